@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+import { printable } from "../support/printable.js";
+import { version } from "../support/version.js";
+import { endProgress } from "./progress.js";
+
+const program = new Command("vulnassay")
+  .description("Did this vulnerability detector learn anything, and can this dataset tell?")
+  .version(version)
+  .exitOverride();
+
+process.stdout.on("error", (error) => {
+  if (codeOf(error) !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  endProgress();
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    const expected = error instanceof InputError || error instanceof RunError || codeOf(error) !== undefined;
+    const text = !expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
+    process.stderr.write(`error: ${printable(text)}\n`);
+    process.exitCode = error instanceof InputError ? 2 : 1;
+  }
+}

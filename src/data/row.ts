@@ -1,0 +1,58 @@
+export type Label = 0 | 1;
+
+/** One function of a dataset. */
+export interface Row {
+  /** Its place among its file's rows, from 0. Predictions follow this order. */
+  position: number;
+  /** The dataset's own id, exactly as written. Ids may repeat. */
+  idx: string | null;
+  /** The function's text, unaltered. */
+  func: string;
+  /** 1 is vulnerable; null in an unlabelled file. */
+  label: Label | null;
+  /** In a paired file rows 2k and 2k + 1 are pair k, with either half first. */
+  pair: number | null;
+  commit: string | null;
+  project: string | null;
+  /** Each as `CWE-787`. */
+  cwe: readonly string[];
+  /** The commit message. */
+  message: string | null;
+  /** ISO 8601. */
+  date: string | null;
+  /** The names of the source record's fields that hold a value. Rows with the same fields share one array. */
+  fields: readonly string[];
+}
+
+export interface LabelledRow extends Row {
+  label: Label;
+}
+
+export interface DataFile<R extends Row = LabelledRow> {
+  /** Where it was read from; a bare name for the built-in sample. */
+  path: string;
+  /** SHA-256 of the file's bytes, after gunzip. */
+  sha256: string;
+  /** Whose column names it has, such as `primevul` or `bigvul`. */
+  layout: string;
+  paired: boolean;
+  rows: R[];
+}
+
+export const SPLIT_NAMES = ["train", "valid", "test"] as const;
+export type SplitName = (typeof SPLIT_NAMES)[number];
+
+/** A split has a full file, a paired file that is a view of it, or both. */
+export interface Split {
+  full?: DataFile;
+  paired?: DataFile;
+}
+
+export interface Dataset {
+  /** The folder's or file's name, `primevul` or `sample`. */
+  name: string;
+  /** True for the built-in sample alone. */
+  synthetic: boolean;
+  /** One unsplit file is the split its name says, else `all`. */
+  splits: Partial<Record<SplitName | "all", Split>>;
+}

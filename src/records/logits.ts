@@ -1,0 +1,38 @@
+import { readFile } from "node:fs/promises";
+import { atomicWrite } from "../support/atomic-write.js";
+import { InputError } from "../support/errors.js";
+
+/** [rows, 2] in row order: the benign logit, then the vulnerable one. */
+export type Logits = Float64Array;
+
+/** z₁ − z₀ of each row: the log-odds that it is vulnerable. */
+export function margins(logits: Logits): Float64Array {
+  return Float64Array.from({ length: logits.length / 2 }, (_, row) => logits[2 * row + 1] - logits[2 * row]);
+}
+
+const HEADER_BYTES = 128;
+
+function npyHeader(rows: number): Buffer {
+  const description = `{'descr': '<f8', 'fortran_order': False, 'shape': (${rows}, 2), }`;
+  const length = HEADER_BYTES - 10;
+  return Buffer.from(
+    `\x93NUMPY\x01\x00${String.fromCharCode(length)}\x00${description.padEnd(length - 1)}\n`,
+    "latin1",
+  );
+}
+
+/** Writes NumPy's `.npy` format, so that `numpy.load` opens it. */
+export function writeLogits(path: string, logits: Logits): Promise<void> {
+  return atomicWrite(path, [
+    npyHeader(logits.length / 2),
+    new Uint8Array(logits.buffer, logits.byteOffset, logits.byteLength),
+  ]);
+}
+
+export async function readLogits(path: string): Promise<Logits> {
+  const bytes = await readFile(path);
+  if (!bytes.subarray(0, HEADER_BYTES).equals(npyHeader((bytes.length - HEADER_BYTES) / 16))) {
+    throw new InputError(`${path} is damaged. Delete its run's folder and run the study again.`);
+  }
+  return new Float64Array(new Uint8Array(bytes.subarray(HEADER_BYTES)).buffer);
+}

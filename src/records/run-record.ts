@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { runSettingsSchema } from "./run-settings.js";
+import { runScoresSchema } from "./scores.js";
+import { formatVersion, readRecord } from "./stored-json.js";
+
+export const inputFileSchema = z.object({
+  /** The file's name, without its folder. */
+  file: z.string(),
+  sha256: z.string(),
+  rows: z.int(),
+  vulnerable: z.int(),
+  paired: z.boolean(),
+});
+export type InputFile = z.infer<typeof inputFileSchema>;
+
+export const runRecordSchema = z.object({
+  formatVersion,
+  /** The hash of all that affects the result. */
+  id: z.string(),
+  settings: runSettingsSchema,
+  /** The hub commit, or the hash of a model folder's files; null for a model that starts from nothing. */
+  modelRevision: z.string().nullable(),
+  /** `train` and each scored set. */
+  inputs: z.record(z.string(), inputFileSchema),
+  versions: z.record(z.string(), z.string()),
+  device: z.string(),
+  finishedAt: z.string(),
+  seconds: z.number(),
+  /** Null for a baseline. `rows` is counted after resampling, and `keptEpoch` from 1. */
+  training: z.object({ rows: z.int(), steps: z.int(), tokens: z.int(), keptEpoch: z.int() }).nullable(),
+  scores: runScoresSchema,
+});
+export type RunRecord = z.infer<typeof runRecordSchema>;
+
+/** The training loss of each optimizer step. */
+export const lossesSchema = z.object({ formatVersion, losses: z.array(z.number()) });
+
+export const failureSchema = z.object({ formatVersion, failedAt: z.string(), cause: z.string() });
+export type RunFailure = z.infer<typeof failureSchema>;
+
+/** The files of a run's folder. `record` is written last: a run is finished when it exists. */
+export function runFiles(folder: string) {
+  return {
+    record: join(folder, "run.json"),
+    losses: join(folder, "losses.json"),
+    failure: join(folder, "failure.json"),
+    log: join(folder, "log.txt"),
+    model: join(folder, "model"),
+    logits: (set: string) => join(folder, `logits.${set}.npy`),
+    predictions: (set: string) => join(folder, `predictions.${set}.txt`),
+  };
+}
+
+export type RunState =
+  { state: "done"; record: RunRecord } | { state: "failed"; failure: RunFailure } | { state: "pending" };
+
+export async function readRun(folder: string): Promise<RunState> {
+  const files = runFiles(folder);
+  if (existsSync(files.record)) return { state: "done", record: await readRecord(files.record, runRecordSchema) };
+  if (existsSync(files.failure)) return { state: "failed", failure: await readRecord(files.failure, failureSchema) };
+  return { state: "pending" };
+}

@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { InputError } from "../support/errors.js";
+import { inputFileSchema } from "./run-record.js";
+import { runSettingsSchema } from "./run-settings.js";
+import { type ScoredRows, scoredRowsSchema } from "./scored-rows.js";
+import { scoringOptionsSchema } from "./scores.js";
+import { formatVersion, readRecord } from "./stored-json.js";
+
+/** One cell of the grid. Cells that are provably the same run name the same folder. */
+export const plannedRunSchema = z.object({
+  settings: runSettingsSchema,
+  /** Its folder's name under `runs/`. */
+  run: z.string().regex(/^\w[\w.+-]*$/),
+});
+export type PlannedRun = z.infer<typeof plannedRunSchema>;
+
+export const studyRecordSchema = z.object({
+  formatVersion,
+  preset: z.string().nullable(),
+  /** The command's words that run this study again. */
+  command: z.array(z.string()),
+  data: z.object({
+    name: z.string(),
+    synthetic: z.boolean(),
+    /** `train` and each scored set: `valid`, `test`, `valid-paired`, `test-paired` and `extra-<name>`. */
+    inputs: z.record(z.string().regex(/^[\w.-]+$/), inputFileSchema),
+  }),
+  scoring: scoringOptionsSchema,
+  /** The encoders' grid, then the baselines. */
+  plan: z.array(plannedRunSchema),
+  /** What a reader of the results must know, in sentences. */
+  notes: z.array(z.string()),
+});
+export type StudyRecord = z.infer<typeof studyRecordSchema>;
+
+/** The files of a study's folder. */
+export function studyFiles(folder: string) {
+  return {
+    record: join(folder, "study.json"),
+    summary: join(folder, "summary.json"),
+    runsCsv: join(folder, "runs.csv"),
+    audit: join(folder, "audit.json"),
+    rows: (set: string) => join(folder, "rows", `${set}.json`),
+    run: (name: string) => join(folder, "runs", name),
+  };
+}
+
+export function readStudyRecord(folder: string): Promise<StudyRecord> {
+  const path = studyFiles(folder).record;
+  if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
+  return readRecord(path, studyRecordSchema);
+}
+
+/** The stored rows of each scored set. */
+export async function readStudyRows(folder: string, study: StudyRecord): Promise<Record<string, ScoredRows>> {
+  const rows: Record<string, ScoredRows> = {};
+  for (const set of Object.keys(study.data.inputs)) {
+    if (set !== "train") rows[set] = await readRecord(studyFiles(folder).rows(set), scoredRowsSchema);
+  }
+  return rows;
+}

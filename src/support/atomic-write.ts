@@ -1,0 +1,39 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { codeOf, RunError } from "./errors.js";
+
+type Contents = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
+/** A hidden sibling of `path` to build it in. A killed process may leave one behind. */
+export function partialPath(path: string): string {
+  return join(dirname(path), `.${basename(path)}.${randomBytes(6).toString("hex")}.partial`);
+}
+
+export function isPartial(name: string): boolean {
+  return /^\..*\.[0-9a-f]{12}\.partial$/.test(name);
+}
+
+/** Writes a file whole or not at all, creating its folder. */
+export async function atomicWrite(path: string, contents: Contents): Promise<void> {
+  const partial = partialPath(path);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    const file = await open(partial, "wx");
+    try {
+      await writeFile(file, contents);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(partial, path);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => {});
+    if (codeOf(error) !== "ENOSPC" && codeOf(error) !== "EDQUOT") throw error;
+    throw new RunError(`The disk is full: could not write ${path}. Free some space and run the same command again.`);
+  }
+}
+
+export function atomicWriteJson(path: string, value: unknown): Promise<void> {
+  return atomicWrite(path, `${JSON.stringify(value, null, 2)}\n`);
+}

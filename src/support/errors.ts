@@ -1,0 +1,18 @@
+/** The user's input or usage is wrong. The command line prints the message alone and exits 2. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+}
+
+/** An expected failure that is not the input's fault, such as a missing compiler. The command line exits 1. */
+export class RunError extends Error {
+  override readonly name = "RunError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The code of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
