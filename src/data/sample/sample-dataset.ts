@@ -1,0 +1,95 @@
+import { hashOf } from "../../support/hash.js";
+import { Random } from "../../support/random.js";
+import { type DataFile, type Dataset, type Label, type LabelledRow, SPLIT_NAMES, type SplitName } from "../row.js";
+import { BUG_KINDS } from "./bugs.js";
+import { SHAPES } from "./shapes.js";
+import { type CodeStyle, writeFunction } from "./write-function.js";
+
+const COMMITS: Readonly<Record<SplitName, number>> = { train: 286, valid: 77, test: 121 };
+
+/** With the pair, a commit has seven rows, so one row in seven is vulnerable. */
+const UNCHANGED_PER_COMMIT = 5;
+
+const PROJECTS: readonly (CodeStyle & { name: string })[] = [
+  { name: "sample-proxy", indent: "    ", beforeBrace: "\n" },
+  { name: "sample-codec", indent: "  ", beforeBrace: " " },
+  { name: "sample-shell", indent: "    ", beforeBrace: " " },
+  { name: "sample-store", indent: "  ", beforeBrace: "\n" },
+];
+
+const FIELDS = ["idx", "func", "target", "project", "commit_id", "commit_message", "commit_date", "cwe"];
+const FIRST_DAY = Date.UTC(2020, 0, 1);
+const DAY_MS = 86_400_000;
+
+type DraftRow = Omit<LabelledRow, "position" | "pair">;
+
+interface Commit {
+  /** The vulnerable function, then its fix. */
+  pair: DraftRow[];
+  unchanged: DraftRow[];
+}
+
+/** What the splits of one sample share. */
+interface History {
+  random: Random;
+  /** Every text so far, so that none is used twice. */
+  texts: Set<string>;
+  commits: number;
+}
+
+/** All rows of a commit have its metadata, and all commits have the same labels, so metadata cannot leak them. */
+function drawCommit(history: History, split: SplitName): Commit {
+  const { random, texts } = history;
+  const number = history.commits++;
+  const kind = BUG_KINDS[number % BUG_KINDS.length];
+  const project = random.pick(PROJECTS);
+  const metadata = {
+    idx: null,
+    commit: hashOf([number, random.uint32()]).slice(0, 40),
+    project: project.name,
+    cwe: [kind.cwe],
+    message: `${random.pick(["Fix", "Avoid", "Prevent"])} ${kind.summary}`,
+    date: new Date(FIRST_DAY + number * DAY_MS).toISOString(),
+    fields: FIELDS,
+  };
+  const row = (func: string, label: Label): DraftRow => ({ ...metadata, func, label });
+  const drawNew = (ofKind: typeof kind) => {
+    for (;;) {
+      const drawn = writeFunction(random, random.pick(SHAPES[split]), ofKind, project);
+      if (texts.has(drawn.vulnerable) || texts.has(drawn.fixed)) continue;
+      texts.add(drawn.vulnerable).add(drawn.fixed);
+      return drawn;
+    }
+  };
+  const { vulnerable, fixed } = drawNew(kind);
+  return {
+    pair: [row(vulnerable, 1), row(fixed, 0)],
+    unchanged: Array.from({ length: UNCHANGED_PER_COMMIT }, () => row(drawNew(random.pick(BUG_KINDS)).fixed, 0)),
+  };
+}
+
+function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[]): DataFile {
+  const rows = drafts.map((draft, position) => ({ ...draft, position, pair: paired ? position >> 1 : null }));
+  return { path, sha256: hashOf(rows), layout: "primevul", paired, rows };
+}
+
+/**
+ * The built-in synthetic dataset: short C functions with planted bugs, their fixes and other safe functions.
+ * The splits share the kinds of bug, but not the shapes of the functions around them.
+ */
+export function sampleDataset({ seed = 1 }: { seed?: number } = {}): Dataset {
+  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0 };
+  const splits: Dataset["splits"] = {};
+  let nextIdx = 0;
+  for (const split of SPLIT_NAMES) {
+    const commits = history.random.shuffle(Array.from({ length: COMMITS[split] }, () => drawCommit(history, split)));
+    const all = history.random.shuffle(commits.flatMap(({ pair, unchanged }) => [...pair, ...unchanged]));
+    for (const row of all) row.idx = String(nextIdx++);
+    const pairs = commits.flatMap(({ pair }) => pair);
+    splits[split] = {
+      full: dataFile(`sample_${split}`, false, all),
+      paired: dataFile(`sample_${split}_paired`, true, pairs),
+    };
+  }
+  return { name: "sample", synthetic: true, splits };
+}
