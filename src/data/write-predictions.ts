@@ -1,0 +1,24 @@
+import { stringify } from "csv-stringify/sync";
+import { atomicWrite } from "../support/atomic-write.js";
+import { RunError } from "../support/errors.js";
+
+/**
+ * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header, at full precision.
+ * A row without an idx gets its position.
+ */
+export async function writePredictions(
+  path: string,
+  idx: readonly (string | null)[],
+  probabilities: Float64Array,
+  threshold: number,
+): Promise<void> {
+  if (idx.length !== probabilities.length) {
+    throw new RangeError(`writePredictions: ${idx.length} ids for ${probabilities.length} probabilities`);
+  }
+  const broken = probabilities.findIndex((p) => !(p >= 0 && p <= 1));
+  if (broken >= 0) {
+    throw new RunError(`Could not write ${path}: row ${broken + 1} has the probability ${probabilities[broken]}.`);
+  }
+  const lines = idx.map((id, i) => [id ?? String(i), probabilities[i] >= threshold ? 1 : 0, probabilities[i]]);
+  await atomicWrite(path, stringify(lines, { delimiter: "\t" }));
+}
