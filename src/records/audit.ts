@@ -1,0 +1,197 @@
+import { z } from "zod";
+import { SPLIT_NAMES } from "../data/row.js";
+import { excerptSchema, pairExcerptSchema } from "./excerpt.js";
+import { formatVersion } from "./stored-json.js";
+
+export const CHECK_NAMES = [
+  "duplicate",
+  "near-duplicate",
+  "label-conflict",
+  "shared-commit",
+  "cosmetic-fix",
+  "tangled-commit",
+  "mismatched-pair",
+  "broken-function",
+] as const;
+export type CheckName = (typeof CHECK_NAMES)[number];
+
+const count = z.int().nonnegative();
+const rate = z.number().min(0).max(1);
+const checkName = z.enum(CHECK_NAMES);
+const splitName = z.enum([...SPLIT_NAMES, "all"]);
+
+/** `row` is the place among the file's rows, from 0: its `Row.position`. `file` is a name in `Audit.files`. */
+const place = { file: z.string(), row: count };
+
+const rowNameSchema = z.object({
+  split: splitName,
+  ...place,
+  idx: z.string().nullable(),
+  label: z.literal([0, 1]),
+  /** The same row in the split's other file, when both the full and the paired file hold it. */
+  alsoIn: z.object(place).optional(),
+});
+export type RowName = z.infer<typeof rowNameSchema>;
+
+const findingSchema = z.object({
+  check: checkName,
+  /** A `leak` joins two splits, and an `overlap` joins one split and the other dataset. */
+  scope: z.enum(["leak", "overlap"]).optional(),
+  detail: z.string(),
+  rows: z.array(rowNameSchema),
+  /** For an overlap, the rows in `Audit.against.files`. */
+  otherRows: z.array(rowNameSchema).optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+const fileSchema = z.object({
+  split: splitName,
+  file: z.string(),
+  /** Its `DataFile.sha256`, which identifies it wherever it lies. */
+  sha256: z.string(),
+  layout: z.string(),
+  paired: z.boolean(),
+  rows: count,
+  vulnerable: count,
+  /** How many rows lack each kind of metadata. */
+  missing: z.object({ commit: count, project: count, cwe: count, message: count, date: count }),
+});
+export type AuditedFile = z.infer<typeof fileSchema>;
+
+const quartiles = { q1: z.number(), median: z.number(), q3: z.number() };
+
+/** Bin i holds the values from `edges[i]` up to `edges[i + 1]`. The last bin holds its upper edge and all beyond. */
+const histogramSchema = z.object({ edges: z.array(z.number()), counts: z.array(count) });
+export type Histogram = z.infer<typeof histogramSchema>;
+
+const tally = z.object({ rows: count, vulnerable: count });
+
+const blindPairs = {
+  pairs: count,
+  /** Pairs whose halves are the same input. */
+  identicalPairs: count,
+  /** The best pair-correct rate, and accuracy on the pairs, that any model can reach. Null without pairs. */
+  pairCorrectCeiling: rate.nullable(),
+  accuracyCeiling: rate.nullable(),
+};
+
+const truncationSchema = z.object({
+  tokenizer: z.string(),
+  /** Of which two are special tokens. */
+  maxLength: count,
+  commitContext: z.boolean(),
+  /** The share of each class that is cut. Null for a class without rows. */
+  cut: z.object({ vulnerable: rate.nullable(), benign: rate.nullable() }),
+  ...blindPairs,
+  /** `identicalPairs` if each run of whitespace were one space. */
+  identicalPairsCollapsed: count,
+  bySplit: z.array(z.object({ split: splitName, ...blindPairs })),
+});
+export type Truncation = z.infer<typeof truncationSchema>;
+
+/** How many tokens a pair's halves share before they differ. They are one input when that is maxLength − 2 or more. */
+const firstChangeSchema = z.object({
+  tokenizer: z.string(),
+  commitContext: z.boolean(),
+  ...quartiles,
+  histogram: histogramSchema,
+  /** `positions[k]` is that of rows 2k and 2k + 1. It is null, and counted nowhere above, when they never differ. */
+  files: z.array(z.object({ file: z.string(), positions: z.array(count.nullable()) })),
+});
+export type FirstChange = z.infer<typeof firstChangeSchema>;
+
+const shortcutSchema = z.object({
+  shortcut: z.enum(["length", "formatting", "project", "token", "field"]),
+  split: splitName,
+  file: z.string(),
+  paired: z.boolean(),
+  /** Such as `longer means vulnerable`. */
+  rule: z.string(),
+  /** Where a project or token rule was learnt: a training file, or `file` itself, half to learn and half to score. */
+  learntOn: z.string().nullable(),
+  /** For a yes-or-no rule this is its balanced accuracy. */
+  rocAuc: rate,
+  /** More than three standard errors above 0.5. */
+  beyondChance: z.boolean(),
+});
+export type Shortcut = z.infer<typeof shortcutSchema>;
+
+/** A finding with text: `pair` for a finding about one pair, else `texts` for a few of its rows. */
+const exampleSchema = z.object({
+  /** Its place in `Audit.findings`. */
+  finding: count,
+  pair: pairExcerptSchema.optional(),
+  texts: z.array(z.object({ row: rowNameSchema, excerpt: excerptSchema })),
+});
+export type Example = z.infer<typeof exampleSchema>;
+
+export const auditSchema = z.object({
+  formatVersion,
+  name: z.string(),
+  synthetic: z.boolean(),
+  release: z.string().nullable(),
+  files: z.array(fileSchema),
+  against: z.object({ name: z.string(), files: z.array(fileSchema) }).nullable(),
+  /** Of each split's full file, or of its paired file where that is all it has. */
+  splits: z.partialRecord(splitName, tally.extend({ prevalence: rate, pairs: count })),
+  /** Whether each split's dates start no earlier than those of the one before end. */
+  timeOrder: z
+    .object({
+      ordered: z.boolean(),
+      ranges: z.array(z.object({ split: splitName, first: z.string(), last: z.string() })),
+    })
+    .nullable(),
+  /** For each training file, the imbalance strategies that would be the same run as `baseline`. */
+  idleStrategies: z.array(z.object({ file: z.string(), strategies: z.array(z.string()) })),
+  similarity: z
+    .object({ pairs: count, ...quartiles, above90: rate, above95: rate, histogram: histogramSchema })
+    .nullable(),
+  fixes: z
+    .object({
+      pairs: count,
+      /** Removed plus added. Tokens are those of C, without comments. */
+      lines: z.object({ ...quartiles, histogram: histogramSchema }),
+      tokens: z.object({ ...quartiles, histogram: histogramSchema }),
+      /** The shares of pairs whose fixed half has more, and fewer, characters. */
+      fixLonger: rate,
+      fixShorter: rate,
+      /** The vulnerable half of each pair whose fix changes constants alone. Such fixes are often real. */
+      constantOnly: z.array(rowNameSchema),
+    })
+    .nullable(),
+  /** Those without commit context come first. */
+  truncation: z.array(truncationSchema),
+  firstChanges: z.array(firstChangeSchema),
+  shortcuts: z.array(shortcutSchema),
+  checks: z.array(
+    z.object({
+      check: checkName,
+      heuristic: z.boolean(),
+      status: z.enum(["found", "passed", "skipped"]),
+      findings: count,
+      /** The distinct rows that its findings name, in all and leaving out leaks and overlaps. */
+      rows: count,
+      rowsBesidesLeaks: count,
+    }),
+  ),
+  /** The rows of `split` with a counterpart in `source`, an earlier split or the `other` dataset, by what they share. */
+  leaks: z.array(
+    z.object({
+      split: splitName,
+      source: z.enum([...splitName.options, "other"]),
+      /** The distinct rows of `split`, over both its files. */
+      of: tally,
+      code: tally,
+      /** The part of `code` that is the same but for whitespace and comments. */
+      exactCode: tally,
+      commit: tally,
+    }),
+  ),
+  /** Each check or measurement that lacked its input. */
+  skipped: z.array(z.object({ check: z.string(), reason: z.string() })),
+  findings: z.array(findingSchema),
+  examples: z.array(exampleSchema),
+  /** Some pairs that are one input at the longest length, the vulnerable row first. */
+  truncatedExamples: z.array(z.object({ rows: z.array(rowNameSchema), pair: pairExcerptSchema })),
+});
+export type Audit = z.infer<typeof auditSchema>;

@@ -1,0 +1,27 @@
+import { z } from "zod";
+
+/** Offsets and lengths are in UTF-16 units of the whole text, as JavaScript's strings count. */
+const offset = z.int().nonnegative();
+
+/** A stretch of a text. */
+export const excerptSchema = z.object({
+  text: z.string(),
+  start: offset,
+  /** The line that `start` lies on, from 1. */
+  line: z.int().positive(),
+  /** Of the whole text. */
+  totalLength: offset,
+});
+export type Excerpt = z.infer<typeof excerptSchema>;
+
+export const pairExcerptSchema = z.object({
+  /** Matching stretches of the halves, to be diffed one by one. A short pair is one hunk that holds both whole. */
+  hunks: z.array(z.object({ vulnerable: excerptSchema, fixed: excerptSchema })),
+  /** False when the changes were too many to keep them all. */
+  allChanges: z.boolean(),
+  /** The offset of each half's first unread character, which may lie outside the hunks. Null when it is read whole. */
+  stops: z.array(
+    z.object({ tokenizer: z.string(), maxLength: z.int(), vulnerable: offset.nullable(), fixed: offset.nullable() }),
+  ),
+});
+export type PairExcerpt = z.infer<typeof pairExcerptSchema>;
