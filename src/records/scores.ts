@@ -1,0 +1,95 @@
+import { z } from "zod";
+
+export const scoringOptionsSchema = z.object({
+  thresholdRule: z.enum(["mcc", "f1"]).default("mcc").describe("what the threshold maximises on validation"),
+  calibration: z.enum(["temperature", "platt"]).default("temperature").describe("how probabilities are calibrated"),
+  fprBudget: z.number().min(0).max(1).default(0.005).describe("the false-positive rate that VD-S allows"),
+});
+export type ScoringOptions = z.infer<typeof scoringOptionsSchema>;
+
+/** p = sigmoid(margin / temperature + bias). Only Platt scaling has a bias. */
+export const calibrationSchema = z.object({
+  method: z.enum(["temperature", "platt"]),
+  temperature: z.number().positive(),
+  bias: z.number(),
+  /** The fit ended on a bound of the temperature. */
+  atBound: z.boolean(),
+});
+export type Calibration = z.infer<typeof calibrationSchema>;
+
+export const METRIC_NAMES = [
+  "accuracy",
+  "balancedAccuracy",
+  "precision",
+  "recall",
+  "falsePositiveRate",
+  "f1",
+  "mcc",
+  "rocAuc",
+  "averagePrecision",
+  "brier",
+  "brierSkill",
+  "ece",
+  "eceTopLabel",
+  "vdScore",
+  "vdScoreOfficial",
+  "pairCorrect",
+  "pairCorrectMinusReversed",
+  "pairRanking",
+] as const;
+export type MetricName = (typeof METRIC_NAMES)[number];
+export const metricNameSchema = z.enum(METRIC_NAMES);
+
+/** Null where a metric is undefined. The pair metrics are shares of the pairs. */
+const metricsSchema = z.record(metricNameSchema, z.number().nullable());
+export type Metrics = z.infer<typeof metricsSchema>;
+
+export const pairOutcomesSchema = z.object({
+  count: z.int(),
+  correct: z.int(),
+  bothVulnerable: z.int(),
+  bothBenign: z.int(),
+  reversed: z.int(),
+  correctMinusReversed: z.int(),
+  /** Exact and two-sided, of correct against reversed. */
+  signTestP: z.number(),
+});
+export type PairOutcomes = z.infer<typeof pairOutcomesSchema>;
+
+const measurementSchema = z.object({
+  metrics: metricsSchema,
+  /** Why each null metric is undefined. */
+  undefinedMetrics: z.partialRecord(metricNameSchema, z.string()),
+  confusion: z.object({ tp: z.int(), fp: z.int(), fn: z.int(), tn: z.int() }),
+  pairs: pairOutcomesSchema.nullable(),
+});
+export type Measurement = z.infer<typeof measurementSchema>;
+
+const viewSchema = measurementSchema.extend({ threshold: z.number() });
+
+/** The rates at the threshold that meets the false-positive budget on validation. */
+const operatingPointSchema = z.object({
+  missRate: z.number().nullable(),
+  falsePositiveRate: z.number().nullable(),
+});
+export type OperatingPoint = z.infer<typeof operatingPointSchema>;
+
+const setScoresSchema = z.object({
+  /** The validation set that gave the calibration and the thresholds. */
+  fittedOn: z.string(),
+  calibration: calibrationSchema,
+  /** τ* on the calibrated probabilities. */
+  threshold: z.number(),
+  /** {raw, calibrated} × {0.5, τ*}. Tables and selection use `calibratedTuned`. */
+  views: z.object({ raw: viewSchema, rawTuned: viewSchema, calibrated: viewSchema, calibratedTuned: viewSchema }),
+  atValidationBudget: operatingPointSchema,
+  /** With the full validation set's calibration and τ*, where the set's own come from paired validation. */
+  pairsAtFullThreshold: pairOutcomesSchema.nullable(),
+});
+export type SetScores = z.infer<typeof setScoresSchema>;
+
+export const runScoresSchema = z.object({
+  options: scoringOptionsSchema,
+  sets: z.record(z.string(), setScoresSchema),
+});
+export type RunScores = z.infer<typeof runScoresSchema>;
