@@ -1,0 +1,58 @@
+import { stat } from "node:fs/promises";
+import { z } from "zod";
+import { codeOf, InputError, messageOf } from "../../support/errors.js";
+import { isSafetensors, readSafetensorsLayouts } from "./safetensors.js";
+import { CheckpointFault, readBytes, type StoredTensor, storedTensor, type TensorLayout } from "./stored-tensor.js";
+import { isPickle, readTorchLegacyLayouts } from "./torch-legacy.js";
+import { isZip, readTorchZipLayouts } from "./torch-zip.js";
+
+export type { StoredTensor };
+
+type Layouts = Map<string, TensorLayout>;
+
+interface Format {
+  matches(head: Buffer): boolean;
+  layouts(path: string, fileSize: number): Layouts | Promise<Layouts>;
+}
+
+/** safetensors comes first: its header's length may begin with the byte that begins a pickle. */
+const FORMATS: Format[] = [
+  { matches: isSafetensors, layouts: readSafetensorsLayouts },
+  { matches: isZip, layouts: readTorchZipLayouts },
+  { matches: isPickle, layouts: readTorchLegacyLayouts },
+];
+
+const HEAD_BYTES = 64;
+
+/**
+ * Opens safetensors or either `torch.save` format, chosen by the first bytes, and returns the tensors by their stored
+ * keys. The whole structure is checked here, without reading the weights.
+ */
+export async function readCheckpoint(path: string): Promise<Map<string, StoredTensor>> {
+  try {
+    const { size } = await stat(path);
+    const layouts = await formatOf(path).layouts(path, size);
+    return new Map([...layouts].map(([name, layout]) => [name, storedTensor(path, name, layout)]));
+  } catch (error) {
+    if (codeOf(error)) throw new InputError(`Cannot read the checkpoint ${path}: ${messageOf(error)}`);
+    throw new InputError(
+      `The checkpoint ${path} ${faultOf(error)}. Get a fresh copy, or save the model again with save_pretrained.`,
+    );
+  }
+}
+
+function formatOf(path: string): Format {
+  const head = readBytes(path, { start: 0, length: HEAD_BYTES });
+  const format = FORMATS.find(({ matches }) => matches(head));
+  if (format) return format;
+  if (head.length < 16) throw new CheckpointFault(`is truncated: it has ${head.length} bytes`);
+  if (head.includes("git-lfs")) throw new CheckpointFault("is a Git LFS pointer: `git lfs pull` fetches the weights");
+  throw new CheckpointFault("is neither safetensors nor a file of torch.save");
+}
+
+function faultOf(error: unknown): string {
+  if (error instanceof CheckpointFault) return error.message;
+  if (error instanceof z.ZodError || error instanceof SyntaxError)
+    return "is damaged: its list of tensors is malformed";
+  throw error;
+}

@@ -1,0 +1,128 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { InputError } from "../../support/errors.js";
+
+/** A tensor in a checkpoint. Nothing is read until `read` is called. */
+export interface StoredTensor {
+  shape: number[];
+  /** The values as contiguous float32, whatever their stored type and layout. */
+  read(): Float32Array;
+}
+
+/** What is wrong with a checkpoint's bytes, as the end of a sentence that names the file. */
+export class CheckpointFault extends Error {}
+
+export interface ElementType {
+  safetensors: string;
+  torch: string;
+  bytes: number;
+  widen(buffer: ArrayBuffer): Float32Array;
+}
+
+/** float16 is a sign bit, 5 bits of exponent with a bias of 15, and 10 bits of fraction. */
+function halfValue(bits: number): number {
+  const sign = bits & 0x8000 ? -1 : 1;
+  const exponent = (bits >> 10) & 0x1f;
+  const fraction = bits & 0x3ff;
+  if (exponent === 0x1f) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
+  return sign * (exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24);
+}
+
+let halfValues: Float32Array | undefined;
+
+function widenHalf(buffer: ArrayBuffer): Float32Array {
+  halfValues ??= Float32Array.from({ length: 1 << 16 }, (_, bits) => halfValue(bits));
+  const values = new Float32Array(new Uint16Array(buffer));
+  for (let i = 0; i < values.length; i++) values[i] = halfValues[values[i]];
+  return values;
+}
+
+/** bfloat16 is the upper half of a float32. */
+function widenBrainFloat(buffer: ArrayBuffer): Float32Array {
+  const bits = new Uint32Array(new Uint16Array(buffer));
+  for (let i = 0; i < bits.length; i++) bits[i] <<= 16;
+  return new Float32Array(bits.buffer);
+}
+
+export const ELEMENT_TYPES: readonly ElementType[] = [
+  { safetensors: "F32", torch: "FloatStorage", bytes: 4, widen: (b) => new Float32Array(b) },
+  { safetensors: "F16", torch: "HalfStorage", bytes: 2, widen: widenHalf },
+  { safetensors: "BF16", torch: "BFloat16Storage", bytes: 2, widen: widenBrainFloat },
+  { safetensors: "F64", torch: "DoubleStorage", bytes: 8, widen: (b) => new Float32Array(new Float64Array(b)) },
+  { safetensors: "I64", torch: "LongStorage", bytes: 8, widen: (b) => Float32Array.from(new BigInt64Array(b), Number) },
+  { safetensors: "I32", torch: "IntStorage", bytes: 4, widen: (b) => new Float32Array(new Int32Array(b)) },
+  { safetensors: "U8", torch: "ByteStorage", bytes: 1, widen: (b) => new Float32Array(new Uint8Array(b)) },
+  { safetensors: "BOOL", torch: "BoolStorage", bytes: 1, widen: (b) => new Float32Array(new Uint8Array(b)) },
+];
+
+/** Where a tensor lies. Element (i, j, …) is `offset + i·strides[0] + j·strides[1] + …` elements into its storage. */
+export interface TensorLayout {
+  type: ElementType;
+  storage: ByteRange;
+  offset: number;
+  shape: number[];
+  strides: number[];
+}
+
+export interface ByteRange {
+  start: number;
+  length: number;
+}
+
+export function elementCount(shape: readonly number[]): number {
+  return shape.reduce((product, size) => product * size, 1);
+}
+
+export function contiguousStrides(shape: readonly number[]): number[] {
+  return shape.map((_, axis) => elementCount(shape.slice(axis + 1)));
+}
+
+/** The bytes of a range, fewer where the file ends first. They start their own buffer, so any element type is aligned. */
+export function readBytes(path: string, { start, length }: ByteRange): Buffer<ArrayBuffer> {
+  const bytes = Buffer.from(new ArrayBuffer(length));
+  const file = openSync(path, "r");
+  try {
+    let filled = 0;
+    while (filled < length) {
+      const count = readSync(file, bytes, filled, Math.min(length - filled, 2 ** 30), start + filled);
+      if (count === 0) break;
+      filled += count;
+    }
+    return bytes.subarray(0, filled);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Checks that a tensor lies within its storage, and returns its reader. */
+export function storedTensor(path: string, name: string, layout: TensorLayout): StoredTensor {
+  const { type, storage, offset, shape, strides } = layout;
+  if (elementCount(shape) === 0) return { shape, read: () => new Float32Array(0) };
+  const span = shape.reduce((last, size, axis) => last + (size - 1) * strides[axis], 1);
+  if (!((offset + span) * type.bytes <= storage.length)) {
+    throw new CheckpointFault(`is damaged: the tensor ${name} reaches past its data`);
+  }
+  const range = { start: storage.start + offset * type.bytes, length: span * type.bytes };
+  const contiguous = contiguousStrides(shape).every((stride, axis) => shape[axis] === 1 || stride === strides[axis]);
+  return {
+    shape,
+    read() {
+      const bytes = readBytes(path, range);
+      if (bytes.length < range.length) throw new InputError(`${path} changed while it was being read. Run again.`);
+      const values = type.widen(bytes.buffer);
+      return contiguous ? values : gather(values, shape, strides);
+    },
+  };
+}
+
+function gather(source: Float32Array, shape: number[], strides: number[]): Float32Array {
+  const values = new Float32Array(elementCount(shape));
+  let filled = 0;
+  const copy = (axis: number, from: number): void => {
+    for (let i = 0; i < shape[axis]; i++) {
+      if (axis === shape.length - 1) values[filled++] = source[from + i * strides[axis]];
+      else copy(axis + 1, from + i * strides[axis]);
+    }
+  };
+  copy(0, 0);
+  return values;
+}
