@@ -1,0 +1,110 @@
+import { z } from "zod";
+
+export const addedTokenSchema = z.object({
+  content: z.string().min(1),
+  single_word: z.boolean().default(false),
+  lstrip: z.boolean().default(false),
+  rstrip: z.boolean().default(false),
+  normalized: z.boolean().optional(),
+  special: z.boolean().optional(),
+});
+
+/** A token that is cut out of the text before the model sees it, such as `<s>`. */
+export type AddedToken = Required<z.output<typeof addedTokenSchema>> & { id: number };
+
+/** A stage of a pipeline, in the terms of tokenizer.json. */
+export type Stage = { type?: string } & Record<string, unknown>;
+
+export type Vocabulary = Record<string, number>;
+
+export interface Pipeline {
+  normalizer: Stage | null;
+  pre_tokenizer: Stage | null;
+  model: Stage & { vocab: Vocabulary };
+  decoder: Stage | null;
+}
+
+export const ROBERTA_SPECIALS = {
+  bos_token: "<s>",
+  eos_token: "</s>",
+  unk_token: "<unk>",
+  sep_token: "</s>",
+  pad_token: "<pad>",
+  cls_token: "<s>",
+  mask_token: "<mask>",
+};
+
+export const BERT_SPECIALS = {
+  unk_token: "[UNK]",
+  sep_token: "[SEP]",
+  pad_token: "[PAD]",
+  cls_token: "[CLS]",
+  mask_token: "[MASK]",
+};
+
+/** Everything that decides a tokenizer's ids, whichever files it came from. */
+export interface TokenizerDefinition {
+  pipeline: Pipeline;
+  /** A custom pipeline's own way to frame a text. The usual two frame it as cls, text, sep. */
+  postProcessor?: Stage | null;
+  addedTokens: AddedToken[];
+  /** The text of each special token, by its role in tokenizer_config.json. */
+  specials: Record<string, string>;
+  /** The rest of tokenizer_config.json: what makes transformers build this same pipeline. */
+  settings: Record<string, unknown>;
+}
+
+type Build = Pick<TokenizerDefinition, "pipeline" | "settings">;
+
+/** What transformers' RobertaTokenizer builds: byte-level BPE. Each merge is two tokens and a space between. */
+export function robertaPipeline(vocab: Vocabulary, merges: string[], addPrefixSpace: boolean): Build {
+  const byteLevel = { type: "ByteLevel", add_prefix_space: addPrefixSpace, trim_offsets: true, use_regex: true };
+  return {
+    pipeline: { normalizer: null, pre_tokenizer: byteLevel, model: { type: "BPE", vocab, merges }, decoder: byteLevel },
+    settings: { tokenizer_class: "RobertaTokenizer", add_prefix_space: addPrefixSpace },
+  };
+}
+
+interface BertSettings {
+  do_lower_case: boolean;
+  strip_accents: boolean | null;
+  tokenize_chinese_chars: boolean;
+}
+
+/** What transformers' BertTokenizer builds: WordPiece. */
+export function bertPipeline(vocab: Vocabulary, unknown: string, settings: BertSettings): Build {
+  return {
+    pipeline: {
+      normalizer: {
+        type: "BertNormalizer",
+        clean_text: true,
+        handle_chinese_chars: settings.tokenize_chinese_chars,
+        strip_accents: settings.strip_accents,
+        lowercase: settings.do_lower_case,
+      },
+      pre_tokenizer: { type: "BertPreTokenizer" },
+      model: {
+        type: "WordPiece",
+        unk_token: unknown,
+        continuing_subword_prefix: "##",
+        max_input_chars_per_word: 100,
+        vocab,
+      },
+      decoder: { type: "WordPiece", prefix: "##", cleanup: true },
+    },
+    settings: { tokenizer_class: "BertTokenizer", ...settings },
+  };
+}
+
+/** Which of the two usual pipelines this is, if either. */
+export function familyOf({ normalizer, pre_tokenizer, model }: Pipeline): "roberta" | "bert" | null {
+  if (normalizer?.type === "BertNormalizer" && pre_tokenizer?.type === "BertPreTokenizer") {
+    return "merges" in model ? null : "bert";
+  }
+  const byteLevel = !normalizer && pre_tokenizer?.type === "ByteLevel" && pre_tokenizer.use_regex !== false;
+  return byteLevel && "merges" in model ? "roberta" : null;
+}
+
+export function specialToken(content: string, id: number): AddedToken {
+  return { id, content, single_word: false, lstrip: false, rstrip: false, normalized: false, special: true };
+}
