@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher } from "undici";
+import { InputError, messageOf, RunError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
+import { version } from "../support/version.js";
+import type { Repo } from "./hub-cache.js";
+import { hubEndpoint, hubToken, proxySettings, timeoutMs } from "./hub-settings.js";
+
+export type HubResponse = Dispatcher.ResponseData;
+
+/** A failure that another attempt may not meet. */
+export class TransientFault extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+export class RepoNotFoundError extends InputError {}
+
+const ATTEMPTS = 5;
+const FIRST_WAIT_MS = 250;
+const MAX_WAIT_MS = 60_000;
+const MAX_REDIRECTS = 10;
+
+interface RetryOptions {
+  attempts?: number;
+  /** Whether the attempt that just failed got further than any before it. Such a one is not counted. */
+  advanced?: () => boolean;
+  onProgress?: OnProgress;
+}
+
+/** Repeats `work` after each TransientFault, doubling the wait. `goal` completes "Could not …". */
+export async function withRetries<T>(
+  goal: string,
+  work: () => Promise<T>,
+  { attempts = ATTEMPTS, advanced, onProgress }: RetryOptions,
+): Promise<T> {
+  for (let failures = 0; ; ) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof TransientFault)) throw error;
+      failures = advanced?.() ? 1 : failures + 1;
+      const failure = `Could not ${goal} from ${new URL(hubEndpoint()).host}: ${error.message}.`;
+      if (failures >= attempts) {
+        throw new RunError(`${failure} Check the network, HTTPS_PROXY and HF_ENDPOINT, then run the command again.`);
+      }
+      if (failures === 1) onProgress?.({ type: "note", message: `${failure} Trying again.` });
+      await sleep(Math.min(error.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (failures - 1), MAX_WAIT_MS));
+    }
+  }
+}
+
+export function header(response: HubResponse, name: string): string | undefined {
+  return [response.headers[name]].flat()[0];
+}
+
+interface RequestOptions {
+  method: "HEAD" | "GET";
+  timeout: Parameters<typeof timeoutMs>[0];
+  headers?: Record<string, string>;
+  /** Takes a redirect as the answer, where its headers say enough. */
+  stopAt?: (redirect: HubResponse) => boolean;
+}
+
+/** Asks the hub for a path and follows redirects. Only the hub's own origin sees the token. */
+export async function hubRequest(path: string, options: RequestOptions): Promise<HubResponse> {
+  let url = new URL(`${hubEndpoint()}/${path}`);
+  const { origin } = url;
+  const token = await hubToken();
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await send(
+      url,
+      options,
+      token && url.origin === origin ? { authorization: `Bearer ${token}` } : {},
+    );
+    const { statusCode } = response;
+    if (statusCode === 408 || statusCode === 429 || statusCode >= 500) {
+      await response.body.dump();
+      const seconds = Number(header(response, "retry-after"));
+      throw new TransientFault(`it answered ${statusCode}`, seconds >= 0 ? 1000 * seconds : undefined);
+    }
+    const location = statusCode >= 300 && statusCode < 400 ? header(response, "location") : undefined;
+    if (!location || !URL.canParse(location, url.href) || options.stopAt?.(response)) return response;
+    await response.body.dump();
+    url = new URL(location, url);
+  }
+  throw new RunError(`${new URL(origin).host} redirects ${path} in a loop. Check HF_ENDPOINT.`);
+}
+
+async function send(url: URL, options: RequestOptions, credentials: Record<string, string>): Promise<HubResponse> {
+  const timeout = timeoutMs(options.timeout);
+  const headers = { "user-agent": `vulnassay/${version}`, "accept-encoding": "identity", ...options.headers };
+  const dispatcher = await currentDispatcher();
+  try {
+    return await dispatcher.request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: options.method,
+      headers: { ...headers, ...credentials },
+      headersTimeout: timeout,
+      bodyTimeout: timeout,
+    });
+  } catch (error) {
+    throw networkFault(error);
+  }
+}
+
+export function networkFault(error: unknown): TransientFault {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  return new TransientFault(messageOf(error instanceof AggregateError ? error.errors[0] : error));
+}
+
+const dispatchers = new Map<string, Dispatcher>();
+
+/** Node 20's own fetch ignores proxies. undici is loaded late, since most commands never download. */
+async function currentDispatcher(): Promise<Dispatcher> {
+  const { EnvHttpProxyAgent } = await import("undici");
+  const proxies = proxySettings();
+  const key = JSON.stringify(proxies);
+  try {
+    // Proxies commonly refuse to tunnel plain HTTP. HTTPS is tunnelled regardless.
+    const dispatcher = dispatchers.get(key) ?? new EnvHttpProxyAgent({ ...proxies, proxyTunnel: false });
+    dispatchers.set(key, dispatcher);
+    return dispatcher;
+  } catch (error) {
+    throw new InputError(`HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a usable proxy address: ${messageOf(error)}`);
+  }
+}
+
+/** The error for an answer that is neither a success nor worth another attempt. */
+export async function refusal(response: HubResponse, repo: Repo, revision: string): Promise<Error> {
+  await response.body.dump();
+  const { statusCode } = response;
+  const code = header(response, "x-error-code");
+  const answer = `${new URL(hubEndpoint()).host} answered ${statusCode} for the ${repo.type} ${repo.id}`;
+  const access = (await hubToken())
+    ? "check that your token (HF_TOKEN, or the one from `hf auth login`) is valid and may read it"
+    : "set HF_TOKEN to a token that may read it";
+  if (code === "RevisionNotFound") return new InputError(`${answer}: it has no revision ${revision}.`);
+  if (code === "GatedRepo")
+    return new InputError(`${answer}: it is gated. Accept its terms on its page, and ${access}.`);
+  if (statusCode === 401 || statusCode === 404) {
+    return new RepoNotFoundError(
+      `${answer}: it does not exist, or it is private. Check the name; if it is private, ${access}.`,
+    );
+  }
+  if (statusCode === 403) {
+    return new InputError(
+      `${answer}: the hub, or a proxy or mirror before it, denies access. If it is private or gated, ${access}. ` +
+        "Otherwise download it elsewhere and name its folder.",
+    );
+  }
+  return new RunError(`${answer}. Check HF_ENDPOINT and the proxy settings.`);
+}

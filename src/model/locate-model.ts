@@ -1,0 +1,122 @@
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { downloadSnapshot, type Snapshot } from "../hub/download-snapshot.js";
+import { isRepoId } from "../hub/hub-cache.js";
+import { RepoNotFoundError } from "../hub/hub-request.js";
+import { InputError, messageOf } from "../support/errors.js";
+import { hashFile, hashOf } from "../support/hash.js";
+import type { OnProgress } from "../support/progress.js";
+import { TOKENIZER_SETTINGS_FILES, VOCABULARY_FILE_SETS } from "../text/read-tokenizer.js";
+import { readEncoderConfig } from "./encoder-config.js";
+
+export interface ModelFiles {
+  /** The hub id, with aliases resolved, or the folder's absolute path. */
+  name: string;
+  /** Holds the config and the tokenizer's files. */
+  folder: string;
+  /** The hub's commit, or a hash of the folder's config, tokenizer and, when they were asked for, weights. */
+  revision: string;
+  weights: string | null;
+}
+
+interface LocateOptions {
+  /** Without weights, only a tokenizer is required, and nothing large is downloaded or hashed. */
+  weights: boolean;
+  onProgress?: OnProgress;
+}
+
+const ALIASES = new Map([
+  ["codebert", "microsoft/codebert-base"],
+  ["graphcodebert", "microsoft/graphcodebert-base"],
+  ["unixcoder", "microsoft/unixcoder-base"],
+]);
+
+const WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"];
+
+/**
+ * A model's name in a form that means the same in any working folder: an alias as its hub id, a folder as its absolute
+ * path. An alias wins over a folder of the same name, which may well hold a run's results. Touches no network.
+ */
+export function modelSource(model: string): string {
+  const [name, ...revision] = model.split("@");
+  const id = ALIASES.get(name.toLowerCase());
+  if (id) return [id, ...revision].join("@");
+  return existsSync(model) || !isRepoId(name) ? resolve(model) : model;
+}
+
+/** Finds a model's files: in a folder, or on the hub as `id` or `id@revision`, downloading only those that are read. */
+export async function locateModel(model: string, { weights, onProgress }: LocateOptions): Promise<ModelFiles> {
+  const name = modelSource(model);
+  if (name === resolve(name)) return locateFolder(name, weights);
+  const [id, revision] = name.split("@");
+  const collect = async (snapshot: Snapshot): Promise<ModelFiles> => {
+    const found = await collectFiles(name, snapshot, weights);
+    return { name, folder: snapshot.folder, revision: snapshot.commit, weights: found.weights };
+  };
+  return downloadSnapshot({ type: "model", id }, revision || "main", collect, onProgress).catch((error: unknown) => {
+    if (!(error instanceof RepoNotFoundError)) throw error;
+    throw new InputError(
+      `${error.message} There is no folder ${model} either. Short names: ${[...ALIASES.keys()].join(", ")}.`,
+    );
+  });
+}
+
+async function locateFolder(folder: string, withWeights: boolean): Promise<ModelFiles> {
+  if (!existsSync(folder)) throw new InputError(`There is no model folder ${folder}. Name a folder or a hub id.`);
+  if (!statSync(folder).isDirectory()) {
+    throw new InputError(`${folder} is a file. Name the folder that holds the model's config.json and tokenizer.`);
+  }
+  const fetch = async (file: string) => (existsSync(join(folder, file)) ? join(folder, file) : null);
+  const { files, weights } = await collectFiles(folder, { folder, fetch, cacheOnly: null }, withWeights);
+  const hashes = await Promise.all(files.map(async (file) => [file, await hashFile(join(folder, file))])).catch(
+    (error: unknown) => {
+      throw new InputError(`Cannot read the model in ${folder}: ${messageOf(error)}`);
+    },
+  );
+  return { name: folder, folder, revision: hashOf(hashes), weights };
+}
+
+/**
+ * Fetches the files that are read. Optional ones come first: offline, a cached vocabulary then proves that they were
+ * asked for.
+ */
+async function collectFiles(name: string, source: Omit<Snapshot, "commit">, withWeights: boolean) {
+  const files: string[] = [];
+  const take = async (file: string): Promise<boolean> => {
+    const found = (await source.fetch(file)) !== null;
+    if (found) files.push(file);
+    return found;
+  };
+  const missing = (what: string) =>
+    new InputError(
+      source.cacheOnly
+        ? `The cached copy of ${name} has no ${what}, and ${source.cacheOnly}. Run once with access to the hub.`
+        : `${name} has no ${what}. A model needs what save_pretrained writes for it and for its tokenizer.`,
+    );
+
+  if (!(await take("config.json")) && withWeights) throw missing("config.json");
+  // An unsupported model is refused before its weights are downloaded.
+  if (withWeights) await readEncoderConfig(source.folder);
+  for (const file of TOKENIZER_SETTINGS_FILES) await take(file);
+  if (!(await firstComplete(VOCABULARY_FILE_SETS, take))) {
+    throw missing("tokenizer (tokenizer.json, vocab.json with merges.txt, or vocab.txt)");
+  }
+  if (!withWeights) return { files, weights: null };
+  // Either format holds the same weights, so one that is at hand saves a download.
+  const atHand = WEIGHT_FILES.filter((file) => existsSync(join(source.folder, file)));
+  const weights = await firstComplete(
+    [...atHand, ...WEIGHT_FILES].map((file) => [file]),
+    take,
+  );
+  if (!weights) throw missing(`weights in one file (${WEIGHT_FILES.join(" or ")})`);
+  return { files, weights: join(source.folder, weights[0]) };
+}
+
+async function firstComplete(fileSets: string[][], take: (file: string) => Promise<boolean>): Promise<string[] | null> {
+  for (const fileSet of fileSets) {
+    let found = 0;
+    while (found < fileSet.length && (await take(fileSet[found]))) found++;
+    if (found === fileSet.length) return fileSet;
+  }
+  return null;
+}
