@@ -1,0 +1,91 @@
+import type { Answers } from "../metrics/answers.js";
+import { bootstrap, type Draws, RESAMPLED_METRICS } from "../metrics/bootstrap.js";
+import { isConstant } from "../metrics/calibration.js";
+import { percentileInterval, studentTest } from "../metrics/inference.js";
+import { spreadOf } from "../metrics/statistics.js";
+import type { Interval, Judgement } from "../records/judgement.js";
+import { METRIC_NAMES, type Measurement, type MetricName, type Metrics } from "../records/scores.js";
+import type { TestSet } from "./basis.js";
+import { measure } from "./measure.js";
+
+/** A detector on one set: one run, or one for each seed. */
+export interface Contender {
+  name: string;
+  runs: readonly Answers[];
+}
+
+export interface Assessed extends Contender {
+  measurements: Measurement[];
+  /** The means over its runs. */
+  metrics: Metrics;
+  draws: Draws;
+  intervals: Judgement["intervals"];
+}
+
+export function byMetric<T>(value: (name: MetricName) => T): Record<MetricName, T> {
+  return Object.fromEntries(METRIC_NAMES.map((name) => [name, value(name)])) as Record<MetricName, T>;
+}
+
+/** Measures the contenders, and resamples them together. */
+export function assess({ truth, units, basis }: TestSet, contenders: readonly Contender[]): Assessed[] {
+  const runs = contenders.map((contender) => contender.runs);
+  return bootstrap(truth, units, runs, basis).map((draws, index) => {
+    const measurements = runs[index].map((answers) => measure(truth, answers, basis.fprBudget));
+    const metrics = byMetric((name) => spreadOf(measurements.map((run) => run.metrics[name])).mean);
+    const intervals: Judgement["intervals"] = {};
+    for (const name of RESAMPLED_METRICS) {
+      const interval = metrics[name] === null ? null : percentileInterval(draws[name]);
+      if (interval) intervals[name] = interval;
+    }
+    return { ...contenders[index], measurements, metrics, draws, intervals };
+  });
+}
+
+export interface Difference {
+  estimate: number;
+  interval: Interval;
+  /** Two-sided. */
+  p: number;
+}
+
+/**
+ * `a` minus `b` on the same resamples; null where either lacks the metric. A few seeds cannot show how far seeds
+ * spread, so with groups of runs the interval is widened to Student's.
+ */
+export function difference({ units }: TestSet, a: Assessed, b: Assessed, name: keyof Draws): Difference | null {
+  const [first, second] = [a.metrics[name], b.metrics[name]];
+  const draws = a.draws[name].map((draw, resample) => draw - b.draws[name][resample]);
+  const interval = percentileInterval(draws);
+  if (first === null || second === null || !interval) return null;
+  const estimate = first - second;
+  const groups = [a, b]
+    .filter(({ runs }) => runs.length > 1)
+    .map(({ measurements }) => measurements.map((run) => run.metrics[name] ?? Number.NaN));
+  const { p, margin } = studentTest(estimate, draws, units.ofRarerClass, groups);
+  const reach = groups.length > 0 ? margin : 0;
+  return { estimate, interval: [Math.min(interval[0], estimate - reach), Math.max(interval[1], estimate + reach)], p };
+}
+
+export function isHard({ runs }: Contender): boolean {
+  return runs.some((run) => run.scores === null);
+}
+
+export function isCollapsed({ scores, flags }: Answers): boolean {
+  return isConstant(scores ?? flags);
+}
+
+export const CONSTANT_ANSWERS = ["flag-everything", "prevalence"] as const;
+
+export function flagEverything(rows: number): Contender {
+  return {
+    name: CONSTANT_ANSWERS[0],
+    runs: [{ flags: new Uint8Array(rows).fill(1), scores: null, probabilities: null }],
+  };
+}
+
+/** Gives every row the probability `prevalence`, and so the flag of the larger class. */
+export function answerPrevalence(rows: number, prevalence: number): Contender {
+  const probabilities = new Float64Array(rows).fill(prevalence);
+  const flags = new Uint8Array(rows).fill(prevalence >= 0.5 ? 1 : 0);
+  return { name: CONSTANT_ANSWERS[1], runs: [{ flags, scores: probabilities, probabilities }] };
+}

@@ -1,0 +1,114 @@
+import type { Answers } from "../metrics/answers.js";
+import { sigmoid } from "../metrics/calibration.js";
+import { flagsAt } from "../metrics/confusion.js";
+import { mean, spreadOf } from "../metrics/statistics.js";
+import { bootstrapOptionsSchema } from "../records/judgement.js";
+import { readLogits } from "../records/logits.js";
+import { runFiles } from "../records/run-record.js";
+import type { PairOutcomes, SetScores } from "../records/scores.js";
+import { studyFiles } from "../records/study-record.js";
+import type { MeanPairs, RowCurves, SetResult, Summary } from "../records/summary.js";
+import { testSet } from "./basis.js";
+import { calibratedProbabilities } from "./calibrate.js";
+import { answerPrevalence, byMetric, type Contender, flagEverything } from "./contender.js";
+import { curvesOf } from "./curves.js";
+import { calibrationWarnings, type Judged, judge } from "./judge.js";
+import { checkedMargins, validationOf } from "./score-run.js";
+import { type FinishedRun, metricOf, type SavedStudy } from "./study-runs.js";
+
+/** The runs behind one distinct row of a table. */
+export interface Entry {
+  name: string;
+  runs: readonly FinishedRun[];
+}
+
+export interface SetSummary {
+  basis: Summary["sets"][string];
+  /** By the name of the entry or constant answer. */
+  results: Map<string, SetResult>;
+  curves: Map<string, RowCurves["sets"][string]>;
+}
+
+/** The run that figures draw: that with the median validation MCC, or the lower of two. */
+export function typicalRun({ runs }: Entry): FinishedRun {
+  const mcc = (run: FinishedRun) => metricOf(run, "valid", "mcc") ?? 0;
+  return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
+}
+
+async function readAnswers({ folder, rows }: SavedStudy, run: FinishedRun, set: string): Promise<Answers> {
+  const { calibration, threshold } = run.record.scores.sets[set];
+  const logits = await readLogits(runFiles(studyFiles(folder).run(run.run)).logits(set));
+  const scores = checkedMargins(set, rows[set], logits);
+  const probabilities = calibratedProbabilities(scores, calibration);
+  return { scores, probabilities, flags: flagsAt(probabilities, threshold) };
+}
+
+function meanPairs(outcomes: readonly (PairOutcomes | null)[]): MeanPairs | null {
+  const known = outcomes.filter((outcome) => outcome !== null);
+  if (known.length === 0) return null;
+  const meanOf = (key: keyof PairOutcomes) => mean(known.map((outcome) => outcome[key]));
+  return {
+    count: known[0].count,
+    correct: meanOf("correct"),
+    bothVulnerable: meanOf("bothVulnerable"),
+    bothBenign: meanOf("bothBenign"),
+    reversed: meanOf("reversed"),
+    correctMinusReversed: meanOf("correctMinusReversed"),
+    signTestP: known.map((outcome) => outcome.signTestP),
+  };
+}
+
+function setResult({ measurements, intervals, verdict, warnings }: Judged, scores: readonly SetScores[]): SetResult {
+  return {
+    metrics: byMetric((name) => spreadOf(measurements.map((run) => run.metrics[name]))),
+    undefinedMetrics: Object.assign({}, ...measurements.map((run) => run.undefinedMetrics)),
+    intervals,
+    threshold: spreadOf(scores.map((run) => run.threshold)),
+    temperature: spreadOf(scores.map((run) => run.calibration.temperature)),
+    atValidationBudget: {
+      missRate: spreadOf(scores.map((run) => run.atValidationBudget.missRate)),
+      falsePositiveRate: spreadOf(scores.map((run) => run.atValidationBudget.falsePositiveRate)),
+    },
+    pairs: meanPairs(measurements.map((run) => run.pairs)),
+    pairsAtFullThreshold: meanPairs(scores.map((run) => run.pairsAtFullThreshold)),
+    verdict,
+    warnings: [...warnings, ...calibrationWarnings(scores.map((run) => run.calibration))],
+  };
+}
+
+/** Judges the chosen runs on one set. Theirs are the only logits that a summary reads. */
+export async function summarizeSet(
+  saved: SavedStudy,
+  name: string,
+  { detectors, baselines }: { detectors: readonly Entry[]; baselines: readonly Entry[] },
+): Promise<SetSummary> {
+  const set = testSet(saved.rows[name], { ...bootstrapOptionsSchema.parse({}), ...saved.study.scoring });
+  const fittedOn = validationOf(name, saved.rows);
+  const entries = [...detectors, ...baselines];
+  const contenders: Contender[] = [];
+  const curves: SetSummary["curves"] = new Map();
+  for (const entry of entries) {
+    const runs = await Promise.all(entry.runs.map((run) => readAnswers(saved, run, name)));
+    contenders.push({ name: entry.name, runs });
+    const typical = typicalRun(entry);
+    const answers = runs[entry.runs.indexOf(typical)];
+    const drawn = curvesOf(set.truth, answers, answers.scores?.map(sigmoid) ?? null);
+    const { threshold } = typical.record.scores.sets[name];
+    if (drawn) curves.set(entry.name, { rocAuc: metricOf(typical, name, "rocAuc"), threshold, ...drawn });
+  }
+
+  const validAuc = (entry: Entry) => metricOf(entry.runs[0], fittedOn, "rocAuc") ?? 0;
+  const [rival] = baselines.toSorted((a, b) => validAuc(b) - validAuc(a));
+  const { rows } = set.basis;
+  const constants = [flagEverything(rows), answerPrevalence(rows, mean(saved.rows[fittedOn].label))];
+  const judged = judge(set, {
+    detectors: contenders.slice(0, detectors.length),
+    baselines: [...contenders.slice(detectors.length), ...constants],
+    rival: rival ? contenders[entries.indexOf(rival)] : null,
+  });
+  const results = [...judged.detectors, ...judged.baselines].map((row, index) => {
+    const scores = entries[index]?.runs.map((run) => run.record.scores.sets[name]) ?? [];
+    return [row.name, setResult(row, scores)] as const;
+  });
+  return { basis: { ...set.basis, fittedOn }, results: new Map(results), curves };
+}

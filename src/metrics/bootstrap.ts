@@ -1,0 +1,160 @@
+import { Random } from "../support/random.js";
+import type { Answers, Truth } from "./answers.js";
+import { flagMetrics, ratio } from "./confusion.js";
+import { type Pair, rankingCredit } from "./pairs.js";
+import { areaUnder, averagePrecision, type RocCounts, rocCurve, vdScore } from "./ranking.js";
+import { brierSkill } from "./reliability.js";
+import type { Units } from "./units.js";
+
+/** ECE is left out since its bootstrap is biased, and the official VD-S since repeated rows change its points. */
+export const RESAMPLED_METRICS = [
+  "accuracy",
+  "balancedAccuracy",
+  "precision",
+  "recall",
+  "falsePositiveRate",
+  "f1",
+  "mcc",
+  "rocAuc",
+  "averagePrecision",
+  "brier",
+  "brierSkill",
+  "vdScore",
+  "pairCorrect",
+  "pairCorrectMinusReversed",
+  "pairRanking",
+] as const;
+export type ResampledMetric = (typeof RESAMPLED_METRICS)[number];
+
+/** Each metric's value in each resample; NaN where it is undefined. */
+export type Draws = Record<ResampledMetric, Float64Array>;
+
+/** A function of a resample, which is how often each unit was drawn. No row is ever copied or sorted again. */
+type Resampled<T> = (drawn: Int32Array) => T;
+
+/** A sum over rows, kept as the part of each unit that has one. */
+function resampledSum(units: Units, terms: Iterable<readonly [row: number, value: number]>): Resampled<number> {
+  const parts = new Float64Array(units.count);
+  for (const [row, value] of terms) parts[units.ofRow[row]] += value;
+  const holders = Int32Array.from(parts.keys()).filter((unit) => parts[unit] !== 0);
+  const values = Float64Array.from(holders, (unit) => parts[unit]);
+  return (drawn) => {
+    let sum = 0;
+    for (let i = 0; i < holders.length; i++) sum += drawn[holders[i]] * values[i];
+    return sum;
+  };
+}
+
+/** Writes, for each cut, how many of the first `cut` ranked rows a resample holds. */
+function countAbove(rankedUnits: Int32Array, cuts: Int32Array, drawn: Int32Array, counts: Int32Array): void {
+  let sum = 0;
+  for (let point = 0, rank = 0; point < cuts.length; point++) {
+    for (const end = cuts[point]; rank < end; rank++) sum += drawn[rankedUnits[rank]];
+    counts[point] = sum;
+  }
+}
+
+/** The ROC curve without the points inside its flat stretches, which no metric here needs. */
+function resampledCurve(labels: Uint8Array, units: Units, scores: Float64Array): Resampled<RocCounts> {
+  const ranked = Int32Array.from(scores.keys()).sort((a, b) => scores[b] - scores[a]);
+  const [benign, vulnerable] = [0, 1].map((label) =>
+    ranked.filter((row) => labels[row] === label).map((row) => units.ofRow[row]),
+  );
+  const { tp, fp } = rocCurve(labels, scores);
+  const isCorner = (_: number, point: number) => tp[point - 1] !== tp[point + 1];
+  const cuts = { tp: tp.filter(isCorner), fp: fp.filter(isCorner) };
+  const curve = { tp: cuts.tp.slice(), fp: cuts.fp.slice() };
+  return (drawn) => {
+    countAbove(vulnerable, cuts.tp, drawn, curve.tp);
+    countAbove(benign, cuts.fp, drawn, curve.fp);
+    return curve;
+  };
+}
+
+interface Totals {
+  positives: number;
+  negatives: number;
+  pairs: number;
+}
+
+function sumsOver({ labels, pairs }: Truth, units: Units) {
+  return {
+    rows: (value: (label: number, row: number) => number) =>
+      resampledSum(
+        units,
+        Array.from(labels, (label, row) => [row, value(label, row)] as const),
+      ),
+    pairs: (value: (pair: Pair) => number) =>
+      resampledSum(
+        units,
+        pairs.map((pair) => [pair.vulnerable, value(pair)] as const),
+      ),
+  };
+}
+
+function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabilities }: Answers, fprBudget: number) {
+  const sum = sumsOver(truth, units);
+  const truePositives = sum.rows((label, row) => label * flags[row]);
+  const falsePositives = sum.rows((label, row) => (1 - label) * flags[row]);
+  const squaredError = probabilities && sum.rows((label, row) => (probabilities[row] - label) ** 2);
+  const correct = sum.pairs(({ vulnerable, fixed }) => flags[vulnerable] * (1 - flags[fixed]));
+  const lead = sum.pairs(({ vulnerable, fixed }) => flags[vulnerable] - flags[fixed]);
+  const credit = scores && sum.pairs((pair) => rankingCredit(pair, scores));
+  const curveOf = scores && resampledCurve(truth.labels, units, scores);
+
+  return (drawn: Int32Array, { positives, negatives, pairs }: Totals): Record<ResampledMetric, number | null> => {
+    const tp = truePositives(drawn);
+    const fp = falsePositives(drawn);
+    const rows = positives + negatives;
+    const curve = curveOf?.(drawn) ?? null;
+    const brier = squaredError && squaredError(drawn) / rows;
+    return Object.assign(flagMetrics({ tp, fp, fn: positives - tp, tn: negatives - fp }), {
+      rocAuc: curve && areaUnder(curve),
+      averagePrecision: curve && averagePrecision(curve),
+      brier,
+      brierSkill: brier === null ? null : brierSkill(brier, positives / rows),
+      vdScore: curve && vdScore(curve, fprBudget),
+      pairCorrect: ratio(correct(drawn), pairs),
+      pairCorrectMinusReversed: ratio(lead(drawn), pairs),
+      pairRanking: credit && ratio(credit(drawn), pairs),
+    });
+  };
+}
+
+/**
+ * Resamples the units, the same way for every detector, so that differences between their draws are paired.
+ * A detector's draw is the mean over k − 1 of its k runs, drawn anew: drawing k would shrink their variance.
+ */
+export function bootstrap(
+  truth: Truth,
+  units: Units,
+  detectors: readonly (readonly Answers[])[],
+  { resamples, seed, fprBudget }: { resamples: number; seed: number; fprBudget: number },
+): Draws[] {
+  const sum = sumsOver(truth, units);
+  const [positives, negatives, pairs] = [sum.rows((y) => y), sum.rows((y) => 1 - y), sum.pairs(() => 1)];
+  const prepared = detectors.map((runs, index) => ({
+    runs: runs.map((answers) => resampledMetrics(truth, units, answers, fprBudget)),
+    random: new Random("bootstrap-runs", seed, index),
+    draws: Object.fromEntries(RESAMPLED_METRICS.map((name) => [name, new Float64Array(resamples)])) as Draws,
+  }));
+  const unitRandom = new Random("bootstrap", seed);
+  const drawn = new Int32Array(units.count);
+  for (let resample = 0; resample < resamples; resample++) {
+    drawUnits(drawn, unitRandom);
+    const totals = { positives: positives(drawn), negatives: negatives(drawn), pairs: pairs(drawn) };
+    for (const { runs, random, draws } of prepared) {
+      const picks = Math.max(1, runs.length - 1);
+      for (let pick = 0; pick < picks; pick++) {
+        const values = random.pick(runs)(drawn, totals);
+        for (const name of RESAMPLED_METRICS) draws[name][resample] += (values[name] ?? Number.NaN) / picks;
+      }
+    }
+  }
+  return prepared.map(({ draws }) => draws);
+}
+
+function drawUnits(drawn: Int32Array, random: Random): void {
+  drawn.fill(0);
+  for (let draw = 0; draw < drawn.length; draw++) drawn[random.int(drawn.length)]++;
+}

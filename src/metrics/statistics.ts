@@ -1,0 +1,65 @@
+export function mean(values: readonly number[] | Float64Array): number {
+  let sum = 0;
+  for (const value of values) sum += value;
+  return sum / values.length;
+}
+
+/** The sample standard deviation. */
+export function standardDeviation(values: readonly number[] | Float64Array): number {
+  if (values.every((value) => value === values[0])) return 0;
+  const centre = mean(values);
+  let sum = 0;
+  for (const value of values) sum += (value - centre) ** 2;
+  return Math.sqrt(sum / (values.length - 1));
+}
+
+/** The mean is undefined when any value is, and the standard deviation also for a single value. */
+export function spreadOf(values: readonly (number | null)[]): { mean: number | null; sd: number | null } {
+  const known = values.filter((value) => value !== null);
+  if (known.length === 0 || known.length < values.length) return { mean: null, sd: null };
+  return { mean: mean(known), sd: known.length > 1 ? standardDeviation(known) : null };
+}
+
+/** The quantile of ascending values, interpolated linearly. */
+export function quantile(sorted: ArrayLike<number>, share: number): number {
+  const place = share * (sorted.length - 1);
+  const below = Math.floor(place);
+  return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+}
+
+/** P(|T| ≥ |t|) for Student's t with whole degrees of freedom, by its finite series in θ = atan(|t| / √df). */
+export function studentTails(t: number, df: number): number {
+  const theta = Math.atan(Math.abs(t) / Math.sqrt(df));
+  const odd = df % 2;
+  const cosSquared = Math.cos(theta) ** 2;
+  let term = odd ? Math.cos(theta) : 1;
+  let series = 0;
+  for (let power = odd; power <= df - 2; power += 2) {
+    series += term;
+    term *= (cosSquared * (power + 1)) / (power + 2);
+  }
+  const inside = odd ? (2 / Math.PI) * (theta + Math.sin(theta) * series) : Math.sin(theta) * series;
+  return Math.max(0, 1 - inside);
+}
+
+/** The t within which 95% of Student's distribution lies. */
+export function studentCritical(df: number): number {
+  let [low, high] = [1.9, 13];
+  while (high - low > 1e-9) {
+    const middle = (low + high) / 2;
+    if (studentTails(middle, df) > 0.05) low = middle;
+    else high = middle;
+  }
+  return high;
+}
+
+/** Holm's step-down adjustment, in the order given. */
+export function holm(pValues: readonly number[]): number[] {
+  const adjusted = [...pValues];
+  let highest = 0;
+  for (const [rank, index] of [...pValues.keys()].sort((a, b) => pValues[a] - pValues[b]).entries()) {
+    highest = Math.max(highest, Math.min(1, (pValues.length - rank) * pValues[index]));
+    adjusted[index] = highest;
+  }
+  return adjusted;
+}

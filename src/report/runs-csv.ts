@@ -1,0 +1,36 @@
+import { stringify } from "csv-stringify/sync";
+import { isFinished, readSavedStudy, type StudyRun } from "../evaluate/study-runs.js";
+import { encoderSettingsSchema } from "../records/run-settings.js";
+import { METRIC_NAMES } from "../records/scores.js";
+import { studyFiles } from "../records/study-record.js";
+import { atomicWrite } from "../support/atomic-write.js";
+import { printable } from "../support/printable.js";
+
+const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
+
+function setCells(run: StudyRun, set: string): (number | null)[] {
+  if (!isFinished(run)) return SET_COLUMNS.map(() => null);
+  const { calibration, threshold, views } = run.record.scores.sets[set];
+  const metrics = METRIC_NAMES.map((name) => views.calibratedTuned.metrics[name]);
+  return [calibration.temperature, calibration.bias, threshold, ...metrics];
+}
+
+/** Writes `runs.csv`: each planned run with its metrics on every set, calibrated and at τ*. */
+export async function writeRunsCsv(folder: string): Promise<void> {
+  const { study, rows, runs } = await readSavedStudy(folder);
+  const sets = Object.keys(rows);
+  const settings = Object.keys(encoderSettingsSchema.shape);
+  const header = ["run", ...settings, "synthetic", "state", "cause", "seconds"];
+  const setHeader = sets.flatMap((set) => SET_COLUMNS.map((column) => `${set}.${column}`));
+  const table = runs.map((run) => [
+    run.run,
+    ...settings.map((key) => (run.settings as Record<string, unknown>)[key]),
+    study.data.synthetic,
+    run.state,
+    run.state === "failed" ? run.failure.cause : null,
+    isFinished(run) ? run.record.seconds : null,
+    ...sets.flatMap((set) => setCells(run, set)),
+  ]);
+  const options = { escape_formulas: true, cast: { boolean: String, string: printable } };
+  await atomicWrite(studyFiles(folder).runsCsv, stringify([[...header, ...setHeader], ...table], options));
+}

@@ -1,0 +1,144 @@
+import type { BestRow, MeanPairs, SetResult, Summary, TableRow } from "../records/summary.js";
+import { groupBy } from "../support/group-by.js";
+import {
+  counted,
+  describeBudget,
+  describeResampling,
+  describeRows,
+  describeShorterRule,
+  formatInterval,
+  formatMetric,
+  formatShare,
+  formatSpread,
+  METRIC_LABELS,
+} from "./format-metric.js";
+import { bullets, paragraphs, wrapped } from "./paragraphs.js";
+import { textTable } from "./text-table.js";
+
+const PAIR_KEY =
+  "Pairs are correct (P-C), both flagged (P-V), neither flagged (P-B) or reversed (P-R). " +
+  "The sign test counts the runs in which P-C and P-R differ at p < 0.05.";
+const FAILURES_SHOWN = 5;
+
+/** Table 1 and the verdicts of each test set, for a terminal. */
+export function summaryText(summary: Summary): string {
+  const { data, plan, scoring, best } = summary;
+  const calibration = scoring.calibration === "platt" ? "Platt scaling" : "a temperature";
+  return paragraphs(
+    wrapped(
+      `Study of ${data.name}${data.synthetic ? " (synthetic)" : ""}: ${counted(plan.runs, "run")}, ` +
+        `${plan.distinct} distinct. Each row is the configuration with the best mean validation MCC, as mean ± sd ` +
+        `over seeds, calibrated by ${calibration} and flagged at the threshold τ* with the best validation ` +
+        `${METRIC_LABELS[scoring.thresholdRule]}.`,
+    ),
+    best.length > 0 && choiceTable(best),
+    ...Object.keys(summary.sets).map((set) => setText(summary, set)),
+    bullets([...sameRunNotes(best), ...summary.notes, ...failureNotes(summary)]),
+  );
+}
+
+function choiceTable(best: readonly BestRow[]): string {
+  const rows = best.map(({ name, settings, seeds, missingSeeds, configurations, valid }) => [
+    name,
+    settings.lr.toExponential(),
+    `${settings.maxLength}`,
+    `${settings.batchSize}`,
+    `${settings.epochs}`,
+    outOf(seeds.length, seeds.length + missingSeeds.length),
+    outOf(configurations.finished, configurations.planned),
+    formatSpread(valid.mcc),
+  ]);
+  return textTable(["chosen", "lr", "length", "batch", "epochs", "seeds", "configurations", "validation MCC"], rows);
+}
+
+function outOf(done: number, planned: number): string {
+  return done === planned ? `${done}` : `${done} of ${planned}`;
+}
+
+function setText(summary: Summary, set: string): string {
+  const basis = summary.sets[set];
+  const rows = [...summary.best, ...summary.baselines];
+  const result = (row: TableRow) => ({ ...row.sets[set], name: markedName(row) });
+  const judged = rows.filter((row) => row.runs.length > 0).map(result);
+  const shorter = basis.shorterIsVulnerable;
+  return paragraphs(
+    `${set}: ${describeRows(basis)}${summary.data.synthetic && !set.startsWith("extra-") ? " (synthetic)" : ""}`,
+    resultTable(rows.map(result)),
+    judged.length > 0 && verdictTable(judged),
+    shorter !== null && judged.length > 0 && pairTable(judged),
+    bullets([
+      `Calibrated on ${basis.fittedOn}. ${describeResampling(basis)} and of the seeds; verdicts are Holm-corrected.`,
+      describeBudget(basis),
+      ...(shorter === null ? [] : [`${PAIR_KEY} ${describeShorterRule(shorter)}`]),
+      ...basis.warnings,
+      ...warningNotes(judged),
+    ]),
+  );
+}
+
+function markedName(row: TableRow | BestRow): string {
+  return "sameAs" in row && row.sameAs ? `${row.name} *` : row.name;
+}
+
+type NamedResult = SetResult & { name: string };
+
+function resultTable(rows: readonly NamedResult[]): string {
+  const cells = rows.map(({ name, metrics, threshold }) => [
+    name,
+    ...[metrics.f1, metrics.mcc, metrics.rocAuc].map(formatSpread),
+    ...[metrics.brier, metrics.ece, metrics.vdScore].map(({ mean }) => formatMetric(mean)),
+    formatMetric(threshold.mean, 2),
+  ]);
+  return textTable(["detector", "F1", "MCC", "ROC-AUC", "Brier", "ECE", "VD-S", "τ*"], cells);
+}
+
+function verdictTable(rows: readonly NamedResult[]): string {
+  const rival = rows.find(({ verdict }) => verdict.baseline)?.verdict.baseline?.name;
+  const cells = rows.map(({ name, verdict }) => [
+    name,
+    verdict.label,
+    formatInterval(verdict.chance?.interval),
+    ...(rival ? [formatInterval(verdict.baseline?.interval)] : []),
+  ]);
+  return textTable(["detector", "verdict", "ROC-AUC, 95%", ...(rival ? [`minus ${rival}, 95%`] : [])], cells, 2);
+}
+
+function pairTable(rows: readonly NamedResult[]): string {
+  const outcomes = (pairs: MeanPairs | null) =>
+    pairs
+      ? [pairs.correct, pairs.bothVulnerable, pairs.bothBenign, pairs.reversed].map((n) => formatShare(n / pairs.count))
+      : [];
+  const atFull = rows.some((row) => row.pairsAtFullThreshold);
+  const cells = rows.map(({ name, pairs, pairsAtFullThreshold, metrics }) => [
+    name,
+    ...outcomes(pairs),
+    `${pairs?.signTestP.filter((p) => p < 0.05).length} of ${pairs?.signTestP.length}`,
+    formatMetric(metrics.pairRanking.mean),
+    ...(atFull ? [outcomes(pairsAtFullThreshold).join(" ")] : []),
+  ]);
+  const header = ["detector", "P-C", "P-V", "P-B", "P-R", "sign test", "ranking"];
+  return textTable([...header, ...(atFull ? ["at the full set's τ*"] : [])], cells);
+}
+
+function warningNotes(rows: readonly NamedResult[]): string[] {
+  const warned = rows.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
+  return [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
+    const names = group.length === rows.length ? "every row" : group.map(({ name }) => name).join(", ");
+    return `${warning} (${names})`;
+  });
+}
+
+function sameRunNotes(best: readonly BestRow[]): string[] {
+  const repeats = best.filter((row) => row.sameAs);
+  return [...groupBy(repeats, (row) => row.sameAs)].map(
+    ([original, rows]) =>
+      `Rows marked * are the same runs as ${original}, trained once and counted once in Holm's correction: ` +
+      `${rows.map((row) => row.name).join(", ")}.`,
+  );
+}
+
+function failureNotes({ runs }: Summary): string[] {
+  const failed = runs.filter((run) => run.state === "failed" && !run.repeat);
+  const notes = failed.slice(0, FAILURES_SHOWN).map(({ run, cause }) => `${run} failed: ${cause}`);
+  return failed.length > notes.length ? [...notes, `runs.csv lists all ${failed.length} failed runs.`] : notes;
+}
