@@ -3,12 +3,17 @@ import { Command, CommanderError } from "commander";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 import { printable } from "../support/printable.js";
 import { version } from "../support/version.js";
+import { addCompareCommand } from "./compare.js";
+import { addEvaluateCommand } from "./evaluate.js";
 import { endProgress } from "./progress.js";
 
 const program = new Command("vulnassay")
   .description("Did this vulnerability detector learn anything, and can this dataset tell?")
   .version(version)
   .exitOverride();
+
+addEvaluateCommand(program);
+addCompareCommand(program);
 
 process.stdout.on("error", (error) => {
   if (codeOf(error) !== "EPIPE") throw error;

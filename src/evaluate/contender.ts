@@ -41,6 +41,10 @@ export function assess({ truth, units, basis }: TestSet, contenders: readonly Co
   });
 }
 
+export function pairedDraws(a: Assessed, b: Assessed, name: keyof Draws): Float64Array {
+  return a.draws[name].map((draw, resample) => draw - b.draws[name][resample]);
+}
+
 export interface Difference {
   estimate: number;
   interval: Interval;
@@ -54,7 +58,7 @@ export interface Difference {
  */
 export function difference({ units }: TestSet, a: Assessed, b: Assessed, name: keyof Draws): Difference | null {
   const [first, second] = [a.metrics[name], b.metrics[name]];
-  const draws = a.draws[name].map((draw, resample) => draw - b.draws[name][resample]);
+  const draws = pairedDraws(a, b, name);
   const interval = percentileInterval(draws);
   if (first === null || second === null || !interval) return null;
   const estimate = first - second;

@@ -1,8 +1,17 @@
 import { isConstant } from "../metrics/calibration.js";
+import { percentileInterval } from "../metrics/inference.js";
 import type { Judgement } from "../records/judgement.js";
 import type { Calibration } from "../records/scores.js";
 import type { TestSet } from "./basis.js";
-import { type Assessed, assess, type Contender, difference, flagEverything, isCollapsed, isHard } from "./contender.js";
+import {
+  type Assessed,
+  assess,
+  type Contender,
+  flagEverything,
+  isCollapsed,
+  isHard,
+  pairedDraws,
+} from "./contender.js";
 import { METRIC_WORDS, verdictMetric, verdicts } from "./verdict.js";
 
 export type Judged = Assessed & Judgement;
@@ -18,14 +27,16 @@ interface Field {
 /** Gives each detector and baseline its intervals, verdict and warnings on one set. */
 export function judge(set: TestSet, field: Field): { detectors: Judged[]; baselines: Judged[] } {
   const everything = flagEverything(set.basis.rows);
-  const all = [...new Set([...field.detectors, ...field.baselines, field.rival ?? everything, everything])];
+  const all = [...new Set([...field.detectors, ...field.baselines, everything, field.rival])].filter(
+    (row) => row !== null,
+  );
   const assessed = assess(set, all);
   const of = (contender: Contender) => assessed[all.indexOf(contender)];
   const table = (rows: Assessed[], rival: Assessed | null): Judged[] =>
     verdicts(set, rows, rival).map((verdict, index) => ({
       ...rows[index],
       verdict,
-      warnings: verdict.chance ? warningsOf(set, rows[index], of(everything)) : [],
+      warnings: verdict.chance ? warningsOf(rows[index], of(everything)) : [],
     }));
   return {
     detectors: table(field.detectors.map(of), field.rival && of(field.rival)),
@@ -37,7 +48,7 @@ function inRuns(count: number, { runs }: Contender): string {
   return runs.length > 1 ? ` in ${count} of ${runs.length} runs` : "";
 }
 
-function warningsOf(set: TestSet, row: Assessed, everything: Assessed): string[] {
+function warningsOf(row: Assessed, everything: Assessed): string[] {
   const warnings: string[] = [];
   const metric = verdictMetric(row);
   if ((row.intervals[metric]?.[1] ?? 1) < 0.5) {
@@ -50,7 +61,7 @@ function warningsOf(set: TestSet, row: Assessed, everything: Assessed): string[]
   if (degenerate > 0) {
     warnings.push(`The threshold is degenerate${inRuns(degenerate, row)}: scores vary, but every row gets one flag.`);
   }
-  if ((difference(set, row, everything, "f1")?.interval[0] ?? 1) <= 0) {
+  if ((percentileInterval(pairedDraws(row, everything, "f1"))?.[0] ?? 1) <= 0) {
     warnings.push(`F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`);
   }
   return warnings;

@@ -43,7 +43,7 @@ export function flagMetrics({ tp, fp, fn, tn }: Confusion) {
 export function bestThreshold(
   labels: ArrayLike<number>,
   probabilities: ArrayLike<number>,
-  metric: "mcc" | "f1" | "balancedAccuracy",
+  metric: "mcc" | "f1",
 ): number {
   let best = { threshold: 0.01, value: -Infinity };
   for (let step = 1; step < 100; step++) {
