@@ -1,6 +1,13 @@
+export { type AuditOptions, auditDataset } from "./audit/audit-dataset.js";
+export { type CleanOptions, cleanDataset } from "./audit/clean-dataset.js";
+export { failingFindings } from "./audit/gate.js";
+export { loadTokenizers } from "./audit/load-tokenizers.js";
 export { type CompareOptions, type Comparison, compare } from "./evaluate/compare.js";
 export { type EvaluateOptions, type Evaluation, evaluate } from "./evaluate/evaluate.js";
 export { summarizeStudy } from "./evaluate/summarize-study.js";
+export type { Audit, Finding } from "./records/audit.js";
+export type { CleanManifest } from "./records/clean-manifest.js";
+export type { FindingKind } from "./records/finding-kinds.js";
 export type { Verdict } from "./records/judgement.js";
 export type { Metrics } from "./records/scores.js";
 export type { Summary } from "./records/summary.js";

@@ -3,9 +3,15 @@ import { Command, CommanderError } from "commander";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 import { printable } from "../support/printable.js";
 import { version } from "../support/version.js";
+import { addAuditCommand } from "./audit.js";
+import { addCleanCommand } from "./clean.js";
 import { addCompareCommand } from "./compare.js";
 import { addEvaluateCommand } from "./evaluate.js";
+import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./progress.js";
+import { addSetupCommand } from "./setup.js";
+import { addStudyCommand } from "./study.js";
+import { addTrainCommand } from "./train.js";
 
 const program = new Command("vulnassay")
   .description("Did this vulnerability detector learn anything, and can this dataset tell?")
@@ -14,6 +20,10 @@ const program = new Command("vulnassay")
 
 addEvaluateCommand(program);
 addCompareCommand(program);
+addAuditCommand(program);
+addCleanCommand(program);
+
+for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
 
 process.stdout.on("error", (error) => {
   if (codeOf(error) !== "EPIPE") throw error;

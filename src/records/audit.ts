@@ -121,7 +121,8 @@ const exampleSchema = z.object({
   /** Its place in `Audit.findings`. */
   finding: count,
   pair: pairExcerptSchema.optional(),
-  texts: z.array(z.object({ row: rowNameSchema, excerpt: excerptSchema })),
+  /** `other` marks a row of the dataset that it was compared against. */
+  texts: z.array(z.object({ row: rowNameSchema, other: z.boolean(), excerpt: excerptSchema })),
 });
 export type Example = z.infer<typeof exampleSchema>;
 
@@ -184,7 +185,8 @@ export const auditSchema = z.object({
       code: tally,
       /** The part of `code` that is the same but for whitespace and comments. */
       exactCode: tally,
-      commit: tally,
+      /** Null unless both name their commits. */
+      commit: tally.nullable(),
     }),
   ),
   /** Each check or measurement that lacked its input. */

@@ -1,0 +1,58 @@
+import type { LabelledRow } from "../data/row.js";
+import type { Audit, AuditedFile } from "../records/audit.js";
+import { groupBy } from "../support/group-by.js";
+import { mainFiles, type SplitFile } from "./corpus.js";
+import { countOf } from "./distribution.js";
+
+export function vulnerableIn(rows: readonly LabelledRow[]): number {
+  return countOf(rows, (row) => row.label === 1);
+}
+
+export function describeFile({ split, name, data }: SplitFile): AuditedFile {
+  const { sha256, layout, paired, rows } = data;
+  const without = (field: "commit" | "project" | "message" | "date") => countOf(rows, (row) => row[field] === null);
+  const missing = {
+    commit: without("commit"),
+    project: without("project"),
+    cwe: countOf(rows, (row) => row.cwe.length === 0),
+    message: without("message"),
+    date: without("date"),
+  };
+  return { split, file: name, sha256, layout, paired, rows: rows.length, vulnerable: vulnerableIn(rows), missing };
+}
+
+export function countSplits(files: readonly SplitFile[]): Audit["splits"] {
+  const splits: Audit["splits"] = {};
+  for (const { split, data } of mainFiles(files)) {
+    const [rows, vulnerable] = [data.rows.length, vulnerableIn(data.rows)];
+    const paired = files.find((file) => file.split === split && file.data.paired);
+    splits[split] = { rows, vulnerable, prevalence: vulnerable / rows, pairs: (paired?.data.rows.length ?? 0) / 2 };
+  }
+  return splits;
+}
+
+/** Null unless two splits have dates. */
+export function timeOrder(files: readonly SplitFile[]): Audit["timeOrder"] {
+  const ranges = [...groupBy(files, (file) => file.split)].flatMap(([split, views]) => {
+    const dates = views.flatMap((file) => file.data.rows.map((row) => Date.parse(row.date ?? "")));
+    const times = Float64Array.from(dates.filter(Number.isFinite)).sort();
+    if (times.length === 0) return [];
+    const [first, last] = [times[0], times[times.length - 1]].map((time) => new Date(time).toISOString());
+    return [{ split, first, last }];
+  });
+  if (ranges.length < 2) return null;
+  return { ordered: ranges.slice(1).every((range, i) => range.first >= ranges[i].last), ranges };
+}
+
+/** Weights are equal only on equal classes, and both resamplers aim at three benign rows to a vulnerable one. */
+export function idleStrategies(files: readonly AuditedFile[]): Audit["idleStrategies"] {
+  return files
+    .filter(({ split }) => split === "train" || split === "all")
+    .map(({ file, rows, vulnerable }) => ({
+      file,
+      strategies: [
+        ...(rows === 2 * vulnerable ? ["class-weights"] : []),
+        ...(rows <= 4 * vulnerable ? ["undersample", "oversample"] : []),
+      ],
+    }));
+}

@@ -1,0 +1,33 @@
+import type { Pair } from "../corpus.js";
+import { functionName } from "../function-name.js";
+import { resemblance } from "../similar-sets.js";
+import { trivialChanges } from "../trivial-changes.js";
+import { type Check, flagPairs, lacksPairs } from "./check.js";
+
+/** Where a half shows no name, halves that share less than this of their token 5-grams are different functions. */
+const MIN_RESEMBLANCE_UNNAMED = 0.05;
+
+export const mismatchedPair: Check = {
+  heuristic: true,
+  lacks: lacksPairs,
+  find: (corpus) => flagPairs(corpus, describeMismatch),
+};
+
+function describeMismatch(pair: Pair): string | null {
+  const { vulnerable, fixed } = pair;
+  if (vulnerable.code === null || fixed.code === null || vulnerable.code === fixed.code) return null;
+  const before = functionName(vulnerable.row.func);
+  const after = functionName(fixed.row.func);
+  if (before === null || after === null) {
+    const unrelated = resemblance(vulnerable.tokens, fixed.tokens) < MIN_RESEMBLANCE_UNNAMED;
+    return unrelated ? "the halves share almost no code" : null;
+  }
+  if (sameName(before, after)) return null;
+  const renamed = trivialChanges(pair)?.every((change) => change === "names");
+  return renamed ? null : `${before} is paired with ${after}`;
+}
+
+/** A method may have moved into or out of its class's definition. */
+function sameName(a: string, b: string): boolean {
+  return a === b || a.endsWith(`::${b}`) || b.endsWith(`::${a}`);
+}

@@ -1,0 +1,94 @@
+import { groupBy } from "../../support/group-by.js";
+import { type Corpus, type Entry, PARTS } from "../corpus.js";
+import { groupKnown } from "../group-known.js";
+import { MIN_JACCARD, resemblance, SimilarSets } from "../similar-sets.js";
+import type { Check, Flag } from "./check.js";
+
+/** The entries of one part that have the same code. The search sees each such group once. */
+interface Copies {
+  part: number;
+  entries: Entry[];
+  /** The codes of their pairs' other halves. */
+  partners: Set<number | null> | null;
+}
+
+/** A finding is a connected group in one split or between two, so each row in it resembles another directly. */
+export const nearDuplicate: Check = {
+  heuristic: false,
+  find(corpus) {
+    const nodes = collapseCopies(corpus);
+    return linkAlike(nodes).flatMap((links) => links.groups().map((ids) => flagGroup(ids.map((id) => nodes[id]))));
+  },
+  copies: (a, b) => a.code !== b.code && a.partner !== b && resemblance(a.tokens, b.tokens) >= MIN_JACCARD,
+};
+
+function collapseCopies(corpus: Corpus): Copies[] {
+  return [...groupBy(corpus.entries, (entry) => entry.part)].flatMap(([part, members]) =>
+    Array.from(groupKnown(members, (entry) => entry.code).values(), (entries) => {
+      const partners = entries.flatMap((entry) => (entry.partner ? [entry.partner.code] : []));
+      return { part: PARTS.indexOf(part), entries, partners: partners.length > 0 ? new Set(partners) : null };
+    }),
+  );
+}
+
+/** The links within each part and between each two parts, kept apart. */
+function linkAlike(nodes: readonly Copies[]): DisjointSets[] {
+  const search = new SimilarSets(nodes.map((node) => node.entries[0].tokens));
+  const parts = Uint8Array.from(nodes, (node) => node.part);
+  const linksByParts = new Map<number, DisjointSets>();
+  search.forEachCandidate(
+    (id) => parts[id],
+    (a, b) => {
+      const key = (1 << parts[a]) | (1 << parts[b]);
+      const links = linksByParts.get(key) ?? new DisjointSets(nodes.length);
+      linksByParts.set(key, links);
+      if (links.root(a) !== links.root(b) && mayLink(nodes[a], nodes[b]) && search.alike(a, b)) links.join(a, b);
+    },
+  );
+  return [...linksByParts].sort(([a], [b]) => a - b).map(([, links]) => links);
+}
+
+function mayLink(a: Copies, b: Copies): boolean {
+  const { code, part } = b.entries[0];
+  return a.part === b.part ? part !== "other" && !a.partners?.has(code) : a.entries[0].code !== code;
+}
+
+function flagGroup(group: readonly Copies[]): Flag {
+  const entries = group.flatMap((node) => node.entries);
+  const [first, last] = [group[0], group[group.length - 1]].map((node) => PARTS[node.part]);
+  const detail = `${group.length} versions, each sharing at least ${100 * MIN_JACCARD}% of its token 5-grams with another`;
+  return first === last ? { detail, entries } : { detail, entries, between: [first, last] };
+}
+
+/** Union–find, in which a group's root is its least member. */
+class DisjointSets {
+  private readonly parents: Int32Array;
+
+  constructor(size: number) {
+    this.parents = new Int32Array(size).map((_, id) => id);
+  }
+
+  root(id: number): number {
+    const { parents } = this;
+    let at = id;
+    while (parents[at] !== at) {
+      parents[at] = parents[parents[at]];
+      at = parents[at];
+    }
+    return at;
+  }
+
+  join(a: number, b: number): void {
+    const roots = [this.root(a), this.root(b)];
+    this.parents[Math.max(...roots)] = Math.min(...roots);
+  }
+
+  /** The groups of two or more, each in ascending order. */
+  groups(): number[][] {
+    const joined = groupBy(
+      [...this.parents.keys()].filter((id) => this.parents[id] !== id),
+      (id) => this.root(id),
+    );
+    return [...joined].sort(([a], [b]) => a - b).map(([root, members]) => [root, ...members]);
+  }
+}

@@ -1,0 +1,59 @@
+import { Lexer } from "../text/lexer.js";
+
+function hashOfToken(text: string): number {
+  const lexer = new Lexer(text);
+  lexer.next();
+  return lexer.hash();
+}
+
+const OPENING_BRACE = hashOfToken("{");
+const CLOSING_BRACE = hashOfToken("}");
+
+/**
+ * Visits a function's tokens, without its comments. A comment that runs from inside the body to the end of the text
+ * counts as code: where a dataset has lost its line breaks, the first `//` would hide the rest of the function.
+ */
+export function forEachCodeToken(source: string, visit: (lexer: Lexer, hash: number) => void): void {
+  let depth = 0;
+  for (const lexer = new Lexer(source); lexer.next(); ) {
+    if (lexer.kind !== "comment") {
+      const hash = lexer.hash();
+      if (hash === OPENING_BRACE) depth++;
+      else if (hash === CLOSING_BRACE) depth--;
+      visit(lexer, hash);
+    } else if (depth > 0 && lexer.end === source.length) {
+      const hidden = lexer.text().replace(/\/[/*]+/g, " ");
+      forEachCodeToken(hidden, visit);
+    }
+  }
+}
+
+let scratch = new Int32Array(0);
+
+/** The hash of each of a function's tokens, without its comments. */
+export function codeTokens(source: string): Int32Array {
+  if (scratch.length < source.length) scratch = new Int32Array(2 * source.length);
+  let count = 0;
+  forEachCodeToken(source, (_, hash) => {
+    scratch[count++] = hash;
+  });
+  return scratch.slice(0, count);
+}
+
+/** MurmurHash3's finaliser. */
+export function mix(value: number): number {
+  let hash = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return hash ^ (hash >>> 16);
+}
+
+/** A 53-bit hash of a sequence of tokens. */
+export function sequenceKey(tokens: Int32Array): number {
+  let high = tokens.length;
+  let low = 0;
+  for (let i = 0; i < tokens.length; i++) {
+    high = mix(high + tokens[i]);
+    low = Math.imul(low ^ high, 0x9e3779b1) + 1;
+  }
+  return (high >>> 0) * 2 ** 21 + (low >>> 11);
+}

@@ -1,0 +1,131 @@
+import { basename } from "node:path";
+import { type DataFile, type Dataset, type LabelledRow, SPLIT_NAMES, type SplitName } from "../data/row.js";
+import type { RowName } from "../records/audit.js";
+import { groupBy } from "../support/group-by.js";
+import { codeTokens, sequenceKey } from "./code-tokens.js";
+
+/** One split of the audited dataset, or the whole of the dataset that it is compared against. */
+export type Part = SplitName | "all" | "other";
+
+/** Of two parts that share something, cleaning takes it from the earlier. */
+export const PARTS: readonly Part[] = [...SPLIT_NAMES, "all", "other"];
+
+export interface SplitFile {
+  split: SplitName | "all";
+  name: string;
+  data: DataFile;
+}
+
+interface Place {
+  file: SplitFile;
+  row: LabelledRow;
+}
+
+/** One function of a split. A paired file is a view of its split, so an entry may lie in both its files. */
+export interface Entry {
+  part: Part;
+  /** In the full file first. */
+  places: Place[];
+  /** The row at its first place. */
+  row: LabelledRow;
+  /** In lower case, from either place. */
+  commit: string | null;
+  tokens: Int32Array;
+  /** Equal for the same code apart from whitespace and comments. Null when there is no code. */
+  code: number | null;
+  partner: Entry | null;
+}
+
+export interface Pair {
+  file: SplitFile;
+  vulnerable: Entry;
+  fixed: Entry;
+}
+
+export interface Corpus {
+  files: SplitFile[];
+  /** In the order of `PARTS`. */
+  entries: Entry[];
+  /** In the order of their files' rows. */
+  pairs: Pair[];
+}
+
+export function splitFiles(dataset: Dataset): SplitFile[] {
+  return ([...SPLIT_NAMES, "all"] as const).flatMap((split) =>
+    [dataset.splits[split]?.full, dataset.splits[split]?.paired].flatMap((data) =>
+      data ? [{ split, name: basename(data.path), data }] : [],
+    ),
+  );
+}
+
+export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
+  const files = splitFiles(dataset);
+  const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split));
+  const others = against ? [...groupBy(splitFiles(against), (file) => file.split).values()] : [];
+  return {
+    files,
+    entries: [...own, ...others.map((views) => readSplit(views, "other"))].flatMap((split) => split.entries),
+    pairs: own.flatMap((split) => split.pairs),
+  };
+}
+
+function readSplit(views: readonly SplitFile[], part: Part): Pick<Corpus, "entries" | "pairs"> {
+  const full = views.find((file) => !file.data.paired);
+  const paired = views.find((file) => file.data.paired);
+  const entries = full?.data.rows.map((row) => entryAt({ file: full, row }, part)) ?? [];
+  if (!paired) return { entries, pairs: [] };
+
+  const unclaimed = groupBy(entries, (entry) => entry.code);
+  const halves = paired.data.rows.map((row) => {
+    const half = entryAt({ file: paired, row }, part);
+    const twin = claimTwin(unclaimed.get(half.code) ?? [], row);
+    if (twin) {
+      twin.places.push(...half.places);
+      twin.commit ??= half.commit;
+    } else entries.push(half);
+    return twin ?? half;
+  });
+  const pairs: Pair[] = [];
+  for (let i = 0; i < halves.length; i += 2) {
+    const [vulnerable, fixed] = halves[i].row.label === 1 ? [halves[i], halves[i + 1]] : [halves[i + 1], halves[i]];
+    vulnerable.partner = fixed;
+    fixed.partner = vulnerable;
+    pairs.push({ file: paired, vulnerable, fixed });
+  }
+  return { entries, pairs };
+}
+
+function entryAt(place: Place, part: Part): Entry {
+  const { row } = place;
+  const tokens = codeTokens(row.func);
+  const code = tokens.length > 0 ? sequenceKey(tokens) : null;
+  return { part, places: [place], row, commit: row.commit?.toLowerCase() ?? null, tokens, code, partner: null };
+}
+
+/** Takes from `candidates` the full file's row that a paired row repeats: the same text and label, and if possible idx. */
+function claimTwin(candidates: Entry[], row: LabelledRow): Entry | undefined {
+  const repeats = (entry: Entry) => entry.row.label === row.label && entry.row.func === row.func;
+  const sameIdx = candidates.findIndex((entry) => entry.row.idx === row.idx && repeats(entry));
+  const at = sameIdx >= 0 ? sameIdx : candidates.findIndex(repeats);
+  return at >= 0 ? candidates.splice(at, 1)[0] : undefined;
+}
+
+export function ownEntries(corpus: Corpus): Entry[] {
+  return corpus.entries.filter((entry) => entry.part !== "other");
+}
+
+export function namePlace({ file, row }: Place): RowName {
+  return { split: file.split, file: file.name, row: row.position, idx: row.idx, label: row.label };
+}
+
+/** Names an entry by its row in the full file, or in the paired file where asked or where it lies there alone. */
+export function nameRow(entry: Entry, view: "full" | "paired" = "full"): RowName {
+  const [first, second] = view === "full" ? entry.places : entry.places.toReversed();
+  const name = namePlace(first);
+  return second ? { ...name, alsoIn: { file: second.file.name, row: second.row.position } } : name;
+}
+
+/** The file that stands for each split: its full file, or else its paired one. */
+export function mainFiles(files: readonly SplitFile[]): SplitFile[] {
+  return [...groupBy(files, (file) => file.split).values()].map(([first]) => first);
+}

@@ -1,0 +1,42 @@
+import type { Audit } from "../records/audit.js";
+import { nameRow, type Pair } from "./corpus.js";
+import { countOf, distribution, doublingEdges } from "./distribution.js";
+import { editDistance } from "./edit-distance.js";
+import { pairSimilarities } from "./pair-similarity.js";
+import { trivialChanges } from "./trivial-changes.js";
+
+const HUNDREDTHS = Array.from({ length: 101 }, (_, i) => i / 100);
+
+export function measureSimilarity(pairs: readonly Pair[]): Audit["similarity"] {
+  if (pairs.length === 0) return null;
+  const similarities = pairSimilarities(pairs.map(({ vulnerable, fixed }) => [vulnerable.row.func, fixed.row.func]));
+  const above = (bound: number) => countOf(similarities, (similarity) => similarity > bound) / pairs.length;
+  const { histogram, ...quartiles } = distribution(similarities, HUNDREDTHS);
+  return { pairs: pairs.length, ...quartiles, above90: above(0.9), above95: above(0.95), histogram };
+}
+
+export function measureFixes(pairs: readonly Pair[]): Audit["fixes"] {
+  if (pairs.length === 0) return null;
+  const lines = pairs.map(({ vulnerable, fixed }) =>
+    editDistance(linesOf(vulnerable.row.func), linesOf(fixed.row.func)),
+  );
+  const tokens = pairs.map(({ vulnerable, fixed }) => editDistance(vulnerable.tokens, fixed.tokens));
+  const growth = pairs.map(({ vulnerable, fixed }) => fixed.row.func.length - vulnerable.row.func.length);
+  const constantOnly = pairs.filter((pair) => trivialChanges(pair)?.includes("constants"));
+  return {
+    pairs: pairs.length,
+    lines: distribution(lines, doublingEdges(9)),
+    tokens: distribution(tokens, doublingEdges(12)),
+    fixLonger: countOf(growth, (characters) => characters > 0) / pairs.length,
+    fixShorter: countOf(growth, (characters) => characters < 0) / pairs.length,
+    constantOnly: constantOnly.map((pair) => nameRow(pair.vulnerable, "paired")),
+  };
+}
+
+/** Without blank lines or indentation, which datasets made from patches often alter. */
+function linesOf(text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+}

@@ -1,0 +1,85 @@
+import { structuredPatch } from "diff";
+import type { Excerpt, PairExcerpt } from "../records/excerpt.js";
+import { commonPrefix } from "./edit-distance.js";
+import { type TokenWindows, textTokens } from "./truncation.js";
+
+/** The most characters kept of a half. */
+const BUDGET = 6000;
+const CONTEXT_LINES = 6;
+/** What is kept before the first change of a stretch that is too long to keep whole. */
+const CONTEXT_CHARACTERS = 400;
+/** Halves that differ in more lines than this are not worth aligning. */
+const MAX_CHANGED_LINES = 500;
+
+type Range = readonly [start: number, end: number];
+type Hunk = readonly [vulnerable: Range, fixed: Range];
+
+/** A bounded stretch of `text`, by default from its start. */
+export function excerptOf(text: string, [start, end]: Range = [0, text.length], budget = BUDGET): Excerpt {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < start; at = text.indexOf("\n", at + 1)) line++;
+  const kept = text.slice(start, Math.min(end, start + budget)).toWellFormed();
+  return { text: kept, start, line, totalLength: text.length };
+}
+
+/**
+ * A pair as a report shows it: both halves whole where they are short, and otherwise the lines around their changes,
+ * with the place where each tokenizer and length stops reading. Give the texts as a model reads them.
+ */
+export async function pairExcerpt(vulnerable: string, fixed: string, windows: TokenWindows): Promise<PairExcerpt> {
+  return { ...excerptChanges(vulnerable, fixed), stops: await readingStops(vulnerable, fixed, windows) };
+}
+
+function excerptChanges(vulnerable: string, fixed: string): Omit<PairExcerpt, "stops"> {
+  const hunks: PairExcerpt["hunks"] = [];
+  let budget = BUDGET;
+  for (const [old, current] of changedStretches(vulnerable, fixed)) {
+    const size = Math.max(old[1] - old[0], current[1] - current[0]);
+    if (size > budget && hunks.length > 0) return { hunks, allChanges: false };
+    const shared = size > budget ? commonPrefix(vulnerable.slice(...old), fixed.slice(...current)) : 0;
+    const skipped = shared < size ? Math.max(0, shared - CONTEXT_CHARACTERS) : 0;
+    hunks.push({
+      vulnerable: excerptOf(vulnerable, [old[0] + skipped, old[1]]),
+      fixed: excerptOf(fixed, [current[0] + skipped, current[1]]),
+    });
+    if (size - skipped > budget) return { hunks, allChanges: vulnerable === fixed };
+    budget -= size - skipped;
+  }
+  return { hunks, allChanges: true };
+}
+
+function changedStretches(vulnerable: string, fixed: string): Hunk[] {
+  const whole: Hunk = [
+    [0, vulnerable.length],
+    [0, fixed.length],
+  ];
+  if (Math.max(vulnerable.length, fixed.length) <= BUDGET) return [whole];
+  const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
+  const patch = structuredPatch("", "", vulnerable, fixed, undefined, undefined, options);
+  if (!patch || patch.hunks.length === 0) return [whole];
+  const [oldRange, newRange] = [lineRanges(vulnerable), lineRanges(fixed)];
+  return patch.hunks.map((hunk) => [oldRange(hunk.oldStart, hunk.oldLines), newRange(hunk.newStart, hunk.newLines)]);
+}
+
+/** Gives the characters of `count` lines from line `first`, which counts from 1. */
+function lineRanges(text: string): (first: number, count: number) => Range {
+  const starts = [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1), text.length];
+  return (first, count) => [starts[first - 1], starts[first - 1 + count]];
+}
+
+async function readingStops(vulnerable: string, fixed: string, { tokenizers, maxLengths }: TokenWindows) {
+  const stops: PairExcerpt["stops"] = [];
+  const byFingerprint = new Map<string, [number, number][][]>();
+  for (const { name, tokenizer } of tokenizers) {
+    const halves =
+      byFingerprint.get(tokenizer.fingerprint) ??
+      (await Promise.all([tokenizer.offsets(vulnerable), tokenizer.offsets(fixed)]));
+    byFingerprint.set(tokenizer.fingerprint, halves);
+    for (const maxLength of maxLengths) {
+      const read = textTokens(maxLength);
+      const [old, current] = halves.map((offsets) => (offsets.length > read ? offsets[read - 1][1] : null));
+      stops.push({ tokenizer: name, maxLength, vulnerable: old, fixed: current });
+    }
+  }
+  return stops;
+}

@@ -1,0 +1,51 @@
+import type { Audit, CheckName, Finding } from "../records/audit.js";
+import type { OnProgress } from "../support/progress.js";
+import type { Flag } from "./checks/check.js";
+import { CHECKS } from "./checks/checks.js";
+import { type Corpus, nameRow } from "./corpus.js";
+
+export interface CheckedFlag extends Flag {
+  check: CheckName;
+  scope?: Finding["scope"];
+}
+
+export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgress?: OnProgress) {
+  const flags: CheckedFlag[] = [];
+  const skipped: Audit["skipped"] = [];
+  names.forEach((check, i) => {
+    onProgress?.({ type: "progress", task: "Checking", done: i, total: names.length, unit: "checks" });
+    const reason = CHECKS[check].lacks?.(corpus);
+    if (reason) skipped.push({ check, reason });
+    else for (const flag of CHECKS[check].find(corpus)) flags.push({ ...flag, check, scope: scopeOf(flag) });
+  });
+  onProgress?.({ type: "progress", task: "Checking", done: names.length, total: names.length, unit: "checks" });
+  return { flags, skipped };
+}
+
+function scopeOf({ between }: Flag): Finding["scope"] {
+  return between && (between[1] === "other" ? "overlap" : "leak");
+}
+
+/** Why the dataset cannot have a leak or an overlap, for each that it cannot. */
+export function skippedScopes({ files, entries }: Corpus): Audit["skipped"] {
+  const skipped: Audit["skipped"] = [];
+  if (new Set(files.map((file) => file.split)).size < 2) {
+    skipped.push({ check: "leak", reason: "the dataset has one split" });
+  }
+  if (entries.at(-1)?.part !== "other") skipped.push({ check: "overlap", reason: "no --against dataset was given" });
+  return skipped;
+}
+
+export function findingOf({ check, scope, detail, entries, pair }: CheckedFlag): Finding {
+  // Rows that a paired file repeats are named there, so that a view is not taken for a copy of its split.
+  const view = pair || entries.some((entry) => entry.places[0].file.data.paired) ? "paired" : "full";
+  const named = (other: boolean) =>
+    entries.filter((entry) => (entry.part === "other") === other).map((entry) => nameRow(entry, view));
+  return {
+    check,
+    ...(scope && { scope }),
+    detail,
+    rows: named(false),
+    ...(scope === "overlap" && { otherRows: named(true) }),
+  };
+}

@@ -1,0 +1,76 @@
+import { rocAuc } from "../../metrics/ranking.js";
+import type { Shortcut } from "../../records/audit.js";
+import { mix } from "../code-tokens.js";
+import type { Corpus, SplitFile } from "../corpus.js";
+import { countOf } from "../distribution.js";
+import { FORMATTING_RULES, fieldRules, LENGTH_RULES } from "./fixed-rules.js";
+import { learnProjectRule, learnTokenRule } from "./learnt-rules.js";
+import type { Example, Rule } from "./rule.js";
+
+/** So few that the best of them can be chosen on the rows that are scored. */
+const FIXED = { length: () => LENGTH_RULES, formatting: () => FORMATTING_RULES, field: fieldRules };
+/** Chosen among thousands, so scored on rows that had no part in the choice. */
+const LEARNT = { project: learnProjectRule, token: learnTokenRule };
+
+const STANDARD_ERRORS = 3;
+
+type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;
+
+/** How well each shortcut predicts the label in each file. */
+export function measureShortcuts(corpus: Corpus): Shortcut[] {
+  const examples = examplesByFile(corpus);
+  const shortcuts: Shortcut[] = [];
+  for (const [file, own] of examples) {
+    const add = (shortcut: string, scored: Scored | null, learntOn: string | null) => {
+      const about = { split: file.split, file: file.name, paired: file.data.paired };
+      if (scored) shortcuts.push({ shortcut: shortcut as Shortcut["shortcut"], ...about, learntOn, ...scored });
+    };
+    for (const [shortcut, rulesFor] of Object.entries(FIXED)) add(shortcut, bestRule(rulesFor(own), own), null);
+    const teacher = trainingFileFor(file, corpus.files);
+    const [lessons, exam] = teacher ? [examples.get(teacher) ?? [], own] : halves(own);
+    for (const [shortcut, learn] of Object.entries(LEARNT)) {
+      const rule = learn(lessons);
+      add(shortcut, rule && scoreRule(rule, exam, false), (teacher ?? file).name);
+    }
+  }
+  return shortcuts;
+}
+
+function examplesByFile({ files, entries }: Corpus): Map<SplitFile, Example[]> {
+  const examples = new Map(files.map((file): [SplitFile, Example[]] => [file, []]));
+  for (const { places, tokens } of entries) {
+    for (const { file, row } of places) examples.get(file)?.push({ row, tokens });
+  }
+  return examples;
+}
+
+function trainingFileFor(file: SplitFile, files: readonly SplitFile[]): SplitFile | undefined {
+  const training = file.split === "train" ? [] : files.filter((other) => other.split === "train");
+  return training.find((other) => other.data.paired === file.data.paired) ?? training[0];
+}
+
+/** A pair stays together, or one half would teach the wrong answer for the other. */
+function halves(examples: readonly Example[]): Example[][] {
+  return [0, 1].map((side) => examples.filter(({ row }) => (mix(1 + (row.pair ?? row.position)) & 1) === side));
+}
+
+function bestRule(rules: readonly Rule[], examples: readonly Example[]): Scored | null {
+  const scored = rules.flatMap((rule) => scoreRule(rule, examples, true) ?? []);
+  return scored.sort((a, b) => b.rocAuc - a.rocAuc)[0] ?? null;
+}
+
+/** Null with one class. Under chance, ROC-AUC has a variance of at most (n + 1) / (12 n₀ n₁). */
+function scoreRule(rule: Rule, examples: readonly Example[], mayReverse: boolean): Scored | null {
+  const labels = examples.map(({ row }) => row.label);
+  const area = rocAuc(labels, examples.map(rule.score));
+  if (area === null) return null;
+  const reversed = mayReverse && area < 0.5;
+  const oriented = reversed ? 1 - area : area;
+  const vulnerable = countOf(labels, (label) => label === 1);
+  const standardError = Math.sqrt((labels.length + 1) / (12 * vulnerable * (labels.length - vulnerable)));
+  return {
+    rule: `${reversed ? rule.low : rule.high} means vulnerable`,
+    rocAuc: oriented,
+    beyondChance: oriented - 0.5 > STANDARD_ERRORS * standardError,
+  };
+}

@@ -1,0 +1,26 @@
+import { InputError } from "../support/errors.js";
+import { CHECK_NAMES, type CheckName, type Finding } from "./audit.js";
+
+/** What findings are chosen by: a check's name, a scope, or `all`. */
+export const FINDING_KINDS = [...CHECK_NAMES, "leak", "overlap", "all"] as const;
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+export function parseKinds(names: readonly string[]): FindingKind[] {
+  if (names.length === 0) throw new InputError(`Name some kinds of finding: ${FINDING_KINDS.join(", ")}.`);
+  return [...new Set(names)].map((name) => {
+    const kind = FINDING_KINDS.find((known) => known === name);
+    if (!kind) throw new InputError(`"${name}" is no kind of finding. Choose from ${FINDING_KINDS.join(", ")}.`);
+    return kind;
+  });
+}
+
+export function isOfKind({ check, scope }: Pick<Finding, "check" | "scope">, kinds: readonly FindingKind[]): boolean {
+  return kinds.some((kind) => kind === "all" || kind === check || kind === scope);
+}
+
+/** The checks that can give a finding of these kinds. */
+export function checksFor(kinds: readonly FindingKind[]): CheckName[] {
+  const joining: CheckName[] = ["duplicate", "near-duplicate", "shared-commit"];
+  const scoped = kinds.includes("leak") || kinds.includes("overlap");
+  return CHECK_NAMES.filter((check) => isOfKind({ check }, kinds) || (scoped && joining.includes(check)));
+}
