@@ -16,7 +16,7 @@ const MAX_HALVINGS = 30;
 /** A Newton step is solved until its residual is this share of the gradient. */
 const STEP_ACCURACY = 0.1;
 /** The fit ends after a step that promised less than this share of the objective. */
-const TOLERANCE = 1e-5;
+const TOLERANCE = 1e-7;
 
 function dot(a: Float64Array, b: Float64Array): number {
   let sum = 0;
