@@ -1,18 +1,46 @@
-import { readdir, stat } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { type ReadOptions, readDataFile } from "./read-file.js";
+import { stat } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { InputError } from "../support/errors.js";
+import { splitByName } from "./file-names.js";
+import { type FoundFile, findFiles } from "./find-files.js";
+import { type ReadOptions, readDataParts } from "./read-file.js";
 import { type Dataset, SPLIT_NAMES } from "./row.js";
+import { sampleDataset } from "./sample/sample-dataset.js";
 
+/**
+ * Reads a folder of splits, one file, `primevul` from the hub, or the built-in `sample`. A path that exists wins over
+ * those two names. With `paired`, only the paired files are read. Splits may be missing.
+ */
 export async function loadDataset(source: string, options: ReadOptions = {}): Promise<Dataset> {
-  const paths = (await stat(source)).isDirectory()
-    ? (await readdir(source)).map((name) => join(source, name))
-    : [source];
-  const splits: Dataset["splits"] = {};
-  for (const path of paths.filter((path) => /\.jsonl(\.gz)?$/.test(path))) {
-    if (options.paired && !basename(path).includes("paired")) continue;
-    const file = await readDataFile(path, options);
-    const split = SPLIT_NAMES.find((name) => basename(path).includes(name)) ?? "all";
-    splits[split] = { ...splits[split], [file.paired ? "paired" : "full"]: file };
+  const paired = options.paired ?? false;
+  const found = await stat(source).catch(() => null);
+  if (!found && source === "sample") return paired ? pairedOnly(sampleDataset()) : sampleDataset();
+  if (!found && source === "primevul") {
+    const { downloadPrimevul } = await import("./download-primevul.js");
+    return readSplits(source, await downloadPrimevul(paired, options.onProgress), options);
   }
-  return { name: basename(source), synthetic: false, splits };
+  const files: FoundFile[] = found?.isDirectory()
+    ? await findFiles(source, paired, options.onProgress)
+    : [{ split: splitByName(source) ?? "all", path: source, parts: [source] }];
+  return readSplits(basename(resolve(source)), files, options);
+}
+
+async function readSplits(name: string, files: FoundFile[], options: ReadOptions): Promise<Dataset> {
+  const splits: Dataset["splits"] = {};
+  for (const splitName of [...SPLIT_NAMES, "all"] as const) {
+    for (const { path, parts } of files.filter(({ split }) => split === splitName)) {
+      const file = await readDataParts(path, parts, options);
+      const rival = splits[splitName]?.paired;
+      if (file.paired && rival) {
+        throw new InputError(`${rival.path} and ${path} both hold the ${splitName} pairs. Keep one in the folder.`);
+      }
+      splits[splitName] = { ...splits[splitName], [file.paired ? "paired" : "full"]: file };
+    }
+  }
+  return { name, synthetic: false, splits };
+}
+
+function pairedOnly(dataset: Dataset): Dataset {
+  const splits = Object.entries(dataset.splits).map(([name, { paired }]) => [name, { paired }]);
+  return { ...dataset, splits: Object.fromEntries(splits) };
 }

@@ -1,43 +1,46 @@
-import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
-import { basename } from "node:path";
-import { gunzipSync } from "node:zlib";
-import type { OnProgress } from "../support/progress.js";
+import { InputError } from "../support/errors.js";
+import { hashOf } from "../support/hash.js";
+import { type ReadOptions, readRecords } from "./read-records.js";
 import type { DataFile, Row } from "./row.js";
 
-export interface ReadOptions {
-  paired?: boolean;
-  columns?: Partial<Record<"func" | "label" | "idx", string>>;
-  onProgress?: OnProgress;
+export type { ReadOptions };
+
+/** Reads a JSONL, JSON, CSV, TSV or Parquet file in which every row has a label. */
+export function readDataFile(path: string, options: ReadOptions = {}): Promise<DataFile> {
+  return readDataParts(path, [path], options);
 }
 
-export async function readRows(path: string, options: ReadOptions = {}): Promise<DataFile<Row>> {
-  const stored = await readFile(path);
-  const bytes = path.endsWith(".gz") ? gunzipSync(stored) : stored;
-  const paired = options.paired || basename(path).includes("paired");
-  const rows = bytes
-    .toString()
-    .trim()
-    .split("\n")
-    .map((line, position): Row => {
-      const record = JSON.parse(line);
-      return {
-        position,
-        idx: record.idx?.toString() ?? null,
-        func: record.func,
-        label: record.target ?? null,
-        pair: paired ? position >> 1 : null,
-        commit: record.commit_id || null,
-        project: record.project || null,
-        cwe: [record.cwe || []].flat(),
-        message: record.commit_message || null,
-        date: null,
-        fields: Object.keys(record).filter((name) => record[name] !== ""),
-      };
-    });
-  return { path, sha256: createHash("sha256").update(bytes).digest("hex"), layout: "primevul", paired, rows };
+/** The same, for rows that need not have labels. */
+export function readRows(path: string, options: ReadOptions = {}): Promise<DataFile<Row>> {
+  return read(path, [path], options, false);
 }
 
-export async function readDataFile(path: string, options: ReadOptions = {}): Promise<DataFile> {
-  return (await readRows(path, options)) as DataFile;
+/** Reads the files that together hold one split, such as numbered shards, as one. */
+export function readDataParts(path: string, parts: string[], options: ReadOptions): Promise<DataFile> {
+  return read(path, parts, options, true) as Promise<DataFile>;
+}
+
+async function read(path: string, parts: string[], options: ReadOptions, needsLabels: boolean): Promise<DataFile<Row>> {
+  const rows: Row[] = [];
+  const hashes: string[] = [];
+  let layout: string | undefined;
+  for (const part of parts) {
+    const { file, entries } = await readRecords(part, { ...options, needsLabels, firstPosition: rows.length });
+    for await (const entry of entries) {
+      rows.push(...entry.rows);
+      layout ??= entry.layout;
+    }
+    hashes.push(file.sha256());
+  }
+  if (layout === undefined) throw new InputError(`${path} has no rows.`);
+  if (rows.length === 0) throw new InputError(`${path} has no vulnerable rows to pair. Leave out --paired.`);
+  const paired = rows[0].pair !== null;
+  if (rows.some((row) => (row.pair !== null) !== paired)) {
+    throw new InputError(`Some of ${path} hold pairs and some do not. Give every part the same columns.`);
+  }
+  return { path, sha256: hashOfParts(hashes), layout, paired, rows, ...(parts.length > 1 && { parts }) };
+}
+
+export function hashOfParts(hashes: readonly string[]): string {
+  return hashes.length === 1 ? hashes[0] : hashOf(hashes);
 }

@@ -31,6 +31,8 @@ export interface LabelledRow extends Row {
 export interface DataFile<R extends Row = LabelledRow> {
   /** Where it was read from; a bare name for the built-in sample. */
   path: string;
+  /** The files behind it where there are several, such as numbered shards. `path` is then a pattern with a `*`. */
+  parts?: string[];
   /** SHA-256 of the file's bytes, after gunzip. */
   sha256: string;
   /** Whose column names it has, such as `primevul` or `bigvul`. */

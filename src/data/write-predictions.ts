@@ -19,6 +19,11 @@ export async function writePredictions(
   if (broken >= 0) {
     throw new RunError(`Could not write ${path}: row ${broken + 1} has the probability ${probabilities[broken]}.`);
   }
-  const lines = idx.map((id, i) => [id ?? String(i), probabilities[i] >= threshold ? 1 : 0, probabilities[i]]);
+  const lines = idx.map((id, i) => [inert(id ?? String(i)), probabilities[i] >= threshold ? 1 : 0, probabilities[i]]);
   await atomicWrite(path, stringify(lines, { delimiter: "\t" }));
+}
+
+/** A leading quote keeps a spreadsheet from running an id as a formula. Reading drops it again. */
+function inert(id: string): string {
+  return /^[=+\-@]/.test(id) && !/^-\d+$/.test(id) ? `'${id}` : id;
 }

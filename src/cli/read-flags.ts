@@ -1,0 +1,67 @@
+import { type Command, Option, type OptionValues } from "commander";
+import type { ColumnChoices } from "../data/layouts.js";
+import { INVALID_RULES, MATCH_RULES, type PredictionOptions, SCORE_KINDS } from "../data/predictions/options.js";
+import type { ReadOptions } from "../data/read-file.js";
+import { showProgress } from "./progress.js";
+
+const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
+  func: "the function's code",
+  label: "the label, 1 for vulnerable",
+  idx: "the row's id",
+  before: "a pair's vulnerable code",
+  after: "a pair's fixed code",
+  commit: "the commit",
+  project: "the project",
+  cwe: "the CWE",
+  message: "the commit message",
+  date: "the date",
+};
+
+/** Adds the flags of every command that reads a dataset. */
+export function addReadFlags(command: Command): Command {
+  command
+    .option("--paired", "take the paired files alone, or read the data as pairs")
+    .option("--no-paired", "undo a preset's or a study file's choice of paired files");
+  for (const [role, help] of Object.entries(COLUMN_HELP)) {
+    command.addOption(new Option(`--${role}-column <name>`, help).helpGroup("Data columns, for an unknown layout:"));
+  }
+  return command;
+}
+
+export function readOptionsFrom(flags: OptionValues): ReadOptions {
+  const named = Object.keys(COLUMN_HELP).filter((role) => flags[`${role}Column`] !== undefined);
+  const columns = Object.fromEntries(named.map((role) => [role, flags[`${role}Column`]]));
+  return { paired: flags.paired, columns, onProgress: showProgress };
+}
+
+/** Adds the flags of every command that reads a predictions file. */
+export function addPredictionFlags(command: Command): Command {
+  const words = (list: string, earlier: string[] = []) => [
+    ...earlier,
+    ...list.split(",").filter((word) => word.trim()),
+  ];
+  const options = [
+    new Option("--scores <kind>", "what the values are, where they don't show it").choices(SCORE_KINDS),
+    new Option("--yes <words>", "more answers that mean vulnerable, comma-separated").argParser(words),
+    new Option("--no <words>", "more answers that mean benign, comma-separated").argParser(words),
+    new Option("--invalid <rule>", "what any other answer counts as (default: an error)").choices(INVALID_RULES),
+    new Option("--match <rule>", "how rows are matched (default: idx where there is one)").choices(MATCH_RULES),
+    new Option("--score-column <name>", "the prediction, by name or by number from 1"),
+    new Option("--flag-column <name>", "the detector's own 0 or 1"),
+    new Option("--prediction-idx-column <name>", "the row's id"),
+  ];
+  for (const option of options) command.addOption(option.helpGroup("Predictions files:"));
+  return command;
+}
+
+export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
+  const { scores, yes, no, invalid, match, scoreColumn, flagColumn, predictionIdxColumn } = flags;
+  return {
+    scores,
+    yes,
+    no,
+    invalid,
+    match,
+    columns: { idx: predictionIdxColumn, score: scoreColumn, flag: flagColumn },
+  };
+}

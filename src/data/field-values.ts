@@ -1,0 +1,47 @@
+import type { Label } from "./row.js";
+
+/** How Python, R and spreadsheets spell a missing value. */
+const MISSING = /^\s*(|nan|none|null|n\/a|#n\/a|na|<na>|nat|\[\])\s*$/i;
+const ISO_DATE = /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/;
+
+export function hasValue(value: unknown): boolean {
+  if (typeof value === "string") return value.length > 16 || !MISSING.test(value);
+  if (Array.isArray(value)) return value.length > 0;
+  return value !== null && value !== undefined && !Number.isNaN(value);
+}
+
+/** Null for anything but a plain spelling of 0 or 1. */
+export function labelOf(value: unknown): Label | null {
+  if (value === 0 || value === 1) return value;
+  if (typeof value === "object") return null;
+  const text = String(value).trim();
+  if (/^(1([.,]0+)?|true|yes|vulnerable)$/i.test(text)) return 1;
+  return /^(0([.,]0+)?|false|no|benign)$/i.test(text) ? 0 : null;
+}
+
+/** From a list, a list written out as text, `cwe-079` or a bare number. */
+export function cwesOf(text: string): string[] {
+  const bare = /^[\d\s,.[\]]+$/.test(text);
+  const matches = text.matchAll(bare ? /([1-9]\d*)(?:\.0)?/g : /cwe[-_ ]?0*(\d+)/gi);
+  return [...new Set(Array.from(matches, (match) => `CWE-${match[1]}`))];
+}
+
+/** From a year-first date, in UTC unless it says otherwise, or from Unix time. Null for any other form. */
+export function isoDateOf(value: unknown): string | null {
+  if (value instanceof Date) return value.toJSON();
+  const text = String(value).trim();
+  if (/^\d{9,10}(\.\d+)?$/.test(text)) return new Date(Number(text) * 1000).toJSON();
+  if (/^\d{12,13}$/.test(text)) return new Date(Number(text)).toJSON();
+  const match = ISO_DATE.exec(text);
+  if (!match) return null;
+  const [, year, month, day, time = "00:00", zone = "Z"] = match;
+  return new Date(`${year}-${month}-${day}T${time}${zone.replace("UTC", "Z")}`).toJSON();
+}
+
+/** The commit and repository in a link such as `github.com/owner/repository/commit/1a2b…`. */
+export function commitLinkOf(url: string): { commit: string | null; project: string | null } {
+  return {
+    commit: /\b[0-9a-f]{40}\b|(?<=\/commits?\/)[0-9a-f]{7,}\b/.exec(url)?.[0] ?? null,
+    project: /([^/]+)(?:\/-)?\/commit\/[0-9a-f]{7}/.exec(url.slice(0, 500))?.[1] ?? null,
+  };
+}

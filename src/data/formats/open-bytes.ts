@@ -1,0 +1,109 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { codeOf, InputError, messageOf } from "../../support/errors.js";
+import type { OnProgress } from "../../support/progress.js";
+
+export interface Bytes {
+  /** The start of the contents, from which their format is told. */
+  head: Buffer;
+  /** All of the contents, gunzipped and without a byte-order mark. They can be read once. */
+  chunks: AsyncIterable<Buffer>;
+  gzipped: boolean;
+  /** Of the gunzipped contents, once `chunks` has ended. */
+  sha256(): string;
+  close(): void;
+}
+
+const CHUNK_BYTES = 1 << 20;
+const HEAD_BYTES = 1 << 16;
+const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+const CAUSES: Record<string, string> = {
+  ENOENT: "there is no such file or folder",
+  ENOTDIR: "there is no such file or folder",
+  EISDIR: "it is a folder. Name one file in it",
+  EACCES: "permission is denied",
+  Z_BUF_ERROR: "the gzip data is cut off. Download or compress it again",
+  Z_DATA_ERROR: "the gzip data is damaged. Download or compress it again",
+};
+
+/** Words a system error for the user, and leaves any other error as it is. */
+export function unreadable(path: string, error: unknown): unknown {
+  const code = codeOf(error);
+  return code ? new InputError(`Cannot read ${path}: ${CAUSES[code] ?? messageOf(error)}.`) : error;
+}
+
+/** Opens a file or a pipe as a stream. */
+export async function openBytes(path: string, onProgress?: OnProgress): Promise<Bytes> {
+  const { size } = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const hash = createHash("sha256");
+  const report = (bytes: number) =>
+    onProgress?.({
+      type: "progress",
+      task: `Reading ${basename(path)}`,
+      done: bytes / 1e6,
+      total: size / 1e6,
+      unit: "MB",
+    });
+
+  async function* hashed(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    try {
+      for await (const chunk of chunks) {
+        hash.update(chunk);
+        report(file.bytesRead);
+        yield chunk;
+      }
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+  }
+
+  const stored = await peek(file).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  const gzipped = startsWith(stored.head, GZIP_MAGIC);
+  const source = joined(stored.head, stored.rest);
+  const contents = gzipped ? pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : source;
+  const plain = await peek(hashed(contents));
+  const head = plain.head.subarray(startsWith(plain.head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0);
+  return {
+    head,
+    chunks: joined(head, plain.rest),
+    gzipped,
+    sha256: () => hash.copy().digest("hex"),
+    close() {
+      file.destroy();
+      report(size);
+    },
+  };
+}
+
+/** SHA-256 of a file's contents, after gunzip. */
+export async function hashContents(path: string): Promise<string> {
+  const bytes = await openBytes(path);
+  for await (const _ of bytes.chunks);
+  return bytes.sha256();
+}
+
+function startsWith(bytes: Buffer, prefix: Buffer): boolean {
+  return bytes.subarray(0, prefix.length).equals(prefix);
+}
+
+async function peek(chunks: AsyncIterable<Buffer>): Promise<{ head: Buffer; rest: AsyncIterable<Buffer> }> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < HEAD_BYTES) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  return { head, rest: { [Symbol.asyncIterator]: () => iterator } };
+}
+
+async function* joined(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield head;
+  yield* rest;
+}

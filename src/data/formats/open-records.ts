@@ -1,0 +1,87 @@
+import { InputError } from "../../support/errors.js";
+import type { OnProgress } from "../../support/progress.js";
+import { jsonRecords, jsonShape } from "./json-records.js";
+import { type Bytes, openBytes } from "./open-bytes.js";
+import { NOT_UTF8, type SourceRecord } from "./source-record.js";
+import type { Dialect } from "./table-dialect.js";
+
+export type Format =
+  | { type: "json"; array: boolean }
+  | { type: "table"; delimiter: string /** Filled in by the time of the first record. */; header: string[] }
+  | { type: "parquet" };
+
+export interface RecordFile {
+  format: Format;
+  gzipped: boolean;
+  /** They can be read once. The file closes when the loop over them ends. */
+  records: AsyncIterable<SourceRecord>;
+  /** Once the records have ended. */
+  sha256(): string;
+}
+
+/** Opens a file of any format that we read. `dialectOf` gets a table's first lines. */
+export async function openRecords(
+  path: string,
+  dialectOf: (lines: string[]) => Dialect,
+  onProgress?: OnProgress,
+): Promise<RecordFile> {
+  const bytes = await openBytes(path, onProgress);
+  try {
+    const { format, records } = await readerFor(path, bytes, dialectOf);
+    return { format, gzipped: bytes.gzipped, records: closing(records, bytes), sha256: bytes.sha256 };
+  } catch (error) {
+    bytes.close();
+    throw error;
+  }
+}
+
+/** Where a record stands in its file, for a message. A JSON array is often all on one line. */
+export function placeOf(format: Format, record: SourceRecord, index: number): string {
+  if (format.type === "parquet") return `row ${record.line}`;
+  return `line ${record.line}${format.type === "json" && format.array ? ` (row ${index + 1})` : ""}`;
+}
+
+async function readerFor(
+  path: string,
+  bytes: Bytes,
+  dialectOf: (lines: string[]) => Dialect,
+): Promise<Pick<RecordFile, "format" | "records">> {
+  const head = bytes.head.toString("utf8", 0, 1 << 16);
+  if (head.startsWith("PAR1")) {
+    if (bytes.gzipped) throw new InputError(`${path} is gzipped Parquet. Unpack it with gunzip first.`);
+    for await (const _ of bytes.chunks);
+    const { parquetRecords } = await import("./parquet-records.js");
+    return { format: { type: "parquet" }, records: parquetRecords(path) };
+  }
+  if (head.slice(0, 64).includes("\0")) throw new InputError(`${path}: ${NOT_UTF8}.`);
+  if (head.startsWith("version https://git-lfs")) {
+    throw new InputError(`${path} is a Git LFS pointer, not the data. Fetch it with \`git lfs pull\`.`);
+  }
+  if (isJson(path, head)) {
+    const shape = jsonShape(head);
+    return { format: { type: "json", array: shape === "array" }, records: jsonRecords(path, bytes.chunks, shape) };
+  }
+  const lines = head.split(/\r\n|\n|\r/);
+  if (bytes.head.length >= 1 << 16 && lines.length > 1) lines.pop();
+  const dialect = dialectOf(lines);
+  const header: string[] = [];
+  const { tableRecords } = await import("./table-records.js");
+  return {
+    format: { type: "table", delimiter: dialect.delimiter, header },
+    records: tableRecords(path, bytes.chunks, dialect, (cells) => header.push(...cells)),
+  };
+}
+
+function isJson(path: string, head: string): boolean {
+  if (/\.(json|jsonl|ndjson)(\.gz)?$/i.test(path)) return true;
+  const tabbed = /^[^\n]*\S\t/.test(head);
+  return !tabbed && /^\s*(\{\s*"|\[\s*[{["\d-])/.test(head);
+}
+
+async function* closing(records: AsyncIterable<SourceRecord>, bytes: Bytes): AsyncGenerator<SourceRecord> {
+  try {
+    yield* records;
+  } finally {
+    bytes.close();
+  }
+}

@@ -1,0 +1,45 @@
+import { parse } from "csv-parse/sync";
+
+export interface Dialect {
+  delimiter: string;
+  /** How many lines stand above the table. */
+  titleLines: number;
+  header: boolean;
+  /** Whether a quote may stand inside an unquoted cell. */
+  looseQuotes: boolean;
+}
+
+export const DELIMITERS = ["\t", ";", ",", "|"];
+const MAX_TITLE_LINES = 20;
+
+/** The cells of one line, trimmed; none if its quotes are unbalanced. */
+export function cellsOf(line: string, delimiter: string): string[] {
+  try {
+    const cells = (parse(line, { delimiter, relax_quotes: true })[0] ?? []).map((cell) => cell.trim());
+    return delimiter === " " ? cells.filter(Boolean) : cells;
+  } catch {
+    return [];
+  }
+}
+
+/** The line near the top, and the delimiter, that give the most known column names; null if none gives any. */
+export function findHeader(
+  lines: readonly string[],
+  delimiters: readonly string[],
+  countNames: (cells: string[]) => number,
+): Pick<Dialect, "delimiter" | "titleLines"> | null {
+  let best = null;
+  let most = 0;
+  for (const [titleLines, line] of lines.slice(0, MAX_TITLE_LINES + 1).entries()) {
+    for (const delimiter of delimiters) {
+      const count = countNames(cellsOf(line, delimiter).filter((cell) => !/[,;|\t{}]/.test(cell)));
+      if (count > most) [best, most] = [{ delimiter, titleLines }, count];
+    }
+  }
+  return best;
+}
+
+/** The delimiter that cuts a line into the most cells. */
+export function widestDelimiter(line: string): string {
+  return DELIMITERS.reduce((a, b) => (cellsOf(line, b).length > cellsOf(line, a).length ? b : a));
+}

@@ -1,0 +1,107 @@
+import { pipeline } from "node:stream";
+import { CsvError, type Options, parse } from "csv-parse";
+import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, TOO_LARGE } from "./source-record.js";
+import type { Dialect } from "./table-dialect.js";
+
+interface Cells {
+  cells: string[];
+  line: number;
+}
+
+const QUOTING = "Put a cell in double quotes, and double each quote inside it";
+const CAUSES: Record<string, string> = {
+  CSV_MAX_RECORD_SIZE: `${TOO_LARGE}, and each quote must be closed`,
+  CSV_QUOTE_NOT_CLOSED: "a quote is never closed. The file may be cut off",
+  CSV_INVALID_CLOSING_QUOTE: `text follows a closing quote. ${QUOTING}`,
+  INVALID_OPENING_QUOTE: `a quote stands inside an unquoted cell. ${QUOTING}, with no space before the first`,
+};
+
+/** The rows of a CSV or TSV file. `onHeader` gets the header's cells as written. */
+export async function* tableRecords(
+  path: string,
+  chunks: AsyncIterable<Buffer>,
+  dialect: Dialect,
+  onHeader: (cells: string[]) => void,
+): AsyncGenerator<SourceRecord> {
+  let names: string[] | undefined;
+  for await (const { cells, line } of readCells(path, chunks, dialect)) {
+    if (isBlank(cells)) continue;
+    if (!dialect.header) {
+      yield { value: cells, line };
+    } else if (!names) {
+      names = distinct(cells);
+      onHeader(cells);
+    } else if (fits(cells, names.length)) {
+      yield { value: Object.fromEntries(names.map((name, i) => [name, cells[i]])), line, original: cells };
+    } else {
+      const count = `${cells.length} ${cells.length === 1 ? "cell" : "cells"}`;
+      const cause = `the row has ${count} and the header has ${names.length}. Quote each cell that holds a line break or a ${JSON.stringify(dialect.delimiter)}`;
+      throw located(new RecordFault(cause), `${path}, line ${line}`);
+    }
+  }
+}
+
+/** A lone `""` is a row that holds an empty text. */
+function isBlank(cells: string[]): boolean {
+  return cells.every((cell) => cell.trim() === "") && !(cells.length === 1 && cells[0] === "");
+}
+
+/** Spreadsheets add and drop empty cells at a row's end. A lone cell is the rest of a broken row. */
+function fits(cells: string[], width: number): boolean {
+  return cells.length >= Math.min(width, 2) && cells.slice(width).every((cell) => cell.trim() === "");
+}
+
+/** Pads a repeated name with spaces: both cells survive, and asking for that name finds it twice. */
+function distinct(names: string[]): string[] {
+  const seen = new Set<string>();
+  for (let name of names) {
+    while (seen.has(name)) name += " ";
+    seen.add(name);
+  }
+  return [...seen];
+}
+
+function countBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+async function* readCells(path: string, chunks: AsyncIterable<Buffer>, dialect: Dialect): AsyncGenerator<Cells> {
+  // The parser's own count takes a quoted CRLF for two lines.
+  let linesUsed = dialect.titleLines;
+  const nextLine = (): number => linesUsed + parser.info.empty_lines + 1;
+  const options: Options<Cells, Uint8Array[]> = {
+    delimiter: dialect.delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    encoding: null,
+    max_record_size: MAX_RECORD_BYTES,
+    relax_column_count: true,
+    relax_quotes: dialect.looseQuotes,
+    skip_empty_lines: true,
+    on_record(record) {
+      if (record.reduce((sum, cell) => sum + cell.length, 0) > MAX_RECORD_BYTES) throw new RecordFault(TOO_LARGE);
+      const cells = record.map(decodeText);
+      const row = { cells: dialect.delimiter === " " ? cells.filter(Boolean) : cells, line: nextLine() };
+      linesUsed += row.cells.reduce((sum, cell) => sum + countBreaks(cell), 1);
+      return row;
+    },
+  };
+  // Its types do not know that cells are bytes when there is no encoding.
+  const parser = parse(options as unknown as Options);
+  try {
+    yield* pipeline(withoutLines(chunks, dialect.titleLines), parser, () => {});
+  } catch (error) {
+    const fault = error instanceof CsvError ? new RecordFault(CAUSES[error.code] ?? error.message) : error;
+    throw located(fault, `${path}, line ${nextLine()}`);
+  }
+}
+
+/** Drops a title unparsed, since its quotes need not balance. It lies within the first chunk. */
+async function* withoutLines(chunks: AsyncIterable<Buffer>, count: number): AsyncGenerator<Buffer> {
+  let title: RegExp | null = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r)){${count}}`);
+  for await (const chunk of chunks) {
+    yield chunk.subarray(title?.exec(chunk.toString("latin1"))?.[0].length);
+    title = null;
+  }
+}

@@ -1,0 +1,21 @@
+/** The names that each column of a predictions file goes by, in order of preference. */
+export const PREDICTION_NAMES = {
+  idx: ["idx", "id", "index", "sample_id", "func_id"],
+  probability: [
+    ...["probability", "prob", "proba", "probs", "probabilities", "p", "y_prob", "y_proba", "pred_prob", "pred_proba"],
+    ...["predicted_probability", "p_vulnerable", "prob_vulnerable", "p_vul", "prob_vul", "vul_prob", "vuln_prob"],
+    ...["prob_1", "proba_1", "p_1"],
+  ],
+  /** A second logit says nothing without the first. */
+  benignLogit: ["logit_0", "logits_0", "logit_benign"],
+  vulnerableLogit: ["logit_1", "logits_1", "logit_vulnerable"],
+  logit: ["logit", "logits", "margin", "log_odds"],
+  score: ["score", "scores", "y_score", "pred_score", "confidence"],
+  answer: [
+    ...["prediction", "predictions", "pred", "preds", "predicted", "y_pred", "y_hat", "pred_label", "predicted_label"],
+    ...["flag", "answer", "verdict", "response", "output"],
+  ],
+  /** Some files keep the true label under these names, and some the predicted one. */
+  label: ["label", "labels", "y", "is_vulnerable", "vulnerable"],
+  truth: ["target", "y_true", "true_label", "ground_truth", "gold", "truth", "actual", "vul", "is_vul"],
+} as const;

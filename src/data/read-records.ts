@@ -1,0 +1,91 @@
+import { InputError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
+import { labelByName, pairedByName } from "./file-names.js";
+import { openRecords, placeOf, type RecordFile } from "./formats/open-records.js";
+import { located, quoted, RecordFault, type SourceRecord } from "./formats/source-record.js";
+import { type Dialect, findHeader, widestDelimiter } from "./formats/table-dialect.js";
+import { COLUMN_NAMES, type ColumnChoices, nameKey } from "./layouts.js";
+import type { Row } from "./row.js";
+import { RowMaker } from "./row-maker.js";
+
+export interface ReadOptions {
+  /** Read the data as pairs even if its name does not say so. False is the same as leaving it out. */
+  paired?: boolean;
+  /** Column names, for a layout that is not known. */
+  columns?: ColumnChoices;
+  onProgress?: OnProgress;
+}
+
+export interface RecordReader {
+  file: RecordFile;
+  /** Each record with the rows that it gives. */
+  entries: AsyncIterable<{ record: SourceRecord; rows: Row[]; layout: string }>;
+}
+
+/** Streams one file's records and rows, numbering the rows from `firstPosition`. */
+export async function readRecords(
+  path: string,
+  options: ReadOptions & { needsLabels: boolean; firstPosition: number },
+): Promise<RecordReader> {
+  const { columns: choices = {}, needsLabels, firstPosition, onProgress } = options;
+  const file = await openRecords(path, (lines) => dialectOf(path, lines, choices), onProgress);
+  const rules = { paired: options.paired || pairedByName(path), choices, needsLabels, labelByName: labelByName(path) };
+
+  async function* entries() {
+    let maker: RowMaker | undefined;
+    let [count, unpaired, position] = [0, 0, firstPosition];
+    let half: { row: Row; place: string } | undefined;
+    for await (const record of file.records) {
+      let rows: Row[];
+      try {
+        maker ??= new RowMaker(record.value, rules);
+        rows = maker.rowsOf(record.value, position);
+        if (maker.paired && rows.length === 1) {
+          if (half) checkPair(half.row, rows[0], half.place);
+          half = half ? undefined : { row: rows[0], place: placeOf(file.format, record, count) };
+        }
+      } catch (error) {
+        throw located(error, `${path}, ${placeOf(file.format, record, count)}`);
+      }
+      count++;
+      position += rows.length;
+      if (rows.length === 0) unpaired++;
+      yield { record, rows, layout: maker.layout };
+    }
+    if (half) {
+      throw new InputError(`${path}, ${half.place}: this last row has no partner. ${PAIR_RULE}, so its count is even.`);
+    }
+    const [role, name] = maker?.unseenChoice() ?? [];
+    if (name) throw new InputError(`${path} has no column ${quoted(name)} for --${role}-column.`);
+    if (unpaired > 0) {
+      onProgress?.({ type: "note", message: `${path}: its ${unpaired} benign rows have no fix and form no pair.` });
+    }
+    if (maker?.unreadDate !== undefined) {
+      const message = `${path}: dates such as ${quoted(maker.unreadDate)} are left unknown. Write them as 2024-01-31.`;
+      onProgress?.({ type: "warning", message });
+    }
+  }
+  return { file, entries: entries() };
+}
+
+const PAIR_RULE = "A paired file holds a vulnerable function and its fix on each two adjacent rows";
+
+function checkPair(first: Row, second: Row, firstPlace: string): void {
+  if (first.label === null || first.label !== second.label) return;
+  const label = first.label ? "vulnerable" : "benign";
+  throw new RecordFault(
+    `this row and its partner at ${firstPlace} are both ${label}. ${PAIR_RULE}. ` +
+      `If this one does not, leave out --paired and take "paired" or "pairs" out of its name`,
+  );
+}
+
+function dialectOf(path: string, lines: string[], choices: ColumnChoices): Dialect {
+  const keys = (...names: (string | undefined)[]) => new Set(names.flatMap((name) => (name ? [nameKey(name)] : [])));
+  const known = keys(...Object.values(COLUMN_NAMES).flat(), ...Object.values(choices));
+  // The extension's own delimiter goes first, and so splits a file of one column.
+  const delimiters = /\.tsv(\.gz)?$/i.test(path) ? ["\t", ",", ";", "|"] : [",", "\t", ";", "|"];
+  const isName = (cell: string) => known.has(nameKey(cell));
+  const found = findHeader(lines, delimiters, (cells) => cells.filter(isName).length);
+  const { delimiter, titleLines } = found ?? { delimiter: widestDelimiter(lines[0]), titleLines: 0 };
+  return { delimiter, titleLines, header: true, looseQuotes: delimiter === "\t" };
+}
