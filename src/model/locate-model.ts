@@ -35,12 +35,12 @@ const WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"];
 
 /**
  * A model's name in a form that means the same in any working folder: an alias as its hub id, a folder as its absolute
- * path. An alias wins over a folder of the same name, which may well hold a run's results. Touches no network.
+ * path. A folder named like an alias counts only if it holds a model, since it may hold results. Touches no network.
  */
 export function modelSource(model: string): string {
   const [name, ...revision] = model.split("@");
   const id = ALIASES.get(name.toLowerCase());
-  if (id) return [id, ...revision].join("@");
+  if (id && !existsSync(join(model, "config.json"))) return [id, ...revision].join("@");
   return existsSync(model) || !isRepoId(name) ? resolve(model) : model;
 }
 

@@ -84,17 +84,9 @@ export async function readTokenizerDefinition(folder: string): Promise<Tokenizer
   const { pipeline, settings } = build;
   const declared = await declaredTokens(folder, config, file);
   const specials = specialsOf(config, pipeline, declared);
-  const named = [
-    ...ROLES.flatMap((role) => config[role] ?? specials[role] ?? []),
-    ...(config.extra_special_tokens ?? []),
-    ...(config.additional_special_tokens ?? []),
-  ];
-  const undeclared = named.map((name) =>
-    typeof name === "string" ? specialToken(name, 0) : { ...name, special: true },
-  );
   return {
     ...build,
-    addedTokens: numberTokens([...declared, ...undeclared], pipeline.model.vocab),
+    addedTokens: numberTokens([...declared, ...namedTokens(config, specials)], pipeline.model.vocab),
     specials,
     settings: { ...settings, model_max_length: config.model_max_length },
   };
@@ -144,7 +136,9 @@ async function fromVocabularyFiles(folder: string, config: Config) {
   if (existsSync(vocabJson) && existsSync(mergesTxt)) {
     // Real merges start with `#` too.
     const merges = (await readLines(mergesTxt)).filter((line) => line && !line.startsWith("#version"));
-    return robertaPipeline(await readJson(vocabJson, vocabularySchema), merges, config.add_prefix_space ?? false);
+    const vocab = await readJson(vocabJson, vocabularySchema);
+    refuseMissingMerges(mergesTxt, vocab, merges);
+    return robertaPipeline(vocab, merges, config.add_prefix_space ?? false);
   }
   if (existsSync(vocabTxt)) {
     const lines = await readLines(vocabTxt);
@@ -153,6 +147,22 @@ async function fromVocabularyFiles(folder: string, config: Config) {
   throw new InputError(
     `${folder} has no tokenizer. It needs tokenizer.json, vocab.json with merges.txt, or vocab.txt: ` +
       "copy them from the model that this one was trained from.",
+  );
+}
+
+/** Tokens put into a vocabulary by hand may happen to be two others joined. */
+const MAX_UNMERGED_TOKENS = 20;
+
+/** A merges.txt that is cut short still loads, and gives other ids. It leaves tokens that are two others joined unmade. */
+function refuseMissingMerges(path: string, vocab: Vocabulary, merges: string[]): void {
+  const made = new Set(merges.map((merge) => merge.replace(" ", "")));
+  const has = (text: string) => Object.hasOwn(vocab, text);
+  const isJoined = (text: string) => text.split("").some((_, at) => has(text.slice(0, at)) && has(text.slice(at)));
+  const unmade = Object.keys(vocab).filter((text) => !made.has(text) && isJoined(text));
+  if (unmade.length <= MAX_UNMERGED_TOKENS) return;
+  throw new InputError(
+    `${path} is damaged, or is another tokenizer's: it lacks the merges of ${unmade.length} tokens of vocab.json. ` +
+      "Get a fresh copy of both files.",
   );
 }
 
@@ -189,6 +199,16 @@ function specialsOf(config: Config, { model }: Pipeline, declared: DeclaredToken
   const usual = Object.entries("merges" in model ? ROBERTA_SPECIALS : BERT_SPECIALS).filter(([, text]) => has(text));
   const configured = ROLES.flatMap((role) => (config[role] ? [[role, textOf(config[role])]] : []));
   return Object.fromEntries([...usual, ...configured]);
+}
+
+/** The tokens that the config names as special. Where two roles share one, the later role's flags count. */
+function namedTokens(config: Config, specials: Record<string, string>): DeclaredToken[] {
+  const tokens = [
+    ...ROLES.flatMap((role) => config[role] ?? specials[role] ?? []),
+    ...(config.extra_special_tokens ?? []),
+    ...(config.additional_special_tokens ?? []),
+  ].map((name) => (typeof name === "string" ? specialToken(name, 0) : { ...name, special: true }));
+  return [...new Map(tokens.map((each) => [each.content, each])).values()];
 }
 
 /** As in transformers, a token keeps its id in the vocabulary or takes the next one. Its first mention sets its flags. */
