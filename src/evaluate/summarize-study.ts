@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { spreadOf } from "../metrics/statistics.js";
 import { lossesSchema, runFiles } from "../records/run-record.js";
-import { FORMAT_VERSION, readRecord } from "../records/stored-json.js";
+import { FORMAT_VERSION } from "../records/stored-json.js";
+import { readJson } from "../support/read-json.js";
 import { studyFiles } from "../records/study-record.js";
 import type { BestRow, RowCurves, RunRow, Summary, TableRow } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
@@ -140,7 +141,7 @@ function runRows(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunR
 async function rowCurves(folder: string, entry: Entry, summaries: SetSummaries): Promise<RowCurves> {
   const { run } = typicalRun(entry);
   const path = runFiles(studyFiles(folder).run(run)).losses;
-  const losses = existsSync(path) ? (await readRecord(path, lossesSchema)).losses : [];
+  const losses = existsSync(path) ? (await readJson(path, lossesSchema)).losses : [];
   const sets: RowCurves["sets"] = {};
   for (const [set, { curves }] of summaries) {
     const drawn = curves.get(entry.name);

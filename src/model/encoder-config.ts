@@ -64,7 +64,10 @@ const configSchema = z
 /** Reads a model's config.json, refusing any model that the encoder would not compute exactly. */
 export async function readEncoderConfig(folder: string): Promise<EncoderConfig> {
   const path = join(folder, "config.json");
-  const json = await readJson(path, z.record(z.string(), z.unknown()));
+  return parseEncoderConfig(path, await readJson(path, z.record(z.string(), z.unknown())));
+}
+
+export function parseEncoderConfig(path: string, json: Record<string, unknown>): EncoderConfig {
   refuseUnsupported(path, json);
   const { data: config, error } = configSchema.safeParse(json);
   if (!config) throw new InputError(`Cannot read ${path}: ${z.prettifyError(error)}`);

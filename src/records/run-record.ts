@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { readJson } from "../support/read-json.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { runScoresSchema } from "./scores.js";
-import { formatVersion, readRecord } from "./stored-json.js";
+import { formatVersion } from "./stored-json.js";
 
 export const inputFileSchema = z.object({
   /** The file's name, without its folder. */
@@ -29,7 +30,16 @@ export const runRecordSchema = z.object({
   finishedAt: z.string(),
   seconds: z.number(),
   /** Null for a baseline. `rows` is counted after resampling, and `keptEpoch` from 1. */
-  training: z.object({ rows: z.int(), steps: z.int(), tokens: z.int(), keptEpoch: z.int() }).nullable(),
+  training: z
+    .object({
+      rows: z.int(),
+      steps: z.int(),
+      tokens: z.int(),
+      keptEpoch: z.int(),
+      microBatchTokens: z.int(),
+      threads: z.int(),
+    })
+    .nullable(),
   scores: runScoresSchema,
 });
 export type RunRecord = z.infer<typeof runRecordSchema>;
@@ -48,6 +58,7 @@ export function runFiles(folder: string) {
     failure: join(folder, "failure.json"),
     log: join(folder, "log.txt"),
     model: join(folder, "model"),
+    state: (id: string) => join(folder, `state.${id.slice(0, 12)}.safetensors`),
     logits: (set: string) => join(folder, `logits.${set}.npy`),
     predictions: (set: string) => join(folder, `predictions.${set}.txt`),
   };
@@ -58,7 +69,7 @@ export type RunState =
 
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
-  if (existsSync(files.record)) return { state: "done", record: await readRecord(files.record, runRecordSchema) };
-  if (existsSync(files.failure)) return { state: "failed", failure: await readRecord(files.failure, failureSchema) };
+  if (existsSync(files.record)) return { state: "done", record: await readJson(files.record, runRecordSchema) };
+  if (existsSync(files.failure)) return { state: "failed", failure: await readJson(files.failure, failureSchema) };
   return { state: "pending" };
 }

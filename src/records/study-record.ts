@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
+import { readJson } from "../support/read-json.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { type ScoredRows, scoredRowsSchema } from "./scored-rows.js";
 import { scoringOptionsSchema } from "./scores.js";
-import { formatVersion, readRecord } from "./stored-json.js";
+import { formatVersion } from "./stored-json.js";
 
 /** One cell of the grid. Cells that are provably the same run name the same folder. */
 export const plannedRunSchema = z.object({
@@ -50,14 +51,14 @@ export function studyFiles(folder: string) {
 export function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
-  return readRecord(path, studyRecordSchema);
+  return readJson(path, studyRecordSchema);
 }
 
 /** The stored rows of each scored set. */
 export async function readStudyRows(folder: string, study: StudyRecord): Promise<Record<string, ScoredRows>> {
   const rows: Record<string, ScoredRows> = {};
   for (const set of Object.keys(study.data.inputs)) {
-    if (set !== "train") rows[set] = await readRecord(studyFiles(folder).rows(set), scoredRowsSchema);
+    if (set !== "train") rows[set] = await readJson(studyFiles(folder).rows(set), scoredRowsSchema);
   }
   return rows;
 }

@@ -29,9 +29,13 @@ export async function atomicWrite(path: string, contents: Contents): Promise<voi
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});
-    if (codeOf(error) !== "ENOSPC" && codeOf(error) !== "EDQUOT") throw error;
-    throw new RunError(`The disk is full: could not write ${path}. Free some space and run the same command again.`);
+    throw explainWriteError(error, path);
   }
+}
+
+export function explainWriteError(error: unknown, path: string): unknown {
+  if (codeOf(error) !== "ENOSPC" && codeOf(error) !== "EDQUOT") return error;
+  return new RunError(`The disk is full: could not write ${path}. Free some space and run the same command again.`);
 }
 
 export function atomicWriteJson(path: string, value: unknown): Promise<void> {

@@ -4,7 +4,8 @@ import { z } from "zod";
 import type { LabelledRow, Row } from "../../data/row.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
-import { FORMAT_VERSION, formatVersion, readRecord } from "../../records/stored-json.js";
+import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
+import { readJson } from "../../support/read-json.js";
 import { atomicWriteJson } from "../../support/atomic-write.js";
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
@@ -127,5 +128,5 @@ export async function fitBaseline(
 /** The baseline saved in a folder, or null when the folder holds none. */
 export async function loadBaseline(folder: string): Promise<Baseline | null> {
   const path = join(folder, FILE_NAME);
-  return existsSync(path) ? baselineFrom(await readRecord(path, savedSchema)) : null;
+  return existsSync(path) ? baselineFrom(await readJson(path, savedSchema)) : null;
 }

@@ -1,0 +1,27 @@
+import type { Command, OptionValues } from "commander";
+import { counted, formatCalibration } from "../report/format-metric.js";
+import { PREDICT_SETTINGS, predict } from "../study/predict.js";
+import { printResult } from "./print.js";
+import { addSettingFlags, optionsFrom } from "./setting-flags.js";
+
+export function addPredictCommand(program: Command): void {
+  const command = program
+    .command("predict")
+    .description("score functions, labelled or not, with a saved model or any two-class RoBERTa or BERT checkpoint")
+    .requiredOption("--model <model>", "a folder that train wrote, another model folder, or a hub id")
+    .requiredOption("--data <file>", "the functions")
+    .requiredOption("--out <file>", "the predictions file to write: idx, flag and probability")
+    .option("--overwrite", "replace that file if it exists");
+  addSettingFlags(command, PREDICT_SETTINGS, {
+    defaults: { maxLength: "as trained, else 512", precision: "as trained" },
+  })
+    .option("--json", "print one JSON document")
+    .action(async (flags: OptionValues) => {
+      const { model, data, out, overwrite } = flags;
+      const { probabilities, ...result } = await predict({ ...optionsFrom(flags), model, data, out, overwrite });
+      const { rows, flagged, threshold, calibration } = result;
+      const how = calibration ? `with the model's saved ${formatCalibration(calibration)}` : "uncalibrated";
+      const text = `Flagged ${flagged} of ${counted(rows, "row")} at p ≥ ${threshold}, ${how}. Wrote ${out}`;
+      printResult({ ...result, out }, flags.json, () => text);
+    });
+}

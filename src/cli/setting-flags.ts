@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import type { Command, OptionValues } from "commander";
+import type { ReadOptions } from "../data/read-file.js";
+import { flagName, type GivenSettings, SETTING_ENTRIES, type SettingName } from "../study/settings.js";
+import { addReadFlags, readOptionsFrom } from "./read-flags.js";
+
+interface FlagOptions {
+  /** Whether axes take comma lists. */
+  grid?: boolean;
+  /** What to show in place of a setting's own default. */
+  defaults?: Partial<Record<SettingName, unknown>>;
+}
+
+/** Adds a flag for each named setting, and those that read data. None has a default here, since a file or a preset may supply it. */
+export function addSettingFlags(command: Command, names: readonly SettingName[], options: FlagOptions = {}): Command {
+  for (const [name, { schema, value, help, axis, list }] of SETTING_ENTRIES) {
+    if (!names.includes(name) || name === "paired") continue;
+    const flag = flagName(name);
+    if (!value) {
+      command.option(`--${flag}`, help).addOption(command.createOption(`--no-${flag}`).hideHelp());
+      continue;
+    }
+    const fallback = options.defaults?.[name] ?? schema.parse(undefined);
+    const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
+    const placeholder = axis && options.grid ? `${value},…` : value;
+    const parse = (text: string, earlier: string[] = []) => (axis || list ? [...earlier, ...splitList(text)] : text);
+    command.option<string | string[]>(`--${flag} <${placeholder}>`, description, parse as (text: string) => string[]);
+  }
+  return addReadFlags(command);
+}
+
+/** A path that exists is one value, whatever commas it has. */
+function splitList(text: string): string[] {
+  return existsSync(text) ? [text] : text.split(",").map((item) => item.trim());
+}
+
+/** A command's parsed flags as the library's options, which it checks. */
+export function optionsFrom(flags: OptionValues): GivenSettings & ReadOptions {
+  const settings = SETTING_ENTRIES.filter(([name]) => name in flags).map(([name]) => [name, flags[name]]);
+  return { ...Object.fromEntries(settings), ...readOptionsFrom(flags) };
+}

@@ -1,0 +1,50 @@
+import type { Command, OptionValues } from "commander";
+import { textTable } from "../report/text-table.js";
+import { SETUP_SETTINGS, type SetupResult, setup } from "../study/setup.js";
+import { RunError } from "../support/errors.js";
+import { printResult } from "./print.js";
+import { addSettingFlags, optionsFrom } from "./setting-flags.js";
+
+export function addSetupCommand(program: Command): void {
+  const command = program
+    .command("setup")
+    .description("prepare the engine, and any models and data named, ahead of time, and say what was found");
+  addSettingFlags(command, SETUP_SETTINGS, { grid: true })
+    .option("--check", "train a small encoder on the device and compare it with the CPU")
+    .option("--json", "print one JSON document")
+    .action(async (flags: OptionValues) => {
+      const result = await setup({ ...optionsFrom(flags), check: flags.check });
+      printResult(result, flags.json, setupText);
+      if (result.devices.some(({ checks }) => checks?.some((check) => !check.passed))) {
+        throw new RunError("A device disagrees with the CPU. Do not train in the precision that failed.");
+      }
+    });
+}
+
+const SOURCES = { VULNASSAY_TORCH: "from VULNASSAY_TORCH", python3: "from python3", cache: "installed by vulnassay" };
+
+function setupText({ cache, engine, devices, models, data }: SetupResult): string {
+  return [
+    `libtorch  ${engine.version} (${engine.cuda ? "CUDA" : "no CUDA"}), ${SOURCES[engine.source]}: ${engine.root}`,
+    `bridge    ${engine.bridge}`,
+    `cache     ${cache}`,
+    ...models.map(({ name, revision }) => `model     ${name} at ${revision?.slice(0, 12)}`),
+    ...Object.entries(data ?? {}).map(([set, file]) => `data      ${set}: ${file.rows} rows of ${file.file}`),
+    ...devices.map(deviceText),
+  ].join("\n");
+}
+
+function deviceText({ asked, info, checks }: SetupResult["devices"][number]): string {
+  if (!info) return `device    ${asked}: not on this machine`;
+  const flash = info.flashAttention ? ", flash attention" : "";
+  const line = `device    ${info.name}: trains in ${info.precision}${flash}, ${info.threads} CPU threads`;
+  if (!checks) return line;
+  const rows = checks.map(({ precision, attention, difference, tolerance, passed }) => [
+    precision,
+    attention,
+    difference.toExponential(1),
+    tolerance.toExponential(0),
+    passed ? "agrees" : "FAILED",
+  ]);
+  return `${line}\n\n${textTable(["precision", "attention", "difference from the CPU", "allowed", "result"], rows, 2)}\n`;
+}

@@ -1,0 +1,50 @@
+import type { EncoderConfig } from "./encoder-config.js";
+
+/** A run of tokens that the encoder reads as one sequence, its special tokens included. */
+export interface Segment {
+  row: number;
+  ids: Int32Array;
+}
+
+/** Segments laid end to end, with no padding. */
+export interface PackedBatch {
+  ids: Int32Array; // [tokens]
+  positions: Int32Array; // [tokens]
+  lengths: number[]; // [segments]
+  /** Where each segment starts, then where the last one ends. */
+  starts: Int32Array; // [segments + 1]
+}
+
+export function packBatch(segments: readonly Segment[], { family, padTokenId }: EncoderConfig): PackedBatch {
+  const lengths = segments.map((segment) => segment.ids.length);
+  const starts = new Int32Array(segments.length + 1);
+  for (const [index, length] of lengths.entries()) starts[index + 1] = starts[index] + length;
+  const ids = new Int32Array(starts[segments.length]);
+  const positions = new Int32Array(ids.length);
+  for (const [index, segment] of segments.entries()) {
+    ids.set(segment.ids, starts[index]);
+    // RoBERTa counts from the pad id + 1, and passes over a `<pad>` that stands in the source text.
+    let last = padTokenId;
+    const robertaPosition = (id: number) => (id === padTokenId ? padTokenId : ++last);
+    positions.set(
+      segment.ids.map((id, offset) => (family === "bert" ? offset : robertaPosition(id))),
+      starts[index],
+    );
+  }
+  return { ids, positions, lengths, starts };
+}
+
+/** Splits segments, in order, into groups of at most `maxTokens` tokens. A longer segment stands alone. */
+export function splitByTokens(segments: readonly Segment[], maxTokens: number): Segment[][] {
+  const groups: Segment[][] = [];
+  let room = 0;
+  for (const segment of segments) {
+    if (segment.ids.length > room) {
+      groups.push([]);
+      room = maxTokens;
+    }
+    groups[groups.length - 1].push(segment);
+    room -= segment.ids.length;
+  }
+  return groups;
+}

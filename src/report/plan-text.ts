@@ -1,0 +1,30 @@
+import type { StudyPlan } from "../records/study-plan.js";
+import { formatDuration } from "./format-duration.js";
+import { counted } from "./format-metric.js";
+import { bullets, paragraphs } from "./paragraphs.js";
+import { textTable } from "./text-table.js";
+
+/** A dry run's plan, for a terminal. */
+export function planText({ plan, data, grid, sameStrategies, baselineNames, notes, estimate }: StudyPlan): string {
+  const files = Object.entries(data.inputs).map(([set, { file, rows, vulnerable }]) => [
+    set,
+    file,
+    String(rows),
+    String(vulnerable),
+  ]);
+  const axes = Object.entries(grid).map(([axis, values]) => [axis, values.join(", ")]);
+  return paragraphs(
+    `${counted(plan.runs, "run")}, ${plan.distinct} of them distinct, on ${data.name}` +
+      `${data.synthetic ? " (synthetic)" : ""}. Baselines: ${baselineNames.join(", ")}.`,
+    textTable(["set", "file", "rows", "vulnerable"], files, 2),
+    plan.runs > 0 ? textTable(["axis", "values"], axes, 2) : null,
+    bullets([
+      ...notes,
+      ...sameStrategies.map((group) => `On this training set ${group.join(", ")} are the same run, and train once.`),
+    ]),
+    estimate
+      ? `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
+          `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`
+      : null,
+  );
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { DataFile, Row } from "../data/row.js";
+import { isBaseline, loadBaseline } from "../model/baselines/baselines.js";
+import { maxInputLength } from "../model/encoder-config.js";
+import { type PreparedEncoder, prepareEncoder } from "../model/prepare-encoder.js";
+import { TINY } from "../model/tiny.js";
+import type { Logits } from "../records/logits.js";
+import { type ModelRecord, readModelRecord } from "../records/model-record.js";
+import { runFiles } from "../records/run-record.js";
+import type { Precision } from "../records/run-settings.js";
+import { InputError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
+import { Reader } from "./readers.js";
+import type { Settings } from "./settings.js";
+import { type Lane, Workers } from "./workers.js";
+
+/** A trained encoder or baseline. */
+export interface Detector {
+  /** Null for a checkpoint that another tool trained. */
+  record: ModelRecord | null;
+  score(file: DataFile<Row>): Promise<Logits>;
+}
+
+export interface ScoringSettings extends Pick<Settings, "device" | "threads" | "microBatchTokens" | "precision"> {
+  /** These two default to how the model was trained. */
+  maxLength?: number;
+  commitContext?: boolean;
+}
+
+const DEFAULT_MAX_LENGTH = 512;
+
+/** Opens a saved model, the folder of the run that saved it, or any two-class checkpoint. */
+export async function loadDetector(
+  model: string,
+  settings: ScoringSettings,
+  onProgress?: OnProgress,
+): Promise<Detector> {
+  if ((isBaseline(model) || model === TINY) && !existsSync(model)) {
+    throw new InputError(
+      `${model} must be trained first: run "vulnassay train --model ${model}", and give its folder.`,
+    );
+  }
+  const isRunFolder = existsSync(runFiles(model).record);
+  const source = isRunFolder ? join(model, "model") : model;
+  if (isRunFolder && !existsSync(source)) throw new InputError(`The run in ${model} kept no model. "train" keeps one.`);
+  const baseline = existsSync(source) ? await loadBaseline(source) : null;
+  if (baseline) return { record: await readModelRecord(source), score: async ({ rows }) => baseline.score(rows) };
+
+  const encoder = await prepareEncoder(source, onProgress);
+  if (!encoder.trained) {
+    throw new InputError(
+      `${encoder.name} has no trained two-class head, so its scores would be random. Train it first.`,
+    );
+  }
+  const record = encoder.folder ? await readModelRecord(encoder.folder) : null;
+  const trained = record?.settings.kind === "encoder" ? record.settings : null;
+  const longest =
+    settings.maxLength ?? trained?.maxLength ?? Math.min(DEFAULT_MAX_LENGTH, maxInputLength(encoder.config));
+  const commitContext = settings.commitContext ?? trained?.commitContext ?? false;
+  const reader = new Reader(encoder, { longest, commitContext }, onProgress);
+
+  const score = async (file: DataFile<Row>) => {
+    const inputs = await reader.inputs(file);
+    const workers = new Workers(settings, onProgress);
+    try {
+      const lane = await workers.lane(0);
+      const precision = settings.precision === "auto" ? scoringPrecision(lane, trained?.precision) : settings.precision;
+      const { config, weights } = encoder;
+      const job = { source: { config, weights }, precision, inputs, batchTokens: lane.batchTokens };
+      const logits = await lane.worker.run("score", job, onProgress);
+      return vulnerableComesFirst(encoder) ? logits.map((_, index) => logits[index ^ 1]) : logits;
+    } finally {
+      await workers.close();
+    }
+  };
+  return { record, score };
+}
+
+/** The precision of the model's training where the device is fast at it, so that its run's scores come again. */
+function scoringPrecision({ device }: Lane, trainedIn: Precision = "fp32"): Precision {
+  return trainedIn === device.precision || (trainedIn === "fp16" && device.name.startsWith("cuda"))
+    ? trainedIn
+    : "fp32";
+}
+
+/** Class 1 is the vulnerable one, unless the checkpoint's own labels say that class 0 is. */
+function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
+  const labels = config.json.id2label as Record<string, unknown> | undefined;
+  return /^(vul|insecure|unsafe|defect|bug)/i.test(String(labels?.[0]));
+}

@@ -1,0 +1,179 @@
+import { z } from "zod";
+import { PRECISIONS, STRATEGY_NAMES } from "../records/run-settings.js";
+import { scoringOptionsSchema } from "../records/scores.js";
+
+export interface Setting {
+  /** Gives the type, the check and the default. */
+  schema: z.ZodType;
+  /** What the flag's value is called in help; a switch has none. */
+  value?: string;
+  help: string;
+  /** A comma list in `study`, whose grid is the product of these. `train` takes one value. */
+  axis?: true;
+  /** A comma list that is no axis. */
+  list?: true;
+  studyOnly?: true;
+  /** It says where or how fast a study runs, not what it computes. */
+  execution?: true;
+}
+
+const text = z.string().trim().min(1);
+const numeric = <Schema extends z.ZodType<number>>(schema: Schema) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value), schema);
+const count = (least: number) => numeric(z.int().min(least));
+const listOf = <Item>(item: z.ZodType<Item>) =>
+  z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
+const scoring = scoringOptionsSchema.shape;
+
+/** Every setting of `study` and `train`. The key `maxLength` is the flag `--max-length` and the file key `max-length`. */
+export const SETTINGS = {
+  preset: {
+    schema: z.enum(["paper", "primevul"]).optional(),
+    value: "name",
+    help: "start from the grid of the paper, or from PrimeVul's own recipe: paper, primevul",
+    studyOnly: true,
+  },
+  data: {
+    schema: text.optional(),
+    value: "folder",
+    help: "a folder of splits, or primevul for the hub's copy (default: the built-in synthetic sample)",
+  },
+  paired: { schema: z.boolean().optional(), help: "use the paired files alone" },
+  trainSet: {
+    schema: z.enum(["full", "paired"]).optional(),
+    value: "file",
+    help: "choose the training file separately: full, paired",
+  },
+  extraTest: {
+    schema: listOf(text).optional(),
+    value: "files",
+    help: "further labelled files to score",
+    list: true,
+  },
+  model: {
+    schema: listOf(text).optional(),
+    value: "model",
+    help: "codebert, graphcodebert, unixcoder, tiny, a hub id, a folder, or length, metrics, tokens (default: codebert; tiny on the sample)",
+    axis: true,
+  },
+  strategy: {
+    schema: listOf(z.enum(STRATEGY_NAMES)).default([...STRATEGY_NAMES]),
+    value: "name",
+    help: "how to handle class imbalance",
+    axis: true,
+  },
+  lr: {
+    schema: listOf(numeric(z.number().positive())).optional(),
+    value: "rate",
+    help: "the peak learning rate (default: 2e-5; 2e-3 for tiny)",
+    axis: true,
+  },
+  maxLength: { schema: listOf(count(3)).default([512]), value: "tokens", help: "the input's length", axis: true },
+  batchSize: { schema: listOf(count(1)).default([16]), value: "rows", help: "rows per optimizer step", axis: true },
+  epochs: { schema: listOf(count(1)).default([5]), value: "count", help: "passes over the training rows", axis: true },
+  warmupSteps: {
+    schema: listOf(count(0)).default([0]),
+    value: "count",
+    help: "steps over which the rate rises from 0",
+    axis: true,
+  },
+  seed: { schema: listOf(count(0)).default([1, 2, 3]), value: "number", help: "the random seed", axis: true },
+  keepEpoch: {
+    schema: z.enum(["last", "best-f1"]).default("last"),
+    value: "rule",
+    help: "which epoch's model is scored: last, or best-f1 on validation",
+  },
+  commitContext: {
+    schema: z.boolean().default(false),
+    help: "put the commit message before each function; it comes from the fix, so results are marked",
+  },
+  precision: {
+    schema: z.enum(["auto", ...PRECISIONS]).default("auto"),
+    value: "type",
+    help: "fp32, bf16 or fp16; auto takes the device's fastest",
+  },
+  thresholdRule: {
+    schema: scoring.thresholdRule,
+    value: "rule",
+    help: `${scoring.thresholdRule.description}: mcc, f1`,
+  },
+  calibration: {
+    schema: scoring.calibration,
+    value: "method",
+    help: `${scoring.calibration.description}: temperature, platt`,
+  },
+  fprBudget: {
+    schema: numeric(scoring.fprBudget.unwrap()).default(scoring.fprBudget.parse(undefined)),
+    value: "rate",
+    help: `${scoring.fprBudget.description}`,
+  },
+  out: {
+    schema: text.optional(),
+    value: "folder",
+    help: "where results go (default: under results/)",
+    execution: true,
+  },
+  device: {
+    schema: listOf(text.regex(/^(auto|cpu|mps|cuda(:\d+)?)$/, "expected auto, cpu, mps, cuda or cuda:N")).default([
+      "auto",
+    ]),
+    value: "device",
+    help: "auto, cpu, mps, cuda or cuda:N; a study runs on each of a comma list at once",
+    list: true,
+    execution: true,
+  },
+  jobs: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "runs at once, spread over the devices (default: one on each)",
+    studyOnly: true,
+    execution: true,
+  },
+  threads: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "CPU threads of each run (default: the cores, shared among the jobs)",
+    execution: true,
+  },
+  microBatchTokens: {
+    schema: count(1).optional(),
+    value: "tokens",
+    help: "split a batch past this size and add up its gradients, to save memory (default: 2048 on a CPU, else 8192)",
+    execution: true,
+  },
+  saveEvery: {
+    schema: numeric(z.number().nonnegative()).default(600),
+    value: "seconds",
+    help: "how often a run saves the state that it resumes from",
+    execution: true,
+  },
+  shard: {
+    schema: text
+      .regex(/^\d+\/[1-9]\d*$/, "expected i/n, such as 1/4")
+      .refine((shard) => Number(shard.split("/")[0]) <= Number(shard.split("/")[1]), "i is greater than n")
+      .optional(),
+    value: "i/n",
+    help: "do the i-th of n shares of the runs; count from 0 or from 1, since n/n is 0/n",
+    studyOnly: true,
+    execution: true,
+  },
+  replace: {
+    schema: z.boolean().default(false),
+    help: "accept a grid that leaves out runs finished in this folder; they stay, but leave its summary",
+    studyOnly: true,
+    execution: true,
+  },
+} as const satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+export type Settings = { [Name in SettingName]: z.output<(typeof SETTINGS)[Name]["schema"]> };
+
+type OneOrMany<Value> = Value extends readonly (infer Item)[] ? Item | readonly Item[] : Value;
+/** Settings as a caller gives them. */
+export type GivenSettings = { [Name in SettingName]?: OneOrMany<Settings[Name]> };
+
+export const SETTING_ENTRIES = Object.entries(SETTINGS) as [SettingName, Setting][];
+
+export function flagName(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

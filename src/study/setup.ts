@@ -1,0 +1,62 @@
+import { isBaseline } from "../model/baselines/baselines.js";
+import { prepareEncoder } from "../model/prepare-encoder.js";
+import { TINY } from "../model/tiny.js";
+import { cacheFolder } from "../support/cache-folder.js";
+import { InputError } from "../support/errors.js";
+import type { DeviceInfo } from "../torch/device-info.js";
+import type { Engine } from "../torch/engine/prepare-engine.js";
+import type { DeviceCheck } from "../train/check-device.js";
+import type { StudyOptions } from "./plan.js";
+import { Reader } from "./readers.js";
+import { resolveSettings } from "./resolve-settings.js";
+import { loadStudyData, type StudyData } from "./study-data.js";
+import { Workers } from "./workers.js";
+
+export const SETUP_SETTINGS = ["preset", "data", "paired", "model", "maxLength", "commitContext", "device"] as const;
+
+export interface SetupOptions extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "columns" | "onProgress"> {
+  /** Also trains a small encoder on each device, and compares it with the CPU. */
+  check?: boolean;
+}
+
+export interface SetupResult {
+  cache: string;
+  engine: Pick<Engine, "source" | "bridge"> & Pick<Engine["torch"], "version" | "root" | "cuda">;
+  /** A device that this machine lacks, such as a login node's GPU, has no `info`. */
+  devices: { asked: string; info: DeviceInfo | null; checks?: DeviceCheck[] }[];
+  models: { name: string; revision: string | null; folder: string | null }[];
+  data: StudyData["inputs"] | null;
+}
+
+/** Prepares the engine, and any models, data and tokens that are named, so that later commands need no network. */
+export async function setup({ check, columns, onProgress, ...flags }: SetupOptions = {}): Promise<SetupResult> {
+  const { settings } = await resolveSettings(flags);
+  const data = settings.data ? await loadStudyData(settings, { columns, onProgress }) : null;
+  const models: SetupResult["models"] = [];
+  for (const model of settings.model ?? []) {
+    if (model === TINY || isBaseline(model)) continue;
+    const encoder = await prepareEncoder(model, onProgress);
+    models.push({ name: encoder.name, revision: encoder.revision, folder: encoder.folder });
+    if (!data) continue;
+    const reading = { longest: Math.max(...settings.maxLength), commitContext: settings.commitContext };
+    const reader = new Reader(encoder, reading, onProgress);
+    for (const file of [data.train, ...Object.values(data.sets)]) await reader.inputs(file);
+  }
+
+  const workers = new Workers(settings, onProgress);
+  try {
+    const { torch, source, bridge } = await workers.prepareEngine();
+    const devices: SetupResult["devices"] = [];
+    for (const [index, asked] of settings.device.entries()) {
+      const lane = await workers.lane(index).catch((error: unknown) => {
+        if (check || !(error instanceof InputError)) throw error;
+      });
+      const checks = check ? await lane?.worker.run("checkDevice", null) : undefined;
+      devices.push({ asked, info: lane?.device ?? null, checks });
+    }
+    const engine = { source, bridge, version: torch.version, root: torch.root, cuda: torch.cuda };
+    return { cache: cacheFolder(), engine, devices, models, data: data?.inputs ?? null };
+  } finally {
+    await workers.close();
+  }
+}

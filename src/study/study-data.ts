@@ -1,0 +1,78 @@
+import { basename, dirname, resolve } from "node:path";
+import { rowTexts } from "../data/commit-context.js";
+import { loadDataset } from "../data/load-dataset.js";
+import { type ReadOptions, readDataFile } from "../data/read-file.js";
+import type { DataFile, Dataset, SplitName } from "../data/row.js";
+import { sampleDataset } from "../data/sample/sample-dataset.js";
+import type { InputFile } from "../records/run-record.js";
+import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
+import { InputError } from "../support/errors.js";
+import type { Settings } from "./settings.js";
+import { slug } from "./slug.js";
+
+export interface StudyData {
+  dataset: Dataset;
+  train: DataFile;
+  /** The scored sets: `valid`, `test`, then any others. */
+  sets: Record<string, DataFile>;
+  rows: Record<string, ScoredRows>;
+  /** `train` and each scored set. */
+  inputs: Record<string, InputFile>;
+  columns: ReadOptions["columns"];
+}
+
+type DataSettings = Pick<Settings, "data" | "paired" | "trainSet" | "extraTest" | "commitContext">;
+
+const FILE_NAMES: Record<SplitName, string> = { train: "train", valid: "valid, val or dev", test: "test" };
+
+/** Reads the files that a study trains on and scores, and refuses any that it could not use. */
+export async function loadStudyData(settings: DataSettings, options: Omit<ReadOptions, "paired">): Promise<StudyData> {
+  const { data, paired, trainSet } = settings;
+  const pairedOnly = paired && trainSet !== "full" ? true : undefined;
+  const dataset = data ? await loadDataset(data, { ...options, paired: pairedOnly }) : sampleDataset();
+
+  const fileOf = (split: SplitName, kind: "full" | "paired" | undefined) => {
+    const files = dataset.splits[split];
+    const file = kind ? files?.[kind] : (files?.full ?? files?.paired);
+    if (file) return file;
+    throw new InputError(
+      `${data} has no ${kind ? `${kind} ` : ""}${split} split. A study needs a folder with train, validation and ` +
+        `test files; this one's name should contain ${FILE_NAMES[split]}.`,
+    );
+  };
+  const kind = paired ? "paired" : undefined;
+  const train = fileOf("train", trainSet ?? kind);
+  const sets: Record<string, DataFile> = { valid: fileOf("valid", kind), test: fileOf("test", kind) };
+  for (const split of ["valid", "test"] as const) {
+    const view = dataset.splits[split]?.paired;
+    if (view && view !== sets[split]) sets[`${split}-paired`] = view;
+  }
+  for (const path of settings.extraTest ?? []) {
+    const name = `extra-${slug(`${basename(dirname(resolve(path)))}-${basename(path).replace(/\..*/, "")}`)}`;
+    if (name in sets) throw new InputError(`Two extra test files would both be called ${name}. Rename one.`);
+    sets[name] = await readDataFile(path, options);
+  }
+
+  const inputs = mapValues({ train, ...sets }, describeFile);
+  requireBothClasses(train, inputs.train, "training");
+  requireBothClasses(sets.valid, inputs.valid, "validation");
+  if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) rowTexts(file, true);
+  return { dataset, train, sets, rows: mapValues(sets, scoredRows), inputs, columns: options.columns };
+}
+
+function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
+}
+
+function describeFile({ path, sha256, rows, paired }: DataFile): InputFile {
+  const vulnerable = rows.reduce((count, row) => count + row.label, 0);
+  return { file: basename(path), sha256, rows: rows.length, vulnerable, paired };
+}
+
+function requireBothClasses({ path }: DataFile, { rows, vulnerable }: InputFile, role: string): void {
+  if (vulnerable > 0 && vulnerable < rows) return;
+  throw new InputError(
+    `The ${role} file ${path} has one class only: all its ${rows} rows are ${vulnerable ? "vulnerable" : "benign"}. ` +
+      "It needs both vulnerable and benign functions.",
+  );
+}

@@ -1,0 +1,28 @@
+import { createRequire } from "node:module";
+
+export type Handle = number;
+export type BridgeArgument = number | boolean | string | null | readonly number[];
+
+/** The functions of `native/bridge.cpp`. */
+interface Bridge {
+  call(name: string, overload: string, positional: BridgeArgument[], named: Record<string, BridgeArgument>): Handle[];
+  fromArray(values: Float32Array | Int32Array, shape: readonly number[], dtype: number): Handle;
+  toFloats(tensor: Handle): Float32Array;
+  shape(tensor: Handle): number[];
+  release(tensor: Handle): void;
+  liveTensors(): number;
+  requireGrad(tensor: Handle): void;
+  backward(tensor: Handle): void;
+  takeGrad(tensor: Handle): Handle;
+  setGradMode(enabled: boolean): void;
+  manualSeed(seed: number): void;
+  setThreads(count: number): void;
+  threads(): number;
+  deviceCount(type: "cuda" | "mps"): number;
+  dieWithParent(): void;
+}
+
+const path = process.env.VULNASSAY_BRIDGE;
+if (!path) throw new Error("Only a process started with the engine's environment can load the bridge.");
+
+export const bridge = createRequire(import.meta.url)(path) as Bridge;

@@ -1,0 +1,77 @@
+import { existsSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { atomicWrite } from "../../support/atomic-write.js";
+import { cacheFolder } from "../../support/cache-folder.js";
+import { RunError } from "../../support/errors.js";
+import { withLock } from "../../support/lock.js";
+import type { OnProgress } from "../../support/progress.js";
+import { type Torch, torchIn, torchOfPython } from "./find-torch.js";
+import { firstOnPath, runProgram } from "./programs.js";
+
+export type Build = "cpu" | "cuda";
+
+const PINNED_VERSION = "2.13.0";
+const DOWNLOAD_SIZE: Record<Build, string> = { cpu: "about 200 MB", cuda: "about 3 GB" };
+const OWN_TORCH = "Or install PyTorch 2.10 or later yourself, for the python3 on PATH or in VULNASSAY_TORCH.";
+
+const prefixOf = (build: Build) => cacheFolder("engine", `torch-${PINNED_VERSION}-${build}`);
+/** Written last, with the path to libtorch inside the prefix. A prefix cannot be built elsewhere and renamed. */
+const markerOf = (build: Build) => join(prefixOf(build), "installed.txt");
+
+export function installedTorch(build: Build): Torch | null {
+  return existsSync(markerOf(build)) ? torchIn(join(prefixOf(build), readFileSync(markerOf(build), "utf8"))) : null;
+}
+
+/** Installs the pinned libtorch in the cache folder. */
+export function installTorch(build: Build, onProgress?: OnProgress): Promise<Torch> {
+  const prefix = prefixOf(build);
+  const note = (message: string) => onProgress?.({ type: "note", message });
+  const install = async () => {
+    const conda = firstOnPath("micromamba", "mamba", "conda");
+    note(
+      `Installing libtorch ${PINNED_VERSION} (${build}) with ${conda ?? "pip"}, once: ` +
+        `${DOWNLOAD_SIZE[build]} to download, into ${prefix}`,
+    );
+    await rm(prefix, { recursive: true, force: true });
+    const torch = conda ? await installWithConda(conda, prefix, build) : await installWithPip(prefix, build);
+    if (!torch) throw new RunError(`The installer left no libtorch in ${prefix}. ${OWN_TORCH}`);
+    await atomicWrite(markerOf(build), relative(prefix, torch.root));
+    return torch;
+  };
+  return withLock(
+    prefix,
+    async () => installedTorch(build) ?? install(),
+    () => note("Waiting for another command that is installing libtorch."),
+  );
+}
+
+async function installWithConda(conda: string, prefix: string, build: Build): Promise<Torch | null> {
+  const variant = process.platform === "linux" && process.arch === "x64" ? `${build}*_mkl*` : `${build}*`;
+  // A login node has no driver, and without one the solver rules out every CUDA build.
+  const driverless = build === "cuda" && !firstOnPath("nvidia-smi") && !process.env.CONDA_OVERRIDE_CUDA;
+  await runProgram(
+    conda,
+    ["create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", `libtorch=${PINNED_VERSION}=${variant}`],
+    `Check the network and try again. ${OWN_TORCH}`,
+    driverless ? { CONDA_OVERRIDE_CUDA: "12.9" } : {},
+  );
+  return torchIn(prefix);
+}
+
+async function installWithPip(prefix: string, build: Build): Promise<Torch | null> {
+  await runProgram(
+    "python3",
+    ["-m", "venv", prefix],
+    `Installing libtorch needs micromamba, or Python with venv: sudo apt install python3-venv. ${OWN_TORCH}`,
+  );
+  // On Linux, PyPI's own wheel is the CUDA build, whose dependencies are NVIDIA's libraries.
+  const wheel =
+    build === "cpu" && process.platform === "linux"
+      ? ["--no-deps", "--extra-index-url", "https://download.pytorch.org/whl/cpu", `torch==${PINNED_VERSION}+cpu`]
+      : [`torch==${PINNED_VERSION}`];
+  const python = join(prefix, "bin", "python");
+  const advice = `Check the network and try again. ${OWN_TORCH}`;
+  await runProgram(python, ["-m", "pip", "install", "--no-compile", ...wheel], advice);
+  return torchOfPython(python);
+}

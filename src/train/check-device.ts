@@ -1,0 +1,72 @@
+import type { AttentionName } from "../model/attention.js";
+import { Encoder, type EncoderOptions } from "../model/encoder.js";
+import { completeWeights } from "../model/encoder-weights.js";
+import { tinyConfig } from "../model/tiny.js";
+import { PRECISIONS, type Precision } from "../records/run-settings.js";
+import { Random } from "../support/random.js";
+import type { DeviceInfo } from "../torch/device-info.js";
+import { scoped } from "../torch/tensor.js";
+import { Optimizer } from "./optimizer.js";
+import { trainStep } from "./train-step.js";
+
+export interface DeviceCheck {
+  precision: Precision;
+  attention: AttentionName;
+  /** The largest difference from the CPU in fp32, over the losses of a few steps and the logits before and after. */
+  difference: number;
+  tolerance: number;
+  passed: boolean;
+}
+
+const TOLERANCE: Record<Precision, number> = { fp32: 1e-4, fp16: 0.01, bf16: 0.05 };
+const STEPS = 4;
+/** Weights this large make attention matter, and logits of order 1. */
+const CONFIG = {
+  ...tinyConfig(100),
+  initializerRange: 0.15,
+  hiddenDropout: 0,
+  attentionDropout: 0,
+  classifierDropout: 0,
+};
+
+/** Trains a small encoder in each way that the device would, and compares it with the CPU. */
+export function checkDevice(device: DeviceInfo): DeviceCheck[] {
+  const expected = trace({ device: { ...device, name: "cpu" }, precision: "fp32" }).values;
+  const precisions = PRECISIONS.filter(
+    (precision) =>
+      precision === "fp32" ||
+      precision === device.precision ||
+      (precision === "fp16" && device.name.startsWith("cuda")),
+  );
+  const ways: EncoderOptions[] = precisions.flatMap((precision) => [
+    { device, precision },
+    { device, precision, attention: "padded" },
+  ]);
+  const checks = ways.map((way): DeviceCheck => {
+    const { values, attention } = trace(way);
+    const difference = Math.max(...values.map((value, index) => Math.abs(value - expected[index])));
+    const tolerance = TOLERANCE[way.precision];
+    return { precision: way.precision, attention, difference, tolerance, passed: difference <= tolerance };
+  });
+  return [...new Map(checks.map((check) => [`${check.precision} ${check.attention}`, check])).values()];
+}
+
+function trace(options: EncoderOptions): { values: number[]; attention: AttentionName } {
+  const random = new Random("device-check");
+  const batch = [5, 130, 64, 17, 2, 99].map((length, row) => ({
+    row,
+    ids: Int32Array.from({ length }, () => random.int(CONFIG.vocabSize)),
+  }));
+  const encoder = new Encoder(CONFIG, completeWeights(new Map(), CONFIG, 0), options);
+  const optimizer = new Optimizer(encoder.parameters, encoder.device, options.precision === "fp16", 1024);
+  const labels = Uint8Array.of(0, 1, 1, 0, 1, 0);
+  const treatment = { classWeights: [1, 2] as [number, number], gamma: 0 };
+  const learner = { encoder, optimizer, labels, treatment, microBatchTokens: 200 };
+  const values = [...encoder.score(batch)];
+  encoder.forgetWorkingCopies();
+  for (let step = 0; step < STEPS; step++) values.push(...scoped(() => trainStep(learner, batch, 2e-4).toFloats()));
+  values.push(...encoder.score(batch));
+  optimizer.release();
+  encoder.release();
+  return { values, attention: encoder.attention };
+}

@@ -1,0 +1,29 @@
+import { availableParallelism } from "node:os";
+import { InputError, messageOf, RunError } from "../support/errors.js";
+import { bridge } from "../torch/bridge.js";
+import type { DeviceInfo } from "../torch/device-info.js";
+import { openDevice } from "../torch/open-device.js";
+import { JOBS, type JobContext } from "./jobs.js";
+import type { WorkerReply, WorkerRequest } from "./worker.js";
+
+const [deviceName, threads] = process.argv.slice(2);
+
+bridge.dieWithParent();
+process.on("disconnect", () => process.exit());
+// libtorch counts the machine's cores, which may be more than this process may use.
+bridge.setThreads(Number(threads) || Math.min(bridge.threads(), availableParallelism()));
+
+const reply = (message: WorkerReply) => process.send?.(message);
+let device: DeviceInfo | undefined;
+
+process.on("message", async ({ name, input }: WorkerRequest) => {
+  try {
+    device ??= openDevice(deviceName);
+    const job = JOBS[name] as (input: unknown, context: JobContext) => Promise<unknown>;
+    reply({ type: "result", output: await job(input, { device, onProgress: reply }) });
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof RunError))
+      process.stderr.write(`${(error as Error).stack}\n`);
+    reply({ type: "failure", message: messageOf(error), badInput: error instanceof InputError });
+  }
+});

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { afterAll, beforeAll } from "vitest";
+import { prepareEngine } from "../../dist/torch/engine/prepare-engine.js";
+
+const SERVE = `
+const functions = await import(process.argv[1]);
+process.on("message", async ([name, ...args]) => {
+  try {
+    process.send({ result: await functions[name](...args) });
+  } catch (error) {
+    process.send({ error: error.stack });
+  }
+});
+process.send({});`;
+
+/** Loads a module in a process that can load the bridge. The result calls its functions by name, one at a time. */
+export function inEngine(module) {
+  let child;
+  beforeAll(async () => {
+    const env = { ...process.env, ...(await prepareEngine("cpu")).env };
+    const stdio = ["ignore", "inherit", "inherit", "ipc"];
+    child = spawn(process.execPath, ["--input-type=module", "-e", SERVE, String(module)], { env, stdio });
+    await once(child, "message");
+  });
+  afterAll(() => void child?.kill());
+  return async (...call) => {
+    child.send(call);
+    const [{ result, error }] = await once(child, "message");
+    if (error) throw new Error(error);
+    return result;
+  };
+}

@@ -1,0 +1,103 @@
+// The halves of the tests that need tensors. They run through `inEngine`.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { Encoder } from "../../dist/model/encoder.js";
+import { readEncoderConfig } from "../../dist/model/encoder-config.js";
+import { parameterShapes, readWeights } from "../../dist/model/encoder-weights.js";
+import { backward, requireGrad, takeGrad } from "../../dist/torch/autograd.js";
+import { bridge } from "../../dist/torch/bridge.js";
+import { openDevice } from "../../dist/torch/open-device.js";
+import * as ops from "../../dist/torch/ops.js";
+import { call, scoped } from "../../dist/torch/tensor.js";
+import { Optimizer } from "../../dist/train/optimizer.js";
+import { learningRate } from "../../dist/train/schedule.js";
+import { scoreInputs } from "../../dist/train/score-inputs.js";
+import { classCounts, treatmentOf } from "../../dist/train/strategies.js";
+import { trainStep } from "../../dist/train/train-step.js";
+
+const fixture = (name) => fileURLToPath(new URL(`../fixtures/encoder/${name}`, import.meta.url));
+const reference = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
+const segments = reference.rows.map((ids, row) => ({ row, ids: Int32Array.from(ids) }));
+const labels = Uint8Array.from(reference.labels);
+
+async function load(name, { precision = "fp32", attention, dropout = 0 } = {}) {
+  const { file, head } = reference.checkpoints[name];
+  const config = { ...(await readEncoderConfig(fixture(name))), hiddenDropout: dropout, attentionDropout: dropout };
+  const weights = await readWeights(fixture(`${name}/${file}`), config);
+  for (const [key, values] of Object.entries(head)) {
+    weights.set(key, { shape: parameterShapes(config).get(key), read: () => Float32Array.from(values) });
+  }
+  return new Encoder(config, weights, { device: openDevice("cpu"), precision, attention });
+}
+
+async function learnerOf(name, strategy, options) {
+  const encoder = await load(name, options);
+  const optimizer = new Optimizer(encoder.parameters, "cpu", options.precision === "fp16", options.firstScale);
+  const treatment = treatmentOf(strategy, classCounts(labels));
+  return { encoder, optimizer, labels, treatment, microBatchTokens: options.microBatchTokens ?? 1000 };
+}
+
+export async function logits(name, options) {
+  return [...(await load(name, options)).score(segments)];
+}
+
+export async function steps(name, strategy, options) {
+  const learner = await learnerOf(name, strategy, options);
+  const losses = reference.batches.map((rows, step) => {
+    const batch = rows.map((row) => segments[row]);
+    return trainStep(learner, batch, learningRate(step, reference.batches.length, reference)).toFloats()[0];
+  });
+  const state = (key) => learner.optimizer.state.get(key)?.toFloats()[0];
+  return { losses, logits: [...learner.encoder.score(segments)], taken: state("steps"), scale: state("loss-scale") };
+}
+
+/** The tensors alive before a model is loaded, after each of some steps, and after its release. */
+export async function liveTensors(options) {
+  const counts = [bridge.liveTensors()];
+  const learner = await learnerOf("roberta-classifier", "focal", options);
+  for (let step = 0; step < 4; step++) {
+    scoped(() => void trainStep(learner, segments.slice(step), 1e-3));
+    counts.push(bridge.liveTensors());
+  }
+  learner.encoder.score(segments);
+  learner.optimizer.release();
+  learner.encoder.release();
+  return [...counts, bridge.liveTensors()];
+}
+
+export async function scoreTexts(texts, maxLength, batchTokens) {
+  const offsets = Uint32Array.from({ length: texts.length + 1 }, (_, row) => texts.slice(0, row).flat().length);
+  const inputs = { tokens: { ids: Int32Array.from(texts.flat()), offsets }, maxLength, clsId: 0, sepId: 2 };
+  return [...(await scoreInputs(await load("roberta-classifier"), inputs, batchTokens))];
+}
+
+/** Two dropouts of ones in a row, and the gradient of the first. */
+export function dropouts({ size, p, seed, threads = 1, dtype = "fp32" }) {
+  bridge.setThreads(threads);
+  bridge.manualSeed(seed);
+  const x = ops.cast(ops.full([size], 1, "cpu"), dtype);
+  requireGrad(x);
+  const [first, second] = [ops.dropout(x, p), ops.dropout(x, p)];
+  backward(ops.sum(first));
+  const [firstValues, secondValues, grad] = [first, second, takeGrad(x)].map((values) => [...values.toFloats()]);
+  return { first: firstValues, second: secondValues, grad };
+}
+
+export function bridgeErrors() {
+  const released = scoped(() => [ops.full([2], 1, "cpu")])[0];
+  const x = ops.full([2, 3], 1, "cpu");
+  const attempts = [
+    () => ops.tanh(released),
+    () => call("no_such_operator", []),
+    () => call("sum", [x], { axis: 1 }),
+    () => call("mm", [x, x]),
+  ];
+  return attempts.map((attempt) => {
+    try {
+      attempt();
+      return null;
+    } catch (error) {
+      return error.message;
+    }
+  });
+}
