@@ -8,7 +8,7 @@ import { loadDataset } from "../dist/data/load-dataset.js";
 import { readDataFile } from "../dist/data/read-file.js";
 import { hardware, peakGigabytes, target, timed } from "./harness.js";
 
-const ROWS = 460_000;
+const ROWS = 470_000;
 const BODY = '\tif (length > sizeof(buffer))\n\t\treturn fail("too long");\n'.repeat(32);
 const idOf = (i) => String(10n ** 38n + BigInt(i));
 const funcOf = (i) => `int copy_${i}(char *buffer, size_t length)\n{\n${BODY}}`;

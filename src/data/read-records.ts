@@ -3,7 +3,7 @@ import type { OnProgress } from "../support/progress.js";
 import { labelByName, pairedByName } from "./file-names.js";
 import { openRecords, placeOf, type RecordFile } from "./formats/open-records.js";
 import { located, quoted, RecordFault, type SourceRecord } from "./formats/source-record.js";
-import { type Dialect, findHeader, widestDelimiter } from "./formats/table-dialect.js";
+import { type Dialect, findHeader, isSpaced, widestDelimiter } from "./formats/table-dialect.js";
 import { COLUMN_NAMES, type ColumnChoices, nameKey } from "./layouts.js";
 import type { Row } from "./row.js";
 import { RowMaker } from "./row-maker.js";
@@ -87,5 +87,6 @@ function dialectOf(path: string, lines: string[], choices: ColumnChoices): Diale
   const isName = (cell: string) => known.has(nameKey(cell));
   const found = findHeader(lines, delimiters, (cells) => cells.filter(isName).length);
   const { delimiter, titleLines } = found ?? { delimiter: widestDelimiter(lines[0]), titleLines: 0 };
-  return { delimiter, titleLines, header: true, looseQuotes: delimiter === "\t" };
+  const spaced = isSpaced(lines.slice(titleLines), delimiter);
+  return { delimiter, titleLines, header: true, looseQuotes: delimiter === "\t", spaced };
 }

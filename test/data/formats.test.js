@@ -35,6 +35,7 @@ describe("a file as people save it", () => {
     ["gzipped TSV", "a.tsv.gz", gzipSync(`idx\tfunc\ttarget\n${body(RECORDS, "\t")}`)],
     ["semicolons, a BOM and CRLF", "a.csv", `\ufeffidx;func;target\r\n${body(RECORDS, ";", "\r\n")}`],
     ["a title and empty rows", "a.csv", `My 5" code, v2\n\n,,\nidx,func,target\n\n${body(RECORDS, ",")},,\n`],
+    ["a space after each comma", "a.csv", `idx, func, target\n${body(RECORDS, ", ")}`],
     ["header case and spaces", "a.csv", ` IDX , Func,TARGET ,\n${body(RECORDS, ",")}`],
   ])("gives the clean result: %s", async (_, name, contents) => {
     expect(essentials(await read(name, contents))).toEqual(EXPECTED);
@@ -52,6 +53,12 @@ describe("a file as people save it", () => {
     const func = `x = {"a": NaN, "b": ${id}}`;
     const line = `{"idx": ${id}, "project": NaN, "size": -Infinity, "func": ${JSON.stringify(func)}, "target": 1.0}`;
     expect((await read("a.jsonl", line)).rows[0]).toMatchObject({ idx: id, project: null, func, label: 1 });
+  });
+
+  it("keeps a function's leading space, unless every comma has one", async () => {
+    expect((await read("a.csv", "target, func\n1, f;\n0,g;\n")).rows[0].func).toBe(" f;");
+    expect((await read("a.csv", "target,func\n1, f;\n")).rows[0].func).toBe(" f;");
+    expect((await read("a.csv", "target, func\n1, f;\n")).rows[0].func).toBe("f;");
   });
 
   it("hashes the contents, gzipped or not", async () => {

@@ -45,6 +45,7 @@ describe("probabilities", () => {
       "idx",
       null,
     ],
+    ["NumPy's savetxt", table(" ", ["1.000e+01", "1.100e+01", "1.200e+01", "1.300e+01"], P), "idx", null],
     ["one a line", table("", P), "position", null],
     ["one a line under a title", `My model, run 2\n\n${table("", P)}\n`, "position", null],
     ["one a line with decimal commas", table("", commas(P)), "position", null],
@@ -211,6 +212,12 @@ describe("matching", () => {
     await expectRefusal(read(table("\t", [2, 1, 3, 4], P), {}, idless), /does not match/);
   });
 
+  it("does not take ids with thousands separators for logits", () =>
+    expectRefusal(
+      read(table("\t", ["1,200", "1,201", "1,202", "1,203"], MARGINS), {}, dataOf(["1200", "1201", "1202", "1203"])),
+      /unknown idx "1,200"/,
+    ));
+
   it("sees rows in another order by the file's copy of the labels", async () => {
     const contents = `y_true,prob\n${table(",", [0, 1, 1, 0], P)}`;
     await expectRefusal(read(contents), /"y_true" differs from the data's label at line 2, line 3/);
@@ -271,6 +278,11 @@ describe("refusals name the rows or the choice", () => {
     ],
     ["two detectors", objects({ prob: P, y_prob: P }), /"prob" and "y_prob" could each be/],
     ["a row with more columns", "0.5\t10\t1\n11\t0.5\n12\t0.1\n13\t0.2\n", /line 1: .* has 3 values/],
+    [
+      "a collapsed model's confidence",
+      objects({ pred: [0, 0, 0, 0], prob: [0.9, 0.8, 0.7, 0.6] }),
+      /--scores confidence/,
+    ],
     ["nothing", "\n", /no predictions/],
   ])("%s", (_, contents, message) => expectRefusal(read(contents), message));
 });

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
 import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
 import { SHAPES } from "../../src/data/sample/shapes.js";
+import { mean } from "../../src/metrics/statistics.js";
 import { groupBy } from "../../src/support/group-by.js";
 import { fixture } from "../harness/files.js";
 
@@ -102,7 +103,8 @@ describe.each(splits)("the sample's $name split", ({ full, paired }) => {
   it("cannot be told apart by length", () => {
     expect(bestLengthMcc(full.rows)).toBeLessThan(0.2);
     expect(bestLengthMcc(paired.rows)).toBeLessThan(0.2);
-    const growth = pairsOf(paired).map(([vulnerable, fixed]) => Math.sign(fixed.func.length - vulnerable.func.length));
-    expect(Math.abs(growth.reduce((sum, sign) => sum + sign)) / growth.length).toBeLessThan(0.2);
+    const growth = pairsOf(paired).map(([vulnerable, fixed]) => fixed.func.length - vulnerable.func.length);
+    expect(Math.abs(mean(growth.map(Math.sign)))).toBeLessThan(0.2);
+    expect(Math.abs(mean(growth))).toBeLessThan(2);
   });
 });

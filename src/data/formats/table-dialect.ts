@@ -7,6 +7,8 @@ export interface Dialect {
   header: boolean;
   /** Whether a quote may stand inside an unquoted cell. */
   looseQuotes: boolean;
+  /** Whether a space after a delimiter belongs to the delimiter. */
+  spaced?: boolean;
 }
 
 export const DELIMITERS = ["\t", ";", ",", "|"];
@@ -37,6 +39,16 @@ export function findHeader(
     }
   }
   return best;
+}
+
+/** Whether a space follows every delimiter, header and rows alike, unless a quote or the line's end does. */
+export function isSpaced(lines: readonly string[], delimiter: string): boolean {
+  const afterDelimiters = (text: string) => text.split(delimiter).slice(1);
+  const unquoted = lines.join("\n").replace(/"[^"]*("|$)/g, '"');
+  return (
+    afterDelimiters(lines[0]).some((rest) => rest.startsWith(" ")) &&
+    afterDelimiters(unquoted).every((rest) => /^([ "\n]|$)/.test(rest))
+  );
 }
 
 /** The delimiter that cuts a line into the most cells. */

@@ -72,7 +72,7 @@ async function* readCells(path: string, chunks: AsyncIterable<Buffer>, dialect: 
   let linesUsed = dialect.titleLines;
   const nextLine = (): number => linesUsed + parser.info.empty_lines + 1;
   const options: Options<Cells, Uint8Array[]> = {
-    delimiter: dialect.delimiter,
+    delimiter: dialect.spaced ? [`${dialect.delimiter} `, dialect.delimiter] : dialect.delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     encoding: null,
     max_record_size: MAX_RECORD_BYTES,

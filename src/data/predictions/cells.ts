@@ -21,12 +21,11 @@ export function isFraction(cell: unknown): boolean {
   return numberOf(cell) % 1 !== 0 && Number.isFinite(numberOf(cell));
 }
 
-/** An id as it is compared: pandas' `12.0` is 12, and a quote that guards a spreadsheet formula does not count. */
+/** An id as it is compared: `12.0` and NumPy's `1.2e+01` are 12, and a quote that guards a formula does not count. */
 export function idKey(cell: unknown): string {
-  return String(cell ?? "")
-    .trim()
-    .replace(/^'(?=[=+\-@])/, "")
-    .replace(/^(-?\d+)[.,]0+$/, "$1");
+  const id = String(cell ?? "").trim();
+  if (/^-?\d(\.\d+)?e\+\d+$/i.test(id) && Number.isSafeInteger(Number(id))) return String(Number(id));
+  return id.replace(/^'(?=[=+\-@])/, "").replace(/^(-?\d+)[.,]0+$/, "$1");
 }
 
 export type AnswerOf = (cell: unknown) => Label | null;

@@ -67,7 +67,8 @@ function leadingIds({ columns }: Table, context: Context): Column | undefined {
   if (columns.length < 2) return undefined;
   const keys = columns[0].cells.map(idKey);
   const allIds = keys.every((key) => context.ids.has(key)) && new Set(keys).size === context.ids.size;
-  const unknown = keys.filter((key) => !context.ids.has(key));
+  // A spreadsheet's `1,200` is then refused as an unknown id, and never read as the score 1.2.
+  const unknown = keys.filter((key) => !context.ids.has(key) && !context.ids.has(key.replace(/[.,](?=\d{3}\b)/g, "")));
   return allIds || !(unknown.some(isFraction) || holdsAnswers(columns[0], context)) ? columns[0] : undefined;
 }
 

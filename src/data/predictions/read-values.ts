@@ -123,7 +123,7 @@ function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: Uin
   const [lowest, highest] = [(sorted: Float64Array) => sorted[0], (sorted: Float64Array) => sorted[sorted.length - 1]];
   const crossed = highest(unflagged) > lowest(flagged);
   const confident = unflagged.length > 0 && scores.every((score) => score >= 0.5 && score <= 1);
-  if (confident && (crossed || (table.named && !roles.kind))) {
+  if (confident && (table.named || highest(unflagged) >= lowest(flagged))) {
     throw new InputError(
       `${table.path}: no score is under 0.5, even on rows predicted benign, so the scores look like confidence in ` +
         "the predicted class. Pass --scores confidence if so, or --scores probability if they are of being vulnerable.",
