@@ -60,11 +60,11 @@ function timeOrder({ timeOrder }: Audit): Headline[] {
 }
 
 const SHORTCUT_MEANINGS: Record<Shortcut["shortcut"], string> = {
-  length: "A detector has to beat that",
+  length: "A model must beat it",
   formatting: "A model can read the label from the layout",
   project: "A model can score by recognising the project",
-  token: "A detector has to beat that",
-  field: "Keep that field out of a model's input",
+  token: "A model must beat it",
+  field: "Such fields must stay out of a model's input",
 };
 
 /** Each shortcut at its strongest in the last split that shows it. */
@@ -74,7 +74,7 @@ function shortcuts(audit: Audit): Headline[] {
     const last = group.filter(({ split }) => split === group[group.length - 1].split);
     const { shortcut, rule, rocAuc, split, paired } = last.reduce((a, b) => (b.rocAuc > a.rocAuc ? b : a));
     const where = `${paired ? "the pairs of " : ""}${split === "all" ? "this file" : split}`;
-    const text = `Shortcut: "${rule}" has a ROC-AUC of ${formatMetric(rocAuc)} on ${where}. ${SHORTCUT_MEANINGS[shortcut]}.`;
+    const text = `Shortcut: "${rule}" has ROC-AUC ${formatMetric(rocAuc)} on ${where}. ${SHORTCUT_MEANINGS[shortcut]}.`;
     return { tier: "inflates", weight: 2 * rocAuc - 1, text };
   });
 }
@@ -109,7 +109,7 @@ const FINDING_TEXTS: Record<CheckName, ((findings: number, rows: string) => stri
   "shared-commit": null,
   "cosmetic-fix": (pairs) => `In ${counted(pairs, "pair")} the fix looks cosmetic, so the label is doubtful`,
   "tangled-commit": (commits, rows) =>
-    `${rows} come from ${counted(commits, "commit")} with many vulnerable functions, where some are likely bystanders`,
+    `${rows} come from ${counted(commits, "commit")} that label many functions, some likely bystanders`,
   "mismatched-pair": (pairs) =>
     `In ${counted(pairs, "pair")} the halves look like different functions, not flaw and fix`,
   "broken-function": (_, rows) => `Empty, cut off or unbalanced: ${rows}, where a model may learn the damage`,
@@ -126,17 +126,14 @@ function findings(audit: Audit): Headline[] {
 
 function pairs({ similarity, fixes }: Audit): Headline[] {
   if (!similarity || !fixes) return [];
-  const [q1, median, q3] = [similarity.q1, similarity.median, similarity.q3].map((value) => formatMetric(value));
-  const signal =
-    `A pair's halves have a median similarity of ${median} (quartiles ${q1} and ${q3}). The median fix, all that ` +
-    `tells them apart, is ${counted(fixes.lines.median, "line")} or ${counted(fixes.tokens.median, "token")}.`;
-  const [side, share] =
-    fixes.fixLonger >= fixes.fixShorter ? ["longer", fixes.fixLonger] : ["shorter", fixes.fixShorter];
-  const length = `The fix is the ${side} half in ${formatShare(share)} of pairs, so length alone ranks that many right.`;
-  return [
-    { tier: "informs", weight: 1, text: signal },
-    { tier: share >= NOTABLE_ROC_AUC ? "inflates" : "informs", weight: 2 * share - 1, text: length },
-  ];
+  const size = `${counted(fixes.lines.median, "line")}, ${counted(fixes.tokens.median, "token")}`;
+  const signal = `Pairs have similarity ${formatMetric(similarity.median)}, so the label rests on a fix of ${size} (medians).`;
+  const headlines: Headline[] = [{ tier: "informs", weight: 1, text: signal }];
+  const share = Math.max(fixes.fixLonger, fixes.fixShorter);
+  if (share < NOTABLE_ROC_AUC) return headlines;
+  const side = share === fixes.fixLonger ? "longer" : "shorter";
+  const text = `The fix is the ${side} half in ${formatShare(share)} of pairs, so length alone ranks that many right.`;
+  return [...headlines, { tier: "inflates", weight: 2 * share - 1, text }];
 }
 
 function strategies({ idleStrategies }: Audit): Headline[] {
@@ -145,6 +142,6 @@ function strategies({ idleStrategies }: Audit): Headline[] {
     .map(({ file, strategies }) => ({
       tier: "informs",
       weight: 0,
-      text: `On ${file}, ${new Intl.ListFormat("en-GB").format(strategies)} are the same run as baseline.`,
+      text: `On ${file}, ${strategies.join(", ")} do nothing.`,
     }));
 }

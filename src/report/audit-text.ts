@@ -13,7 +13,11 @@ export function auditText(audit: Audit): string {
     lines(title(audit), splitsTable(audit)),
     bullets(auditStatements(audit)),
     truncationTable(audit.truncation),
-    lines(checkList(audit), missingMetadata(audit), skippedList(audit)),
+    lines(
+      checkList(audit),
+      missingMetadata(audit),
+      skippedList(audit.skipped.filter(({ check }) => check !== "overlap")),
+    ),
   );
 }
 
@@ -41,7 +45,7 @@ function splitsTable({ splits }: Audit): string {
   return textTable(["split", "rows", "vulnerable", "prevalence", "pairs"], rows);
 }
 
-/** Identical pairs where there are pairs, and otherwise cut rows. */
+/** Identical pairs where there are pairs, and otherwise cut rows. Tokenizers with equal figures share a row. */
 function truncationTable(truncation: readonly Truncation[]): string | null {
   if (truncation.length === 0) return null;
   const { pairs } = truncation[0];
@@ -50,10 +54,11 @@ function truncationTable(truncation: readonly Truncation[]): string | null {
     return share === null || Number.isNaN(share) ? "–" : formatShare(share);
   };
   const readers = [...groupBy(truncation, (one) => `${one.commitContext} ${one.tokenizer}`).values()];
-  const rows = readers.map((reader) => [
-    `${tokenizerLabel(reader[0].tokenizer)}${reader[0].commitContext ? ", with commit message" : ""}`,
-    ...reader.map(cell),
-  ]);
+  const alike = groupBy(readers, (reader) => [reader[0].commitContext, ...reader.map(cell)].join());
+  const rows = [...alike.values()].map((group) => {
+    const names = group.map(([{ tokenizer }]) => tokenizerLabel(tokenizer)).join(", ");
+    return [`${names}${group[0][0].commitContext ? " + commit message" : ""}`, ...group[0].map(cell)];
+  });
   const subject = pairs > 0 ? `same input, of all ${counted(pairs, "pair")}` : "vulnerable rows that are cut";
   return textTable([subject, ...readers[0].map(({ maxLength }) => `${maxLength} tokens`)], rows);
 }
@@ -78,7 +83,7 @@ function missingMetadata({ files }: Audit): string | null {
   return gaps.length > 0 ? wrapped(`Rows without: ${gaps.join(", ")}.`, "  ") : null;
 }
 
-export function skippedList({ skipped }: Pick<Audit, "skipped">): string | null {
+export function skippedList(skipped: Audit["skipped"]): string | null {
   const byReason = [...groupBy(skipped, ({ reason }) => reason)];
   const parts = byReason.map(([reason, skips]) => `${skips.map(({ check }) => check).join(", ")} (${reason})`);
   return parts.length > 0 ? wrapped(`Skipped: ${parts.join("; ")}.`, "  ") : null;

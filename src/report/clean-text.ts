@@ -24,7 +24,7 @@ export function cleanText(manifest: CleanManifest, folder: string): string {
     textTable(["file", "rows", "kept", "vulnerable", "kept"], fileRows),
     removed.length > 0 ? textTable(["removed because", "rows"], reasonRows) : "Nothing had to be removed.",
     lines(
-      skippedList(manifest),
+      skippedList(manifest.skipped),
       testChanged && "The test split lost rows, so scores on it are not comparable with those on the original.",
       removed.length > 0 && `${join(folder, MANIFEST_FILE)} names each removed row.`,
     ),

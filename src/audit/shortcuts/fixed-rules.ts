@@ -24,8 +24,8 @@ export function fieldRules(examples: readonly Example[]): Rule[] {
   return [...new Set(layouts.flat())]
     .filter((field) => !layouts.every((fields) => fields.includes(field)))
     .map((field) => ({
-      high: `having ${field}`,
-      low: `lacking ${field}`,
+      high: `having a value in \`${field}\``,
+      low: `no value in \`${field}\``,
       score: ({ row }) => Number(row.fields.includes(field)),
     }));
 }

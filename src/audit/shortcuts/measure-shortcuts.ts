@@ -8,9 +8,16 @@ import { learnProjectRule, learnTokenRule } from "./learnt-rules.js";
 import type { Example, Rule } from "./rule.js";
 
 /** So few that the best of them can be chosen on the rows that are scored. */
-const FIXED = { length: () => LENGTH_RULES, formatting: () => FORMATTING_RULES, field: fieldRules };
+const FIXED = [
+  ["length", () => LENGTH_RULES],
+  ["formatting", () => FORMATTING_RULES],
+  ["field", fieldRules],
+] as const;
 /** Chosen among thousands, so scored on rows that had no part in the choice. */
-const LEARNT = { project: learnProjectRule, token: learnTokenRule };
+const LEARNT = [
+  ["project", learnProjectRule],
+  ["token", learnTokenRule],
+] as const;
 
 const STANDARD_ERRORS = 3;
 
@@ -21,14 +28,16 @@ export function measureShortcuts(corpus: Corpus): Shortcut[] {
   const examples = examplesByFile(corpus);
   const shortcuts: Shortcut[] = [];
   for (const [file, own] of examples) {
-    const add = (shortcut: string, scored: Scored | null, learntOn: string | null) => {
+    const add = (shortcut: Shortcut["shortcut"], scored: Scored | null, learntOn: string | null) => {
       const about = { split: file.split, file: file.name, paired: file.data.paired };
-      if (scored) shortcuts.push({ shortcut: shortcut as Shortcut["shortcut"], ...about, learntOn, ...scored });
+      if (scored) shortcuts.push({ shortcut, ...about, learntOn, ...scored });
     };
-    for (const [shortcut, rulesFor] of Object.entries(FIXED)) add(shortcut, bestRule(rulesFor(own), own), null);
+    for (const [shortcut, rulesFor] of FIXED) {
+      for (const scored of bestRules(rulesFor(own), own)) add(shortcut, scored, null);
+    }
     const teacher = trainingFileFor(file, corpus.files);
     const [lessons, exam] = teacher ? [examples.get(teacher) ?? [], own] : halves(own);
-    for (const [shortcut, learn] of Object.entries(LEARNT)) {
+    for (const [shortcut, learn] of LEARNT) {
       const rule = learn(lessons);
       add(shortcut, rule && scoreRule(rule, exam, false), (teacher ?? file).name);
     }
@@ -54,9 +63,10 @@ function halves(examples: readonly Example[]): Example[][] {
   return [0, 1].map((side) => examples.filter(({ row }) => (mix(1 + (row.pair ?? row.position)) & 1) === side));
 }
 
-function bestRule(rules: readonly Rule[], examples: readonly Example[]): Scored | null {
+/** The best rule, then every other that is beyond chance. */
+function bestRules(rules: readonly Rule[], examples: readonly Example[]): Scored[] {
   const scored = rules.flatMap((rule) => scoreRule(rule, examples, true) ?? []);
-  return scored.sort((a, b) => b.rocAuc - a.rocAuc)[0] ?? null;
+  return scored.sort((a, b) => b.rocAuc - a.rocAuc).filter(({ beyondChance }, rank) => rank === 0 || beyondChance);
 }
 
 /** Null with one class. Under chance, ROC-AUC has a variance of at most (n + 1) / (12 n₀ n₁). */
