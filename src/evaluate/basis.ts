@@ -15,6 +15,13 @@ export interface TestSet {
 
 const FEW_UNITS = 30;
 
+function shorterRule({ pairs }: Truth, lengths: readonly number[]): Basis["shorterIsVulnerable"] {
+  if (pairs.length === 0) return null;
+  const right = pairs.filter(({ vulnerable, fixed }) => lengths[vulnerable] < lengths[fixed]).length / pairs.length;
+  const shortness = lengths.map((length) => -length);
+  return { right, pairRanking: pairRanking(pairs, shortness) };
+}
+
 export function testSet(
   rows: ScoredRows,
   { resamples, seed, fprBudget }: BootstrapOptions & { fprBudget: number },
@@ -22,7 +29,6 @@ export function testSet(
   const truth = truthOf(rows);
   const units = resamplingUnits(rows);
   const vulnerable = truth.labels.reduce((sum, label) => sum + label, 0);
-  const shortness = rows.length.map((length) => -length);
   const few = units.ofRarerClass > 0 && units.ofRarerClass < FEW_UNITS;
   const basis: Basis = {
     rows: truth.labels.length,
@@ -34,7 +40,7 @@ export function testSet(
     seed,
     fprBudget,
     allowedFalsePositives: allowedFalsePositives(truth.labels.length - vulnerable, fprBudget),
-    shorterIsVulnerable: truth.pairs.length > 0 ? pairRanking(truth.pairs, shortness) : null,
+    shorterIsVulnerable: shorterRule(truth, rows.length),
     warnings: few
       ? [`The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so the intervals are too narrow.`]
       : [],

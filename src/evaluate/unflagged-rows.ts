@@ -1,7 +1,7 @@
 import type { DataFile, LabelledRow } from "../data/row.js";
 import { auditSchema, type CheckName } from "../records/audit.js";
-import { readRecord } from "../records/stored-json.js";
 import { InputError } from "../support/errors.js";
+import { readJson } from "../support/read-json.js";
 
 export interface Exclusion {
   audit: string;
@@ -16,7 +16,7 @@ export async function unflaggedRows(
   auditPath: string,
   chosen: readonly CheckName[] | undefined,
 ): Promise<{ rows: LabelledRow[]; exclusion: Exclusion }> {
-  const audit = await readRecord(auditPath, auditSchema);
+  const audit = await readJson(auditPath, auditSchema);
   const copies = audit.files.filter(({ sha256, rows }) => sha256 === file.sha256 && rows === file.rows.length);
   if (copies.length === 0) {
     throw new InputError(

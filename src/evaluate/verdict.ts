@@ -20,7 +20,10 @@ function againstChance({ units }: TestSet, row: Assessed): Difference | null {
   const metric = verdictMetric(row);
   const [estimate, interval] = [row.metrics[metric], row.intervals[metric]];
   if (estimate === null || !interval) return null;
-  return { estimate, interval, p: studentTest(estimate - 0.5, row.draws[metric], units.ofRarerClass).p };
+  const { p } = studentTest(estimate - 0.5, row.draws[metric], units.ofRarerClass);
+  // On pairs, balanced accuracy is 0.5 + (correct − reversed) / (2 · pairs), for which the sign test is exact.
+  const exactP = isHard(row) && row.runs.length === 1 ? (row.measurements[0].pairs?.signTestP ?? 0) : 0;
+  return { estimate, interval, p: Math.max(p, exactP) };
 }
 
 /** Holm's correction over the tests that there are. */
@@ -34,7 +37,7 @@ function corrected(tests: readonly (Difference | null)[]): (Test | null)[] {
 function shortfall({ interval: [low], p, adjustedP }: Test, floor: number): string | null {
   if (low <= floor) return `which reaches down to ${floor}`;
   if (adjustedP < ALPHA) return null;
-  const correction = adjustedP > p ? " after Holm's correction over the table's rows" : "";
+  const correction = adjustedP > p ? " after Holm's correction" : "";
   return `which is too little evidence: p = ${adjustedP.toPrecision(2)}${correction}`;
 }
 

@@ -45,13 +45,18 @@ function resampledSum(units: Units, terms: Iterable<readonly [row: number, value
   };
 }
 
-/** Writes, for each cut, how many of the first `cut` ranked rows a resample holds. */
-function countAbove(rankedUnits: Int32Array, cuts: Int32Array, drawn: Int32Array, counts: Int32Array): void {
-  let sum = 0;
-  for (let point = 0, rank = 0; point < cuts.length; point++) {
-    for (const end = cuts[point]; rank < end; rank++) sum += drawn[rankedUnits[rank]];
-    counts[point] = sum;
-  }
+/** For each cut, how many of the first `cut` ranked rows a resample holds. Each call reuses the result's memory. */
+function resampledCounts(rankedUnits: Int32Array, cuts: Int32Array): Resampled<Int32Array> {
+  const running = new Int32Array(rankedUnits.length + 1);
+  const counts = new Int32Array(cuts.length);
+  return (drawn) => {
+    for (let rank = 0, sum = 0; rank < rankedUnits.length; rank++) {
+      sum += drawn[rankedUnits[rank]];
+      running[rank + 1] = sum;
+    }
+    for (let point = 0; point < cuts.length; point++) counts[point] = running[cuts[point]];
+    return counts;
+  };
 }
 
 /** The ROC curve without the points inside its flat stretches, which no metric here needs. */
@@ -62,13 +67,9 @@ function resampledCurve(labels: Uint8Array, units: Units, scores: Float64Array):
   );
   const { tp, fp } = rocCurve(labels, scores);
   const isCorner = (_: number, point: number) => tp[point - 1] !== tp[point + 1];
-  const cuts = { tp: tp.filter(isCorner), fp: fp.filter(isCorner) };
-  const curve = { tp: cuts.tp.slice(), fp: cuts.fp.slice() };
-  return (drawn) => {
-    countAbove(vulnerable, cuts.tp, drawn, curve.tp);
-    countAbove(benign, cuts.fp, drawn, curve.fp);
-    return curve;
-  };
+  const truePositives = resampledCounts(vulnerable, tp.filter(isCorner));
+  const falsePositives = resampledCounts(benign, fp.filter(isCorner));
+  return (drawn) => ({ tp: truePositives(drawn), fp: falsePositives(drawn) });
 }
 
 interface Totals {

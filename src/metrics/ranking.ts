@@ -64,9 +64,7 @@ export function averagePrecision(curve: RocCounts): number | null {
   if (!hasBothClasses(curve)) return null;
   const { tp, fp } = curve;
   let sum = 0;
-  for (let i = 1; i < tp.length; i++) {
-    if (tp[i] > tp[i - 1]) sum += ((tp[i] - tp[i - 1]) * tp[i]) / (tp[i] + fp[i]);
-  }
+  for (let i = 1; i < tp.length; i++) sum += ((tp[i] - tp[i - 1]) * tp[i]) / (tp[i] + fp[i] || 1);
   return sum / classSizes(curve).positives;
 }
 

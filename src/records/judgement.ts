@@ -21,8 +21,8 @@ export const basisSchema = bootstrapOptionsSchema.extend({
   units: z.int(),
   fprBudget: z.number(),
   allowedFalsePositives: z.int(),
-  /** The pair ranking accuracy of the rule "the shorter one is vulnerable". */
-  shorterIsVulnerable: z.number().nullable(),
+  /** The rule "the shorter one is vulnerable": the share of pairs it gets right, and that with ties as a half. */
+  shorterIsVulnerable: z.object({ right: z.number(), pairRanking: z.number() }).nullable(),
   warnings: z.array(z.string()),
 });
 export type Basis = z.infer<typeof basisSchema>;

@@ -69,6 +69,7 @@ export function describeBudget({ fprBudget, allowedFalsePositives: allowed }: Ba
   return `VD-S allows a false-positive rate of ${rate}%, here ${counted(allowed, "false positive")}${caution}.`;
 }
 
-export function describeShorterRule(pairRanking: number): string {
-  return `The rule "the shorter one is vulnerable" has a pair ranking accuracy of ${formatMetric(pairRanking)}.`;
+export function describeShorterRule({ right, pairRanking }: NonNullable<Basis["shorterIsVulnerable"]>): string {
+  const ranking = `pair ranking ${formatMetric(pairRanking)}`;
+  return `The rule "the shorter one is vulnerable" gets ${formatShare(right)} of the pairs right (${ranking}).`;
 }
