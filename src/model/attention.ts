@@ -1,6 +1,18 @@
 import type { Precision } from "../records/run-settings.js";
 import type { DeviceInfo } from "../torch/device-info.js";
-import { bmm, cast, cat, dropout, mul, reshape, softmax, splitRows, takeRows, transpose } from "../torch/ops.js";
+import {
+  bmm,
+  cast,
+  cat,
+  contiguous,
+  dropout,
+  mul,
+  reshape,
+  softmax,
+  splitRows,
+  takeRows,
+  transpose,
+} from "../torch/ops.js";
 import { call, type Tensor, tensor } from "../torch/tensor.js";
 import type { PackedBatch } from "./packed-batch.js";
 
@@ -19,7 +31,8 @@ const perSegment: AttentionKind =
   (q, k, v, p) => {
     const [queries, , size] = q.shape;
     const queryLengths = queries === lengths.length ? lengths.map(() => 1) : lengths;
-    const byHead = (x: Tensor, sizes: number[]) => splitRows(x, sizes).map((part) => transpose(part, 0, 1)); // [heads, n, d]
+    // A product takes the transpose of a contiguous operand as it is, and would copy a strided one at each use.
+    const byHead = (x: Tensor, sizes: number[]) => splitRows(x, sizes).map((part) => contiguous(transpose(part, 0, 1))); // [heads, n, d]
     const [qs, ks, vs] = [byHead(mul(q, size ** -0.5), queryLengths), byHead(k, lengths), byHead(v, lengths)];
     const contexts = qs.map((query, index) => {
       const scores = bmm(query, transpose(ks[index], 1, 2)); // [heads, n, n]

@@ -11,6 +11,7 @@ export const exp = elementwise("exp");
 export const tanh = elementwise("tanh");
 export const gelu = elementwise("gelu");
 export const sum = elementwise("sum");
+export const contiguous = elementwise("contiguous");
 export const detach = elementwise("detach");
 export const zerosLike = elementwise("zeros_like");
 export const reciprocal = elementwise("reciprocal");

@@ -13,11 +13,12 @@ export interface WorkerRequest {
 export type WorkerReply =
   ProgressEvent | { type: "result"; output: unknown } | { type: "failure"; message: string; badInput: boolean };
 
+/** Without these, glibc hands large blocks back to the kernel after each step, and faults them in again in the next. */
+export const ALLOCATOR_ENV = { MALLOC_MMAP_MAX_: "0", MALLOC_TRIM_THRESHOLD_: String(2 ** 36) };
+
 /** Defaults for a worker's environment; the user's own values win. */
 export const WORKER_ENV = {
-  // glibc would hand large blocks back to the kernel after each step, and fault them in again in the next.
-  MALLOC_MMAP_MAX_: "0",
-  MALLOC_TRIM_THRESHOLD_: String(2 ** 36),
+  ...ALLOCATOR_ENV,
   // Packed batches keep bringing new shapes, and oneDNN keeps a compiled kernel for each.
   ONEDNN_PRIMITIVE_CACHE_CAPACITY: "128",
   LRU_CACHE_CAPACITY: "128",
