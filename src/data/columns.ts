@@ -57,11 +57,11 @@ function chooseCode(
   chosen: ColumnChoices,
   present: readonly string[],
 ): Pick<Columns, "func" | "before" | "after"> {
-  if (chosen.func && !chosen.before)
-    return { func, before: chosen.after ? func : [], after: chosen.after ? after : [] };
-  if (before.length === 0) {
-    if (func.length > 0) return { func, before, after: [] };
+  if (func.length + before.length === 0) {
     throw new RecordFault(`no column holds a function. ${listColumns(present)}. Name one with --func-column`);
+  }
+  if (before.length === 0 || (chosen.func && !chosen.before)) {
+    return chosen.after ? { func, before: func, after } : { func, before: [], after: [] };
   }
   if (func.length > 0 && func[0] === after[0]) return { func, before, after };
   if (chosen.before) return { func: chosen.func ? func : before, before, after };

@@ -16,7 +16,7 @@ export interface ReadOptions {
   onProgress?: OnProgress;
 }
 
-export interface RecordReader {
+interface RecordReader {
   file: RecordFile;
   /** Each record with the rows that it gives. */
   entries: AsyncIterable<{ record: SourceRecord; rows: Row[]; layout: string }>;

@@ -7,7 +7,7 @@ import type { Label, Row } from "./row.js";
 type Fields = Record<string, unknown>;
 type Metadata = Omit<Row, "position" | "func" | "label" | "pair">;
 
-export interface RowRules {
+interface RowRules {
   /** Whether the file's name or the user says that it is paired. */
   paired: boolean;
   choices: ColumnChoices;

@@ -283,6 +283,8 @@ describe("refusals name the rows or the choice", () => {
       objects({ pred: [0, 0, 0, 0], prob: [0.9, 0.8, 0.7, 0.6] }),
       /--scores confidence/,
     ],
+    ["a stated confidence", objects({ verdict: FLAGS, confidence: [0.9, 0.3, 0.8, 0.4] }), /--scores confidence/],
+    ["confidence beside an unknown class", objects({ bug: FLAGS, score: [0.9, 0.6, 0.8, 0.7] }), /--scores confidence/],
     ["nothing", "\n", /no predictions/],
   ])("%s", (_, contents, message) => expectRefusal(read(contents), message));
 });

@@ -2,7 +2,7 @@ import { parseValueAt } from "./json-value.js";
 import { located, RecordFault, type SourceRecord } from "./source-record.js";
 
 /** One record a line, one array of records, or indented records one after another, as `jq` prints them. */
-export type JsonShape = "lines" | "array" | "indented";
+type JsonShape = "lines" | "array" | "indented";
 
 const [NEWLINE, COMMA, CLOSE_ARRAY] = Buffer.from("\n,]");
 const BLANKS = new Set(Buffer.from(" \t\r\n"));

@@ -28,13 +28,13 @@ export function readValues(table: Table, roles: Roles, labels: Label[], context:
   const flags = answers?.flags ?? null;
   const { kind, scores } = readScores(table, roles, roles.score, context);
   if (context.options.scores === "confidence") {
-    if (!flags)
-      throw new InputError(
-        `${table.path} has no predicted class for --scores confidence. Name its column with --flag-column.`,
-      );
+    if (!flags) throw new InputError(`${table.path}: --scores confidence needs the class. Name it with --flag-column.`);
     return { kind, scores: scores.map((p, i) => (flags[i] ? p : 1 - p)), flags, invalid: answers?.invalid ?? 0 };
   }
-  if (flags && !context.options.scores) checkFlags(table, roles, scores, flags, context);
+  if (!context.options.scores) {
+    if (kind === "probability" && !roles.benignScore) refuseConfidence(table, roles, scores, flags);
+    if (flags) checkFlags(table, roles, scores, flags, context);
+  }
   return { kind, scores, flags, invalid: answers?.invalid ?? 0 };
 }
 
@@ -117,20 +117,32 @@ function classScores(
   return { kind, scores: vulnerable };
 }
 
+function rangesByFlag(scores: Float64Array, flags: Uint8Array): { lowest: number; highest: number }[] {
+  return [0, 1].map((flag) => {
+    const sorted = scores.filter((_, i) => flags[i] === flag).sort();
+    return { lowest: sorted.at(0) ?? Infinity, highest: sorted.at(-1) ?? -Infinity };
+  });
+}
+
+/** Confidence in the predicted class passes for a probability, and would rank the surest benign rows first. */
+function refuseConfidence(table: Table, roles: Roles, scores: Float64Array, flags: Uint8Array | null): void {
+  const [unflagged, flagged] = rangesByFlag(scores, flags ?? new Uint8Array());
+  const byHeader =
+    table.named && (flags ? flags.includes(0) : !roles.kind && table.columns.length > (roles.idx ? 2 : 1));
+  const byValues = scores.every((score) => score >= 0.5) && (byHeader || unflagged.highest >= flagged.lowest);
+  if (!byValues && !/conf/i.test(roles.score?.name ?? "")) return;
+  throw new InputError(
+    `${table.path}: column ${quoted(roles.score?.name)} may be confidence in the predicted class` +
+      `${byValues ? ", since no score is under 0.5" : ""}. ` +
+      "Pass --scores confidence if so, or --scores probability if it is the probability of being vulnerable.",
+  );
+}
+
 /** A detector's flags are its scores cut at a threshold. Where they are not, a column is not what it seems. */
 function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: Uint8Array, context: Context): void {
-  const [unflagged, flagged] = [0, 1].map((flag) => scores.filter((_, i) => flags[i] === flag).sort());
-  const [lowest, highest] = [(sorted: Float64Array) => sorted[0], (sorted: Float64Array) => sorted[sorted.length - 1]];
-  const crossed = highest(unflagged) > lowest(flagged);
-  const confident = unflagged.length > 0 && scores.every((score) => score >= 0.5 && score <= 1);
-  if (confident && (table.named || highest(unflagged) >= lowest(flagged))) {
-    throw new InputError(
-      `${table.path}: no score is under 0.5, even on rows predicted benign, so the scores look like confidence in ` +
-        "the predicted class. Pass --scores confidence if so, or --scores probability if they are of being vulnerable.",
-    );
-  }
-  if (!crossed) return;
-  if (highest(flagged) <= lowest(unflagged)) {
+  const [unflagged, flagged] = rangesByFlag(scores, flags);
+  if (unflagged.highest <= flagged.lowest) return;
+  if (flagged.highest <= unflagged.lowest) {
     throw new InputError(
       `${table.path}: every flagged row scores below every other, so the scores look like those of "benign". ` +
         'Write the score of "vulnerable", or read the flags alone with --scores hard.',
