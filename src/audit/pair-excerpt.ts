@@ -30,7 +30,7 @@ export async function pairExcerpt(vulnerable: string, fixed: string, windows: To
   return { ...excerptChanges(vulnerable, fixed), stops: await readingStops(vulnerable, fixed, windows) };
 }
 
-function excerptChanges(vulnerable: string, fixed: string): Omit<PairExcerpt, "stops"> {
+export function excerptChanges(vulnerable: string, fixed: string): Omit<PairExcerpt, "stops"> {
   const hunks: PairExcerpt["hunks"] = [];
   let budget = BUDGET;
   for (const [old, current] of changedStretches(vulnerable, fixed)) {

@@ -3,10 +3,12 @@ import { auditDataset, DEFAULT_MAX_LENGTHS } from "../audit/audit-dataset.js";
 import { failingFindings } from "../audit/gate.js";
 import { loadTokenizers } from "../audit/load-tokenizers.js";
 import { FINDING_KINDS } from "../records/finding-kinds.js";
+import { writeAuditPage } from "../report/audit/audit-page.js";
 import { auditText } from "../report/audit-text.js";
 import { counted } from "../report/format-metric.js";
 import { InputError, RunError } from "../support/errors.js";
 import { commaList, DATA_HELP, kindList, loadDatasets } from "./audit-flags.js";
+import { addHtmlFlag, pageOptions } from "./html-flag.js";
 import { printResult } from "./print.js";
 import { showProgress } from "./progress.js";
 import { addReadFlags } from "./read-flags.js";
@@ -22,7 +24,7 @@ export function addAuditCommand(program: Command): void {
     .option("--against <data>", "another dataset to look for overlap with")
     .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${FINDING_KINDS.join(", ")}`, kindList)
     .option("--json", "print the whole audit as JSON");
-  addReadFlags(command).action(runAudit);
+  addReadFlags(addHtmlFlag(command)).action(runAudit);
 }
 
 function lengthList(list: string, earlier: number[] = []): number[] {
@@ -39,6 +41,7 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const options = { ...tokenizers, maxLengths: flags.maxLength, against, onProgress: showProgress };
   const audit = await auditDataset(dataset, options);
   printResult(audit, flags.json, auditText);
+  if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
   const failing = flags.failOn ? failingFindings(audit, flags.failOn) : [];
   if (failing.length > 0) {
     throw new RunError(

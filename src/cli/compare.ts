@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import type { Command, OptionValues } from "commander";
 import { compare } from "../evaluate/compare.js";
 import { comparisonText } from "../report/comparison-text.js";
+import { writeComparisonPage } from "../report/evaluation/comparison-page.js";
+import { addHtmlFlag, pageOptions } from "./html-flag.js";
 import { addJudgingFlags, judgingOptionsFrom } from "./judging-flags.js";
 import { printResult } from "./print.js";
 
@@ -17,8 +19,9 @@ export function addCompareCommand(program: Command): void {
     .argument("<b>", "the same for the other detector", filesOf)
     .option("--valid-a <files>", "A's predictions for --valid-data, in the same order", filesOf)
     .option("--valid-b <files>", "B's predictions for --valid-data, in the same order", filesOf);
-  addJudgingFlags(command).action(async (a: string[], b: string[], flags: OptionValues) => {
+  addJudgingFlags(addHtmlFlag(command)).action(async (a: string[], b: string[], flags: OptionValues) => {
     const result = await compare({ ...judgingOptionsFrom(flags), a, b, validA: flags.validA, validB: flags.validB });
     printResult(result, flags.json, comparisonText);
+    if (flags.html) await writeComparisonPage(flags.html, result, pageOptions());
   });
 }

@@ -9,7 +9,10 @@ import { addCompareCommand } from "./compare.js";
 import { addEvaluateCommand } from "./evaluate.js";
 import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./progress.js";
+import { addReportCommand } from "./report.js";
 import { addSetupCommand } from "./setup.js";
+import { addSlurmJobCommand } from "./slurm-job.js";
+import { addStatusCommand } from "./status.js";
 import { addStudyCommand } from "./study.js";
 import { addTrainCommand } from "./train.js";
 
@@ -22,8 +25,11 @@ addEvaluateCommand(program);
 addCompareCommand(program);
 addAuditCommand(program);
 addCleanCommand(program);
+addReportCommand(program);
 
 for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
+addStatusCommand(program);
+addSlurmJobCommand(program);
 
 process.stdout.on("error", (error) => {
   if (codeOf(error) !== "EPIPE") throw error;

@@ -1,5 +1,7 @@
+import { excerptChanges } from "../audit/pair-excerpt.js";
 import { flagsAt } from "../metrics/confusion.js";
 import type { Curves } from "../records/curves.js";
+import type { PairExcerpt } from "../records/excerpt.js";
 import type { Judgement } from "../records/judgement.js";
 import type { Measurement, Metrics, ScoringOptions } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
@@ -40,7 +42,10 @@ export interface Evaluation extends DataReport, Tuning, Measurement, Judgement {
   curves: NamedCurves[];
 }
 
-export type NamedCurves = Curves & { name: string };
+export interface NamedCurves extends Curves {
+  name: string;
+  wrongPairs: (Curves["wrongPairs"][number] & { excerpt: PairExcerpt })[];
+}
 
 /** A run's curves, with rows named by their positions in the data file. */
 export function namedCurves({ set, rows }: TestBench, name: string, { answers, raw }: TunedRun): NamedCurves[] {
@@ -50,6 +55,7 @@ export function namedCurves({ set, rows }: TestBench, name: string, { answers, r
     ...pair,
     vulnerable: rows[pair.vulnerable].position,
     fixed: rows[pair.fixed].position,
+    excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
   }));
   return [{ name, ...curves, wrongPairs }];
 }

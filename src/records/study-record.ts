@@ -28,6 +28,8 @@ export const studyRecordSchema = z.object({
     /** `train` and each scored set: `valid`, `test`, `valid-paired`, `test-paired` and `extra-<name>`. */
     inputs: z.record(z.string().regex(/^[\w.-]+$/), inputFileSchema),
   }),
+  /** The commit of each hub model, by its id. A resumed study keeps to these. */
+  revisions: z.record(z.string(), z.string()).optional(),
   scoring: scoringOptionsSchema,
   /** The encoders' grid, then the baselines. */
   plan: z.array(plannedRunSchema),
@@ -43,6 +45,10 @@ export function studyFiles(folder: string) {
     summary: join(folder, "summary.json"),
     runsCsv: join(folder, "runs.csv"),
     audit: join(folder, "audit.json"),
+    slurm: join(folder, "slurm"),
+    wrongPairs: join(folder, "wrong-pairs.json"),
+    page: join(folder, "report.html"),
+    reportFiles: join(folder, "report-files.json"),
     rows: (set: string) => join(folder, "rows", `${set}.json`),
     run: (name: string) => join(folder, "runs", name),
   };

@@ -25,10 +25,9 @@ function differenceTable({ a, b, differences }: Comparison): string {
 
 /** The verdict and the paired differences, for a terminal. */
 export function comparisonText(result: Comparison): string {
-  const { verdict, data, scoring, differences } = result;
+  const { verdict, data, scoring } = result;
   const sides = Object.entries({ A: result.a, B: result.b });
   const warnings = sides.flatMap(([name, side]) => side.warnings.map((warning) => `${name}: ${warning}`));
-  const seeds = sides.some(([, side]) => side.runs.length > 1) ? " and of the runs" : "";
   return paragraphs(
     wrapped(`${verdict.label}. ${verdict.reason}`),
     bullets([...warnings, ...data.warnings].map((warning) => `Warning: ${warning}`)),
@@ -37,12 +36,19 @@ export function comparisonText(result: Comparison): string {
       ...sides.flatMap(([name, { runs }]) => runs.map((run) => wrapped(`${name}: ${describeRun(run, scoring)}`, "  "))),
     ),
     differenceTable(result),
-    bullets([
-      ...sides.map(([name, side]) => `${name} by itself: ${side.verdict.label}. ${side.verdict.reason}`),
-      `${describeResampling(data)}${seeds}. Only ${METRIC_LABELS[verdict.metric]} decides the verdict: ` +
-        "the other p-values are not corrected for being many.",
-      ...(differences.vdScore ? [describeBudget(data)] : []),
-      ...result.notes,
-    ]),
+    bullets(comparisonNotes(result)),
   );
+}
+
+export function comparisonNotes(result: Comparison): string[] {
+  const { verdict, data, differences } = result;
+  const sides = Object.entries({ A: result.a, B: result.b });
+  const seeds = sides.some(([, side]) => side.runs.length > 1) ? " and of the runs" : "";
+  return [
+    ...sides.map(([name, side]) => `${name} by itself: ${side.verdict.label}. ${side.verdict.reason}`),
+    `${describeResampling(data)}${seeds}. Only ${METRIC_LABELS[verdict.metric]} decides the verdict: ` +
+      "the other p-values are not corrected for being many.",
+    ...(differences.vdScore ? [describeBudget(data)] : []),
+    ...result.notes,
+  ];
 }

@@ -1,5 +1,5 @@
 import type { Evaluation } from "../evaluate/evaluate.js";
-import type { PredictionsFile, Tuning } from "../evaluate/read-detector.js";
+import { KINDS, type PredictionsFile, type Tuning } from "../evaluate/read-detector.js";
 import type { Slice } from "../evaluate/slices.js";
 import type { DataReport } from "../evaluate/test-bench.js";
 import { METRIC_NAMES, type ScoringOptions } from "../records/scores.js";
@@ -21,7 +21,6 @@ import { bullets, lines, paragraphs, wrapped } from "./paragraphs.js";
 import { textTable } from "./text-table.js";
 
 const SLICES_SHOWN = 5;
-const KINDS = { probability: "probabilities", logit: "logits", hard: "hard labels" };
 
 export function describeData({ data, without }: DataReport): string {
   const removed = without && `Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`;
@@ -117,7 +116,7 @@ function sliceTable(title: string, slices: readonly Slice[], { pairs, prediction
   return textTable([...header, ...(pairs ? ["P-C", "P-R"] : [])], rows);
 }
 
-function notesOf(result: Evaluation): string[] {
+export function notesOf(result: Evaluation): string[] {
   const { data, metrics, undefinedMetrics, atValidationBudget: point } = result;
   const within = result.slices.withinLength;
   const lacking = METRIC_NAMES.filter((name) => undefinedMetrics[name] && (data.pairs > 0 || !name.startsWith("pair")));

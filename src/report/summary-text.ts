@@ -120,7 +120,7 @@ function pairTable(rows: readonly NamedResult[]): string {
   return textTable([...header, ...(atFull ? ["at the full set's τ*"] : [])], cells);
 }
 
-function warningNotes(rows: readonly NamedResult[]): string[] {
+export function warningNotes(rows: readonly NamedResult[]): string[] {
   const warned = rows.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
   return [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
     const names = group.length === rows.length ? "every row" : group.map(({ name }) => name).join(", ");

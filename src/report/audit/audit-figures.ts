@@ -1,0 +1,56 @@
+import type { Audit, FirstChange } from "../../records/audit.js";
+import { groupBy } from "../../support/group-by.js";
+import { tokenizerLabel } from "../audit-statements.js";
+import { type Figure, fileWord, landmark } from "../figures/figure.js";
+import { histogramChart } from "../figures/histogram-chart.js";
+import { counted, formatMetric, formatShare } from "../format-metric.js";
+
+const COUNT_AXIS = { y: "Pairs", format: ",~r" };
+
+export function similarityFigure({ similarity }: Audit): Figure | null {
+  if (!similarity) return null;
+  const { histogram, pairs, q1, median, q3, above90, above95 } = similarity;
+  const first = Math.min(histogram.counts.findIndex(Boolean), histogram.counts.length - 20);
+  const bins = { edges: histogram.edges.slice(first), heights: { pairs: histogram.counts.slice(first) } };
+  return {
+    name: "pair-similarity",
+    title: "How alike a pair's halves are",
+    caption:
+      `Over ${counted(pairs, "pair")}, the quartiles are ${[q1, median, q3].map((q) => formatMetric(q)).join(", ")}; ` +
+      `${formatShare(above90)} lie above 0.90 and ${formatShare(above95)} above 0.95.`,
+    chart: histogramChart(
+      bins,
+      { x: "Cosine of character TF-IDF vectors", ...COUNT_AXIS },
+      landmark(median, "median", "right"),
+    ),
+  };
+}
+
+function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly number[]): Figure {
+  const [{ histogram, median }] = alike;
+  const { edges, counts } = histogram;
+  const names = alike.map(({ tokenizer }) => tokenizerLabel(tokenizer));
+  const pastWindows = edges.findIndex((edge) => edge > Math.max(...lengths));
+  const end = Math.max(counts.findLastIndex(Boolean) + 1, pastWindows < 0 ? counts.length : pastWindows);
+  const overflow = end === counts.length ? " The last bar holds all that lie further." : "";
+  return {
+    name: `first-change-${fileWord(names[0])}`,
+    title: `Where fixes lie, for ${names.join(" and ")}`,
+    caption:
+      "Each dashed line ends a token window: a pair to its right is one input to a model of that length. " +
+      `The median first change comes after ${counted(median, "token")}.${overflow}`,
+    chart: histogramChart(
+      { edges: edges.slice(0, end + 1), heights: { pairs: counts.slice(0, end) } },
+      { x: "Tokens before the first change", ...COUNT_AXIS },
+      lengths.filter((length) => length <= edges[end]).flatMap((length) => landmark(length, `${length}`)),
+    ),
+  };
+}
+
+/** One for each distinct tokenizer, without commit context. */
+export function firstChangeFigures({ firstChanges, truncation }: Audit): Figure[] {
+  const lengths = [...new Set(truncation.map(({ maxLength }) => maxLength))];
+  const plain = firstChanges.filter(({ commitContext }) => !commitContext);
+  const alike = groupBy(plain, ({ histogram, median }) => [median, ...histogram.counts].join());
+  return [...alike.values()].map((group) => firstChangeFigure(group, lengths));
+}

@@ -1,0 +1,63 @@
+import type { TopLevelSpec } from "vega-lite";
+import { printable } from "../../support/printable.js";
+import type { Captioned } from "../tables/table.js";
+
+export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];
+
+/** Users' text goes into a chart only as data, never into a field name or an expression. */
+export interface Chart {
+  /** Of the plot area, in pixels. Every figure is as wide as one column of a paper. */
+  height: number;
+  layer: Layer[];
+}
+
+export type Figure = Captioned & { chart: Chart };
+
+/** Okabe and Ito's colours, which stay apart under every common colour blindness, and greys. */
+export const COLOURS = {
+  blue: "#0072b2",
+  vermilion: "#d55e00",
+  green: "#009e73",
+  purple: "#cc79a7",
+  orange: "#e69f00",
+  sky: "#56b4e9",
+  ink: "#1c2430",
+  grey: "#697280",
+  mist: "#aab1bb",
+  pale: "#e4e7eb",
+};
+
+/** A name that fits a figure's width. A long path loses its middle. */
+export function fitted(name: string, limit = 52): string {
+  const characters = [...printable(name).replace(/[\s\uFFFE\uFFFF]+/g, " ")];
+  if (characters.length <= limit) return characters.join("");
+  return `${characters.slice(0, limit >> 2).join("")}…${characters.slice((limit >> 2) + 1 - limit).join("")}`;
+}
+
+/** A dashed vertical line, named above the plot. */
+export function landmark(x: number, label: string, align: "left" | "center" | "right" = "center"): Layer[] {
+  const data = { values: [{ x, label }] };
+  const at = { field: "x", type: "quantitative" } as const;
+  return [
+    { data, mark: { type: "rule", color: COLOURS.ink, strokeDash: [3, 3] }, encoding: { x: at } },
+    {
+      data,
+      mark: { type: "text", baseline: "bottom", align, dy: -3, fontSize: 11, color: COLOURS.ink },
+      encoding: { x: at, y: { value: 0 }, text: { field: "label" } },
+    },
+  ];
+}
+
+/** Colours by the `series` field, with its legend. */
+export function seriesColour(colours: Record<string, string>) {
+  const scale = { domain: Object.keys(colours), range: Object.values(colours) };
+  return { field: "series", type: "nominal", scale, legend: { direction: "horizontal" } } as const;
+}
+
+/** What stands for a model in a file's name. */
+export function fileWord(model: string): string {
+  return (model.match(/[^/]+(?=\/*$)/)?.[0] ?? "")
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "-")
+    .slice(0, 40);
+}

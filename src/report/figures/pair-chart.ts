@@ -1,0 +1,44 @@
+import type { PairOutcomes } from "../../records/scores.js";
+import { type Chart, COLOURS, seriesColour } from "./figure.js";
+import { type Labelled, rowLayout } from "./row-layout.js";
+
+/** Correct and reversed lie at the two ends, where their lengths are easy to compare. */
+const OUTCOMES = [
+  ["correct", "correct", COLOURS.blue],
+  ["bothVulnerable", "both flagged", COLOURS.mist],
+  ["bothBenign", "neither", COLOURS.pale],
+  ["reversed", "reversed", COLOURS.vermilion],
+] as const;
+
+export type PairCounts = Pick<PairOutcomes, "count" | (typeof OUTCOMES)[number][0]>;
+
+export function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]): Chart {
+  const { rows, y, chart } = rowLayout(items);
+  const values = rows.flatMap(({ pairs, y }) => {
+    let end = 0;
+    return OUTCOMES.map(([outcome, series]) => {
+      const start = end;
+      end += pairs[outcome] / pairs.count;
+      return { series, y, start, end };
+    });
+  });
+  const color = seriesColour(Object.fromEntries(OUTCOMES.map(([, series, colour]) => [series, colour])));
+  return chart([
+    {
+      data: { values },
+      mark: { type: "rule", strokeWidth: 14 },
+      encoding: {
+        x: {
+          field: "start",
+          type: "quantitative",
+          title: "Share of pairs",
+          axis: { format: "%" },
+          scale: { domain: [0, 1] },
+        },
+        x2: { field: "end" },
+        y,
+        color: { ...color, legend: { ...color.legend, symbolType: "square", symbolStrokeWidth: 0, columnPadding: 6 } },
+      },
+    },
+  ]);
+}

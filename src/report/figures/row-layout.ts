@@ -1,0 +1,49 @@
+import { groupBy } from "../../support/group-by.js";
+import { type Chart, COLOURS, fitted, type Layer } from "./figure.js";
+
+export interface Labelled {
+  /** The heading that it stands under, such as its model. */
+  group?: string;
+  label: string;
+}
+
+const ROW_HEIGHT = 21;
+const CHARACTER_WIDTH = 6.2;
+const INDENT = 8;
+
+/** Lays items out one a row, under their groups' headings. A row's `y` is its middle, and rows are 1 apart. */
+export function rowLayout<Item extends Labelled>(items: readonly Item[]) {
+  const rows: (Item & { y: number })[] = [];
+  const headings: { label: string; y: number }[] = [];
+  const next = () => rows.length + headings.length + 0.5;
+  for (const [group, members] of groupBy(items, (item) => item.group)) {
+    if (group !== undefined) headings.push({ label: fitted(group), y: next() + 0.1 });
+    for (const item of members) rows.push({ ...item, y: next() });
+  }
+  const count = rows.length + headings.length;
+  const scale = { domain: [count, 0], nice: false };
+  const y = { field: "y", type: "quantitative", axis: null, scale } as const;
+  const labels = rows.map((row) => ({ label: fitted(row.label, 26), y: row.y }));
+  const gutter = 2 * INDENT + CHARACTER_WIDTH * Math.max(...labels.map(({ label }) => label.length));
+  const text = (values: typeof labels, x: number, style: { fontWeight?: "bold"; color?: string }): Layer => ({
+    data: { values },
+    mark: { type: "text", align: "left", ...style },
+    encoding: { x: { value: x }, y, text: { field: "label" } },
+  });
+  // A heading may be longer than the gutter, so it lies on a band that hides the lines behind it.
+  const bands: Layer = {
+    data: { values: headings },
+    mark: { type: "rule", color: "white", strokeWidth: 15 },
+    encoding: { y },
+  };
+  const chart = (layers: Layer[]): Chart => ({
+    height: count * ROW_HEIGHT,
+    layer: [
+      ...layers,
+      bands,
+      text(headings, -gutter - INDENT, { fontWeight: "bold" }),
+      text(labels, -gutter, { color: COLOURS.ink }),
+    ],
+  });
+  return { rows, y, chart };
+}

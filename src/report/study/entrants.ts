@@ -1,0 +1,51 @@
+import type { BestRow, RowCurves, SetResult, Summary, TableRow } from "../../records/summary.js";
+
+/** A row of Table 1 on one set. */
+export interface Entrant {
+  name: string;
+  /** A model and its strategy, or what a baseline is and its name. */
+  group: string;
+  label: string;
+  kind: "encoder" | "baseline" | "constant";
+  result: SetResult;
+}
+
+export const BASELINES = "no encoder";
+
+/** A row's name without its model. A dagger marks a row that repeats another's runs. */
+export function strategyLabel({ name, model, sameAs }: BestRow): string {
+  return `${name.slice(model.length + 1)}${sameAs ? " †" : ""}`;
+}
+
+export function entrantsOf({ best, baselines }: Summary, set: string): Entrant[] {
+  const entrant = ({ name, sets }: TableRow, kind: Entrant["kind"], group: string, label: string) => ({
+    name,
+    kind,
+    group,
+    label,
+    result: sets[set],
+  });
+  return [
+    ...best.map((row) => entrant(row, "encoder", row.model, strategyLabel(row))),
+    ...baselines.map((row) => entrant(row, row.runs.length > 0 ? "baseline" : "constant", BASELINES, row.name)),
+  ];
+}
+
+/** The rows that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
+export function byValidation(rows: readonly BestRow[]): BestRow[] {
+  const mcc = (row: BestRow) => row.valid.mcc.mean ?? -1;
+  return rows.filter((row) => !row.sameAs).sort((a, b) => mcc(b) - mcc(a));
+}
+
+/** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
+export function rivalOf({ best, baselines, runs }: Summary, set: string): TableRow | undefined {
+  const named = best.map((row) => row.sets[set].verdict.baseline?.name).find(Boolean);
+  const rocAuc = (row: TableRow) => runs.find(({ run }) => run === row.runs[0])?.valid?.rocAuc ?? 0;
+  const fitted = baselines.filter((row) => row.runs.length > 0).sort((a, b) => rocAuc(b) - rocAuc(a));
+  return fitted.find((row) => row.name === named) ?? fitted[0];
+}
+
+export function curvesOfRow({ curves }: Summary, row: TableRow | BestRow): RowCurves | undefined {
+  const name = ("sameAs" in row && row.sameAs) || row.name;
+  return curves.find((drawn) => drawn.name === name);
+}

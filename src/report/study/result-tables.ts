@@ -1,0 +1,94 @@
+import type { MetricName } from "../../records/scores.js";
+import type { Summary } from "../../records/summary.js";
+import { describeShorterRule, formatMetric, formatP, METRIC_LABELS } from "../format-metric.js";
+import { PAIR_KEY, pairColumns } from "../tables/pair-columns.js";
+import {
+  intervalColumn,
+  numberColumn,
+  spreadColumn,
+  type Table,
+  tableOf,
+  textColumn,
+  verdictColumn,
+} from "../tables/table.js";
+import { type Entrant, entrantsOf } from "./entrants.js";
+
+const NAME_COLUMNS = [
+  textColumn<Entrant>("Model", ({ group }) => group),
+  textColumn<Entrant>("Strategy", ({ label }) => label),
+];
+
+export function daggerNote({ best }: Summary): string {
+  return best.some((row) => row.sameAs) ? " † marks the very same runs as an earlier row, trained once." : "";
+}
+
+function judged(summary: Summary, set: string): Entrant[] {
+  return entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
+}
+
+/** The paper's Table 1. */
+export function resultsTable(summary: Summary, set: string): Table | null {
+  const metric = (name: MetricName) => spreadColumn<Entrant>(METRIC_LABELS[name], ({ result }) => result.metrics[name]);
+  const meanOnly = (name: MetricName) => {
+    const column = metric(name);
+    const cell = (row: Entrant) => ({ ...column.cell(row), text: formatMetric(row.result.metrics[name].mean) });
+    return { ...column, cell };
+  };
+  const caption =
+    "Each model and strategy in its configuration with the best validation MCC, as mean ± sd over seeds, " +
+    `calibrated and flagged at the threshold τ* with the best validation ${METRIC_LABELS[summary.scoring.thresholdRule]}. ` +
+    `Lower is better for Brier, ECE and VD-S.${daggerNote(summary)}`;
+  return tableOf({ name: "results", title: `Results on ${set}`, caption }, entrantsOf(summary, set), [
+    ...NAME_COLUMNS,
+    ...(["f1", "mcc", "rocAuc"] as const).map(metric),
+    ...(["brier", "ece", "vdScore"] as const).map(meanOnly),
+    numberColumn(
+      "τ*",
+      ({ result }) => result.threshold.mean,
+      (threshold) => formatMetric(threshold, 2),
+    ),
+  ]);
+}
+
+export function verdictsTable(summary: Summary, set: string): Table | null {
+  const rows = judged(summary, set);
+  const rival = rows.map(({ result }) => result.verdict.baseline?.name).find(Boolean);
+  const lead = rival ? ` The lead is in ROC-AUC over ${rival}, the best baseline on validation.` : "";
+  const caption = `95% intervals. The p-values are two-sided, after Holm's correction.${lead}`;
+  return tableOf({ name: "verdicts", title: `Verdicts on ${set}`, caption }, rows, [
+    ...NAME_COLUMNS,
+    verdictColumn(({ result }) => result.verdict),
+    intervalColumn("ROC-AUC", ({ result }) => result.intervals.rocAuc),
+    numberColumn("p, chance", ({ result }) => result.verdict.chance?.adjustedP, formatP),
+    rival !== undefined && intervalColumn("Lead", ({ result }) => result.verdict.baseline?.interval),
+    rival !== undefined && numberColumn("p, lead", ({ result }) => result.verdict.baseline?.adjustedP, formatP),
+  ]);
+}
+
+export function pairsTable(summary: Summary, set: string): Table | null {
+  const shorter = summary.sets[set].shorterIsVulnerable;
+  if (!shorter) return null;
+  const signTests = ({ result }: Entrant) => {
+    const tests = result.pairs?.signTestP ?? [];
+    return `${tests.filter((p) => p < 0.05).length} of ${tests.length}`;
+  };
+  const caption =
+    `${PAIR_KEY} The sign test counts the runs in which the two differ at p < 0.05. Ranking is the share of pairs ` +
+    `whose vulnerable half scores higher. ${describeShorterRule(shorter)}`;
+  return tableOf({ name: "pairs", title: `Pair outcomes on ${set}`, caption }, judged(summary, set), [
+    ...NAME_COLUMNS,
+    ...pairColumns<Entrant>(({ result }) => result.pairs),
+    textColumn("Sign test", signTests),
+    spreadColumn("Ranking", ({ result }) => result.metrics.pairRanking),
+  ]);
+}
+
+export function fullThresholdTable(summary: Summary, set: string): Table | null {
+  const rows = judged(summary, set).filter(({ result }) => result.pairsAtFullThreshold);
+  const about = {
+    name: "pairs-at-full-threshold",
+    title: `Pair outcomes on ${set}, at the full set's threshold`,
+    caption: "The same pairs, calibrated and flagged as the full validation set says.",
+  };
+  return tableOf(about, rows, [...NAME_COLUMNS, ...pairColumns<Entrant>(({ result }) => result.pairsAtFullThreshold)]);
+}

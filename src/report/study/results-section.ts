@@ -1,0 +1,81 @@
+import type { Summary } from "../../records/summary.js";
+import type { Figure } from "../figures/figure.js";
+import { describeBudget, describeResampling, describeRows } from "../format-metric.js";
+import { callout, heading, paragraph, smallPrint } from "../page/elements.js";
+import { type Html, html } from "../page/html.js";
+import type { Block } from "../page/render-page.js";
+import { wrongPairsHtml } from "../page/wrong-pairs-html.js";
+import { warningNotes } from "../summary-text.js";
+import type { Table } from "../tables/table.js";
+import { entrantsOf } from "./entrants.js";
+import { effectFigures, lossFigures, mccFigure } from "./grid-figures.js";
+import { chosenTable, runsTable } from "./grid-tables.js";
+import { publishedTable } from "./published-table.js";
+import { fullThresholdTable, pairsTable, resultsTable, verdictsTable } from "./result-tables.js";
+import { curveFigures, pairsFigure, rocAucFigure } from "./set-figures.js";
+import type { StudyView } from "./study-view.js";
+
+function setTitle(set: string): string {
+  if (set === "test") return "The test set";
+  return set === "test-paired" ? "The paired test set" : `Another test set: ${set}`;
+}
+
+function setBlocks(summary: Summary, set: string): Block[] {
+  const basis = summary.sets[set];
+  const main = set === "test";
+  const synthetic = summary.data.synthetic && !set.startsWith("extra-");
+  const own = <T extends Table | Figure>(item: T | null) =>
+    item && { ...item, synthetic, name: main ? item.name : `${item.name}.${set}` };
+  const judged = entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
+  const curves = curveFigures(summary, set);
+  return [
+    html`<h3 id="set-${set}">${setTitle(set)}</h3>`,
+    paragraph(
+      `${summary.data.inputs[set].file}: ${describeRows(basis)}. Calibration and thresholds come from ${basis.fittedOn}.`,
+    ),
+    own(resultsTable(summary, set)),
+    callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, result }) => ({ ...result, name })))]),
+    own(verdictsTable(summary, set)),
+    smallPrint([`${describeResampling(basis)} and of the seeds.`, describeBudget(basis)]),
+    main && publishedTable(summary),
+    own(pairsTable(summary, set)),
+    own(fullThresholdTable(summary, set)),
+    curves.length > 0 &&
+      summary.best.length > 0 &&
+      paragraph("Each curve is of one run: its row's median in validation MCC."),
+    { columns: [main ? null : rocAucFigure(summary, set), pairsFigure(summary, set), ...curves].map(own) },
+  ];
+}
+
+function wrongPairs({ summary, rows, storedPairs }: StudyView): Html | null {
+  const pairs = summary.curves.flatMap(({ name, run, sets }) =>
+    Object.entries(sets).flatMap(([set, curves]) =>
+      curves.wrongPairs.map((pair) => {
+        const { idx, project, cwe } = rows[set];
+        const halves = [pair.vulnerable, pair.fixed];
+        const ids = halves.flatMap((row) => idx[row] ?? []);
+        const { sha256 } = summary.data.inputs[set];
+        const stored = storedPairs.find(
+          (one) => one.run === run && one.sha256 === sha256 && one.vulnerable === pair.vulnerable,
+        );
+        const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row]].flat()));
+        const about = [...(ids.length > 0 ? [`idx ${ids.join(", ")}`] : []), ...metadata];
+        return { ...pair, detector: name, set, about, excerpt: stored?.excerpt };
+      }),
+    ),
+  );
+  return wrongPairsHtml(pairs);
+}
+
+export function resultsSection(view: StudyView): Block[] {
+  const { summary } = view;
+  return [
+    ...Object.keys(summary.sets).flatMap((set) => setBlocks(summary, set)),
+    wrongPairs(view),
+    summary.best.length > 0 && heading("Training and hyperparameters"),
+    chosenTable(summary),
+    { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
+    heading("All runs"),
+    runsTable(summary),
+  ];
+}

@@ -1,0 +1,84 @@
+import { printable } from "../../support/printable.js";
+import { fullCaption, type Table } from "./table.js";
+
+/** A table with more rows than this would not fit a page. */
+const FLOAT_ROWS = 45;
+const COLUMN_TYPES = { word: "l", prose: "p{0.3\\textwidth}", number: "r" };
+
+const COMMANDS: Record<string, string> = {
+  ...Object.fromEntries([..."#$%&_{}"].map((special) => [special, `\\${special}`])),
+  // After the `\\` that ends a row, a bare [ or * would be read as its argument.
+  ...Object.fromEntries([..."[]*"].map((special) => [special, `{${special}}`])),
+  "\\": "\\textbackslash{}",
+  "^": "\\textasciicircum{}",
+  "~": "\\textasciitilde{}",
+  "`": "\\textasciigrave{}",
+  '"': "\\texttt{\\char34}",
+  "<": "\\textless{}",
+  ">": "\\textgreater{}",
+  "|": "\\textbar{}",
+  "–": "--",
+  "−": "$-$",
+  "±": "$\\pm$",
+  "×": "$\\times$",
+  "†": "\\dag{}",
+  τ: "$\\tau$",
+  γ: "$\\gamma$",
+};
+
+/** ASCII, and the accented letters that pdfLaTeX sets with no package. */
+const TYPESETTABLE = /^[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĆćČčŁłŃńŐőŘřŚśŠšŰűŹ-ž]$/;
+
+function latexCharacter(character: string): string {
+  const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  return COMMANDS[character] ?? (TYPESETTABLE.test(character) ? character : `(U+${code})`);
+}
+
+/** Text that pdfLaTeX prints and never runs. */
+export function latexText(text: string): string {
+  const characters = [...printable(text).replace(/\s+/g, " ")];
+  return characters
+    .map((character, i) => (character === "-" && characters[i + 1] === "-" ? "-{}" : latexCharacter(character)))
+    .join("");
+}
+
+/** A booktabs table to `\input`. */
+export function latexTable(table: Table): string {
+  const { headings, rows, name } = table;
+  const line = (cells: string[]) => `${cells.join(" & ")} \\\\`;
+  const cell = (text: string, column: number) =>
+    latexText(headings[column].kind === "number" ? text.replace(/(?<!e)-/g, "−") : text);
+  const types = headings.map(({ kind }) => COLUMN_TYPES[kind]).join("");
+  const caption = `\\caption{${latexText(fullCaption(table))}}\\label{tab:${name}}`;
+  const head = ["\\toprule", line(headings.map(({ header }) => latexText(header))), "\\midrule"];
+  const body = [...rows.map((cells) => line(cells.map(({ text }, column) => cell(text, column)))), "\\bottomrule"];
+  const compact = "\\footnotesize\\setlength{\\tabcolsep}{4pt}";
+  const lines =
+    rows.length > FLOAT_ROWS
+      ? [
+          "% Needs \\usepackage{booktabs,longtable}",
+          `{${compact}`,
+          ...environment("longtable", types, [
+            `${caption} \\\\`,
+            ...head,
+            "\\endfirsthead",
+            ...head,
+            "\\endhead",
+            ...body,
+          ]),
+          "}",
+        ]
+      : [
+          "% Needs \\usepackage{booktabs}",
+          ...environment("table*", null, [
+            `\\centering${compact}`,
+            caption,
+            ...environment("tabular", types, [...head, ...body]),
+          ]),
+        ];
+  return `${lines.join("\n")}\n`;
+}
+
+function environment(name: string, argument: string | null, lines: string[]): string[] {
+  return [`\\begin{${name}}${argument === null ? "" : `{${argument}}`}`, ...lines, `\\end{${name}}`];
+}

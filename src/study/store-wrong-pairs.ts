@@ -1,0 +1,32 @@
+import { pairExcerpt } from "../audit/pair-excerpt.js";
+import { rowTexts } from "../data/commit-context.js";
+import { FORMAT_VERSION } from "../records/stored-json.js";
+import { studyFiles } from "../records/study-record.js";
+import type { Summary } from "../records/summary.js";
+import type { StoredPair } from "../records/wrong-pairs.js";
+import { atomicWriteJson } from "../support/atomic-write.js";
+import { windowsOf } from "./audit-study.js";
+import type { PreparedStudy } from "./prepare-study.js";
+
+/** Stores the text of the pairs that the report shows, each as its own run read it. A baseline reads `func` whole. */
+export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
+  const pairs: StoredPair[] = [];
+  for (const { run, sets } of curves) {
+    // Another process may since have widened the folder's grid. It stores its own runs' pairs when it ends.
+    const settings = study.record.plan.find((planned) => planned.run === run)?.settings;
+    if (!settings) continue;
+    const encoder = settings.kind === "encoder" ? settings : null;
+    const tokenizers = windowsOf(study).tokenizers.filter(({ name }) => name === encoder?.model);
+    const windows = { tokenizers, maxLengths: encoder ? [encoder.maxLength] : [] };
+    for (const [set, { wrongPairs }] of Object.entries(sets)) {
+      if (wrongPairs.length === 0) continue;
+      const file = study.data.sets[set];
+      const texts = rowTexts(file, encoder?.commitContext ?? false);
+      for (const { vulnerable, fixed } of wrongPairs) {
+        const excerpt = await pairExcerpt(texts[vulnerable], texts[fixed], windows);
+        pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
+      }
+    }
+  }
+  await atomicWriteJson(studyFiles(study.folder).wrongPairs, { formatVersion: FORMAT_VERSION, pairs });
+}
