@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { downloadSnapshot, type Snapshot } from "../hub/download-snapshot.js";
 import { isRepoId } from "../hub/hub-cache.js";
 import { RepoNotFoundError } from "../hub/hub-request.js";
+import { MODEL_RECORD_FILE } from "../records/model-record.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { hashFile, hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
@@ -97,6 +98,7 @@ async function collectFiles(name: string, source: Omit<Snapshot, "commit">, with
   if (!(await take("config.json")) && withWeights) throw missing("config.json");
   // An unsupported model is refused before its weights are downloaded.
   if (withWeights) await readEncoderConfig(source.folder);
+  if (withWeights) await source.fetch(MODEL_RECORD_FILE);
   for (const file of TOKENIZER_SETTINGS_FILES) await take(file);
   if (!(await firstComplete(VOCABULARY_FILE_SETS, take))) {
     throw missing("tokenizer (tokenizer.json, vocab.json with merges.txt, or vocab.txt)");

@@ -17,8 +17,10 @@ export const modelRecordSchema = z.object({
 });
 export type ModelRecord = z.infer<typeof modelRecordSchema>;
 
+export const MODEL_RECORD_FILE = "vulnassay.json";
+
 export function modelRecordPath(folder: string): string {
-  return join(folder, "vulnassay.json");
+  return join(folder, MODEL_RECORD_FILE);
 }
 
 /** Null for a checkpoint that another tool trained. */

@@ -1,0 +1,40 @@
+// The engine's resident memory over 500 steps of real, ever-changing shapes: node bench/memory.js [DATA] [MODEL]
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { loadDataset } from "../dist/data/load-dataset.js";
+import { trainDetector } from "../dist/index.js";
+import { Random } from "../dist/support/random.js";
+import { hardware, target } from "./harness.js";
+
+const [source = "sample", model = "sentence-transformers/all-MiniLM-L6-v2"] = process.argv.slice(2);
+const [STEPS, BATCH_SIZE] = [500, 4];
+const { full, paired } = (await loadDataset(source)).splits.train;
+const rows = new Random("bench").shuffle([...(full ?? paired).rows]).slice(0, STEPS * BATCH_SIZE);
+const data = mkdtempSync(join(tmpdir(), "vulnassay-bench-"));
+for (const [split, count] of Object.entries({ train: rows.length, valid: 8, test: 8 })) {
+  const lines = rows.slice(0, count).map(({ func }, row) => `${JSON.stringify({ func, target: row % 2 })}\n`);
+  writeFileSync(join(data, `${split}.jsonl`), lines.join(""));
+}
+
+function workerMegabytes() {
+  const children = execFileSync("ps", ["-A", "-o", "ppid=,rss=,args="], { encoding: "utf8" }).split("\n");
+  const [, kilobytes] = children
+    .map((line) => line.trim().split(/\s+/))
+    .find(([parent, , ...args]) => Number(parent) === process.pid && args.join(" ").includes("worker-main"));
+  return Number(kilobytes) / 1024;
+}
+
+const byHundred = [];
+const onProgress = ({ unit, done }) => {
+  if (unit === "steps") byHundred[Math.ceil(done / 100) - 1] = workerMegabytes();
+};
+const out = join(data, "run");
+const run = await trainDetector({ model, data, epochs: 1, batchSize: BATCH_SIZE, maxLength: 256, out, onProgress });
+rmSync(data, { recursive: true });
+
+console.log(`${hardware()}; ${model} in ${run.settings.precision}, ${run.training.steps} steps`);
+console.log(`MB after each 100 steps: ${byHundred.map(Math.round).join(", ")}`);
+const growth = byHundred.at(-1) / byHundred[0] - 1;
+target(`growth after step 100: ${(100 * growth).toFixed(1)}%`, "at most 5%", growth <= 0.05);

@@ -1,0 +1,74 @@
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { resolveSettings } from "../../src/study/resolve-settings.js";
+import { cliJson } from "../harness/cli.js";
+import { scratch, TEST_DATA } from "../harness/files.js";
+import { toyData } from "../harness/toy-data.js";
+
+async function dryRun(...flags) {
+  const [cwd, cache] = [scratch(), scratch()];
+  const env = { VULNASSAY_TORCH: "/no/such/torch", VULNASSAY_CACHE: cache, HF_HOME: cache, HF_HUB_OFFLINE: "1" };
+  const plan = await cliJson(["study", "--dry-run", ...flags], { cwd, env });
+  expect([...readdirSync(cwd), ...readdirSync(cache)]).toEqual([]);
+  return plan;
+}
+
+function studyFile(text) {
+  const path = join(scratch(), "study.yaml");
+  writeFileSync(path, text);
+  return path;
+}
+
+describe("a dry run", () => {
+  it.skipIf(!TEST_DATA)("plans the paper's grid on real pairs", async () => {
+    const { plan } = await dryRun("--preset", "paper", "--data", join(TEST_DATA, "primevul-pairs"));
+    expect(plan).toEqual({ runs: 810, distinct: 324 });
+  });
+
+  it("takes the paired files under the paper preset, and says so", async () => {
+    const { plan, data, notes } = await dryRun("--preset", "paper");
+    expect(plan).toEqual({ runs: 810, distinct: 324 });
+    expect(Object.values(data.inputs).map((file) => file.paired)).toEqual([true, true, true]);
+    expect(notes.join()).toContain("--no-paired");
+  });
+
+  it("trains on the full files and scores the paired ones too, unless told otherwise", async () => {
+    const { plan, data } = await dryRun("--preset", "paper", "--no-paired");
+    expect(plan).toEqual({ runs: 810, distinct: 810 });
+    expect(Object.keys(data.inputs)).toEqual(["train", "valid", "test", "valid-paired", "test-paired"]);
+    const pairedOf = async (...flags) => Object.values((await dryRun(...flags)).data.inputs).map((file) => file.paired);
+    expect(await pairedOf("--paired", "--train-set", "full")).toEqual([false, true, true]);
+    expect(await pairedOf("--train-set", "paired")).toEqual([true, false, false, true, true]);
+  });
+
+  it("counts resamplings that do nothing, a model's other name and a repeated seed once", async () => {
+    const flags = ["--data", toyData(undefined, 4), "--model", "codebert,microsoft/codebert-base", "--seed", "1,1,2"];
+    const { plan, sameStrategies } = await dryRun(...flags);
+    expect(plan).toEqual({ runs: 20, distinct: 6 });
+    expect(sameStrategies).toEqual([["baseline", "undersample", "oversample"]]);
+  });
+});
+
+describe("settings", () => {
+  it("come from flags, then the file, then the preset, then the defaults", async () => {
+    const file = studyFile("\uFEFFpreset: primevul\r\nlr: [1e-5, 5.0e-5]\r\nmax-length: 128\r\nbatch_size: 4\r\n");
+    const { settings } = await resolveSettings({ maxLength: 256 }, file);
+    expect(settings).toMatchObject({ maxLength: [256], lr: [1e-5, 5e-5], batchSize: [4], seed: [1, 2, 3] });
+    expect(settings).toMatchObject({ epochs: [10], warmupSteps: [1000], keepEpoch: "best-f1", thresholdRule: "mcc" });
+  });
+
+  it("take a file's paths from its own folder, and leave names alone", async () => {
+    const file = studyFile("data: splits\nmodel: [codebert, mine]\n");
+    mkdirSync(join(file, "../mine"));
+    const { settings } = await resolveSettings({}, file);
+    expect(settings).toMatchObject({ data: join(file, "../splits"), model: ["codebert", join(file, "../mine")] });
+  });
+
+  it.each([
+    ["learning_rate: 1e-5", /unknown setting, "learning_rate"/],
+    ["max-length: 128\nmaxLength: 256", /sets max-length twice/],
+    ["epochs: many", /epochs in .*study\.yaml cannot be "many"/],
+    ["lr: [1e-5", /Cannot read the study file/],
+  ])("refuse the file %j", (text, cause) => expect(resolveSettings({}, studyFile(text))).rejects.toThrow(cause));
+});
