@@ -13,7 +13,7 @@ interface FlagOptions {
 
 /** Adds a flag for each named setting, and those that read data. None has a default here, since a file or a preset may supply it. */
 export function addSettingFlags(command: Command, names: readonly SettingName[], options: FlagOptions = {}): Command {
-  for (const [name, { schema, value, help, axis, list }] of SETTING_ENTRIES) {
+  for (const [name, { schema, value, help, axis, list, repeated }] of SETTING_ENTRIES) {
     if (!names.includes(name) || name === "paired") continue;
     const flag = flagName(name);
     if (!value) {
@@ -23,7 +23,10 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
     const fallback = options.defaults?.[name] ?? schema.parse(undefined);
     const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
     const placeholder = axis && options.grid ? `${value},…` : value;
-    const parse = (text: string, earlier: string[] = []) => (axis || list ? [...earlier, ...splitList(text)] : text);
+    const parse = (text: string, earlier: string[] = []) => {
+      if (repeated) return [...earlier, text];
+      return axis || list ? [...earlier, ...splitList(text)] : text;
+    };
     command.option<string | string[]>(`--${flag} <${placeholder}>`, description, parse as (text: string) => string[]);
   }
   return addReadFlags(command);

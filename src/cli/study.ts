@@ -1,13 +1,14 @@
 import type { Command, OptionValues } from "commander";
 import { planText } from "../report/plan-text.js";
-import { summaryText } from "../report/summary-text.js";
 import { estimateStudy } from "../study/estimate.js";
 import { planStudy } from "../study/plan.js";
+import { resolveSettings } from "../study/resolve-settings.js";
 import { runStudy } from "../study/run-study.js";
 import { SETTING_ENTRIES } from "../study/settings.js";
-import { RunError } from "../support/errors.js";
+import { planSubmission, submitStudy } from "../study/slurm/submit-study.js";
 import { printResult } from "./print.js";
 import { addSettingFlags, optionsFrom } from "./setting-flags.js";
+import { studyText, submissionPlanText, submissionText, throwIfFailed } from "./study-output.js";
 
 export function addStudyCommand(program: Command): void {
   const command = program
@@ -26,16 +27,15 @@ export function addStudyCommand(program: Command): void {
 
 async function study(file: string | undefined, flags: OptionValues): Promise<void> {
   const options = { ...optionsFrom(flags), file };
-  if (flags.dryRun || flags.estimate) {
-    printResult(await (flags.estimate ? estimateStudy : planStudy)(options), flags.json, planText);
-    return;
-  }
-  const result = await runStudy(options);
-  const { folder, failed } = result;
-  printResult({ ...result, curves: undefined }, flags.json, () => `${summaryText(result)}\n\nSaved in ${folder}`);
-  if (failed.length > 0) {
-    throw new RunError(
-      `${failed.length} of the runs failed; the same command retries them. The first, ${failed[0].run}: ${failed[0].cause}`,
-    );
+  const { settings } = await resolveSettings({ runner: options.runner }, file);
+  const onSlurm = settings.runner === "slurm";
+  if (flags.estimate) printResult(await estimateStudy(options), flags.json, planText);
+  else if (flags.dryRun && onSlurm) printResult(await planSubmission(options), flags.json, submissionPlanText);
+  else if (flags.dryRun) printResult(await planStudy(options), flags.json, planText);
+  else if (onSlurm) printResult(await submitStudy(options), flags.json, submissionText);
+  else {
+    const result = await runStudy(options);
+    printResult({ ...result, curves: undefined }, flags.json, () => studyText(result));
+    throwIfFailed(result.failed);
   }
 }

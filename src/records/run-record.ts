@@ -50,6 +50,10 @@ export const lossesSchema = z.object({ formatVersion, losses: z.array(z.number()
 export const failureSchema = z.object({ formatVersion, failedAt: z.string(), cause: z.string() });
 export type RunFailure = z.infer<typeof failureSchema>;
 
+/** How far an unfinished run has come: the share of its training steps, and its time over all its attempts. */
+const progressSchema = z.object({ formatVersion, host: z.string(), seconds: z.number(), share: z.number() });
+export type RunProgress = z.infer<typeof progressSchema>;
+
 /** The files of a run's folder. `record` is written last: a run is finished when it exists. */
 export function runFiles(folder: string) {
   return {
@@ -57,7 +61,10 @@ export function runFiles(folder: string) {
     losses: join(folder, "losses.json"),
     failure: join(folder, "failure.json"),
     log: join(folder, "log.txt"),
+    progress: join(folder, "progress.json"),
     model: join(folder, "model"),
+    /** Marks a model that a better run's may displace. */
+    provisional: join(folder, "best-so-far.txt"),
     state: (id: string) => join(folder, `state.${id.slice(0, 12)}.safetensors`),
     logits: (set: string) => join(folder, `logits.${set}.npy`),
     predictions: (set: string) => join(folder, `predictions.${set}.txt`),
@@ -70,6 +77,11 @@ export type RunState =
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
   if (existsSync(files.record)) return { state: "done", record: await readJson(files.record, runRecordSchema) };
-  if (existsSync(files.failure)) return { state: "failed", failure: await readJson(files.failure, failureSchema) };
-  return { state: "pending" };
+  // A retry may remove the failure at any moment.
+  const failure = await readJson(files.failure, failureSchema).catch(() => null);
+  return failure ? { state: "failed", failure } : { state: "pending" };
+}
+
+export function readRunProgress(folder: string): Promise<RunProgress | null> {
+  return readJson(runFiles(folder).progress, progressSchema).catch(() => null);
 }

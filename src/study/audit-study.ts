@@ -18,13 +18,15 @@ export function windowsOf({ readers, settings }: PreparedStudy) {
 export async function auditStudy(study: PreparedStudy): Promise<void> {
   const { folder, data, onProgress } = study;
   const path = studyFiles(folder).audit;
-  const audit = await withLock(path, async () => {
+  const readOrMake = async () => {
     const earlier = existsSync(path) ? await readJson(path, auditSchema) : null;
     if (earlier && isAuditOf(study, earlier)) return earlier;
     const fresh = await auditDataset(data.dataset, { ...windowsOf(study), onProgress });
     await atomicWriteJson(path, fresh);
     return fresh;
-  });
+  };
+  const onWait = () => onProgress?.({ type: "note", message: "Waiting for another command's audit of the data." });
+  const audit = await withLock(path, readOrMake, onWait);
   onProgress?.({ type: "note", message: `${auditHeadlines(audit)}\n` });
 }
 

@@ -1,12 +1,14 @@
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { runFiles } from "../records/run-record.js";
 import { studyFiles } from "../records/study-record.js";
 import { formatDuration } from "../report/format-duration.js";
+import { formatMetric } from "../report/format-metric.js";
+import { isDiskFull } from "../support/atomic-write.js";
 import { messageOf } from "../support/errors.js";
 import { executeRun, type RunOutcome } from "./execute-run.js";
 import type { Run } from "./identity.js";
+import { pruneModels } from "./keep-models.js";
 import type { PreparedStudy } from "./prepare-study.js";
+import { isFinished, isRunning, tidyFinished } from "./run-folder.js";
 import { checkPrecision, type Workers } from "./workers.js";
 
 export interface FailedRun {
@@ -14,56 +16,104 @@ export interface FailedRun {
   cause: string;
 }
 
-const POLL_MS = 1000;
+const POLL_MS = 500;
 
-export function isFinished(folder: string, run: Run): boolean {
-  return existsSync(runFiles(studyFiles(folder).run(run.name)).record);
-}
-
-/** Does the unfinished ones of `runs` on this machine. It waits for any that another process has in hand. */
+/**
+ * Does the unfinished ones of `runs` on this machine, and waits for any that another process has in hand. A fault that
+ * every run would repeat, a full disk or a lost device, is thrown instead.
+ */
 export async function runLocally(study: PreparedStudy, runs: readonly Run[], workers: Workers): Promise<FailedRun[]> {
-  const { folder, onProgress } = study;
-  const note = (message: string) => onProgress?.({ type: "note", message });
-  const queue = runs.filter((run) => !isFinished(folder, run));
-  let ended = runs.length - queue.length;
-  if (ended > 0) note(`Skipping ${ended} of ${runs.length} runs: they are finished.`);
-  for (const { settings } of queue) {
+  const queue = new RunQueue(study, runs);
+  for (const { settings } of queue.waiting) {
     if (settings.kind === "encoder") for (const lane of await workers.all()) checkPrecision(settings.precision, lane);
   }
+  // A lane that stops leaves the others to finish their runs, which would otherwise lose their work.
+  const lanes = await Promise.allSettled(
+    Array.from({ length: workers.count }, (_, index) => work(study, queue, workers, index)),
+  );
+  const fault = lanes.find((lane) => lane.status === "rejected");
+  if (fault && (queue.abandoned || queue.waiting.length > 0)) throw fault.reason;
+  if (fault) study.onProgress?.({ type: "warning", message: `A device was lost. ${messageOf(fault.reason)}` });
+  for (const run of runs) if (isFinished(queue.folderOf(run))) await tidyFinished(queue.folderOf(run));
+  await pruneModels(study);
+  return queue.failed;
+}
 
-  const failed: FailedRun[] = [];
-  const heldElsewhere = new Set<Run>();
-  const work = async (index: number) => {
-    for (let run = queue.shift(); run; run = queue.shift()) {
-      if (heldElsewhere.has(run) && !isFinished(folder, run)) await sleep(POLL_MS);
-      const label = run.name.replace(/_[0-9a-f]+$/, "");
-      const place = {
-        folder: studyFiles(folder).run(run.name),
-        label,
-        lane: () => workers.lane(index),
-        keepModel: false,
-      };
-      const outcome = await executeRun(run, study, place);
-      if (outcome.state === "elsewhere") {
-        if (!heldElsewhere.has(run)) note(`${label} is running in another process.`);
-        heldElsewhere.add(run);
-        queue.push(run);
-        continue;
-      }
-      if (outcome.state === "failed") failed.push({ run: run.name, cause: messageOf(outcome.error) });
-      note(`[${++ended}/${runs.length}] ${label}: ${describe(outcome)}`);
-    }
-  };
-  try {
-    await Promise.all(Array.from({ length: workers.count }, (_, index) => work(index)));
-  } finally {
-    queue.length = 0;
+async function work(study: PreparedStudy, queue: RunQueue, workers: Workers, index: number): Promise<void> {
+  const lane = () => workers.lane(index);
+  const { keepModels } = study.settings;
+  for (let run = await queue.next(); run; run = await queue.next()) {
+    const place = { folder: queue.folderOf(run), label: labelOf(run), lane, keepModels };
+    const outcome = await executeRun(run, study, place).catch((error: unknown) => queue.abandon(error));
+    queue.settle(run, outcome);
+    if (outcome.state === "done") await pruneModels(study, run.settings.model);
+    if (outcome.state !== "failed") continue;
+    if (isDiskFull(outcome.error)) queue.abandon(outcome.error);
+    // This throws if the device is gone, and so leaves the rest of the queue to the other lanes.
+    if (run.settings.kind === "encoder") await (await lane()).worker.run("describe", null);
   }
-  return failed;
+}
+
+function labelOf({ name }: Run): string {
+  return name.replace(/_[0-9a-f]+$/, "");
+}
+
+/** The runs that this command has yet to see ended. */
+class RunQueue {
+  readonly waiting: Run[];
+  readonly failed: FailedRun[] = [];
+  private readonly heldElsewhere = new Set<Run>();
+  private ended: number;
+  abandoned = false;
+
+  constructor(
+    private readonly study: PreparedStudy,
+    private readonly runs: readonly Run[],
+  ) {
+    this.waiting = runs.filter((run) => !isFinished(this.folderOf(run)));
+    this.ended = runs.length - this.waiting.length;
+    if (this.ended > 0) this.note(`Skipping ${this.ended} of ${runs.length} runs: they are finished.`);
+  }
+
+  folderOf(run: Run): string {
+    return studyFiles(this.study.folder).run(run.name);
+  }
+
+  /** The first run that no other process is known to have. */
+  async next(): Promise<Run | undefined> {
+    while (this.waiting.length > 0 && !this.abandoned) {
+      const free = this.waiting.findIndex((run) => !this.heldElsewhere.has(run) || !isRunning(this.folderOf(run)));
+      if (free >= 0) return this.waiting.splice(free, 1)[0];
+      await sleep(POLL_MS);
+    }
+    return undefined;
+  }
+
+  settle(run: Run, outcome: RunOutcome): void {
+    if (outcome.state === "elsewhere") {
+      if (!this.heldElsewhere.has(run)) this.note(`${labelOf(run)} is running in another process.`);
+      this.heldElsewhere.add(run);
+      this.waiting.unshift(run);
+      return;
+    }
+    if (outcome.state === "failed") this.failed.push({ run: run.name, cause: messageOf(outcome.error) });
+    this.note(`[${++this.ended}/${this.runs.length}] ${labelOf(run)}: ${describe(outcome)}`);
+  }
+
+  /** Starts no further run, and throws the reason. */
+  abandon(error: unknown): never {
+    this.abandoned = true;
+    throw error;
+  }
+
+  private note(message: string): void {
+    this.study.onProgress?.({ type: "note", message });
+  }
 }
 
 function describe(outcome: Exclude<RunOutcome, { state: "elsewhere" }>): string {
   if (outcome.state === "failed") return `failed. ${messageOf(outcome.error)}`;
   const { scores, seconds } = outcome.record;
-  return `validation MCC ${scores.sets.valid.views.calibratedTuned.metrics.mcc?.toFixed(3)}, in ${formatDuration(seconds)}`;
+  const { mcc } = scores.sets.valid.views.calibratedTuned.metrics;
+  return `validation MCC ${formatMetric(mcc)}, in ${formatDuration(seconds)}`;
 }

@@ -3,38 +3,79 @@ import { BASELINE_NAMES } from "../model/baselines/baselines.js";
 import type { Precision, RunSettings } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import type { StudyRecord } from "../records/study-record.js";
+import { type StudyRecord, studyFiles } from "../records/study-record.js";
+import type { Claim } from "../support/claim.js";
+import { withLock } from "../support/lock.js";
 import type { OnProgress } from "../support/progress.js";
 import type { RunContext } from "./execute-run.js";
 import { identify, type Run } from "./identity.js";
 import type { Design } from "./plan.js";
-import { prepareReaders } from "./readers.js";
+import { hubRevisions, prepareReaders, type Reader } from "./readers.js";
 import { toFlags } from "./resolve-settings.js";
 import { SETTING_ENTRIES, type Settings } from "./settings.js";
 import { slug } from "./slug.js";
-import { adoptFolder, earlierStudy, refuseOtherData } from "./study-folder.js";
-import { automaticPrecision, type Workers } from "./workers.js";
+import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
 
 export interface PreparedStudy extends RunContext {
   folder: string;
   settings: Settings;
+  precision: Precision;
   record: StudyRecord;
   /** Each distinct run: the baselines, then the grid. */
   runs: Run[];
 }
 
-/** Checks all that can be checked before training, settles each run's identity, and writes the study's record. */
-export async function prepareStudy(design: Design, workers: Workers, onProgress?: OnProgress): Promise<PreparedStudy> {
-  const { settings, data, cells, notes } = design;
-  const folder = settings.out ?? join("results", slug(data.dataset.name));
-  const earlier = await earlierStudy(folder);
-  if (earlier) refuseOtherData(folder, earlier, data);
-  const readers = await prepareReaders(cells, data.train, onProgress);
+type Readers = Map<string, Reader>;
 
-  // A study that moves to another machine keeps its precision, and so its finished runs.
-  const settled = settings.precision === "auto" ? earlier && precisionOf(earlier) : settings.precision;
-  const precision =
-    settled ?? (cells.length > 0 ? automaticPrecision(await workers.all(), readers, settings.preset) : "fp32");
+interface PrepareOptions {
+  /** Asked only when neither the settings nor the folder's earlier study give a precision. */
+  choosePrecision: (readers: Readers) => Promise<Precision>;
+  onProgress?: OnProgress;
+}
+
+export function folderOf({ settings, data }: Design): string {
+  return settings.out ?? join("results", slug(data.dataset.name));
+}
+
+/**
+ * Checks all that can be checked before training, settles each run's identity, and writes the study's record. The
+ * caller releases `presence` when it is done with the folder.
+ */
+export async function prepareStudy(
+  design: Design,
+  { choosePrecision, onProgress }: PrepareOptions,
+): Promise<{ study: PreparedStudy; presence: Claim }> {
+  const { settings, data, cells } = design;
+  const folder = folderOf(design);
+  const found = await earlierStudy(folder);
+  if (found) refuseOtherData(folder, found, data);
+  const readers = await prepareReaders(cells, data.train, onProgress, found?.revisions);
+  const chosen = settledPrecision(settings, found) ?? (cells.length > 0 ? await choosePrecision(readers) : "fp32");
+
+  return withLock(studyFiles(folder).record, async () => {
+    // Shards that start together on unlike devices all take the precision of the first.
+    const earlier = await earlierStudy(folder);
+    const study = identifyStudy(design, readers, settledPrecision(settings, earlier) ?? chosen, onProgress);
+    await adoptFolder(folder, { earlier, record: study.record, data, replace: settings.replace });
+    return { study, presence: enterFolder(folder) };
+  });
+}
+
+/** A study that moves to another machine keeps its precision, and so its finished runs. */
+function settledPrecision({ precision }: Settings, earlier: StudyRecord | null): Precision | null {
+  if (precision !== "auto") return precision;
+  const first = earlier?.plan[0].settings;
+  return first?.kind === "encoder" ? first.precision : null;
+}
+
+/** The study that a design gives with these models and this precision. It writes nothing. */
+export function identifyStudy(
+  design: Design,
+  readers: Readers,
+  precision: Precision,
+  onProgress?: OnProgress,
+): PreparedStudy {
+  const { settings, data, cells, notes } = design;
   const runOf = (asked: RunSettings) => ({
     asked,
     run: identify(asked, readers.get(asked.model)?.encoder.revision ?? null, data),
@@ -44,26 +85,28 @@ export async function prepareStudy(design: Design, workers: Workers, onProgress?
   const distinct = new Map<string, Run>();
   for (const { run } of [...baselines, ...grid]) if (!distinct.has(run.id)) distinct.set(run.id, run);
 
+  const scoring = scoringOptionsSchema.parse(settings);
   const record: StudyRecord = {
     formatVersion: FORMAT_VERSION,
     preset: settings.preset ?? null,
     command: commandOf(design, precision),
     data: { name: data.dataset.name, synthetic: data.dataset.synthetic, inputs: data.inputs },
-    scoring: scoringOptionsSchema.parse(settings),
+    revisions: hubRevisions(readers),
+    scoring,
     plan: [...grid, ...baselines].map(({ asked, run }) => ({
       settings: asked,
       run: (distinct.get(run.id) ?? run).name,
     })),
     notes,
   };
-  await adoptFolder(folder, record, data, settings.replace);
-  const { scoring } = record;
-  const runs = [...distinct.values()];
-  return { folder, settings, record, runs, data, readers, scoring, saveEvery: settings.saveEvery, onProgress };
+  const context = { data, readers, scoring, saveEvery: settings.saveEvery, onProgress };
+  return { ...context, folder: folderOf(design), settings, precision, record, runs: [...distinct.values()] };
 }
 
-function precisionOf({ plan: [{ settings }] }: StudyRecord): Precision | null {
-  return settings.kind === "encoder" ? settings.precision : null;
+/** The runs that are this command's to do: all of them, or those of its `--shard`. */
+export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings): Item[] {
+  const [index, count] = shard.split("/").map(Number);
+  return runs.filter((_, position) => position % count === index % count);
 }
 
 function commandOf({ given, data, cells }: Design, precision: Precision): string[] {

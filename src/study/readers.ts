@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
 import { checkMaxLength, type PreparedEncoder, prepareEncoder, prepareTiny } from "../model/prepare-encoder.js";
@@ -6,7 +7,7 @@ import type { OnProgress } from "../support/progress.js";
 import { type TokenTable, tokenize } from "../text/tokenize.js";
 import type { LabelledInputs } from "../train/fine-tune.js";
 import type { Inputs } from "../train/inputs.js";
-import type { Cell } from "./grid.js";
+import { type Cell, sourceOf } from "./grid.js";
 
 /** A prepared encoder that tokenizes each file once, for all its runs at lengths up to `longest`. */
 export class Reader {
@@ -35,11 +36,12 @@ export class Reader {
   }
 }
 
-/** Fetches and checks each model of a grid. */
+/** Fetches and checks each model of a grid: a hub model at its commit in `revisions`, if it has one there. */
 export async function prepareReaders(
   cells: readonly Cell[],
   train: DataFile,
   onProgress?: OnProgress,
+  revisions: Record<string, string> = {},
 ): Promise<Map<string, Reader>> {
   const longest = cells.reduce((length, cell) => Math.max(length, cell.maxLength), 0);
   const readers = new Map<string, Reader>();
@@ -47,8 +49,21 @@ export async function prepareReaders(
     if (readers.has(model)) continue;
     const encoder = await (model === TINY
       ? prepareTiny(rowTexts(train, commitContext))
-      : prepareEncoder(model, onProgress));
+      : prepareEncoder(pinned(model, revisions), onProgress));
     readers.set(model, new Reader(encoder, { longest, commitContext }, onProgress));
   }
   return readers;
+}
+
+function pinned(model: string, revisions: Record<string, string>): string {
+  const source = sourceOf(model);
+  return Object.hasOwn(revisions, source) ? `${source.split("@")[0]}@${revisions[source]}` : model;
+}
+
+/** The commit that each hub model was read at. */
+export function hubRevisions(readers: ReadonlyMap<string, Reader>): Record<string, string> {
+  const onHub = [...readers].filter(([model]) => !isAbsolute(sourceOf(model)));
+  return Object.fromEntries(
+    onHub.flatMap(([model, { encoder }]) => (encoder.revision ? [[sourceOf(model), encoder.revision]] : [])),
+  );
 }

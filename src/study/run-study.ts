@@ -1,36 +1,61 @@
 import type { Summary } from "../records/summary.js";
+import { InputError } from "../support/errors.js";
 import { auditStudy } from "./audit-study.js";
 import { finishStudy } from "./finish-study.js";
-import type { Run } from "./identity.js";
+import { type BestModel, bestModels } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
-import { prepareStudy } from "./prepare-study.js";
-import { Workers } from "./workers.js";
+import { ownRuns, type PreparedStudy, prepareStudy } from "./prepare-study.js";
+import { flagName } from "./settings.js";
+import { sweepFolder } from "./study-folder.js";
+import { automaticPrecision, Workers } from "./workers.js";
 
 export interface StudyResult extends Summary {
   folder: string;
   /** The runs that failed in this call. Calling it again retries them. */
   failed: FailedRun[];
+  /** Each model's best run and its weights. Empty unless `keepModels` asks for any. */
+  models: BestModel[];
 }
 
 /** Audits the data, fits the baselines, trains the grid, and writes the summary and the report. */
 export async function runStudy(options: StudyOptions = {}): Promise<StudyResult> {
   const { onProgress } = options;
   const design = await designStudy(options);
-  for (const message of design.notes) onProgress?.({ type: "note", message });
-  const workers = new Workers(design.settings, onProgress);
+  const { settings, notes } = design;
+  if (settings.runner === "slurm")
+    throw new InputError("runStudy trains on this machine. For Slurm, call submitStudy.");
+  refuseSlurmFlags(options);
+  for (const message of notes) onProgress?.({ type: "note", message });
+  const workers = new Workers(settings, onProgress);
   try {
-    const study = await prepareStudy(design, workers, onProgress);
-    await auditStudy(study);
-    const failed = await runLocally(study, shareOf(study.runs, study.settings.shard), workers);
-    await workers.close();
-    return { ...(await finishStudy(study)), folder: study.folder, failed };
+    const { study, presence } = await prepareStudy(design, {
+      choosePrecision: async (readers) => automaticPrecision(await workers.all(), readers, settings.preset),
+      onProgress,
+    });
+    try {
+      await auditStudy(study);
+      const failed = await runLocally(study, ownRuns(study.runs, settings), workers);
+      await workers.close();
+      const result = await concludeStudy(study, failed);
+      await sweepFolder(study.folder, presence);
+      return result;
+    } finally {
+      presence.release();
+    }
   } finally {
     await workers.close();
   }
 }
 
-function shareOf(runs: Run[], shard = "0/1"): Run[] {
-  const [index, count] = shard.split("/").map(Number);
-  return runs.filter((_, position) => position % count === index % count);
+/** Without this, a forgotten `--runner slurm` would train on the login node. A study file may hold both runners' settings. */
+function refuseSlurmFlags(options: StudyOptions): void {
+  const stray = Object.entries(options).find(([name, value]) => name.startsWith("slurm") && value !== undefined);
+  if (stray && !options.runner) throw new InputError(`--${flagName(stray[0])} needs --runner slurm.`);
+}
+
+export async function concludeStudy(study: PreparedStudy, failed: FailedRun[]): Promise<StudyResult> {
+  const { folder, settings } = study;
+  const summary = await finishStudy(study);
+  return { ...summary, folder, failed, models: settings.keepModels === "none" ? [] : bestModels(folder, summary) };
 }

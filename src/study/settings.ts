@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PRECISIONS, STRATEGY_NAMES } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
+import { secondsOf } from "./slurm/time-limit.js";
 
 export interface Setting {
   /** Gives the type, the check and the default. */
@@ -12,6 +13,8 @@ export interface Setting {
   axis?: true;
   /** A comma list that is no axis. */
   list?: true;
+  /** A flag that is given once for each value, since a value may hold commas. */
+  repeated?: true;
   studyOnly?: true;
   /** It says where or how fast a study runs, not what it computes. */
   execution?: true;
@@ -24,6 +27,10 @@ const count = (least: number) => numeric(z.int().min(least));
 const listOf = <Item>(item: z.ZodType<Item>) =>
   z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
 const scoring = scoringOptionsSchema.shape;
+/** YAML reads `90` as a number. */
+const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
+const sbatchOptions = listOf(text.regex(/^--[a-z][a-z-]*(=|$)/, "expected one long option, such as --account=lab"));
+const studyExecution = { studyOnly: true, execution: true } as const;
 
 /** Every setting of `study` and `train`. The key `maxLength` is the flag `--max-length` and the file key `max-length`. */
 export const SETTINGS = {
@@ -126,8 +133,7 @@ export const SETTINGS = {
     schema: count(1).optional(),
     value: "count",
     help: "runs at once, spread over the devices (default: one on each)",
-    studyOnly: true,
-    execution: true,
+    ...studyExecution,
   },
   threads: {
     schema: count(1).optional(),
@@ -154,14 +160,74 @@ export const SETTINGS = {
       .optional(),
     value: "i/n",
     help: "do the i-th of n shares of the runs; count from 0 or from 1, since n/n is 0/n",
-    studyOnly: true,
-    execution: true,
+    ...studyExecution,
   },
   replace: {
     schema: z.boolean().default(false),
     help: "accept a grid that leaves out runs finished in this folder; they stay, but leave its summary",
-    studyOnly: true,
-    execution: true,
+    ...studyExecution,
+  },
+  keepModels: {
+    schema: z.enum(["none", "best", "all"]).default("none"),
+    value: "which",
+    help: "the weights to keep: none, all, or best, each model's with the highest validation MCC",
+    ...studyExecution,
+  },
+  runner: {
+    schema: z.enum(["local", "slurm"]).default("local"),
+    value: "name",
+    help: "local, or slurm to submit the runs as a job array",
+    ...studyExecution,
+  },
+  slurmPartition: { schema: word.optional(), value: "name", help: "the jobs' partition", ...studyExecution },
+  slurmGpus: {
+    schema: word
+      .pipe(z.string().regex(/^([\w.-]+:)?[1-9]\d*$/, "expected a count, or a type and a count such as a100:1"))
+      .optional(),
+    value: "[type:]count",
+    help: "GPUs of each task, with one run on each (default: those that --device names, else none)",
+    ...studyExecution,
+  },
+  slurmCpus: { schema: count(1).optional(), value: "count", help: "CPUs of each task", ...studyExecution },
+  slurmMem: {
+    schema: word.pipe(z.string().regex(/^\d+[KMGT]?B?$/i, "expected a size such as 16G")).optional(),
+    value: "size",
+    help: "memory of each task, such as 16G",
+    ...studyExecution,
+  },
+  slurmTime: {
+    schema: word
+      .refine((time) => secondsOf(time) > 0, "expected minutes, hours:minutes:seconds or days-hours")
+      .optional(),
+    value: "limit",
+    help: "the time limit of each task, such as 4:00:00; a task that nears it is requeued and resumes",
+    ...studyExecution,
+  },
+  slurmConcurrency: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "the most tasks that run at once",
+    ...studyExecution,
+  },
+  slurmMaxTasks: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "the most tasks in the array, which then take several runs each (default: the cluster's limit)",
+    ...studyExecution,
+  },
+  slurmOption: {
+    schema: sbatchOptions.optional(),
+    value: "option",
+    help: "a further sbatch option, such as --account=lab; repeat it for more",
+    repeated: true,
+    ...studyExecution,
+  },
+  slurmSummaryOption: {
+    schema: sbatchOptions.optional(),
+    value: "option",
+    help: "an sbatch option for the summary job alone, which has no GPU, such as --partition=cpu",
+    repeated: true,
+    ...studyExecution,
   },
 } as const satisfies Record<string, Setting>;
 

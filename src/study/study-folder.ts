@@ -1,59 +1,106 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { runFiles } from "../records/run-record.js";
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { readStudyRecord, type StudyRecord, studyFiles } from "../records/study-record.js";
 import { atomicWrite, atomicWriteJson, isPartial } from "../support/atomic-write.js";
+import { Claim, isClaimed, isClaimFile } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
 import { withLock } from "../support/lock.js";
+import { isFinished } from "./run-folder.js";
 import type { StudyData } from "./study-data.js";
 
-/** The entries of an output folder, less any that a killed write or a lock left. */
+/** An empty volume has the first, and a folder that macOS has shown has the second. */
+const SYSTEM_ENTRIES = ["lost+found", ".DS_Store"];
+
+/** The entries of an output folder, less any that the system, a killed write or a claim left. */
 export function entriesOf(folder: string): string[] {
   if (!existsSync(folder)) return [];
   if (!statSync(folder).isDirectory()) throw new InputError(`${folder} is a file. Give --out a folder.`);
-  return readdirSync(folder).filter((name) => !isPartial(name) && name !== "study.json.lock");
+  return readdirSync(folder).filter((name) => !isPartial(name) && !isClaimFile(name) && !SYSTEM_ENTRIES.includes(name));
 }
 
 /** The study that a folder already holds, if any. A folder with anything else in it is refused. */
 export async function earlierStudy(folder: string): Promise<StudyRecord | null> {
   const entries = entriesOf(folder);
   if (entries.length === 0) return null;
-  if (entries.includes("study.json")) return readStudyRecord(folder);
+  if (existsSync(studyFiles(folder).record)) return readStudyRecord(folder);
   throw new InputError(`${folder} holds other files, such as ${entries[0]}, and no study. Choose another --out.`);
 }
 
-export function finishedRuns(folder: string, { plan }: StudyRecord): string[] {
-  const names = [...new Set(plan.map(({ run }) => run))];
-  return names.filter((name) => existsSync(runFiles(studyFiles(folder).run(name)).record));
+/** Each command that is at work in a study's folder has a claim on this name. */
+const presenceIn = (folder: string) => join(folder, "command");
+
+export function distinctRuns({ plan }: StudyRecord): string[] {
+  return [...new Set(plan.map(({ run }) => run))];
+}
+
+function finishedRuns(folder: string, study: StudyRecord): string[] {
+  return distinctRuns(study).filter((name) => isFinished(studyFiles(folder).run(name)));
 }
 
 export function refuseOtherData(folder: string, earlier: StudyRecord, { inputs }: Pick<StudyData, "inputs">): void {
   const before = earlier.data.inputs;
   const changed = Object.keys({ ...before, ...inputs }).filter((set) => before[set]?.sha256 !== inputs[set]?.sha256);
-  if (changed.length === 0 || finishedRuns(folder, earlier).length === 0) return;
+  if (changed.length === 0) return;
+  if (finishedRuns(folder, earlier).length === 0 && !isClaimed(presenceIn(folder))) return;
   throw new InputError(
     `${folder} holds the results of a study of other data (it differs in: ${changed.join(", ")}). Choose another --out.`,
   );
 }
 
-/** Makes `record` the folder's study, unless that would lose results from its summary. */
-export function adoptFolder(folder: string, record: StudyRecord, data: StudyData, replace: boolean): Promise<void> {
+/**
+ * Makes a record the folder's study, unless that would lose results from its summary. The caller holds the lock on
+ * `study.json`, under which it read `earlier`.
+ */
+export async function adoptFolder(
+  folder: string,
+  {
+    earlier,
+    record,
+    data,
+    replace,
+  }: { earlier: StudyRecord | null; record: StudyRecord; data: StudyData; replace: boolean },
+): Promise<void> {
+  if (earlier) refuseOtherData(folder, earlier, data);
+  if (earlier && !replace) refuseNarrowing(folder, earlier, record);
   const files = studyFiles(folder);
-  return withLock(files.record, async () => {
-    const earlier = await earlierStudy(folder);
-    if (earlier) refuseOtherData(folder, earlier, data);
-    if (earlier && !replace) refuseNarrowing(folder, earlier, record);
-    await atomicWriteJson(files.record, record);
-    for (const [set, rows] of Object.entries(data.rows)) await atomicWrite(files.rows(set), JSON.stringify(rows));
-  });
+  await atomicWriteJson(files.record, record);
+  for (const [set, rows] of Object.entries(data.rows)) await atomicWrite(files.rows(set), JSON.stringify(rows));
 }
 
-function refuseNarrowing(folder: string, earlier: StudyRecord, { plan }: StudyRecord): void {
-  const planned = new Set(plan.map(({ run }) => run));
-  const dropped = finishedRuns(folder, earlier).filter((name) => !planned.has(name));
-  if (dropped.length === 0) return;
+function refuseNarrowing(folder: string, earlier: StudyRecord, record: StudyRecord): void {
+  const planned = new Set(distinctRuns(record));
+  const isDropped = (name: string) => !planned.has(name);
+  const dropped = finishedRuns(folder, earlier).filter(isDropped);
+  if (dropped.length > 0) {
+    throw new InputError(
+      `${folder} holds other results: this command leaves out ${dropped.length} of its finished runs, such as ` +
+        `${dropped[0]}. Choose another --out, widen the grid to include them, or pass --replace to keep their ` +
+        "folders and summarise the new grid alone.",
+    );
+  }
+  const awaited = distinctRuns(earlier).find(isDropped);
+  if (!awaited || !isClaimed(presenceIn(folder))) return;
   throw new InputError(
-    `${folder} holds other results: this command leaves out ${dropped.length} of its finished runs, such as ` +
-      `${dropped[0]}. Choose another --out, widen the grid to include them, or pass --replace to keep their ` +
-      "folders and summarise the new grid alone.",
+    `Another command is at work in ${folder}, on runs that this one leaves out, such as ${awaited}. ` +
+      "Choose another --out, or widen the grid to include them.",
   );
+}
+
+/** Shows other commands that this one is at work in the folder. The caller holds the lock on `study.json`. */
+export function enterFolder(folder: string): Claim {
+  return new Claim(presenceIn(folder));
+}
+
+/** Removes what killed commands left half written outside `runs/`, unless another command may still be writing it. */
+export function sweepFolder(folder: string, presence: Claim): Promise<void> {
+  return withLock(studyFiles(folder).record, async () => {
+    if (!presence.isAlone()) return;
+    const entries = await readdir(folder, { withFileTypes: true });
+    const inner = entries.filter((entry) => entry.isDirectory() && !SYSTEM_ENTRIES.includes(entry.name));
+    for (const parent of [folder, ...inner.map(({ name }) => join(folder, name))]) {
+      const partials = (await readdir(parent)).filter(isPartial);
+      for (const name of partials) await rm(join(parent, name), { force: true, recursive: true });
+    }
+  });
 }

@@ -5,12 +5,12 @@ import { type RunRecord, runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
-import { isClaimFile } from "./claim.js";
-import { executeRun, LOG_OPENING } from "./execute-run.js";
+import { executeRun } from "./execute-run.js";
 import { modelsOf } from "./grid.js";
 import { identify } from "./identity.js";
 import { type Design, designStudy, type StudyOptions } from "./plan.js";
 import { prepareReaders, type Reader } from "./readers.js";
+import { LOG_OPENING } from "./run-log.js";
 import { flagName, SETTING_ENTRIES, type SETTINGS, type SettingName } from "./settings.js";
 import { entriesOf } from "./study-folder.js";
 import { automaticPrecision, checkPrecision, Workers } from "./workers.js";
@@ -46,7 +46,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     const folder = settings.out ?? join("results", run.name);
     const scoring = scoringOptionsSchema.parse(settings);
     const context = { data, readers, scoring, saveEvery: settings.saveEvery, onProgress };
-    const place = { folder, label: asked.model, lane: () => workers.lane(0), keepModel: true };
+    const place = { folder, label: asked.model, lane: () => workers.lane(0), keepModels: "all" } as const;
     const outcome = await executeRun(run, context, place);
     if (outcome.state === "failed") throw outcome.error;
     if (outcome.state === "elsewhere") throw new InputError(`Another command is training in ${folder}.`);
@@ -70,7 +70,7 @@ function refuseLists({ given }: Design): void {
 }
 
 function refuseForeignFolder(folder: string): void {
-  const entries = entriesOf(folder).filter((name) => !isClaimFile(name));
+  const entries = entriesOf(folder);
   const log = entries.includes("log.txt") ? readFileSync(runFiles(folder).log, "utf8") : "";
   if (entries.length === 0 || log.startsWith(LOG_OPENING)) return;
   throw new InputError(`${folder} holds other files, such as ${entries[0]}. Choose another --out.`);

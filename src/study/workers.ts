@@ -54,7 +54,10 @@ export class Workers {
 
   private async open(index: number): Promise<Lane> {
     const { device: devices, threads, microBatchTokens } = this.settings;
-    const share = this.count > 1 ? Math.max(1, Math.floor(availableParallelism() / this.count)) : undefined;
+    // Without cgroups, a Slurm job sees all of its node's cores.
+    const allotted = Number(process.env.SLURM_CPUS_PER_TASK || process.env.SLURM_CPUS_ON_NODE);
+    const cores = Math.min(allotted || Number.POSITIVE_INFINITY, availableParallelism());
+    const share = this.count > 1 || allotted ? Math.max(1, Math.floor(cores / this.count)) : undefined;
     const worker = new Worker(await this.prepareEngine(), devices[index % devices.length], threads ?? share);
     this.started.push(worker);
     const device = await worker.run("describe", null);

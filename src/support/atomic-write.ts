@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { codeOf, RunError } from "./errors.js";
+import { codeOf, messageOf, RunError } from "./errors.js";
 
 type Contents = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
 
@@ -33,9 +33,16 @@ export async function atomicWrite(path: string, contents: Contents): Promise<voi
   }
 }
 
+const DISK_FULL = "The disk is full";
+
+/** It also knows an explained error by its words, which are all that crosses from a child process. */
+export function isDiskFull(error: unknown): boolean {
+  return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT" || messageOf(error).startsWith(DISK_FULL);
+}
+
 export function explainWriteError(error: unknown, path: string): unknown {
-  if (codeOf(error) !== "ENOSPC" && codeOf(error) !== "EDQUOT") return error;
-  return new RunError(`The disk is full: could not write ${path}. Free some space and run the same command again.`);
+  if (!codeOf(error) || !isDiskFull(error)) return error;
+  return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);
 }
 
 export function atomicWriteJson(path: string, value: unknown): Promise<void> {

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
+import { scoreRun } from "../evaluate/score-run.js";
+import { readLogits } from "../records/logits.js";
+import { runFiles, runRecordSchema } from "../records/run-record.js";
+import { studyFiles } from "../records/study-record.js";
+import type { Summary } from "../records/summary.js";
+import { partialPath } from "../support/atomic-write.js";
+import { codeOf } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
+import { readJson } from "../support/read-json.js";
+import type { PreparedStudy } from "./prepare-study.js";
+import { isFinished } from "./run-folder.js";
+
+interface Ranked {
+  run: string;
+  validMcc: number | null;
+}
+
+/** A model's finished run with the highest validation MCC. */
+export interface BestModel extends Ranked {
+  model: string;
+  /** The saved model, for `predict`. Null when that run finished without keeping one. */
+  folder: string | null;
+}
+
+/** One order for every process, ties included, so that no two of them each remove the other's choice. */
+function bestFirst(a: Ranked, b: Ranked): number {
+  return (b.validMcc ?? -2) - (a.validMcc ?? -2) || (a.run < b.run ? -1 : 1);
+}
+
+export function savedModelOf(folder: string, run: string): string | null {
+  const runFolder = studyFiles(folder).run(run);
+  const { model } = runFiles(runFolder);
+  return isFinished(runFolder) && existsSync(model) ? model : null;
+}
+
+/** Under `--keep-models best`, removes each model saved under that rule that a better saved one has overtaken. */
+export async function pruneModels(study: PreparedStudy, onlyModel?: string): Promise<void> {
+  if (study.settings.keepModels !== "best") return;
+  for (const [model, runs] of groupBy(study.runs, (run) => run.settings.model)) {
+    if (onlyModel !== undefined && model !== onlyModel) continue;
+    const saved: Ranked[] = [];
+    for (const { name } of runs) {
+      if (savedModelOf(study.folder, name)) saved.push({ run: name, validMcc: await validMccOf(study, name) });
+    }
+    for (const { run } of saved.sort(bestFirst).slice(1)) await removeProvisional(studyFiles(study.folder).run(run));
+  }
+}
+
+async function validMccOf({ folder, data, scoring }: PreparedStudy, run: string): Promise<number | null> {
+  const files = runFiles(studyFiles(folder).run(run));
+  const { scores } = await readJson(files.record, runRecordSchema);
+  const current = isDeepStrictEqual(scores.options, scoring)
+    ? scores
+    : scoreRun({ valid: data.rows.valid }, { valid: await readLogits(files.logits("valid")) }, scoring);
+  return current.sets.valid.views.calibratedTuned.metrics.mcc;
+}
+
+/** Renamed first, so that a kill leaves no half of a model under its name. */
+async function removeProvisional(runFolder: string): Promise<void> {
+  const { model, provisional } = runFiles(runFolder);
+  if (!existsSync(provisional)) return;
+  const discarded = partialPath(model);
+  await rename(model, discarded).catch((error: unknown) => {
+    // Another shard came first.
+    if (codeOf(error) !== "ENOENT") throw error;
+  });
+  for (const path of [provisional, discarded]) await rm(path, { recursive: true, force: true });
+}
+
+export function bestModels(folder: string, { runs }: Summary): BestModel[] {
+  const finished = runs.filter(({ state }) => state === "done");
+  return [...groupBy(finished, ({ settings }) => settings.model)].map(([model, rows]) => {
+    const [best] = rows.map(({ run, valid }) => ({ run, validMcc: valid?.mcc ?? null })).sort(bestFirst);
+    return { model, ...best, folder: savedModelOf(folder, best.run) };
+  });
+}

@@ -1,0 +1,83 @@
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { InputError } from "../../support/errors.js";
+import type { Settings } from "../settings.js";
+import type { Allocation } from "./allocation.js";
+import { secondsOf } from "./time-limit.js";
+
+/**
+ * Every job's script. Paths reach it as arguments, so it holds no text of the user's. The shell takes the warning of
+ * the time limit, since Node keeps SIGUSR1 for its debugger and may be too busy to answer.
+ */
+export const JOB_SCRIPT = `#!/bin/sh
+# Arguments: node, vulnassay's main.js, the submission's folder, and "task" or "summary".
+node=$1 main=$2 submission=$3 role=$4
+began=$(date +%s)
+trap '"$node" "$main" slurm-job requeue "$submission" "$began"' USR1
+"$node" "$main" slurm-job "$role" "$submission" &
+job=$!
+# A signal ends a wait early.
+while :; do
+  wait "$job"
+  status=$?
+  kill -0 "$job" 2>/dev/null || exit "$status"
+done
+`;
+
+const MAIN = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
+
+/** The options that finding, requeueing and summarising the jobs depend on. */
+const OWN_OPTIONS = /^--(array|job-name|wrap|signal|no-requeue|output|error|open-mode|clusters|test-only|wait)(=|$)/;
+const GPU_OPTIONS = /^--(gres|gres-flags|gpus(-per-\w+)?|gpu-bind|gpu-freq|(cpus|mem|ntasks)-per-gpu)=/;
+
+export const scriptIn = (submission: string) => join(submission, "job.sh");
+export const arrayName = (submission: string) => `vulnassay-${basename(submission)}`;
+export const summaryName = (submission: string) => `${arrayName(submission)}-summary`;
+
+export function refuseOwnOptions({ slurmOption = [], slurmSummaryOption = [] }: Settings): void {
+  const taken = [...slurmOption, ...slurmSummaryOption].find((option) => OWN_OPTIONS.test(option));
+  if (taken) throw new InputError(`vulnassay's jobs cannot take the sbatch option ${taken}. Leave it out.`);
+}
+
+/** sbatch's arguments for the array. */
+export function arrayArguments(submission: string, settings: Settings, { gpus }: Allocation, tasks: number): string[] {
+  const { slurmConcurrency, slurmTime, slurmOption = [] } = settings;
+  // Slurm may send the signal up to a minute earlier still.
+  const warning = Math.min(60, Math.ceil(slurmTime ? secondsOf(slurmTime) / 6 : 60));
+  return [
+    `--job-name=${arrayName(submission)}`,
+    `--array=0-${tasks - 1}${slurmConcurrency ? `%${slurmConcurrency}` : ""}`,
+    `--signal=B:USR1@${warning}`,
+    ...sharedOptions(settings),
+    ...(gpus ? [`--gres=gpu:${gpus}`] : []),
+    ...slurmOption,
+    ...logAndScript(submission, "task"),
+  ];
+}
+
+/** sbatch's arguments for the job that runs when the arrays have ended, however they end. */
+export function summaryArguments(submission: string, settings: Settings, arrays: readonly string[]): string[] {
+  const { slurmOption = [], slurmSummaryOption = [] } = settings;
+  return [
+    `--job-name=${summaryName(submission)}`,
+    ...sharedOptions(settings),
+    ...slurmOption.filter((option) => !GPU_OPTIONS.test(option)),
+    ...slurmSummaryOption,
+    ...(arrays.length > 0 ? [`--dependency=afterany:${arrays.join(":")}`] : []),
+    ...logAndScript(submission, "summary"),
+  ];
+}
+
+function sharedOptions({ slurmPartition, slurmTime, slurmCpus, slurmMem }: Settings): string[] {
+  const asked = { partition: slurmPartition, time: slurmTime, "cpus-per-task": slurmCpus, mem: slurmMem };
+  const given = Object.entries(asked).filter(([, value]) => value !== undefined);
+  return ["--parsable", "--requeue", "--nodes=1", "--ntasks=1", ...given.map(([name, value]) => `--${name}=${value}`)];
+}
+
+function logAndScript(submission: string, role: "task" | "summary"): string[] {
+  // Slurm expands % in this path. A backslash turns all expansion off, and the tasks then have to share one log.
+  const log = submission.includes("\\")
+    ? join(submission.replaceAll("\\", "\\\\"), `${role}.log`)
+    : join(submission.replaceAll("%", "%%"), role === "task" ? "task-%a.log" : "summary.log");
+  return [`--output=${log}`, "--open-mode=append", scriptIn(submission), process.execPath, MAIN, submission, role];
+}

@@ -1,0 +1,88 @@
+import { existsSync, readdirSync } from "node:fs";
+import { readRun, readRunProgress, runFiles } from "../records/run-record.js";
+import type { RunSettings } from "../records/run-settings.js";
+import { readStudyRecord, studyFiles } from "../records/study-record.js";
+import { messageOf } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
+import { savedModelOf } from "./keep-models.js";
+import { isRunning, isStateFile } from "./run-folder.js";
+import { outstandingWork } from "./slurm/submissions.js";
+import { timeModel } from "./time-left.js";
+
+export const RUN_STATES = ["done", "running", "queued", "failed", "pending"] as const;
+
+export interface RunStatus {
+  run: string;
+  settings: RunSettings;
+  /** `queued` waits in a Slurm job; `pending` waits for a command. */
+  state: (typeof RUN_STATES)[number];
+  /** The share of its training steps that is done, and the time that it has had. */
+  share: number;
+  seconds: number;
+  /** Null while there is nothing to judge by. */
+  secondsLeft: number | null;
+  /** Where it is running. */
+  host: string | null;
+  /** Why it failed. */
+  cause: string | null;
+  /** Its log and its saved model, where it has them. */
+  log: string | null;
+  model: string | null;
+}
+
+/** Counts are of distinct runs, baselines included. */
+export interface StudyStatus extends Record<RunStatus["state"], number> {
+  folder: string;
+  total: number;
+  /** With as many runs at once as are running now, or one. Null until some run has shown its pace. */
+  secondsLeft: number | null;
+  runs: RunStatus[];
+  notes: string[];
+}
+
+/** How far the study in a folder has come. It only reads, and needs neither the data nor the engine. */
+export async function studyStatus(folder: string): Promise<StudyStatus> {
+  const study = await readStudyRecord(folder);
+  const notes: string[] = [];
+  const outstanding = await outstandingWork(folder).catch((error: unknown) => {
+    notes.push(`Runs that are queued in Slurm count as pending. ${messageOf(error)}`);
+  });
+  const found: Omit<RunStatus, "secondsLeft">[] = [];
+  for (const [run, [{ settings }]] of groupBy(study.plan, ({ run }) => run)) {
+    found.push({ run, settings, ...(await inspectRun(folder, run, outstanding?.runs.has(run) ?? false)) });
+  }
+  const timeLeft = timeModel(found, study.data.inputs.train);
+  const runs = found.map((run) => ({ ...run, secondsLeft: run.state === "done" ? 0 : timeLeft(run) }));
+  const count = (wanted: RunStatus["state"]) => runs.filter(({ state }) => state === wanted).length;
+  const counts = Object.fromEntries(RUN_STATES.map((state) => [state, count(state)])) as Record<
+    RunStatus["state"],
+    number
+  >;
+  return { folder, total: runs.length, ...counts, secondsLeft: wallSeconds(runs, counts.running), runs, notes };
+}
+
+async function inspectRun(folder: string, name: string, queued: boolean) {
+  const runFolder = studyFiles(folder).run(name);
+  const { log } = runFiles(runFolder);
+  const paths = { log: existsSync(log) ? log : null, model: savedModelOf(folder, name) };
+  const running = isRunning(runFolder);
+  const run = await readRun(runFolder);
+  if (run.state === "done") {
+    return { state: run.state, share: 1, seconds: run.record.seconds, host: null, cause: null, ...paths };
+  }
+  const state: RunStatus["state"] = running ? "running" : queued ? "queued" : run.state;
+  const goesOn = running || (existsSync(runFolder) && readdirSync(runFolder).some(isStateFile));
+  const { share = 0, seconds = 0, host = null } = (goesOn && (await readRunProgress(runFolder))) || {};
+  const cause = state === "failed" && run.state === "failed" ? run.failure.cause : null;
+  return { state, share, seconds, host: running ? host : null, cause, ...paths };
+}
+
+function wallSeconds(runs: readonly RunStatus[], running: number): number | null {
+  let [total, longest] = [0, 0];
+  for (const { secondsLeft } of runs) {
+    if (secondsLeft === null) return null;
+    total += secondsLeft;
+    longest = Math.max(longest, secondsLeft);
+  }
+  return Math.max(longest, total / Math.max(1, running));
+}

@@ -1,0 +1,109 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { explainWriteError } from "./atomic-write.js";
+import { codeOf } from "./errors.js";
+import { hasEnded, OWN_MARK } from "./process-mark.js";
+
+const HEARTBEAT_MS = 5000;
+/** A claim is dead after this long without a heartbeat, and at once if its process on this machine is gone. */
+const STALE_MS = 90_000;
+
+const CLAIM_NAME = /^\.(?<target>.+)\.(?<mark>[0-9a-f]{8}-\d+-\d+)\.[0-9a-f]{8}\.claim$/;
+
+/** It beats in a thread of its own, since an audit or a baseline keeps the main one busy for minutes. */
+const HEART = `
+const { utimes } = require("node:fs");
+let files = [];
+require("node:worker_threads").parentPort.on("message", (held) => (files = held));
+setInterval(() => files.forEach((file) => utimes(file, new Date(), new Date(), () => {})), ${HEARTBEAT_MS});`;
+
+const held = new Set<string>();
+let heart: Worker | undefined;
+
+function updateHeart(): void {
+  heart ??= new Worker(HEART, { eval: true, execArgv: [] });
+  heart.unref();
+  heart.postMessage([...held]);
+}
+
+export function isClaimFile(name: string): boolean {
+  return CLAIM_NAME.test(name);
+}
+
+function claimsOn(path: string): { file: string; alive: boolean }[] {
+  const folder = resolve(dirname(path));
+  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
+    const parts = CLAIM_NAME.exec(name)?.groups;
+    if (parts?.target !== basename(path)) return [];
+    const file = join(folder, name);
+    return [{ file, alive: !hasEnded(parts.mark) && Date.now() - lastBeat(file) < STALE_MS }];
+  });
+}
+
+/** Opening the file, unlike `stat`, makes an NFS client ask the server. */
+function lastBeat(file: string): number {
+  try {
+    const descriptor = openSync(file, "r");
+    const { mtimeMs } = fstatSync(descriptor);
+    closeSync(descriptor);
+    return mtimeMs;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ESTALE") return 0;
+    throw error;
+  }
+}
+
+/** Whether a living process has a claim on `path`. */
+export function isClaimed(path: string): boolean {
+  return claimsOn(path).some(({ alive }) => alive);
+}
+
+/** A process's sign that it is at work on a path: an empty, hidden file beside it, which names the process. */
+export class Claim {
+  private readonly file: string;
+
+  /** Claims `path` beside any others. */
+  constructor(private readonly path: string) {
+    this.file = resolve(dirname(path), `.${basename(path)}.${OWN_MARK}.${randomBytes(4).toString("hex")}.claim`);
+    try {
+      mkdirSync(dirname(this.file), { recursive: true });
+      writeFileSync(this.file, "");
+    } catch (error) {
+      throw explainWriteError(error, path);
+    }
+    held.add(this.file);
+    updateHeart();
+  }
+
+  /** The only claim on `path`, or null while there is another. Of two that claim at once, the later sees the earlier. */
+  static async exclusive(path: string): Promise<Claim | null> {
+    while (!isClaimed(path)) {
+      const claim = new Claim(path);
+      if (claim.isAlone()) return claim;
+      claim.release();
+      await sleep(randomInt(50));
+    }
+    return null;
+  }
+
+  /** Whether no other claim lives. It removes the dead ones, which is how a suspended holder learns of its loss. */
+  isAlone(): boolean {
+    const others = claimsOn(this.path).filter(({ file }) => file !== this.file);
+    for (const { file, alive } of others) if (!alive) rmSync(file, { force: true });
+    return others.every(({ alive }) => !alive);
+  }
+
+  /** False once another process has taken this one for dead. */
+  isHeld(): boolean {
+    return existsSync(this.file);
+  }
+
+  release(): void {
+    held.delete(this.file);
+    updateHeart();
+    rmSync(this.file, { force: true });
+  }
+}
