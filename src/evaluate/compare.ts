@@ -1,4 +1,4 @@
-import { RESAMPLED_METRICS } from "../metrics/bootstrap.js";
+import { RESAMPLED_METRICS } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Judgement, Verdict } from "../records/judgement.js";
 import type { Measurement, MetricName, Metrics, ScoringOptions } from "../records/scores.js";

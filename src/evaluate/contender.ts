@@ -1,7 +1,8 @@
 import type { Answers } from "../metrics/answers.js";
-import { bootstrap, type Draws, RESAMPLED_METRICS } from "../metrics/bootstrap.js";
+import { bootstrap, type Draws } from "../metrics/bootstrap.js";
 import { isConstant } from "../metrics/calibration.js";
 import { percentileInterval, studentTest } from "../metrics/inference.js";
+import { RESAMPLED_METRICS } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Interval, Judgement } from "../records/judgement.js";
 import { METRIC_NAMES, type Measurement, type MetricName, type Metrics } from "../records/scores.js";

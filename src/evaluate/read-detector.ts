@@ -33,7 +33,7 @@ export interface PredictionsFile extends Pick<Predictions, "kind" | "matchedBy" 
 
 type Scores = Pick<Predictions, "kind" | "scores" | "flags">;
 
-const KINDS = { probability: "probabilities", logit: "logits", hard: "hard labels" };
+export const KINDS = { probability: "probabilities", logit: "logits", hard: "hard labels" };
 
 function marginsOf({ kind, scores }: Scores): Float64Array {
   return kind === "logit" ? scores : scores.map(logOdds);

@@ -1,30 +1,11 @@
 import { Random } from "../support/random.js";
 import type { Answers, Truth } from "./answers.js";
 import { flagMetrics, ratio } from "./confusion.js";
+import { RESAMPLED_METRICS, type ResampledMetric } from "./metric-names.js";
 import { type Pair, rankingCredit } from "./pairs.js";
 import { areaUnder, averagePrecision, type RocCounts, rocCurve, vdScore } from "./ranking.js";
 import { brierSkill } from "./reliability.js";
 import type { Units } from "./units.js";
-
-/** ECE is left out since its bootstrap is biased, and the official VD-S since repeated rows change its points. */
-export const RESAMPLED_METRICS = [
-  "accuracy",
-  "balancedAccuracy",
-  "precision",
-  "recall",
-  "falsePositiveRate",
-  "f1",
-  "mcc",
-  "rocAuc",
-  "averagePrecision",
-  "brier",
-  "brierSkill",
-  "vdScore",
-  "pairCorrect",
-  "pairCorrectMinusReversed",
-  "pairRanking",
-] as const;
-export type ResampledMetric = (typeof RESAMPLED_METRICS)[number];
 
 /** Each metric's value in each resample; NaN where it is undefined. */
 export type Draws = Record<ResampledMetric, Float64Array>;

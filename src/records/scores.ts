@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { METRIC_NAMES, type MetricName } from "../metrics/metric-names.js";
 
 export const scoringOptionsSchema = z.object({
   thresholdRule: z.enum(["mcc", "f1"]).default("mcc").describe("what the threshold maximises on validation"),
@@ -17,27 +18,7 @@ export const calibrationSchema = z.object({
 });
 export type Calibration = z.infer<typeof calibrationSchema>;
 
-export const METRIC_NAMES = [
-  "accuracy",
-  "balancedAccuracy",
-  "precision",
-  "recall",
-  "falsePositiveRate",
-  "f1",
-  "mcc",
-  "rocAuc",
-  "averagePrecision",
-  "brier",
-  "brierSkill",
-  "ece",
-  "eceTopLabel",
-  "vdScore",
-  "vdScoreOfficial",
-  "pairCorrect",
-  "pairCorrectMinusReversed",
-  "pairRanking",
-] as const;
-export type MetricName = (typeof METRIC_NAMES)[number];
+export { METRIC_NAMES, type MetricName };
 export const metricNameSchema = z.enum(METRIC_NAMES);
 
 /** Null where a metric is undefined. The pair metrics are shares of the pairs. */

@@ -40,6 +40,7 @@ export function describeRun(run: Tuning & { predictions: PredictionsFile }, scor
     `${predictions.file}, ${KINDS[predictions.kind]} matched by ${predictions.matchedBy}.`,
     ...(calibration ? [`p is calibrated on validation by ${formatCalibration(calibration)}.`] : []),
     source,
+    ...(predictions.invalid > 0 ? [`${counted(predictions.invalid, "invalid answer")} counted by --invalid.`] : []),
     ...predictions.notes,
   ].join(" ");
 }

@@ -37,6 +37,13 @@ describe("where the flags come from", () => {
     ]);
   });
 
+  it("says how many answers were invalid", async () => {
+    const predictions = writeLines(["YES", "perhaps", "NO", "NO"]);
+    const result = await quick({ data: small, predictions, format: { invalid: "wrong" } });
+    expect(result.confusion).toEqual({ tp: 1, fn: 1, fp: 0, tn: 2 });
+    expect(evaluationText(result)).toMatch(/1\sinvalid\sanswer/);
+  });
+
   it("finds the temperature of overconfident scores on validation", async () => {
     const result = await quick({
       predictions: noisyFile(LABELS, 1, 1, 3),

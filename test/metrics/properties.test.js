@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { measure } from "../../src/evaluate/measure.js";
-import { bootstrap, RESAMPLED_METRICS } from "../../src/metrics/bootstrap.js";
+import { bootstrap } from "../../src/metrics/bootstrap.js";
 import { fitTemperature } from "../../src/metrics/calibration.js";
+import { RESAMPLED_METRICS } from "../../src/metrics/metric-names.js";
 import { pairsOf } from "../../src/metrics/pairs.js";
 import { allowedFalsePositives, rocAuc } from "../../src/metrics/ranking.js";
 import { holm, spreadOf } from "../../src/metrics/statistics.js";
