@@ -1,15 +1,18 @@
 import { familyOf, type TokenizerDefinition } from "./tokenizer-definition.js";
 
 /** Gives each text's ids, exactly and whole. */
-export type EncodeWhole = (texts: readonly string[]) => Promise<number[][]>;
+type EncodeWhole = (texts: readonly string[]) => Promise<number[][]>;
 
 /** Gives the first `limit` ids of each text. */
-export type EncodeHeads = (texts: readonly string[], limit: number) => Promise<Int32Array[]>;
+type EncodeHeads = (texts: readonly string[], limit: number) => Promise<Int32Array[]>;
 
 /** When this many pieces are remembered (some 100 MB), they are forgotten. */
 const MAX_PIECES = 1 << 19;
+/** Longer pieces seldom come again. */
+const MAX_PIECE_LENGTH = 128;
 
 const [OTHER, SPACE, PUNCTUATION, ALPHANUMERIC] = [0, 1, 2, 3];
+const APOSTROPHE = 0x27;
 const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
   const character = String.fromCharCode(code);
   if (/[ \t\n\r]/.test(character)) return SPACE;
@@ -18,17 +21,17 @@ const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
 });
 
 /**
- * Where the piece that starts at `start` ends: after an ASCII letter or digit that punctuation or a space follows, or
- * after ASCII punctuation that a space follows. GPT-2's pattern and BERT's both end a word there, and neither looks
- * across such a point, so a text's ids are those of its pieces, joined.
+ * Where the piece that starts at `start` ends: where a run of ASCII letters and digits, or of ASCII punctuation, meets
+ * another kind of ASCII. GPT-2's pattern and BERT's both end a word there, and neither looks across such a point, so a
+ * text's ids are those of its pieces, joined. The exception is an apostrophe, which may start GPT-2's `'s` or `'ll`.
  */
 function pieceEnd(text: string, start: number): number {
   let previous = OTHER;
   for (let end = start; end < text.length; end++) {
     const code = text.charCodeAt(end);
     const kind = code < 128 ? ASCII_KINDS[code] : OTHER;
-    if (kind !== OTHER && kind < previous) return end;
-    previous = kind;
+    if (previous >= PUNCTUATION && kind !== previous && kind !== OTHER) return end;
+    previous = code === APOSTROPHE ? OTHER : kind;
   }
   return text.length;
 }
@@ -69,15 +72,13 @@ export function pieceEncoder(definition: TokenizerDefinition, encodeWhole: Encod
     const encoded = await encodeWhole([...fresh.keys()]);
     let next = 0;
     for (const [piece, ids] of fresh) {
-      for (const id of encoded[next++]) ids.push(id);
-      if (piece.length <= MAX_PIECE_LENGTH) known.set(piece, ids);
+      const found = encoded[next++];
+      for (const id of found) ids.push(id);
+      if (piece.length <= MAX_PIECE_LENGTH) known.set(piece, found);
     }
     return rows.map((pieces) => join(pieces, limit));
   };
 }
-
-/** Longer pieces seldom come again. */
-const MAX_PIECE_LENGTH = 128;
 
 function cut(text: string, limit: number, idsOf: (piece: string) => number[]): number[][] {
   const pieces: number[][] = [];
