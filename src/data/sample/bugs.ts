@@ -16,7 +16,7 @@ const FILLS_BUFFER = "char $buffer[$size];\n$SITE\n$consume($object, $buffer);";
 
 /**
  * One token gives most of these away. The last three take context: their tokens also occur in safe code.
- * As many fixes shorten the code as lengthen it, so that length says nothing of the label.
+ * Fixes remove about as much text as they add, so that length says nothing of the label.
  */
 export const BUG_KINDS: readonly BugKind[] = [
   {
@@ -43,7 +43,7 @@ export const BUG_KINDS: readonly BugKind[] = [
       {
         code: FILLS_BUFFER,
         bug: 'sprintf($buffer, "%s:%d", $text, $small);',
-        fix: 'snprintf($buffer, sizeof($buffer), "%s:%d", $text, $small);',
+        fix: 'snprintf($buffer, $size, "%s:%d", $text, $small);',
       },
     ],
   },
@@ -85,7 +85,7 @@ export const BUG_KINDS: readonly BugKind[] = [
     sites: [
       {
         code: "long *$pointer = $SITE;\nif (!$pointer)\n\t$FAIL\nattach($object, $pointer);",
-        bug: "malloc($object->$length * sizeof(long))",
+        bug: "(long *)malloc($object->$length * sizeof(long))",
         fix: "calloc($object->$length, sizeof(long))",
       },
       {
@@ -101,12 +101,12 @@ export const BUG_KINDS: readonly BugKind[] = [
     sites: [
       {
         code: "if ($SITE)\n\t$FAIL",
-        bug: '0 != system(concat("ls ", $text))',
+        bug: '0 != system(concat("test -e ", $text))',
         fix: "0 != access($text, F_OK)",
       },
       {
         code: "$SITE\n$action($object);",
-        bug: 'system(concat("logger ", $text));',
+        bug: 'system(concat("logger -p user.info ", $text));',
         fix: 'syslog(LOG_INFO, "%s", $text);',
       },
     ],
@@ -122,7 +122,7 @@ export const BUG_KINDS: readonly BugKind[] = [
       },
       {
         code: 'char $buffer[] = "/tmp/$type.XXXXXX";\n$SITE\n$consume($object, $buffer);',
-        bug: "mktemp($buffer);\nmkdir($buffer, 0700);",
+        bug: "if (!mktemp($buffer) || mkdir($buffer, 0700) != 0)\n\t$FAIL",
         fix: "if (!mkdtemp($buffer))\n\t$FAIL",
       },
     ],
