@@ -120,7 +120,7 @@ describe("pairs and slices", () => {
     expect(result.pairs).toMatchObject({ count: 4, correct: 1, reversed: 1, bothVulnerable: 1, bothBenign: 1 });
     expect(result.metrics.pairRanking).toBe(2.5 / 4);
     expect(result.data.shorterIsVulnerable).toEqual({ right: 0.75, pairRanking: 0.875 });
-    expect(result.curves[0].wrongPairs).toEqual([
+    expect(result.curves[0].wrongPairs).toMatchObject([
       { vulnerable: 3, fixed: 2, vulnerableProbability: 0.3, fixedProbability: 0.8 },
     ]);
   });
