@@ -7,7 +7,7 @@ import type { Curves } from "../records/curves.js";
 const CURVE_STEP = 1 / 60;
 const HISTOGRAM_BINS = 30;
 const WRONG_PAIRS = 5;
-const LOSS_POINTS = 100;
+const LOSS_POINTS = 40;
 
 const rounded = (value: number) => Number(value.toPrecision(5));
 

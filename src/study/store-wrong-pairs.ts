@@ -3,17 +3,20 @@ import { rowTexts } from "../data/commit-context.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
-import type { StoredPair } from "../records/wrong-pairs.js";
+import { readStoredPairs } from "../records/wrong-pairs.js";
 import { atomicWriteJson } from "../support/atomic-write.js";
 import { windowsOf } from "./audit-study.js";
 import type { PreparedStudy } from "./prepare-study.js";
 
 /** Stores the text of the pairs that the report shows, each as its own run read it. A baseline reads `func` whole. */
 export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
-  const pairs: StoredPair[] = [];
+  const { plan } = study.record;
+  // Another process may since have widened the folder's grid. It stores the pairs of the runs that it added.
+  const pairs = (await readStoredPairs(study.folder)).filter(
+    ({ run }) => curves.some((drawn) => drawn.run === run) && !plan.some((planned) => planned.run === run),
+  );
   for (const { run, sets } of curves) {
-    // Another process may since have widened the folder's grid. It stores its own runs' pairs when it ends.
-    const settings = study.record.plan.find((planned) => planned.run === run)?.settings;
+    const settings = plan.find((planned) => planned.run === run)?.settings;
     if (!settings) continue;
     const encoder = settings.kind === "encoder" ? settings : null;
     const tokenizers = windowsOf(study).tokenizers.filter(({ name }) => name === encoder?.model);

@@ -112,7 +112,7 @@ describe("a finished study", () => {
     expect([fpr[0], tpr[0], fpr.at(-1), tpr.at(-1)]).toEqual([0, 0, 1, 1]);
     expect(area).toBeCloseTo(sets.test.rocAuc, 2);
     expect(sets.test.histogram.vulnerable.reduce((a, b) => a + b)).toBe(100);
-    expect([loss.step.length, loss.step[0], loss.loss[0]]).toEqual([100, 4, 398.5]);
+    expect([loss.step.length, loss.step[0], loss.loss[0]]).toEqual([40, 10, 395.5]);
     const rates = summary.effects.filter((effect) => effect.setting === "lr");
     expect(rates.map(({ value, runs }) => [value, runs])).toEqual([
       [1e-5, 9],

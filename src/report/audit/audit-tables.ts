@@ -1,5 +1,6 @@
 import type { Audit, AuditedFile, Truncation } from "../../records/audit.js";
 import { tokenizerLabel } from "../audit-statements.js";
+import type { PageTable } from "../page/table-html.js";
 import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../tables/table.js";
 
 const METADATA = { commit: "No commit", project: "No project", cwe: "No CWE", message: "No message", date: "No date" };
@@ -22,7 +23,7 @@ export function checksTable({ checks, skipped }: Audit): Table | null {
   const reasonOf = (check: string) => skipped.find((skip) => skip.check === check)?.reason;
   return tableOf({ name: "audit-checks", title: "Checks", caption }, checks, [
     textColumn("Check", ({ check }) => check),
-    textColumn("Kind", ({ heuristic }) => (heuristic ? "heuristic" : "exact")),
+    textColumn("Kind", ({ heuristic }) => (heuristic ? "heuristic" : "by definition")),
     textColumn(
       "Result",
       ({ check, status }) => (status === "skipped" ? `skipped: ${reasonOf(check)}` : status),
@@ -46,16 +47,18 @@ export function leaksTable({ leaks, against }: Audit): Table | null {
   ]);
 }
 
-export function shortcutsTable({ shortcuts }: Audit): Table | null {
+export function shortcutsTable({ shortcuts }: Audit): PageTable | null {
   const caption =
     "How well rules that understand no code predict the label. Beyond chance is by three standard errors.";
-  return tableOf({ name: "audit-shortcuts", title: "Shortcuts", caption }, shortcuts, [
+  const strongestFirst = shortcuts.toSorted((a, b) => b.rocAuc - a.rocAuc);
+  const table = tableOf({ name: "audit-shortcuts", title: "Shortcuts", caption }, strongestFirst, [
     textColumn("Split", ({ split, paired }) => (paired ? `${split}, paired` : split)),
     textColumn("Shortcut", ({ shortcut }) => shortcut),
     textColumn("Rule", ({ rule }) => rule, "prose"),
     numberColumn("ROC-AUC", ({ rocAuc }) => rocAuc),
     textColumn("Beyond chance", ({ beyondChance }) => (beyondChance ? "yes" : "no")),
   ]);
+  return table && { ...table, filters: ["Split", "Shortcut"] };
 }
 
 export function truncationTable({ truncation }: Audit): Table | null {

@@ -34,6 +34,16 @@ export function fitted(name: string, limit = 52): string {
   return `${characters.slice(0, limit >> 2).join("")}…${characters.slice((limit >> 2) + 1 - limit).join("")}`;
 }
 
+/** In pixels, near Helvetica's widths. */
+export function textWidth(text: string, fontSize: number): number {
+  const em = (character: string) => {
+    if (/[ijlftr.,:;'/() -]/.test(character)) return 0.33;
+    if (/[a-ln-vx-z\d−]/.test(character)) return 0.57;
+    return /[A-LN-VX-Z_]/.test(character) ? 0.72 : 1;
+  };
+  return fontSize * [...text].reduce((sum, character) => sum + em(character), 0);
+}
+
 /** A dashed vertical line, named above the plot. */
 export function landmark(x: number, label: string, align: "left" | "center" | "right" = "center"): Layer[] {
   const data = { values: [{ x, label }] };
@@ -42,7 +52,7 @@ export function landmark(x: number, label: string, align: "left" | "center" | "r
     { data, mark: { type: "rule", color: COLOURS.ink, strokeDash: [3, 3] }, encoding: { x: at } },
     {
       data,
-      mark: { type: "text", baseline: "bottom", align, dy: -3, fontSize: 11, color: COLOURS.ink },
+      mark: { type: "text", baseline: "bottom", align, dy: -7, fontSize: 11, color: COLOURS.ink },
       encoding: { x: at, y: { value: 0 }, text: { field: "label" } },
     },
   ];

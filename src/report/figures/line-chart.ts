@@ -34,7 +34,7 @@ const BASELINE_DASHES = [
 
 function penOf({ role }: Line, index: number) {
   if (role === "guide") return { colour: COLOURS.ink, dash: [1.5, 3] };
-  if (role === "baseline") return { colour: COLOURS.mist, dash: BASELINE_DASHES[index % BASELINE_DASHES.length] };
+  if (role === "baseline") return { colour: COLOURS.grey, dash: BASELINE_DASHES[index % BASELINE_DASHES.length] };
   return {
     colour: PENS[index % PENS.length].colour,
     dash: PENS[(index + Math.floor(index / PENS.length)) % PENS.length].dash,
@@ -90,6 +90,6 @@ export function lineChart(
       size: { field: "weight", type: "quantitative", legend: null, scale: { range: [10, 160] } },
     },
   };
-  const strokes = [stroke("guide", 1), stroke("baseline", 1.5), stroke(undefined, 1.8)];
+  const strokes = [stroke("guide", 1), stroke("baseline", 1), stroke(undefined, 1.8)];
   return { height: 230, layer: [...strokes, ...(weighted.length > 0 ? [dots] : []), ...over] };
 }

@@ -26,7 +26,7 @@ export function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]):
   return chart([
     {
       data: { values },
-      mark: { type: "rule", strokeWidth: 14 },
+      mark: { type: "bar", orient: "horizontal", size: 14 },
       encoding: {
         x: {
           field: "start",
@@ -37,7 +37,7 @@ export function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]):
         },
         x2: { field: "end" },
         y,
-        color: { ...color, legend: { ...color.legend, symbolType: "square", symbolStrokeWidth: 0, columnPadding: 6 } },
+        color: { ...color, legend: { ...color.legend, columns: 2 } },
       },
     },
   ]);

@@ -1,5 +1,5 @@
 import type { Config, TopLevelSpec } from "vega-lite";
-import { COLOURS, type Figure } from "./figure.js";
+import { COLOURS, type Figure, textWidth } from "./figure.js";
 
 export const FIGURE_WIDTH = 400;
 
@@ -27,20 +27,15 @@ const CONFIG: Config = {
   title: { anchor: "end", fontSize: 10, fontWeight: "normal", color: COLOURS.grey, offset: 2 },
 };
 
-/** Near Helvetica's widths. With no canvas to measure on, Vega takes every character as 0.8 em. */
-function textWidth({ fontSize = 11 }: { fontSize?: number }, text: unknown): number {
-  const em = (character: string) => {
-    if (/[ijlftr.,:;'/() -]/.test(character)) return 0.33;
-    if (/[a-ln-vx-z\d−]/.test(character)) return 0.57;
-    return /[A-LN-VX-Z_]/.test(character) ? 0.72 : 1;
-  };
-  return fontSize * [...String(text ?? "")].reduce((sum, character) => sum + em(character), 0);
+/** With no canvas to measure on, Vega would take every character as 0.8 em. */
+function itemWidth({ fontSize = 11 }: { fontSize?: number }, text: unknown): number {
+  return textWidth(String(text ?? ""), fontSize);
 }
 
 /** Vega takes most of a second to load, so only a command that draws loads it. */
 export async function renderSvg({ chart, synthetic }: Figure): Promise<string> {
   const [vega, { compile }] = await Promise.all([import("vega"), import("vega-lite")]);
-  const { textMetrics } = vega as unknown as { textMetrics: { width: typeof textWidth } };
+  const { textMetrics } = vega as unknown as { textMetrics: { width: typeof itemWidth } };
   const spec: TopLevelSpec = {
     ...chart,
     ...(synthetic && { title: "Synthetic data" }),
@@ -51,7 +46,7 @@ export async function renderSvg({ chart, synthetic }: Figure): Promise<string> {
   };
   const view = new vega.View(vega.parse(compile(spec).spec), { renderer: "none" });
   const usual = textMetrics.width;
-  textMetrics.width = textWidth;
+  textMetrics.width = itemWidth;
   try {
     return await view.toSVG();
   } finally {

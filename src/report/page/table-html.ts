@@ -3,7 +3,7 @@ import type { Cell, Heading, Table } from "../tables/table.js";
 import { badge, download, filterControls } from "./elements.js";
 import { type Html, html } from "./html.js";
 
-/** A table with more rows scrolls on screen, and is left out of print. */
+/** A searchable table with more rows is left out of print. */
 const LONG = 45;
 
 /** A table with `filters` can be searched, and has a menu for each column named there. */
@@ -25,7 +25,7 @@ export function tableHtml(table: PageTable, number: number): Html {
   const downloads = TABLE_FORMATS.map(({ label, extension, type, write }) =>
     download(label, `${name}.${extension}`, type, write(table)),
   );
-  const long = rows.length > LONG;
+  const long = filters && rows.length > LONG;
   return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}">
     <figcaption><b>Table ${number}. ${title}.</b> ${caption} <span class="downloads">${downloads}</span></figcaption>
     ${filters && filterControls("rows", Object.fromEntries(facets))}

@@ -10,7 +10,7 @@ export interface Entrant {
   result: SetResult;
 }
 
-export const BASELINES = "no encoder";
+export const BASELINES = "baselines";
 
 /** A row's name without its model. A dagger marks a row that repeats another's runs. */
 export function strategyLabel({ name, model, sameAs }: BestRow): string {

@@ -64,6 +64,7 @@ function trainingSentences(summary: Summary): string[] {
       "also read the fix's commit message, which does not exist at detection time",
     ),
     `The grid has ${counted(runs, "run")}${distinct < runs ? `, ${distinct} of them distinct` : ""}${progress}.`,
+    ...(distinct < runs ? ["Runs that are provably the same on this training set were trained once."] : []),
     "For each model and strategy we report the configuration with the highest mean validation MCC, as the mean and " +
       "sample standard deviation over its seeds.",
   ];

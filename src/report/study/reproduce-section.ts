@@ -35,7 +35,9 @@ function provenance({ summary, records }: StudyView): Html {
 export function reproduceSection(view: StudyView): Block[] {
   const downloads = methodsFiles(view).map(({ label, file, type, text }) => download(label, file, type, text));
   return [
-    paragraph("This command runs the study again, or finishes it:"),
+    paragraph(
+      html`This command runs the study again. With <code>--out</code> and its folder, it runs only what is missing.`,
+    ),
     commandHtml(view.command),
     paragraph(html`<code>vulnassay report FOLDER</code> rebuilds this page from the study's folder alone.`),
     heading("Methods"),

@@ -37,7 +37,7 @@ export function resultsTable(summary: Summary, set: string): Table | null {
   const caption =
     "Each model and strategy in its configuration with the best validation MCC, as mean ± sd over seeds, " +
     `calibrated and flagged at the threshold τ* with the best validation ${METRIC_LABELS[summary.scoring.thresholdRule]}. ` +
-    `Lower is better for Brier, ECE and VD-S.${daggerNote(summary)}`;
+    `The baselines use no encoder. Lower is better for Brier, ECE and VD-S.${daggerNote(summary)}`;
   return tableOf({ name: "results", title: `Results on ${set}`, caption }, entrantsOf(summary, set), [
     ...NAME_COLUMNS,
     ...(["f1", "mcc", "rocAuc"] as const).map(metric),

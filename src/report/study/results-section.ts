@@ -1,7 +1,7 @@
 import type { Summary } from "../../records/summary.js";
 import type { Figure } from "../figures/figure.js";
 import { describeBudget, describeResampling, describeRows } from "../format-metric.js";
-import { callout, heading, paragraph, smallPrint } from "../page/elements.js";
+import { callout, paragraph, smallPrint } from "../page/elements.js";
 import { type Html, html } from "../page/html.js";
 import type { Block } from "../page/render-page.js";
 import { wrongPairsHtml } from "../page/wrong-pairs-html.js";
@@ -28,6 +28,7 @@ function setBlocks(summary: Summary, set: string): Block[] {
     item && { ...item, synthetic, name: main ? item.name : `${item.name}.${set}` };
   const judged = entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
   const curves = curveFigures(summary, set);
+  const trained = summary.best.length > 0;
   return [
     html`<h3 id="set-${set}">${setTitle(set)}</h3>`,
     paragraph(
@@ -36,13 +37,14 @@ function setBlocks(summary: Summary, set: string): Block[] {
     own(resultsTable(summary, set)),
     callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, result }) => ({ ...result, name })))]),
     own(verdictsTable(summary, set)),
-    smallPrint([`${describeResampling(basis)} and of the seeds.`, describeBudget(basis)]),
+    smallPrint([
+      `${describeResampling(basis)}${trained ? " and of the seeds" : ""}.`,
+      describeBudget(basis),
+      ...(trained ? ["Each curve below is of one run: its row's median in validation MCC."] : []),
+    ]),
     main && publishedTable(summary),
     own(pairsTable(summary, set)),
     own(fullThresholdTable(summary, set)),
-    curves.length > 0 &&
-      summary.best.length > 0 &&
-      paragraph("Each curve is of one run: its row's median in validation MCC."),
     { columns: [main ? null : rocAucFigure(summary, set), pairsFigure(summary, set), ...curves].map(own) },
   ];
 }
@@ -69,13 +71,23 @@ function wrongPairs({ summary, rows, storedPairs }: StudyView): Html | null {
 
 export function resultsSection(view: StudyView): Block[] {
   const { summary } = view;
+  const sets = Object.keys(summary.sets);
+  const pairs = wrongPairs(view);
+  const trained = summary.best.length > 0;
+  const link = (id: string, text: string) => html`<a href="#${id}">${text}</a>`;
   return [
-    ...Object.keys(summary.sets).flatMap((set) => setBlocks(summary, set)),
-    wrongPairs(view),
-    summary.best.length > 0 && heading("Training and hyperparameters"),
+    html`<nav>${[
+      sets.map((set) => link(`set-${set}`, setTitle(set))),
+      pairs && link("wrong-pairs", "Wrong pairs"),
+      trained && link("training", "Training"),
+      link("runs", "All runs"),
+    ]}</nav>`,
+    ...sets.flatMap((set) => setBlocks(summary, set)),
+    pairs,
+    trained && html`<h3 id="training">Training and hyperparameters</h3>`,
     chosenTable(summary),
     { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
-    heading("All runs"),
+    html`<h3 id="runs">All runs</h3>`,
     runsTable(summary),
   ];
 }

@@ -24,7 +24,8 @@ function finding(verdicts: readonly Verdict[]): string {
   };
   if (count("better-than-baselines") > 0) return beat(count("better-than-baselines"), "the baselines");
   if (count("better-than-chance") > 0) return beat(count("better-than-chance"), "chance");
-  if (count("not-better-than-baseline") > 0) return "no fine-tuned detector is shown to beat a simple baseline";
+  if (count("not-better-than-baseline") > 0)
+    return `${beat(count("not-better-than-baseline"), "chance")}, but not the best simple baseline`;
   if (count("chance") > 0) return "no fine-tuned detector is distinguishable from chance";
   if (count("undetermined") > 0) return "there is no verdict, since all rows have one label";
   return "fine-tuning collapsed: every function gets the same score";
@@ -73,10 +74,13 @@ function reasons(summary: Summary): Html {
 }
 
 export function verdictSection({ summary, audit }: StudyView): Block[] {
-  const lead = html`<div>${[headline(studyHeadline(summary)), reasons(summary), callout("Keep in mind", summary.notes)]}</div>`;
+  const [leader] = byValidation(summary.best);
+  const warnings = leader?.sets.test.warnings.map((warning) => `${leader.name}: ${warning}`) ?? [];
+  const lead = html`<div>${[headline(studyHeadline(summary)), reasons(summary)]}</div>`;
   const limits = audit ? auditStatements(audit).slice(0, AUDIT_STATEMENTS) : [];
   return [
     { columns: [lead, rocAucFigure(summary, "test")] },
+    callout("Keep in mind", [...summary.notes, ...warnings]),
     limits.length > 0 && html`<p><b>What the data can tell.</b> The worst of <a href="#dataset">its audit</a>:</p>`,
     bulletList(limits),
   ];

@@ -1,0 +1,56 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { auditDataset } from "../../dist/audit/audit-dataset.js";
+import { summarizeStudy } from "../../dist/evaluate/summarize-study.js";
+import { STRATEGY_NAMES } from "../../dist/records/run-settings.js";
+import { scoredRows } from "../../dist/records/scored-rows.js";
+import { storeWrongPairs } from "../../dist/study/store-wrong-pairs.js";
+import { trainTokenizer } from "../../dist/text/train-tokenizer.js";
+import { encoder, noisyLogits, saveStudy } from "./saved-study.js";
+
+export const PAPER_GRID = {
+  model: ["codebert", "graphcodebert", "unixcoder"],
+  strategy: STRATEGY_NAMES,
+  lr: [1e-5, 2e-5, 3e-5],
+  maxLength: [128, 256, 512],
+  batchSize: [8, 16],
+  seed: [1, 2, 3],
+};
+
+function cellsOf(grid) {
+  const widen = (cells, [key, values]) => cells.flatMap((cell) => values.map((value) => ({ ...cell, [key]: value })));
+  return Object.entries(grid).reduce(widen, [{}]);
+}
+
+/**
+ * Saves all that a study of the `paper` preset leaves for its report, on a dataset's pairs, with made-up logits.
+ * `change(run, index)` may alter a planned run, such as to leave it pending.
+ */
+export async function savePaperStudy(folder, dataset, { grid = PAPER_GRID, change = (run) => run, record } = {}) {
+  const sets = Object.fromEntries(
+    ["valid", "test"].map((set) => [set, { ...dataset.splits[set].paired, sha256: set }]),
+  );
+  const rows = Object.fromEntries(Object.entries(sets).map(([set, file]) => [set, scoredRows(file)]));
+  const baselines = ["length", "metrics", "tokens"].map((model) => ({ kind: "baseline", model }));
+  const plan = [...cellsOf(grid).map(encoder), ...baselines].map((settings, index) => {
+    const signal = 0.35 * Math.max(0, grid.model.indexOf(settings.model));
+    const logits = (set) => noisyLogits(rows[set].label, signal, index, set);
+    return change({ run: `run-${index}`, settings, logits }, index);
+  });
+  await saveStudy(folder, { rows, plan, synthetic: dataset.synthetic });
+  const path = join(folder, "study.json");
+  const saved = JSON.parse(readFileSync(path, "utf8"));
+  const command = ["vulnassay", "study", "--preset", "paper"];
+  const data = { ...saved.data, name: dataset.name };
+  writeFileSync(path, JSON.stringify({ ...saved, preset: "paper", command, data, ...record }));
+
+  const texts = sets.valid.rows.map((row) => row.func);
+  const tokenizer = await trainTokenizer(texts, 1000);
+  const tokenizers = grid.model.map((name) => ({ name, tokenizer }));
+  const audit = await auditDataset(dataset, { tokenizers, maxLengths: grid.maxLength });
+  writeFileSync(join(folder, "audit.json"), JSON.stringify(audit));
+  const readers = new Map(grid.model.map((name) => [name, { encoder: { tokenizer } }]));
+  const study = { folder, record: saved, data: { sets }, readers, settings: grid };
+  await storeWrongPairs(study, await summarizeStudy(folder));
+  return folder;
+}

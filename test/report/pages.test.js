@@ -1,0 +1,156 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { loadDataset } from "../../src/data/load-dataset.js";
+import { reportStudy } from "../../src/study/finish-study.js";
+import { CHROMIUM, clashingTexts, launchBrowser, openPage } from "../harness/browser.js";
+import { cli, cliJson } from "../harness/cli.js";
+import { scratch } from "../harness/files.js";
+import { savePaperStudy } from "../harness/paper-study.js";
+import { HOSTILE, SHOWN, writeHostileData } from "./hostile.js";
+
+const folder = scratch();
+const at = (name) => join(folder, name);
+const data = writeHostileData(at("data"));
+const testFile = join(data, "test_paired.jsonl");
+const [scores, labels] = [at("<injected> scores.txt"), at("labels.txt")];
+const perRow = (value) => Array.from({ length: 40 }, (_, row) => `${value(row)}\n`).join("");
+writeFileSync(
+  scores,
+  perRow((row) => ((row * 37) % 41) / 41),
+);
+writeFileSync(
+  labels,
+  perRow((row) => Number(row % 3 === 0)),
+);
+
+const PAGES = ["study/report.html", "audit.html", "evaluate.html", "compare.html"];
+const results = {};
+
+beforeAll(async () => {
+  const grid = { model: [HOSTILE, "codebert"], strategy: ["baseline", "focal"], maxLength: [16], seed: [1, 2] };
+  const change = (run, index) => (index === 1 ? { ...run, logits: null, cause: HOSTILE } : run);
+  const dataset = { ...(await loadDataset(data)), name: HOSTILE };
+  const record = { command: ["vulnassay", HOSTILE], notes: [HOSTILE] };
+  results.study = await reportStudy(await savePaperStudy(at("study"), dataset, { grid, change, record }));
+  const baselines = [
+    "--train-data",
+    join(data, "train_paired.jsonl"),
+    "--valid-data",
+    join(data, "valid_paired.jsonl"),
+  ];
+  results.audit = await cliJson(["audit", data, "--no-tokenizer", "--html", at("audit.html")]);
+  results.evaluate = await cliJson([
+    "evaluate",
+    scores,
+    "--data",
+    testFile,
+    ...baselines,
+    "--html",
+    at("evaluate.html"),
+  ]);
+  results.compare = await cliJson(["compare", labels, scores, "--data", testFile, "--html", at("compare.html")]);
+});
+
+describe("--html", () => {
+  it("writes the command's own result", () => {
+    const page = (name) => readFileSync(at(`${name}.html`), "utf8");
+    expect(page("evaluate")).toContain(`class="headline">${results.evaluate.verdict.label}`);
+    expect(page("evaluate")).toContain(`data-value="${results.evaluate.metrics.rocAuc}"`);
+    expect(page("compare")).toContain(`data-value="${results.compare.differences.mcc.estimate}"`);
+    expect(page("audit")).toContain(results.audit.similarity.median.toFixed(3));
+    expect(page("audit")).toMatch(/shared-commit<\/td>.{0,60}skipped: /);
+  });
+
+  it("replaces an earlier page, even when --fail-on fails the command", async () => {
+    const path = at("again.html");
+    writeFileSync(path, readFileSync(at("compare.html")));
+    const { code } = await cli(["audit", data, "--no-tokenizer", "--fail-on", "cosmetic-fix", "--html", path]);
+    expect(code).toBe(1);
+    expect(readFileSync(path, "utf8")).toContain("<h1>Audit of data</h1>");
+  });
+
+  it("refuses an input, another file, a link to one, or a folder, before it starts", async () => {
+    writeFileSync(at("mine.html"), "<!doctype html><p>mine");
+    symlinkSync(testFile, at("link.html"));
+    const kept = () => [scores, at("mine.html"), at("link.html")].map((path) => readFileSync(path, "utf8"));
+    const before = kept();
+    for (const path of [scores, at("mine.html"), at("link.html"), data, at("new/")]) {
+      const { code, stdout, stderr } = await cli(["evaluate", scores, "--data", testFile, "--html", path]);
+      expect([code, stdout]).toEqual([2, ""]);
+      expect(stderr).toContain(path);
+    }
+    expect([kept(), existsSync(at("new"))]).toEqual([before, false]);
+  });
+});
+
+it("leaves no terminal escape in any file of a report", () => {
+  const written = ["figures", "tables"].flatMap((kind) =>
+    readdirSync(at(`study/${kind}`)).map((name) => `study/${kind}/${name}`),
+  );
+  const unsafe = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u;
+  expect([...PAGES, ...written].filter((file) => unsafe.test(readFileSync(at(file), "utf8")))).toEqual([]);
+});
+
+describe.skipIf(!CHROMIUM)("in a browser", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser.close());
+
+  it("sorts, filters and opens a diff, with no console message and no request", async () => {
+    const { page, problems } = await openPage(browser, at("study/report.html"));
+    const runs = page.locator("#table-runs");
+    const headers = await runs.locator("th").allTextContents();
+    const column = (header) =>
+      runs.locator(`tbody tr:visible td:nth-child(${headers.indexOf(header) + 1})`).allTextContents();
+    const mccs = results.study.runs.flatMap(({ test }) => test?.mcc ?? []).sort((a, b) => a - b);
+    const rising = mccs.map((mcc) => mcc.toFixed(3).replace("-", "−"));
+    await runs.getByRole("button", { name: "Test MCC" }).click();
+    expect(await column("Test MCC")).toEqual([...rising, "–"]);
+    await runs.getByRole("button", { name: "Test MCC" }).click();
+    expect(await column("Test MCC")).toEqual([...rising.toReversed(), "–"]);
+
+    await runs.getByRole("searchbox").fill("FOCAL codebert");
+    expect(await column("Strategy")).toEqual(["focal", "focal"]);
+    await runs.getByRole("searchbox").fill("");
+    await runs.getByLabel("State").selectOption("failed");
+    expect([await column("Model"), await column("Cause")]).toEqual([[SHOWN], [SHOWN]]);
+    expect(await runs.locator("output").textContent()).toBe("1 of 11");
+
+    const pairs = page.locator("#wrong-pairs");
+    await pairs.getByLabel("Detector").selectOption(`${SHOWN} focal`);
+    expect(await pairs.locator(".diff:visible").count()).toBe(0);
+    await pairs.locator("summary:visible").first().click();
+    const diff = pairs.locator(".diff:visible");
+    expect(await diff.innerText()).toContain(`// ${SHOWN}`);
+    expect(await diff.locator(".added").count()).toBe(1);
+    expect(await diff.locator(".stop").innerText()).toContain("at 16 tokens");
+
+    const [download] = await Promise.all([page.waitForEvent("download"), runs.getByText("LaTeX").click()]);
+    expect(readFileSync(await download.path(), "utf8")).toBe(readFileSync(at("study/tables/runs.tex"), "utf8"));
+    expect(problems).toEqual([]);
+  });
+
+  it.each(PAGES)("keeps text as text in %s, and fits a phone", async (file) => {
+    const { page, problems } = await openPage(browser, at(file), 360);
+    const seen = await page.evaluate(() => {
+      for (const details of document.querySelectorAll("details")) details.open = true;
+      return {
+        injected: document.querySelectorAll("injected, [onerror], script + script").length,
+        brokenImages: [...document.images].filter((image) => image.naturalWidth === 0).length,
+        width: document.documentElement.scrollWidth,
+        text: document.body.textContent,
+        svgs: [...document.images].map((image) => image.src.split(",")[1]),
+      };
+    });
+    expect(seen).toMatchObject({ injected: 0, brokenImages: 0, width: 360 });
+    expect(seen.text).toContain(SHOWN);
+    expect(problems).toEqual([]);
+    const svgs = seen.svgs.map((encoded) => Buffer.from(encoded, "base64").toString());
+    expect(svgs.length).toBeGreaterThan(0);
+    expect(svgs.join("")).not.toMatch(/<(injected|img|script|\/script)/);
+    expect(await clashingTexts(browser, svgs)).toEqual([]);
+  });
+});
