@@ -117,19 +117,28 @@ function loggingChanges(before: Token[], after: Token[]): Change[] | null {
   const [old, current] = [splitLogging(before), splitLogging(after)];
   const besides = substitutions(old.rest, current.rest);
   if (besides === null) return null;
-  const kept = new Set(current.statements.map(printedValues));
-  const lost = old.statements.map(printedValues).filter((values) => values !== "" && !kept.has(values));
-  const wasRemoved = current.statements.length + lost.length <= old.statements.length;
-  const harmless = lost.every((values) => wasRemoved && /^%/.test(values) && !/%\S*[spxX]/.test(values));
+  const added = current.statements.map(argumentsOf);
+  const lost = old.statements.filter((statement) => {
+    const match = added.indexOf(argumentsOf(statement));
+    if (match >= 0) added.splice(match, 1);
+    return match < 0;
+  });
+  const harmless = lost.length === 0 || (added.length === 0 && lost.every(printsOnlyNumbers));
   return harmless ? ["logging", ...besides] : null;
 }
 
-/** A logging call's conversions, then its variables. Empty when it prints fixed text. */
-function printedValues(statement: Token[]): string {
-  const parts = statement.slice(1);
-  const conversions = parts.flatMap(({ kind, text }) => (kind === "string" && text.match(CONVERSION)) || []);
-  const variables = parts.filter(({ kind, text }) => kind === "identifier" && !NAMED_CONSTANT.test(text));
-  return [...conversions, ...variables.map(({ text }) => text).filter((text) => text !== "stderr")].join(" ");
+/** A logging call's conversions and names, without its wording and without the level before its format. */
+function argumentsOf(statement: Token[]): string {
+  const format = statement.findIndex(({ kind }) => kind === "string");
+  const parts = statement.flatMap(({ kind, text }, i) => {
+    if (kind === "string") return text.match(CONVERSION) ?? [];
+    return kind === "identifier" && i > 0 && (i > format || !NAMED_CONSTANT.test(text)) ? text : [];
+  });
+  return parts.join(" ");
+}
+
+function printsOnlyNumbers(statement: Token[]): boolean {
+  return statement.some(({ kind }) => kind === "string") && !/%\S*[spxX]/.test(argumentsOf(statement));
 }
 
 /** Takes out the logging calls that are whole statements. One that is the body of an `if` leaves its semicolon. */

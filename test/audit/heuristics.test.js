@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { auditDataset } from "../../src/audit/audit-dataset.js";
-import { benign, dataset, func, pair } from "./datasets.js";
+import { benign, dataset, edited, func, pair } from "./datasets.js";
 
 const detailOf = (audit, check) => audit.findings.find((finding) => finding.check === check)?.detail ?? null;
 const auditPair = async (before, after) => auditDataset(await dataset({ test_paired: pair(before, after) }));
@@ -36,6 +36,7 @@ describe("cosmetic-fix", () => {
     ["int len", "size_t len", null],
     ["len < 0", "len <= 0", null],
     ["%p", "%pK", null],
+    ['bytes", len', 'bytes", len, MASK', null],
     ['printk("from %p", name);', "", null],
     ['bytes", len', 'bytes", total', null],
     ["if (len < 0)", 'if (len < 0) printk("bad"); else', null],
@@ -71,6 +72,13 @@ describe("mismatched-pair", () => {
   ])("judges %s against %s", async (before, after, detail) => {
     const audit = await auditPair(`${before} { go(1); }`, `${after} { if (ok) go(1); }`);
     expect(detailOf(audit, "mismatched-pair")).toBe(detail);
+  });
+
+  it("takes a body that moved behind a wrapper for the same function, and the wrapper for another", async () => {
+    const moved = edited(func("a")).replace("int a(", "int a_impl(");
+    expect(detailOf(await auditPair(func("a"), moved), "mismatched-pair")).toBeNull();
+    const wrapper = "int __a(int n) { return a(n); }";
+    expect(detailOf(await auditPair(func("a"), wrapper), "mismatched-pair")).toBe("a is paired with __a");
   });
 
   it("falls back on the code where a half has no head", async () => {

@@ -3,7 +3,7 @@ import { ownEntries } from "../corpus.js";
 import type { Check } from "./check.js";
 
 /** `= default;` and `= delete;` stand for a body, and Python, which some datasets mix in, has no braces. */
-const NEEDS_NO_BRACES = /=\s*(?:default|delete)\s*;|^\s*(?:@.*\s+)*(?:async\s+)?def\s/;
+const NEEDS_NO_BRACES = /=\s*(?:default|delete)\s*;\s*$|^\s*(?:@|(?:async\s+)?def\s)/;
 
 export const brokenFunction: Check = {
   heuristic: true,

@@ -6,6 +6,8 @@ import { type Check, flagPairs, lacksPairs } from "./check.js";
 
 /** Where a half shows no name, halves that share less than this of their token 5-grams are different functions. */
 const MIN_RESEMBLANCE_UNNAMED = 0.05;
+const MIN_RESEMBLANCE_MOVED = 0.4;
+const INNER_AFFIX = /^_+|(?:_(?:impl|internal|ex)|Impl|Internal|Ex)$/g;
 
 export const mismatchedPair: Check = {
   heuristic: true,
@@ -22,9 +24,15 @@ function describeMismatch(pair: Pair): string | null {
     const unrelated = resemblance(vulnerable.tokens, fixed.tokens) < MIN_RESEMBLANCE_UNNAMED;
     return unrelated ? "the halves share almost no code" : null;
   }
-  if (sameName(before, after)) return null;
-  const renamed = trivialChanges(pair)?.every((change) => change === "names");
-  return renamed ? null : `${before} is paired with ${after}`;
+  if (sameName(before, after) || wasRenamed(pair, before, after)) return null;
+  return `${before} is paired with ${after}`;
+}
+
+/** Only names changed, or the body moved behind a wrapper that took its name. */
+function wasRenamed(pair: Pair, before: string, after: string): boolean {
+  if (trivialChanges(pair)?.every((change) => change === "names")) return true;
+  const moved = before.replace(INNER_AFFIX, "") === after.replace(INNER_AFFIX, "");
+  return moved && resemblance(pair.vulnerable.tokens, pair.fixed.tokens) >= MIN_RESEMBLANCE_MOVED;
 }
 
 /** A method may have moved into or out of its class's definition. */
