@@ -8,7 +8,7 @@ import { executeRun, type RunOutcome } from "./execute-run.js";
 import type { Run } from "./identity.js";
 import { pruneModels } from "./keep-models.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import { isFinished, isRunning, tidyFinished } from "./run-folder.js";
+import { isFinished, isRunning } from "./run-folder.js";
 import { checkPrecision, type Workers } from "./workers.js";
 
 export interface FailedRun {
@@ -34,8 +34,6 @@ export async function runLocally(study: PreparedStudy, runs: readonly Run[], wor
   const fault = lanes.find((lane) => lane.status === "rejected");
   if (fault && (queue.abandoned || queue.waiting.length > 0)) throw fault.reason;
   if (fault) study.onProgress?.({ type: "warning", message: `A device was lost. ${messageOf(fault.reason)}` });
-  for (const run of runs) if (isFinished(queue.folderOf(run))) await tidyFinished(queue.folderOf(run));
-  await pruneModels(study);
   return queue.failed;
 }
 

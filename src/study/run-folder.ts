@@ -54,8 +54,9 @@ export function clearScaffolding(runFolder: string): Promise<void> {
   return removeEntries(runFolder, isScaffolding);
 }
 
-/** Tidies a finished run whose process was killed before it could. */
+/** Tidies a run that is finished, but whose process was killed before it could. */
 export async function tidyFinished(runFolder: string): Promise<void> {
+  if (!isFinished(runFolder)) return;
   if (!(await readdir(runFolder)).some((name) => isScaffolding(name) || isClaimFile(name))) return;
   const claim = await claimRun(runFolder);
   if (claim) await clearScaffolding(runFolder).finally(() => claim.release());

@@ -1,11 +1,13 @@
+import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { InputError } from "../support/errors.js";
 import { auditStudy } from "./audit-study.js";
 import { finishStudy } from "./finish-study.js";
-import { type BestModel, bestModels } from "./keep-models.js";
+import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
 import { ownRuns, type PreparedStudy, prepareStudy } from "./prepare-study.js";
+import { tidyFinished } from "./run-folder.js";
 import { flagName } from "./settings.js";
 import { sweepFolder } from "./study-folder.js";
 import { automaticPrecision, Workers } from "./workers.js";
@@ -54,8 +56,11 @@ function refuseSlurmFlags(options: StudyOptions): void {
   if (stray && !options.runner) throw new InputError(`--${flagName(stray[0])} needs --runner slurm.`);
 }
 
+/** Does the tidying that killed processes left undone, then writes the summary and the report. */
 export async function concludeStudy(study: PreparedStudy, failed: FailedRun[]): Promise<StudyResult> {
   const { folder, settings } = study;
+  for (const { name } of study.runs) await tidyFinished(studyFiles(folder).run(name));
+  await pruneModels(study);
   const summary = await finishStudy(study);
   return { ...summary, folder, failed, models: settings.keepModels === "none" ? [] : bestModels(folder, summary) };
 }

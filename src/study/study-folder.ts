@@ -94,7 +94,7 @@ export function enterFolder(folder: string): Claim {
 
 /** Removes what killed commands left half written outside `runs/`, unless another command may still be writing it. */
 export function sweepFolder(folder: string, presence: Claim): Promise<void> {
-  return withLock(studyFiles(folder).record, async () => {
+  const sweep = async () => {
     if (!presence.isAlone()) return;
     const entries = await readdir(folder, { withFileTypes: true });
     const inner = entries.filter((entry) => entry.isDirectory() && !SYSTEM_ENTRIES.includes(entry.name));
@@ -102,5 +102,8 @@ export function sweepFolder(folder: string, presence: Claim): Promise<void> {
       const partials = (await readdir(parent)).filter(isPartial);
       for (const name of partials) await rm(join(parent, name), { force: true, recursive: true });
     }
-  });
+  };
+  // A command that only reports holds the second lock, and has no presence.
+  const { record, summary } = studyFiles(folder);
+  return withLock(record, () => withLock(summary, sweep));
 }

@@ -11,8 +11,10 @@ export interface Timed {
   seconds: number;
 }
 
-/** Before this share of its steps, a run's time is mostly that of its start. */
-const TELLING_SHARE = 0.02;
+/** Early on, a run's time is mostly that of its start. */
+function showsItsPace({ share, seconds }: Omit<Timed, "settings">): boolean {
+  return share >= 0.02 || (share > 0 && seconds >= 120);
+}
 
 /** From the runs most like a given one to any run. */
 const LIKENESSES: ((settings: EncoderSettings) => string)[] = [
@@ -33,7 +35,7 @@ export function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed
     return epochs * (benign + vulnerable) * maxLength;
   };
   const paces = runs.flatMap(({ settings, share, seconds }) =>
-    settings.kind === "encoder" && share >= TELLING_SHARE
+    settings.kind === "encoder" && showsItsPace({ share, seconds })
       ? [{ settings, pace: seconds / share / sizeOf(settings) }]
       : [],
   );
@@ -44,7 +46,7 @@ export function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed
 
   return ({ settings, share, seconds }) => {
     if (settings.kind === "baseline") return 0;
-    if (share >= TELLING_SHARE) return (seconds / share) * (1 - share);
+    if (showsItsPace({ share, seconds })) return (seconds / share) * (1 - share);
     const pace = tables.map(({ keyOf, paceOf }) => paceOf.get(keyOf(settings))).find((found) => found !== undefined);
     return pace === undefined ? null : pace * sizeOf(settings) * (1 - share);
   };

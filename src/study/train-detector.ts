@@ -72,7 +72,8 @@ function refuseLists({ given }: Design): void {
 function refuseForeignFolder(folder: string): void {
   const entries = entriesOf(folder);
   const log = entries.includes("log.txt") ? readFileSync(runFiles(folder).log, "utf8") : "";
-  if (entries.length === 0 || log.startsWith(LOG_OPENING)) return;
+  // A full disk may have left the log empty.
+  if (log.startsWith(LOG_OPENING) || (log === "" && entries.every((name) => name === "log.txt"))) return;
   throw new InputError(`${folder} holds other files, such as ${entries[0]}. Choose another --out.`);
 }
 

@@ -5,7 +5,6 @@ import { readStudyRecord, studyFiles } from "../../records/study-record.js";
 import { InputError, messageOf, RunError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { reportStudy } from "../finish-study.js";
-import { pruneModels } from "../keep-models.js";
 import { type FailedRun, runLocally } from "../local-runner.js";
 import { designStudy } from "../plan.js";
 import { identifyStudy, type PreparedStudy } from "../prepare-study.js";
@@ -105,6 +104,5 @@ export async function runSummary(submission: string, onProgress: OnProgress): Pr
     onProgress({ type: "warning", message: `Reporting from the saved records alone. ${messageOf(error)}` });
     return { ...(await reportStudy(folder)), folder, failed: [], models: [] };
   }
-  await pruneModels(study);
   return concludeStudy(study, []);
 }
