@@ -2,15 +2,11 @@ import type { OptionValues } from "commander";
 import { loadDataset } from "../data/load-dataset.js";
 import type { Dataset } from "../data/row.js";
 import { type FindingKind, parseKinds } from "../records/finding-kinds.js";
+import { commaList } from "./comma-list.js";
 import { showProgress } from "./progress.js";
 import { readOptionsFrom } from "./read-flags.js";
 
 export const DATA_HELP = "a folder of splits, one file, or primevul for the hub's copy";
-
-/** Parses a flag that takes a comma list and may be repeated. */
-export function commaList(list: string, earlier: string[] = []): string[] {
-  return [...earlier, ...list.split(",").flatMap((item) => item.trim() || [])];
-}
 
 export function kindList(list: string, earlier: FindingKind[] = []): FindingKind[] {
   return parseKinds(commaList(list, earlier));

@@ -1,15 +1,17 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { z } from "zod";
-import { flagOf, type JudgingOptions, judgingSchema } from "../evaluate/options.js";
+import { type JudgingOptions, judgingSchema } from "../evaluate/options.js";
+import { flagName } from "../support/flag-name.js";
+import { commaList } from "./comma-list.js";
 import { showProgress } from "./progress.js";
 import { addPredictionFlags, addReadFlags, predictionOptionsFrom, readOptionsFrom } from "./read-flags.js";
 
 function optionOf(key: string, field: z.ZodType): Option {
   const { type, description, default: fallback, enum: choices } = z.toJSONSchema(field);
-  const option = (value: string) => new Option(`${flagOf(key)} <${value}>`, description).default(fallback);
+  const option = (value: string) => new Option(`--${flagName(key)} <${value}>`, description).default(fallback);
   if (choices) return option("name").choices(choices.map(String));
   if (type === "string") return option("file").makeOptionMandatory(!field.safeParse(undefined).success);
-  if (type === "array") return option("names").argParser((list) => list.split(",").map((name) => name.trim()));
+  if (type === "array") return option("names").argParser(commaList);
   return option("number").argParser((text) => (text.trim() === "" ? Number.NaN : Number(text)));
 }
 

@@ -2,6 +2,7 @@ import { type Command, Option, type OptionValues } from "commander";
 import type { ColumnChoices } from "../data/layouts.js";
 import { INVALID_RULES, MATCH_RULES, type PredictionOptions, SCORE_KINDS } from "../data/predictions/options.js";
 import type { ReadOptions } from "../data/read-file.js";
+import { commaList } from "./comma-list.js";
 import { showProgress } from "./progress.js";
 
 const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
@@ -36,14 +37,10 @@ export function readOptionsFrom(flags: OptionValues): ReadOptions {
 
 /** Adds the flags of every command that reads a predictions file. */
 export function addPredictionFlags(command: Command): Command {
-  const words = (list: string, earlier: string[] = []) => [
-    ...earlier,
-    ...list.split(",").filter((word) => word.trim()),
-  ];
   const options = [
     new Option("--scores <kind>", "what the values are, where they don't show it").choices(SCORE_KINDS),
-    new Option("--yes <words>", "more answers that mean vulnerable, comma-separated").argParser(words),
-    new Option("--no <words>", "more answers that mean benign, comma-separated").argParser(words),
+    new Option("--yes <words>", "more answers that mean vulnerable, comma-separated").argParser(commaList),
+    new Option("--no <words>", "more answers that mean benign, comma-separated").argParser(commaList),
     new Option("--invalid <rule>", "what any other answer counts as (default: an error)").choices(INVALID_RULES),
     new Option("--match <rule>", "how rows are matched (default: idx where there is one)").choices(MATCH_RULES),
     new Option("--score-column <name>", "the prediction, by name or by number from 1"),

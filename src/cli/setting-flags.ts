@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
 import type { Command, OptionValues } from "commander";
 import type { ReadOptions } from "../data/read-file.js";
-import { flagName, type GivenSettings, SETTING_ENTRIES, type SettingName } from "../study/settings.js";
+import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../study/settings.js";
+import { flagName } from "../support/flag-name.js";
+import { commaList } from "./comma-list.js";
 import { addReadFlags, readOptionsFrom } from "./read-flags.js";
 
 interface FlagOptions {
@@ -25,16 +26,11 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
     const placeholder = axis && options.grid ? `${value},…` : value;
     const parse = (text: string, earlier: string[] = []) => {
       if (repeated) return [...earlier, text];
-      return axis || list ? [...earlier, ...splitList(text)] : text;
+      return axis || list ? commaList(text, earlier) : text;
     };
     command.option<string | string[]>(`--${flag} <${placeholder}>`, description, parse as (text: string) => string[]);
   }
   return addReadFlags(command);
-}
-
-/** A path that exists is one value, whatever commas it has. */
-function splitList(text: string): string[] {
-  return existsSync(text) ? [text] : text.split(",").map((item) => item.trim());
 }
 
 /** A command's parsed flags as the library's options, which it checks. */

@@ -5,6 +5,7 @@ import { CHECK_NAMES } from "../records/audit.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
+import { flagName } from "../support/flag-name.js";
 import type { OnProgress } from "../support/progress.js";
 
 /** What `evaluate` and `compare` share. Each key is also a flag. */
@@ -33,15 +34,13 @@ export interface ReadingOptions {
 
 export type JudgingOptions = z.input<typeof judgingSchema> & ReadingOptions;
 
-export function flagOf(key: string): string {
-  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
-
 /** Checks the options and fills in their defaults. */
 export function resolveJudging(options: JudgingOptions): Judging & ReadingOptions {
   const { data, error } = judgingSchema.safeParse(options);
   if (error)
-    throw new InputError(error.issues.map((issue) => `${flagOf(String(issue.path[0]))}: ${issue.message}`).join("\n"));
+    throw new InputError(
+      error.issues.map((issue) => `--${flagName(String(issue.path[0]))}: ${issue.message}`).join("\n"),
+    );
   if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");
   const { read, format, onProgress } = options;
   return { ...data, read: { onProgress, ...read }, format, onProgress };

@@ -8,7 +8,7 @@ import type { Cell } from "./grid.js";
 import { describePlan, designStudy, distinctCells, type StudyOptions } from "./plan.js";
 import { prepareReaders, type Reader } from "./readers.js";
 import type { StudyData } from "./study-data.js";
-import { automaticPrecision, Workers } from "./workers.js";
+import { automaticPrecision, studyWorkers } from "./workers.js";
 
 /** The plan, with the time of its runs on this machine from a few measured steps of each shape. */
 export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPlan> {
@@ -17,7 +17,7 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
   const { settings, data } = design;
   const cells = distinctCells(design);
   const readers = await prepareReaders(cells, data.train, onProgress);
-  const workers = new Workers(settings, onProgress);
+  const workers = studyWorkers(settings, onProgress);
   try {
     const lanes = await workers.all();
     const precision =

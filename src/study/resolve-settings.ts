@@ -1,13 +1,7 @@
 import { InputError } from "../support/errors.js";
+import { flagName } from "../support/flag-name.js";
 import { PRESETS } from "./presets.js";
-import {
-  flagName,
-  type GivenSettings,
-  SETTING_ENTRIES,
-  SETTINGS,
-  type SettingName,
-  type Settings,
-} from "./settings.js";
+import { type GivenSettings, SETTING_ENTRIES, SETTINGS, type SettingName, type Settings } from "./settings.js";
 import { readStudyFile } from "./study-file.js";
 
 export interface ResolvedSettings {

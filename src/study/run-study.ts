@@ -1,6 +1,7 @@
 import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { InputError } from "../support/errors.js";
+import { flagName } from "../support/flag-name.js";
 import { auditStudy } from "./audit-study.js";
 import { finishStudy } from "./finish-study.js";
 import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
@@ -8,9 +9,8 @@ import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
 import { ownRuns, type PreparedStudy, prepareStudy } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
-import { flagName } from "./settings.js";
 import { sweepFolder } from "./study-folder.js";
-import { automaticPrecision, Workers } from "./workers.js";
+import { automaticPrecision, studyWorkers } from "./workers.js";
 
 export interface StudyResult extends Summary {
   folder: string;
@@ -29,7 +29,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
     throw new InputError("runStudy trains on this machine. For Slurm, call submitStudy.");
   refuseSlurmFlags(options);
   for (const message of notes) onProgress?.({ type: "note", message });
-  const workers = new Workers(settings, onProgress);
+  const workers = studyWorkers(settings, onProgress);
   try {
     const { study, presence } = await prepareStudy(design, {
       choosePrecision: async (readers) => automaticPrecision(await workers.all(), readers, settings.preset),

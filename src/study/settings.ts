@@ -132,7 +132,7 @@ export const SETTINGS = {
   jobs: {
     schema: count(1).optional(),
     value: "count",
-    help: "runs at once, spread over the devices (default: one on each)",
+    help: "runs at once, spread over the devices (default: one on each; for tiny, one a core, up to 4)",
     ...studyExecution,
   },
   threads: {
@@ -239,7 +239,3 @@ type OneOrMany<Value> = Value extends readonly (infer Item)[] ? Item | readonly 
 export type GivenSettings = { [Name in SettingName]?: OneOrMany<Settings[Name]> };
 
 export const SETTING_ENTRIES = Object.entries(SETTINGS) as [SettingName, Setting][];
-
-export function flagName(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}

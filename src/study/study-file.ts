@@ -3,7 +3,8 @@ import { readFile } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "yaml";
 import { InputError, messageOf } from "../support/errors.js";
-import { flagName, SETTING_ENTRIES, type SettingName } from "./settings.js";
+import { flagName } from "../support/flag-name.js";
+import { SETTING_ENTRIES, type SettingName } from "./settings.js";
 
 const bare = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
 const NAME_OF_KEY = new Map(SETTING_ENTRIES.map(([name]) => [bare(name), name]));

@@ -5,13 +5,14 @@ import { type RunRecord, runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
+import { flagName } from "../support/flag-name.js";
 import { executeRun } from "./execute-run.js";
 import { modelsOf } from "./grid.js";
 import { identify } from "./identity.js";
 import { type Design, designStudy, type StudyOptions } from "./plan.js";
 import { prepareReaders, type Reader } from "./readers.js";
 import { LOG_OPENING } from "./run-log.js";
-import { flagName, SETTING_ENTRIES, type SETTINGS, type SettingName } from "./settings.js";
+import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "./settings.js";
 import { entriesOf } from "./study-folder.js";
 import { automaticPrecision, checkPrecision, Workers } from "./workers.js";
 

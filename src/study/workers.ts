@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
+import { TINY } from "../model/tiny.js";
 import type { Precision } from "../records/run-settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import type { DeviceInfo } from "../torch/device-info.js";
 import { type Engine, prepareEngine } from "../torch/engine/prepare-engine.js";
 import { Worker } from "../train/worker.js";
+import { modelsOf } from "./grid.js";
 import type { Reader } from "./readers.js";
 import type { Settings } from "./settings.js";
 
@@ -54,16 +56,27 @@ export class Workers {
 
   private async open(index: number): Promise<Lane> {
     const { device: devices, threads, microBatchTokens } = this.settings;
-    // Without cgroups, a Slurm job sees all of its node's cores.
-    const allotted = Number(process.env.SLURM_CPUS_PER_TASK || process.env.SLURM_CPUS_ON_NODE);
-    const cores = Math.min(allotted || Number.POSITIVE_INFINITY, availableParallelism());
-    const share = this.count > 1 || allotted ? Math.max(1, Math.floor(cores / this.count)) : undefined;
+    const share = this.count > 1 || slurmCores() ? Math.max(1, Math.floor(usableCores() / this.count)) : undefined;
     const worker = new Worker(await this.prepareEngine(), devices[index % devices.length], threads ?? share);
     this.started.push(worker);
     const device = await worker.run("describe", null);
     return { worker, device, batchTokens: microBatchTokens ?? (device.name === "cpu" ? 2048 : 8192) };
   }
 }
+
+const MAX_TINY_JOBS = 4;
+
+/** A study's workers. The operations of `tiny` are too small to share among threads, so its runs take a core each. */
+export function studyWorkers(settings: Settings, onProgress?: OnProgress): Workers {
+  const spread =
+    !settings.threads && settings.device.length === 1 && modelsOf(settings).every((model) => model === TINY);
+  const jobs = settings.jobs ?? (spread ? Math.min(MAX_TINY_JOBS, usableCores()) : undefined);
+  return new Workers({ ...settings, jobs }, onProgress);
+}
+
+/** Without cgroups, a Slurm job sees all of its node's cores. */
+const slurmCores = () => Number(process.env.SLURM_CPUS_PER_TASK || process.env.SLURM_CPUS_ON_NODE);
+const usableCores = () => Math.min(slurmCores() || Number.POSITIVE_INFINITY, availableParallelism());
 
 /** In a narrower model on a CPU, preparing a bf16 product for each new shape takes longer than the product. */
 const MIN_WIDTH_FOR_BF16 = 256;

@@ -87,7 +87,7 @@ describe.each(["study", "train"])("%s refuses, and writes nothing for,", (comman
 it.each([
   [["study", "--lr", "fast"], /--lr cannot be/],
   [["study", "--epochs", "2.5"], /--epochs cannot be/],
-  [["study", "--seed", "1,,2"], /--seed cannot be/],
+  [["study", "--seed", "1,-2"], /--seed cannot be/],
   [["study", "--strategy", "smote"], /--strategy cannot be.*class-weights/],
   [["study", "--device", "gpu"], /--device cannot be/],
   [["study", "no-such.yaml"], /Cannot read the study file/],
