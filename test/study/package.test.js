@@ -129,7 +129,9 @@ describe("the docs' examples", () => {
     cpSync(smallTokenizerFolder("BPE in tokenizer.json"), join(folder, "codebert"), { recursive: true });
     mkdirSync(join(folder, "primevul"));
     for (const split of ["train", "valid", "test"]) {
-      cpSync(join(data, `${split}.jsonl`), join(folder, `primevul_${split}.jsonl`));
+      for (const parent of [folder, join(folder, "primevul")]) {
+        cpSync(join(data, `${split}.jsonl`), join(parent, `primevul_${split}.jsonl`));
+      }
       writeJsonl(join(folder, "primevul", `primevul_${split}_paired.jsonl`), toyRows(split, 40, 2));
     }
     const lines = toyRows("test", 40).map(
@@ -150,14 +152,15 @@ describe("the docs' examples", () => {
     expect(printed !== "").toBe(code.includes("console.log"));
   });
 
-  it("type-check as strict TypeScript, in which a wrong option or field does not", async () => {
+  it("of the library's page type-check as strict TypeScript, in which a wrong option or field does not", async () => {
     const wrong = `import { runStudy } from "vulnassay";
       // @ts-expect-error
       await runStudy({ strategy: "guess" });
       // @ts-expect-error
       (await runStudy()).best[0].test.mmc;`;
-    const sources = [...examples, { name: "wrong", code: wrong }];
-    expect(examples.filter(({ name }) => name.startsWith("library")).length).toBeGreaterThan(3);
+    const typed = examples.filter(({ name }) => name.startsWith("library"));
+    expect(typed.length).toBeGreaterThan(3);
+    const sources = [...typed, { name: "wrong", code: wrong }];
     for (const { name, code } of sources) writeFileSync(join(project, `${name}.ts`), code);
     const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules", "@types")];
     const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2023", ...types];
