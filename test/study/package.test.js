@@ -79,15 +79,7 @@ it(
     const folder = scratch();
     await run(folder, "npm", ["pack", ...QUIETLY, url]);
     const [tarball] = readdirSync(folder);
-    await run(folder, "npm", [
-      "install",
-      ...QUIETLY,
-      "--global",
-      "--prefix",
-      prefix,
-      "--ignore-scripts",
-      `./${tarball}`,
-    ]);
+    await run(folder, "npm", ["install", ...QUIETLY, "--global", "--prefix", prefix, `./${tarball}`]);
     await expectStudyRunsReadOnly(prefix, join(prefix, "bin", "vulnassay"));
   },
   INSTALL_MS,
