@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { scratch, writeJsonl } from "../harness/files.js";
+import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../harness/saved-study.js";
 import { filesIn, quickStudy } from "../harness/studies.js";
 import { smallTokenizerFolder } from "../harness/tokenizers.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
@@ -115,8 +116,11 @@ describe("the docs' examples", () => {
     });
 
   /** Small stand-ins for the files that the examples name. */
-  function workingFolder() {
+  async function workingFolder() {
     const folder = scratch();
+    const rows = { valid: rowsOf(everyNth(40, 4)), test: rowsOf(everyNth(40, 4)) };
+    const plan = [{ run: "run", settings: encoder(), logits: (set) => noisyLogits(rows[set].label, 1, set) }];
+    await saveStudy(join(folder, "results", "sample"), { rows, plan });
     cpSync(data, join(folder, "data"), { recursive: true });
     cpSync(smallTokenizerFolder("BPE in tokenizer.json"), join(folder, "codebert"), { recursive: true });
     mkdirSync(join(folder, "primevul"));
@@ -139,7 +143,7 @@ describe("the docs' examples", () => {
   it.each(examples.filter((example) => !tooLong(example)))("$name runs", async ({ name, code }) => {
     const script = join(project, `${name}.js`);
     writeFileSync(script, code);
-    const printed = await run(workingFolder(), process.execPath, [script], { HF_HUB_OFFLINE: "1" });
+    const printed = await run(await workingFolder(), process.execPath, [script], { HF_HUB_OFFLINE: "1" });
     expect(printed).not.toMatch(/undefined|NaN/);
     expect(printed !== "").toBe(code.includes("console.log"));
   });
