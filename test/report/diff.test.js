@@ -41,6 +41,13 @@ describe("a pair's diff", () => {
     ]);
   });
 
+  it("tells two marks on one line apart", () => {
+    expect(drawn("a\nbcd", "aa\nbcd", [4, 4]).slice(2, 4)).toEqual([
+      " b¦c¦d",
+      "Reading of the fixed half, then of the other, stops at the mark above: m at 8 tokens",
+    ]);
+  });
+
   it("folds unchanged lines, but never the place where reading stops", () => {
     const head = numbered(60);
     const stop = head.indexOf("(30)");

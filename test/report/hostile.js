@@ -15,8 +15,10 @@ export function writeHostileData(folder, pairs = 20) {
     const rows = Array.from({ length: 2 * pairs }, (_, row) => {
       const [pair, fixed] = [row >> 1, row % 2];
       const fix = pair === 0 ? "  /* checked */\n" : `  if (n > ${pair}) return;\n`;
+      // In the last two test pairs the fix removes the line, which misleads a baseline.
+      const longer = split === "test" && pair >= pairs - 2 ? !fixed : fixed;
       const filler = Array.from({ length: pair % 7 }, (_, line) => `  ${split}_${pair}(${line});\n`).join("");
-      const func = `void ${split}${pair}(char *p, int n) {\n  // ${HOSTILE}\n${filler}${fixed ? fix : ""}  p[n] = 0;\n}`;
+      const func = `void ${split}${pair}(char *p, int n) {\n  // ${HOSTILE}\n${filler}${longer ? fix : ""}  p[n] = 0;\n}`;
       const project = pair % 2 ? HOSTILE : "plain";
       return { idx: `${HOSTILE}${row}`, func, target: 1 - fixed, project, commit_message: HOSTILE };
     });

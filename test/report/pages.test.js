@@ -30,7 +30,7 @@ const results = {};
 beforeAll(async () => {
   const grid = { model: [HOSTILE, "codebert"], strategy: ["baseline", "focal"], maxLength: [16], seed: [1, 2] };
   const change = (run, index) => (index === 1 ? { ...run, logits: null, cause: HOSTILE } : run);
-  const dataset = { ...(await loadDataset(data)), name: HOSTILE };
+  const dataset = { ...(await loadDataset(data)), name: HOSTILE, synthetic: true };
   const record = { command: ["vulnassay", HOSTILE], notes: [HOSTILE] };
   results.study = await reportStudy(await savePaperStudy(at("study"), dataset, { grid, change, record }));
   const baselines = [
@@ -59,7 +59,7 @@ describe("--html", () => {
     expect(page("evaluate")).toContain(`data-value="${results.evaluate.metrics.rocAuc}"`);
     expect(page("compare")).toContain(`data-value="${results.compare.differences.mcc.estimate}"`);
     expect(page("audit")).toContain(results.audit.similarity.median.toFixed(3));
-    expect(page("audit")).toMatch(/shared-commit<\/td>.{0,60}skipped: /);
+    expect(page("audit").match(/>shared-commit<\/td>.*?<\/tr>/)[0]).toContain("skipped: ");
   });
 
   it("replaces an earlier page, even when --fail-on fails the command", async () => {
@@ -82,6 +82,16 @@ describe("--html", () => {
     }
     expect([kept(), existsSync(at("new"))]).toEqual([before, false]);
   });
+});
+
+it("ends a study with its page, which holds the wrong pairs' code", async () => {
+  await cliJson(["study", "--data", data, "--model", "length", "--out", at("baselines")]);
+  const page = readFileSync(at("baselines/report.html"), "utf8");
+  const { curves } = JSON.parse(readFileSync(at("baselines/summary.json"), "utf8"));
+  const wrongPairs = curves.flatMap(({ sets }) => sets.test.wrongPairs);
+  expect(wrongPairs.length).toBeGreaterThan(0);
+  const shown = page.slice(page.indexOf('id="wrong-pairs"'), page.indexOf('id="runs"')).match(/void test\d+/g);
+  expect(shown).toEqual(wrongPairs.map(({ vulnerable }) => `void test${vulnerable >> 1}`));
 });
 
 it("leaves no terminal escape in any file of a report", () => {
@@ -125,7 +135,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await pairs.locator("summary:visible").first().click();
     const diff = pairs.locator(".diff:visible");
     expect(await diff.innerText()).toContain(`// ${SHOWN}`);
-    expect(await diff.locator(".added").count()).toBe(1);
+    expect(await diff.locator(".added, .removed").count()).toBe(1);
     expect(await diff.locator(".stop").innerText()).toContain("at 16 tokens");
 
     const [download] = await Promise.all([page.waitForEvent("download"), runs.getByText("LaTeX").click()]);
@@ -141,11 +151,14 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
         injected: document.querySelectorAll("injected, [onerror], script + script").length,
         brokenImages: [...document.images].filter((image) => image.naturalWidth === 0).length,
         width: document.documentElement.scrollWidth,
+        sideways: [...document.querySelectorAll(".scroller, .entries")].filter(
+          (box) => box.scrollWidth > box.clientWidth,
+        ).length,
         text: document.body.textContent,
         svgs: [...document.images].map((image) => image.src.split(",")[1]),
       };
     });
-    expect(seen).toMatchObject({ injected: 0, brokenImages: 0, width: 360 });
+    expect(seen).toMatchObject({ injected: 0, brokenImages: 0, width: 360, sideways: 0 });
     expect(seen.text).toContain(SHOWN);
     expect(problems).toEqual([]);
     const svgs = seen.svgs.map((encoded) => Buffer.from(encoded, "base64").toString());

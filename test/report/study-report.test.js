@@ -103,8 +103,8 @@ describe("the report of a grid", () => {
     for (const file of files) rmSync(join(folder, file));
     const empty = scratch();
     const env = { PATH: "", HOME: empty, VULNASSAY_CACHE: empty, VULNASSAY_TORCH: "", HF_HUB_OFFLINE: "1" };
-    const { code, stdout } = await cli(["report", folder], { env });
-    expect([code, readdirSync(empty)]).toEqual([0, []]);
+    const { code, stdout, stderr } = await cli(["report", folder], { env });
+    expect([code, stderr, readdirSync(empty)]).toEqual([0, "", []]);
     expect(stdout).toContain("report.html");
     expect(files.filter((file, i) => read(folder, file) !== before[i])).toEqual([]);
   });
@@ -113,7 +113,10 @@ describe("the report of a grid", () => {
 describe("the verdict", () => {
   it.each([
     ["1 of 2 fine-tuned detectors beats the baselines.", [run("baseline", 0), run("focal", 3), baseline(0)]],
-    ["The fine-tuned detector beats chance, but not the best simple baseline.", [run("focal", 1), baseline(3)]],
+    [
+      "The fine-tuned detector beats chance, with no clear lead over a simple baseline.",
+      [run("focal", 1), baseline(3)],
+    ],
     ["No fine-tuned detector is distinguishable from chance.", [run("focal", 0), baseline(3)]],
     [
       "Fine-tuning collapsed: every function gets the same score.",
@@ -130,6 +133,14 @@ describe("the verdict", () => {
   ])("can be: %s", async (headline, plan) => {
     expect(headlineIn(await reported(plan))).toBe(headline);
   });
+});
+
+it("gives no verdict and no curve on a test set with one class", async () => {
+  const rows = { valid: ROWS.valid, test: rowsOf(Array(200).fill(0)) };
+  const folder = await saveStudy(scratch(), { rows, plan: [run("focal", 1), baseline(1)] });
+  await reportStudy(folder);
+  expect(headlineIn(folder)).toBe("There is no verdict, since all rows have one label.");
+  expect(readdirSync(join(folder, "figures")).filter((name) => name.startsWith("roc"))).toEqual([]);
 });
 
 it("reports what an unfinished study has, and names what it lacks", async () => {

@@ -36,8 +36,7 @@ describe("a table", () => {
 
   it("is a booktabs table in LaTeX, which runs over pages when it is long", () => {
     expect(latexTable(table(ROWS))).toContain(
-      String.raw`\caption{Title. At 95\%.}\label{tab:t}
-\begin{tabular}{lrr}
+      String.raw`\begin{tabular}{lrr}
 \toprule
 Model & MCC & AUC \\
 \midrule
@@ -46,6 +45,7 @@ a\_b & $-$0.123 $\pm$ 0.010 & 0.400 to 0.600 \\
 \bottomrule
 \end{tabular}`,
     );
+    expect(latexTable(table(ROWS))).toContain("\\caption{Title. At 95\\%.}\\label{tab:t}");
     expect(latexTable(table(Array(100).fill(ROWS[0])))).toContain("\\begin{longtable}{lrr}");
   });
 

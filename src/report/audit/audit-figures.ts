@@ -5,6 +5,9 @@ import { type Figure, fileWord, landmark } from "../figures/figure.js";
 import { histogramChart } from "../figures/histogram-chart.js";
 import { counted, formatMetric, formatShare } from "../format-metric.js";
 
+/** The share of the axis that a window's label takes. */
+const LABEL_ROOM = 0.09;
+const TOKENS_DRAWN = 1024;
 const COUNT_AXIS = { y: "Pairs", format: ",~r" };
 
 export function similarityFigure({ similarity }: Audit): Figure | null {
@@ -30,26 +33,31 @@ function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly numb
   const [{ histogram, median }] = alike;
   const { edges, counts } = histogram;
   const names = alike.map(({ tokenizer }) => tokenizerLabel(tokenizer));
-  const pastWindows = edges.findIndex((edge) => edge > Math.max(...lengths));
-  const end = Math.max(counts.findLastIndex(Boolean) + 1, pastWindows < 0 ? counts.length : pastWindows);
-  const overflow = end === counts.length ? " The last bar holds all that lie further." : "";
+  const filled = edges[counts.findLastIndex(Boolean) + 1];
+  // The last bin holds all that lies beyond it, so it is never drawn.
+  const reach = Math.min(Math.max(2 * Math.max(...lengths), Math.min(filled, TOKENS_DRAWN)), edges[counts.length - 1]);
+  const end = edges.findIndex((edge) => edge >= reach);
+  const further = counts.slice(end).reduce((sum, count) => sum + count, 0);
+  const overflow = further > 0 ? ` Past the axis: ${counted(further, "pair")}.` : "";
+  const windows = lengths.filter((length) => length <= reach);
+  const hasRoom = (i: number) => (windows[i + 1] ?? Infinity) - windows[i] > LABEL_ROOM * reach;
   return {
     name: `first-change-${fileWord(names[0])}`,
     title: `Where fixes lie, for ${names.join(" and ")}`,
     caption:
-      "Each dashed line ends a token window: a pair to its right is one input to a model of that length. " +
+      `A dashed line ends each token window (${lengths.join(", ")}): to such a model, a pair on its right is one input. ` +
       `The median first change comes after ${counted(median, "token")}.${overflow}`,
     chart: histogramChart(
       { edges: edges.slice(0, end + 1), heights: { pairs: counts.slice(0, end) } },
       { x: "Tokens before the first change", ...COUNT_AXIS },
-      lengths.filter((length) => length <= edges[end]).flatMap((length) => landmark(length, `${length}`)),
+      windows.flatMap((length, i) => landmark(length, hasRoom(i) ? `${length}` : "")),
     ),
   };
 }
 
 /** One for each distinct tokenizer, without commit context. */
 export function firstChangeFigures({ firstChanges, truncation }: Audit): Figure[] {
-  const lengths = [...new Set(truncation.map(({ maxLength }) => maxLength))];
+  const lengths = [...new Set(truncation.map(({ maxLength }) => maxLength))].sort((a, b) => a - b);
   const plain = firstChanges.filter(({ commitContext }) => !commitContext);
   const alike = groupBy(plain, ({ histogram, median }) => [median, ...histogram.counts].join());
   return [...alike.values()].map((group) => firstChangeFigure(group, lengths));

@@ -58,7 +58,7 @@ export function shortcutsTable({ shortcuts }: Audit): PageTable | null {
     numberColumn("ROC-AUC", ({ rocAuc }) => rocAuc),
     textColumn("Beyond chance", ({ beyondChance }) => (beyondChance ? "yes" : "no")),
   ]);
-  return table && { ...table, filters: ["Split", "Shortcut"] };
+  return table && { ...table, ...(shortcuts.length > 12 && { filters: ["Split", "Shortcut"] }) };
 }
 
 export function truncationTable({ truncation }: Audit): Table | null {

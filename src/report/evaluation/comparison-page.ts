@@ -12,7 +12,7 @@ import type { Block, Page } from "../page/render-page.js";
 import { type PageOptions, writePage } from "../page/write-page.js";
 import { intervalColumn, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../tables/table.js";
 import { pairsTable } from "./evaluation-tables.js";
-import { pairFigure, rankingFigures, reproduceSection, wrongPairsOf } from "./judged-blocks.js";
+import { outcomesFigure, rankingFigures, reproduceSection, wrongPairsOf } from "./judged-blocks.js";
 
 function differencesTable({ a, b, differences }: Comparison): Table | null {
   const defined = METRIC_NAMES.filter((name) => a.metrics[name] !== null || b.metrics[name] !== null);
@@ -58,7 +58,7 @@ function resultBlocks(result: Comparison): Block[] {
     smallPrint(comparisonNotes(result)),
     pairsTable(runs, result),
     {
-      columns: [...rankingFigures(drawn, result), pairFigure(runs.map(({ name, pairs }) => ({ label: name, pairs })))],
+      columns: [...rankingFigures(drawn, result), outcomesFigure(runs)],
     },
     wrongPairsOf(curves),
   ];

@@ -10,7 +10,7 @@ import { html } from "../page/html.js";
 import type { Block, Page } from "../page/render-page.js";
 import { type PageOptions, writePage } from "../page/write-page.js";
 import { baselinesTable, detectorsOf, metricsTable, pairsTable, sliceTables } from "./evaluation-tables.js";
-import { pairFigure, rankingFigures, reproduceSection, wrongPairsOf } from "./judged-blocks.js";
+import { outcomesFigure, rankingFigures, reproduceSection, wrongPairsOf } from "./judged-blocks.js";
 
 /** Leaves out the constant answers. */
 function fitted(result: Evaluation) {
@@ -37,14 +37,13 @@ function resultBlocks(result: Evaluation): Block[] {
       curves === own ? { name: "these predictions", curves } : { name: curves.name, curves, role: "baseline" },
   );
   const probabilities = own ? [reliabilityFigure(drawn[0]), scoresFigure(drawn[0], result.threshold)] : [];
-  const pairs = pairFigure(fitted(result).map(({ name, pairs }) => ({ label: name, pairs })));
+  const pairs = outcomesFigure(fitted(result));
   return [
-    metricsTable(result),
-    smallPrint(notesOf(result)),
+    { columns: [metricsTable(result), smallPrint(notesOf(result))] },
     baselinesTable(result),
     pairsTable(fitted(result), result),
     { columns: [...rankingFigures(own ? drawn : [], result), ...probabilities, pairs] },
-    wrongPairsOf(own ? [own] : []),
+    wrongPairsOf(own ? [{ ...own, name: drawn[0].name }] : []),
   ];
 }
 

@@ -3,7 +3,7 @@ import type { DataReport } from "../../evaluate/test-bench.js";
 import { describeData } from "../evaluation-text.js";
 import { type Drawn, lowRocFigure, precisionRecallFigure, rocFigure } from "../figures/curve-figures.js";
 import type { Figure } from "../figures/figure.js";
-import { type PairCounts, pairChart } from "../figures/pair-chart.js";
+import { type PairCounts, pairFigure } from "../figures/pair-chart.js";
 import { reproduceBlocks } from "../page/command-html.js";
 import { facts, heading, paragraph } from "../page/elements.js";
 import type { Html } from "../page/html.js";
@@ -16,11 +16,11 @@ export function rankingFigures(drawn: readonly Drawn[], { data }: DataReport): F
   return drawn.length > 0 ? [rocFigure(drawn), lowRocFigure(drawn, data), precisionRecallFigure(drawn, data)] : [];
 }
 
-export function pairFigure(rows: readonly { label: string; pairs: PairCounts | null }[]): Figure | null {
-  const paired = rows.flatMap(({ label, pairs }) => (pairs ? [{ label, pairs }] : []));
-  if (paired.length === 0) return null;
-  const caption = "A detector tells a flaw from its fix only where correct outweighs reversed.";
-  return { name: "pair-outcomes", title: "Pair outcomes", caption, chart: pairChart(paired) };
+export function outcomesFigure(detectors: readonly { name: string; pairs: PairCounts | null }[]): Figure | null {
+  return pairFigure(
+    "Pair outcomes",
+    detectors.map(({ name, pairs }) => ({ label: name, pairs })),
+  );
 }
 
 export function wrongPairsOf(curves: readonly NamedCurves[]): Html | null {

@@ -27,11 +27,14 @@ export const COLOURS = {
   pale: "#e4e7eb",
 };
 
-/** A name that fits a figure's width. A long path loses its middle. */
-export function fitted(name: string, limit = 52): string {
+/** A name no wider than `ems` times its font's size. A long path loses its middle. */
+export function fitted(name: string, ems = 26): string {
   const characters = [...printable(name).replace(/[\s\uFFFE\uFFFF]+/g, " ")];
-  if (characters.length <= limit) return characters.join("");
-  return `${characters.slice(0, limit >> 2).join("")}…${characters.slice((limit >> 2) + 1 - limit).join("")}`;
+  let text = characters.join("");
+  for (let kept = Math.min(characters.length, 4 * ems); textWidth(text, 1) > ems; kept--) {
+    text = `${characters.slice(0, kept >> 2).join("")}…${characters.slice((kept >> 2) - kept).join("")}`;
+  }
+  return text;
 }
 
 /** In pixels, near Helvetica's widths. */
@@ -70,4 +73,11 @@ export function fileWord(model: string): string {
     .toLowerCase()
     .replace(/[^a-z\d]+/g, "-")
     .slice(0, 40);
+}
+
+/** An axis for any field, over all `values` and a little to each side of a landmark, on which they may all lie. */
+export function axisAround(x: number, values: readonly number[], title: string) {
+  const domain = [Math.min(x - 0.01, ...values), Math.max(x + 0.01, ...values)];
+  const scale = { domain, zero: false, padding: 10, nice: false };
+  return (field: string) => ({ field, type: "quantitative", title, scale }) as const;
 }

@@ -1,6 +1,6 @@
 import type { Interval } from "../../records/judgement.js";
 import { formatMetric } from "../format-metric.js";
-import { type Chart, COLOURS, landmark } from "./figure.js";
+import { axisAround, type Chart, COLOURS, landmark } from "./figure.js";
 import { type Labelled, rowLayout } from "./row-layout.js";
 
 export interface Estimate extends Labelled {
@@ -24,12 +24,15 @@ export function intervalChart(
     value,
     low: interval?.[0] ?? value,
     high: interval?.[1] ?? value,
-    text: formatMetric(value),
+    text: formatMetric(value).replace("-", "−"),
     colour: reference ? COLOURS.grey : COLOURS.blue,
   }));
   const data = { values };
-  const x = (field: string) =>
-    ({ field, type: "quantitative", title, scale: { zero: false, padding: 10, nice: false } }) as const;
+  const x = axisAround(
+    line[0],
+    values.flatMap(({ low, value, high }) => [low, value, high].filter((end) => end !== null)),
+    title,
+  );
   const color = { field: "colour", type: "nominal", scale: null } as const;
   return chart([
     { data, mark: { type: "rule", strokeWidth: 2 }, encoding: { x: x("low"), x2: { field: "high" }, y, color } },

@@ -1,5 +1,5 @@
 import type { PairOutcomes } from "../../records/scores.js";
-import { type Chart, COLOURS, seriesColour } from "./figure.js";
+import { type Chart, COLOURS, type Figure, seriesColour } from "./figure.js";
 import { type Labelled, rowLayout } from "./row-layout.js";
 
 /** Correct and reversed lie at the two ends, where their lengths are easy to compare. */
@@ -12,7 +12,7 @@ const OUTCOMES = [
 
 export type PairCounts = Pick<PairOutcomes, "count" | (typeof OUTCOMES)[number][0]>;
 
-export function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]): Chart {
+function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]): Chart {
   const { rows, y, chart } = rowLayout(items);
   const values = rows.flatMap(({ pairs, y }) => {
     let end = 0;
@@ -41,4 +41,12 @@ export function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]):
       },
     },
   ]);
+}
+
+/** Null for data without pairs. */
+export function pairFigure(title: string, items: readonly (Labelled & { pairs: PairCounts | null })[]): Figure | null {
+  const paired = items.flatMap(({ pairs, ...item }) => (pairs ? [{ ...item, pairs }] : []));
+  if (paired.length === 0) return null;
+  const caption = "A detector tells a flaw from its fix only where correct outweighs reversed.";
+  return { name: "pair-outcomes", title, caption, chart: pairChart(paired) };
 }

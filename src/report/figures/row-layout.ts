@@ -25,7 +25,7 @@ export function rowLayout<Item extends Labelled>(items: readonly Item[]) {
   const count = rows.length + headings.length;
   const scale = { domain: [count, 0], nice: false };
   const y = { field: "y", type: "quantitative", axis: null, scale } as const;
-  const labels = rows.map((row) => ({ label: fitted(row.label, 26), y: row.y }));
+  const labels = rows.map((row) => ({ label: fitted(row.label, 13), y: row.y }));
   const labelsWidth = INDENT + Math.max(...labels.map(({ label }) => textWidth(label, FONT_SIZE)));
   const headingWidth = ({ label }: { label: string }) => BOLD * textWidth(label, FONT_SIZE);
   const gutter = INDENT + Math.max(labelsWidth, Math.min(WIDEST_GUTTER, Math.max(...headings.map(headingWidth))));

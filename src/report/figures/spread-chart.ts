@@ -1,5 +1,5 @@
 import type { Spread } from "../../records/summary.js";
-import { type Chart, COLOURS, landmark, seriesColour } from "./figure.js";
+import { axisAround, type Chart, COLOURS, landmark, seriesColour } from "./figure.js";
 import { type Labelled, rowLayout } from "./row-layout.js";
 
 const SERIES = { validation: COLOURS.orange, test: COLOURS.blue };
@@ -13,7 +13,11 @@ export function spreadChart(items: readonly (Labelled & Record<keyof typeof SERI
     ...point("validation", row.validation, row.y - 0.17),
     ...point("test", row.test, row.y + 0.17),
   ]);
-  const x = (field: string) => ({ field, type: "quantitative", title, scale: { padding: 10, nice: false } }) as const;
+  const x = axisAround(
+    0,
+    values.flatMap(({ low, high }) => [low, high]),
+    title,
+  );
   const color = seriesColour(SERIES);
   const shape = { ...color, scale: { domain: color.scale.domain, range: ["diamond", "circle"] } };
   return chart([

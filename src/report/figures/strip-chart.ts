@@ -1,4 +1,4 @@
-import { type Chart, COLOURS, landmark, seriesColour } from "./figure.js";
+import { axisAround, type Chart, COLOURS, landmark, seriesColour } from "./figure.js";
 import { type Labelled, rowLayout } from "./row-layout.js";
 
 const SERIES = { "other runs": COLOURS.sky, "chosen runs": COLOURS.vermilion, baselines: COLOURS.grey };
@@ -19,7 +19,11 @@ export function stripChart(strips: readonly Strip[], title: string): Chart {
   );
   const boxed = rows.filter((row) => row.points.length >= BOXED);
   const data = { values: boxed.flatMap((row) => row.points.map(({ value }) => ({ value, y: row.y }))) };
-  const x = { field: "value", type: "quantitative", title, scale: { padding: 10, nice: false } } as const;
+  const x = axisAround(
+    0,
+    points.map(({ value }) => value),
+    title,
+  )("value");
   const drawn = Object.entries(SERIES).filter(([series]) => points.some((point) => point.series === series));
   return chart([
     {

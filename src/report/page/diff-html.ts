@@ -43,7 +43,12 @@ function readerName(stops: readonly Stop[]): string {
 
 function banners(line: DiffLine, cuts: readonly Cut[]): Html[] {
   const byStop = [...groupBy(cuts, ({ stop }) => stop).values()];
-  const halvesOf = (own: Cut[]) => (own.length > 1 ? "both halves" : `the ${own[0].half} half`);
+  const halvesOf = (own: Cut[]) => {
+    const [first, second] = own.toSorted((a, b) => a.column - b.column);
+    if (!second) return `the ${first.half} half`;
+    const apart = line.kind !== "gap" && first.column < second.column;
+    return apart ? `the ${first.half} half, then of the other,` : "both halves";
+  };
   const where = line.kind === "gap" ? "in the text left out above" : "at the mark above";
   return [...groupBy(byStop, halvesOf)].map(
     ([halves, alike]) =>

@@ -21,7 +21,7 @@ export interface Page {
   sections: { title: string; blocks: Block[] }[];
 }
 
-export interface RenderedPage {
+interface RenderedPage {
   html: string;
   /** What the page shows, in its order. */
   tables: Table[];

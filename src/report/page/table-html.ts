@@ -5,22 +5,30 @@ import { type Html, html } from "./html.js";
 
 /** A searchable table with more rows is left out of print. */
 const LONG = 45;
+/** A longer name, such as a model's path, may wrap. */
+const LONG_WORD = 32;
 
-/** A table with `filters` can be searched, and has a menu for each column named there. */
-export type PageTable = Table & { filters?: string[] };
+export interface PageTable extends Table {
+  /** Makes it searchable, with a menu for each column named here. */
+  filters?: string[];
+  /** Whether each row stands back, as a quoted one does. */
+  muted?: boolean[];
+}
 
-function cellHtml({ text, values: [value], level }: Cell, { kind }: Heading): Html {
-  if (kind === "number") return html`<td class="number" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
-  return html`<td class="${kind}">${level ? badge({ level, label: text }) : text}</td>`;
+function cellHtml({ text, values: [value], level }: Cell, { kind, header }: Heading): Html {
+  if (kind !== "number") {
+    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge({ level, label: text }) : text}</td>`;
+  }
+  return html`<td class="number" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
 }
 
 export function tableHtml(table: PageTable, number: number): Html {
-  const { name, title, caption, headings, rows, filters } = table;
+  const { name, title, caption, headings, rows, filters, muted } = table;
   const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
   const facets = columns.map((column) => [headings[column].header, rows.map((cells) => cells[column].text)]);
   const body = rows.map(
-    (cells) =>
-      html`<tr data-facets="${columns.map((column) => cells[column].text).join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
+    (cells, row) =>
+      html`<tr ${muted?.[row] && html`class="muted" `}data-facets="${columns.map((column) => cells[column].text).join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
   );
   const downloads = TABLE_FORMATS.map(({ label, extension, type, write }) =>
     download(label, `${name}.${extension}`, type, write(table)),

@@ -5,7 +5,7 @@ import { diffHtml } from "./diff-html.js";
 import { browser, heading, paragraph } from "./elements.js";
 import { type Html, html } from "./html.js";
 
-export type WrongPair = Curves["wrongPairs"][number] & {
+type WrongPair = Curves["wrongPairs"][number] & {
   detector: string;
   /** The scored set, where there are several. */
   set?: string;
@@ -15,7 +15,8 @@ export type WrongPair = Curves["wrongPairs"][number] & {
 };
 
 function probabilities({ vulnerableProbability, fixedProbability }: WrongPair): string {
-  const digits = fixedProbability - vulnerableProbability < 0.002 ? 6 : 3;
+  const firstDifferent = Math.ceil(-Math.log10(fixedProbability - vulnerableProbability));
+  const digits = Math.min(Math.max(3, firstDifferent + 1), 9);
   return `vulnerable ${formatMetric(vulnerableProbability, digits)}, fix ${formatMetric(fixedProbability, digits)}`;
 }
 
@@ -31,7 +32,7 @@ export function wrongPairsHtml(pairs: readonly WrongPair[]): Html | null {
   }));
   const intro =
     "For each detector, the pairs whose fix most outscores its vulnerable half, with the probability that it gave " +
-    "each. Rows count from 0.";
+    "each. Where the two are nearly equal, it hardly tells the halves apart. Rows count from 0.";
   return html`<div id="wrong-pairs">
     ${[heading("Confidently wrong pairs"), paragraph(intro), browser("pairs", ["Detector", "Set"], entries)]}
   </div>`;

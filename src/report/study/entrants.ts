@@ -31,6 +31,11 @@ export function entrantsOf({ best, baselines }: Summary, set: string): Entrant[]
   ];
 }
 
+/** Without the constant answers, which have no verdict worth showing. */
+export function judgedEntrants(summary: Summary, set: string): Entrant[] {
+  return entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
+}
+
 /** The rows that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
 export function byValidation(rows: readonly BestRow[]): BestRow[] {
   const mcc = (row: BestRow) => row.valid.mcc.mean ?? -1;

@@ -15,12 +15,18 @@ function stripOf(runs: readonly RunRow[]): Strip {
   });
   if (settings.kind === "baseline") return { group: BASELINES, label: settings.model, points };
   const dagger = runs.every(({ repeat }) => repeat) ? " †" : "";
-  return { group: settings.model, label: `${settings.strategy}${dagger}`, points };
+  return {
+    group: settings.model,
+    label: `${settings.strategy}${settings.commitContext ? " +context" : ""}${dagger}`,
+    points,
+  };
 }
 
 /** The paper's Figure 3. */
 export function mccFigure({ runs, best }: Summary): Figure | null {
-  const byRow = groupBy(runs, ({ settings }) => `${settings.model} ${"strategy" in settings && settings.strategy}`);
+  const byRow = groupBy(runs, ({ settings }) =>
+    settings.kind === "encoder" ? [settings.model, settings.strategy, settings.commitContext].join() : settings.model,
+  );
   const strips = [...byRow.values()].map(stripOf).filter(({ points }) => points.length > 0);
   if (best.length === 0 || strips.length === 0) return null;
   return {

@@ -1,6 +1,7 @@
 import type { StrategyName } from "../../records/run-settings.js";
 import type { BestRow, Summary } from "../../records/summary.js";
-import { numberColumn, type Table, tableOf, textColumn } from "../tables/table.js";
+import type { PageTable } from "../page/table-html.js";
+import { numberColumn, tableOf, textColumn } from "../tables/table.js";
 import { strategyLabel } from "./entrants.js";
 import { daggerNote } from "./result-tables.js";
 
@@ -54,7 +55,7 @@ function isCounterpart(row: BestRow, { model, strategy }: Line): boolean {
 }
 
 /** For the `paper` preset on paired data: our rows, each above its published counterpart where it has one. */
-export function publishedTable(summary: Summary): Table | null {
+export function publishedTable(summary: Summary): PageTable | null {
   const { preset, data, best } = summary;
   if (preset !== "paper" || !data.inputs.test.paired) return null;
   const published = Object.entries(PUBLISHED).flatMap(([model, byStrategy]) =>
@@ -67,10 +68,11 @@ export function publishedTable(summary: Summary): Table | null {
   const caption =
     `The published rows are Table 1 of ${PAPER}: means of three seeds on PrimeVul, after five epochs. ` +
     `Ours are on the test set of ${data.name}, with this study's grid.${daggerNote(summary)}`;
-  return tableOf<Line>({ name: "published", title: "Beside the published results", caption }, lines, [
+  const table = tableOf<Line>({ name: "published", title: "Beside the published results", caption }, lines, [
     textColumn("Model", ({ model }) => model),
     textColumn("Strategy", ({ strategy }) => strategy),
     textColumn("Source", ({ source }) => source),
     ...HEADERS.map((header, i) => numberColumn<Line>(header, ({ values }) => values[i])),
   ]);
+  return table && { ...table, muted: lines.map(({ source }) => source === "published") };
 }

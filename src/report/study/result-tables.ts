@@ -11,7 +11,7 @@ import {
   textColumn,
   verdictColumn,
 } from "../tables/table.js";
-import { type Entrant, entrantsOf } from "./entrants.js";
+import { type Entrant, entrantsOf, judgedEntrants } from "./entrants.js";
 
 const NAME_COLUMNS = [
   textColumn<Entrant>("Model", ({ group }) => group),
@@ -20,10 +20,6 @@ const NAME_COLUMNS = [
 
 export function daggerNote({ best }: Summary): string {
   return best.some((row) => row.sameAs) ? " † marks the very same runs as an earlier row, trained once." : "";
-}
-
-function judged(summary: Summary, set: string): Entrant[] {
-  return entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
 }
 
 /** The paper's Table 1. */
@@ -51,7 +47,7 @@ export function resultsTable(summary: Summary, set: string): Table | null {
 }
 
 export function verdictsTable(summary: Summary, set: string): Table | null {
-  const rows = judged(summary, set);
+  const rows = judgedEntrants(summary, set);
   const rival = rows.map(({ result }) => result.verdict.baseline?.name).find(Boolean);
   const lead = rival ? ` The lead is in ROC-AUC over ${rival}, the best baseline on validation.` : "";
   const caption = `95% intervals. The p-values are two-sided, after Holm's correction.${lead}`;
@@ -75,7 +71,7 @@ export function pairsTable(summary: Summary, set: string): Table | null {
   const caption =
     `${PAIR_KEY} The sign test counts the runs in which the two differ at p < 0.05. Ranking is the share of pairs ` +
     `whose vulnerable half scores higher. ${describeShorterRule(shorter)}`;
-  return tableOf({ name: "pairs", title: `Pair outcomes on ${set}`, caption }, judged(summary, set), [
+  return tableOf({ name: "pairs", title: `Pair outcomes on ${set}`, caption }, judgedEntrants(summary, set), [
     ...NAME_COLUMNS,
     ...pairColumns<Entrant>(({ result }) => result.pairs),
     textColumn("Sign test", signTests),
@@ -84,7 +80,7 @@ export function pairsTable(summary: Summary, set: string): Table | null {
 }
 
 export function fullThresholdTable(summary: Summary, set: string): Table | null {
-  const rows = judged(summary, set).filter(({ result }) => result.pairsAtFullThreshold);
+  const rows = judgedEntrants(summary, set).filter(({ result }) => result.pairsAtFullThreshold);
   const about = {
     name: "pairs-at-full-threshold",
     title: `Pair outcomes on ${set}, at the full set's threshold`,

@@ -7,7 +7,6 @@ import type { Block } from "../page/render-page.js";
 import { wrongPairsHtml } from "../page/wrong-pairs-html.js";
 import { warningNotes } from "../summary-text.js";
 import type { Table } from "../tables/table.js";
-import { entrantsOf } from "./entrants.js";
 import { effectFigures, lossFigures, mccFigure } from "./grid-figures.js";
 import { chosenTable, runsTable } from "./grid-tables.js";
 import { publishedTable } from "./published-table.js";
@@ -26,21 +25,24 @@ function setBlocks(summary: Summary, set: string): Block[] {
   const synthetic = summary.data.synthetic && !set.startsWith("extra-");
   const own = <T extends Table | Figure>(item: T | null) =>
     item && { ...item, synthetic, name: main ? item.name : `${item.name}.${set}` };
-  const judged = entrantsOf(summary, set).filter(({ kind }) => kind !== "constant");
+  const judged = [
+    ...summary.best.filter((row) => !row.sameAs),
+    ...summary.baselines.filter((row) => row.runs.length > 0),
+  ];
   const curves = curveFigures(summary, set);
-  const trained = summary.best.length > 0;
+  const seeded = summary.best.some((row) => row.seeds.length > 1);
   return [
     html`<h3 id="set-${set}">${setTitle(set)}</h3>`,
     paragraph(
       `${summary.data.inputs[set].file}: ${describeRows(basis)}. Calibration and thresholds come from ${basis.fittedOn}.`,
     ),
     own(resultsTable(summary, set)),
-    callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, result }) => ({ ...result, name })))]),
+    callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, sets }) => ({ ...sets[set], name })))]),
     own(verdictsTable(summary, set)),
     smallPrint([
-      `${describeResampling(basis)}${trained ? " and of the seeds" : ""}.`,
+      `${describeResampling(basis)}${seeded ? " and of the seeds" : ""}.`,
       describeBudget(basis),
-      ...(trained ? ["Each curve below is of one run: its row's median in validation MCC."] : []),
+      ...(seeded ? ["Each curve below is of one run: its row's median in validation MCC."] : []),
     ]),
     main && publishedTable(summary),
     own(pairsTable(summary, set)),

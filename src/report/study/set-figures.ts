@@ -10,33 +10,27 @@ import {
 } from "../figures/curve-figures.js";
 import { type Figure, fileWord } from "../figures/figure.js";
 import { intervalChart } from "../figures/interval-chart.js";
-import { pairChart } from "../figures/pair-chart.js";
-import { byValidation, curvesOfRow, entrantsOf, rivalOf } from "./entrants.js";
+import { pairFigure } from "../figures/pair-chart.js";
+import { byValidation, curvesOfRow, judgedEntrants, rivalOf } from "./entrants.js";
 import { daggerNote } from "./result-tables.js";
 
 /** The paper's Figure 2. */
 export function rocAucFigure(summary: Summary, set: string): Figure | null {
-  const estimates = entrantsOf(summary, set)
-    .filter(({ kind }) => kind !== "constant")
-    .map(({ group, label, kind, result }) => ({
-      group,
-      label,
-      value: result.metrics.rocAuc.mean,
-      interval: result.intervals.rocAuc,
-      reference: kind === "baseline",
-    }));
+  const estimates = judgedEntrants(summary, set).map(({ group, label, kind, result }) => ({
+    group,
+    label,
+    value: result.metrics.rocAuc.mean,
+    interval: result.intervals.rocAuc,
+    reference: kind === "baseline",
+  }));
   const chart = intervalChart(estimates, "ROC-AUC", [0.5, "chance"]);
   const caption = `Means over seeds with 95% intervals. The baselines are grey.${daggerNote(summary)}`;
   return chart && { name: "roc-auc", title: `ROC-AUC on ${set}`, caption, chart };
 }
 
 export function pairsFigure(summary: Summary, set: string): Figure | null {
-  const rows = entrantsOf(summary, set).flatMap(({ group, label, kind, result: { pairs } }) =>
-    pairs && kind !== "constant" ? [{ group, label, pairs }] : [],
-  );
-  if (rows.length === 0) return null;
-  const caption = "A detector tells a flaw from its fix only where correct outweighs reversed.";
-  return { name: "pair-outcomes", title: `Pair outcomes on ${set}`, caption, chart: pairChart(rows) };
+  const rows = judgedEntrants(summary, set).map(({ group, label, result }) => ({ group, label, pairs: result.pairs }));
+  return pairFigure(`Pair outcomes on ${set}`, rows);
 }
 
 function drawnOf(summary: Summary, set: string, rows: readonly (TableRow | BestRow | undefined)[]): Drawn[] {

@@ -1,10 +1,10 @@
 import type { Verdict } from "../../records/judgement.js";
-import type { BestRow, Summary } from "../../records/summary.js";
+import type { BestRow, Summary, TableRow } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import { auditStatements } from "../audit-statements.js";
 import { counted } from "../format-metric.js";
 import { badge, bulletList, callout, headline, paragraph } from "../page/elements.js";
-import { type Html, html } from "../page/html.js";
+import { type Content, type Html, html } from "../page/html.js";
 import type { Block } from "../page/render-page.js";
 import { byValidation, rivalOf } from "./entrants.js";
 import { rocAucFigure } from "./set-figures.js";
@@ -12,6 +12,8 @@ import type { StudyView } from "./study-view.js";
 
 const AUDIT_STATEMENTS = 3;
 const NAMES_LISTED = 6;
+/** With this many rows, the figure leaves room for the cautions beside it. */
+const TALL_FIGURE_ROWS = 12;
 
 /** What the best verdict among distinct detectors says of them all. */
 function finding(verdicts: readonly Verdict[]): string {
@@ -25,7 +27,7 @@ function finding(verdicts: readonly Verdict[]): string {
   if (count("better-than-baselines") > 0) return beat(count("better-than-baselines"), "the baselines");
   if (count("better-than-chance") > 0) return beat(count("better-than-chance"), "chance");
   if (count("not-better-than-baseline") > 0)
-    return `${beat(count("not-better-than-baseline"), "chance")}, but not the best simple baseline`;
+    return `${beat(count("not-better-than-baseline"), "chance")}, with no clear lead over a simple baseline`;
   if (count("chance") > 0) return "no fine-tuned detector is distinguishable from chance";
   if (count("undetermined") > 0) return "there is no verdict, since all rows have one label";
   return "fine-tuning collapsed: every function gets the same score";
@@ -39,49 +41,59 @@ function studyHeadline({ best, plan }: Summary): string {
 }
 
 /** Which detectors got which verdict, where they differ. */
-function tally(rows: readonly BestRow[]): Html | null {
+function tally(rows: readonly BestRow[]): Html[] {
   const groups = [...groupBy(rows, ({ verdict }) => verdict.level).values()];
-  if (groups.length < 2) return null;
   const names = (group: BestRow[]) =>
     group.length > NAMES_LISTED ? counted(group.length, "detector") : group.map(({ name }) => name).join(", ");
-  return bulletList(groups.map((group) => html`${badge(group[0].verdict)}: ${names(group)}`));
+  return groups.length > 1 ? groups.map((group) => paragraph(html`${badge(group[0].verdict)}: ${names(group)}`)) : [];
 }
 
-function reasons(summary: Summary): Html {
-  const ranked = byValidation(summary.best);
-  const leader = ranked[0] ?? rivalOf(summary, "test");
-  if (!leader) return paragraph("No baseline has finished either.");
-  const onSet = (set: string) => {
-    const { verdict } = leader.sets[set];
-    return paragraph(html`On <b>${set}</b>: ${badge(verdict)}. ${verdict.reason}`);
-  };
-  const [test, ...others] = Object.keys(summary.sets);
-  const otherFinding = (set: string) =>
-    ranked.length > 0
-      ? paragraph(html`On <a href="#set-${set}">${set}</a>, ${finding(ranked.map((row) => row.sets[set].verdict))}.`)
-      : onSet(set);
-  const repeats = summary.best.length - ranked.length;
-  return html`${[
+function reason(lead: string, { name, sets }: TableRow, set = "test"): Html {
+  const { verdict } = sets[set];
+  return paragraph(html`${lead} <b>${name}</b>. On ${set}: ${badge(verdict)}. ${verdict.reason}`);
+}
+
+function baselineReasons(summary: Summary): Content {
+  return Object.keys(summary.sets).map((set) => {
+    const rival = rivalOf(summary, set);
+    return rival && reason("The best baseline on validation is", rival, set);
+  });
+}
+
+function detectorReasons({ best, sets }: Summary): Content {
+  const ranked = byValidation(best);
+  const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
+  const repeats = best.length - ranked.length;
+  const otherSets = Object.keys(sets).filter((set) => set !== "test");
+  return [
     tally(ranked),
-    paragraph(html`The best ${ranked.length > 0 ? "detector" : "baseline"} on validation is <b>${leader.name}</b>.`),
-    onSet(test),
-    others.map(otherFinding),
-    repeats > 0 &&
-      paragraph(
-        `Of the table's ${summary.best.length} fine-tuned rows, ${repeats} repeat another's runs and count once.`,
-      ),
+    reason("The best detector on validation is", ranked[0]),
+    winner && winner !== ranked[0] && reason("One that beats the baselines is", winner),
+    otherSets.map((set) =>
+      paragraph(html`On <a href="#set-${set}">${set}</a>, ${finding(ranked.map((row) => row.sets[set].verdict))}.`),
+    ),
+    repeats > 0 && paragraph(`${repeats} of the ${best.length} fine-tuned rows repeat another's runs, and count once.`),
+  ];
+}
+
+function cautions({ summary, audit }: StudyView): Html {
+  const [leader] = byValidation(summary.best);
+  const warnings = leader?.sets.test.warnings ?? [];
+  const limits = audit ? auditStatements(audit).slice(0, AUDIT_STATEMENTS) : [];
+  return html`${[
+    callout("Keep in mind", [
+      ...summary.notes,
+      ...(warnings.length > 0 ? [`${leader.name}: ${warnings.join(" ")}`] : []),
+    ]),
+    limits.length > 0 && html`<p><b>What the data can tell.</b> The worst of <a href="#dataset">its audit</a>:</p>`,
+    bulletList(limits),
   ]}`;
 }
 
-export function verdictSection({ summary, audit }: StudyView): Block[] {
-  const [leader] = byValidation(summary.best);
-  const warnings = leader?.sets.test.warnings.map((warning) => `${leader.name}: ${warning}`) ?? [];
-  const lead = html`<div>${[headline(studyHeadline(summary)), reasons(summary)]}</div>`;
-  const limits = audit ? auditStatements(audit).slice(0, AUDIT_STATEMENTS) : [];
-  return [
-    { columns: [lead, rocAucFigure(summary, "test")] },
-    callout("Keep in mind", [...summary.notes, ...warnings]),
-    limits.length > 0 && html`<p><b>What the data can tell.</b> The worst of <a href="#dataset">its audit</a>:</p>`,
-    bulletList(limits),
-  ];
+export function verdictSection(view: StudyView): Block[] {
+  const { summary } = view;
+  const reasons = summary.best.length > 0 ? detectorReasons(summary) : baselineReasons(summary);
+  const beside = summary.best.length >= TALL_FIGURE_ROWS;
+  const lead = html`<div>${[headline(studyHeadline(summary)), reasons, beside && cautions(view)]}</div>`;
+  return [{ columns: [lead, rocAucFigure(summary, "test")] }, !beside && cautions(view)];
 }

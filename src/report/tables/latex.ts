@@ -52,33 +52,33 @@ export function latexTable(table: Table): string {
   const caption = `\\caption{${latexText(fullCaption(table))}}\\label{tab:${name}}`;
   const head = ["\\toprule", line(headings.map(({ header }) => latexText(header))), "\\midrule"];
   const body = [...rows.map((cells) => line(cells.map(({ text }, column) => cell(text, column)))), "\\bottomrule"];
-  const compact = "\\footnotesize\\setlength{\\tabcolsep}{4pt}";
   const lines =
     rows.length > FLOAT_ROWS
-      ? [
-          "% Needs \\usepackage{booktabs,longtable}",
-          `{${compact}`,
-          ...environment("longtable", types, [
-            `${caption} \\\\`,
-            ...head,
-            "\\endfirsthead",
-            ...head,
-            "\\endhead",
-            ...body,
-          ]),
-          "}",
-        ]
-      : [
-          "% Needs \\usepackage{booktabs}",
-          ...environment("table*", null, [
-            `\\centering${compact}`,
-            caption,
-            ...environment("tabular", types, [...head, ...body]),
-          ]),
-        ];
+      ? longTable(types, [`${caption} \\\\`, ...head, "\\endfirsthead", ...head, "\\endhead", ...body])
+      : floatingTable(types, caption, [...head, ...body]);
   return `${lines.join("\n")}\n`;
 }
 
-function environment(name: string, argument: string | null, lines: string[]): string[] {
-  return [`\\begin{${name}}${argument === null ? "" : `{${argument}}`}`, ...lines, `\\end{${name}}`];
+function floatingTable(types: string, caption: string, lines: string[]): string[] {
+  return [
+    "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
+    "\\begin{table*}",
+    "\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\\providecommand{\\resizebox}[3]{#3}",
+    caption,
+    "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%",
+    `\\begin{tabular}{${types}}`,
+    ...lines,
+    "\\end{tabular}}",
+    "\\end{table*}",
+  ];
+}
+
+function longTable(types: string, lines: string[]): string[] {
+  return [
+    "% Needs \\usepackage{booktabs,longtable}.",
+    "{\\scriptsize\\setlength{\\tabcolsep}{2pt}",
+    `\\begin{longtable}{${types}}`,
+    ...lines,
+    "\\end{longtable}}",
+  ];
 }
