@@ -12,6 +12,9 @@
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace {
 
@@ -142,6 +145,12 @@ void dieWithParent(const Info&) {
 #endif
 }
 
+void returnFreeMemory(const Info&) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 // Exports a function, turning C++ exceptions into JavaScript errors.
 template <typename Function>
 void define(Napi::Object exports, const char* name, Function function) {
@@ -164,6 +173,7 @@ Napi::Object init(Napi::Env, Napi::Object exports) {
   define(exports, "takeGrad", takeGrad);
   define(exports, "deviceCount", deviceCount);
   define(exports, "dieWithParent", dieWithParent);
+  define(exports, "returnFreeMemory", returnFreeMemory);
   define(exports, "release", [](const Info& info) { tensors.erase(toInt(info[0])); });
   define(exports, "liveTensors", [](const Info& info) { return Napi::Number::New(info.Env(), tensors.size()); });
   define(exports, "requireGrad", [](const Info& info) { toTensor(info[0]).set_requires_grad(true); });

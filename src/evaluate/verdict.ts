@@ -34,7 +34,8 @@ function corrected(tests: readonly (Difference | null)[]): (Test | null)[] {
 }
 
 /** Why a test fails to show a value above `floor`, or null when it shows one. */
-function shortfall({ interval: [low], p, adjustedP }: Test, floor: number): string | null {
+function shortfall({ interval: [low, high], p, adjustedP }: Test, floor: number): string | null {
+  if (high < floor) return `which lies below ${floor}`;
   if (low <= floor) return `which reaches down to ${floor}`;
   if (adjustedP < ALPHA) return null;
   const correction = adjustedP > p ? " after Holm's correction" : "";

@@ -20,6 +20,7 @@ interface Bridge {
   threads(): number;
   deviceCount(type: "cuda" | "mps"): number;
   dieWithParent(): void;
+  returnFreeMemory(): void;
 }
 
 const path = process.env.VULNASSAY_BRIDGE;

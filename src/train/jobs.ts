@@ -5,6 +5,7 @@ import { completeWeights, readWeights, storedName } from "../model/encoder-weigh
 import type { Logits } from "../records/logits.js";
 import type { Precision } from "../records/run-settings.js";
 import type { OnProgress } from "../support/progress.js";
+import { bridge } from "../torch/bridge.js";
 import type { DeviceInfo } from "../torch/device-info.js";
 import { checkDevice } from "./check-device.js";
 import { fineTune, type Recipe } from "./fine-tune.js";
@@ -34,6 +35,8 @@ async function withEncoder<T>(
   const encoder = new Encoder(config, completeWeights(stored, config, seed), { device, precision });
   const result = await work(encoder);
   encoder.release();
+  // The allocator keeps freed memory from step to step. Kept from run to run, its holes would add up.
+  bridge.returnFreeMemory();
   return result;
 }
 
