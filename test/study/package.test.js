@@ -121,7 +121,7 @@ describe("the docs' examples", () => {
     const rows = { valid: rowsOf(everyNth(40, 4)), test: rowsOf(everyNth(40, 4)) };
     const plan = [{ run: "run", settings: encoder(), logits: (set) => noisyLogits(rows[set].label, 1, set) }];
     await saveStudy(join(folder, "results", "sample"), { rows, plan });
-    cpSync(data, join(folder, "data"), { recursive: true });
+    for (const copy of [folder, join(folder, "data")]) cpSync(data, copy, { recursive: true });
     cpSync(smallTokenizerFolder("BPE in tokenizer.json"), join(folder, "codebert"), { recursive: true });
     mkdirSync(join(folder, "primevul"));
     for (const split of ["train", "valid", "test"]) {
@@ -133,7 +133,7 @@ describe("the docs' examples", () => {
     const lines = toyRows("test", 40).map(
       ({ idx, target }) => `${idx}\t${target}\t${0.1 + 0.5 * target + idx / 200}\n`,
     );
-    for (const name of ["predictions", "test.predictions", "valid.predictions", "ours", "theirs"]) {
+    for (const name of ["p", "predictions", "test.predictions", "valid.predictions", "ours", "theirs"]) {
       writeFileSync(join(folder, `${name}.txt`), lines.join(""));
     }
     return folder;
