@@ -28,13 +28,14 @@ function workerMegabytes() {
 
 const byHundred = [];
 const onProgress = ({ unit, done }) => {
-  if (unit === "steps") byHundred[Math.ceil(done / 100) - 1] = workerMegabytes();
+  const hundred = Math.ceil(done / 100) - 1;
+  if (unit === "steps") byHundred[hundred] = Math.max(byHundred[hundred] ?? 0, workerMegabytes());
 };
 const out = join(data, "run");
 const run = await trainDetector({ model, data, epochs: 1, batchSize: BATCH_SIZE, maxLength: 256, out, onProgress });
 rmSync(data, { recursive: true });
 
 console.log(`${hardware()}; ${model} in ${run.settings.precision}, ${run.training.steps} steps`);
-console.log(`MB after each 100 steps: ${byHundred.map(Math.round).join(", ")}`);
+console.log(`Most MB in each 100 steps: ${byHundred.map(Math.round).join(", ")}`);
 const growth = byHundred.at(-1) / byHundred[0] - 1;
-target(`growth after step 100: ${(100 * growth).toFixed(1)}%`, "at most 5%", growth <= 0.05);
+target(`growth from the first hundred to the last: ${(100 * growth).toFixed(1)}%`, "at most 5%", growth <= 0.05);

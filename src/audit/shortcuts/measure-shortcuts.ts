@@ -2,7 +2,7 @@ import { rocAuc } from "../../metrics/ranking.js";
 import type { Shortcut } from "../../records/audit.js";
 import { mix } from "../code-tokens.js";
 import type { Corpus, SplitFile } from "../corpus.js";
-import { countOf } from "../distribution.js";
+import { chanceError } from "./chance-error.js";
 import { FORMATTING_RULES, fieldRules, LENGTH_RULES } from "./fixed-rules.js";
 import { learnProjectRule, learnTokenRule } from "./learnt-rules.js";
 import type { Example, Rule } from "./rule.js";
@@ -69,15 +69,18 @@ function bestRules(rules: readonly Rule[], examples: readonly Example[]): Scored
   return scored.sort((a, b) => b.rocAuc - a.rocAuc).filter(({ beyondChance }, rank) => rank === 0 || beyondChance);
 }
 
-/** Null with one class. Under chance, ROC-AUC has a variance of at most (n + 1) / (12 n₀ n₁). */
+/** Null with one class. */
 function scoreRule(rule: Rule, examples: readonly Example[], mayReverse: boolean): Scored | null {
   const labels = examples.map(({ row }) => row.label);
-  const area = rocAuc(labels, examples.map(rule.score));
+  const scores = examples.map(rule.score);
+  const area = rocAuc(labels, scores);
   if (area === null) return null;
   const reversed = mayReverse && area < 0.5;
   const oriented = reversed ? 1 - area : area;
-  const vulnerable = countOf(labels, (label) => label === 1);
-  const standardError = Math.sqrt((labels.length + 1) / (12 * vulnerable * (labels.length - vulnerable)));
+  const standardError = chanceError(
+    examples.map(({ row }) => row),
+    scores,
+  );
   return {
     rule: `${reversed ? rule.low : rule.high} means vulnerable`,
     rocAuc: oriented,
