@@ -1,7 +1,7 @@
 import type { Answers } from "../metrics/answers.js";
 import { bootstrap, type Draws } from "../metrics/bootstrap.js";
 import { isConstant } from "../metrics/calibration.js";
-import { percentileInterval, studentTest } from "../metrics/inference.js";
+import { centredOn, percentileInterval, studentTest } from "../metrics/inference.js";
 import { RESAMPLED_METRICS } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Interval, Judgement } from "../records/judgement.js";
@@ -33,6 +33,9 @@ export function assess({ truth, units, basis }: TestSet, contenders: readonly Co
   return bootstrap(truth, units, runs, basis).map((draws, index) => {
     const measurements = runs[index].map((answers) => measure(truth, answers, basis.fprBudget));
     const metrics = byMetric((name) => spreadOf(measurements.map((run) => run.metrics[name])).mean);
+    if (basis.pairs > 0) {
+      for (const name of ["rocAuc", "averagePrecision"] as const) draws[name] = centredOn(metrics[name], draws[name]);
+    }
     const intervals: Judgement["intervals"] = {};
     for (const name of RESAMPLED_METRICS) {
       const interval = metrics[name] === null ? null : percentileInterval(draws[name]);

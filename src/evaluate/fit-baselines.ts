@@ -51,6 +51,11 @@ function asHardLabels(name: string, labels: Uint8Array, validScores: Float64Arra
 export async function fitBaselines(bench: TestBench, trainPath: string, hard: boolean): Promise<FittedBaselines> {
   const { options, set, rows } = bench;
   const file = await readDataFile(trainPath, options.read);
+  if (file.sha256 === bench.file.sha256) {
+    throw new InputError(
+      "--train-data is the test data, which the baselines would learn by heart. Give the training split.",
+    );
+  }
   const { train, valid } = bench.valid ? { train: file.rows, valid: bench.valid.rows } : holdOut(file, options.seed);
   const labels = labelsOf(valid);
   const baselines: FittedBaselines["baselines"] = [];
@@ -69,7 +74,6 @@ export async function fitBaselines(bench: TestBench, trainPath: string, hard: bo
   baselines.push(flagEverything(rows.length), answerPrevalence(rows.length, mean(Array.from(labels))));
   const notes = [
     !bench.valid && "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it.",
-    file.sha256 === bench.file.sha256 && "The training data is the test data, so the baselines look too good.",
     hard && "For the verdict, a baseline flags at the threshold with its best balanced accuracy on validation.",
   ].filter((note) => note !== false);
   return { baselines, rival: rivals.toSorted((a, b) => b.merit - a.merit)[0].contender, notes };

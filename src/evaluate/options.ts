@@ -1,26 +1,33 @@
 import { z } from "zod";
 import type { ReadOptions } from "../data/read-file.js";
 import type { PredictionOptions } from "../data/read-predictions.js";
-import { CHECK_NAMES } from "../records/audit.js";
+import { FINDING_KINDS } from "../records/finding-kinds.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/flag-name.js";
 import type { OnProgress } from "../support/progress.js";
 
+const PROBABILITY = "expected a probability, from 0 to 1";
+
 /** What `evaluate` and `compare` share. Each key is also a flag. */
 export const judgingSchema = z.object({
   data: z.string().describe("the labelled rows that were predicted"),
   validData: z.string().optional().describe("the labelled validation rows"),
-  threshold: z.number().min(0).max(1).optional().describe("flag a row at this probability or above"),
+  threshold: z
+    .number()
+    .min(0, PROBABILITY)
+    .max(1, PROBABILITY)
+    .optional()
+    .describe("flag a row at this probability or above"),
   ...scoringOptionsSchema.shape,
   ...bootstrapOptionsSchema.shape,
   without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
   checks: z
-    .array(z.enum(CHECK_NAMES))
+    .array(z.enum(FINDING_KINDS))
     .min(1)
     .optional()
-    .describe("with --without, the audit's checks to use (default: all)"),
+    .describe("with --without, the audit's checks to use, or leak or overlap (default: all)"),
 });
 export type Judging = z.output<typeof judgingSchema>;
 

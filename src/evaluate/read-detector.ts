@@ -108,6 +108,11 @@ export async function readDetector(
   if (kind === "hard" && (valid || bench.options.threshold !== undefined)) {
     notes.push("Hard labels have no threshold or calibration to set, so they are scored as they are.");
   }
+  if (kind !== "hard" && !valid) {
+    notes.push(
+      "No calibration or threshold was fitted here: --calibration and --threshold-rule need validation predictions.",
+    );
+  }
   return {
     ...tune(atRows(test, bench.rows), valid, bench),
     predictions: { file: path, kind, matchedBy, invalid, notes },

@@ -15,7 +15,7 @@ export interface Slice {
   pairs: PairOutcomes | null;
 }
 
-/** `lengthRocAuc` is what length alone still reaches inside the band. */
+/** `lengthRocAuc` is what length alone still reaches inside the band, in the direction that suits all bands best. */
 export type LengthBand = Slice & { lengthRocAuc: number | null };
 
 export interface Slices {
@@ -51,12 +51,17 @@ function lengthBands(groups: readonly number[][], rows: ScoredRows, answers: Ans
     lengthOf(sorted[Math.floor((band * sorted.length) / LENGTH_BANDS)]),
   );
   const bands = groupBy(sorted, (group) => edges.findLastIndex((edge) => lengthOf(group) >= edge));
-  return [...bands.values()].map((band) => {
+  const longerIsVulnerable = [...bands.values()].map((band) => {
     const members = band.flat();
     const name = `${Math.floor(lengthOf(band[0]))}–${Math.floor(lengthOf(band[band.length - 1]))}`;
     const [labels, lengths] = [rows.label, rows.length].map((column) => members.map((row) => column[row]));
     return { ...sliceOf(name, members, rows, answers), lengthRocAuc: rocAuc(labels, lengths) };
   });
+  if ((pooled(longerIsVulnerable, (band) => band.lengthRocAuc) ?? 1) >= 0.5) return longerIsVulnerable;
+  return longerIsVulnerable.map((band) => ({
+    ...band,
+    lengthRocAuc: band.lengthRocAuc === null ? null : 1 - band.lengthRocAuc,
+  }));
 }
 
 function pooled(bands: readonly LengthBand[], aucOf: (band: LengthBand) => number | null): number | null {

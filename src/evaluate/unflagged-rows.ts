@@ -1,11 +1,12 @@
 import type { DataFile, LabelledRow } from "../data/row.js";
-import { auditSchema, type CheckName } from "../records/audit.js";
-import { InputError } from "../support/errors.js";
+import { auditSchema } from "../records/audit.js";
+import { type FindingKind, isOfKind } from "../records/finding-kinds.js";
+import { InputError, messageOf } from "../support/errors.js";
 import { readJson } from "../support/read-json.js";
 
 export interface Exclusion {
   audit: string;
-  checks: CheckName[];
+  checks: FindingKind[];
   /** How many rows were left out, with the other halves of flagged pairs. */
   rows: number;
 }
@@ -14,9 +15,12 @@ export interface Exclusion {
 export async function unflaggedRows(
   file: DataFile,
   auditPath: string,
-  chosen: readonly CheckName[] | undefined,
+  chosen: readonly FindingKind[] | undefined,
 ): Promise<{ rows: LabelledRow[]; exclusion: Exclusion }> {
-  const audit = await readJson(auditPath, auditSchema);
+  const audit = await readJson(auditPath, auditSchema).catch((error: unknown) => {
+    const [cause] = messageOf(error).split("\n");
+    throw new InputError(`--without takes the output of \`vulnassay audit DATA --json\`. ${cause}`);
+  });
   const copies = audit.files.filter(({ sha256, rows }) => sha256 === file.sha256 && rows === file.rows.length);
   if (copies.length === 0) {
     throw new InputError(
@@ -25,13 +29,13 @@ export async function unflaggedRows(
     );
   }
   const ran = audit.checks.filter(({ status }) => status !== "skipped").map(({ check }) => check);
-  const skipped = chosen?.find((check) => !ran.includes(check));
+  const skipped = chosen?.find((kind) => audit.skipped.some(({ check }) => check === kind));
   if (skipped) throw new InputError(`${auditPath} skipped the check ${skipped}, so it names no rows to leave out.`);
 
   const checks = [...(chosen ?? ran)];
   const flagged = new Set(
     audit.findings
-      .filter(({ check }) => checks.includes(check))
+      .filter((finding) => isOfKind(finding, checks))
       .flatMap(({ rows }) => rows.flatMap((row) => (row.alsoIn ? [row, row.alsoIn] : [row])))
       .filter((place) => copies.some((copy) => copy.file === place.file))
       .map((place) => place.row),

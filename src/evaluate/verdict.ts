@@ -49,7 +49,12 @@ function decide(row: Assessed, { metric, chance, baseline }: Evidence): [Verdict
   const figure = `Its ${words} is ${withInterval(chance)}`;
   const nearChance = shortfall(chance, 0.5);
   if (nearChance) {
-    return ["chance", `${figure}, ${nearChance}. The data rule out a ${words} above ${chance.interval[1].toFixed(3)}.`];
+    const test =
+      chance.interval[0] > 0.5 && chance.p === row.measurements[0].pairs?.signTestP ? ", by the sign test" : "";
+    return [
+      "chance",
+      `${figure}, ${nearChance}${test}. The data rule out a ${words} above ${chance.interval[1].toFixed(3)}.`,
+    ];
   }
   if (!baseline) return ["better-than-chance", `${figure}, above 0.5.`];
   const lead = `Its difference from "${baseline.name}", the best baseline on validation, is ${withInterval(baseline)}`;

@@ -10,6 +10,17 @@ export function percentileInterval(draws: Float64Array): [number, number] | null
   return sorted.length === 0 ? null : [quantile(sorted, 0.025), quantile(sorted, 0.975)];
 }
 
+/**
+ * Moves the draws of a ranking metric on pairs so that their mean is the estimate. A pair drawn k times compares its own
+ * halves k² times, and where halves score almost alike that bias is as large as the whole spread.
+ */
+export function centredOn(estimate: number | null, draws: Float64Array): Float64Array {
+  const defined = definedDraws(draws);
+  if (estimate === null || defined.length === 0) return draws;
+  const bias = defined.reduce((sum, draw) => sum + (draw - estimate), 0) / defined.length;
+  return draws.map((draw) => Math.min(1, Math.max(0, draw - bias)));
+}
+
 /** Welch–Satterthwaite, for a variance that comes from the means of `groups` of runs and otherwise from the units. */
 function degreesOfFreedom(variance: number, units: number, groups: readonly (readonly number[])[]): number {
   const parts = groups.map((runs) => ({ variance: standardDeviation(runs) ** 2 / runs.length, df: runs.length - 1 }));

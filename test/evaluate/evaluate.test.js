@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/evaluate/evaluate.js";
 import { evaluationText } from "../../src/report/evaluation-text.js";
 import { cli, cliJson } from "../harness/cli.js";
-import { TEST_DATA } from "../harness/files.js";
+import { TEST_DATA, writeJsonl } from "../harness/files.js";
 import { everyNth } from "../harness/saved-study.js";
 import { dataFile, noisyFile, writeLines } from "./detector-files.js";
 
@@ -188,6 +188,37 @@ describe("without an audit's rows", () => {
   });
 });
 
+describe("pairs whose halves score almost alike", () => {
+  const length = (row) => 20 + 3 * ((37 * (row >> 1)) % 100) + (row % 2);
+  const paired = dataFile(everyNth(200, 2), {
+    name: "test_paired.jsonl",
+    fields: (row) => ({ func: "x".repeat(length(row)) }),
+  });
+  const shorter = writeLines(Array.from({ length: 200 }, (_, row) => 1 / length(row)));
+
+  it("get intervals around their estimates", async () => {
+    const { metrics, intervals } = await quick({ data: paired, predictions: shorter });
+    expect(metrics.rocAuc).toBeCloseTo(0.505, 12);
+    for (const name of ["rocAuc", "averagePrecision"]) {
+      expect(intervals[name][0]).toBeLessThan(metrics[name]);
+      expect(intervals[name][1]).toBeGreaterThan(metrics[name]);
+    }
+  });
+
+  it("show a detector of length alone as no better than length", async () => {
+    const { withinLength } = (await quick({ data: paired, predictions: shorter })).slices;
+    expect(withinLength.lengthRocAuc).toBeCloseTo(withinLength.rocAuc, 12);
+  });
+});
+
+it("leaves out the leaked rows alone when asked to", async () => {
+  const test = dataFile([1, 0, 1, 0, 1, 0], { fields: (row) => ({ func: `int f${row}() { return ${row}; }` }) });
+  writeJsonl(join(dirname(test), "train.jsonl"), [{ func: "int f2() { return 2; }", target: 1 }]);
+  const without = writeLines([JSON.stringify(await cliJson(["audit", dirname(test), "--no-tokenizer"]))], "audit.json");
+  const result = await quick({ data: test, predictions: writeLines([1, 0, 0, 0, 1, 0]), without, checks: ["leak"] });
+  expect([result.without.rows, result.metrics.accuracy]).toEqual([1, 1]);
+});
+
 describe("the command", () => {
   const predictions = noisyFile(LABELS, 1, 1);
 
@@ -205,6 +236,8 @@ describe("the command", () => {
     [["--valid-predictions", predictions], /add --valid-data/],
     [["--valid-data", validData], /add --valid-predictions/],
     [["--checks", "duplicate"], /add --without/],
+    [["--train-data", data], /is the test data/],
+    [["--without", writeLines(["{}"], "manifest.json")], /takes the output of `vulnassay audit/],
     [["--valid-data", validData, "--valid-predictions", writeLines(LABELS)], /holds hard labels, but/],
   ])("exits 2 on bad usage (%#)", async (flags, cause) => {
     const { code, stderr } = await cli(["evaluate", predictions, "--data", data, ...flags]);
