@@ -326,6 +326,63 @@ describe("writePredictions", () => {
   });
 });
 
+describe("files from pandas", () => {
+  const shuffled = [2, 0, 3, 1];
+  const moved = (cells) => shuffled.map((i) => cells[i]);
+  const indexed = (header, index) => `${header}\n${table(",", index, moved(P))}`;
+  const rest = P.map((p) => 1 - p);
+
+  it.each([",prob", "Unnamed: 0,prob", ",0"])("follows the index under %s", async (header) => {
+    for (const index of [shuffled, moved(IDS)]) {
+      const { scores, notes } = await read(indexed(header, index));
+      expect(scores).toEqual(P);
+      expect(notes.join()).toContain("unnamed index");
+    }
+  });
+
+  it("refuses an index that it cannot place, unless told how to match", async () => {
+    const foreign = indexed(",prob", [7, 5, 9, 6]);
+    await expect(read(foreign)).rejects.toThrow(/not in ascending order.*neither/);
+    expect((await read(foreign, { match: "position" })).scores).toEqual(moved(P));
+    const [file, data] = [indexed(",prob", shuffled), dataOf(["3", "2", "1", "0"])];
+    await expect(read(file, {}, data)).rejects.toThrow("row numbers or the data's ids");
+    expect((await read(file, { match: "idx" }, data)).scores).toEqual(P.toReversed());
+  });
+
+  it("refuses sorted scores without ids, and a header in a missing row's place", async () => {
+    const sorted = Array.from({ length: 30 }, (_, i) => (i + 1) / 32);
+    const data = dataOf(
+      sorted.map((_, i) => `f${i}`),
+      sorted.map((_, i) => i % 2),
+    );
+    await expect(read(table("", sorted), {}, data)).rejects.toThrow("scores are sorted");
+    expect((await read(table("", sorted), { match: "position" }, data)).scores).toEqual(sorted);
+    await expect(read(`0\n${table("", sorted.slice(1))}`, {}, data)).rejects.toThrow("looks like the header");
+  });
+
+  it.each([
+    ["0", [P]],
+    ["0,1", [rest, P]],
+    [",0", [[0, 1, 2, 3], P]],
+    [",0,1", [[0, 1, 2, 3], rest, P]],
+  ])("reads the header %s", async (header, columns) => {
+    expect((await read(`${header}\n${table(",", ...columns)}`)).scores).toEqual(P);
+  });
+
+  it("names a header that could be a hard label", async () => {
+    await expect(read(`0\n${table("", FLAGS)}`)).rejects.toThrow(/line 1.*looks like the header/);
+  });
+
+  it("refuses printed tensors, even with --invalid", async () => {
+    const file = `idx,prob\n${table(
+      ",",
+      IDS,
+      P.map((p) => `tensor(${p})`),
+    )}`;
+    await expect(read(file, { invalid: "benign" })).rejects.toThrow("is not a number");
+  });
+});
+
 describe.skipIf(!TEST_DATA)("published predictions", () => {
   it.each([
     ["qwen3-32b", 0.510345],

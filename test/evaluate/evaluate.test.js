@@ -97,7 +97,7 @@ describe("the verdict", () => {
   it("gains nothing from rows that repeat within a commit", async () => {
     const width = async (copies, fields) => {
       const labels = everyNth(100, 2).flatMap((label) => Array(copies).fill(label));
-      const predictions = writeLines(labels.map((_, row) => ((Math.floor(row / copies) * 37) % 100) / 101));
+      const predictions = writeLines(labels.map((_, row) => (((Math.floor(row / copies) * 37) % 100) + 1) / 101));
       const [low, high] = (await quick({ data: dataFile(labels, { fields }), predictions })).intervals.rocAuc;
       return high - low;
     };

@@ -2,6 +2,7 @@ import { InputError } from "../../support/errors.js";
 import { findColumns, listColumns } from "../columns.js";
 import { located, quoted } from "../formats/source-record.js";
 import { idKey, isFraction, numberOf } from "./cells.js";
+import { indexColumns } from "./frame-index.js";
 import { PREDICTION_NAMES } from "./names.js";
 import type { Column, Context, Table } from "./read-table.js";
 
@@ -24,9 +25,11 @@ export interface Roles {
 export function chooseRoles(table: Table, context: Context): Roles {
   const chosen = context.options.columns ?? {};
   const [idx, score, answer] = [chosen.idx, chosen.score, chosen.flag].map((name) => pick(table, name));
-  const id = idx ?? (table.named ? find(table, PREDICTION_NAMES.idx) : leadingIds(table, context));
+  const indexes = indexColumns(table);
+  const columns = table.columns.filter((column) => !indexes.includes(column));
+  const id = idx ?? (table.named ? find(table, PREDICTION_NAMES.idx) : leadingIds(columns, context));
   const ids = id === score || id === answer ? undefined : id;
-  const others = { ...table, columns: table.columns.filter((column) => ![ids, score, answer].includes(column)) };
+  const others = { ...table, columns: columns.filter((column) => ![ids, score, answer].includes(column)) };
   const truth = table.named ? find(others, PREDICTION_NAMES.truth) : undefined;
   if (score || answer) return { idx: ids, truth, answer, unsure: [], ...(score && splitClasses(table, score)) };
   return { idx: ids, truth, ...(table.named ? rolesByName(others, table, context) : rolesByShape(others, context)) };
@@ -63,7 +66,7 @@ function holdsAnswers({ cells }: Column, { answerOf }: Context): boolean {
 }
 
 /** A first column of several is ids unless it holds fractions or labels. */
-function leadingIds({ columns }: Table, context: Context): Column | undefined {
+function leadingIds(columns: Column[], context: Context): Column | undefined {
   if (columns.length < 2) return undefined;
   const keys = columns[0].cells.map(idKey);
   const allIds = keys.every((key) => context.ids.has(key)) && new Set(keys).size === context.ids.size;

@@ -1,7 +1,8 @@
 import { InputError } from "../../support/errors.js";
 import { firstFew, quoted } from "../formats/source-record.js";
 import type { DataFile, Row } from "../row.js";
-import { idKey, numberOf } from "./cells.js";
+import { idKey } from "./cells.js";
+import { ascends, readIndex } from "./frame-index.js";
 import type { Column, Context, Table } from "./read-table.js";
 
 export interface Matching {
@@ -17,17 +18,38 @@ export function keyOf(row: Row): string {
 
 export function matchRows(table: Table, ids: Column | undefined, data: DataFile, context: Context): Matching {
   const { match } = context.options;
+  const index = ids || match === "position" ? null : readIndex(table, data.rows.map(keyOf), context);
+  if (index?.holds === "ids") return byId(table, index.keys, data, context.ids);
+  if (index) {
+    const order = new Array<number>(index.keys.length);
+    for (const [i, key] of index.keys.entries()) order[Number(key)] = i;
+    return { matchedBy: "idx", order };
+  }
   if (match === "idx" && !ids) {
     throw new InputError(`${table.path} has no ids to match. Name their column with --prediction-idx-column.`);
   }
   if (!ids || match === "position") return byPosition(table, data);
   const keys = ids.cells.map(idKey);
   const foreign = data.rows.every((row) => row.idx === null) && !keys.every((key) => context.ids.has(key));
-  if (match === undefined && foreign && keys.every((key, i) => i === 0 || numberOf(key) > numberOf(keys[i - 1]))) {
+  if (match === undefined && foreign && ascends(keys)) {
     context.notes.push(`${data.path} has no ids, so rows were matched by position.`);
     return byPosition(table, data);
   }
   return byId(table, keys, data, context.ids);
+}
+
+/** So many different scores do not fall in order by chance. */
+const SORTED_SCORES = 20;
+
+/** Sorting a file by its scores loses the order on which matching by position rests. */
+export function refuseSorted({ path }: Table, scores: Float64Array): void {
+  const runs = (sign: number) => scores.every((score, i) => i === 0 || sign * (score - scores[i - 1]) >= 0);
+  if (!(runs(1) || runs(-1)) || new Set(scores).size < SORTED_SCORES) return;
+  throw new InputError(
+    `${path}: its scores are sorted, so its rows have probably been reordered, and it has no ids to match them by. ` +
+      "Write the predictions in the data's order, or with an idx column. If the data is in this order too, " +
+      "pass --match position.",
+  );
 }
 
 function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile): Matching {

@@ -3,7 +3,8 @@ import { openRecords, placeOf } from "../formats/open-records.js";
 import { isObject, quoted } from "../formats/source-record.js";
 import { cellsOf, DELIMITERS, type Dialect, findHeader } from "../formats/table-dialect.js";
 import { nameKey } from "../layouts.js";
-import { type AnswerOf, idKey, numberOf } from "./cells.js";
+import { type AnswerOf, idKey, isFraction, numberOf } from "./cells.js";
+import { INDEX_NAME } from "./frame-index.js";
 import { PREDICTION_NAMES } from "./names.js";
 import type { PredictionOptions } from "./options.js";
 
@@ -50,8 +51,11 @@ export async function readTable(path: string, context: Context): Promise<Table> 
   }
   if (entries.length === 0) throw new InputError(`${path} has no predictions.`);
   const named = isObject(entries[0].value);
-  if (!named && file.format.type === "table") entries = withBlankAnswers(withoutTitle(entries, context), context);
-  const columns = named ? namedColumns(path, entries) : numberedColumns(path, entries);
+  const headless = !named && file.format.type === "table";
+  const header = headless ? numericHeader(path, entries, context) : null;
+  if (header) entries = entries.slice(1);
+  else if (headless) entries = withBlankAnswers(withoutTitle(entries, context), context);
+  const columns = named ? namedColumns(path, entries) : numberedColumns(path, entries, header);
   return { path, named, columns, places: entries.map(({ place }) => place) };
 }
 
@@ -68,7 +72,7 @@ function namedColumns(path: string, entries: Entry[]): Column[] {
   return [...names].map((name) => ({ name, cells: records.map((record) => record[name]) }));
 }
 
-function numberedColumns(path: string, entries: Entry[]): Column[] {
+function numberedColumns(path: string, entries: Entry[], header: string[] | null): Column[] {
   const rows = entries.map(({ value }) => (Array.isArray(value) ? (value as unknown[]) : [value]));
   const filled = (row: unknown[]) => row.findLastIndex((cell) => String(cell).trim() !== "") + 1;
   const widths = rows.map(filled).sort((a, b) => a - b);
@@ -80,7 +84,34 @@ function numberedColumns(path: string, entries: Entry[]): Column[] {
         `${width}. Give every row the same columns.`,
     );
   }
-  return Array.from({ length: width }, (_, i) => ({ name: String(i + 1), cells: rows.map((row) => row[i]) }));
+  return Array.from({ length: width }, (_, i) => ({
+    name: header?.[i] ?? String(i + 1),
+    cells: rows.map((row) => row[i]),
+  }));
+}
+
+/** Below so many fractions, a first row of whole numbers stands out. */
+const MANY_FRACTIONS = 20;
+
+/** The header that pandas gives unnamed columns, `0,1`, where the first line is one and cannot be a prediction. */
+function numericHeader(path: string, entries: Entry[], { rowCount, options, notes }: Context): string[] | null {
+  const [first, ...rest] = entries.map(({ value }) => value as string[]);
+  const indexed = INDEX_NAME.test(first[0]);
+  const names = first.slice(+indexed);
+  if (rest.length === 0 || names.length === 0 || names.some((name, i) => name.trim() !== String(i))) return null;
+  const { place } = entries[0];
+  const oneTooMany = rest.length === rowCount;
+  if (indexed || (oneTooMany && rest.some((row) => row.some(isFraction)))) {
+    notes.push(`${quoted(first.join(","))} at ${place} was taken for a header.`);
+    return first;
+  }
+  const standsOut = rest.length >= MANY_FRACTIONS && rest.every((row) => row.every(isFraction));
+  if (!oneTooMany && (!standsOut || options.match)) return null;
+  throw new InputError(
+    `${path}: ${place}, ${quoted(first.join(","))}, looks like the header that pandas gives unnamed columns. ` +
+      `${rest.length} predictions follow it, and the data has ${rowCount} rows. If it is a header, remove it` +
+      `${entries.length === rowCount ? " and add the missing prediction; if not, pass --match position" : ""}.`,
+  );
 }
 
 function isValue(cell: unknown, { answerOf, ids }: Context): boolean {

@@ -43,9 +43,16 @@ function offenders(table: Table, column: Column, isOffender: (row: number) => bo
   return table.places.flatMap((place, row) => (isOffender(row) ? [`${place} (${shown(column.cells[row])})`] : []));
 }
 
+/** Such as `tensor(0.93)` or `np.float32(0.93)`. */
+function isWrappedNumber(cell: unknown): boolean {
+  return typeof cell === "string" && /^\s*[\w.]+\(\[*-?\d+\.\d/.test(cell);
+}
+
 function isHard(roles: Roles, { cells }: Column, { options, answerOf }: Context): boolean {
   if (options.scores) return options.scores === "hard";
   if (roles.benignScore || roles.kind === "logit" || cells.some(isFraction)) return false;
+  if (cells.some(isWrappedNumber)) return false;
+  if (roles.kind && cells.every((cell) => answerOf(cell) === null)) return false;
   const strays = cells.filter((cell) => answerOf(cell) === null && !Number.isNaN(numberOf(cell)));
   if (roles.answer) return cells.every((cell, i) => answerOf(cell) === answerOf(roles.answer?.cells[i]));
   const worded = cells.some((cell) => answerOf(cell) !== null && Number.isNaN(numberOf(cell)));
@@ -70,7 +77,10 @@ function finiteNumbers(table: Table, column: Column): Float64Array {
   const numbers = Float64Array.from(column.cells, numberOf);
   const broken = offenders(table, column, (row) => !Number.isFinite(numbers[row]));
   if (broken.length === 0) return numbers;
-  throw new InputError(`${table.path}: no finite number at ${firstFew(broken)}. Every row needs a score.`);
+  const advice = column.cells.some(isWrappedNumber)
+    ? "A printed tensor or array is not a number: write float(score)."
+    : "Every row needs a score.";
+  throw new InputError(`${table.path}: no finite number at ${firstFew(broken)}. ${advice}`);
 }
 
 function readScores(table: Table, roles: Roles, column: Column, context: Context): Pick<Values, "kind" | "scores"> {
