@@ -20,9 +20,7 @@ const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
 
 /** Adds the flags of every command that reads a dataset. */
 export function addReadFlags(command: Command): Command {
-  command
-    .option("--paired", "take the paired files alone, or read the data as pairs")
-    .option("--no-paired", "undo a preset's or a study file's choice of paired files");
+  command.option("--paired", "take the paired files alone, or read the data as pairs");
   for (const [role, help] of Object.entries(COLUMN_HELP)) {
     command.addOption(new Option(`--${role}-column <name>`, help).helpGroup("Data columns, for an unknown layout:"));
   }

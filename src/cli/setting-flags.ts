@@ -14,7 +14,7 @@ interface FlagOptions {
 
 /** Adds a flag for each named setting, and those that read data. None has a default here, since a file or a preset may supply it. */
 export function addSettingFlags(command: Command, names: readonly SettingName[], options: FlagOptions = {}): Command {
-  for (const [name, { schema, value, help, axis, list, repeated }] of SETTING_ENTRIES) {
+  for (const [name, { schema, value, help, studyHelp, axis, list, repeated }] of SETTING_ENTRIES) {
     if (!names.includes(name) || name === "paired") continue;
     const flag = flagName(name);
     if (!value) {
@@ -22,7 +22,8 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
       continue;
     }
     const fallback = options.defaults?.[name] ?? schema.parse(undefined);
-    const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
+    const about = options.grid && studyHelp ? `${help}; ${studyHelp}` : help;
+    const description = fallback === undefined ? about : `${about} (default: ${fallback})`;
     const placeholder = axis && options.grid ? `${value},…` : value;
     const parse = (text: string, earlier: string[] = []) => {
       if (repeated) return [...earlier, text];
@@ -30,7 +31,10 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
     };
     command.option<string | string[]>(`--${flag} <${placeholder}>`, description, parse as (text: string) => string[]);
   }
-  return addReadFlags(command);
+  addReadFlags(command);
+  if (names.includes("preset"))
+    command.option("--no-paired", "undo a preset's or a study file's choice of paired files");
+  return command;
 }
 
 /** A command's parsed flags as the library's options, which it checks. */

@@ -1,5 +1,6 @@
 import { firstFew, quoted, RecordFault } from "./formats/source-record.js";
 import { COLUMN_NAMES, type ColumnChoices, LAYOUTS, nameKey, type Role } from "./layouts.js";
+import { PREDICTION_NAMES } from "./predictions/names.js";
 
 /** For each role, the names to look for in a record, in order of preference. */
 export type Columns = Record<Role, readonly string[]>;
@@ -47,6 +48,12 @@ export function mapRoles(namesOf: (role: Role) => readonly string[]): Columns {
   return Object.fromEntries(ROLES.map((role) => [role, namesOf(role)])) as Columns;
 }
 
+function looksLikePredictions(present: readonly string[]): boolean {
+  const { probability, logit, answer } = PREDICTION_NAMES;
+  const names = new Set([...probability, ...logit, ...answer, "yes", "no"].map(nameKey));
+  return present.some((name) => names.has(nameKey(name)) || Number.isFinite(Number(name.trim() || undefined)));
+}
+
 function withoutEmpty(choices: ColumnChoices): ColumnChoices {
   return Object.fromEntries(Object.entries(choices).filter(([, name]) => name));
 }
@@ -58,7 +65,10 @@ function chooseCode(
   present: readonly string[],
 ): Pick<Columns, "func" | "before" | "after"> {
   if (func.length + before.length === 0) {
-    throw new RecordFault(`no column holds a function. ${listColumns(present)}. Name one with --func-column`);
+    const advice = looksLikePredictions(present)
+      ? "It looks like predictions, and data belongs here, as in `evaluate PREDICTIONS --data DATA`. If it is data, name the column"
+      : "Name one";
+    throw new RecordFault(`no column holds a function. ${listColumns(present)}. ${advice} with --func-column`);
   }
   if (before.length === 0 || (chosen.func && !chosen.before)) {
     return chosen.after ? { func, before: func, after } : { func, before: [], after: [] };

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { type ReadOptions, readRecords } from "./read-records.js";
@@ -21,6 +22,9 @@ export function readDataParts(path: string, parts: string[], options: ReadOption
 }
 
 async function read(path: string, parts: string[], options: ReadOptions, needsLabels: boolean): Promise<DataFile<Row>> {
+  if (["primevul", "sample"].includes(path) && !existsSync(path)) {
+    throw new InputError(`"${path}" names a whole dataset, and one file is needed here. Give that file's path.`);
+  }
   const rows: Row[] = [];
   const hashes: string[] = [];
   let layout: string | undefined;

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { downloadSnapshot, type Snapshot } from "../hub/download-snapshot.js";
 import { isRepoId } from "../hub/hub-cache.js";
 import { RepoNotFoundError } from "../hub/hub-request.js";
+import { isOffline } from "../hub/hub-settings.js";
 import { MODEL_RECORD_FILE } from "../records/model-record.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { hashFile, hashOf } from "../support/hash.js";
@@ -55,7 +56,8 @@ export async function locateModel(model: string, { weights, onProgress }: Locate
     return { name, folder: snapshot.folder, revision: snapshot.commit, weights: found.weights };
   };
   return downloadSnapshot({ type: "model", id }, revision || "main", collect, onProgress).catch((error: unknown) => {
-    if (!(error instanceof RepoNotFoundError)) throw error;
+    const maybeMistyped = error instanceof InputError && isOffline() && !id.includes("/");
+    if (!(error instanceof RepoNotFoundError || maybeMistyped)) throw error;
     throw new InputError(
       `${error.message} There is no folder ${model} either. Short names: ${[...ALIASES.keys()].join(", ")}.`,
     );

@@ -56,6 +56,7 @@ export function studyFiles(folder: string) {
 
 export function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
+  if (!existsSync(folder)) throw new InputError(`There is no folder ${folder}.`);
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
   return readJson(path, studyRecordSchema);
 }

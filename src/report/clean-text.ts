@@ -18,9 +18,10 @@ export function cleanText(manifest: CleanManifest, folder: string): string {
   const reasonRows = [...reasons]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([reason, rows]) => [reason, number(rows.length)]);
+  const dropped = kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`;
   const testChanged = removed.some(({ split }) => split === "test");
   return paragraphs(
-    wrapped(`Copied ${name} to ${folder} without: ${kinds.join(", ")}.`),
+    wrapped(`Copied ${name} to ${folder} without ${dropped}.`),
     textTable(["file", "rows", "kept", "vulnerable", "kept"], fileRows),
     removed.length > 0 ? textTable(["removed because", "rows"], reasonRows) : "Nothing had to be removed.",
     lines(

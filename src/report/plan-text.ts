@@ -1,4 +1,5 @@
 import type { StudyPlan } from "../records/study-plan.js";
+import { flagName } from "../support/flag-name.js";
 import { formatDuration } from "./format-duration.js";
 import { counted } from "./format-metric.js";
 import { bullets, paragraphs } from "./paragraphs.js";
@@ -12,7 +13,7 @@ export function planText({ plan, data, grid, sameStrategies, baselineNames, note
     String(rows),
     String(vulnerable),
   ]);
-  const axes = Object.entries(grid).map(([axis, values]) => [axis, values.join(", ")]);
+  const axes = Object.entries(grid).map(([axis, values]) => [flagName(axis), values.join(", ")]);
   return paragraphs(
     `${counted(plan.runs, "run")}, ${plan.distinct} of them distinct, on ${data.name}` +
       `${data.synthetic ? " (synthetic)" : ""}. Baselines: ${baselineNames.join(", ")}.`,

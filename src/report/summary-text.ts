@@ -27,14 +27,18 @@ export function summaryText(summary: Summary): string {
   return paragraphs(
     wrapped(
       `Study of ${data.name}${data.synthetic ? " (synthetic)" : ""}: ${counted(plan.runs, "run")}, ` +
-        `${plan.distinct} distinct. Each row is the configuration with the best mean validation MCC, as mean ± sd ` +
-        `over seeds, calibrated by ${calibration} and flagged at the threshold τ* with the best validation ` +
+        `${plan.distinct} distinct. Each row is the configuration with the best mean validation MCC, ` +
+        `${hasSeveralSeeds(summary) ? "as mean ± sd over seeds, " : ""}calibrated by ${calibration} and flagged at the threshold τ* with the best validation ` +
         `${METRIC_LABELS[scoring.thresholdRule]}.`,
     ),
     best.length > 0 && choiceTable(best),
     ...Object.keys(summary.sets).map((set) => setText(summary, set)),
     bullets([...sameRunNotes(best), ...summary.notes, ...failureNotes(summary)]),
   );
+}
+
+function hasSeveralSeeds({ best }: Summary): boolean {
+  return best.some(({ seeds }) => seeds.length > 1);
 }
 
 function choiceTable(best: readonly BestRow[]): string {
@@ -67,7 +71,8 @@ function setText(summary: Summary, set: string): string {
     judged.length > 0 && verdictTable(judged),
     shorter !== null && judged.length > 0 && pairTable(judged),
     bullets([
-      `Calibrated on ${basis.fittedOn}. ${describeResampling(basis)} and of the seeds; verdicts are Holm-corrected.`,
+      `Calibrated on ${basis.fittedOn}. ${describeResampling(basis)}${hasSeveralSeeds(summary) ? " and of the seeds" : ""}; ` +
+        "verdicts are Holm-corrected.",
       describeBudget(basis),
       ...(shorter === null ? [] : [`${PAIR_KEY} ${describeShorterRule(shorter)}`]),
       ...basis.warnings,

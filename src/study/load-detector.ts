@@ -9,6 +9,7 @@ import type { Logits } from "../records/logits.js";
 import { type ModelRecord, readModelRecord } from "../records/model-record.js";
 import { runFiles } from "../records/run-record.js";
 import type { Precision } from "../records/run-settings.js";
+import { studyFiles } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { Reader } from "./readers.js";
@@ -41,6 +42,12 @@ export async function loadDetector(
       `${model} must be trained first: run "vulnassay train --model ${model}", and give its folder.`,
     );
   }
+  if (existsSync(studyFiles(model).record)) {
+    throw new InputError(
+      `${model} is a study's folder, not a model. "vulnassay status" lists the models that a study kept with ` +
+        '--keep-models, and "vulnassay train" makes one.',
+    );
+  }
   const isRunFolder = existsSync(runFiles(model).record);
   const source = isRunFolder ? join(model, "model") : model;
   if (isRunFolder && !existsSync(source)) throw new InputError(`The run in ${model} kept no model. "train" keeps one.`);
@@ -58,6 +65,16 @@ export async function loadDetector(
   const longest =
     settings.maxLength ?? trained?.maxLength ?? Math.min(DEFAULT_MAX_LENGTH, maxInputLength(encoder.config));
   const commitContext = settings.commitContext ?? trained?.commitContext ?? false;
+  const trainedWith = [
+    trained && longest !== trained.maxLength && `--max-length ${trained.maxLength}`,
+    trained && commitContext !== trained.commitContext && `--${trained.commitContext ? "" : "no-"}commit-context`,
+  ].filter(Boolean);
+  if (trainedWith.length > 0) {
+    const message =
+      `${model} was trained with ${trainedWith.join(" and ")}. Its saved calibration and threshold were fitted ` +
+      "that way, and may not hold for these inputs.";
+    onProgress?.({ type: "warning", message });
+  }
   const reader = new Reader(encoder, { longest, commitContext }, onProgress);
 
   const score = async (file: DataFile<Row>) => {

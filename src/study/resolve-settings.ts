@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/flag-name.js";
 import { PRESETS } from "./presets.js";
@@ -27,11 +28,18 @@ function check(values: object, describe: (name: string) => string): Partial<Sett
     if (value === undefined) continue;
     if (!Object.hasOwn(SETTINGS, name)) throw new InputError(`There is no setting "${name}".`);
     const { data, error } = SETTINGS[name as SettingName].schema.safeParse(value);
-    if (error)
-      throw new InputError(`${describe(name)} cannot be ${JSON.stringify(value)}: ${error.issues[0].message}.`);
+    if (error) throw new InputError(`${describe(name)} cannot be ${faultIn(value, error.issues[0])}.`);
     checked[name] = data;
   }
   return checked;
+}
+
+/** The value at fault, or the item of a list that is, and why. */
+function faultIn(value: unknown, issue: z.core.$ZodIssue): string {
+  const [at] = issue.path;
+  const culprit = Array.isArray(value) && typeof at === "number" ? value[at] : value;
+  const cause = issue.code === "invalid_value" ? `choose from ${issue.values.join(", ")}` : issue.message;
+  return `${JSON.stringify(culprit)}: ${cause}`;
 }
 
 /** Settings as the flags that give them. */

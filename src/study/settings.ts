@@ -16,6 +16,8 @@ export interface Setting {
   /** A flag that is given once for each value, since a value may hold commas. */
   repeated?: true;
   studyOnly?: true;
+  /** What the help adds for a study. */
+  studyHelp?: string;
   /** It says where or how fast a study runs, not what it computes. */
   execution?: true;
 }
@@ -125,7 +127,8 @@ export const SETTINGS = {
       "auto",
     ]),
     value: "device",
-    help: "auto, cpu, mps, cuda or cuda:N; a study runs on each of a comma list at once",
+    help: "auto, cpu, mps, cuda or cuda:N",
+    studyHelp: "a study runs on each of a comma list at once",
     list: true,
     execution: true,
   },

@@ -37,7 +37,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     if (file) return file;
     throw new InputError(
       `${data} has no ${kind ? `${kind} ` : ""}${split} split. A study needs a folder with train, validation and ` +
-        `test files; this one's name should contain ${FILE_NAMES[split]}.`,
+        `test files, each with its own rows. The ${split} split is the one with ${FILE_NAMES[split]} in its name.`,
     );
   };
   const kind = paired ? "paired" : undefined;

@@ -189,7 +189,7 @@ it("refuses a folder that holds no study, and leaves nothing in its place", asyn
   const folder = join(scratch(), "mistyped");
   const { code, stderr } = await cli(["report", folder]);
   expect([code, existsSync(folder)]).toEqual([2, false]);
-  expect(stderr).toContain("no study.json");
+  expect(stderr).toContain("There is no folder");
 });
 
 it("stores where each run stops reading a wrong pair, by its own tokenizer, length and context", async () => {

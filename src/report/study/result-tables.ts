@@ -54,7 +54,8 @@ export function verdictsTable(summary: Summary, set: string): Table | null {
   return tableOf({ name: "verdicts", title: `Verdicts on ${set}`, caption }, rows, [
     ...NAME_COLUMNS,
     verdictColumn(({ result }) => result.verdict),
-    intervalColumn("ROC-AUC", ({ result }) => result.intervals.rocAuc),
+    numberColumn("ROC-AUC", ({ result }) => result.metrics.rocAuc.mean, formatMetric),
+    { ...intervalColumn<Entrant>("ROC-AUC", ({ result }) => result.intervals.rocAuc), header: "Interval" },
     numberColumn("p, chance", ({ result }) => result.verdict.chance?.adjustedP, formatP),
     rival !== undefined && intervalColumn("Lead", ({ result }) => result.verdict.baseline?.interval),
     rival !== undefined && numberColumn("p, lead", ({ result }) => result.verdict.baseline?.adjustedP, formatP),
