@@ -17,7 +17,7 @@ const [scores, labels] = [at("<injected> scores.txt"), at("labels.txt")];
 const perRow = (value) => Array.from({ length: 40 }, (_, row) => `${value(row)}\n`).join("");
 writeFileSync(
   scores,
-  perRow((row) => ((row * 37) % 41) / 41),
+  perRow((row) => (((row * 37) % 41) + 0.5) / 41),
 );
 writeFileSync(
   labels,
