@@ -1,6 +1,6 @@
 import { answerReader } from "./predictions/cells.js";
 import { chooseRoles } from "./predictions/choose-columns.js";
-import { keyOf, type Matching, matchRows, refuseSorted } from "./predictions/match-rows.js";
+import { keyOf, type Matching, matchRows, refuseSorted, sharesIdsAcrossLabels } from "./predictions/match-rows.js";
 import type { PredictionOptions } from "./predictions/options.js";
 import { type Context, readTable } from "./predictions/read-table.js";
 import { readValues, type Values } from "./predictions/read-values.js";
@@ -31,7 +31,7 @@ export async function readPredictions(
   for (const row of data.rows) labels[order[row.position]] = row.label;
   const answer = findAnswers(table, roles, labels, context);
   const { kind, scores, flags, invalid } = readValues(table, { ...roles, answer }, labels, context);
-  if (matchedBy === "position" && !options.match) refuseSorted(table, scores);
+  if (!options.match && (matchedBy === "position" || sharesIdsAcrossLabels(data))) refuseSorted(table, scores);
   if (scores.every((score, i) => score === labels[i])) {
     context.notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
   }

@@ -60,7 +60,7 @@ export class Workers {
     const worker = new Worker(await this.prepareEngine(), devices[index % devices.length], threads ?? share);
     this.started.push(worker);
     const device = await worker.run("describe", null);
-    return { worker, device, batchTokens: microBatchTokens ?? (device.name === "cpu" ? 2048 : 8192) };
+    return { worker, device, batchTokens: microBatchTokens ?? (device.name === "cpu" ? 4096 : 8192) };
   }
 }
 

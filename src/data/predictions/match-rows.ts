@@ -38,6 +38,12 @@ export function matchRows(table: Table, ids: Column | undefined, data: DataFile,
   return byId(table, keys, data, context.ids);
 }
 
+/** As where a pair's halves have one id: only their order then tells their predictions apart. */
+export function sharesIdsAcrossLabels({ rows }: DataFile): boolean {
+  const vulnerable = new Set(rows.filter((row) => row.label === 1).map(keyOf));
+  return rows.some((row) => row.label === 0 && vulnerable.has(keyOf(row)));
+}
+
 /** So many different scores do not fall in order by chance. */
 const SORTED_SCORES = 20;
 
@@ -46,8 +52,8 @@ export function refuseSorted({ path }: Table, scores: Float64Array): void {
   const runs = (sign: number) => scores.every((score, i) => i === 0 || sign * (score - scores[i - 1]) >= 0);
   if (!(runs(1) || runs(-1)) || new Set(scores).size < SORTED_SCORES) return;
   throw new InputError(
-    `${path}: its scores are sorted, so its rows have probably been reordered, and it has no ids to match them by. ` +
-      "Write the predictions in the data's order, or with an idx column. If the data is in this order too, " +
+    `${path}: its scores are sorted, so its rows have probably been reordered, and no id tells every row apart. ` +
+      "Write the predictions in the data's order, or with an idx of its own for each row. If the data is in this order too, " +
       "pass --match position.",
   );
 }
