@@ -31,7 +31,7 @@ export function resultsTable(summary: Summary, set: string): Table | null {
     return { ...column, cell };
   };
   const caption =
-    "Each model and strategy in its configuration with the best validation MCC, as mean ± sd over seeds, " +
+    "Each model and strategy in its configuration with the best validation MCC, as mean ± sd where there are several seeds, " +
     `calibrated and flagged at the threshold τ* with the best validation ${METRIC_LABELS[summary.scoring.thresholdRule]}. ` +
     `The baselines use no encoder. Lower is better for Brier, ECE and VD-S.${daggerNote(summary)}`;
   return tableOf({ name: "results", title: `Results on ${set}`, caption }, entrantsOf(summary, set), [
