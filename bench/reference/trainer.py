@@ -66,7 +66,7 @@ with tempfile.TemporaryDirectory() as scratch:
         report_to="none", disable_tqdm=True,
     )
     clock = Clock()
-    trainer = hf.Trainer(model, arguments, collate, dataset(batches[:1] + batches), callbacks=[clock])
+    trainer = hf.Trainer(model, arguments, collate, dataset(work["grouped"][:1] + batches), callbacks=[clock])
     trainer.train()
     result = {"trainSeconds": clock.seconds, "gigabytes": peak_gigabytes(), "scoreSeconds": None}
     if work["score"]:

@@ -57,7 +57,8 @@ function matrixRate() {
   return Math.max(trial(), trial(), trial());
 }
 
-train(work.shuffled.slice(0, 1));
+// Everyone warms up on the largest batch, so that no heap has to grow while the clock runs.
+train(work.grouped.slice(0, 1));
 const trainSeconds = (await timed(() => train(work.shuffled))).seconds;
 const gigabytes = device.name === "cpu" ? peakGigabytes() : gpuGigabytes(process.pid);
 const scoreSeconds = work.score ? (await timed(score)).seconds : null;

@@ -37,8 +37,6 @@ export interface Training {
 
 /** Reading a loss waits for the device, so losses are read this often rather than at each step. */
 const REPORT_MS = 500;
-/** The allocator keeps freed memory for the next step. Batches of ever new sizes leave holes in it that would add up. */
-const STEPS_BETWEEN_TRIMS = 100;
 
 /** Trains the encoder in place. */
 export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnProgress): Promise<Training> {
@@ -68,7 +66,6 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
       }
       step++;
       if (pending.length === 0) continue;
-      if (step % STEPS_BETWEEN_TRIMS === 0) bridge.returnFreeMemory();
 
       const saving = performance.now() - savedAt >= 1000 * recipe.state.everySeconds;
       if (saving || step === steps || performance.now() - reportedAt >= REPORT_MS) {

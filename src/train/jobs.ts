@@ -35,6 +35,7 @@ async function withEncoder<T>(
   const encoder = new Encoder(config, completeWeights(stored, config, seed), { device, precision });
   const result = await work(encoder);
   encoder.release();
+  // The allocator keeps freed memory from step to step. Kept from run to run, its holes would add up.
   bridge.returnFreeMemory();
   return result;
 }

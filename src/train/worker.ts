@@ -13,8 +13,13 @@ export interface WorkerRequest {
 export type WorkerReply =
   ProgressEvent | { type: "result"; output: unknown } | { type: "failure"; message: string; badInput: boolean };
 
-/** Without these, glibc hands large blocks back to the kernel after each step, and faults them in again in the next. */
-export const ALLOCATOR_ENV = { MALLOC_MMAP_MAX_: "0", MALLOC_TRIM_THRESHOLD_: String(2 ** 36) };
+export const ALLOCATOR_ENV = {
+  // Without these two, glibc hands large blocks back to the kernel after each step, and faults them in again in the next.
+  MALLOC_MMAP_MAX_: "0",
+  MALLOC_TRIM_THRESHOLD_: String(2 ** 36),
+  // Transparent huge pages for that heap.
+  GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
+};
 
 /** Defaults for a worker's environment; the user's own values win. */
 export const WORKER_ENV = {
