@@ -97,7 +97,7 @@ async function contest(title, { maxLength, everyRowFull }) {
   const { training, matrixRate } = results[2];
   const share = (trainingFlops(drawn.rows, config) * training) / tokens / matrixRate;
   console.log(
-    `We train at ${(100 * share).toFixed(0)}% of this machine's ${(matrixRate / 1e9).toFixed(0)} GFLOP/s in products.`,
+    `We train at ${(100 * share).toFixed(0)}% of the ${(matrixRate / 1e9).toFixed(0)} GFLOP/s of one forward product.`,
   );
   const least = Math.min(results[0].gigabytes, results[1].gigabytes);
   target(

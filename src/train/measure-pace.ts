@@ -1,3 +1,4 @@
+import { mean } from "../metrics/statistics.js";
 import type { Encoder } from "../model/encoder.js";
 import type { Segment } from "../model/packed-batch.js";
 import { Random } from "../support/random.js";
@@ -20,8 +21,8 @@ export interface Pace {
   perScoredToken: number;
 }
 
-const MIN_TRIALS = 3;
-const MIN_MS = 1500;
+const MIN_TRIALS = 5;
+const MIN_MS = 2500;
 
 /** Times a few real steps. `startedAt` is when the encoder began to load. */
 export function measurePace(encoder: Encoder, probe: PaceProbe, startedAt: number): Pace {
@@ -56,15 +57,17 @@ function typicalBatches(inputs: Inputs): (size: number) => Segment[] {
     );
 }
 
-/** The mean time and size of a batch, after one that warms up. */
+/** The mean time and size of a batch, over the later half of the trials: the first are slow while the heap grows. */
 function time(draw: () => Segment[], work: (batch: Segment[]) => unknown): { seconds: number; tokens: number } {
-  work(draw());
+  const trials: { seconds: number; tokens: number }[] = [];
   const start = performance.now();
-  let [trials, tokens] = [0, 0];
-  for (; trials < MIN_TRIALS || performance.now() - start < MIN_MS; trials++) {
+  while (trials.length < MIN_TRIALS || performance.now() - start < MIN_MS) {
     const batch = draw();
+    const began = performance.now();
     work(batch);
-    for (const { ids } of batch) tokens += ids.length;
+    const seconds = (performance.now() - began) / 1000;
+    trials.push({ seconds, tokens: batch.reduce((total, { ids }) => total + ids.length, 0) });
   }
-  return { seconds: (performance.now() - start) / 1000 / trials, tokens: tokens / trials };
+  const settled = trials.slice(trials.length >> 1);
+  return { seconds: mean(settled.map(({ seconds }) => seconds)), tokens: mean(settled.map(({ tokens }) => tokens)) };
 }
