@@ -1,10 +1,27 @@
 import { z } from "zod";
 
-export const STRATEGY_NAMES = ["baseline", "class-weights", "undersample", "oversample", "focal"] as const;
+export const PAPER_STRATEGIES = ["baseline", "class-weights", "undersample", "oversample", "focal"] as const;
+export const STRATEGY_NAMES = [...PAPER_STRATEGIES, "gce"] as const;
 export type StrategyName = (typeof STRATEGY_NAMES)[number];
 
 export const PRECISIONS = ["fp32", "bf16", "fp16"] as const;
 export type Precision = (typeof PRECISIONS)[number];
+
+/** The ways to go past the paper. The first value of each is the paper's, and that of a record which names none. */
+export const REMEDIES = {
+  reading: ["head", "windows"],
+  text: ["raw", "compact"],
+  objective: ["pointwise", "pairwise"],
+  prefix: ["none", "encoder-only"],
+} as const;
+export type RemedyName = keyof typeof REMEDIES;
+export type Remedies = { [Name in RemedyName]: (typeof REMEDIES)[Name][number] };
+export const REMEDY_NAMES = Object.keys(REMEDIES) as RemedyName[];
+
+/** The values that are not the paper's, such as `windows` and `pairwise`. */
+export function remediesIn(settings: Remedies): string[] {
+  return REMEDY_NAMES.filter((name) => settings[name] !== REMEDIES[name][0]).map((name) => settings[name]);
+}
 
 /** One fine-tuning. */
 export const encoderSettingsSchema = z.object({
@@ -12,6 +29,12 @@ export const encoderSettingsSchema = z.object({
   /** As the user named it. */
   model: z.string(),
   strategy: z.enum(STRATEGY_NAMES),
+  reading: z.enum(REMEDIES.reading).default("head"),
+  text: z.enum(REMEDIES.text).default("raw"),
+  objective: z.enum(REMEDIES.objective).default("pointwise"),
+  prefix: z.enum(REMEDIES.prefix).default("none"),
+  /** The most windows of one row in a training step. A head is one. */
+  trainWindows: z.int().default(1),
   lr: z.number(),
   maxLength: z.int(),
   batchSize: z.int(),

@@ -1,0 +1,26 @@
+/**
+ * A text of `tokens` tokens is cut into windows of `size`, each of which repeats the last quarter of the one before.
+ * The last one ends with the text, and may be short.
+ */
+function stride(size: number): number {
+  return size - Math.floor(size / 4);
+}
+
+export function windowCount(tokens: number, size: number): number {
+  return 1 + Math.max(0, Math.ceil((tokens - size) / stride(size)));
+}
+
+export function windowAt(ids: Int32Array, size: number, index: number): Int32Array {
+  const start = index * stride(size);
+  return ids.subarray(start, start + size);
+}
+
+/**
+ * At most `most` of `count` windows, evenly spaced from the `phase` in [0, 1). Over phases, every window is equally
+ * likely, and two texts of about one length get about the same places from one phase.
+ */
+export function sampleWindows(count: number, most: number, phase: number): number[] {
+  const taken = Math.min(count, most);
+  const first = Math.floor(phase * count);
+  return Array.from({ length: taken }, (_, index) => Math.floor((first + index * count) / taken));
+}
