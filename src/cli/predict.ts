@@ -13,7 +13,13 @@ export function addPredictCommand(program: Command): void {
     .requiredOption("--out <file>", "the predictions file to write: idx, flag and probability")
     .option("--overwrite", "replace that file if it exists");
   addSettingFlags(command, PREDICT_SETTINGS, {
-    defaults: { maxLength: "as trained, else 512", precision: "as trained" },
+    defaults: {
+      reading: "as trained, else head",
+      text: "as trained, else raw",
+      prefix: "as trained, else none",
+      maxLength: "as trained, else 512",
+      precision: "as trained",
+    },
   })
     .option("--json", "print one JSON document")
     .action(async (flags: OptionValues) => {

@@ -5,16 +5,19 @@ import { splitByName } from "./file-names.js";
 import { type FoundFile, findFiles } from "./find-files.js";
 import { type ReadOptions, readDataParts } from "./read-file.js";
 import { type Dataset, SPLIT_NAMES } from "./row.js";
-import { sampleDataset } from "./sample/sample-dataset.js";
+import { isSampleName, sampleDataset } from "./sample/sample-dataset.js";
 
 /**
- * Reads a folder of splits, one file, `primevul` from the hub, or the built-in `sample`. A path that exists wins over
- * those two names. With `paired`, only the paired files are read. Splits may be missing.
+ * Reads a folder of splits, one file, `primevul` from the hub, or the built-in `sample` or `sample-long`. A path that
+ * exists wins over those names. With `paired`, only the paired files are read. Splits may be missing.
  */
 export async function loadDataset(source: string, options: ReadOptions = {}): Promise<Dataset> {
   const paired = options.paired ?? false;
   const found = await stat(source).catch(() => null);
-  if (!found && source === "sample") return paired ? pairedOnly(sampleDataset()) : sampleDataset();
+  if (!found && isSampleName(source)) {
+    const sample = sampleDataset({ long: source === "sample-long" });
+    return paired ? pairedOnly(sample) : sample;
+  }
   if (!found && source === "primevul") {
     const { downloadPrimevul } = await import("./download-primevul.js");
     return readSplits(source, await downloadPrimevul(paired, options.onProgress), options);

@@ -3,6 +3,7 @@ import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { type ReadOptions, readRecords } from "./read-records.js";
 import type { DataFile, Row } from "./row.js";
+import { isSampleName } from "./sample/sample-dataset.js";
 
 export type { ReadOptions };
 
@@ -22,7 +23,7 @@ export function readDataParts(path: string, parts: string[], options: ReadOption
 }
 
 async function read(path: string, parts: string[], options: ReadOptions, needsLabels: boolean): Promise<DataFile<Row>> {
-  if (["primevul", "sample"].includes(path) && !existsSync(path)) {
+  if ((path === "primevul" || isSampleName(path)) && !existsSync(path)) {
     throw new InputError(`"${path}" names a whole dataset, and one file is needed here. Give that file's path.`);
   }
   const rows: Row[] = [];

@@ -51,7 +51,7 @@ export interface Split {
 }
 
 export interface Dataset {
-  /** The folder's or file's name, `primevul` or `sample`. */
+  /** The folder's or file's name, `primevul`, `sample` or `sample-long`. */
   name: string;
   /** True for the built-in sample alone. */
   synthetic: boolean;

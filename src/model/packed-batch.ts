@@ -34,17 +34,26 @@ export function packBatch(segments: readonly Segment[], { family, padTokenId }: 
   return { ids, positions, lengths, starts };
 }
 
-/** Splits segments, in order, into groups of at most `maxTokens` tokens. A longer segment stands alone. */
-export function splitByTokens(segments: readonly Segment[], maxTokens: number): Segment[][] {
-  const groups: Segment[][] = [];
+export function tokensIn(segments: readonly Segment[]): number {
+  return segments.reduce((total, { ids }) => total + ids.length, 0);
+}
+
+/** Splits items, in order, into groups of at most `maxTokens` tokens. A longer item stands alone. */
+export function splitByTokens<Item>(
+  items: readonly Item[],
+  tokensOf: (item: Item) => number,
+  maxTokens: number,
+): Item[][] {
+  const groups: Item[][] = [];
   let room = 0;
-  for (const segment of segments) {
-    if (segment.ids.length > room) {
+  for (const item of items) {
+    const tokens = tokensOf(item);
+    if (tokens > room) {
       groups.push([]);
       room = maxTokens;
     }
-    groups[groups.length - 1].push(segment);
-    room -= segment.ids.length;
+    groups[groups.length - 1].push(item);
+    room -= tokens;
   }
   return groups;
 }

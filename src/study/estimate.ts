@@ -1,7 +1,10 @@
-import type { DataFile } from "../data/row.js";
+import { tokensIn } from "../model/packed-batch.js";
+import { remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-plan.js";
+import { groupBy } from "../support/group-by.js";
+import { trainingWindows } from "../train/batches.js";
+import { distinctSegments } from "../train/distinct-segments.js";
 import type { LabelledInputs } from "../train/fine-tune.js";
-import { inputLength } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, treatmentOf } from "../train/strategies.js";
 import type { Cell } from "./grid.js";
@@ -24,25 +27,27 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
       settings.precision === "auto" ? automaticPrecision(lanes, readers, settings.preset) : settings.precision;
     // The seconds that each lane would need for all the runs. Lanes are measured together, as they will run.
     const alone = lanes.map(() => 0);
-    const paces = new Map<string, Pace[]>();
     for (const [model, reader] of readers) {
-      for (const cell of cells.filter((candidate) => candidate.model === model)) {
-        const shape = `${model} at length ${cell.maxLength}, batch size ${cell.batchSize}`;
-        if (!paces.has(shape)) {
-          onProgress?.({ type: "note", message: `Timing ${shape}.` });
-          const train = await reader.inputs(data.train, cell.maxLength);
-          const source = { config: reader.encoder.config, weights: reader.encoder.weights };
-          const measuring = lanes.map(({ worker, batchTokens: microBatchTokens }) =>
+      const own = cells.filter((cell) => cell.model === model);
+      for (const [shape, alike] of groupBy(own, shapeOf)) {
+        onProgress?.({ type: "note", message: `Timing ${model} at ${shape}.` });
+        const [{ batchSize, trainWindows }] = alike;
+        const train = await reader.labelledInputs(data.train, alike[0]);
+        const source = { config: reader.encoder.config, weights: reader.encoder.weights };
+        const paces = await Promise.all(
+          lanes.map(({ worker, batchTokens: microBatchTokens }) =>
             worker.run("measurePace", {
               source,
               precision,
-              probe: { train, batchSize: cell.batchSize, microBatchTokens },
+              probe: { train, batchSize, trainWindows, microBatchTokens },
             }),
-          );
-          paces.set(shape, await Promise.all(measuring));
+          ),
+        );
+        const ofSet = await setTokens(alike[0], reader, data);
+        for (const cell of alike) {
+          const work = workOf(cell, train, ofSet);
+          for (const [lane, pace] of paces.entries()) alone[lane] += secondsFor(work, pace);
         }
-        const work = await workOf(cell, reader, data);
-        for (const [lane, pace] of (paces.get(shape) ?? []).entries()) alone[lane] += secondsFor(work, pace);
       }
     }
     const busy = alone.slice(0, Math.max(1, cells.length));
@@ -54,23 +59,37 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
   }
 }
 
+/** Cells of one model and shape read the same inputs, in batches of the same size. */
+function shapeOf(cell: Cell): string {
+  const sampled = cell.reading === "windows" ? [`up to ${cell.trainWindows} a row`] : [];
+  const how = remediesIn({ ...cell, objective: "pointwise" });
+  return [`length ${cell.maxLength}`, `batch size ${cell.batchSize}`, ...how, ...sampled].join(", ");
+}
+
 interface Work {
   steps: number;
   trainedTokens: number;
   scoredTokens: number;
 }
 
-async function workOf(cell: Cell, reader: Reader, data: StudyData): Promise<Work> {
-  const tokensOf = (inputs: LabelledInputs, rows: Iterable<number>) =>
-    [...rows].reduce((total, row) => total + inputLength(inputs, row), 0);
-  const tokensOfFile = async (file: DataFile) =>
-    tokensOf(await reader.labelledInputs(file, cell.maxLength), file.rows.keys());
-  const train = await reader.labelledInputs(data.train, cell.maxLength);
+/** The tokens of each scored set. */
+async function setTokens(cell: Cell, reader: Reader, data: StudyData): Promise<Record<string, number>> {
+  const tokens: Record<string, number> = {};
+  for (const [set, file] of Object.entries(data.sets)) {
+    tokens[set] = tokensIn(distinctSegments(await reader.inputs(file, cell)).segments);
+  }
+  return tokens;
+}
+
+function workOf(cell: Cell, train: LabelledInputs, ofSet: Record<string, number>): Work {
   const rows = resample(train.labels, treatmentOf(cell.strategy, classCounts(train.labels)), cell.seed);
-  let scoredTokens = cell.keepEpoch === "best-f1" ? cell.epochs * (await tokensOfFile(data.sets.valid)) : 0;
-  for (const file of Object.values(data.sets)) scoredTokens += await tokensOfFile(file);
-  const steps = cell.epochs * Math.ceil(rows.length / cell.batchSize);
-  return { steps, trainedTokens: cell.epochs * tokensOf(train, rows), scoredTokens };
+  const tokensOf = (row: number) => tokensIn(trainingWindows(train, row, cell.trainWindows, 0.5));
+  const validations = cell.keepEpoch === "best-f1" ? cell.epochs : 0;
+  return {
+    steps: cell.epochs * Math.ceil(rows.length / cell.batchSize),
+    trainedTokens: cell.epochs * rows.reduce((total, row) => total + tokensOf(row), 0),
+    scoredTokens: Object.values(ofSet).reduce((a, b) => a + b, validations * ofSet.valid),
+  };
 }
 
 function secondsFor({ steps, trainedTokens, scoredTokens }: Work, pace: Pace): number {

@@ -37,10 +37,10 @@ export async function fitEncoder(
 ): Promise<Fitted> {
   const { data, modelFolder, onProgress, reader, lane, state } = options;
   const { config, weights, revision } = reader.encoder;
-  const train = await reader.labelledInputs(data.train, settings.maxLength);
-  const valid = await reader.labelledInputs(data.sets.valid, settings.maxLength);
+  const train = await reader.labelledInputs(data.train, settings);
+  const valid = await reader.labelledInputs(data.sets.valid, settings);
   const sets: Record<string, Inputs> = {};
-  for (const [set, file] of Object.entries(data.sets)) sets[set] = await reader.inputs(file, settings.maxLength);
+  for (const [set, file] of Object.entries(data.sets)) sets[set] = await reader.inputs(file, settings);
 
   const recipe = { settings, train, valid, microBatchTokens: lane.batchTokens, state };
   const job = { source: { config, weights }, recipe, sets, saveTo: modelFolder && weightsPath(modelFolder) };

@@ -1,7 +1,8 @@
+import { isSampleName } from "../data/sample/sample-dataset.js";
 import { isBaseline } from "../model/baselines/baselines.js";
 import { modelSource } from "../model/locate-model.js";
 import { TINY } from "../model/tiny.js";
-import type { EncoderSettings } from "../records/run-settings.js";
+import { type EncoderSettings, REMEDY_NAMES } from "../records/run-settings.js";
 import type { Settings } from "./settings.js";
 
 /** A run's settings, before the device has settled the precision. */
@@ -11,25 +12,45 @@ const FINE_TUNING_RATE = 2e-5;
 const FROM_SCRATCH_RATE = 2e-3;
 
 export function modelsOf({ model, data }: Settings): string[] {
-  return model ?? [data === undefined || data === "sample" ? TINY : "codebert"];
+  return model ?? [data === undefined || isSampleName(data) ? TINY : "codebert"];
 }
 
-/** Every combination of the axes, for the encoders among the models. The seed varies fastest. */
+/** The axes besides the model and the seed, slowest first. */
+export const RECIPE_AXES = [
+  "strategy",
+  ...REMEDY_NAMES,
+  "trainWindows",
+  "lr",
+  "maxLength",
+  "batchSize",
+  "epochs",
+  "warmupSteps",
+] as const;
+type Recipe = Pick<Cell, (typeof RECIPE_AXES)[number]>;
+
+/** The cells of the encoders among the models. The seed varies fastest. */
 export function gridOf(settings: Settings): Cell[] {
   const { keepEpoch, commitContext } = settings;
-  const cells: Cell[] = [];
-  for (const model of modelsOf(settings).filter((name) => !isBaseline(name)))
-    for (const strategy of settings.strategy)
-      for (const lr of settings.lr ?? [model === TINY ? FROM_SCRATCH_RATE : FINE_TUNING_RATE])
-        for (const maxLength of settings.maxLength)
-          for (const batchSize of settings.batchSize)
-            for (const epochs of settings.epochs)
-              for (const warmupSteps of settings.warmupSteps)
-                for (const seed of settings.seed) {
-                  const recipe = { lr, maxLength, batchSize, epochs, warmupSteps, keepEpoch, commitContext };
-                  cells.push({ kind: "encoder", model, strategy, ...recipe, seed });
-                }
-  return cells;
+  return modelsOf(settings)
+    .filter((name) => !isBaseline(name))
+    .flatMap((model) => {
+      const lr = settings.lr ?? [model === TINY ? FROM_SCRATCH_RATE : FINE_TUNING_RATE];
+      return recipesOf({ ...settings, lr }).flatMap((recipe) =>
+        settings.seed.map((seed): Cell => ({ kind: "encoder", model, ...recipe, keepEpoch, commitContext, seed })),
+      );
+    });
+}
+
+/** Every combination of the axes, or those at most one step from the first. */
+function recipesOf(settings: Settings & { lr: number[] }): Recipe[] {
+  let drafts: { recipe: Partial<Recipe>; steps: number }[] = [{ recipe: {}, steps: 0 }];
+  for (const axis of RECIPE_AXES) {
+    drafts = drafts.flatMap(({ recipe, steps }) => {
+      const values = axis === "trainWindows" && recipe.reading === "head" ? [1] : settings[axis];
+      return values.map((value, at) => ({ recipe: { ...recipe, [axis]: value }, steps: steps + Math.sign(at) }));
+    });
+  }
+  return drafts.filter(({ steps }) => !settings.oneFactor || steps <= 1).map(({ recipe }) => recipe as Recipe);
 }
 
 /** The same for every name of one model. */

@@ -1,5 +1,13 @@
 import { basename } from "node:path";
-import { type RunSettings, STRATEGY_NAMES, type StrategyName } from "../records/run-settings.js";
+import {
+  type EncoderSettings,
+  REMEDIES,
+  REMEDY_NAMES,
+  type RunSettings,
+  remediesIn,
+  STRATEGY_NAMES,
+  type StrategyName,
+} from "../records/run-settings.js";
 import { hashOf } from "../support/hash.js";
 import { treatmentOf } from "../train/strategies.js";
 import { sourceOf } from "./grid.js";
@@ -31,6 +39,7 @@ export function identify(asked: RunSettings, modelRevision: string | null, data:
   const settings = asked.kind === "encoder" ? { ...asked, strategy: canonicalStrategy(asked.strategy, data) } : asked;
   const id = hashOf({
     ...settings,
+    ...(settings.kind === "encoder" && unsetDefaults(settings)),
     model: modelRevision ?? settings.model,
     method: METHOD_VERSIONS[settings.kind],
     inputs: Object.fromEntries(Object.entries(data.inputs).map(([set, file]) => [set, [file.sha256, file.paired]])),
@@ -39,9 +48,15 @@ export function identify(asked: RunSettings, modelRevision: string | null, data:
   return { id, name: `${readableName(settings)}_${id.slice(0, 12)}`, settings };
 }
 
+function unsetDefaults(settings: EncoderSettings): Record<string, undefined> {
+  const names = REMEDY_NAMES.filter((name) => settings[name] === REMEDIES[name][0]);
+  const idle = settings.reading === "head" ? ["trainWindows"] : [];
+  return Object.fromEntries([...names, ...idle].map((name) => [name, undefined]));
+}
+
 function readableName(settings: RunSettings): string {
   if (settings.kind === "baseline") return settings.model;
   const { model, strategy, lr, maxLength, batchSize, epochs, seed } = settings;
   const recipe = `lr${lr.toExponential()}_L${maxLength}_b${batchSize}_e${epochs}`;
-  return `${slug(basename(sourceOf(model)))}_${strategy}_${recipe}_seed${seed}`;
+  return [slug(basename(sourceOf(model))), strategy, ...remediesIn(settings), recipe, `seed${seed}`].join("_");
 }

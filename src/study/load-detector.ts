@@ -11,8 +11,9 @@ import { runFiles } from "../records/run-record.js";
 import type { Precision } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
+import { flagName } from "../support/flag-name.js";
 import type { OnProgress } from "../support/progress.js";
-import { Reader } from "./readers.js";
+import { Reader, type Way } from "./readers.js";
 import type { Settings } from "./settings.js";
 import { type Lane, Workers } from "./workers.js";
 
@@ -23,13 +24,11 @@ export interface Detector {
   score(file: DataFile<Row>): Promise<Logits>;
 }
 
-export interface ScoringSettings extends Pick<Settings, "device" | "threads" | "microBatchTokens" | "precision"> {
-  /** These two default to how the model was trained. */
-  maxLength?: number;
-  commitContext?: boolean;
-}
+/** The way of reading defaults to how the model was trained. */
+export type ScoringSettings = Pick<Settings, "device" | "threads" | "microBatchTokens" | "precision"> & Partial<Way>;
 
-const DEFAULT_MAX_LENGTH = 512;
+/** How a checkpoint that another tool trained is read. */
+const PLAIN: Way = { reading: "head", text: "raw", prefix: "none", maxLength: 512, commitContext: false };
 
 /** Opens a saved model, the folder of the run that saved it, or any two-class checkpoint. */
 export async function loadDetector(
@@ -62,23 +61,19 @@ export async function loadDetector(
   }
   const record = encoder.folder ? await readModelRecord(encoder.folder) : null;
   const trained = record?.settings.kind === "encoder" ? record.settings : null;
-  const longest =
-    settings.maxLength ?? trained?.maxLength ?? Math.min(DEFAULT_MAX_LENGTH, maxInputLength(encoder.config));
-  const commitContext = settings.commitContext ?? trained?.commitContext ?? false;
-  const trainedWith = [
-    trained && longest !== trained.maxLength && `--max-length ${trained.maxLength}`,
-    trained && commitContext !== trained.commitContext && `--${trained.commitContext ? "" : "no-"}commit-context`,
-  ].filter(Boolean);
-  if (trainedWith.length > 0) {
-    const message =
-      `${model} was trained with ${trainedWith.join(" and ")}. Its saved calibration and threshold were fitted ` +
-      "that way, and may not hold for these inputs.";
-    onProgress?.({ type: "warning", message });
-  }
-  const reader = new Reader(encoder, { longest, commitContext }, onProgress);
+  const asTrained: Way = trained ?? { ...PLAIN, maxLength: Math.min(PLAIN.maxLength, maxInputLength(encoder.config)) };
+  const way: Way = {
+    reading: settings.reading ?? asTrained.reading,
+    text: settings.text ?? asTrained.text,
+    prefix: settings.prefix ?? asTrained.prefix,
+    maxLength: settings.maxLength ?? asTrained.maxLength,
+    commitContext: settings.commitContext ?? asTrained.commitContext,
+  };
+  if (trained) warnOfDeparture(model, trained, way, onProgress);
+  const reader = new Reader(encoder, [way], onProgress);
 
   const score = async (file: DataFile<Row>) => {
-    const inputs = await reader.inputs(file);
+    const inputs = await reader.inputs(file, way);
     const workers = new Workers(settings, onProgress);
     try {
       const lane = await workers.lane(0);
@@ -92,6 +87,20 @@ export async function loadDetector(
     }
   };
   return { record, score };
+}
+
+function warnOfDeparture(model: string, trained: Way, way: Way, onProgress?: OnProgress): void {
+  const flags = (Object.keys(way) as (keyof Way)[])
+    .filter((name) => way[name] !== trained[name])
+    .map((name) => {
+      const value = trained[name];
+      return typeof value === "boolean" ? `--${value ? "" : "no-"}${flagName(name)}` : `--${flagName(name)} ${value}`;
+    });
+  if (flags.length === 0) return;
+  const message =
+    `${model} was trained with ${flags.join(" and ")}. Its saved calibration and threshold were fitted ` +
+    "that way, and may not hold for these inputs.";
+  onProgress?.({ type: "warning", message });
 }
 
 /** The precision of the model's training where the device is fast at it, so that its run's scores come again. */

@@ -1,9 +1,10 @@
 import type { ReadOptions } from "../data/read-file.js";
 import { BASELINE_NAMES } from "../model/baselines/baselines.js";
 import type { StudyPlan } from "../records/study-plan.js";
+import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
-import { type Cell, gridOf, sourceOf } from "./grid.js";
+import { type Cell, gridOf, RECIPE_AXES, sourceOf } from "./grid.js";
 import { canonicalStrategy } from "./identity.js";
 import { type ResolvedSettings, resolveSettings } from "./resolve-settings.js";
 import type { GivenSettings, Settings } from "./settings.js";
@@ -28,13 +29,31 @@ export async function designStudy({ file, columns, onProgress, ...flags }: Study
   const { settings, given } = await resolveSettings(flags, file);
   const data = await loadStudyData(settings, { columns, onProgress });
   const cells = gridOf(settings);
+  for (const cell of cells) if (cell.objective === "pairwise") checkPairwise(cell, data);
   return { settings, given, data, cells, notes: notesOn(settings, given, cells, data) };
 }
 
+function checkPairwise({ batchSize }: Cell, { train }: StudyData): void {
+  if (!train.paired) {
+    throw new InputError(
+      `--objective pairwise trains on pairs, and ${train.path} is not a paired file. Add --paired, or ` +
+        "--train-set paired to validate and test on the full files.",
+    );
+  }
+  if (batchSize % 2 === 1) {
+    throw new InputError(
+      `--objective pairwise keeps a pair in one batch, so --batch-size cannot be odd: ${batchSize}.`,
+    );
+  }
+}
+
 function notesOn(settings: Settings, given: Partial<Settings>, cells: Cell[], data: StudyData): string[] {
-  const notes: string[] = [];
+  const notes = settings.note ? [settings.note] : [];
   if (settings.paired && given.paired === undefined) {
     notes.push(`The ${settings.preset} preset takes the paired files alone; --no-paired takes the full ones.`);
+  }
+  if (given.trainWindows && !settings.reading.includes("windows")) {
+    notes.push("--train-windows has no effect without --reading windows.");
   }
   const { rows } = data.inputs.train;
   if (cells.some((cell) => cell.warmupSteps >= cell.epochs * Math.ceil(rows / cell.batchSize))) {
@@ -53,7 +72,7 @@ export function distinctCells({ cells, data }: Design): Cell[] {
 export function describePlan(design: Design): StudyPlan {
   const { cells, data, notes, settings } = design;
   const values = <Key extends keyof Cell>(key: Key) => [...new Set(cells.map((cell) => cell[key]))];
-  const axes = ["model", "strategy", "lr", "maxLength", "batchSize", "epochs", "warmupSteps", "seed"] as const;
+  const axes = ["model", ...RECIPE_AXES, "seed"] as const;
   const alike = values("strategy").map((strategy) =>
     values("strategy").filter((other) => canonicalStrategy(other, data) === canonicalStrategy(strategy, data)),
   );

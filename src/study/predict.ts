@@ -10,6 +10,9 @@ import { resolveSettings } from "./resolve-settings.js";
 import type { GivenSettings } from "./settings.js";
 
 export const PREDICT_SETTINGS = [
+  "reading",
+  "text",
+  "prefix",
   "maxLength",
   "commitContext",
   "precision",
@@ -45,10 +48,15 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
   const { model, data, out, overwrite, paired, columns, onProgress, ...flags } = options;
   if (out && existsSync(out)) refuseOverwrite(out, data, overwrite);
   const { settings, given } = await resolveSettings(flags);
-  if (given.maxLength && given.maxLength.length > 1) throw new InputError("--max-length takes one value here.");
-  const reading = { maxLength: given.maxLength?.[0], commitContext: given.commitContext };
+  const way = {
+    reading: single("reading", given.reading),
+    text: single("text", given.text),
+    prefix: single("prefix", given.prefix),
+    maxLength: single("max-length", given.maxLength),
+    commitContext: given.commitContext,
+  };
   const file = await readRows(data, { paired, columns, onProgress });
-  const { record, score } = await loadDetector(model, { ...settings, ...reading }, onProgress);
+  const { record, score } = await loadDetector(model, { ...settings, ...way }, onProgress);
 
   const probabilities = calibratedProbabilities(margins(await score(file)), record?.calibration ?? UNCALIBRATED);
   const threshold = record?.threshold ?? 0.5;
@@ -56,6 +64,11 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
   if (out) await writePredictions(out, idx, probabilities, threshold);
   const flagged = probabilities.filter((p) => p >= threshold).length;
   return { rows: idx.length, flagged, threshold, calibration: record?.calibration ?? null, probabilities };
+}
+
+function single<Value>(flag: string, values: Value[] = []): Value | undefined {
+  if (values.length > 1) throw new InputError(`--${flag} takes one value here.`);
+  return values[0];
 }
 
 function refuseOverwrite(out: string, data: string, overwrite = false): void {

@@ -1,10 +1,10 @@
-import { STRATEGY_NAMES } from "../records/run-settings.js";
+import { PAPER_STRATEGIES } from "../records/run-settings.js";
 import type { GivenSettings, Settings } from "./settings.js";
 
 export const PRESETS: Record<NonNullable<Settings["preset"]>, GivenSettings> = {
   paper: {
     model: ["codebert", "graphcodebert", "unixcoder"],
-    strategy: STRATEGY_NAMES,
+    strategy: PAPER_STRATEGIES,
     lr: [1e-5, 2e-5, 3e-5],
     maxLength: [128, 256, 512],
     batchSize: [8, 16],

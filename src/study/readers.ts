@@ -3,36 +3,70 @@ import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
 import { checkMaxLength, type PreparedEncoder, prepareEncoder, prepareTiny } from "../model/prepare-encoder.js";
 import { TINY } from "../model/tiny.js";
+import { InputError } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
+import { textsAs } from "../text/row-texts.js";
 import { type TokenTable, tokenize } from "../text/tokenize.js";
 import type { LabelledInputs } from "../train/fine-tune.js";
 import type { Inputs } from "../train/inputs.js";
 import { type Cell, sourceOf } from "./grid.js";
+import type { StudyData } from "./study-data.js";
 
-/** A prepared encoder that tokenizes each file once, for all its runs at lengths up to `longest`. */
+/** All the settings that decide what an encoder is given. */
+export type Way = Pick<Cell, "reading" | "text" | "prefix" | "maxLength" | "commitContext">;
+
+/** A prepared encoder that tokenizes each file once in each form of text, for all its ways of reading. */
 export class Reader {
-  private readonly tables = new Map<DataFile<Row>, Promise<TokenTable>>();
+  private readonly tables = new Map<string, Map<DataFile<Row>, Promise<TokenTable>>>();
 
   constructor(
     readonly encoder: PreparedEncoder,
-    private readonly reading: { longest: number; commitContext: boolean },
+    private readonly ways: readonly Way[],
     private readonly onProgress?: OnProgress,
   ) {
-    checkMaxLength(encoder, reading.longest);
+    for (const way of ways) {
+      checkMaxLength(encoder, way.maxLength);
+      if (this.opening(way).length + 1 >= way.maxLength) {
+        throw new InputError(`--max-length ${way.maxLength} leaves no room for text after --prefix ${way.prefix}.`);
+      }
+    }
   }
 
-  async inputs(file: DataFile<Row>, maxLength = this.reading.longest): Promise<Inputs> {
-    const { tokenizer } = this.encoder;
-    const { longest, commitContext } = this.reading;
-    const table =
-      this.tables.get(file) ??
-      tokenize(tokenizer, rowTexts(file, commitContext), { limit: longest - 2, onProgress: this.onProgress });
-    this.tables.set(file, table);
-    return { tokens: await table, maxLength, clsId: tokenizer.clsId, sepId: tokenizer.sepId };
+  async inputs(file: DataFile<Row>, way: Way): Promise<Inputs> {
+    const { reading, maxLength } = way;
+    const { sepId } = this.encoder.tokenizer;
+    return { tokens: await this.table(file, way), reading, maxLength, opening: this.opening(way), sepId };
   }
 
-  async labelledInputs(file: DataFile, maxLength: number): Promise<LabelledInputs> {
-    return { ...(await this.inputs(file, maxLength)), labels: Uint8Array.from(file.rows, (row) => row.label) };
+  async labelledInputs(file: DataFile, way: Way): Promise<LabelledInputs> {
+    return { ...(await this.inputs(file, way)), labels: Uint8Array.from(file.rows, (row) => row.label) };
+  }
+
+  /** Fills the token cache for all that the runs will read. */
+  async tokenizeAhead({ train, sets }: StudyData): Promise<void> {
+    for (const file of [train, ...Object.values(sets)]) for (const way of this.ways) await this.table(file, way);
+  }
+
+  private table(file: DataFile<Row>, way: Way): Promise<TokenTable> {
+    const form = ({ text, commitContext }: Way) => `${text} ${commitContext}`;
+    const tables = this.tables.get(form(way)) ?? new Map<DataFile<Row>, Promise<TokenTable>>();
+    const limit = this.ways
+      .filter((other) => form(other) === form(way))
+      .map(({ reading, maxLength }) => (reading === "head" ? maxLength - 2 : Number.POSITIVE_INFINITY))
+      .reduce((a, b) => Math.max(a, b));
+    const options = { limit, onProgress: this.onProgress };
+    const table = tables.get(file) ?? tokenize(this.encoder.tokenizer, textsAs(file, way), options);
+    this.tables.set(form(way), tables.set(file, table));
+    return table;
+  }
+
+  private opening({ prefix }: Way): number[] {
+    const { name, tokenizer } = this.encoder;
+    if (prefix === "none") return [tokenizer.clsId];
+    const id = tokenizer.idOf(`<${prefix}>`);
+    if (id !== undefined) return [tokenizer.clsId, id, tokenizer.sepId];
+    throw new InputError(`--prefix ${prefix} is for UniXcoder: the vocabulary of ${name} has no <${prefix}>.`);
   }
 }
 
@@ -43,14 +77,12 @@ export async function prepareReaders(
   onProgress?: OnProgress,
   revisions: Record<string, string> = {},
 ): Promise<Map<string, Reader>> {
-  const longest = cells.reduce((length, cell) => Math.max(length, cell.maxLength), 0);
   const readers = new Map<string, Reader>();
-  for (const { model, commitContext } of cells) {
-    if (readers.has(model)) continue;
+  for (const [model, ways] of groupBy(cells, (cell) => cell.model)) {
     const encoder = await (model === TINY
-      ? prepareTiny(rowTexts(train, commitContext))
+      ? prepareTiny(rowTexts(train, ways[0].commitContext))
       : prepareEncoder(pinned(model, revisions), onProgress));
-    readers.set(model, new Reader(encoder, { longest, commitContext }, onProgress));
+    readers.set(model, new Reader(encoder, ways, onProgress));
   }
   return readers;
 }

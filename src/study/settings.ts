@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PRECISIONS, STRATEGY_NAMES } from "../records/run-settings.js";
+import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { secondsOf } from "./slurm/time-limit.js";
 
@@ -45,7 +45,7 @@ export const SETTINGS = {
   data: {
     schema: text.optional(),
     value: "folder",
-    help: "a folder of splits, or primevul for the hub's copy (default: the built-in synthetic sample)",
+    help: "a folder of splits, primevul for the hub's copy, or sample-long (default: the built-in synthetic sample)",
   },
   paired: { schema: z.boolean().optional(), help: "use the paired files alone" },
   trainSet: {
@@ -66,9 +66,39 @@ export const SETTINGS = {
     axis: true,
   },
   strategy: {
-    schema: listOf(z.enum(STRATEGY_NAMES)).default([...STRATEGY_NAMES]),
+    schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
     value: "name",
-    help: "how to handle class imbalance",
+    help: "how to handle class imbalance, or gce for noisy labels",
+    axis: true,
+  },
+  reading: {
+    schema: listOf(z.enum(REMEDIES.reading)).default(["head"]),
+    value: "way",
+    help: "head, a function's first tokens, or windows, which cover all of it",
+    axis: true,
+  },
+  trainWindows: {
+    schema: listOf(count(1)).default([8]),
+    value: "count",
+    help: "the most windows of a row in one training step; scoring reads them all",
+    axis: true,
+  },
+  text: {
+    schema: listOf(z.enum(REMEDIES.text)).default(["raw"]),
+    value: "form",
+    help: "raw, or compact: no comments, and whitespace collapsed",
+    axis: true,
+  },
+  objective: {
+    schema: listOf(z.enum(REMEDIES.objective)).default(["pointwise"]),
+    value: "name",
+    help: "pointwise, or pairwise, which adds a loss for ranking a function above its fix",
+    axis: true,
+  },
+  prefix: {
+    schema: listOf(z.enum(REMEDIES.prefix)).default(["none"]),
+    value: "name",
+    help: "none, or encoder-only, which UniXcoder's authors put before the text",
     axis: true,
   },
   lr: {
@@ -87,6 +117,11 @@ export const SETTINGS = {
     axis: true,
   },
   seed: { schema: listOf(count(0)).default([1, 2, 3]), value: "number", help: "the random seed", axis: true },
+  oneFactor: {
+    schema: z.boolean().default(false),
+    help: "an ablation: start from each list's first value, and change one setting at a time, for each model and seed",
+    studyOnly: true,
+  },
   keepEpoch: {
     schema: z.enum(["last", "best-f1"]).default("last"),
     value: "rule",
@@ -115,6 +150,12 @@ export const SETTINGS = {
     schema: numeric(scoring.fprBudget.unwrap()).default(scoring.fprBudget.parse(undefined)),
     value: "rate",
     help: `${scoring.fprBudget.description}`,
+  },
+  note: {
+    schema: text.optional(),
+    value: "text",
+    help: "what a reader of the results must know, such as where the labels come from",
+    studyOnly: true,
   },
   out: {
     schema: text.optional(),

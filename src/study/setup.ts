@@ -6,13 +6,24 @@ import { InputError } from "../support/errors.js";
 import type { DeviceInfo } from "../torch/device-info.js";
 import type { Engine } from "../torch/engine/prepare-engine.js";
 import type { DeviceCheck } from "../train/check-device.js";
+import { gridOf } from "./grid.js";
 import type { StudyOptions } from "./plan.js";
 import { Reader } from "./readers.js";
 import { resolveSettings } from "./resolve-settings.js";
 import { loadStudyData, type StudyData } from "./study-data.js";
 import { Workers } from "./workers.js";
 
-export const SETUP_SETTINGS = ["preset", "data", "paired", "model", "maxLength", "commitContext", "device"] as const;
+export const SETUP_SETTINGS = [
+  "preset",
+  "data",
+  "paired",
+  "model",
+  "reading",
+  "text",
+  "maxLength",
+  "commitContext",
+  "device",
+] as const;
 
 export interface SetupOptions extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "columns" | "onProgress"> {
   /** Also trains a small encoder on each device, and compares it with the CPU. */
@@ -38,9 +49,7 @@ export async function setup({ check, columns, onProgress, ...flags }: SetupOptio
     const encoder = await prepareEncoder(model, onProgress);
     models.push({ name: encoder.name, revision: encoder.revision, folder: encoder.folder });
     if (!data) continue;
-    const reading = { longest: Math.max(...settings.maxLength), commitContext: settings.commitContext };
-    const reader = new Reader(encoder, reading, onProgress);
-    for (const file of [data.train, ...Object.values(data.sets)]) await reader.inputs(file);
+    await new Reader(encoder, gridOf({ ...settings, model: [model] }), onProgress).tokenizeAhead(data);
   }
 
   const workers = new Workers(settings, onProgress);

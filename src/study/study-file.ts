@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "yaml";
 import { editDistance } from "../audit/edit-distance.js";
+import { isSampleName } from "../data/sample/sample-dataset.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { flagName } from "../support/flag-name.js";
 import { SETTING_ENTRIES, type SettingName } from "./settings.js";
@@ -49,7 +50,7 @@ function adviceOn(unknownKey: string): string {
 function anchored(name: SettingName, value: unknown, file: string): unknown {
   if (typeof value !== "string" || isAbsolute(value)) return value;
   const beside = join(dirname(file), value);
-  const isName = name === "model" || (name === "data" && ["primevul", "sample"].includes(value));
+  const isName = name === "model" || (name === "data" && (value === "primevul" || isSampleName(value)));
   if (isName) return existsSync(beside) && beside !== value ? beside : value;
   return name === "data" || name === "out" || name === "extraTest" ? beside : value;
 }

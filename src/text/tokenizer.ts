@@ -16,6 +16,8 @@ export interface Tokenizer {
   clsId: number;
   sepId: number;
   padId: number;
+  /** The id of a token of the vocabulary, even one that is split when it stands in a text. */
+  idOf(token: string): number | undefined;
   /** Each text's ids, or the first `limit` of them, with no specials around them. A lone surrogate reads as U+FFFD. */
   encode(texts: readonly string[], limit?: number): Promise<Int32Array[]>;
   /** Each token's [start, end) in UTF-16 units. Tokens that share a character's bytes share its range. */
@@ -59,6 +61,7 @@ export async function createTokenizer(definition: TokenizerDefinition, source: s
     clsId,
     sepId,
     padId,
+    idOf: (token) => addedTokens.find(({ content }) => content === token)?.id ?? pipeline.model.vocab[token],
     async encode(texts, limit = Number.POSITIVE_INFINITY) {
       const rows: Int32Array[] = [];
       for (const batch of batches(texts)) rows.push(...(await encodeHeads(batch, limit)));

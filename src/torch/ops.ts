@@ -5,9 +5,12 @@ const arithmetic = (name: string) => (x: Tensor, y: Tensor | number) =>
   call(`${name}.${typeof y === "number" ? "Scalar" : "Tensor"}`, [x, y]);
 
 export const add = arithmetic("add");
+const sub = arithmetic("sub");
 export const mul = arithmetic("mul");
 export const div = arithmetic("div");
 export const exp = elementwise("exp");
+export const expm1 = elementwise("expm1");
+export const softplus = elementwise("softplus");
 export const tanh = elementwise("tanh");
 export const gelu = elementwise("gelu");
 export const sum = elementwise("sum");
@@ -22,6 +25,9 @@ export const full = (shape: number[], value: number, device: string) =>
 export const clampMax = (x: Tensor, max: number) => call("clamp_max", [x, max]);
 export const softmax = (x: Tensor) => call("softmax.int", [x, -1]);
 export const logSoftmax = (x: Tensor) => call("log_softmax.int", [x, -1]);
+export const logSumExp = (x: Tensor) => call("logsumexp", [x, [-1]]);
+/** [n, 2] → [n]: the second column less the first. */
+export const margin = (x: Tensor) => sub(select(x, 1, 1), select(x, 1, 0));
 export const bmm = (x: Tensor, y: Tensor) => call("bmm", [x, y]);
 export const linear = (x: Tensor, weight: Tensor, bias: Tensor) => call("linear", [x, weight, bias]);
 export const layerNorm = (x: Tensor, weight: Tensor, bias: Tensor, eps: number) =>

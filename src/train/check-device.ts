@@ -7,6 +7,7 @@ import { Random } from "../support/random.js";
 import type { DeviceInfo } from "../torch/device-info.js";
 import { scoped } from "../torch/tensor.js";
 import { Optimizer } from "./optimizer.js";
+import { CROSS_ENTROPY, type LossShape } from "./strategies.js";
 import { trainStep } from "./train-step.js";
 
 export interface DeviceCheck {
@@ -19,7 +20,6 @@ export interface DeviceCheck {
 }
 
 const TOLERANCE: Record<Precision, number> = { fp32: 1e-4, fp16: 0.01, bf16: 0.05 };
-const STEPS = 4;
 /** Weights this large make attention matter, and logits of order 1. */
 const CONFIG = {
   ...tinyConfig(100),
@@ -60,11 +60,15 @@ function trace(options: EncoderOptions): { values: number[]; attention: Attentio
   const encoder = new Encoder(CONFIG, completeWeights(new Map(), CONFIG, 0), options);
   const optimizer = new Optimizer(encoder.parameters, encoder.device, options.precision === "fp16", 1024);
   const labels = Uint8Array.of(0, 1, 1, 0, 1, 0);
-  const treatment = { classWeights: [1, 2] as [number, number], gamma: 0 };
+  const treatment: LossShape = { ...CROSS_ENTROPY, classWeights: [1, 2] };
   const learner = { encoder, optimizer, labels, treatment, microBatchTokens: 200 };
   const values = [...encoder.score(batch)];
   encoder.forgetWorkingCopies();
-  for (let step = 0; step < STEPS; step++) values.push(...scoped(() => trainStep(learner, batch, 2e-4).toFloats()));
+  const rows = batch.map((segment) => [[segment]]);
+  const pairOfWindows = [[batch.slice(0, 2), batch.slice(2)]];
+  for (const examples of [rows, rows, rows, pairOfWindows]) {
+    values.push(...scoped(() => trainStep(learner, examples, 2e-4).toFloats()));
+  }
   values.push(...encoder.score(batch));
   optimizer.release();
   encoder.release();

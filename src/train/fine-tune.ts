@@ -1,15 +1,17 @@
 import { setImmediate as yieldToEvents } from "node:timers/promises";
 import type { Encoder } from "../model/encoder.js";
+import { tokensIn } from "../model/packed-batch.js";
 import type { EncoderSettings } from "../records/run-settings.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
 import { bridge } from "../torch/bridge.js";
 import type { Tensor } from "../torch/tensor.js";
+import { batchesOf } from "./batches.js";
 import { bestEpoch, epochScore, Snapshot } from "./best-epoch.js";
-import { headSegment, type Inputs } from "./inputs.js";
+import type { Inputs } from "./inputs.js";
 import { drainLosses } from "./loss-log.js";
 import { Optimizer } from "./optimizer.js";
-import { epochBatches, learningRate } from "./schedule.js";
+import { learningRate } from "./schedule.js";
 import { scoreInputs } from "./score-inputs.js";
 import { classCounts, resample, treatmentOf } from "./strategies.js";
 import { trainStep } from "./train-step.js";
@@ -57,9 +59,8 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
   const pending: Tensor[] = [];
   let [step, tokens, reportedAt, savedAt] = [0, 0, 0, performance.now()];
   for (let epoch = 1; epoch <= settings.epochs; epoch++) {
-    for (const batchRows of epochBatches(rows, settings.batchSize, settings.seed, epoch)) {
-      const batch = Array.from(batchRows, (row) => headSegment(train, row));
-      for (const { ids } of batch) tokens += ids.length;
+    for (const batch of batchesOf(train, rows, settings, epoch)) {
+      tokens += tokensIn(batch.flat(2));
       if (step >= resumeAt) {
         bridge.manualSeed(new Random("dropout", settings.seed, step).uint32());
         pending.push(trainStep(learner, batch, learningRate(step, steps, settings)));

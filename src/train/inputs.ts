@@ -1,11 +1,15 @@
 import type { Segment } from "../model/packed-batch.js";
+import type { Remedies } from "../records/run-settings.js";
 import type { TokenTable } from "../text/tokenize.js";
+import { windowAt, windowCount } from "../text/windows.js";
 
 /** A file's tokens, and how the encoder reads them. */
 export interface Inputs {
   tokens: TokenTable;
+  reading: Remedies["reading"];
   maxLength: number;
-  clsId: number;
+  /** What comes before a window's text: `<s>` and any prefix. */
+  opening: readonly number[];
   sepId: number;
 }
 
@@ -13,17 +17,27 @@ export function rowCount({ tokens }: Inputs): number {
   return tokens.offsets.length - 1;
 }
 
-/** `<s>`, the row's first L − 2 tokens, `</s>`. */
-export function headSegment({ tokens, maxLength, clsId, sepId }: Inputs, row: number): Segment {
-  const start = tokens.offsets[row];
-  const text = tokens.ids.subarray(start, Math.min(tokens.offsets[row + 1], start + maxLength - 2));
-  const ids = new Int32Array(text.length + 2);
-  ids[0] = clsId;
-  ids.set(text, 1);
-  ids[ids.length - 1] = sepId;
-  return { row, ids };
+export function tokenCount({ tokens }: Inputs, row: number): number {
+  return tokens.offsets[row + 1] - tokens.offsets[row];
 }
 
-export function inputLength({ tokens, maxLength }: Inputs, row: number): number {
-  return Math.min(tokens.offsets[row + 1] - tokens.offsets[row] + 2, maxLength);
+function windowSize({ maxLength, opening }: Inputs): number {
+  return maxLength - opening.length - 1;
+}
+
+/** A row's head is its first window. */
+export function windowsIn(inputs: Inputs, row: number): number {
+  return inputs.reading === "head" ? 1 : windowCount(tokenCount(inputs, row), windowSize(inputs));
+}
+
+/** The opening, one window of the row's text, `</s>`. */
+export function segmentAt(inputs: Inputs, row: number, window: number): Segment {
+  const { tokens, opening, sepId } = inputs;
+  const whole = tokens.ids.subarray(tokens.offsets[row], tokens.offsets[row + 1]);
+  const text = windowAt(whole, windowSize(inputs), window);
+  const ids = new Int32Array(opening.length + text.length + 1);
+  ids.set(opening);
+  ids.set(text, opening.length);
+  ids[ids.length - 1] = sepId;
+  return { row, ids };
 }

@@ -1,15 +1,18 @@
 import { mean } from "../metrics/statistics.js";
 import type { Encoder } from "../model/encoder.js";
-import type { Segment } from "../model/packed-batch.js";
+import { type Segment, tokensIn } from "../model/packed-batch.js";
 import { Random } from "../support/random.js";
 import { scoped } from "../torch/tensor.js";
-import { headSegment, type Inputs, inputLength, rowCount } from "./inputs.js";
+import { trainingWindows } from "./batches.js";
+import { type Inputs, rowCount, tokenCount } from "./inputs.js";
 import { Optimizer } from "./optimizer.js";
+import { CROSS_ENTROPY } from "./strategies.js";
 import { trainStep } from "./train-step.js";
 
 export interface PaceProbe {
   train: Inputs;
   batchSize: number;
+  trainWindows: number;
   microBatchTokens: number;
 }
 
@@ -30,11 +33,13 @@ export function measurePace(encoder: Encoder, probe: PaceProbe, startedAt: numbe
   const optimizer = new Optimizer(encoder.parameters, encoder.device, encoder.precision === "fp16");
   const perRun = (performance.now() - startedAt) / 1000;
   const labels = new Uint8Array(rowCount(train)).map((_, row) => row % 2);
-  const treatment = { classWeights: [1, 1] as [number, number], gamma: 0 };
-  const step = (batch: Segment[]) =>
-    scoped(() => trainStep({ encoder, optimizer, labels, treatment, microBatchTokens }, batch, 1e-5).toFloats());
+  const learner = { encoder, optimizer, labels, treatment: CROSS_ENTROPY, microBatchTokens };
+  const step = (batch: Segment[]) => {
+    const examples = batch.map((segment) => [[segment]]);
+    return scoped(() => trainStep(learner, examples, 1e-5).toFloats());
+  };
 
-  const typical = typicalBatches(train);
+  const typical = typicalBatches(probe);
   const full = time(() => typical(batchSize), step);
   const empty = time(() => typical(batchSize).map(({ row, ids }) => ({ row, ids: ids.subarray(0, 2) })), step);
   optimizer.release();
@@ -48,13 +53,14 @@ export function measurePace(encoder: Encoder, probe: PaceProbe, startedAt: numbe
 }
 
 /** Batches with one row from each quantile of length, so that a few stand for all. */
-function typicalBatches(inputs: Inputs): (size: number) => Segment[] {
-  const byLength = [...Array(rowCount(inputs)).keys()].sort((a, b) => inputLength(inputs, a) - inputLength(inputs, b));
+function typicalBatches({ train, trainWindows }: PaceProbe): (size: number) => Segment[] {
+  const byLength = [...Array(rowCount(train)).keys()].sort((a, b) => tokenCount(train, a) - tokenCount(train, b));
   const random = new Random("pace");
   return (size) =>
-    Array.from({ length: size }, (_, quantile) =>
-      headSegment(inputs, byLength[Math.floor(((quantile + random.float()) * byLength.length) / size)]),
-    );
+    Array.from({ length: size }, (_, quantile) => {
+      const row = byLength[Math.floor(((quantile + random.float()) * byLength.length) / size)];
+      return trainingWindows(train, row, trainWindows, random.float());
+    }).flat();
 }
 
 /** The mean time and size of a batch, over the later half of the trials: the first are slow while the heap grows. */
@@ -66,7 +72,7 @@ function time(draw: () => Segment[], work: (batch: Segment[]) => unknown): { sec
     const began = performance.now();
     work(batch);
     const seconds = (performance.now() - began) / 1000;
-    trials.push({ seconds, tokens: batch.reduce((total, { ids }) => total + ids.length, 0) });
+    trials.push({ seconds, tokens: tokensIn(batch) });
   }
   const settled = trials.slice(trials.length >> 1);
   return { seconds: mean(settled.map(({ seconds }) => seconds)), tokens: mean(settled.map(({ tokens }) => tokens)) };

@@ -6,13 +6,19 @@ export interface ClassCounts {
   vulnerable: number;
 }
 
-/** All that a strategy does to a training set. Two strategies with equal treatments give the same run. */
-export interface Treatment extends ClassCounts {
+export interface LossShape {
   /** The loss weights of the benign and the vulnerable class. */
   classWeights: [number, number];
   /** The focal exponent; 0 is cross-entropy. */
   gamma: number;
+  /** The exponent of generalised cross-entropy; 0 is cross-entropy. */
+  q: number;
 }
+
+export const CROSS_ENTROPY: LossShape = { classWeights: [1, 1], gamma: 0, q: 0 };
+
+/** All that a strategy does to a training set. Two strategies with equal treatments give the same run. */
+export type Treatment = ClassCounts & LossShape;
 
 /** Both resamplings aim at 3 : 1, which is 25% vulnerable. */
 const BENIGN_PER_VULNERABLE = 3;
@@ -27,10 +33,11 @@ const STRATEGIES: Record<StrategyName, (counts: ClassCounts) => Partial<Treatmen
     vulnerable: Math.max(vulnerable, Math.ceil(benign / BENIGN_PER_VULNERABLE)),
   }),
   focal: () => ({ gamma: 2 }),
+  gce: () => ({ q: 0.7 }),
 };
 
 export function treatmentOf(strategy: StrategyName, { benign, vulnerable }: ClassCounts): Treatment {
-  return { benign, vulnerable, classWeights: [1, 1], gamma: 0, ...STRATEGIES[strategy]({ benign, vulnerable }) };
+  return { benign, vulnerable, ...CROSS_ENTROPY, ...STRATEGIES[strategy]({ benign, vulnerable }) };
 }
 
 /** The rows of one epoch, ascending: benign ones drawn without replacement, extra vulnerable ones with it. */

@@ -29,7 +29,9 @@ export const WORKER_ENV = {
   LRU_CACHE_CAPACITY: "128",
 };
 
-const LESS_MEMORY = "Lower --micro-batch-tokens, which splits a batch and keeps its size, or run fewer --jobs.";
+const LESS_MEMORY =
+  "Lower --micro-batch-tokens, which splits a batch and keeps its size, or run fewer --jobs. " +
+  "A row's windows are not split: --train-windows bounds them.";
 
 /** The child process that owns a device. It starts on first use, runs one job at a time and ends after a failure. */
 export class Worker {

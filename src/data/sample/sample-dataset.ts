@@ -35,6 +35,7 @@ interface History {
   /** Every text so far, so that none is used twice. */
   texts: Set<string>;
   commits: number;
+  long: boolean;
 }
 
 /** All rows of a commit have its metadata, and all commits have the same labels, so metadata cannot leak them. */
@@ -55,7 +56,7 @@ function drawCommit(history: History, split: SplitName): Commit {
   const row = (func: string, label: Label): DraftRow => ({ ...metadata, func, label });
   const drawNew = (ofKind: typeof kind) => {
     for (;;) {
-      const drawn = writeFunction(random, random.pick(SHAPES[split]), ofKind, project);
+      const drawn = writeFunction(random, random.pick(SHAPES[split]), ofKind, project, history.long);
       if (texts.has(drawn.vulnerable) || texts.has(drawn.fixed)) continue;
       texts.add(drawn.vulnerable).add(drawn.fixed);
       return drawn;
@@ -73,12 +74,19 @@ function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[]): D
   return { path, sha256: hashOf(rows), layout: "primevul", paired, rows };
 }
 
+/** The names by which commands know the sample. */
+export function isSampleName(name: string): boolean {
+  return name === "sample" || name === "sample-long";
+}
+
 /**
  * The built-in synthetic dataset: short C functions with planted bugs, their fixes and other safe functions.
  * The splits share the kinds of bug, but not the shapes of the functions around them.
+ * With `long`, every bug lies past its function's first 64 tokens.
  */
-export function sampleDataset({ seed = 1 }: { seed?: number } = {}): Dataset {
-  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0 };
+export function sampleDataset({ seed = 1, long = false }: { seed?: number; long?: boolean } = {}): Dataset {
+  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, long };
+  const name = long ? "sample-long" : "sample";
   const splits: Dataset["splits"] = {};
   let nextIdx = 0;
   for (const split of SPLIT_NAMES) {
@@ -87,9 +95,9 @@ export function sampleDataset({ seed = 1 }: { seed?: number } = {}): Dataset {
     for (const row of all) row.idx = String(nextIdx++);
     const pairs = commits.flatMap(({ pair }) => pair);
     splits[split] = {
-      full: dataFile(`sample_${split}`, false, all),
-      paired: dataFile(`sample_${split}_paired`, true, pairs),
+      full: dataFile(`${name}_${split}`, false, all),
+      paired: dataFile(`${name}_${split}_paired`, true, pairs),
     };
   }
-  return { name: "sample", synthetic: true, splits };
+  return { name, synthetic: true, splits };
 }

@@ -33,16 +33,24 @@ function drawFillers(random: Random, count: number): string[] {
   return random.shuffle([...FILLERS]).slice(0, count);
 }
 
-/** One function of the given shape, with a bug of the given kind and with that bug fixed. */
+/** Enough statements to fill a window of 64 tokens, with or without comments. */
+function drawLeadIn(random: Random): string[] {
+  const statements = FILLERS.filter((filler) => !filler.startsWith("/*"));
+  return Array.from({ length: 10 + random.int(6) }, () => random.pick(statements));
+}
+
+/** One function of the given shape, with a bug of the given kind and with that bug fixed. In a `long` one it comes late. */
 export function writeFunction(
   random: Random,
   shape: Shape,
   kind: BugKind,
   style: CodeStyle,
+  long: boolean,
 ): { vulnerable: string; fixed: string } {
   const site = random.pick(kind.sites);
   const statements = drawFillers(random, random.int(2));
   statements.splice(random.int(statements.length + 1), 0, site.code);
+  if (long) statements.unshift(...drawLeadIn(random));
   const code = insert(shape.code, "BODY", statements.join("\n"));
   const names = new Map(Object.entries(NAMES).map(([placeholder, choices]) => [placeholder, random.pick(choices)]));
 

@@ -86,9 +86,7 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
 }
 
 async function cacheTokens({ readers, data }: PreparedStudy): Promise<void> {
-  for (const reader of readers.values()) {
-    for (const file of [data.train, ...Object.values(data.sets)]) await reader.inputs(file);
-  }
+  for (const reader of readers.values()) await reader.tokenizeAhead(data);
 }
 
 interface Resources {
