@@ -9,6 +9,7 @@ import * as ops from "../../dist/torch/ops.js";
 import { scoped } from "../../dist/torch/tensor.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
 import { scoreInputs } from "../../dist/train/score-inputs.js";
+import { CROSS_ENTROPY } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
 import { peakGigabytes, timed } from "../harness.js";
 import { gpuGigabytes } from "./gpu-memory.js";
@@ -20,14 +21,19 @@ const config = await readEncoderConfig(work.folder);
 const weights = completeWeights(await readWeights(work.weights, config), config, 1);
 const encoder = new Encoder(config, weights, { device, precision: work.precision });
 const optimizer = new Optimizer(encoder.parameters, device.name, work.precision === "fp16");
-const treatment = { classWeights: [1, 1], gamma: 0 };
-const learner = { encoder, optimizer, labels: work.labels, treatment, microBatchTokens: work.microBatchTokens };
+const learner = {
+  encoder,
+  optimizer,
+  labels: work.labels,
+  treatment: CROSS_ENTROPY,
+  microBatchTokens: work.microBatchTokens,
+};
 
 function train(batches) {
-  const segments = (rows) => rows.map((row) => ({ row, ids: Int32Array.from(work.rows[row]) }));
+  const examples = (rows) => rows.map((row) => [[{ row, ids: Int32Array.from(work.rows[row]) }]]);
   scoped(() =>
     batches
-      .map((rows) => trainStep(learner, segments(rows), 2e-5))
+      .map((rows) => trainStep(learner, examples(rows), 2e-5))
       .at(-1)
       .toFloats(),
   );
@@ -37,8 +43,8 @@ function score() {
   const texts = work.rows.map((ids) => ids.slice(1, -1));
   const offsets = new Uint32Array(texts.length + 1);
   for (const [row, text] of texts.entries()) offsets[row + 1] = offsets[row] + text.length;
-  const specials = { clsId: work.rows[0][0], sepId: work.rows[0].at(-1) };
-  const inputs = { tokens: { ids: Int32Array.from(texts.flat()), offsets }, maxLength: work.maxLength, ...specials };
+  const way = { reading: "head", opening: [work.rows[0][0]], sepId: work.rows[0].at(-1) };
+  const inputs = { tokens: { ids: Int32Array.from(texts.flat()), offsets }, maxLength: work.maxLength, ...way };
   return scoreInputs(encoder, inputs, work.microBatchTokens);
 }
 

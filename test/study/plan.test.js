@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { gridOf } from "../../src/study/grid.js";
 import { resolveSettings } from "../../src/study/resolve-settings.js";
 import { cliJson } from "../harness/cli.js";
 import { scratch, TEST_DATA } from "../harness/files.js";
@@ -47,6 +48,42 @@ describe("a dry run", () => {
     const { plan, sameStrategies } = await dryRun(...flags);
     expect(plan).toEqual({ runs: 20, distinct: 6 });
     expect(sameStrategies).toEqual([["baseline", "undersample", "oversample"]]);
+  });
+});
+
+describe("a grid with remedies", () => {
+  const flags = ["--paired", "--strategy", "baseline,gce", "--reading", "head,windows", "--train-windows", "2,4"];
+  const more = ["--text", "raw,compact", "--objective", "pointwise,pairwise"];
+
+  it("varies the training windows only where there are windows", async () => {
+    expect((await dryRun(...flags, ...more)).plan).toEqual({ runs: 2 * 3 * 2 * 2 * 3, distinct: 72 });
+  });
+
+  it("changes one setting at a time when asked to", async () => {
+    const { settings } = await resolveSettings({
+      ...{ strategy: ["baseline", "gce"], reading: ["windows", "head"], trainWindows: [2, 4], lr: 1 },
+      ...{ text: ["raw", "compact"], seed: 1, oneFactor: true },
+    });
+    expect(
+      gridOf(settings).map((cell) => `${cell.strategy} ${cell.reading} ${cell.trainWindows} ${cell.text}`),
+    ).toEqual([
+      "baseline windows 2 raw",
+      "baseline windows 4 raw",
+      "baseline windows 2 compact",
+      "baseline head 1 raw",
+      "gce windows 2 raw",
+    ]);
+  });
+
+  it("is not the paper's unless asked for", async () => {
+    const { grid } = await dryRun("--preset", "paper");
+    expect(grid).toMatchObject({ reading: ["head"], text: ["raw"], objective: ["pointwise"], prefix: ["none"] });
+    expect(grid.strategy).toEqual(["baseline", "class-weights", "undersample", "oversample", "focal"]);
+  });
+
+  it("refuses a pairwise objective without pairs, or with a batch that would part one", async () => {
+    await expect(dryRun("--objective", "pairwise")).rejects.toThrow(/exit 2.*not a paired file.*--train-set paired/);
+    await expect(dryRun("--objective", "pairwise", "--paired", "--batch-size", 7)).rejects.toThrow(/exit 2.*odd/);
   });
 });
 

@@ -4,16 +4,19 @@ import { fileURLToPath } from "node:url";
 import { Encoder } from "../../dist/model/encoder.js";
 import { readEncoderConfig } from "../../dist/model/encoder-config.js";
 import { parameterShapes, readWeights } from "../../dist/model/encoder-weights.js";
+import { margins } from "../../dist/records/logits.js";
 import { backward, requireGrad, takeGrad } from "../../dist/torch/autograd.js";
 import { bridge } from "../../dist/torch/bridge.js";
 import { openDevice } from "../../dist/torch/open-device.js";
 import * as ops from "../../dist/torch/ops.js";
 import { call, scoped } from "../../dist/torch/tensor.js";
+import { trainingWindows } from "../../dist/train/batches.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
 import { learningRate } from "../../dist/train/schedule.js";
 import { scoreInputs } from "../../dist/train/score-inputs.js";
 import { classCounts, treatmentOf } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
+import { inputsOf } from "../harness/token-inputs.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/encoder/${name}`, import.meta.url));
 const reference = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
@@ -44,11 +47,23 @@ export async function logits(name, options) {
 export async function steps(name, strategy, options) {
   const learner = await learnerOf(name, strategy, options);
   const losses = reference.batches.map((rows, step) => {
-    const batch = rows.map((row) => segments[row]);
+    const batch = rows.map((row) => [[segments[row]]]);
     return trainStep(learner, batch, learningRate(step, reference.batches.length, reference)).toFloats()[0];
   });
   const state = (key) => learner.optimizer.state.get(key)?.toFloats()[0];
   return { losses, logits: [...learner.encoder.score(segments)], taken: state("steps"), scale: state("loss-scale") };
+}
+
+/** Steps on all the windows of whole rows, then each row's margin. */
+export async function windowSteps({ texts, labels, batches, lr, steps: _, ...way }, strategy, objective, options) {
+  const learner = { ...(await learnerOf("roberta-classifier", strategy, options)), labels };
+  const inputs = inputsOf(texts, { ...way, reading: "windows" });
+  const losses = batches.map((rows) => {
+    const windows = rows.map((row) => trainingWindows(inputs, row, 99, 0));
+    const pairs = windows.flatMap((first, at) => (at % 2 ? [] : [[first, windows[at + 1]]]));
+    return trainStep(learner, objective === "pairwise" ? pairs : windows.map((row) => [row]), lr).toFloats()[0];
+  });
+  return { losses, margins: [...margins(await scoreInputs(learner.encoder, inputs, learner.microBatchTokens))] };
 }
 
 /** The tensors alive before a model is loaded, after each of some steps, and after its release. */
@@ -56,7 +71,7 @@ export async function liveTensors(options) {
   const counts = [bridge.liveTensors()];
   const learner = await learnerOf("roberta-classifier", "focal", options);
   for (let step = 0; step < 4; step++) {
-    scoped(() => void trainStep(learner, segments.slice(step), 1e-3));
+    scoped(() => void trainStep(learner, [[segments.slice(step, 4), segments.slice(4)]], 1e-3));
     counts.push(bridge.liveTensors());
   }
   learner.encoder.score(segments);
@@ -65,10 +80,27 @@ export async function liveTensors(options) {
   return [...counts, bridge.liveTensors()];
 }
 
-export async function scoreTexts(texts, maxLength, batchTokens) {
-  const offsets = Uint32Array.from({ length: texts.length + 1 }, (_, row) => texts.slice(0, row).flat().length);
-  const inputs = { tokens: { ids: Int32Array.from(texts.flat()), offsets }, maxLength, clsId: 0, sepId: 2 };
-  return [...(await scoreInputs(await load("roberta-classifier"), inputs, batchTokens))];
+export async function scoreTexts(texts, maxLength, batchTokens, reading = "head") {
+  return [
+    ...(await scoreInputs(await load("roberta-classifier"), inputsOf(texts, { maxLength, reading }), batchTokens)),
+  ];
+}
+
+/** The most tokens that the encoder is given at once, in scoring and in training, for a row of this length. */
+export async function largestForward(length, trainWindows) {
+  const learner = await learnerOf("roberta-classifier", "baseline", { microBatchTokens: 500 });
+  const text = Array.from({ length }, (_, at) => 3 + Math.floor((Math.sin(at * at) + 1) * 18));
+  const inputs = inputsOf([text], { maxLength: 50, reading: "windows" });
+  const forward = learner.encoder.forward.bind(learner.encoder);
+  const largest = { scoring: 0, training: 0 };
+  learner.encoder.forward = (batch, training) => {
+    const mode = training ? "training" : "scoring";
+    largest[mode] = Math.max(largest[mode], batch.flatMap(({ ids }) => [...ids]).length);
+    return forward(batch, training);
+  };
+  trainStep(learner, [[trainingWindows(inputs, 0, trainWindows, 0)]], 1e-3);
+  await scoreInputs(learner.encoder, inputs, learner.microBatchTokens);
+  return largest;
 }
 
 /** Two dropouts of ones in a row, and the gradient of the first. */

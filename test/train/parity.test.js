@@ -66,6 +66,31 @@ describe("six clipped AdamW steps with warm-up against transformers", () => {
   });
 });
 
+describe("reading by windows", () => {
+  const remedies = JSON.parse(readFileSync(fixture("remedies", "expected.json"), "utf8"));
+
+  describe.each(Object.keys(remedies.steps))("with the %s loss", (loss) => {
+    it.each([1000, 30])("trains and scores as PyTorch does, in pieces of %d tokens", async (microBatchTokens) => {
+      const { losses, margins } = await run("windowSteps", remedies, ...loss.split(" "), { microBatchTokens });
+      expect(distance(losses, remedies.steps[loss].losses)).toBeLessThan(1e-4);
+      expect(distance(margins, remedies.steps[loss].margins)).toBeLessThan(1e-4);
+    });
+  });
+
+  it("scores a short row as its head does, tells late changes apart, and ties equal rows", async () => {
+    const long = [5, 6, 7, 8, 9, 10, 11, 12, 13];
+    const texts = [[5, 6, 7, 8], long, [...long.slice(0, -1), 30], long];
+    const [head, whole] = [await run("scoreTexts", texts, 6, 9), await run("scoreTexts", texts, 6, 9, "windows")];
+    expect(distance(whole.slice(0, 2), head.slice(0, 2))).toBeLessThan(1e-6);
+    expect(Math.abs(whole[3] - whole[5])).toBeGreaterThan(1e-4);
+    expect(whole.slice(6)).toEqual(whole.slice(2, 4));
+  });
+
+  it("gives the encoder a bounded number of tokens, however long a function is", async () => {
+    expect(await run("largestForward", 20_000, 4)).toEqual({ scoring: 500, training: 200 });
+  });
+});
+
 describe("tensor lifetimes", () => {
   it.each(["fp32", "bf16", "fp16"])("leak nothing from step to step or from run to run in %s", async (precision) => {
     const [before, ...rest] = await run("liveTensors", { precision, dropout: 0.1, microBatchTokens: 100 });

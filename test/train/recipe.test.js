@@ -5,7 +5,7 @@ import { epochBatches, learningRate } from "../../src/train/schedule.js";
 import { resample, treatmentOf } from "../../src/train/strategies.js";
 
 const seeded = { seed: 1, numRuns: 100 };
-const plain = { classWeights: [1, 1], gamma: 0 };
+const plain = { classWeights: [1, 1], gamma: 0, q: 0 };
 
 describe("strategies", () => {
   it("treat 100 benign and 10 vulnerable rows as the paper does", () => {
@@ -83,7 +83,7 @@ describe("packed batches", () => {
     fc.assert(
       fc.property(fc.array(fc.integer({ min: 2, max: 40 })), fc.integer({ min: 1, max: 100 }), (lengths, budget) => {
         const batch = lengths.map((length, row) => ({ row, ids: new Int32Array(length) }));
-        const groups = splitByTokens(batch, budget);
+        const groups = splitByTokens(batch, ({ ids }) => ids.length, budget);
         expect(groups.flat()).toEqual(batch);
         for (const group of groups.filter(({ length }) => length > 1)) {
           expect(group.flatMap(({ ids }) => [...ids]).length).toBeLessThanOrEqual(budget);
