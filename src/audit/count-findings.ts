@@ -5,8 +5,12 @@ import { type Corpus, type Entry, PARTS } from "./corpus.js";
 import { countOf } from "./distribution.js";
 import type { CheckedFlag } from "./run-checks.js";
 
-function entriesOf(flags: readonly CheckedFlag[], holds: (entry: Entry) => boolean): Set<Entry> {
+export function entriesOf(flags: readonly CheckedFlag[], holds: (entry: Entry) => boolean): Set<Entry> {
   return new Set(flags.flatMap((flag) => flag.entries.filter(holds)));
+}
+
+export function tally(entries: Iterable<Entry>) {
+  return { rows: countOf(entries, () => true), vulnerable: countOf(entries, (entry) => entry.row.label === 1) };
 }
 
 export function countChecks(flags: readonly CheckedFlag[], skipped: Audit["skipped"]): Audit["checks"] {
@@ -29,10 +33,6 @@ export function countChecks(flags: readonly CheckedFlag[], skipped: Audit["skipp
 export function countLeaks(corpus: Corpus, flags: readonly CheckedFlag[]): Audit["leaks"] {
   const byPart = groupBy(corpus.entries, (entry) => entry.part);
   const parts = PARTS.filter((part) => byPart.has(part));
-  const tally = (entries: Iterable<Entry>) => ({
-    rows: countOf(entries, () => true),
-    vulnerable: countOf(entries, (entry) => entry.row.label === 1),
-  });
   const namesCommits = (part: (typeof parts)[number]) => byPart.get(part)?.some((entry) => entry.commit !== null);
   return parts.flatMap((first, i) =>
     parts.slice(i + 1).flatMap((second) => {

@@ -1,9 +1,10 @@
 import type { Audit, Example } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { type Entry, nameRow, type Pair } from "./corpus.js";
+import { type LoadedEncoding, longestHead, tokensRead } from "./encodings.js";
 import { excerptOf, pairExcerpt } from "./pair-excerpt.js";
 import type { CheckedFlag } from "./run-checks.js";
-import { type TokenWindows, textTokens } from "./truncation.js";
+import { firstChangeOf } from "./truncation.js";
 
 const EXAMPLES_PER_KIND = 12;
 const ROWS_PER_EXAMPLE = 3;
@@ -14,17 +15,20 @@ export function evenSample<T>(items: readonly T[], count: number): readonly T[] 
   return Array.from({ length: count }, (_, i) => items[Math.floor((i * items.length) / count)]);
 }
 
-function excerptOfPair({ vulnerable, fixed }: Pair, windows: TokenWindows) {
-  return pairExcerpt(vulnerable.row.func, fixed.row.func, windows);
+function excerptOfPair({ vulnerable, fixed }: Pair, encodings: readonly LoadedEncoding[]) {
+  return pairExcerpt(vulnerable.row.func, fixed.row.func, encodings);
 }
 
 /** The text of a few findings of each check and scope. */
-export async function findingExamples(flags: readonly CheckedFlag[], windows: TokenWindows): Promise<Example[]> {
+export async function findingExamples(
+  flags: readonly CheckedFlag[],
+  encodings: readonly LoadedEncoding[],
+): Promise<Example[]> {
   const examples: Example[] = [];
   for (const ofKind of groupBy(flags.keys(), (i) => `${flags[i].check} ${flags[i].scope}`).values()) {
     for (const finding of evenSample(ofKind, EXAMPLES_PER_KIND)) {
       const { pair, entries } = flags[finding];
-      if (pair) examples.push({ finding, pair: await excerptOfPair(pair, windows), texts: [] });
+      if (pair) examples.push({ finding, pair: await excerptOfPair(pair, encodings), texts: [] });
       else examples.push({ finding, texts: mostVaried(entries).map(textOf) });
     }
   }
@@ -42,20 +46,22 @@ function textOf(entry: Entry): Example["texts"][number] {
   return { row: nameRow(entry), other: entry.part === "other", excerpt: excerptOf(entry.row.func) };
 }
 
-/** Pairs whose fix lies past the first tokenizer's longest window, from the last split that has any. */
+/** Pairs whose fix lies past the first longest head, from the last split that has any. */
 export async function truncatedExamples(
   pairs: readonly Pair[],
   firstChanges: Audit["firstChanges"],
-  windows: TokenWindows,
+  encodings: readonly LoadedEncoding[],
 ): Promise<Audit["truncatedExamples"]> {
-  const positions = firstChanges[0]?.files.flatMap((file) => file.positions) ?? [];
-  const window = textTokens(Math.max(...windows.maxLengths));
-  const unseen = pairs.filter((_, i) => (positions[i] ?? 0) >= window);
+  const head = longestHead(encodings)?.encoding;
+  if (!head) return [];
+  const changes = firstChangeOf({ firstChanges }, { ...head, commitContext: false });
+  const positions = changes?.files.flatMap((file) => file.positions) ?? [];
+  const unseen = pairs.filter((_, i) => (positions[i] ?? 0) >= tokensRead(head));
   const lastSplit = unseen.filter((pair) => pair.file === unseen.at(-1)?.file);
   const examples: Audit["truncatedExamples"] = [];
   for (const pair of evenSample(lastSplit, EXAMPLES_PER_KIND)) {
     const rows = [pair.vulnerable, pair.fixed].map((half) => nameRow(half, "paired"));
-    examples.push({ rows, pair: await excerptOfPair(pair, windows) });
+    examples.push({ rows, pair: await excerptOfPair(pair, encodings) });
   }
   return examples;
 }

@@ -3,7 +3,7 @@ import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { loadTokenizer } from "../text/tokenizer.js";
 import type { AuditOptions } from "./audit-dataset.js";
-import type { NamedTokenizer } from "./truncation.js";
+import type { NamedTokenizer } from "./encodings.js";
 
 const PAPER_ENCODERS = ["codebert", "graphcodebert", "unixcoder"];
 

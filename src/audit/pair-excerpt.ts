@@ -1,7 +1,8 @@
 import { structuredPatch } from "diff";
 import type { Excerpt, PairExcerpt } from "../records/excerpt.js";
 import { commonPrefix } from "./edit-distance.js";
-import { type TokenWindows, textTokens } from "./truncation.js";
+import type { LoadedEncoding } from "./encodings.js";
+import { readingStops } from "./reading-stops.js";
 
 /** The most characters kept of a half. */
 const BUDGET = 6000;
@@ -24,10 +25,19 @@ export function excerptOf(text: string, [start, end]: Range = [0, text.length], 
 
 /**
  * A pair as a report shows it: both halves whole where they are short, and otherwise the lines around their changes,
- * with the place where each tokenizer and length stops reading. Give the texts as a model reads them.
+ * with the place where each encoding stops reading. `preamble` is the commit context that stands before both.
  */
-export async function pairExcerpt(vulnerable: string, fixed: string, windows: TokenWindows): Promise<PairExcerpt> {
-  return { ...excerptChanges(vulnerable, fixed), stops: await readingStops(vulnerable, fixed, windows) };
+export async function pairExcerpt(
+  vulnerable: string,
+  fixed: string,
+  encodings: readonly LoadedEncoding[],
+  preamble = "",
+): Promise<PairExcerpt> {
+  const [old, current] = await Promise.all([vulnerable, fixed].map((half) => readingStops(half, encodings, preamble)));
+  return {
+    ...excerptChanges(preamble + vulnerable, preamble + fixed),
+    stops: encodings.map(({ encoding }, i) => ({ ...encoding, vulnerable: old[i], fixed: current[i] })),
+  };
 }
 
 export function excerptChanges(vulnerable: string, fixed: string): Omit<PairExcerpt, "stops"> {
@@ -65,21 +75,4 @@ function changedStretches(vulnerable: string, fixed: string): Hunk[] {
 function lineRanges(text: string): (first: number, count: number) => Range {
   const starts = [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1), text.length];
   return (first, count) => [starts[first - 1], starts[first - 1 + count]];
-}
-
-async function readingStops(vulnerable: string, fixed: string, { tokenizers, maxLengths }: TokenWindows) {
-  const stops: PairExcerpt["stops"] = [];
-  const byFingerprint = new Map<string, [number, number][][]>();
-  for (const { name, tokenizer } of tokenizers) {
-    const halves =
-      byFingerprint.get(tokenizer.fingerprint) ??
-      (await Promise.all([tokenizer.offsets(vulnerable), tokenizer.offsets(fixed)]));
-    byFingerprint.set(tokenizer.fingerprint, halves);
-    for (const maxLength of maxLengths) {
-      const read = textTokens(maxLength);
-      const [old, current] = halves.map((offsets) => (offsets.length > read ? offsets[read - 1][1] : null));
-      stops.push({ tokenizer: name, maxLength, vulnerable: old, fixed: current });
-    }
-  }
-  return stops;
 }

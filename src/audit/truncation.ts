@@ -1,34 +1,19 @@
-import { rowTexts } from "../data/commit-context.js";
 import { ratio } from "../metrics/confusion.js";
 import type { Audit, FirstChange, Truncation } from "../records/audit.js";
+import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
+import { textsAs } from "../text/row-texts.js";
 import { type TokenTable, tokenize } from "../text/tokenize.js";
-import type { Tokenizer } from "../text/tokenizer.js";
 import { mainFiles, type SplitFile } from "./corpus.js";
 import { countOf, distribution } from "./distribution.js";
 import { commonPrefix } from "./edit-distance.js";
-
-export interface NamedTokenizer {
-  name: string;
-  tokenizer: Tokenizer;
-}
-
-/** The ways of reading a text: each tokenizer at each length. */
-export interface TokenWindows {
-  tokenizers: readonly NamedTokenizer[];
-  maxLengths: readonly number[];
-}
-
-/** The tokens of text that an input holds, between its two special tokens. */
-export function textTokens(maxLength: number): number {
-  return maxLength - 2;
-}
+import { type LoadedEncoding, tokensKey, tokensRead } from "./encodings.js";
 
 type Positions = (number | null)[];
 
-/** What one tokenizer makes of the files, from which every length's figures follow. */
-interface Reading {
-  /** Each row's tokens, counted up to one more than the longest window holds: [label][row]. */
+/** What one tokenizer makes of one form of the files' text, from which every reading's and length's figures follow. */
+interface Tokenized {
+  /** Each row's tokens, counted up to one more than the longest head holds: [label][row]. */
   lengths: [number[], number[]];
   paired: { file: SplitFile; positions: Positions; collapsed: Positions }[];
 }
@@ -42,57 +27,71 @@ export function hasMessages(file: SplitFile): boolean {
 /** With commit context, only the files that have messages are measured: a study refuses it for the others. */
 export async function measureTruncation(
   files: readonly SplitFile[],
-  { tokenizers, maxLengths }: TokenWindows,
+  encodings: readonly LoadedEncoding[],
   onProgress?: OnProgress,
 ): Promise<Pick<Audit, "truncation" | "firstChanges">> {
   const truncation: Truncation[] = [];
   const firstChanges: FirstChange[] = [];
-  const limit = textTokens(Math.max(...maxLengths)) + 1;
+  const sameTokens = groupBy(encodings, tokensKey);
   for (const commitContext of [false, true]) {
     const measured = commitContext ? files.filter(hasMessages) : files;
-    const readings = new Map<string, Reading>();
-    for (const { name, tokenizer } of measured.length > 0 ? tokenizers : []) {
-      const reading =
-        readings.get(tokenizer.fingerprint) ?? (await read(measured, tokenizer, commitContext, limit, onProgress));
-      readings.set(tokenizer.fingerprint, reading);
-      for (const maxLength of maxLengths) {
-        truncation.push({ tokenizer: name, maxLength, commitContext, ...atWindow(reading, textTokens(maxLength)) });
-      }
-      const positions = reading.paired.flatMap((file) => file.positions).filter((position) => position !== null);
-      if (positions.length === 0) continue;
-      firstChanges.push({
-        tokenizer: name,
-        commitContext,
-        ...distribution(positions, POSITION_EDGES),
-        files: reading.paired.map(({ file, positions }) => ({ file: file.name, positions })),
-      });
+    const known = new Map<string, Tokenized>();
+    for (const loaded of measured.length > 0 ? encodings : []) {
+      const key = tokensKey(loaded);
+      const tokenized =
+        known.get(key) ?? (await tokenizeFiles(measured, sameTokens.get(key) ?? [], commitContext, onProgress));
+      known.set(key, tokenized);
+      const { encoding } = loaded;
+      truncation.push({ ...encoding, commitContext, ...atWindow(tokenized, tokensRead(encoding)) });
+      const form = { tokenizer: encoding.tokenizer, text: encoding.text, commitContext };
+      if (!firstChangeOf({ firstChanges }, form)) firstChanges.push(...firstChangesIn(tokenized, form));
     }
   }
   return { truncation, firstChanges };
 }
 
-async function read(
+type Form = Pick<FirstChange, "tokenizer" | "text" | "commitContext">;
+
+export function firstChangeOf({ firstChanges }: Pick<Audit, "firstChanges">, form: Form): FirstChange | undefined {
+  return firstChanges.find(
+    ({ tokenizer, text, commitContext }) =>
+      tokenizer === form.tokenizer && text === form.text && commitContext === form.commitContext,
+  );
+}
+
+/** None where no pair's halves differ. */
+function firstChangesIn({ paired }: Tokenized, form: Form): FirstChange[] {
+  const differing = paired.flatMap((file) => file.positions).filter((position) => position !== null);
+  if (differing.length === 0) return [];
+  const files = paired.map(({ file, positions }) => ({ file: file.name, positions }));
+  return [{ ...form, ...distribution(differing, POSITION_EDGES), files }];
+}
+
+/** Tokenizes as far as the `alike` encodings need, which share their tokenizer and form of text. */
+async function tokenizeFiles(
   files: readonly SplitFile[],
-  tokenizer: Tokenizer,
+  alike: readonly LoadedEncoding[],
   commitContext: boolean,
-  limit: number,
   onProgress?: OnProgress,
-): Promise<Reading> {
-  const reading: Reading = { lengths: [[], []], paired: [] };
+): Promise<Tokenized> {
+  const [{ tokenizer, encoding }] = alike;
+  const reaches = alike.map((loaded) => tokensRead(loaded.encoding) + 1);
+  const [limit, headLimit] = [Math.max(...reaches), Math.max(1, ...reaches.filter(Number.isFinite))];
+  const tokenized: Tokenized = { lengths: [[], []], paired: [] };
   const counted = mainFiles(files);
   for (const file of files) {
     const { rows, paired } = file.data;
-    const texts = rowTexts(file.data, commitContext);
-    const table = await tokenize(tokenizer, texts, { limit: paired ? undefined : limit, onProgress });
+    const texts = textsAs(file.data, { text: encoding.text, commitContext });
+    const table = await tokenize(tokenizer, texts, { limit: paired ? undefined : headLimit, onProgress });
     for (const { label, position } of counted.includes(file) ? rows : []) {
-      reading.lengths[label].push(table.offsets[position + 1] - table.offsets[position]);
+      tokenized.lengths[label].push(table.offsets[position + 1] - table.offsets[position]);
     }
     if (!paired) continue;
     const squeezed = texts.map((text) => text.trim().replace(/\s+/g, " "));
     const collapsed = firstDifferences(await tokenize(tokenizer, squeezed, { limit, onProgress }));
-    reading.paired.push({ file, positions: firstDifferences(table), collapsed });
+    tokenized.paired.push({ file, positions: firstDifferences(table), collapsed });
   }
-  return reading;
+  return tokenized;
 }
 
 function firstDifferences({ ids, offsets }: TokenTable): Positions {
@@ -103,7 +102,7 @@ function firstDifferences({ ids, offsets }: TokenTable): Positions {
   });
 }
 
-function atWindow({ lengths, paired }: Reading, window: number) {
+function atWindow({ lengths, paired }: Tokenized, window: number) {
   const cut = (rows: number[]) =>
     ratio(
       countOf(rows, (length) => length > window),

@@ -1,5 +1,6 @@
 import type { Command, OptionValues } from "commander";
-import { auditDataset, DEFAULT_MAX_LENGTHS } from "../audit/audit-dataset.js";
+import { auditDataset } from "../audit/audit-dataset.js";
+import { DEFAULT_MAX_LENGTHS } from "../audit/encodings.js";
 import { failingFindings } from "../audit/gate.js";
 import { loadTokenizers } from "../audit/load-tokenizers.js";
 import { FINDING_KINDS } from "../records/finding-kinds.js";
@@ -22,6 +23,8 @@ export function addAuditCommand(program: Command): void {
     .option("--tokenizer <models>", "models or folders, comma-separated (default: the paper's encoders)", commaList)
     .option("--no-tokenizer", "skip the truncation check")
     .option("--max-length <lengths>", `input lengths in tokens (default: ${DEFAULT_MAX_LENGTHS})`, lengthList)
+    .option("--reading <readings>", "head, windows or both: how much an encoder reads (default: head)", commaList)
+    .option("--text <forms>", "raw, compact or both: the form of text that it reads (default: raw)", commaList)
     .option("--against <data>", "another dataset to look for overlap with")
     .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${FINDING_KINDS.join(", ")}`, kindList)
     .option("--json", "print the whole audit as JSON");
@@ -39,8 +42,8 @@ function lengthList(list: string, earlier: number[] = []): number[] {
 async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const { dataset, against } = await loadDatasets(data, flags);
   const tokenizers = await loadTokenizers(flags.tokenizer === false ? [] : flags.tokenizer, showProgress);
-  const options = { ...tokenizers, maxLengths: flags.maxLength, against, onProgress: showProgress };
-  const audit = await auditDataset(dataset, options);
+  const encodings = { ...tokenizers, maxLengths: flags.maxLength, readings: flags.reading, texts: flags.text };
+  const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
   printResult(audit, flags.json, auditText);
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
   const failing = flags.failOn ? failingFindings(audit, flags.failOn) : [];

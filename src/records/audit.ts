@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SPLIT_NAMES } from "../data/row.js";
+import { encodingSchema } from "./encoding.js";
 import { excerptSchema, pairExcerptSchema } from "./excerpt.js";
 import { formatVersion } from "./stored-json.js";
 
@@ -75,12 +76,9 @@ const blindPairs = {
   accuracyCeiling: rate.nullable(),
 };
 
-const truncationSchema = z.object({
-  tokenizer: z.string(),
-  /** Of which two are special tokens. */
-  maxLength: count,
+const truncationSchema = encodingSchema.extend({
   commitContext: z.boolean(),
-  /** The share of each class that is cut. Null for a class without rows. */
+  /** The share of each class that is cut, which is 0 with windows. Null for a class without rows. */
   cut: z.object({ vulnerable: rate.nullable(), benign: rate.nullable() }),
   ...blindPairs,
   /** `identicalPairs` if each run of whitespace were one space. */
@@ -89,9 +87,10 @@ const truncationSchema = z.object({
 });
 export type Truncation = z.infer<typeof truncationSchema>;
 
-/** How many tokens a pair's halves share before they differ. They are one input when that is maxLength − 2 or more. */
+/** How many tokens a pair's halves share before they differ. They are one input to a head that holds no more. */
 const firstChangeSchema = z.object({
   tokenizer: z.string(),
+  text: encodingSchema.shape.text,
   commitContext: z.boolean(),
   ...quartiles,
   histogram: histogramSchema,
@@ -125,6 +124,31 @@ const exampleSchema = z.object({
   texts: z.array(z.object({ row: rowNameSchema, other: z.boolean(), excerpt: excerptSchema })),
 });
 export type Example = z.infer<typeof exampleSchema>;
+
+/** The rows of one part with a counterpart in another, by what they share. */
+const sharedRowsSchema = z.object({
+  code: tally,
+  /** The part of `code` that is the same but for whitespace and comments. */
+  exactCode: tally,
+  /** Null unless both name their commits. */
+  commit: tally.nullable(),
+});
+
+/** What a study's extra test file shares with the files that the study trains and validates on. */
+const extraOverlapSchema = z.object({
+  /** Such as `extra-bigvul-test`. */
+  set: z.string(),
+  sha256: z.string(),
+  /** The hashes of the training file, and then of the validation files. */
+  seen: z.array(z.string()),
+  of: tally,
+  train: sharedRowsSchema,
+  valid: sharedRowsSchema,
+  /** Those with a copy or near-copy in either, and their places in the file. */
+  code: tally,
+  rows: z.array(count),
+});
+export type ExtraOverlap = z.infer<typeof extraOverlapSchema>;
 
 export const auditSchema = z.object({
   formatVersion,
@@ -182,18 +206,15 @@ export const auditSchema = z.object({
       source: z.enum([...splitName.options, "other"]),
       /** The distinct rows of `split`, over both its files. */
       of: tally,
-      code: tally,
-      /** The part of `code` that is the same but for whitespace and comments. */
-      exactCode: tally,
-      /** Null unless both name their commits. */
-      commit: tally.nullable(),
+      ...sharedRowsSchema.shape,
     }),
   ),
+  extraSets: z.array(extraOverlapSchema).default([]),
   /** Each check or measurement that lacked its input. */
   skipped: z.array(z.object({ check: z.string(), reason: z.string() })),
   findings: z.array(findingSchema),
   examples: z.array(exampleSchema),
-  /** Some pairs that are one input at the longest length, the vulnerable row first. */
+  /** Some pairs that are one input to a head of the longest length, the vulnerable row first. */
   truncatedExamples: z.array(z.object({ rows: z.array(rowNameSchema), pair: pairExcerptSchema })),
 });
 export type Audit = z.infer<typeof auditSchema>;

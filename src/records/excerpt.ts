@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { encodingSchema } from "./encoding.js";
 
 /** Offsets and lengths are in UTF-16 units of the whole text, as JavaScript's strings count. */
 const offset = z.int().nonnegative();
@@ -19,9 +20,10 @@ export const pairExcerptSchema = z.object({
   hunks: z.array(z.object({ vulnerable: excerptSchema, fixed: excerptSchema })),
   /** False when the changes were too many to keep them all. */
   allChanges: z.boolean(),
-  /** The offset of each half's first unread character, which may lie outside the hunks. Null when it is read whole. */
-  stops: z.array(
-    z.object({ tokenizer: z.string(), maxLength: z.int(), vulnerable: offset.nullable(), fixed: offset.nullable() }),
-  ),
+  /**
+   * The offset of each half's first unread character, which may lie outside the hunks. Null when it is read whole.
+   * The hunks and these offsets are of the text as it was written, also for an encoder that reads it compact.
+   */
+  stops: z.array(encodingSchema.extend({ vulnerable: offset.nullable(), fixed: offset.nullable() })),
 });
 export type PairExcerpt = z.infer<typeof pairExcerptSchema>;

@@ -1,12 +1,13 @@
-import { basename, isAbsolute } from "node:path";
-import type { Audit, CheckName, Shortcut, Truncation } from "../records/audit.js";
+import { describeOverlap } from "../audit/overlap-warnings.js";
+import type { Audit, CheckName, Shortcut } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
+import { truncationHeadlines } from "./audit-truncation.js";
 import { counted, formatMetric, formatShare } from "./format-metric.js";
 
 /** What makes a score too good, what caps it, what blurs the labels, and what is worth knowing. */
 const TIERS = ["inflates", "caps", "blurs", "informs"] as const;
 
-interface Headline {
+export interface Headline {
   tier: (typeof TIERS)[number];
   /** The share of the data or of the score's range at stake, which orders a tier. */
   weight: number;
@@ -18,15 +19,10 @@ const NOTABLE_ROC_AUC = 0.6;
 
 /** One sentence for each of the audit's results, worst first, saying what it means for a detector's scores. */
 export function auditStatements(audit: Audit): string[] {
-  return [leaks, timeOrder, shortcuts, truncation, findings, pairs, strategies]
+  return [leaks, extraSets, timeOrder, shortcuts, truncationHeadlines, findings, pairs, strategies]
     .flatMap((describe) => describe(audit))
     .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || b.weight - a.weight)
     .map(({ text }) => text);
-}
-
-/** A folder is known by its last name, and a hub id in full. */
-export function tokenizerLabel(name: string): string {
-  return isAbsolute(name) || name.startsWith(".") ? basename(name) : name;
 }
 
 function leaks(audit: Audit): Headline[] {
@@ -50,6 +46,20 @@ function leaks(audit: Audit): Headline[] {
       return [{ tier: "inflates", weight: Number(split !== "valid") + leaked / of.rows, text }];
     },
   );
+}
+
+function extraSets(audit: Audit): Headline[] {
+  return audit.extraSets.map((overlap) => {
+    const { set, of, code, train, valid } = overlap;
+    const shared = describeOverlap(overlap);
+    if (!shared) {
+      const text = `No row of ${set} has a copy or near-copy in the training file or in validation.`;
+      return { tier: "informs", weight: 0, text };
+    }
+    const leaked = Math.max(code.rows, train.commit?.rows ?? 0, valid.commit?.rows ?? 0);
+    const text = `Overlap in ${set}. ${shared} A model can score on them from memory.`;
+    return { tier: "inflates", weight: 1 + leaked / of.rows, text };
+  });
 }
 
 function timeOrder({ timeOrder }: Audit): Headline[] {
@@ -77,28 +87,6 @@ function shortcuts(audit: Audit): Headline[] {
     const text = `Shortcut: "${rule}" has ROC-AUC ${formatMetric(rocAuc)} on ${where}. ${SHORTCUT_MEANINGS[shortcut]}.`;
     return { tier: "inflates", weight: 2 * rocAuc - 1, text };
   });
-}
-
-/** The first tokenizer at its longest length, on the last split's pairs. */
-function truncation(audit: Audit): Headline[] {
-  const plain = audit.truncation.filter((one) => !one.commitContext && one.tokenizer === audit.truncation[0].tokenizer);
-  const longest: Truncation | undefined = plain.at(-1);
-  if (!longest) return [];
-  const reader = `${tokenizerLabel(longest.tokenizer)} at ${longest.maxLength} tokens`;
-  const last = longest.bySplit.at(-1);
-  if (last?.identicalPairs) {
-    const share = last.identicalPairs / last.pairs;
-    const among = counted(last.pairs, last.split === "all" ? "pair" : `${last.split} pair`);
-    const text =
-      `${last.identicalPairs.toLocaleString("en")} of ${among} (${formatShare(share)}) are the same input to ${reader}. ` +
-      `No such model can pass ${formatShare(last.pairCorrectCeiling ?? 0)} pairs correct ` +
-      `or ${formatShare(last.accuracyCeiling ?? 0)} accuracy there.`;
-    return [{ tier: "caps", weight: share, text }];
-  }
-  const cut = longest.cut.vulnerable;
-  if (!cut) return [];
-  const text = `${formatShare(cut)} of the vulnerable rows are too long for ${reader}, which may never see their flaw.`;
-  return [{ tier: "caps", weight: cut, text }];
 }
 
 const FINDING_TEXTS: Record<CheckName, ((findings: number, rows: string) => string) | null> = {

@@ -1,6 +1,7 @@
 import type { Audit, Truncation } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
-import { auditStatements, tokenizerLabel } from "./audit-statements.js";
+import { auditStatements } from "./audit-statements.js";
+import { tokenizerLabel, wayLabel } from "./audit-truncation.js";
 import { counted, formatShare } from "./format-metric.js";
 import { bullets, lines, paragraphs, wrapped } from "./paragraphs.js";
 import { textTable } from "./text-table.js";
@@ -49,18 +50,27 @@ function splitsTable({ splits }: Audit): string {
 function truncationTable(truncation: readonly Truncation[]): string | null {
   if (truncation.length === 0) return null;
   const { pairs } = truncation[0];
-  const cell = ({ identicalPairs, pairs: among, cut }: Truncation) => {
-    const share = pairs > 0 ? identicalPairs / among : cut.vulnerable;
-    return share === null || Number.isNaN(share) ? "–" : formatShare(share);
+  const lengths = [...new Set(truncation.map(({ maxLength }) => maxLength))].sort((a, b) => a - b);
+  const cell = (one?: Truncation) => {
+    const share = one && (pairs > 0 ? one.identicalPairs / one.pairs : one.cut.vulnerable);
+    return Number.isFinite(share) ? formatShare(Number(share)) : "–";
   };
-  const readers = [...groupBy(truncation, (one) => `${one.commitContext} ${one.tokenizer}`).values()];
-  const alike = groupBy(readers, (reader) => [reader[0].commitContext, ...reader.map(cell)].join());
-  const rows = [...alike.values()].map((group) => {
-    const names = group.map(([{ tokenizer }]) => tokenizerLabel(tokenizer)).join(", ");
-    return [`${names}${group[0][0].commitContext ? " + commit message" : ""}`, ...group[0].map(cell)];
-  });
+  const readers = [...groupBy(truncation, (one) => `${one.tokenizer} ${inputLabel(one)}`).values()].map((reader) => ({
+    name: tokenizerLabel(reader[0].tokenizer),
+    input: inputLabel(reader[0]),
+    cells: lengths.map((length) => cell(reader.find(({ maxLength }) => maxLength === length))),
+  }));
+  const alike = groupBy(readers, ({ input, cells }) => [input, ...cells].join());
+  const rows = [...alike.values()].map((group) => [
+    `${group.map(({ name }) => name).join(", ")}${group[0].input}`,
+    ...group[0].cells,
+  ]);
   const subject = pairs > 0 ? `same input, of all ${counted(pairs, "pair")}` : "vulnerable rows that are cut";
-  return textTable([subject, ...readers[0].map(({ maxLength }) => `${maxLength} tokens`)], rows);
+  return textTable([subject, ...lengths.map((length) => `${length} tokens`)], rows);
+}
+
+function inputLabel(one: Truncation): string {
+  return `${wayLabel(one)}${one.commitContext ? " + commit message" : ""}`;
 }
 
 function checkList({ checks, timeOrder }: Audit): string {

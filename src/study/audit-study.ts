@@ -1,27 +1,35 @@
 import { existsSync } from "node:fs";
-import { auditDataset } from "../audit/audit-dataset.js";
+import { auditAsEncoded } from "../audit/audit-dataset.js";
+import { splitFiles } from "../audit/corpus.js";
+import type { LoadedEncoding } from "../audit/encodings.js";
+import { extraOverlap, type SeenFiles, seenHashes } from "../audit/extra-overlap.js";
 import { type Audit, auditSchema } from "../records/audit.js";
+import { type Encoding, wayOf } from "../records/encoding.js";
+import type { EncoderSettings } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
 import { auditHeadlines } from "../report/audit-text.js";
 import { atomicWriteJson } from "../support/atomic-write.js";
+import { groupBy } from "../support/group-by.js";
 import { withLock } from "../support/lock.js";
 import { readJson } from "../support/read-json.js";
 import type { PreparedStudy } from "./prepare-study.js";
 
-/** The study's own tokenizers and lengths. */
-export function windowsOf({ readers, settings }: PreparedStudy) {
-  const tokenizers = [...readers].map(([name, { encoder }]) => ({ name, tokenizer: encoder.tokenizer }));
-  return { tokenizers, maxLengths: settings.maxLength };
+/** How one of a study's runs turns a function into input. */
+export function encodingOf(settings: EncoderSettings, { readers }: PreparedStudy): LoadedEncoding {
+  const { model, maxLength, reading, text, prefix } = settings;
+  const reader = readers.get(model);
+  if (!reader) throw new Error(`encodingOf: the study has not prepared ${model}`);
+  return { encoding: { tokenizer: model, maxLength, reading, text, prefix }, tokenizer: reader.encoder.tokenizer };
 }
 
 /** Audits the study's data, unless its folder holds that very audit. */
 export async function auditStudy(study: PreparedStudy): Promise<void> {
-  const { folder, data, onProgress } = study;
+  const { folder, onProgress } = study;
   const path = studyFiles(folder).audit;
   const readOrMake = async () => {
     const earlier = existsSync(path) ? await readJson(path, auditSchema) : null;
     if (earlier && isAuditOf(study, earlier)) return earlier;
-    const fresh = await auditDataset(data.dataset, { ...windowsOf(study), onProgress });
+    const fresh = await makeAudit(study);
     await atomicWriteJson(path, fresh);
     return fresh;
   };
@@ -30,17 +38,46 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
   onProgress?.({ type: "note", message: `${auditHeadlines(audit)}\n` });
 }
 
-function isAuditOf(study: PreparedStudy, { files, truncation }: Audit): boolean {
-  const { tokenizers, maxLengths } = windowsOf(study);
-  const datasetFiles = Object.values(study.data.dataset.splits).flatMap(({ full, paired }) =>
-    [full ?? [], paired ?? []].flat(),
-  );
-  const hashes = (described: readonly { sha256: string }[]) => described.map(({ sha256 }) => sha256);
-  const wanted = tokenizers.flatMap(({ name }) => maxLengths.map((length) => `${name} ${length}`));
-  const measured = truncation.map(({ tokenizer, maxLength }) => `${tokenizer} ${maxLength}`);
-  return sameItems(hashes(files), hashes(datasetFiles)) && sameItems(wanted, measured);
+async function makeAudit(study: PreparedStudy): Promise<Audit> {
+  const { data, onProgress } = study;
+  const audit = await auditAsEncoded(data.dataset, gridEncodings(study), { onProgress });
+  const seen = seenFiles(study);
+  return { ...audit, extraSets: extraFiles(study).map(([set, file]) => extraOverlap(set, file, seen, onProgress)) };
 }
 
-function sameItems(a: readonly string[], b: readonly string[]): boolean {
-  return a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
+/** Those that the grid uses, which need not be every combination of its axes. */
+function gridEncodings(study: PreparedStudy): LoadedEncoding[] {
+  const used = study.record.plan.flatMap(({ settings }) =>
+    settings.kind === "encoder" ? [encodingOf(settings, study)] : [],
+  );
+  const distinct = new Map(used.map((loaded) => [keyOf(loaded.encoding), loaded]));
+  const alike = groupBy(distinct.values(), ({ encoding }) => `${encoding.tokenizer} ${wayOf(encoding)}`);
+  return [...alike.values()].flatMap((group) => group.sort((a, b) => a.encoding.maxLength - b.encoding.maxLength));
+}
+
+function keyOf(encoding: Encoding): string {
+  return `${encoding.tokenizer} ${encoding.maxLength} ${wayOf(encoding)}`;
+}
+
+function extraFiles({ data }: PreparedStudy) {
+  return Object.entries(data.sets).filter(([set]) => set.startsWith("extra-"));
+}
+
+function seenFiles({ data: { train, sets } }: PreparedStudy): SeenFiles {
+  return { train, valid: [sets.valid, sets["valid-paired"] ?? []].flat() };
+}
+
+function isAuditOf(study: PreparedStudy, { files, truncation, extraSets }: Audit): boolean {
+  const seen = seenHashes(seenFiles(study));
+  const wanted = [
+    ...splitFiles(study.data.dataset).map(({ data }) => data.sha256),
+    ...gridEncodings(study).map(({ encoding }) => keyOf(encoding)),
+    ...extraFiles(study).map(([set, { sha256 }]) => [set, sha256, ...seen].join()),
+  ];
+  const covered = [
+    ...files.map(({ sha256 }) => sha256),
+    ...truncation.map(keyOf),
+    ...extraSets.map((extra) => [extra.set, extra.sha256, ...extra.seen].join()),
+  ];
+  return wanted.every((item) => covered.includes(item)) && covered.every((item) => wanted.includes(item));
 }

@@ -5,10 +5,10 @@ import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { readStoredPairs } from "../records/wrong-pairs.js";
 import { atomicWriteJson } from "../support/atomic-write.js";
-import { windowsOf } from "./audit-study.js";
+import { encodingOf } from "./audit-study.js";
 import type { PreparedStudy } from "./prepare-study.js";
 
-/** Stores the text of the pairs that the report shows, each as its own run read it. A baseline reads `func` whole. */
+/** Stores the text of the pairs that the report shows, with where its own run stopped reading. A baseline reads `func` whole. */
 export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
   const { plan } = study.record;
   // Another process may since have widened the folder's grid. It stores the pairs of the runs that it added.
@@ -19,14 +19,15 @@ export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary)
     const settings = plan.find((planned) => planned.run === run)?.settings;
     if (!settings) continue;
     const encoder = settings.kind === "encoder" ? settings : null;
-    const tokenizers = windowsOf(study).tokenizers.filter(({ name }) => name === encoder?.model);
-    const windows = { tokenizers, maxLengths: encoder ? [encoder.maxLength] : [] };
+    const encodings = encoder ? [encodingOf(encoder, study)] : [];
     for (const [set, { wrongPairs }] of Object.entries(sets)) {
       if (wrongPairs.length === 0) continue;
       const file = study.data.sets[set];
       const texts = rowTexts(file, encoder?.commitContext ?? false);
       for (const { vulnerable, fixed } of wrongPairs) {
-        const excerpt = await pairExcerpt(texts[vulnerable], texts[fixed], windows);
+        const [old, current] = [vulnerable, fixed].map((row) => file.rows[row].func);
+        const preamble = texts[vulnerable].slice(0, texts[vulnerable].length - old.length);
+        const excerpt = await pairExcerpt(old, current, encodings, preamble);
         pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
       }
     }

@@ -41,6 +41,12 @@ describe("audit", () => {
     ]);
   });
 
+  it("measures each reading and form of text that is asked for", async () => {
+    const flags = ["--tokenizer", bytes, "--max-length", 64, "--reading", "windows,head", "--text", "compact"];
+    const { stdout } = await cli(["audit", leaky, ...flags], options);
+    expect(stdout).toMatch(/\nbytes \(compact\) +100.0%\nbytes \(windows, compact\) +0.0%\n/);
+  });
+
   it("skips truncation when the paper's encoders cannot be had, and says how to get it", async () => {
     const { skipped, truncation } = await cliJson(["audit", leaky], options);
     expect(truncation).toEqual([]);
@@ -54,6 +60,8 @@ describe("audit", () => {
     [["--fail-on", "shared-commit"], 2, /skipped: no row names its commit/],
     [["--fail-on", "duplicates"], 2, /no kind of finding/],
     [["--max-length", "long"], 2, /whole numbers/],
+    [["--reading", "tail"], 2, /head or windows, but got "tail"/],
+    [["--text", ""], 2, /raw or compact/],
     [["--tokenizer", "codebert"], 2, /not in the cache/],
   ])("with %j exits %i", async (flags, expected, message) => {
     const { code, stderr } = await cli(["audit", leaky, ...flags], options);

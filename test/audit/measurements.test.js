@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { auditDataset } from "../../src/audit/audit-dataset.js";
 import { editDistance } from "../../src/audit/edit-distance.js";
+import { combineEncodings } from "../../src/audit/encodings.js";
 import { pairExcerpt } from "../../src/audit/pair-excerpt.js";
 import { pairSimilarities } from "../../src/audit/pair-similarity.js";
 import { trainTokenizer } from "../../src/text/train-tokenizer.js";
@@ -11,6 +12,8 @@ import { fixture, scratch } from "../harness/files.js";
 import { benign, dataset, func, pair, vulnerable } from "./datasets.js";
 
 const audit = async (files, options) => auditDataset(await dataset(files), options);
+
+const PAPER_WAY = { reading: "head", text: "raw", prefix: "none" };
 
 /** With no merges, each byte is a token. */
 let tokenizers;
@@ -62,6 +65,7 @@ describe("truncation", () => {
     expect(result.truncation[0]).toEqual({
       tokenizer: "bytes",
       maxLength: 10,
+      ...PAPER_WAY,
       commitContext: false,
       cut: { vulnerable: 3 / 6, benign: 3 / 5 },
       ...figures,
@@ -89,14 +93,14 @@ describe("truncation", () => {
 
 describe("pairExcerpt", () => {
   const numbered = Array.from({ length: 5000 }, (_, i) => `line${i + 1};\n`).join("");
-  const excerpt = (before, after) => pairExcerpt(before, after, { tokenizers: [], maxLengths: [] });
+  const excerpt = (before, after) => pairExcerpt(before, after, []);
 
   it("keeps a short pair whole, with where reading stops", async () => {
-    const { hunks, stops } = await pairExcerpt("éabcd", "éabcde", { tokenizers, maxLengths: [5, 8] });
+    const { hunks, stops } = await pairExcerpt("éabcd", "éabcde", combineEncodings({ tokenizers, maxLengths: [5, 8] }));
     expect(hunks.map((hunk) => [hunk.vulnerable.text, hunk.fixed.text])).toEqual([["éabcd", "éabcde"]]);
     expect(stops).toEqual([
-      { tokenizer: "bytes", maxLength: 5, vulnerable: 2, fixed: 2 },
-      { tokenizer: "bytes", maxLength: 8, vulnerable: null, fixed: 5 },
+      { tokenizer: "bytes", maxLength: 5, ...PAPER_WAY, vulnerable: 2, fixed: 2 },
+      { tokenizer: "bytes", maxLength: 8, ...PAPER_WAY, vulnerable: null, fixed: 5 },
     ]);
   });
 

@@ -42,6 +42,21 @@ describe.skipIf(!TEST_DATA)("on real pairs", () => {
       fixLonger: Number(audit.fixes.fixLonger.toFixed(3)),
     }).toEqual(expected);
   });
+
+  it("no pair of the v0.1 test is the same input twice in windows, unless compact text erases its fix", async () => {
+    vi.stubEnv("VULNASSAY_CACHE", scratch());
+    const folders = ["codebert", "graphcodebert", "unixcoder"].map((name) =>
+      join(TEST_DATA, "tokenizers", `${name}-base`),
+    );
+    const options = { ...(await loadTokenizers(folders)), readings: ["windows"], texts: ["raw", "compact"] };
+    const { truncation } = await auditDataset(await loadDataset(join(TEST_DATA, "primevul-v0.1-test")), options);
+    const counts = (form) =>
+      truncation.filter(({ text }) => text === form).map((one) => [one.maxLength, one.identicalPairs, one.pairs]);
+    const everywhere = (count) => folders.flatMap(() => [128, 256, 512].map((length) => [length, count, 435]));
+    expect(counts("raw")).toEqual(everywhere(0));
+    // The halves at rows 660 and 661 differ in a comment alone.
+    expect(counts("compact")).toEqual(everywhere(1));
+  });
 });
 
 describe.skipIf(!TEST_DATA)("faults planted into real functions", () => {

@@ -72,6 +72,19 @@ describe("a pair's diff", () => {
     expect(drawn("a", "b", [null, null]).at(-1)).toContain("Both halves are read whole by m at 8 tokens.");
   });
 
+  it("names how each reader reads, and greys out nothing that one of them reads", () => {
+    const reader = { tokenizer: "m", maxLength: 8 };
+    const stops = [
+      { ...reader, text: "compact", prefix: "encoder-only", vulnerable: 1, fixed: 1 },
+      { ...reader, reading: "windows", vulnerable: null, fixed: null },
+    ];
+    const { markup } = diffHtml({ ...excerptChanges("a\nb", "a\nc"), stops });
+    expect(markup).toContain("stops at the mark above: m at 8 tokens with compact text and the prefix");
+    expect(markup).toContain("Both halves are read whole by m in windows of 8 tokens.");
+    expect(markup).toContain("compact text has none of its comments");
+    expect(markup).not.toContain("unread");
+  });
+
   it("places every character of both halves once, in order", () => {
     const line = fc.constantFrom("a\n", "b\r\n", "\n", "😀", numbered(200));
     const text = fc.array(line, { maxLength: 6 }).map((lines) => lines.join(""));

@@ -1,6 +1,6 @@
 import type { Audit, FirstChange } from "../../records/audit.js";
 import { groupBy } from "../../support/group-by.js";
-import { tokenizerLabel } from "../audit-statements.js";
+import { tokenizerLabel } from "../audit-truncation.js";
 import { type Figure, fileWord, landmark } from "../figures/figure.js";
 import { histogramChart } from "../figures/histogram-chart.js";
 import { counted, formatMetric, formatShare } from "../format-metric.js";
@@ -29,8 +29,9 @@ export function similarityFigure({ similarity }: Audit): Figure | null {
   };
 }
 
+/** `lengths` are those at which a head is read. */
 function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly number[]): Figure {
-  const [{ histogram, median }] = alike;
+  const [{ histogram, median, text }] = alike;
   const { edges, counts } = histogram;
   const names = alike.map(({ tokenizer }) => tokenizerLabel(tokenizer));
   const filled = edges[counts.findLastIndex(Boolean) + 1];
@@ -41,12 +42,14 @@ function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly numb
   const overflow = further > 0 ? ` Past the axis: ${counted(further, "pair")}.` : "";
   const windows = lengths.filter((length) => length <= reach);
   const hasRoom = (i: number) => (windows[i + 1] ?? Infinity) - windows[i] > LABEL_ROOM * reach;
+  const reading =
+    lengths.length > 0
+      ? `A dashed line ends each token window (${lengths.join(", ")}): to such a model, a pair on its right is one input.`
+      : "A model that reads in windows reaches them all.";
   return {
-    name: `first-change-${fileWord(names[0])}`,
-    title: `Where fixes lie, for ${names.join(" and ")}`,
-    caption:
-      `A dashed line ends each token window (${lengths.join(", ")}): to such a model, a pair on its right is one input. ` +
-      `The median first change comes after ${counted(median, "token")}.${overflow}`,
+    name: `first-change-${fileWord(names[0])}${text === "compact" ? "-compact" : ""}`,
+    title: `Where fixes lie${text === "compact" ? " in compact text" : ""}, for ${names.join(" and ")}`,
+    caption: `${reading} The median first change comes after ${counted(median, "token")}.${overflow}`,
     chart: histogramChart(
       { edges: edges.slice(0, end + 1), heights: { pairs: counts.slice(0, end) } },
       { x: "Tokens before the first change", ...COUNT_AXIS },
@@ -55,10 +58,20 @@ function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly numb
   };
 }
 
-/** One for each distinct tokenizer, without commit context. */
+/** One for each distinct tokenizer and form of text, without commit context. */
 export function firstChangeFigures({ firstChanges, truncation }: Audit): Figure[] {
-  const lengths = [...new Set(truncation.map(({ maxLength }) => maxLength))].sort((a, b) => a - b);
   const plain = firstChanges.filter(({ commitContext }) => !commitContext);
-  const alike = groupBy(plain, ({ histogram, median }) => [median, ...histogram.counts].join());
-  return [...alike.values()].map((group) => firstChangeFigure(group, lengths));
+  const headLengths = ({ tokenizer, text }: FirstChange) => {
+    const heads = truncation.filter(
+      (one) => one.reading === "head" && one.tokenizer === tokenizer && one.text === text,
+    );
+    return heads.map(({ maxLength }) => maxLength);
+  };
+  const alike = groupBy(plain, ({ text, histogram, median }) => [text, median, ...histogram.counts].join());
+  return [...alike.values()].map((group) =>
+    firstChangeFigure(
+      group,
+      [...new Set(group.flatMap(headLengths))].sort((a, b) => a - b),
+    ),
+  );
 }

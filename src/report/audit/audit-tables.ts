@@ -1,5 +1,5 @@
 import type { Audit, AuditedFile, Truncation } from "../../records/audit.js";
-import { tokenizerLabel } from "../audit-statements.js";
+import { tokenizerLabel, wayLabel } from "../audit-truncation.js";
 import type { PageTable } from "../page/table-html.js";
 import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../tables/table.js";
 
@@ -34,17 +34,24 @@ export function checksTable({ checks, skipped }: Audit): Table | null {
   ]);
 }
 
-export function leaksTable({ leaks, against }: Audit): Table | null {
+export function leaksTable({ leaks, extraSets, against }: Audit): Table | null {
   const caption = "The rows of each split that have a counterpart elsewhere, on which a model can score from memory.";
-  return tableOf({ name: "audit-leaks", title: "Leaks", caption }, leaks, [
-    textColumn("Split", ({ split }) => split),
-    textColumn("Counterpart in", ({ source }) => (source === "other" && against ? against.name : source)),
-    countColumn("Rows", ({ of }) => of.rows),
-    countColumn("Copy or near-copy", ({ code }) => code.rows),
-    countColumn("Of them, vulnerable", ({ code }) => code.vulnerable),
-    countColumn("Of them, exact", ({ exactCode }) => exactCode.rows),
-    countColumn("Same commit", ({ commit }) => commit?.rows),
-  ]);
+  const extras = extraSets.flatMap((extra) =>
+    (["train", "valid"] as const).map((source) => ({ split: extra.set, source, of: extra.of, ...extra[source] })),
+  );
+  return tableOf(
+    { name: "audit-leaks", title: "Leaks", caption },
+    [...leaks, ...extras],
+    [
+      textColumn("Split", ({ split }) => split),
+      textColumn("Counterpart in", ({ source }) => (source === "other" && against ? against.name : source)),
+      countColumn("Rows", ({ of }) => of.rows),
+      countColumn("Copy or near-copy", ({ code }) => code.rows),
+      countColumn("Of them, vulnerable", ({ code }) => code.vulnerable),
+      countColumn("Of them, exact", ({ exactCode }) => exactCode.rows),
+      countColumn("Same commit", ({ commit }) => commit?.rows),
+    ],
+  );
 }
 
 export function shortcutsTable({ shortcuts }: Audit): PageTable | null {
@@ -71,14 +78,15 @@ export function truncationTable({ truncation }: Audit): Table | null {
   ];
   const ceilings =
     " A pair whose halves are the same input cannot be got right, which caps the pairs correct (P-C) and accuracy.";
-  const caption = `Over all splits.${paired ? ceilings : ""}`;
+  const windows = truncation.some(({ reading }) => reading === "windows") ? " Windows cover each function whole." : "";
+  const caption = `Over all splits.${paired ? ceilings : ""}${windows}`;
   return tableOf<Truncation>(
     { name: "audit-truncation", title: "What the token window cuts off", caption },
     truncation,
     [
       textColumn(
         "Tokenizer",
-        ({ tokenizer, commitContext }) => `${tokenizerLabel(tokenizer)}${commitContext ? " +context" : ""}`,
+        (one) => `${tokenizerLabel(one.tokenizer)}${wayLabel(one)}${one.commitContext ? " +context" : ""}`,
       ),
       countColumn("Tokens", ({ maxLength }) => maxLength),
       shareColumn("Vulnerable cut", ({ cut }) => cut.vulnerable),

@@ -1,4 +1,5 @@
 import type { Audit, Example, Finding, RowName } from "../../records/audit.js";
+import { wayOf } from "../../records/encoding.js";
 import type { PairExcerpt } from "../../records/excerpt.js";
 import { groupBy } from "../../support/group-by.js";
 import { counted } from "../format-metric.js";
@@ -24,10 +25,13 @@ function brief(rows: readonly RowName[]): string {
   return `${counted(rows.length, "row")} of ${splits.join(" and ")}, from row ${rows[0].row}`;
 }
 
-/** Marks only the longest window: a mark for every tokenizer at every length would bury the diff. */
+/** Marks only each way's longest length: a mark for every tokenizer at every length would bury the diff. */
 function pairHtml(pair: PairExcerpt): Html {
-  const longest = Math.max(...pair.stops.map(({ maxLength }) => maxLength));
-  return diffHtml({ ...pair, stops: pair.stops.filter(({ maxLength }) => maxLength === longest) });
+  const stops = [...groupBy(pair.stops, wayOf).values()].flatMap((alike) => {
+    const longest = Math.max(...alike.map(({ maxLength }) => maxLength));
+    return alike.filter(({ maxLength }) => maxLength === longest);
+  });
+  return diffHtml({ ...pair, stops });
 }
 
 function textsHtml({ texts }: Example): Html[] {

@@ -1,6 +1,6 @@
 import type { PairExcerpt } from "../../records/excerpt.js";
 import { groupBy } from "../../support/group-by.js";
-import { tokenizerLabel } from "../audit-statements.js";
+import { describeInput, tokenizerLabel } from "../audit-truncation.js";
 import { counted } from "../format-metric.js";
 import { type DiffLine, diffLines, HALVES, type Half } from "./diff-lines.js";
 import { type Content, type Html, html } from "./html.js";
@@ -36,9 +36,9 @@ function isUnread({ places }: DiffLine, stops: readonly Stop[]): boolean {
 }
 
 function readerName(stops: readonly Stop[]): string {
-  const byLength = [...groupBy(stops, ({ maxLength }) => maxLength)];
+  const byInput = [...groupBy(stops, describeInput)];
   const names = (alike: Stop[]) => alike.map(({ tokenizer }) => tokenizerLabel(tokenizer)).join(", ");
-  return byLength.map(([length, alike]) => `${names(alike)} at ${length} tokens`).join("; ");
+  return byInput.map(([input, alike]) => `${names(alike)} ${input}`).join("; ");
 }
 
 function banners(line: DiffLine, cuts: readonly Cut[]): Html[] {
@@ -103,6 +103,8 @@ export function diffHtml(pair: PairExcerpt): Html {
   const notes = [
     "Lines marked − are only in the vulnerable half, and lines marked + only in the fix.",
     whole.length > 0 && ` Both halves are read whole by ${readerName(whole)}.`,
+    stops.some(({ text }) => text === "compact") &&
+      " The code is shown as it was written: compact text has none of its comments or layout.",
     !allChanges && " There are more changes than are shown.",
   ];
   return html`<div class="diff">${body}</div><p class="small-print">${notes}</p>`;

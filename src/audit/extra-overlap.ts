@@ -1,0 +1,48 @@
+import type { DataFile, Dataset, Split } from "../data/row.js";
+import type { CheckName, ExtraOverlap } from "../records/audit.js";
+import type { OnProgress } from "../support/progress.js";
+import { buildCorpus, type Part } from "./corpus.js";
+import { countLeaks, entriesOf, tally } from "./count-findings.js";
+import { runChecks } from "./run-checks.js";
+
+/** The files that a study's detectors learn from, and are chosen and calibrated on. */
+export interface SeenFiles {
+  train: DataFile;
+  valid: readonly DataFile[];
+}
+
+const COPY_CHECKS: readonly CheckName[] = ["duplicate", "near-duplicate"];
+
+function splitOf(files: readonly DataFile[]): Split {
+  return Object.fromEntries(files.map((file) => [file.paired ? "paired" : "full", file]));
+}
+
+export function seenHashes({ train, valid }: SeenFiles): string[] {
+  return [train, ...valid].map(({ sha256 }) => sha256);
+}
+
+/** The leaks of a dataset whose test split is the extra file. The study's own test split plays no part. */
+export function extraOverlap(set: string, extra: DataFile, seen: SeenFiles, onProgress?: OnProgress): ExtraOverlap {
+  const splits: Dataset["splits"] = {
+    train: splitOf([seen.train]),
+    valid: splitOf(seen.valid),
+    test: splitOf([extra]),
+  };
+  const corpus = buildCorpus({ name: set, synthetic: false, splits });
+  const { flags } = runChecks(corpus, [...COPY_CHECKS, "shared-commit"], onProgress);
+  const leaks = countLeaks(corpus, flags).filter(({ split }) => split === "test");
+  const [train, valid] = leaks.map(({ code, exactCode, commit }) => ({ code, exactCode, commit }));
+  const isExtra = (part: Part | undefined) => part === "test";
+  const copies = flags.filter(({ check, between }) => COPY_CHECKS.includes(check) && isExtra(between?.[1]));
+  const copied = entriesOf(copies, ({ part }) => isExtra(part));
+  return {
+    set,
+    sha256: extra.sha256,
+    seen: seenHashes(seen),
+    of: leaks[0].of,
+    train,
+    valid,
+    code: tally(copied),
+    rows: Array.from(copied, ({ row }) => row.position).sort((a, b) => a - b),
+  };
+}

@@ -1,0 +1,79 @@
+import { readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { beforeAll, describe, expect, it } from "vitest";
+import { cli, cliJson } from "../harness/cli.js";
+import { scratch } from "../harness/files.js";
+import { benign, edited, func, pair, vulnerable, writeDataset } from "./datasets.js";
+
+const [a, b, c, d, e, f, g, h] = [..."abcdefgh"].map(func);
+const data = writeDataset({
+  train: [vulnerable(a, { commit_id: "c1" }), benign(b), benign(c), benign(g)],
+  train_paired: pair(f),
+  valid: [vulnerable(c), benign(d)],
+  test: [vulnerable(e), benign(func("test"))],
+});
+const extras = writeDataset({
+  shared: [
+    benign(e),
+    vulnerable(`// copy\n${a}`),
+    benign(edited(b)),
+    vulnerable(c),
+    benign(edited(d)),
+    benign(f),
+    benign(h, { commit_id: "C1" }),
+    benign(h),
+  ],
+  apart: [vulnerable(h), benign(e)],
+});
+const [shared, apart] = ["shared", "apart"].map((name) => join(extras, `${name}.jsonl`));
+const options = { env: { VULNASSAY_CACHE: scratch() } };
+const study = (out, ...flags) => ["study", "--data", data, "--model", "length", "--out", out, ...flags];
+const read = (folder, name) => readFileSync(join(folder, name), "utf8");
+
+describe("a study with extra test files", () => {
+  const out = join(scratch(), "study");
+  const command = study(out, "--extra-test", `${shared},${apart}`);
+  const COUNTS = "4 of 8 rows (50.0%, 2 vulnerable) have a copy or near-copy: 3 in the training file, 2 in validation.";
+  let printed;
+  beforeAll(async () => {
+    printed = (await cli(command, options)).stdout.replace(/\s+/g, " ");
+  });
+
+  it("counts their rows that copy one that it trained or validated on", () => {
+    expect(JSON.parse(read(out, "audit.json")).extraSets).toMatchObject([
+      {
+        set: "extra-data-shared",
+        rows: [1, 2, 3, 4],
+        train: { code: { rows: 3, vulnerable: 2 }, exactCode: { rows: 2 }, commit: { rows: 1 } },
+        valid: { code: { rows: 2, vulnerable: 1 }, exactCode: { rows: 1 }, commit: null },
+      },
+      { set: "extra-data-apart", rows: [] },
+    ]);
+  });
+
+  it("leaves the dataset's own findings as they are without them", async () => {
+    const stored = JSON.parse(read(out, "audit.json"));
+    expect({ ...stored, extraSets: [] }).toEqual(await cliJson(["audit", data, "--no-tokenizer"], options));
+  });
+
+  it("says so beside the results of the set that overlaps, and of no other", () => {
+    const warned = (sections) => sections.slice(1).map((section) => section.includes(COUNTS));
+    expect(warned(printed.split(/ (?:test|extra-data-\w+): \d+ rows/))).toEqual([false, true, false]);
+    const page = read(out, "report.html");
+    expect(warned(page.slice(0, page.indexOf('id="runs"')).split('<h3 id="set-'))).toEqual([false, true, false]);
+  });
+
+  it("advises a command that removes those rows", async () => {
+    const copy = join(scratch(), "copy", "shared.jsonl");
+    expect(printed).toContain("vulnassay clean FILE --against DATA --drop overlap --out FOLDER");
+    await cli(["clean", shared, "--against", data, "--drop", "overlap", "--out", dirname(copy)], options);
+    const { sets } = await cliJson(study(join(scratch(), "study"), "--extra-test", copy), options);
+    expect(sets["extra-copy-shared"].warnings.join()).not.toMatch(/overlap|not checked/);
+  });
+
+  it("says that they are unchecked while it has no audit of them", async () => {
+    rmSync(join(out, "audit.json"));
+    const { sets } = await cliJson(["report", out], options);
+    expect(sets["extra-data-apart"].warnings[0]).toMatch(/not checked for rows that were trained on/);
+  });
+});
