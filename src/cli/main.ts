@@ -10,6 +10,7 @@ import { addEvaluateCommand } from "./evaluate.js";
 import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./progress.js";
 import { addReportCommand } from "./report.js";
+import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
 import { addSlurmJobCommand } from "./slurm-job.js";
 import { addStatusCommand } from "./status.js";
@@ -28,6 +29,7 @@ addCleanCommand(program);
 addReportCommand(program);
 
 for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
+addScanCommand(program);
 addStatusCommand(program);
 addSlurmJobCommand(program);
 

@@ -10,11 +10,9 @@ import { atomicWrite, atomicWriteJson } from "../support/atomic-write.js";
 import { version } from "../support/version.js";
 import type { Fitted } from "./fit-detector.js";
 import type { Run } from "./identity.js";
-import type { StudyData } from "./study-data.js";
+import { type MeasureOptions, measureModel } from "./measure-model.js";
 
-interface SaveOptions {
-  folder: string;
-  data: StudyData;
+interface SaveOptions extends MeasureOptions {
   scoring: ScoringOptions;
   seconds: number;
   keepModel: boolean;
@@ -43,12 +41,14 @@ export async function saveRun(run: Run, fitted: Fitted, options: SaveOptions): P
   if (record.training) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));
   if (keepModel) {
     const { calibration, threshold } = record.scores.sets.valid;
+    const measured = await measureModel(record, logits, options);
     const model: ModelRecord = {
       formatVersion: FORMAT_VERSION,
       runId: run.id,
       settings: run.settings,
       calibration,
       threshold,
+      measured,
     };
     await atomicWriteJson(modelRecordPath(files.model), model);
   }

@@ -1,0 +1,74 @@
+import type { MeasuredFigures } from "./model-record.js";
+import type { Remedies } from "./run-settings.js";
+import type { Calibration } from "./scores.js";
+
+/** Lines and columns count from 1. Columns are in UTF-16 units, and `endColumn` is the one after the function. */
+export interface FunctionPlace {
+  /** With its namespaces and classes. */
+  name: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export interface RankedFunction extends FunctionPlace {
+  /** From 1, among all that were scored. */
+  rank: number;
+  /** From the scan's root. */
+  file: string;
+  probability: number;
+  /** Whether it reaches the model's own threshold. */
+  flagged: boolean;
+  /** Stays the same while the function keeps its file and its name. */
+  fingerprint: string;
+}
+
+export interface SourceFault {
+  /** Under `partly-parsed` the functions that were found are scored. Under the others there are none. */
+  cause: "binary" | "unreadable" | "too-large" | "link" | "timeout" | "syntax" | "partly-parsed";
+  detail: string;
+}
+
+export interface UnparsedFile extends SourceFault {
+  file: string;
+}
+
+export interface ScanModel {
+  /** As the user named it. */
+  name: string;
+  /** The encoder or baseline that was trained. Null, as is `calibration`, for a checkpoint of another tool. */
+  trainedAs: string | null;
+  calibration: Calibration | null;
+  /** τ*, or 0.5 without a calibration. */
+  threshold: number;
+  /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */
+  reading: Remedies["reading"] | null;
+  measuredReading: Remedies["reading"] | null;
+  /** Null where the figures are unknown. */
+  measured: MeasuredFigures | null;
+}
+
+export interface Scan {
+  tool: "vulnassay scan";
+  formatVersion: number;
+  /** `summary` holds the sentences that the other formats open with. */
+  model: ScanModel & { summary: string[] };
+  /** The repository that holds the scanned path, else that path's own folder. */
+  root: string;
+  since: { ref: string; commit: string } | null;
+  /** A function is listed if it reaches `threshold` and is among the `top`. */
+  listing: { threshold: number; top: number | null };
+  counts: {
+    files: number;
+    /** Source files and folders that ignore files left out. */
+    ignored: number;
+    scored: number;
+    flagged: number;
+    /** The scored functions that are not listed, by the reason. */
+    belowThreshold: number;
+    beyondTop: number;
+  };
+  functions: RankedFunction[];
+  unparsed: UnparsedFile[];
+}

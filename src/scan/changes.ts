@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
+import type { FoundFunction } from "./parse/find-functions.js";
+import { LARGEST_SOURCE, parseSource } from "./read-source.js";
+import { filesAt, resolveCommit, type StoredFile } from "./revision.js";
+import type { SourceTree } from "./source-tree.js";
+
+/** A multiset of functions' texts. */
+class Texts {
+  private readonly counts = new Map<string, number>();
+
+  add(text: string): void {
+    this.counts.set(text, (this.counts.get(text) ?? 0) + 1);
+  }
+
+  /** Removes one copy, if there is one. */
+  take(text: string): boolean {
+    const count = this.counts.get(text) ?? 0;
+    if (count > 0) this.counts.set(text, count - 1);
+    return count > 0;
+  }
+
+  *[Symbol.iterator](): Generator<string> {
+    for (const [text, count] of this.counts) for (let copy = 0; copy < count; copy++) yield text;
+  }
+}
+
+async function textsIn(stored: StoredFile | undefined): Promise<Texts> {
+  const texts = new Texts();
+  const bytes = await stored?.read();
+  if (bytes && bytes.length <= LARGEST_SOURCE)
+    for (const { text } of (await parseSource(bytes)).functions) texts.add(text);
+  return texts;
+}
+
+/** Compares the files on disk with a commit, function by function. A function that only moved has not changed. */
+export class Changes {
+  /** Functions that the commit has in a file which no longer holds them. */
+  private readonly departed = new Texts();
+
+  private constructor(
+    readonly ref: string,
+    readonly commit: string,
+    private readonly root: string,
+    private readonly stored: Map<string, StoredFile>,
+  ) {}
+
+  static async since(
+    ref: string,
+    { root, isRepository, files }: SourceTree,
+    onProgress?: OnProgress,
+  ): Promise<Changes> {
+    if (!isRepository) throw new InputError(`--since needs a git repository, and ${root} is in none.`);
+    const commit = await resolveCommit(root, ref);
+    const others = new Set(files.map(({ file }) => file));
+    return new Changes(ref, commit, root, await filesAt(root, commit, { others, onProgress }));
+  }
+
+  isUntouched(file: string, bytes: Buffer): boolean {
+    return this.stored.get(file)?.equals(bytes) ?? false;
+  }
+
+  /** Those of a file's functions that it did not hold at the commit. */
+  async newIn<Found extends FoundFunction>(file: string, functions: readonly Found[]): Promise<Found[]> {
+    const before = await textsIn(this.stored.get(file));
+    const added = functions.filter(({ text }) => !before.take(text));
+    for (const text of before) this.departed.add(text);
+    return added;
+  }
+
+  /** Leaves out the functions that came from another file. Call it once, after `newIn` has seen every file. */
+  async withoutMoved<Found extends FoundFunction>(functions: readonly Found[]): Promise<Found[]> {
+    if (functions.length === 0) return [];
+    for (const [file, stored] of this.stored) {
+      if (!existsSync(join(this.root, file))) for (const text of await textsIn(stored)) this.departed.add(text);
+    }
+    return functions.filter(({ text }) => !this.departed.take(text));
+  }
+}

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import type { UnparsedFile } from "../records/scan.js";
+import { codeOf, InputError } from "../support/errors.js";
+import { IgnoreRules } from "./ignore-rules.js";
+import { isSourceName, unreadable } from "./read-source.js";
+
+export interface SourceFile {
+  /** From the root. */
+  file: string;
+  /** Bytes, since a name need not be UTF-8. */
+  location: Buffer;
+}
+
+export interface SourceTree {
+  /** The repository that holds the path, else the path's own folder. */
+  root: string;
+  isRepository: boolean;
+  files: SourceFile[];
+  unparsed: UnparsedFile[];
+  /** Source files and folders that an ignore file left out. */
+  ignored: number;
+}
+
+const SLASH = Buffer.from("/");
+const folderLocation = (path: string) => Buffer.from(join(path, "/"));
+
+/** Lists the C and C++ files under a folder, in order. A file that is named is taken whatever its name. */
+export async function listSources(path: string, useIgnoreFiles: boolean): Promise<SourceTree> {
+  const target = await realpath(path).catch((error: unknown) => {
+    const cause = codeOf(error) === "ENOENT" ? "it does not exist" : unreadable(error).detail;
+    throw new InputError(`Cannot scan ${path}: ${cause}. Give a folder or a file of C or C++.`);
+  });
+  const isFolder = (await stat(target)).isDirectory();
+  const top = isFolder ? target : dirname(target);
+  const repository = repositoryOf(top);
+  const root = repository ?? top;
+  const tree: SourceTree = { root, isRepository: repository !== null, files: [], unparsed: [], ignored: 0 };
+  if (!isFolder) return { ...tree, files: [{ file: relative(root, target), location: Buffer.from(target) }] };
+  const folder = top === root ? "" : `${relative(root, top)}/`;
+  const rules = useIgnoreFiles ? await rulesAbove(root, folder) : null;
+  await walk(tree, join(top, "/"), { file: folder, location: folderLocation(top) }, rules);
+  return tree;
+}
+
+function repositoryOf(folder: string): string | null {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? null : repositoryOf(dirname(folder));
+}
+
+/** A folder that is asked for though it is ignored is no part of the repository, whose rules then don't apply. */
+async function rulesAbove(root: string, folder: string): Promise<IgnoreRules> {
+  let [rules, reached] = [new IgnoreRules(), ""];
+  for (const name of folder.split("/").slice(0, -1)) {
+    rules = await rules.enter(reached, folderLocation(join(root, reached)));
+    reached += `${name}/`;
+    if (rules.ignores(reached)) rules = new IgnoreRules();
+  }
+  return rules;
+}
+
+async function walk(tree: SourceTree, top: string, folder: SourceFile, outer: IgnoreRules | null): Promise<void> {
+  const rules = (await outer?.enter(folder.file, folder.location)) ?? null;
+  const entries = await readdir(folder.location, { withFileTypes: true, encoding: "buffer" }).catch(
+    (error: unknown) => {
+      tree.unparsed.push({ file: folder.file || "./", ...unreadable(error) });
+      return [];
+    },
+  );
+  for (const entry of entries.sort((a, b) => Buffer.compare(a.name, b.name))) {
+    const name = entry.name.toString();
+    const [file, location] = [folder.file + name, Buffer.concat([folder.location, entry.name])];
+    const wanted = entry.isSymbolicLink()
+      ? await hidesSources(location, top)
+      : entry.isDirectory() || isSourceName(name);
+    if (!wanted || name === ".git") continue;
+    if (rules?.ignores(entry.isDirectory() ? `${file}/` : file)) tree.ignored++;
+    else if (entry.isDirectory())
+      await walk(tree, top, { file: `${file}/`, location: Buffer.concat([location, SLASH]) }, rules);
+    else if (!entry.isSymbolicLink()) tree.files.push({ file, location });
+    else {
+      const detail = existsSync(location) ? "it leads out of the scanned folder" : "it dangles or loops";
+      tree.unparsed.push({ file, cause: "link", detail });
+    }
+  }
+}
+
+/** Links are not followed. One that stays under `top` loses nothing, since its target is met under its own name. */
+async function hidesSources(link: Buffer, top: string): Promise<boolean> {
+  const target = await realpath(link).catch(() => null);
+  if (target !== null && join(target, "/").startsWith(top)) return false;
+  return isSourceName(link.toString()) || (await stat(link).catch(() => null))?.isDirectory() === true;
+}
