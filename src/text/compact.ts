@@ -5,14 +5,14 @@ import { Lexer } from "./lexer.js";
  * as they are. A line break stays where the meaning needs it: around a preprocessor line, and after an open literal.
  */
 export function compact(source: string): string {
-  let text = "";
+  const pieces: string[] = [];
   let previous = { end: -1, endsWithItsLine: false };
   for (const lexer = new Lexer(source); lexer.nextCode(); ) {
     if (previous.end >= 0 && lexer.start > previous.end) {
-      text += lexer.firstOnLine && (lexer.inDirective || previous.endsWithItsLine) ? "\n" : " ";
+      pieces.push(lexer.firstOnLine && (lexer.inDirective || previous.endsWithItsLine) ? "\n" : " ");
     }
-    text += lexer.text();
+    pieces.push(lexer.text());
     previous = { end: lexer.end, endsWithItsLine: lexer.inDirective || !lexer.closed };
   }
-  return text;
+  return pieces.join("");
 }
