@@ -1,7 +1,7 @@
 import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { STRATEGY_NAMES } from "../dist/records/run-settings.js";
+import { PAPER_STRATEGIES } from "../dist/records/run-settings.js";
 import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../test/harness/saved-study.js";
 
 const full = (count) => rowsOf(everyNth(count, 37));
@@ -12,7 +12,7 @@ export async function generateStudy(runs) {
   const rows = { valid: full(25_430), test: full(25_911), "valid-paired": paired(562), "test-paired": paired(564) };
   const plan = Array.from({ length: runs }, (_, index) => {
     const [seed, row, rate] = [index % 3, Math.floor(index / 3) % 15, Math.floor(index / 45)];
-    const settings = { model: `model-${row % 3}`, strategy: STRATEGY_NAMES[row % 5], lr: (rate + 1) * 1e-5, seed };
+    const settings = { model: `model-${row % 3}`, strategy: PAPER_STRATEGIES[row % 5], lr: (rate + 1) * 1e-5, seed };
     const logits = index < 3 ? (set) => noisyLogits(rows[set].label, 1, seed, set) : undefined;
     return { run: `run-${index}`, settings: encoder(settings), logits };
   });

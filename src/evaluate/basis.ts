@@ -10,6 +10,8 @@ import { truthOf } from "./measure.js";
 export interface TestSet {
   truth: Truth;
   units: Units;
+  /** Of each row, in characters. */
+  lengths: readonly number[];
   basis: Basis;
 }
 
@@ -45,5 +47,5 @@ export function testSet(
       ? [`The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so the intervals are too narrow.`]
       : [],
   };
-  return { truth, units, basis };
+  return { truth, units, lengths: rows.length, basis };
 }

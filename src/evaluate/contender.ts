@@ -57,21 +57,30 @@ export interface Difference {
 }
 
 /**
- * `a` minus `b` on the same resamples; null where either lacks the metric. A few seeds cannot show how far seeds
- * spread, so with groups of runs the interval is widened to Student's.
+ * An estimate with the interval of its draws, and its test against 0. `sides` holds the value of each run of the one or
+ * two detectors behind it. A few seeds cannot show how far seeds spread, so with several runs the interval is widened
+ * to Student's.
  */
-export function difference({ units }: TestSet, a: Assessed, b: Assessed, name: keyof Draws): Difference | null {
-  const [first, second] = [a.metrics[name], b.metrics[name]];
-  const draws = pairedDraws(a, b, name);
+export function estimateOf(
+  estimate: number,
+  draws: Float64Array,
+  units: number,
+  sides: readonly (readonly number[])[],
+): Difference | null {
   const interval = percentileInterval(draws);
-  if (first === null || second === null || !interval) return null;
-  const estimate = first - second;
-  const groups = [a, b]
-    .filter(({ runs }) => runs.length > 1)
-    .map(({ measurements }) => measurements.map((run) => run.metrics[name] ?? Number.NaN));
-  const { p, margin } = studentTest(estimate, draws, units.ofRarerClass, groups);
+  if (!interval) return null;
+  const groups = sides.filter((runs) => runs.length > 1);
+  const { p, margin } = studentTest(estimate, draws, units, groups);
   const reach = groups.length > 0 ? margin : 0;
   return { estimate, interval: [Math.min(interval[0], estimate - reach), Math.max(interval[1], estimate + reach)], p };
+}
+
+/** `a` minus `b` on the same resamples; null where either lacks the metric. */
+export function difference({ units }: TestSet, a: Assessed, b: Assessed, name: keyof Draws): Difference | null {
+  const [first, second] = [a.metrics[name], b.metrics[name]];
+  if (first === null || second === null) return null;
+  const sides = [a, b].map(({ measurements }) => measurements.map((run) => run.metrics[name] ?? Number.NaN));
+  return estimateOf(first - second, pairedDraws(a, b, name), units.ofRarerClass, sides);
 }
 
 export function isHard({ runs }: Contender): boolean {

@@ -1,10 +1,12 @@
 import { excerptChanges } from "../audit/pair-excerpt.js";
 import { flagsAt } from "../metrics/confusion.js";
+import type { BeyondLength } from "../records/beyond-length.js";
 import type { Curves } from "../records/curves.js";
 import type { PairExcerpt } from "../records/excerpt.js";
 import type { Judgement } from "../records/judgement.js";
 import type { Measurement, Metrics, ScoringOptions } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
+import { judgeBeyondLength } from "./beyond-length.js";
 import { isHard } from "./contender.js";
 import { curvesOf } from "./curves.js";
 import { fitBaselines } from "./fit-baselines.js";
@@ -27,6 +29,7 @@ export interface BaselineResult extends Measurement, Judgement {
   name: string;
   /** Null for a constant answer. */
   tuning: Tuning | null;
+  beyondLength: BeyondLength | null;
 }
 
 export interface Evaluation extends DataReport, Tuning, Measurement, Judgement {
@@ -34,6 +37,8 @@ export interface Evaluation extends DataReport, Tuning, Measurement, Judgement {
   scoring: ScoringOptions;
   /** The metrics before calibration, at 0.5. Null where nothing was calibrated. */
   uncalibrated: Metrics | null;
+  /** Null without pairs. */
+  beyondLength: BeyondLength | null;
   notes: string[];
   /** Empty without training data. */
   baselines: BaselineResult[];
@@ -80,6 +85,7 @@ export async function evaluate(given: EvaluateOptions): Promise<Evaluation> {
   const fitted = trainData ? await fitBaselines(bench, trainData, isHard(detector)) : null;
   const baselines = fitted?.baselines ?? [];
   const judged = judge(bench.set, { detectors: [detector], baselines, rival: fitted?.rival ?? null });
+  const onPairs = judgeBeyondLength(bench.set, [detector], baselines);
   const rawAnswers = raw && { scores: answers.scores, probabilities: raw, flags: flagsAt(raw, 0.5) };
   return {
     ...bench.report,
@@ -88,11 +94,13 @@ export async function evaluate(given: EvaluateOptions): Promise<Evaluation> {
     ...tuning,
     ...resultOf(judged.detectors[0], tuning),
     uncalibrated: rawAnswers && measure(bench.set.truth, rawAnswers, fprBudget).metrics,
+    beyondLength: onPairs?.of(detector) ?? null,
     notes: fitted?.notes ?? [],
     baselines: baselines.map(({ name, run }, index) => ({
       name,
       tuning: run?.tuning ?? null,
       ...resultOf(judged.baselines[index], run?.tuning ?? null),
+      beyondLength: onPairs?.of(baselines[index]) ?? null,
     })),
     slices: slicesOf(bench.columns, answers),
     curves: [{ name: path, run }, ...baselines].flatMap((row) =>

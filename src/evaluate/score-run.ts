@@ -1,10 +1,14 @@
+import type { Answers } from "../metrics/answers.js";
 import { sigmoid } from "../metrics/calibration.js";
 import { bestThreshold, flagsAt } from "../metrics/confusion.js";
 import { pairOutcomes } from "../metrics/pairs.js";
+import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { type Logits, margins } from "../records/logits.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import type { RunScores, ScoringOptions, SetScores } from "../records/scores.js";
 import { RunError } from "../support/errors.js";
+import { testSet } from "./basis.js";
+import { judgeBeyondLength } from "./beyond-length.js";
 import { calibrate, calibratedProbabilities } from "./calibrate.js";
 import { atValidationBudget, measure, truthOf } from "./measure.js";
 
@@ -57,7 +61,7 @@ function scoreSet(rows: ScoredRows, scores: Float64Array, own: Fit, full: Fit, f
 }
 
 /** Scores each set of `rows` in the four views. Only validation labels reach a calibration or a threshold. */
-export function scoreRun(
+export function scoreViews(
   rows: Record<string, ScoredRows>,
   logits: Record<string, Logits>,
   options: ScoringOptions,
@@ -71,4 +75,26 @@ export function scoreRun(
     sets[set] = { fittedOn, ...scoreSet(rows[set], scoresOf(set), fits[fittedOn], fits.valid, options.fprBudget) };
   }
   return { options, sets };
+}
+
+/** A run's answers as the tables take them: calibrated and at τ*. */
+export function tunedAnswers(scores: Float64Array, { calibration, threshold }: SetScores): Answers {
+  const probabilities = calibratedProbabilities(scores, calibration);
+  return { scores, probabilities, flags: flagsAt(probabilities, threshold) };
+}
+
+/** The scores of a run's record: its views, and on each paired test set its leads beyond length. */
+export function scoreRun(
+  rows: Record<string, ScoredRows>,
+  logits: Record<string, Logits>,
+  options: ScoringOptions,
+): RunScores {
+  const scored = scoreViews(rows, logits, options);
+  for (const [name, scores] of Object.entries(scored.sets)) {
+    if (!rows[name].paired || name === scores.fittedOn) continue;
+    const set = testSet(rows[name], { ...bootstrapOptionsSchema.parse({}), ...options });
+    const run = { name, runs: [tunedAnswers(margins(logits[name]), scores)] };
+    scores.beyondLength = judgeBeyondLength(set, [run])?.of(run);
+  }
+  return scored;
 }

@@ -1,5 +1,5 @@
 import { spreadOf } from "../metrics/statistics.js";
-import type { EncoderSettings } from "../records/run-settings.js";
+import { type EncoderSettings, remediesIn } from "../records/run-settings.js";
 import type { BestRow, Effect } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
@@ -16,16 +16,23 @@ export interface Choice extends Pick<BestRow, "name" | "settings" | "seeds" | "m
   runs: FinishedRun[];
 }
 
-function rowName({ settings }: EncoderRun): string {
-  return `${settings.model} ${settings.strategy}${settings.commitContext ? " +context" : ""}`;
+type RowSettings = Omit<EncoderSettings, "seed">;
+
+/** A row's name without its model, such as `focal +windows +pairwise`. */
+export function recipeName(settings: RowSettings): string {
+  return [settings.strategy, ...(settings.commitContext ? ["context"] : []), ...remediesIn(settings)].join(" +");
+}
+
+export function rowName(settings: RowSettings): string {
+  return `${settings.model} ${recipeName(settings)}`;
 }
 
 /**
- * For each model and strategy, the configuration with the highest mean validation MCC; the first, in a tie.
- * Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
+ * For each model, strategy and choice of remedies, the configuration with the highest mean validation MCC; the
+ * first, in a tie. Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
  */
 export function selectBest(runs: readonly EncoderRun[]): Choice[] {
-  return [...groupBy(runs, rowName)].map(([name, rowRuns]) => {
+  return [...groupBy(runs, (run) => rowName(run.settings))].map(([name, rowRuns]) => {
     const grouped = groupBy(rowRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
     const configurations = [...grouped.values()].map((planned) => {
       const finished = planned.filter(isFinished);
@@ -50,13 +57,35 @@ export function selectBest(runs: readonly EncoderRun[]): Choice[] {
 
 /** For each model, the results at each value of each setting that its grid varies, over all its other settings. */
 export function effectsOf(runs: readonly EncoderRun[]): Effect[] {
-  return [...groupBy(runs.filter(isFinished), (run) => run.settings.model)].flatMap(([model, modelRuns]) => {
-    const settings = (Object.keys(modelRuns[0].settings) as (keyof EncoderSettings)[]).filter((key) => key !== "seed");
-    return settings.flatMap((setting) => {
-      const byValue = groupBy(modelRuns, (run) => run.settings[setting]);
+  return [...groupBy(runs, (run) => run.settings.model)].flatMap(([model, modelRuns]) => {
+    const varied = (Object.keys(modelRuns[0].settings) as Setting[]).filter(
+      (setting) => setting !== "seed" && varies(modelRuns, setting),
+    );
+    return varied.flatMap((setting) => {
+      const byValue = groupBy(
+        comparable(modelRuns, setting, varied).filter(isFinished),
+        (run) => run.settings[setting],
+      );
       return byValue.size > 1 ? [...byValue].map(([value, at]) => ({ model, setting, value, ...resultsOf(at) })) : [];
     });
   });
+}
+
+type Setting = keyof EncoderSettings;
+
+function varies(runs: readonly EncoderRun[], setting: Setting): boolean {
+  return runs.some((run) => run.settings[setting] !== runs[0].settings[setting]);
+}
+
+/**
+ * The runs whose other settings are also planned with another value of `setting`. In a grid that varies one factor at
+ * a time, the first value would otherwise be credited with the effects of all the other factors.
+ */
+function comparable(runs: readonly EncoderRun[], setting: Setting, varied: readonly Setting[]): EncoderRun[] {
+  const others = varied.filter((other) => other !== setting && !(setting === "reading" && other === "trainWindows"));
+  const alike = groupBy(runs, ({ settings }) => others.map((other) => settings[other]).join());
+  const kept = new Set([...alike.values()].filter((group) => varies(group, setting)).flat());
+  return runs.filter((run) => kept.has(run));
 }
 
 function resultsOf(runs: readonly FinishedRun[]) {

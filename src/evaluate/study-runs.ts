@@ -10,7 +10,7 @@ import {
   type StudyRecord,
   studyFiles,
 } from "../records/study-record.js";
-import { scoreRun } from "./score-run.js";
+import { scoreViews } from "./score-run.js";
 
 export type StudyRun = PlannedRun & RunState;
 export type FinishedRun = Extract<StudyRun, { state: "done" }>;
@@ -47,7 +47,7 @@ async function readCurrentRun({ folder, study, rows }: Omit<SavedStudy, "runs">,
   if (sameValidation && isDeepStrictEqual(scores.options, study.scoring)) return run;
   const logits: Record<string, Logits> = {};
   for (const set of sets) logits[set] = await readLogits(runFiles(runFolder).logits(set));
-  return { state: "done", record: { ...run.record, scores: scoreRun(rows, logits, study.scoring) } };
+  return { state: "done", record: { ...run.record, scores: scoreViews(rows, logits, study.scoring) } };
 }
 
 export async function readSavedStudy(folder: string): Promise<SavedStudy> {

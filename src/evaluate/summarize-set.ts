@@ -1,19 +1,19 @@
 import type { Answers } from "../metrics/answers.js";
 import { sigmoid } from "../metrics/calibration.js";
-import { flagsAt } from "../metrics/confusion.js";
 import { mean, spreadOf } from "../metrics/statistics.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { readLogits } from "../records/logits.js";
 import { runFiles } from "../records/run-record.js";
 import type { PairOutcomes, SetScores } from "../records/scores.js";
 import { studyFiles } from "../records/study-record.js";
-import type { MeanPairs, RowCurves, SetResult, Summary } from "../records/summary.js";
-import { testSet } from "./basis.js";
-import { calibratedProbabilities } from "./calibrate.js";
-import { answerPrevalence, byMetric, type Contender, flagEverything } from "./contender.js";
+import type { MeanPairs, RemedyChange, RowCurves, SetResult, Summary } from "../records/summary.js";
+import { type TestSet, testSet } from "./basis.js";
+import { judgeBeyondLength } from "./beyond-length.js";
+import { answerPrevalence, byMetric, type Contender, difference, flagEverything } from "./contender.js";
 import { curvesOf } from "./curves.js";
 import { calibrationWarnings, type Judged, judge } from "./judge.js";
-import { checkedMargins, validationOf } from "./score-run.js";
+import { judgeChanges } from "./remedy-effects.js";
+import { checkedMargins, tunedAnswers, validationOf } from "./score-run.js";
 import { type FinishedRun, metricOf, type SavedStudy } from "./study-runs.js";
 
 /** The runs behind one distinct row of a table. */
@@ -27,6 +27,15 @@ export interface SetSummary {
   /** By the name of the entry or constant answer. */
   results: Map<string, SetResult>;
   curves: Map<string, RowCurves["sets"][string]>;
+  /** One for each of the field's contrasts. */
+  changes: RemedyChange[];
+}
+
+interface Field {
+  detectors: readonly Entry[];
+  baselines: readonly Entry[];
+  /** Places in `detectors`: of a row with a remedy, and of the row without it. */
+  contrasts: readonly (readonly number[])[];
 }
 
 /** The run that figures draw: that with the median validation MCC, or the lower of two. */
@@ -36,11 +45,8 @@ export function typicalRun({ runs }: Entry): FinishedRun {
 }
 
 async function readAnswers({ folder, rows }: SavedStudy, run: FinishedRun, set: string): Promise<Answers> {
-  const { calibration, threshold } = run.record.scores.sets[set];
   const logits = await readLogits(runFiles(studyFiles(folder).run(run.run)).logits(set));
-  const scores = checkedMargins(set, rows[set], logits);
-  const probabilities = calibratedProbabilities(scores, calibration);
-  return { scores, probabilities, flags: flagsAt(probabilities, threshold) };
+  return tunedAnswers(checkedMargins(set, rows[set], logits), run.record.scores.sets[set]);
 }
 
 function meanPairs(outcomes: readonly (PairOutcomes | null)[]): MeanPairs | null {
@@ -58,7 +64,7 @@ function meanPairs(outcomes: readonly (PairOutcomes | null)[]): MeanPairs | null
   };
 }
 
-function setResult({ measurements, intervals, verdict, warnings }: Judged, scores: readonly SetScores[]): SetResult {
+function setResult({ measurements, intervals, verdict, warnings }: Judged, scores: readonly SetScores[]) {
   return {
     metrics: byMetric((name) => spreadOf(measurements.map((run) => run.metrics[name]))),
     undefinedMetrics: Object.assign({}, ...measurements.map((run) => run.undefinedMetrics)),
@@ -76,11 +82,16 @@ function setResult({ measurements, intervals, verdict, warnings }: Judged, score
   };
 }
 
+function overBaselines(set: TestSet, row: Judged, baselines: readonly Judged[]): SetResult["overBaselines"] {
+  const leads = baselines.map((baseline) => [baseline.name, difference(set, row, baseline, "rocAuc")]);
+  return Object.fromEntries(leads.filter(([, lead]) => lead));
+}
+
 /** Judges the chosen runs on one set. Theirs are the only logits that a summary reads. */
 export async function summarizeSet(
   saved: SavedStudy,
   name: string,
-  { detectors, baselines }: { detectors: readonly Entry[]; baselines: readonly Entry[] },
+  { detectors, baselines, contrasts }: Field,
 ): Promise<SetSummary> {
   const set = testSet(saved.rows[name], { ...bootstrapOptionsSchema.parse({}), ...saved.study.scoring });
   const fittedOn = validationOf(name, saved.rows);
@@ -106,9 +117,19 @@ export async function summarizeSet(
     baselines: [...contenders.slice(detectors.length), ...constants],
     rival: rival ? contenders[entries.indexOf(rival)] : null,
   });
-  const results = [...judged.detectors, ...judged.baselines].map((row, index) => {
-    const scores = entries[index]?.runs.map((run) => run.record.scores.sets[name]) ?? [];
-    return [row.name, setResult(row, scores)] as const;
+  const onPairs = judgeBeyondLength(set, judged.detectors, judged.baselines);
+  const fitted = judged.baselines.slice(0, baselines.length);
+  const results = [...judged.detectors, ...judged.baselines].map((row, index): [string, SetResult] => [
+    row.name,
+    {
+      ...setResult(row, entries[index]?.runs.map((run) => run.record.scores.sets[name]) ?? []),
+      beyondLength: onPairs?.of(row) ?? null,
+      overBaselines: index < detectors.length ? overBaselines(set, row, fitted) : {},
+    },
+  ]);
+  const changes = contrasts.map((places) => {
+    const [a, b] = places.map((place) => judged.detectors[place]);
+    return { rocAuc: difference(set, a, b, "rocAuc"), pairs: onPairs?.difference(a, b) ?? null };
   });
-  return { basis: { ...set.basis, fittedOn }, results: new Map(results), curves };
+  return { basis: { ...set.basis, fittedOn }, results: new Map(results), curves, changes: judgeChanges(changes) };
 }

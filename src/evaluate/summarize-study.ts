@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { overlapWarnings } from "../audit/overlap-warnings.js";
 import { spreadOf } from "../metrics/statistics.js";
 import { lossesSchema, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -8,6 +9,7 @@ import { groupBy } from "../support/group-by.js";
 import { readJson } from "../support/read-json.js";
 import { byMetric, CONSTANT_ANSWERS } from "./contender.js";
 import { lossCurve } from "./curves.js";
+import { type Contrast, contrastsOf } from "./remedy-effects.js";
 import { type Choice, effectsOf, isEncoderRun, selectBest } from "./select-best.js";
 import {
   type FinishedRun,
@@ -35,8 +37,16 @@ export async function summarizeStudy(folder: string): Promise<Summary> {
     .filter(isFinished)
     .map((run) => ({ name: run.settings.model, runs: [run] }));
 
+  const places = new Map(chosen.map((choice) => [choice.name, detectors.indexOf(original(choice) ?? choice)]));
+  const placesOf = ({ row, against }: Contrast) => [row, against].map((name) => places.get(name) as number);
+  // Strategies that are the same runs give the same contrast, which is tested and shown once.
+  const contrasts = [...groupBy(contrastsOf(chosen), (one) => placesOf(one).join()).values()].map(([first]) => first);
+  const field = { detectors, baselines, contrasts: contrasts.map(placesOf) };
+
   const sets: SetSummaries = [];
-  for (const name of testSetNames(saved)) sets.push([name, await summarizeSet(saved, name, { detectors, baselines })]);
+  for (const name of testSetNames(saved)) sets.push([name, await summarizeSet(saved, name, field)]);
+  const overlaps = await overlapWarnings(folder, study);
+  for (const [name, { basis }] of sets) basis.warnings.unshift(...(overlaps[name] ?? []));
 
   const constants = CONSTANT_ANSWERS.map((name) => ({ name, runs: [] }));
   return {
@@ -54,6 +64,10 @@ export async function summarizeStudy(folder: string): Promise<Summary> {
       ...resultsOf(entry, sets),
     })),
     effects: effectsOf(grid),
+    remedies: contrasts.map((contrast, index) => ({
+      ...contrast,
+      sets: Object.fromEntries(sets.map(([name, { changes }]) => [name, changes[index]])),
+    })),
     runs: runRows(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
     curves: await Promise.all([...detectors, ...baselines].map((entry) => rowCurves(folder, entry, sets))),
   };

@@ -27,10 +27,16 @@ function againstChance({ units }: TestSet, row: Assessed): Difference | null {
 }
 
 /** Holm's correction over the tests that there are. */
-function corrected(tests: readonly (Difference | null)[]): (Test | null)[] {
+export function corrected(tests: readonly (Difference | null)[]): (Test | null)[] {
   const family = tests.filter((test) => test !== null);
   const adjusted = holm(family.map((test) => test.p));
   return tests.map((test) => test && { ...test, adjustedP: adjusted[family.indexOf(test)] });
+}
+
+/** 1 or −1 where a test shows a value above or below 0, else 0. */
+export function directionOf(test: Test | null): number {
+  if (!test || test.adjustedP >= ALPHA) return 0;
+  return Number(test.interval[0] > 0) - Number(test.interval[1] < 0);
 }
 
 /** Why a test fails to show a value above `floor`, or null when it shows one. */

@@ -14,7 +14,7 @@ export type Draws = Record<ResampledMetric, Float64Array>;
 type Resampled<T> = (drawn: Int32Array) => T;
 
 /** A sum over rows, kept as the part of each unit that has one. */
-function resampledSum(units: Units, terms: Iterable<readonly [row: number, value: number]>): Resampled<number> {
+export function resampledSum(units: Units, terms: Iterable<readonly [row: number, value: number]>): Resampled<number> {
   const parts = new Float64Array(units.count);
   for (const [row, value] of terms) parts[units.ofRow[row]] += value;
   const holders = Int32Array.from(parts.keys()).filter((unit) => parts[unit] !== 0);
@@ -103,33 +103,59 @@ function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabili
   };
 }
 
-/**
- * Resamples the units, the same way for every detector, so that differences between their draws are paired.
- * A detector's draw is the mean over k − 1 of its k runs, drawn anew: drawing k would shrink their variance.
- */
+/** The metrics of each detector, from `bootstrapRuns`. */
 export function bootstrap(
   truth: Truth,
   units: Units,
   detectors: readonly (readonly Answers[])[],
-  { resamples, seed, fprBudget }: { resamples: number; seed: number; fprBudget: number },
+  options: { resamples: number; seed: number; fprBudget: number },
 ): Draws[] {
   const sum = sumsOver(truth, units);
   const [positives, negatives, pairs] = [sum.rows((y) => y), sum.rows((y) => 1 - y), sum.pairs(() => 1)];
+  const statistics = {
+    detectors: detectors.map((runs) => runs.map((run) => resampledMetrics(truth, units, run, options.fprBudget))),
+    names: RESAMPLED_METRICS,
+    totalsOf: (drawn: Int32Array) => ({
+      positives: positives(drawn),
+      negatives: negatives(drawn),
+      pairs: pairs(drawn),
+    }),
+  };
+  return bootstrapRuns(units, statistics, options);
+}
+
+interface Statistics<Name extends string | number, Shared> {
+  /** For each run of each detector, its named values in a resample. */
+  detectors: readonly (readonly ((drawn: Int32Array, totals: Shared) => Record<Name, number | null>)[])[];
+  names: readonly Name[];
+  /** What all runs share in a resample. */
+  totalsOf: Resampled<Shared>;
+}
+
+/**
+ * Resamples the units, the same way for every detector, so that differences between their draws are paired.
+ * A detector's draw is the mean over k − 1 of its k runs, drawn anew: drawing k would shrink their variance.
+ */
+export function bootstrapRuns<Name extends string | number, Shared>(
+  units: Units,
+  { detectors, names, totalsOf }: Statistics<Name, Shared>,
+  { resamples, seed }: { resamples: number; seed: number },
+): Record<Name, Float64Array>[] {
   const prepared = detectors.map((runs, index) => ({
-    runs: runs.map((answers) => resampledMetrics(truth, units, answers, fprBudget)),
+    runs,
     random: new Random("bootstrap-runs", seed, index),
-    draws: Object.fromEntries(RESAMPLED_METRICS.map((name) => [name, new Float64Array(resamples)])) as Draws,
+    draws: Object.fromEntries(names.map((name) => [name, new Float64Array(resamples)])) as Record<Name, Float64Array>,
   }));
   const unitRandom = new Random("bootstrap", seed);
   const drawn = new Int32Array(units.count);
   for (let resample = 0; resample < resamples; resample++) {
     drawUnits(drawn, unitRandom);
-    const totals = { positives: positives(drawn), negatives: negatives(drawn), pairs: pairs(drawn) };
+    const totals = totalsOf(drawn);
     for (const { runs, random, draws } of prepared) {
       const picks = Math.max(1, runs.length - 1);
       for (let pick = 0; pick < picks; pick++) {
         const values = random.pick(runs)(drawn, totals);
-        for (const name of RESAMPLED_METRICS) draws[name][resample] += (values[name] ?? Number.NaN) / picks;
+        for (const name of names) draws[name][resample] += (values[name] ?? Number.NaN) / picks;
       }
     }
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { intervalSchema, testSchema } from "./estimates.js";
 import { metricNameSchema } from "./scores.js";
 
 export const bootstrapOptionsSchema = z.object({
@@ -7,8 +8,6 @@ export const bootstrapOptionsSchema = z.object({
 });
 export type BootstrapOptions = z.infer<typeof bootstrapOptionsSchema>;
 
-/** 95%, as [low, high]. */
-const intervalSchema = z.tuple([z.number(), z.number()]);
 export type Interval = z.infer<typeof intervalSchema>;
 
 /** What a scored set can support, whatever the detector. */
@@ -27,13 +26,6 @@ export const basisSchema = bootstrapOptionsSchema.extend({
 });
 export type Basis = z.infer<typeof basisSchema>;
 
-const testSchema = z.object({
-  estimate: z.number(),
-  interval: intervalSchema,
-  /** Two-sided, before and after Holm's correction over the table's rows. */
-  p: z.number(),
-  adjustedP: z.number(),
-});
 export type Test = z.infer<typeof testSchema>;
 
 export const VERDICT_LABELS = {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { METRIC_NAMES, type MetricName } from "../metrics/metric-names.js";
+import { beyondLengthSchema } from "./beyond-length.js";
 
 export const scoringOptionsSchema = z.object({
   thresholdRule: z.enum(["mcc", "f1"]).default("mcc").describe("what the threshold maximises on validation"),
@@ -66,6 +67,8 @@ const setScoresSchema = z.object({
   atValidationBudget: operatingPointSchema,
   /** With the full validation set's calibration and τ*, where the set's own come from paired validation. */
   pairsAtFullThreshold: pairOutcomesSchema.nullable(),
+  /** Of a paired test set, calibrated and at τ*. */
+  beyondLength: beyondLengthSchema.optional(),
 });
 export type SetScores = z.infer<typeof setScoresSchema>;
 

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { beyondLengthSchema, LEAD_KINDS, pairLeadsSchema } from "./beyond-length.js";
 import { curvesSchema } from "./curves.js";
+import { estimateSchema, testSchema } from "./estimates.js";
 import { basisSchema, judgementSchema } from "./judgement.js";
-import { encoderSettingsSchema, runSettingsSchema, STRATEGY_NAMES } from "./run-settings.js";
+import { encoderSettingsSchema, REMEDY_NAMES, runSettingsSchema, STRATEGY_NAMES } from "./run-settings.js";
 import { metricNameSchema, scoringOptionsSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
 import { studyRecordSchema } from "./study-record.js";
@@ -33,11 +35,15 @@ const setResultSchema = judgementSchema.extend({
   atValidationBudget: z.object({ missRate: spreadSchema, falsePositiveRate: spreadSchema }),
   pairs: meanPairsSchema.nullable(),
   pairsAtFullThreshold: meanPairsSchema.nullable(),
+  /** Null without pairs. */
+  beyondLength: beyondLengthSchema.nullable().default(null),
+  /** A fine-tuned row's ROC-AUC minus that of each fitted baseline, by its name. */
+  overBaselines: z.record(z.string(), estimateSchema).default({}),
 });
 export type SetResult = z.infer<typeof setResultSchema>;
 
 const tableRowSchema = z.object({
-  /** Unique in the summary, such as `codebert focal` or `length`. */
+  /** Unique in the summary, such as `codebert focal`, `codebert focal +windows` or `length`. */
   name: z.string(),
   model: z.string(),
   /** The folders under `runs/` that it is the mean of. None for a constant answer. */
@@ -56,7 +62,7 @@ const bestRowSchema = tableRowSchema.extend({
   /** The finished seeds, in the order of `runs`, and the planned ones that are not. */
   seeds: z.array(z.int()),
   missingSeeds: z.array(z.int()),
-  /** Of this model and strategy: all, and those whose every seed has finished. */
+  /** Of this row: all, and those whose every seed has finished. */
   configurations: z.object({ planned: z.int(), finished: z.int() }),
   /** The name of an earlier row that is the very same runs. */
   sameAs: z.string().nullable(),
@@ -81,7 +87,7 @@ const runRowSchema = z.object({
 });
 export type RunRow = z.infer<typeof runRowSchema>;
 
-/** A model's distinct finished runs with one value of a setting that the grid varies. */
+/** A model's distinct finished runs with one value of a setting that the grid varies, all else being equal. */
 const effectSchema = z.object({
   model: z.string(),
   setting: z.string(),
@@ -92,6 +98,31 @@ const effectSchema = z.object({
   testRocAuc: spreadSchema,
 });
 export type Effect = z.infer<typeof effectSchema>;
+
+/** What a remedy is tested on: ROC-AUC, and on pairs the two balanced leads. */
+export const REMEDY_FIGURES = ["rocAuc", ...LEAD_KINDS] as const;
+
+/** On one set, a row with a remedy minus the row without it. */
+const remedyChangeSchema = z.object({
+  /** Null on a set with one class. */
+  rocAuc: testSchema.nullable(),
+  pairs: pairLeadsSchema.nullable(),
+  /** The figures that clearly changed, after Holm's correction. */
+  raised: z.array(z.enum(REMEDY_FIGURES)),
+  lowered: z.array(z.enum(REMEDY_FIGURES)),
+});
+export type RemedyChange = z.infer<typeof remedyChangeSchema>;
+
+const remedyEffectSchema = z.object({
+  /** Such as `reading` and `windows`. */
+  remedy: z.enum(REMEDY_NAMES),
+  value: z.string(),
+  /** The names of the rows of `best` with it and without it. */
+  row: z.string(),
+  against: z.string(),
+  sets: z.record(z.string(), remedyChangeSchema),
+});
+export type RemedyEffect = z.infer<typeof remedyEffectSchema>;
 
 /** Of a table row's run with the median validation MCC. */
 const rowCurvesSchema = z.object({
@@ -115,11 +146,13 @@ export const summarySchema = z.object({
   notes: z.array(z.string()),
   /** `test`, then `test-paired` and each `extra-<name>`, with the validation set that calibrates each. */
   sets: z.record(z.string(), basisSchema.extend({ fittedOn: z.string() })),
-  /** Table 1: the best configuration of each model and strategy that has a finished run. */
+  /** Table 1: the best configuration of each model, strategy and choice of remedies that has a finished run. */
   best: z.array(bestRowSchema),
   /** The fitted baselines, then `flag-everything` and `prevalence`. */
   baselines: z.array(tableRowSchema),
   effects: z.array(effectSchema),
+  /** For each two rows that differ in one remedy alone. */
+  remedies: z.array(remedyEffectSchema).default([]),
   /** Every planned run, baselines included. */
   runs: z.array(runRowSchema),
   /** For figures. A row with `sameAs` has those of the row it names. */

@@ -4,6 +4,7 @@ import type { Slice } from "../evaluate/slices.js";
 import type { DataReport } from "../evaluate/test-bench.js";
 import { METRIC_NAMES, type ScoringOptions } from "../records/scores.js";
 import { groupBy } from "../support/group-by.js";
+import { beyondLengthFinding, beyondLengthText, type LengthRow } from "./beyond-length-text.js";
 import {
   counted,
   describeBudget,
@@ -54,6 +55,7 @@ export function evaluationText(result: Evaluation): string {
     lines(describeData(result), wrapped(`Predictions: ${describeRun(result, result.scoring)}`, "  ")),
     metricTable(result),
     pairText(result),
+    result.beyondLength && beyondLengthText(lengthRowsOf(result), lengthFinding(result)),
     baselineTable(result),
     sliceTable("CWE", slices.cwe, result),
     sliceTable("project", slices.project, result),
@@ -86,6 +88,17 @@ function pairText({ pairs, data }: Evaluation): string | null {
     `Correct minus reversed: ${pairs.correctMinusReversed} (sign test p: ${formatP(pairs.signTestP)}).`,
     describeShorterRule(data.shorterIsVulnerable),
   );
+}
+
+/** The predictions, then the fitted baselines. None without pairs. */
+export function lengthRowsOf(result: Evaluation): LengthRow[] {
+  return [{ ...result, name: "these predictions" }, ...result.baselines.filter(({ tuning }) => tuning)].flatMap(
+    ({ name, beyondLength }) => (beyondLength ? [{ label: name, beyondLength }] : []),
+  );
+}
+
+export function lengthFinding(result: Evaluation): string {
+  return beyondLengthFinding(lengthRowsOf(result).slice(0, 1), "detector");
 }
 
 function baselineTable(result: Evaluation): string | null {

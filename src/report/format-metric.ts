@@ -36,6 +36,16 @@ export function formatInterval(interval: Interval | null | undefined): string {
   return interval ? `${formatMetric(interval[0])} to ${formatMetric(interval[1])}` : "–";
 }
 
+/** A value, with its interval where it has one. */
+export interface Estimated {
+  estimate: number;
+  interval?: Interval;
+}
+
+export function formatEstimate(value: Estimated | null): string {
+  return `${formatMetric(value?.estimate)}${value?.interval ? ` (${formatInterval(value.interval)})` : ""}`;
+}
+
 export function formatP(p: number): string {
   return p < 0.001 ? "<0.001" : p.toFixed(3);
 }
@@ -47,6 +57,11 @@ export function formatShare(share: number): string {
 /** Such as `1,204 rows` or `1 row`. */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Such as `a, b and c`, without repeats. */
+export function listOf(items: readonly string[], type: "conjunction" | "disjunction" = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(new Set(items));
 }
 
 export function formatCalibration({ method, temperature, bias }: Calibration): string {

@@ -1,4 +1,4 @@
-const WIDTH = 100;
+export const WIDTH = 100;
 
 /** Breaks a sentence into lines for a terminal, with `indent` before all but the first. */
 export function wrapped(text: string, indent = ""): string {

@@ -1,9 +1,16 @@
+import { REMEDIES } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-plan.js";
 import { flagName } from "../support/flag-name.js";
 import { formatDuration } from "./format-duration.js";
 import { counted } from "./format-metric.js";
 import { bullets, paragraphs } from "./paragraphs.js";
 import { textTable } from "./text-table.js";
+
+/** An axis that only goes past the paper, and is left at the paper's value. */
+function isUnused(axis: string, grid: StudyPlan["grid"]): boolean {
+  const name = axis === "trainWindows" ? "reading" : axis;
+  return Object.entries(REMEDIES).some(([remedy, [plain]]) => remedy === name && grid[name].join() === plain);
+}
 
 /** A dry run's plan, for a terminal. */
 export function planText({ plan, data, grid, sameStrategies, baselineNames, notes, estimate }: StudyPlan): string {
@@ -13,7 +20,9 @@ export function planText({ plan, data, grid, sameStrategies, baselineNames, note
     String(rows),
     String(vulnerable),
   ]);
-  const axes = Object.entries(grid).map(([axis, values]) => [flagName(axis), values.join(", ")]);
+  const axes = Object.entries(grid)
+    .filter(([axis]) => !isUnused(axis, grid))
+    .map(([axis, values]) => [flagName(axis), values.join(", ")]);
   return paragraphs(
     `${counted(plan.runs, "run")}, ${plan.distinct} of them distinct, on ${data.name}` +
       `${data.synthetic ? " (synthetic)" : ""}. Baselines: ${baselineNames.join(", ")}.`,

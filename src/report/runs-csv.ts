@@ -1,12 +1,19 @@
 import { stringify } from "csv-stringify/sync";
 import { isFinished, readSavedStudy, type StudyRun } from "../evaluate/study-runs.js";
-import { encoderSettingsSchema } from "../records/run-settings.js";
+import { encoderSettingsSchema, REMEDY_NAMES } from "../records/run-settings.js";
 import { METRIC_NAMES } from "../records/scores.js";
 import { studyFiles } from "../records/study-record.js";
 import { atomicWrite } from "../support/atomic-write.js";
 import { printable } from "../support/printable.js";
 
 const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
+
+/** These come last, since readers may take the other columns by position. */
+const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows"];
+
+function settingCells({ settings }: StudyRun, keys: readonly string[]): unknown[] {
+  return keys.map((key) => (settings as Record<string, unknown>)[key]);
+}
 
 function setCells(run: StudyRun, set: string): (number | null)[] {
   if (!isFinished(run)) return SET_COLUMNS.map(() => null);
@@ -19,18 +26,22 @@ function setCells(run: StudyRun, set: string): (number | null)[] {
 export async function writeRunsCsv(folder: string): Promise<void> {
   const { study, rows, runs } = await readSavedStudy(folder);
   const sets = Object.keys(rows);
-  const settings = Object.keys(encoderSettingsSchema.shape);
+  const settings = Object.keys(encoderSettingsSchema.shape).filter((key) => !LAST_SETTINGS.includes(key));
   const header = ["run", ...settings, "synthetic", "state", "cause", "seconds"];
   const setHeader = sets.flatMap((set) => SET_COLUMNS.map((column) => `${set}.${column}`));
   const table = runs.map((run) => [
     run.run,
-    ...settings.map((key) => (run.settings as Record<string, unknown>)[key]),
+    ...settingCells(run, settings),
     study.data.synthetic,
     run.state,
     run.state === "failed" ? run.failure.cause : null,
     isFinished(run) ? run.record.seconds : null,
     ...sets.flatMap((set) => setCells(run, set)),
+    ...settingCells(run, LAST_SETTINGS),
   ]);
   const options = { escape_formulas: true, cast: { boolean: String, string: printable } };
-  await atomicWrite(studyFiles(folder).runsCsv, stringify([[...header, ...setHeader], ...table], options));
+  await atomicWrite(
+    studyFiles(folder).runsCsv,
+    stringify([[...header, ...setHeader, ...LAST_SETTINGS], ...table], options),
+  );
 }

@@ -1,5 +1,7 @@
 import type { BestRow, MeanPairs, SetResult, Summary, TableRow } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
+import { printable } from "../support/printable.js";
+import { beyondLengthText } from "./beyond-length-text.js";
 import {
   counted,
   describeBudget,
@@ -13,7 +15,10 @@ import {
   METRIC_LABELS,
 } from "./format-metric.js";
 import { bullets, paragraphs, wrapped } from "./paragraphs.js";
-import { textTable } from "./text-table.js";
+import { remediesText } from "./remedies-text.js";
+import { remedyKey } from "./remedy-words.js";
+import { fullName, type RowName, rowTable } from "./row-table.js";
+import { hasRemedies, lengthFindingOn, lengthRows, nameOf } from "./study/entrants.js";
 
 const PAIR_KEY =
   "Pairs are correct (P-C), both flagged (P-V), neither flagged (P-B) or reversed (P-R). " +
@@ -31,6 +36,7 @@ export function summaryText(summary: Summary): string {
         `${hasSeveralSeeds(summary) ? "as mean ± sd over seeds, " : ""}calibrated by ${calibration} and flagged at the threshold τ* with the best validation ` +
         `${METRIC_LABELS[scoring.thresholdRule]}.`,
     ),
+    wrapped(remedyKey(best.map(({ settings }) => settings))),
     best.length > 0 && choiceTable(best),
     ...Object.keys(summary.sets).map((set) => setText(summary, set)),
     bullets([...sameRunNotes(best), ...summary.notes, ...failureNotes(summary)]),
@@ -42,17 +48,20 @@ function hasSeveralSeeds({ best }: Summary): boolean {
 }
 
 function choiceTable(best: readonly BestRow[]): string {
-  const rows = best.map(({ name, settings, seeds, missingSeeds, configurations, valid }) => [
-    name,
+  const windows = best.some(({ settings }) => settings.reading === "windows");
+  const cells = ({ settings, seeds, missingSeeds, configurations, valid }: BestRow) => [
     settings.lr.toExponential(),
     `${settings.maxLength}`,
+    ...(windows ? [settings.reading === "windows" ? `${settings.trainWindows}` : "–"] : []),
     `${settings.batchSize}`,
     `${settings.epochs}`,
     outOf(seeds.length, seeds.length + missingSeeds.length),
     outOf(configurations.finished, configurations.planned),
     formatSpread(valid.mcc),
-  ]);
-  return textTable(["chosen", "lr", "length", "batch", "epochs", "seeds", "configurations", "validation MCC"], rows);
+  ];
+  const header = ["lr", "length", ...(windows ? ["windows"] : []), "batch", "epochs", "seeds", "configurations"];
+  const rows = best.map((row) => ({ ...row, ...nameOf({ ...row, sameAs: null }) }));
+  return rowTable(["chosen", ...header, "validation MCC"], rows, cells);
 }
 
 function outOf(done: number, planned: number): string {
@@ -62,14 +71,20 @@ function outOf(done: number, planned: number): string {
 function setText(summary: Summary, set: string): string {
   const basis = summary.sets[set];
   const rows = [...summary.best, ...summary.baselines];
-  const result = (row: TableRow) => ({ ...row.sets[set], name: markedName(row) });
+  const result = (row: TableRow) => ({ ...row.sets[set], ...nameOf(row), name: fullName(nameOf(row)) });
   const judged = rows.filter((row) => row.runs.length > 0).map(result);
   const shorter = basis.shorterIsVulnerable;
+  const finding = hasRemedies(summary) && lengthFindingOn(summary, set);
+  const extra = set.startsWith("extra-");
   return paragraphs(
-    `${set}: ${describeRows(basis)}${summary.data.synthetic && !set.startsWith("extra-") ? " (synthetic)" : ""}`,
+    wrapped(
+      `${set}: ${describeRows(basis)}${extra ? `, from ${printable(summary.data.inputs[set].file)}` : ""}${summary.data.synthetic && !extra ? " (synthetic)" : ""}`,
+    ),
     resultTable(rows.map(result)),
     judged.length > 0 && verdictTable(judged),
     shorter !== null && judged.length > 0 && pairTable(judged),
+    finding && beyondLengthText(lengthRows(summary, set), finding),
+    remediesText(summary, set),
     bullets([
       `Calibrated on ${basis.fittedOn}. ${describeResampling(basis)}${hasSeveralSeeds(summary) ? " and of the seeds" : ""}; ` +
         "verdicts are Holm-corrected.",
@@ -81,31 +96,25 @@ function setText(summary: Summary, set: string): string {
   );
 }
 
-function markedName(row: TableRow | BestRow): string {
-  return "sameAs" in row && row.sameAs ? `${row.name} *` : row.name;
-}
-
-type NamedResult = SetResult & { name: string };
+type NamedResult = SetResult & RowName;
 
 function resultTable(rows: readonly NamedResult[]): string {
-  const cells = rows.map(({ name, metrics, threshold }) => [
-    name,
+  const cells = ({ metrics, threshold }: SetResult) => [
     ...[metrics.f1, metrics.mcc, metrics.rocAuc].map(formatSpread),
     ...[metrics.brier, metrics.ece, metrics.vdScore].map(({ mean }) => formatMetric(mean)),
     formatMetric(threshold.mean, 2),
-  ]);
-  return textTable(["detector", "F1", "MCC", "ROC-AUC", "Brier", "ECE", "VD-S", "τ*"], cells);
+  ];
+  return rowTable(["detector", "F1", "MCC", "ROC-AUC", "Brier", "ECE", "VD-S", "τ*"], rows, cells);
 }
 
 function verdictTable(rows: readonly NamedResult[]): string {
   const rival = rows.find(({ verdict }) => verdict.baseline)?.verdict.baseline?.name;
-  const cells = rows.map(({ name, verdict }) => [
-    name,
+  const cells = ({ verdict }: SetResult) => [
     verdict.label,
     formatInterval(verdict.chance?.interval),
     ...(rival ? [formatInterval(verdict.baseline?.interval)] : []),
-  ]);
-  return textTable(["detector", "verdict", "ROC-AUC, 95%", ...(rival ? [`minus ${rival}, 95%`] : [])], cells, 2);
+  ];
+  return rowTable(["detector", "verdict", "ROC-AUC, 95%", ...(rival ? [`minus ${rival}, 95%`] : [])], rows, cells, 2);
 }
 
 function pairTable(rows: readonly NamedResult[]): string {
@@ -114,18 +123,17 @@ function pairTable(rows: readonly NamedResult[]): string {
       ? [pairs.correct, pairs.bothVulnerable, pairs.bothBenign, pairs.reversed].map((n) => formatShare(n / pairs.count))
       : [];
   const atFull = rows.some((row) => row.pairsAtFullThreshold);
-  const cells = rows.map(({ name, pairs, pairsAtFullThreshold, metrics }) => [
-    name,
+  const cells = ({ pairs, pairsAtFullThreshold, metrics }: SetResult) => [
     ...outcomes(pairs),
     `${pairs?.signTestP.filter((p) => p < 0.05).length} of ${pairs?.signTestP.length}`,
     formatMetric(metrics.pairRanking.mean),
     ...(atFull ? [outcomes(pairsAtFullThreshold).join(" ")] : []),
-  ]);
+  ];
   const header = ["detector", "P-C", "P-V", "P-B", "P-R", "sign test", "ranking"];
-  return textTable([...header, ...(atFull ? ["at the full set's τ*"] : [])], cells);
+  return rowTable([...header, ...(atFull ? ["at the full set's τ*"] : [])], rows, cells);
 }
 
-export function warningNotes(rows: readonly NamedResult[]): string[] {
+export function warningNotes(rows: readonly (SetResult & { name: string })[]): string[] {
   const warned = rows.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
   return [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
     const names = group.length === rows.length ? "every row" : group.map(({ name }) => name).join(", ");

@@ -115,7 +115,7 @@ describe("a finished study", () => {
     expect([loss.step.length, loss.step[0], loss.loss[0]]).toEqual([40, 10, 395.5]);
     const rates = summary.effects.filter((effect) => effect.setting === "lr");
     expect(rates.map(({ value, runs }) => [value, runs])).toEqual([
-      [1e-5, 9],
+      [1e-5, 3],
       [2e-5, 3],
     ]);
   });

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { auditDataset } from "../../dist/audit/audit-dataset.js";
 import { summarizeStudy } from "../../dist/evaluate/summarize-study.js";
-import { STRATEGY_NAMES } from "../../dist/records/run-settings.js";
+import { PAPER_STRATEGIES } from "../../dist/records/run-settings.js";
 import { scoredRows } from "../../dist/records/scored-rows.js";
 import { storeWrongPairs } from "../../dist/study/store-wrong-pairs.js";
 import { trainTokenizer } from "../../dist/text/train-tokenizer.js";
@@ -10,7 +10,7 @@ import { encoder, noisyLogits, saveStudy } from "./saved-study.js";
 
 export const PAPER_GRID = {
   model: ["codebert", "graphcodebert", "unixcoder"],
-  strategy: STRATEGY_NAMES,
+  strategy: PAPER_STRATEGIES,
   lr: [1e-5, 2e-5, 3e-5],
   maxLength: [128, 256, 512],
   batchSize: [8, 16],

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { scoreRun } from "../../dist/evaluate/score-run.js";
+import { scoreViews } from "../../dist/evaluate/score-run.js";
 import { writeLogits } from "../../dist/records/logits.js";
 import { Random } from "../../dist/support/random.js";
 
@@ -87,7 +87,7 @@ export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredW
       finishedAt: "2026-01-01",
       seconds: 1,
       training: null,
-      scores: scoreRun(rows, bySet, scoredWith),
+      scores: scoreViews(rows, bySet, scoredWith),
     });
   }
   return folder;

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Evaluation } from "../../evaluate/evaluate.js";
-import { describeRun, notesOf } from "../evaluation-text.js";
+import { describeRun, lengthFinding, notesOf } from "../evaluation-text.js";
 import { type Drawn, reliabilityFigure, scoresFigure } from "../figures/curve-figures.js";
 import type { Figure } from "../figures/figure.js";
 import { intervalChart } from "../figures/interval-chart.js";
@@ -9,7 +9,14 @@ import { callout, headline, paragraph, smallPrint } from "../page/elements.js";
 import { html } from "../page/html.js";
 import type { Block, Page } from "../page/render-page.js";
 import { type PageOptions, writePage } from "../page/write-page.js";
-import { baselinesTable, detectorsOf, metricsTable, pairsTable, sliceTables } from "./evaluation-tables.js";
+import {
+  baselinesTable,
+  beyondLengthTables,
+  detectorsOf,
+  metricsTable,
+  pairsTable,
+  sliceTables,
+} from "./evaluation-tables.js";
 import { outcomesFigure, rankingFigures, reproduceSection, wrongPairsOf } from "./judged-blocks.js";
 
 /** Leaves out the constant answers. */
@@ -42,6 +49,7 @@ function resultBlocks(result: Evaluation): Block[] {
     { columns: [metricsTable(result), smallPrint(notesOf(result))] },
     baselinesTable(result),
     pairsTable(fitted(result), result),
+    ...beyondLengthTables(result),
     { columns: [...rankingFigures(own ? drawn : [], result), ...probabilities, pairs] },
     wrongPairsOf(own ? [{ ...own, name: drawn[0].name }] : []),
   ];
@@ -52,6 +60,7 @@ function evaluationPage(result: Evaluation, options: PageOptions): Page {
   const lead = html`<div>${[
     headline(`${verdict.label}.`),
     paragraph(verdict.reason),
+    result.beyondLength && paragraph(lengthFinding(result)),
     callout("Warnings", [...warnings, ...data.warnings]),
   ]}</div>`;
   const slices = sliceTables(result);

@@ -1,8 +1,11 @@
 import type { BaselineResult, Evaluation } from "../../evaluate/evaluate.js";
 import type { Slice } from "../../evaluate/slices.js";
 import { METRIC_NAMES } from "../../records/scores.js";
+import type { LengthRow } from "../beyond-length-text.js";
+import { lengthRowsOf } from "../evaluation-text.js";
 import { describeShorterRule, formatP, METRIC_LABELS } from "../format-metric.js";
 import type { PageTable } from "../page/table-html.js";
+import { leadTablesOf } from "../tables/lead-tables.js";
 import { PAIR_KEY, pairColumns } from "../tables/pair-columns.js";
 import {
   countColumn,
@@ -58,6 +61,16 @@ export function pairsTable(
     countColumn("Correct − reversed", ({ pairs }) => pairs?.correctMinusReversed),
     numberColumn("Sign test p", ({ pairs }) => pairs?.signTestP, formatP),
   ]);
+}
+
+export function beyondLengthTables(result: Evaluation): Table[] {
+  if (!result.beyondLength) return [];
+  return leadTablesOf<Pick<LengthRow, "label">>({
+    about: { name: "beyond-length", title: "Beyond length", caption: "The last row is the length rule." },
+    rows: lengthRowsOf(result).map(({ label, beyondLength }) => ({ label, leads: beyondLength })),
+    names: [textColumn("Detector", ({ label }) => label)],
+    rule: { leads: result.beyondLength.lengthRule, named: (label) => ({ label }) },
+  });
 }
 
 function sliceTable(name: string, header: string, slices: readonly Slice[], result: Evaluation): PageTable | null {

@@ -1,4 +1,7 @@
 import type { BestRow, RowCurves, SetResult, Summary, TableRow } from "../../records/summary.js";
+import { beyondLengthFinding, type LengthRow } from "../beyond-length-text.js";
+import { remediesUsed } from "../remedy-words.js";
+import type { RowName } from "../row-table.js";
 
 /** A row of Table 1 on one set. */
 export interface Entrant {
@@ -15,6 +18,32 @@ export const BASELINES = "baselines";
 /** A row's name without its model. A dagger marks a row that repeats another's runs. */
 export function strategyLabel({ name, model, sameAs }: BestRow): string {
   return `${name.slice(model.length + 1)}${sameAs ? " †" : ""}`;
+}
+
+/** For a terminal, where a star marks a row that repeats another's runs. */
+export function nameOf(row: TableRow | BestRow): RowName {
+  if (!("strategy" in row)) return { label: row.name };
+  return { model: row.model, label: `${strategyLabel({ ...row, sameAs: null })}${row.sameAs ? " *" : ""}` };
+}
+
+export function hasRemedies({ best }: Summary): boolean {
+  return remediesUsed(best.map(({ settings }) => settings)).length > 0;
+}
+
+/** The distinct fine-tuned rows and the fitted baselines. None on a set without pairs. */
+export function lengthRows({ best, baselines }: Summary, set: string): LengthRow[] {
+  return [...best.filter((row) => !row.sameAs), ...baselines.filter((row) => row.runs.length > 0)].flatMap((row) => {
+    const { beyondLength } = row.sets[set];
+    return beyondLength ? [{ ...nameOf(row), beyondLength }] : [];
+  });
+}
+
+/** Of the fine-tuned rows, or without any of the baselines. Null on a set without pairs. */
+export function lengthFindingOn(summary: Summary, set: string): string | null {
+  const rows = lengthRows(summary, set);
+  const trained = rows.filter(({ model }) => model);
+  if (trained.length > 0) return beyondLengthFinding(trained, "fine-tuned detector");
+  return rows.length > 0 ? beyondLengthFinding(rows, "baseline") : null;
 }
 
 export function entrantsOf({ best, baselines }: Summary, set: string): Entrant[] {

@@ -1,3 +1,4 @@
+import { recipeName, rowName } from "../../evaluate/select-best.js";
 import type { RunRow, Summary } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import { type Figure, fileWord } from "../figures/figure.js";
@@ -17,16 +18,14 @@ function stripOf(runs: readonly RunRow[]): Strip {
   const dagger = runs.every(({ repeat }) => repeat) ? " †" : "";
   return {
     group: settings.model,
-    label: `${settings.strategy}${settings.commitContext ? " +context" : ""}${dagger}`,
+    label: `${recipeName(settings)}${dagger}`,
     points,
   };
 }
 
 /** The paper's Figure 3. */
 export function mccFigure({ runs, best }: Summary): Figure | null {
-  const byRow = groupBy(runs, ({ settings }) =>
-    settings.kind === "encoder" ? [settings.model, settings.strategy, settings.commitContext].join() : settings.model,
-  );
+  const byRow = groupBy(runs, ({ settings }) => (settings.kind === "encoder" ? rowName(settings) : settings.model));
   const strips = [...byRow.values()].map(stripOf).filter(({ points }) => points.length > 0);
   if (best.length === 0 || strips.length === 0) return null;
   return {
@@ -49,7 +48,7 @@ export function effectFigures({ effects }: Summary): Figure[] {
     return {
       name: `effect-${fileWord(label)}`,
       title: `Effect of the ${label}`,
-      caption: "Mean ± sd of the finished runs with each value, over all other settings and seeds.",
+      caption: "Mean ± sd of the finished runs with each value, over the same other settings and seeds.",
       chart: spreadChart(rows, "MCC"),
     };
   });
@@ -67,7 +66,7 @@ export function lossFigures(summary: Summary): Figure[] {
     return {
       name: `loss-${fileWord(model)}`,
       title: `Training loss of ${model}`,
-      caption: "Strategies differ in their loss or their rows, so compare the curves' shapes and not their heights.",
+      caption: "Rows differ in their loss or their rows, so compare the curves' shapes and not their heights.",
       chart: lineChart(lines, { x: { title: "Optimizer step", domain: [0, steps] }, y: { title: "Training loss" } }),
     };
   });

@@ -1,12 +1,26 @@
-import type { EncoderSettings } from "../../records/run-settings.js";
+import { recipeName } from "../../evaluate/select-best.js";
+import type { EncoderSettings, RunSettings } from "../../records/run-settings.js";
 import type { BestRow, RunRow, Summary } from "../../records/summary.js";
 import { formatDuration } from "../format-duration.js";
 import type { PageTable } from "../page/table-html.js";
-import { type Column, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../tables/table.js";
+import {
+  type Column,
+  countColumn,
+  numberColumn,
+  spreadColumn,
+  type Table,
+  tableOf,
+  textColumn,
+} from "../tables/table.js";
 import { BASELINES, strategyLabel } from "./entrants.js";
 
 export const SETTING_LABELS: Record<string, string> = {
   strategy: "Strategy",
+  reading: "Reading",
+  text: "Text",
+  objective: "Objective",
+  prefix: "Prefix",
+  trainWindows: "Training windows",
   lr: "Learning rate",
   maxLength: "Input length",
   batchSize: "Batch size",
@@ -32,6 +46,15 @@ function settingColumn<Row>(setting: NumericSetting, get: (row: Row) => number |
   return numberColumn(SETTING_LABELS[setting], get, (value) => formatSetting(setting, value));
 }
 
+/** False where no run reads in windows. */
+function windowsColumn<Row>(rows: readonly Row[], get: (row: Row) => RunSettings | BestRow["settings"]) {
+  const windows = (row: Row) => {
+    const settings = get(row);
+    return settings.kind === "encoder" && settings.reading === "windows" ? settings.trainWindows : null;
+  };
+  return rows.some(windows) && countColumn(SETTING_LABELS.trainWindows, windows);
+}
+
 export function chosenTable({ best }: Summary): Table | null {
   const about = {
     name: "chosen",
@@ -43,6 +66,7 @@ export function chosenTable({ best }: Summary): Table | null {
     textColumn("Model", ({ model }) => model),
     textColumn("Strategy", strategyLabel),
     ...settings.map((setting) => settingColumn<BestRow>(setting, (row) => row.settings[setting])),
+    windowsColumn(best, (row) => row.settings),
     textColumn("Seeds", ({ seeds, missingSeeds }) => `${seeds.length} of ${seeds.length + missingSeeds.length}`),
     textColumn("Configurations", ({ configurations }) => `${configurations.finished} of ${configurations.planned}`),
     spreadColumn("Validation MCC", ({ valid }) => valid.mcc),
@@ -51,7 +75,7 @@ export function chosenTable({ best }: Summary): Table | null {
 
 function strategyOf({ settings, repeat }: RunRow): string {
   if (settings.kind === "baseline") return settings.model;
-  return `${settings.strategy}${settings.commitContext ? " +context" : ""}${repeat ? " †" : ""}`;
+  return `${recipeName(settings)}${repeat ? " †" : ""}`;
 }
 
 export function runsTable(summary: Summary): PageTable | null {
@@ -66,6 +90,7 @@ export function runsTable(summary: Summary): PageTable | null {
     ...[...varied, "seed" as const].map((setting) =>
       settingColumn<RunRow>(setting, ({ settings }) => (settings.kind === "encoder" ? settings[setting] : null)),
     ),
+    windowsColumn(runs, (row) => row.settings),
     textColumn("State", ({ state, chosen }) => (chosen ? "chosen" : state)),
     numberColumn("Valid MCC", ({ valid }) => valid?.mcc),
     numberColumn("Test MCC", ({ test }) => test?.mcc),

@@ -1,9 +1,9 @@
-import type { StrategyName } from "../../records/run-settings.js";
+import { type PAPER_STRATEGIES, remediesIn } from "../../records/run-settings.js";
 import type { BestRow, Summary } from "../../records/summary.js";
 import type { PageTable } from "../page/table-html.js";
 import { numberColumn, tableOf, textColumn } from "../tables/table.js";
 import { strategyLabel } from "./entrants.js";
-import { daggerNote } from "./result-tables.js";
+import { keyNote } from "./result-tables.js";
 
 export const PAPER =
   "Szolnoki and Antal, Reassessing Dataset Quality and Fine-Tuning Practices for Vulnerability Detection on " +
@@ -12,7 +12,7 @@ export const PAPER =
 const HEADERS = ["F1", "MCC", "ROC-AUC", "Brier", "ECE", "VD-S", "τ*"];
 
 /** The paper's Table 1, in the order of `HEADERS`. */
-const PUBLISHED: Record<string, Record<StrategyName, number[]>> = {
+const PUBLISHED: Record<string, Record<(typeof PAPER_STRATEGIES)[number], number[]>> = {
   codebert: {
     baseline: [0.666, -0.004, 0.511, 0.25, 0.01, 0.99, 0.17],
     "class-weights": [0.667, 0, 0.51, 0.25, 0.009, 0.992, 0.01],
@@ -51,7 +51,11 @@ function ourLine(row: BestRow): Line {
 
 function isCounterpart(row: BestRow, { model, strategy }: Line): boolean {
   const name = row.model.split("@")[0].toLowerCase();
-  return [model, `microsoft/${model}-base`].includes(name) && row.strategy === strategy;
+  return (
+    [model, `microsoft/${model}-base`].includes(name) &&
+    row.strategy === strategy &&
+    remediesIn(row.settings).length === 0
+  );
 }
 
 /** For the `paper` preset on paired data: our rows, each above its published counterpart where it has one. */
@@ -67,7 +71,7 @@ export function publishedTable(summary: Summary): PageTable | null {
   ];
   const caption =
     `The published rows are Table 1 of ${PAPER}: means of three seeds on PrimeVul, after five epochs. ` +
-    `Ours are on the test set of ${data.name}, with this study's grid.${daggerNote(summary)}`;
+    `Ours are on the test set of ${data.name}, with this study's grid.${keyNote(summary)}`;
   const table = tableOf<Line>({ name: "published", title: "Beside the published results", caption }, lines, [
     textColumn("Model", ({ model }) => model),
     textColumn("Strategy", ({ strategy }) => strategy),

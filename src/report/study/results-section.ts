@@ -5,12 +5,22 @@ import { callout, paragraph, smallPrint } from "../page/elements.js";
 import { type Html, html } from "../page/html.js";
 import type { Block } from "../page/render-page.js";
 import { wrongPairsHtml } from "../page/wrong-pairs-html.js";
+import { remediesFinding, remedyRows } from "../remedies-text.js";
 import { warningNotes } from "../summary-text.js";
 import type { Table } from "../tables/table.js";
+import { lengthFindingOn } from "./entrants.js";
 import { effectFigures, lossFigures, mccFigure } from "./grid-figures.js";
 import { chosenTable, runsTable } from "./grid-tables.js";
 import { publishedTable } from "./published-table.js";
-import { fullThresholdTable, pairsTable, resultsTable, verdictsTable } from "./result-tables.js";
+import { remedyTables } from "./remedy-tables.js";
+import {
+  beyondLengthTables,
+  fullThresholdTable,
+  overBaselinesTable,
+  pairsTable,
+  resultsTable,
+  verdictsTable,
+} from "./result-tables.js";
 import { curveFigures, pairsFigure, rocAucFigure } from "./set-figures.js";
 import type { StudyView } from "./study-view.js";
 
@@ -30,6 +40,8 @@ function setBlocks(summary: Summary, set: string): Block[] {
     ...summary.baselines.filter((row) => row.runs.length > 0),
   ];
   const curves = curveFigures(summary, set);
+  const lengthFinding = lengthFindingOn(summary, set);
+  const remedies = remedyRows(summary, set);
   const seeded = summary.best.some((row) => row.seeds.length > 1);
   return [
     html`<h3 id="set-${set}">${setTitle(set)}</h3>`,
@@ -39,6 +51,7 @@ function setBlocks(summary: Summary, set: string): Block[] {
     own(resultsTable(summary, set)),
     callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, sets }) => ({ ...sets[set], name })))]),
     own(verdictsTable(summary, set)),
+    own(overBaselinesTable(summary, set)),
     smallPrint([
       `${describeResampling(basis)}${seeded ? " and of the seeds" : ""}.`,
       describeBudget(basis),
@@ -47,6 +60,10 @@ function setBlocks(summary: Summary, set: string): Block[] {
     main && publishedTable(summary),
     own(pairsTable(summary, set)),
     own(fullThresholdTable(summary, set)),
+    lengthFinding !== null && paragraph(lengthFinding),
+    ...beyondLengthTables(summary, set).map(own),
+    remedies.length > 0 && paragraph(html`<b>Did the remedies help?</b> ${remediesFinding(remedies)}`),
+    ...remedyTables(summary, set).map(own),
     { columns: [main ? null : rocAucFigure(summary, set), pairsFigure(summary, set), ...curves].map(own) },
   ];
 }

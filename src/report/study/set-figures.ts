@@ -1,3 +1,4 @@
+import { remediesIn } from "../../records/run-settings.js";
 import type { BestRow, Summary, TableRow } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import {
@@ -12,7 +13,7 @@ import { type Figure, fileWord } from "../figures/figure.js";
 import { intervalChart } from "../figures/interval-chart.js";
 import { pairFigure } from "../figures/pair-chart.js";
 import { byValidation, curvesOfRow, judgedEntrants, rivalOf } from "./entrants.js";
-import { daggerNote } from "./result-tables.js";
+import { keyNote } from "./result-tables.js";
 
 /** The paper's Figure 2. */
 export function rocAucFigure(summary: Summary, set: string): Figure | null {
@@ -24,7 +25,7 @@ export function rocAucFigure(summary: Summary, set: string): Figure | null {
     reference: kind === "baseline",
   }));
   const chart = intervalChart(estimates, "ROC-AUC", [0.5, "chance"]);
-  const caption = `Means over seeds with 95% intervals. The baselines are grey.${daggerNote(summary)}`;
+  const caption = `Means over seeds with 95% intervals. The baselines are grey.${keyNote(summary)}`;
   return chart && { name: "roc-auc", title: `ROC-AUC on ${set}`, caption, chart };
 }
 
@@ -41,17 +42,17 @@ function drawnOf(summary: Summary, set: string, rows: readonly (TableRow | BestR
   });
 }
 
-/** The paper's Figures 4 and 5: for each model, no imbalance strategy against the best one. */
+/** The paper's Figures 4 and 5: for each model, no imbalance strategy or remedy against the best other row. */
 function modelRocFigures(summary: Summary, set: string): Figure[] {
   return [...groupBy(summary.best, ({ model }) => model)].flatMap(([model, rows]) => {
-    const plain = rows.find(({ strategy }) => strategy === "baseline");
+    const plain = rows.find(({ strategy, settings }) => strategy === "baseline" && remediesIn(settings).length === 0);
     const [best] = byValidation(rows.filter((row) => row !== plain));
     const drawn = drawnOf(summary, set, [plain, best, rivalOf(summary, set)]);
     if (drawn.length === 0) return [];
     const figure = rocFigure(drawn);
     const caption =
       plain && best
-        ? `The baseline strategy against the best other one on validation. ${figure.caption}`
+        ? `The baseline strategy against the best other row on validation. ${figure.caption}`
         : figure.caption;
     return [{ ...figure, name: `roc-${fileWord(model)}`, title: `ROC curves of ${model}`, caption }];
   });

@@ -6,7 +6,8 @@ import { counted } from "../format-metric.js";
 import { badge, bulletList, callout, headline, paragraph } from "../page/elements.js";
 import { type Content, type Html, html } from "../page/html.js";
 import type { Block } from "../page/render-page.js";
-import { byValidation, rivalOf } from "./entrants.js";
+import { remediesFinding, remedyRows } from "../remedies-text.js";
+import { byValidation, hasRemedies, lengthFindingOn, rivalOf } from "./entrants.js";
 import { rocAucFigure } from "./set-figures.js";
 import type { StudyView } from "./study-view.js";
 
@@ -70,10 +71,23 @@ function detectorReasons({ best, sets }: Summary): Content {
     reason("The best detector on validation is", ranked[0]),
     winner && winner !== ranked[0] && reason("One that beats the baselines is", winner),
     otherSets.map((set) =>
-      paragraph(html`On <a href="#set-${set}">${set}</a>, ${finding(ranked.map((row) => row.sets[set].verdict))}.`),
+      paragraph(
+        html`On <a href="#set-${set}">${set}</a>, ${finding(ranked.map((row) => row.sets[set].verdict))}. ${sets[set].warnings.join(" ")}`,
+      ),
     ),
     repeats > 0 && paragraph(`${repeats} of the ${best.length} fine-tuned rows repeat another's runs, and count once.`),
   ];
+}
+
+/** On each set: did the remedies help, and is any row ahead of length? */
+function remedyFindings(summary: Summary): Content {
+  return Object.keys(summary.sets).map((set) => {
+    const remedies = remedyRows(summary, set);
+    const findings = [remedies.length > 0 && remediesFinding(remedies), lengthFindingOn(summary, set)].filter(Boolean);
+    return (
+      findings.length > 0 && paragraph(html`<b>Remedies on <a href="#set-${set}">${set}</a>.</b> ${findings.join(" ")}`)
+    );
+  });
 }
 
 function cautions({ summary, audit }: StudyView): Html {
@@ -95,5 +109,9 @@ export function verdictSection(view: StudyView): Block[] {
   const reasons = summary.best.length > 0 ? detectorReasons(summary) : baselineReasons(summary);
   const beside = summary.best.length >= TALL_FIGURE_ROWS;
   const lead = html`<div>${[headline(studyHeadline(summary)), reasons, beside && cautions(view)]}</div>`;
-  return [{ columns: [lead, rocAucFigure(summary, "test")] }, !beside && cautions(view)];
+  return [
+    { columns: [lead, rocAucFigure(summary, "test")] },
+    hasRemedies(summary) && html`${remedyFindings(summary)}`,
+    !beside && cautions(view),
+  ];
 }

@@ -1,6 +1,13 @@
 import type { Interval, Verdict } from "../../records/judgement.js";
 import type { Spread } from "../../records/summary.js";
-import { formatInterval, formatMetric, formatShare, formatSpread } from "../format-metric.js";
+import {
+  type Estimated,
+  formatEstimate,
+  formatInterval,
+  formatMetric,
+  formatShare,
+  formatSpread,
+} from "../format-metric.js";
 
 type Value = string | number | null;
 
@@ -80,6 +87,19 @@ export function spreadColumn<Row>(header: string, get: (row: Row) => Spread): Co
 export function intervalColumn<Row>(header: string, get: (row: Row) => Interval | undefined): Column<Row> {
   const cell = (interval?: Interval) => ({ text: formatInterval(interval), values: interval ?? [null, null] });
   return { header, fields: [`${header} low`, `${header} high`], kind: "number", cell: (row) => cell(get(row)) };
+}
+
+export function estimateColumn<Row>(
+  header: string,
+  get: (row: Row) => Estimated | null | undefined,
+  format: (value: Estimated | null) => string = formatEstimate,
+): Column<Row> {
+  const cell = (value: Estimated | null) => ({
+    text: format(value),
+    values: [value?.estimate ?? null, ...(value?.interval ?? [null, null])],
+  });
+  const fields = [header, `${header} low`, `${header} high`];
+  return { header, fields, kind: "number", cell: (row) => cell(get(row) ?? null) };
 }
 
 export function verdictColumn<Row>(get: (row: Row) => Verdict): Column<Row> {
