@@ -1,11 +1,7 @@
-import type { Answers } from "../metrics/answers.js";
 import { sigmoid } from "../metrics/calibration.js";
 import { mean, spreadOf } from "../metrics/statistics.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
-import { readLogits } from "../records/logits.js";
-import { runFiles } from "../records/run-record.js";
 import type { PairOutcomes, SetScores } from "../records/scores.js";
-import { studyFiles } from "../records/study-record.js";
 import type { MeanPairs, RemedyChange, RowCurves, SetResult, Summary } from "../records/summary.js";
 import { type TestSet, testSet } from "./basis.js";
 import { judgeBeyondLength } from "./beyond-length.js";
@@ -13,7 +9,8 @@ import { answerPrevalence, byMetric, type Contender, difference, flagEverything 
 import { curvesOf } from "./curves.js";
 import { calibrationWarnings, type Judged, judge } from "./judge.js";
 import { judgeChanges } from "./remedy-effects.js";
-import { checkedMargins, tunedAnswers, validationOf } from "./score-run.js";
+import { validationOf } from "./score-run.js";
+import type { SetSource } from "./set-source.js";
 import { type FinishedRun, metricOf, type SavedStudy } from "./study-runs.js";
 
 /** The runs behind one distinct row of a table. */
@@ -42,11 +39,6 @@ interface Field {
 export function typicalRun({ runs }: Entry): FinishedRun {
   const mcc = (run: FinishedRun) => metricOf(run, "valid", "mcc") ?? 0;
   return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
-}
-
-async function readAnswers({ folder, rows }: SavedStudy, run: FinishedRun, set: string): Promise<Answers> {
-  const logits = await readLogits(runFiles(studyFiles(folder).run(run.run)).logits(set));
-  return tunedAnswers(checkedMargins(set, rows[set], logits), run.record.scores.sets[set]);
 }
 
 function meanPairs(outcomes: readonly (PairOutcomes | null)[]): MeanPairs | null {
@@ -90,17 +82,22 @@ function overBaselines(set: TestSet, row: Judged, baselines: readonly Judged[]):
 /** Judges the chosen runs on one set. Theirs are the only logits that a summary reads. */
 export async function summarizeSet(
   saved: SavedStudy,
-  name: string,
+  source: SetSource,
   { detectors, baselines, contrasts }: Field,
 ): Promise<SetSummary> {
-  const set = testSet(saved.rows[name], { ...bootstrapOptionsSchema.parse({}), ...saved.study.scoring });
-  const fittedOn = validationOf(name, saved.rows);
+  const { name, partOf } = source;
+  const set = testSet(source.rows, { ...bootstrapOptionsSchema.parse({}), ...saved.study.scoring });
+  const fittedOn = validationOf(partOf ?? name, saved.rows);
   const entries = [...detectors, ...baselines];
   const contenders: Contender[] = [];
+  const scores: SetScores[][] = [];
   const curves: SetSummary["curves"] = new Map();
   for (const entry of entries) {
-    const runs = await Promise.all(entry.runs.map((run) => readAnswers(saved, run, name)));
+    const read = await Promise.all(entry.runs.map(source.read));
+    const runs = read.map((run) => run.answers);
     contenders.push({ name: entry.name, runs });
+    scores.push(read.map((run) => run.scores));
+    if (partOf) continue;
     const typical = typicalRun(entry);
     const answers = runs[entry.runs.indexOf(typical)];
     const drawn = curvesOf(set.truth, answers, answers.scores?.map(sigmoid) ?? null);
@@ -122,7 +119,7 @@ export async function summarizeSet(
   const results = [...judged.detectors, ...judged.baselines].map((row, index): [string, SetResult] => [
     row.name,
     {
-      ...setResult(row, entries[index]?.runs.map((run) => run.record.scores.sets[name]) ?? []),
+      ...setResult(row, scores[index] ?? []),
       beyondLength: onPairs?.of(row) ?? null,
       overBaselines: index < detectors.length ? overBaselines(set, row, fitted) : {},
     },
@@ -131,5 +128,10 @@ export async function summarizeSet(
     const [a, b] = places.map((place) => judged.detectors[place]);
     return { rocAuc: difference(set, a, b, "rocAuc"), pairs: onPairs?.difference(a, b) ?? null };
   });
-  return { basis: { ...set.basis, fittedOn }, results: new Map(results), curves, changes: judgeChanges(changes) };
+  return {
+    basis: { ...set.basis, fittedOn, partOf },
+    results: new Map(results),
+    curves,
+    changes: judgeChanges(changes),
+  };
 }

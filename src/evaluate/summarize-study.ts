@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { overlapWarnings } from "../audit/overlap-warnings.js";
 import { spreadOf } from "../metrics/statistics.js";
 import { lossesSchema, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -9,6 +8,7 @@ import { groupBy } from "../support/group-by.js";
 import { readJson } from "../support/read-json.js";
 import { byMetric, CONSTANT_ANSWERS } from "./contender.js";
 import { lossCurve } from "./curves.js";
+import { judgedSets } from "./judged-sets.js";
 import { type Contrast, contrastsOf } from "./remedy-effects.js";
 import { type Choice, effectsOf, isEncoderRun, selectBest } from "./select-best.js";
 import {
@@ -44,9 +44,11 @@ export async function summarizeStudy(folder: string): Promise<Summary> {
   const field = { detectors, baselines, contrasts: contrasts.map(placesOf) };
 
   const sets: SetSummaries = [];
-  for (const name of testSetNames(saved)) sets.push([name, await summarizeSet(saved, name, field)]);
-  const overlaps = await overlapWarnings(folder, study);
-  for (const [name, { basis }] of sets) basis.warnings.unshift(...(overlaps[name] ?? []));
+  for (const { source, warnings } of await judgedSets(saved)) {
+    const summary = await summarizeSet(saved, source, field);
+    summary.basis.warnings.unshift(...warnings);
+    sets.push([source.name, summary]);
+  }
 
   const constants = CONSTANT_ANSWERS.map((name) => ({ name, runs: [] }));
   return {
@@ -71,11 +73,6 @@ export async function summarizeStudy(folder: string): Promise<Summary> {
     runs: runRows(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
     curves: await Promise.all([...detectors, ...baselines].map((entry) => rowCurves(folder, entry, sets))),
   };
-}
-
-function testSetNames({ rows }: SavedStudy): string[] {
-  const names = Object.keys(rows);
-  return ["test", ...names.filter((name) => name === "test-paired"), ...names.filter((name) => /^extra-/.test(name))];
 }
 
 function foldersOf({ runs }: Entry): string[] {

@@ -144,8 +144,9 @@ export const summarySchema = z.object({
   plan: z.object({ runs: z.int(), distinct: z.int(), done: z.int(), failed: z.int(), pending: z.int() }),
   /** What a reader must know: the study's notes, what marks the results, and what is missing. */
   notes: z.array(z.string()),
-  /** `test`, then `test-paired` and each `extra-<name>`, with the validation set that calibrates each. */
-  sets: z.record(z.string(), basisSchema.extend({ fittedOn: z.string() })),
+  /** `test`, then `test-paired` and each `extra-<name>`, with the validation set that calibrates each.
+   * An extra set with copies of rows that the study learnt from is followed by `extra-<name>.unseen`, the rest of it. */
+  sets: z.record(z.string(), basisSchema.extend({ fittedOn: z.string(), partOf: z.string().optional() })),
   /** Table 1: the best configuration of each model, strategy and choice of remedies that has a finished run. */
   best: z.array(bestRowSchema),
   /** The fitted baselines, then `flag-everything` and `prevalence`. */

@@ -78,7 +78,7 @@ function setText(summary: Summary, set: string): string {
   const extra = set.startsWith("extra-");
   return paragraphs(
     wrapped(
-      `${set}: ${describeRows(basis)}${extra ? `, from ${printable(summary.data.inputs[set].file)}` : ""}${summary.data.synthetic && !extra ? " (synthetic)" : ""}`,
+      `${set}: ${describeRows(basis)}${extra ? `, from ${printable(summary.data.inputs[basis.partOf ?? set].file)}` : ""}${summary.data.synthetic && !extra ? " (synthetic)" : ""}`,
     ),
     resultTable(rows.map(result)),
     judged.length > 0 && verdictTable(judged),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { auditAsEncoded } from "../audit/audit-dataset.js";
 import { splitFiles } from "../audit/corpus.js";
 import type { LoadedEncoding } from "../audit/encodings.js";
-import { extraOverlap, type SeenFiles, seenHashes } from "../audit/extra-overlap.js";
+import { seenHashes } from "../audit/extra-overlap.js";
 import { type Audit, auditSchema } from "../records/audit.js";
 import { type Encoding, wayOf } from "../records/encoding.js";
 import type { EncoderSettings } from "../records/run-settings.js";
@@ -12,6 +12,7 @@ import { atomicWriteJson } from "../support/atomic-write.js";
 import { groupBy } from "../support/group-by.js";
 import { withLock } from "../support/lock.js";
 import { readJson } from "../support/read-json.js";
+import { extraFiles, extraOverlaps, seenFiles } from "./extra-sets.js";
 import type { PreparedStudy } from "./prepare-study.js";
 
 /** How one of a study's runs turns a function into input. */
@@ -41,8 +42,7 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
 async function makeAudit(study: PreparedStudy): Promise<Audit> {
   const { data, onProgress } = study;
   const audit = await auditAsEncoded(data.dataset, gridEncodings(study), { onProgress });
-  const seen = seenFiles(study);
-  return { ...audit, extraSets: extraFiles(study).map(([set, file]) => extraOverlap(set, file, seen, onProgress)) };
+  return { ...audit, extraSets: extraOverlaps(data, onProgress) };
 }
 
 /** Those that the grid uses, which need not be every combination of its axes. */
@@ -59,20 +59,12 @@ function keyOf(encoding: Encoding): string {
   return `${encoding.tokenizer} ${encoding.maxLength} ${wayOf(encoding)}`;
 }
 
-function extraFiles({ data }: PreparedStudy) {
-  return Object.entries(data.sets).filter(([set]) => set.startsWith("extra-"));
-}
-
-function seenFiles({ data: { train, sets } }: PreparedStudy): SeenFiles {
-  return { train, valid: [sets.valid, sets["valid-paired"] ?? []].flat() };
-}
-
 function isAuditOf(study: PreparedStudy, { files, truncation, extraSets }: Audit): boolean {
-  const seen = seenHashes(seenFiles(study));
+  const seen = seenHashes(seenFiles(study.data));
   const wanted = [
     ...splitFiles(study.data.dataset).map(({ data }) => data.sha256),
     ...gridEncodings(study).map(({ encoding }) => keyOf(encoding)),
-    ...extraFiles(study).map(([set, { sha256 }]) => [set, sha256, ...seen].join()),
+    ...extraFiles(study.data).map(([set, { sha256 }]) => [set, sha256, ...seen].join()),
   ];
   const covered = [
     ...files.map(({ sha256 }) => sha256),

@@ -7,6 +7,7 @@ import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/flag-name.js";
 import { executeRun } from "./execute-run.js";
+import { warnOfOverlaps } from "./extra-sets.js";
 import { modelsOf } from "./grid.js";
 import { identify } from "./identity.js";
 import { type Design, designStudy, type StudyOptions } from "./plan.js";
@@ -39,6 +40,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     onProgress?.({ type: "note", message: "Training on the built-in sample, which is synthetic." });
   if (settings.out) refuseForeignFolder(settings.out);
   for (const message of notes) onProgress?.({ type: "note", message });
+  warnOfOverlaps(data, onProgress);
   const readers = await prepareReaders(cells, data.train, onProgress);
   const workers = new Workers(settings, onProgress);
   try {

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { cli, cliJson } from "../harness/cli.js";
-import { scratch } from "../harness/files.js";
+import { scratch, writeJsonl } from "../harness/files.js";
 import { benign, edited, func, pair, vulnerable, writeDataset } from "./datasets.js";
 
 const [a, b, c, d, e, f, g, h] = [..."abcdefgh"].map(func);
@@ -21,7 +21,7 @@ const extras = writeDataset({
     benign(edited(d)),
     benign(f),
     benign(h, { commit_id: "C1" }),
-    benign(h),
+    vulnerable(h),
   ],
   apart: [vulnerable(h), benign(e)],
 });
@@ -58,17 +58,40 @@ describe("a study with extra test files", () => {
 
   it("says so beside the results of the set that overlaps, and of no other", () => {
     const warned = (sections) => sections.slice(1).map((section) => section.includes(COUNTS));
-    expect(warned(printed.split(/ (?:test|extra-data-\w+): \d+ rows/))).toEqual([false, true, false]);
+    expect(warned(printed.split(/ (?:test|extra-data-[\w.]+): \d+ rows/))).toEqual([false, true, false, false]);
     const page = read(out, "report.html");
-    expect(warned(page.slice(0, page.indexOf('id="runs"')).split('<h3 id="set-'))).toEqual([false, true, false]);
+    expect(warned(page.slice(0, page.indexOf('id="runs"')).split('<h3 id="set-'))).toEqual([false, true, false, false]);
   });
 
-  it("advises a command that removes those rows", async () => {
-    const copy = join(scratch(), "copy", "shared.jsonl");
-    expect(printed).toContain("vulnassay clean FILE --against DATA --drop overlap --out FOLDER");
-    await cli(["clean", shared, "--against", data, "--drop", "overlap", "--out", dirname(copy)], options);
-    const { sets } = await cliJson(study(join(scratch(), "study"), "--extra-test", copy), options);
-    expect(sets["extra-copy-shared"].warnings.join()).not.toMatch(/overlap|not checked/);
+  it("also judges that set without the copies, as if the file had never held them", async () => {
+    const lines = readFileSync(shared, "utf8").trim().split("\n");
+    const records = [0, 5, 6, 7].map((row) => JSON.parse(lines[row]));
+    const rest = writeJsonl(join(scratch(), "rest.jsonl"), records);
+    const expected = await cliJson(study(join(scratch(), "study"), "--extra-test", rest), options);
+    const { sets, baselines } = JSON.parse(read(out, "summary.json"));
+    expect(Object.keys(sets).slice(1)).toEqual(["extra-data-shared", "extra-data-shared.unseen", "extra-data-apart"]);
+    expect(sets["extra-data-shared.unseen"]).toMatchObject({ rows: 4, vulnerable: 1, partOf: "extra-data-shared" });
+    expect(baselines.map((row) => row.sets["extra-data-shared.unseen"])).toEqual(
+      expected.baselines.map((row) => Object.values(row.sets)[1]),
+    );
+  });
+
+  it("leaves a pair out whole when one half is a copy", async () => {
+    const folder = writeDataset({ other_paired: [vulnerable(h), benign(b), ...pair(func("new"))] });
+    const { sets } = await cliJson(
+      study(join(scratch(), "study"), "--extra-test", join(folder, "other_paired.jsonl")),
+      options,
+    );
+    expect(sets["extra-data-other_paired.unseen"]).toMatchObject({ rows: 2, pairs: 1 });
+  });
+
+  it("is warned of by train too", async () => {
+    const { stderr } = await cli(
+      ["train", ...study(scratch(), "--extra-test", `${shared},${apart}`).slice(1)],
+      options,
+    );
+    expect(stderr.replace(/\s+/g, " ")).toContain(COUNTS);
+    expect(stderr).not.toContain("extra-data-apart");
   });
 
   it("says that they are unchecked while it has no audit of them", async () => {

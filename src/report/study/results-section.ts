@@ -46,7 +46,7 @@ function setBlocks(summary: Summary, set: string): Block[] {
   return [
     html`<h3 id="set-${set}">${setTitle(set)}</h3>`,
     paragraph(
-      `${summary.data.inputs[set].file}: ${describeRows(basis)}. Calibration and thresholds come from ${basis.fittedOn}.`,
+      `${summary.data.inputs[basis.partOf ?? set].file}: ${describeRows(basis)}. Calibration and thresholds come from ${basis.fittedOn}.`,
     ),
     own(resultsTable(summary, set)),
     callout("Warnings", [...basis.warnings, ...warningNotes(judged.map(({ name, sets }) => ({ ...sets[set], name })))]),
