@@ -46,6 +46,14 @@ describe("a definition's name", () => {
     expect((await findFunctions(source)).functions).toMatchObject([{ name, text: source }]);
   });
 
+  it.each([
+    ["namespace __gnu VISIBILITY(default) { void f() {} }", "__gnu::f"],
+    ["class URL ALIGNED(8) { void f() {} };", "URL::f"],
+    ["template <int N, bool Small = N < 8> struct Box { void f() {} };", "Box::f"],
+  ])("in the scope %s", async (source, name) => {
+    expect(await found(source)).toEqual([`${name} 1-1`]);
+  });
+
   it("is qualified by namespaces and classes, whatever macros they wear", async () => {
     const source = `BEGIN_LIBRARY
 namespace outer::inner VISIBILITY(default) {

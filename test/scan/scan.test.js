@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { formatScan, predict, scan } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
+import { quickStudy } from "../harness/studies.js";
 import { QUICK, toyData } from "../harness/toy-data.js";
 import { sarifErrors } from "./sarif-schema.js";
 import { fn, repository, tree } from "./trees.js";
@@ -152,6 +153,12 @@ describe("an encoder", () => {
   it("of another tool is called uncalibrated", async () => {
     const { stdout } = await cli(["scan", path, "--model", copyOf(run, () => null), "--top", 1, "--threads", 1]);
     expect(stdout).toMatch(/uncalibrated, never measured.*\n1 /s);
+  });
+
+  it("that a study kept has the verdict of the study's table, from the study's own baselines", async () => {
+    const study = await cliJson(quickStudy(data, join(scratch(), "study"), 1, "--keep-models", "best"));
+    const { folder } = study.models.find((kept) => kept.model === "tiny");
+    expect(recordOf(folder).measured.verdict).toEqual(study.best[0].verdict);
   });
 
   it("that read commit messages is refused", async () => {

@@ -81,7 +81,9 @@ export class Outline {
   private headGoesOn(): boolean {
     const { head } = this;
     const texts = head.map(({ text }) => text);
-    if (texts.some((text, at) => text === "=" && texts[at - 1] !== "operator")) return true;
+    // A comparison among a template's parameters keeps them from being one part, and so lays their defaults bare.
+    const hasDefaults = texts[texts.indexOf("template") + 1] === "<";
+    if (!hasDefaults && texts.some((text, at) => text === "=" && texts[at - 1] !== "operator")) return true;
     const keyword = isParenthesis(head.at(-1)) ? head.length - 2 : head.length - 1;
     if (texts[keyword] === "requires" && texts.indexOf("requires") < keyword) return true;
     const declarator = head.slice(0, Math.max(0, texts.indexOf(":")));

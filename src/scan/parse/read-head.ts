@@ -51,20 +51,22 @@ export class HeadReader {
     const colon = whole.findIndex(({ text }) => text === ":");
     const parts = (colon > 0 ? whole.slice(0, colon) : whole).slice(-LONGEST_HEAD);
     if (parts.at(-1)?.text === "try") parts.pop();
-    const head = this.parse(parts) ?? unusualName(parts);
-    // `typedef ENUM(Name) {` is no function.
-    return head?.kind === "function" && parts.some(({ text }) => text === "typedef") ? null : head;
-  }
-
-  private parse(parts: readonly Part[]): Head | null {
+    const isType = declaresType(parts);
     for (const attempt of attempts(parts)) {
       const text = attempt.map((part) => part.text).join(" ");
       if (!this.known.has(text)) this.known.set(text, this.parser.parse(`${text} { int x; };`, declaredIn));
       const declared = this.known.get(text);
-      if (declared) return { kind: declared.kind, name: declared.name, part: partAt(attempt, declared.offset) };
+      if (!declared || (isType && declared.kind === "function")) continue;
+      return { kind: declared.kind, name: declared.name, part: partAt(attempt, declared.offset) };
     }
-    return null;
+    return unusualName(parts);
   }
+}
+
+/** Such as `typedef ENUM(Name)` or `namespace __gnu VISIBILITY(default)`, whose macro would pass for a function. */
+function declaresType(parts: readonly Part[]): boolean {
+  const has = (pattern: RegExp) => parts.some(({ text }) => pattern.test(text));
+  return has(/^typedef$/) || (has(/^(?:namespace|class)$/) && !has(/^[*&<]$/) && isMacro(parts.at(-2)));
 }
 
 /** A C function may have a name that the C++ grammar refuses: one of C++'s own keywords, or one that was not UTF-8. */
