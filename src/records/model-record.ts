@@ -15,6 +15,7 @@ const measuredFiguresSchema = inputFileSchema.extend({
   /** The dataset's name. Null, as is the verdict, where the figures come from a run's record. */
   data: z.string().nullable(),
   synthetic: z.boolean(),
+  note: z.string().optional(),
   precision: z.number().nullable(),
   recall: z.number().nullable(),
   falsePositiveRate: z.number().nullable(),

@@ -155,7 +155,6 @@ export const SETTINGS = {
     schema: text.optional(),
     value: "text",
     help: "what a reader of the results must know, such as where the labels come from",
-    studyOnly: true,
   },
   out: {
     schema: text.optional(),

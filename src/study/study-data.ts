@@ -19,9 +19,11 @@ export interface StudyData {
   /** `train` and each scored set. */
   inputs: Record<string, InputFile>;
   columns: ReadOptions["columns"];
+  /** What the user says must go with any result on it. */
+  note?: string;
 }
 
-type DataSettings = Pick<Settings, "data" | "paired" | "trainSet" | "extraTest" | "commitContext">;
+type DataSettings = Pick<Settings, "data" | "paired" | "trainSet" | "extraTest" | "commitContext" | "note">;
 
 const FILE_NAMES: Record<SplitName, string> = { train: "train", valid: "valid, val or dev", test: "test" };
 
@@ -57,7 +59,15 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   requireBothClasses(train, inputs.train, "training");
   requireBothClasses(sets.valid, inputs.valid, "validation");
   if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) rowTexts(file, true);
-  return { dataset, train, sets, rows: mapValues(sets, scoredRows), inputs, columns: options.columns };
+  return {
+    dataset,
+    train,
+    sets,
+    rows: mapValues(sets, scoredRows),
+    inputs,
+    columns: options.columns,
+    note: settings.note,
+  };
 }
 
 function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {

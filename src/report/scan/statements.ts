@@ -42,7 +42,7 @@ function inWords({ label, reason }: Verdict): string {
   return `${label}. ${reason}`;
 }
 
-function dataStatements({ data, synthetic, file, rows, vulnerable, paired }: MeasuredFigures): string[] {
+function dataStatements({ data, synthetic, note, file, rows, vulnerable, paired }: MeasuredFigures): string[] {
   const source = data === null ? file : `${file} of ${data}`;
   const balance = paired ? "in pairs of a function and its fix" : "not paired";
   const share = formatShare(vulnerable / rows);
@@ -50,6 +50,7 @@ function dataStatements({ data, synthetic, file, rows, vulnerable, paired }: Mea
     `Measured on ${source}: ${counted(rows, "function")}, ${balance}, ${share} of them vulnerable. Where fewer are ` +
       "vulnerable, precision is lower and the probabilities are too high.",
     ...(synthetic ? ["That data is synthetic: these figures say nothing about real code."] : []),
+    ...(note ? [note] : []),
   ];
 }
 
