@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { formatScan, predict, scan } from "../../src/index.js";
+import { formatScan, predict, scan, trainDetector } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { quickStudy } from "../harness/studies.js";
@@ -99,6 +99,12 @@ describe("the model's figures", () => {
       const [opening] = formatScan(result, format).replace(/\s+/g, " ").split("risky");
       expect(opening).toMatch(/precision 1\.000 .*recall 1\.000.*Verdict: \w+.*20\.0% of them vulnerable.*not a proof/);
     }
+  });
+
+  it("come with the note that it was trained under", async () => {
+    const note = "Its labels are model-inferred.";
+    const noted = await trainDetector({ data, model: "length", note, out: scratch() });
+    expect((await scan({ path, model: noted.model })).model.summary).toContain(note);
   });
 
   it("call a model that has only learnt length no better than a baseline", async () => {
