@@ -8,7 +8,7 @@ export function rowTexts(file: DataFile<Row>, commitContext: boolean): string[] 
   if (messages.every((message) => message === null)) {
     throw new InputError(
       `${file.path} has no commit messages, so it cannot give commit context. ` +
-        "Leave out --commit-context, or name the messages' column with --message-column.",
+        "Give --no-commit-context, or name the messages' column with --message-column.",
     );
   }
   return file.rows.map((row, i) => (messages[i] === null ? row.func : `${messages[i]}\n\n${row.func}`));

@@ -39,8 +39,9 @@ function extraSets(saved: SavedStudy, name: string, overlaps: readonly ExtraOver
   const shared = describeOverlap(overlap);
   if (!shared) return [{ source, warnings: [] }];
   const warning = `This set overlaps the study's data, so a model can score from memory. ${shared}`;
+  if (overlap.rows.length === 0) return [{ source, warnings: [warning] }];
   const unseen = unseenPart(saved, name, overlap.rows);
-  if (!unseen) return [{ source, warnings: [warning] }];
+  if (!unseen) return [{ source, warnings: [`${warning} The other rows lack a class, so they are not judged apart.`] }];
   const lacking = `the rows that have a copy or near-copy in training or validation${source.rows.paired ? ", and their partners" : ""}`;
   return [
     { source, warnings: [`${warning} ${unseen.name} gives the results without those copies.`] },

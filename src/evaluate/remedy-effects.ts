@@ -7,15 +7,19 @@ import { corrected, directionOf } from "./verdict.js";
 
 export type Contrast = Omit<RemedyEffect, "sets">;
 
-/** Each row against the row that differs from it only by lacking one of its remedies. */
+/** Each row against the row that differs from it only by lacking one of its remedies. `gce` counts as one. */
 export function contrastsOf(rows: readonly Choice[]): Contrast[] {
-  return rows.flatMap(({ name, settings }) =>
-    REMEDY_NAMES.flatMap((remedy) => {
-      const against = rowName({ ...settings, [remedy]: REMEDIES[remedy][0] });
+  return rows.flatMap(({ name, settings }) => {
+    const plain = [
+      ...REMEDY_NAMES.map((remedy) => [remedy, REMEDIES[remedy][0]] as const),
+      ...(settings.strategy === "gce" ? [["strategy", "baseline"] as const] : []),
+    ];
+    return plain.flatMap(([remedy, value]) => {
+      const against = rowName({ ...settings, [remedy]: value });
       const exists = against !== name && rows.some((row) => row.name === against);
       return exists ? [{ remedy, value: settings[remedy], row: name, against }] : [];
-    }),
-  );
+    });
+  });
 }
 
 /** Holm's correction runs over ROC-AUC and both balanced leads of every contrast on one set. */

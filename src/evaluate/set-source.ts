@@ -29,13 +29,13 @@ export function wholeSet(saved: SavedStudy, name: string): SetSource {
   return { name, rows, read };
 }
 
-/** A set without the `seen` rows and their partners. Null if that is all of it, or nothing. */
+/** A set without the `seen` rows and their partners. Null unless both classes are left. */
 export function unseenPart(saved: SavedStudy, partOf: string, seen: readonly number[]): SetSource | null {
   const whole = saved.rows[partOf];
   const unitOf = (row: number) => whole.pair[row] ?? -1 - row;
   const seenUnits = new Set(seen.map(unitOf));
   const kept = [...whole.label.keys()].filter((row) => !seenUnits.has(unitOf(row)));
-  if (seen.length === 0 || kept.length === 0) return null;
+  if (new Set(kept.map((row) => whole.label[row])).size < 2) return null;
 
   const name = `${partOf}.unseen`;
   const rows = onlyRows(whole, kept);

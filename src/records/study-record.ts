@@ -25,6 +25,8 @@ export const studyRecordSchema = z.object({
   data: z.object({
     name: z.string(),
     synthetic: z.boolean(),
+    /** What the user says must go with any result on it. */
+    note: z.string().optional(),
     /** `train` and each scored set: `valid`, `test`, `valid-paired`, `test-paired` and `extra-<name>`. */
     inputs: z.record(z.string().regex(/^[\w.-]+$/), inputFileSchema),
   }),

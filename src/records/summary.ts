@@ -115,7 +115,7 @@ export type RemedyChange = z.infer<typeof remedyChangeSchema>;
 
 const remedyEffectSchema = z.object({
   /** Such as `reading` and `windows`. */
-  remedy: z.enum(REMEDY_NAMES),
+  remedy: z.enum([...REMEDY_NAMES, "strategy"]),
   value: z.string(),
   /** The names of the rows of `best` with it and without it. */
   row: z.string(),

@@ -1,6 +1,6 @@
 import type { BestRow, RemedyChange, Summary } from "../records/summary.js";
 import { KIND_LABELS, leadTables } from "./beyond-length-text.js";
-import { formatEstimate, listOf } from "./format-metric.js";
+import { formatEstimate, formatP, listOf } from "./format-metric.js";
 import { paragraphs, wrapped } from "./paragraphs.js";
 import { rowTable } from "./row-table.js";
 import { strategyLabel } from "./study/entrants.js";
@@ -35,7 +35,8 @@ export function describeChange(change: RemedyChange): string {
     .map((direction) => `${direction} ${listOf(change[direction].map((figure) => FIGURE_LABELS[figure]))}`)
     .join(", but ");
   const mayBeLength = change.pairs && change.raised.join() === "rocAuc" && change.lowered.length === 0;
-  return mayBeLength ? `${changes}, though not clearly beyond length` : changes;
+  if (!mayBeLength) return changes;
+  return `${changes}, though ${change.pairs?.balanced.atThreshold ? "not clearly beyond length" : "these pairs cannot rule out length"}`;
 }
 
 /** Which remedies made a clear difference. */
@@ -55,8 +56,13 @@ export function remediesText(summary: Summary, set: string): string | null {
   const rows = remedyRows(summary, set);
   if (rows.length === 0) return null;
   return paragraphs(
-    wrapped(`Did the remedies help? ${remediesFinding(rows)} Below is each row with a remedy minus the row without.`),
-    rowTable(["remedy", "ROC-AUC"], rows, ({ rocAuc }) => [formatEstimate(rocAuc)]),
+    wrapped(
+      `Did the remedies help? ${remediesFinding(rows)} Below is each row with a remedy minus the row without. A difference is clear when its p-value is below 0.05 after Holm's correction.`,
+    ),
+    rowTable(["remedy", "ROC-AUC", "p"], rows, ({ rocAuc }) => [
+      formatEstimate(rocAuc),
+      rocAuc ? formatP(rocAuc.adjustedP) : "–",
+    ]),
     leadTables(rows.flatMap((row) => (row.pairs ? [{ ...row, leads: row.pairs }] : []))),
   );
 }

@@ -47,7 +47,12 @@ function recipesOf(settings: Settings & { lr: number[] }): Recipe[] {
   for (const axis of RECIPE_AXES) {
     drafts = drafts.flatMap(({ recipe, steps }) => {
       const values = axis === "trainWindows" && recipe.reading === "head" ? [1] : settings[axis];
-      return values.map((value, at) => ({ recipe: { ...recipe, [axis]: value }, steps: steps + Math.sign(at) }));
+      // Where windows are the step, so is each number of them.
+      const free = axis === "trainWindows" && settings.reading[0] === "head";
+      return values.map((value, at) => ({
+        recipe: { ...recipe, [axis]: value },
+        steps: steps + Number(at > 0 && !free),
+      }));
     });
   }
   return drafts.filter(({ steps }) => !settings.oneFactor || steps <= 1).map(({ recipe }) => recipe as Recipe);

@@ -32,7 +32,7 @@ export async function measureModel(
   logits: LogitsBySet,
   options: MeasureOptions,
 ): Promise<MeasuredFigures> {
-  const { dataset, rows, inputs, note } = options.data;
+  const { dataset, rows, inputs } = options.data;
   const rivals = new Map<string, LogitsBySet>();
   for (const name of rivalsOf(record.settings)) rivals.set(name, await baselineLogits(name, options));
   const { calibration, threshold } = record.scores.sets.valid;
@@ -55,7 +55,6 @@ export async function measureModel(
   return {
     data: dataset.name,
     synthetic: dataset.synthetic,
-    note,
     ...inputs.test,
     precision: metrics.precision,
     recall: metrics.recall,

@@ -1,5 +1,6 @@
 import type { ReadOptions } from "../data/read-file.js";
 import { BASELINE_NAMES } from "../model/baselines/baselines.js";
+import { REMEDY_NAMES } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-plan.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
@@ -52,6 +53,11 @@ function notesOn(settings: Settings, given: Partial<Settings>, cells: Cell[], da
   if (settings.paired && given.paired === undefined) {
     notes.push(`The ${settings.preset} preset takes the paired files alone; --no-paired takes the full ones.`);
   }
+  if (cells.length === 0 && REMEDY_NAMES.some((name) => given[name])) {
+    notes.push(
+      "A baseline reads the whole raw text of one row: --reading, --text, --objective and --prefix are for encoders.",
+    );
+  }
   if (given.trainWindows && !settings.reading.includes("windows")) {
     notes.push("--train-windows has no effect without --reading windows.");
   }
@@ -80,7 +86,10 @@ export function describePlan(design: Design): StudyPlan {
     plan: { runs: cells.length, distinct: distinctCells(design).length },
     preset: settings.preset ?? null,
     data: { name: data.dataset.name, synthetic: data.dataset.synthetic, inputs: data.inputs },
-    grid: Object.fromEntries(axes.map((axis) => [axis, values(axis)])),
+    grid: {
+      ...Object.fromEntries(axes.map((axis) => [axis, values(axis)])),
+      trainWindows: settings.reading.includes("windows") ? settings.trainWindows : [],
+    },
     sameStrategies: alike.filter((group, index) => group.length > 1 && group[0] === values("strategy")[index]),
     baselineNames: [...BASELINE_NAMES],
     notes,

@@ -57,6 +57,10 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
   };
   const file = await readRows(data, { paired, columns, onProgress });
   const { record, score } = await loadDetector(model, { ...settings, ...way }, onProgress);
+  if (record?.settings.kind === "baseline" && Object.values(way).some(Boolean)) {
+    const message = "A baseline reads the whole raw function, so the flags that say how to read it have no effect.";
+    onProgress?.({ type: "warning", message });
+  }
 
   const probabilities = calibratedProbabilities(margins(await score(file)), record?.calibration ?? UNCALIBRATED);
   const threshold = record?.threshold ?? 0.5;

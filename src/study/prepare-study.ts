@@ -90,7 +90,7 @@ export function identifyStudy(
     formatVersion: FORMAT_VERSION,
     preset: settings.preset ?? null,
     command: commandOf(design, precision),
-    data: { name: data.dataset.name, synthetic: data.dataset.synthetic, inputs: data.inputs },
+    data: { name: data.dataset.name, synthetic: data.dataset.synthetic, note: data.note, inputs: data.inputs },
     revisions: hubRevisions(readers),
     scoring,
     plan: [...grid, ...baselines].map(({ asked, run }) => ({

@@ -4,11 +4,12 @@ import { InputError } from "../support/errors.js";
 import { flagName } from "../support/flag-name.js";
 import { auditStudy } from "./audit-study.js";
 import { finishStudy } from "./finish-study.js";
-import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
+import { type BestModel, bestModels, pruneModels, savedModelOf } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
 import { ownRuns, type PreparedStudy, prepareStudy } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
+import { refreshModelRecord } from "./save-model-record.js";
 import { sweepFolder } from "./study-folder.js";
 import { automaticPrecision, studyWorkers } from "./workers.js";
 
@@ -61,6 +62,9 @@ export async function concludeStudy(study: PreparedStudy, failed: FailedRun[]): 
   const { folder, settings } = study;
   for (const { name } of study.runs) await tidyFinished(studyFiles(folder).run(name));
   await pruneModels(study);
+  for (const { name } of study.runs.filter((run) => savedModelOf(folder, run.name))) {
+    await refreshModelRecord(study.scoring, { ...study, folder: studyFiles(folder).run(name) });
+  }
   const summary = await finishStudy(study);
   return { ...summary, folder, failed, models: settings.keepModels === "none" ? [] : bestModels(folder, summary) };
 }

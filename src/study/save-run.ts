@@ -2,7 +2,6 @@ import { writePredictions } from "../data/write-predictions.js";
 import { scoreRun } from "../evaluate/score-run.js";
 import { sigmoid } from "../metrics/calibration.js";
 import { margins, writeLogits } from "../records/logits.js";
-import { type ModelRecord, modelRecordPath } from "../records/model-record.js";
 import { type RunRecord, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -10,7 +9,8 @@ import { atomicWrite, atomicWriteJson } from "../support/atomic-write.js";
 import { version } from "../support/version.js";
 import type { Fitted } from "./fit-detector.js";
 import type { Run } from "./identity.js";
-import { type MeasureOptions, measureModel } from "./measure-model.js";
+import type { MeasureOptions } from "./measure-model.js";
+import { saveModelRecord } from "./save-model-record.js";
 
 interface SaveOptions extends MeasureOptions {
   scoring: ScoringOptions;
@@ -39,19 +39,7 @@ export async function saveRun(run: Run, fitted: Fitted, options: SaveOptions): P
     await writePredictions(files.predictions(set), data.rows[set].idx, margins(values).map(sigmoid), 0.5);
   }
   if (record.training) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));
-  if (keepModel) {
-    const { calibration, threshold } = record.scores.sets.valid;
-    const measured = await measureModel(record, logits, options);
-    const model: ModelRecord = {
-      formatVersion: FORMAT_VERSION,
-      runId: run.id,
-      settings: run.settings,
-      calibration,
-      threshold,
-      measured,
-    };
-    await atomicWriteJson(modelRecordPath(files.model), model);
-  }
+  if (keepModel) await saveModelRecord(record, logits, options);
   await atomicWriteJson(files.record, record);
   return record;
 }

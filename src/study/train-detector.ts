@@ -13,6 +13,7 @@ import { identify } from "./identity.js";
 import { type Design, designStudy, type StudyOptions } from "./plan.js";
 import { prepareReaders, type Reader } from "./readers.js";
 import { LOG_OPENING } from "./run-log.js";
+import { refreshModelRecord } from "./save-model-record.js";
 import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "./settings.js";
 import { entriesOf } from "./study-folder.js";
 import { automaticPrecision, checkPrecision, Workers } from "./workers.js";
@@ -57,6 +58,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     if (record.id !== run.id || !isDeepStrictEqual(record.scores.options, scoring)) {
       throw new InputError(`${folder} holds the results of a run with other settings or data. Choose another --out.`);
     }
+    await refreshModelRecord(scoring, { folder, data, onProgress });
     return { ...record, folder, model: runFiles(folder).model };
   } finally {
     await workers.close();

@@ -76,6 +76,12 @@ describe("a study with extra test files", () => {
     );
   });
 
+  it("says so in the files that go into a paper", () => {
+    expect(read(out, "tables/results.extra-data-shared.md")).toContain(COUNTS);
+    expect(read(out, "tables/results.extra-data-shared.unseen.md")).toContain("without the rows that have a copy");
+    expect(read(out, "tables/methods.md")).toContain("the 4 functions left without them");
+  });
+
   it("leaves a pair out whole when one half is a copy", async () => {
     const folder = writeDataset({ other_paired: [vulnerable(h), benign(b), ...pair(func("new"))] });
     const { sets } = await cliJson(

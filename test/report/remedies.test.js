@@ -105,6 +105,11 @@ it("gives each remedy's difference from the row without it, on every set", () =>
   }
 });
 
+it("sets generalised cross-entropy against the plain loss, and no strategy of the paper", async () => {
+  const { remedies } = await summarize(["baseline", "focal", "gce"].flatMap((strategy) => seeds({ strategy })));
+  expect(remedies).toMatchObject([{ remedy: "strategy", value: "gce", against: `${MODEL} baseline` }]);
+});
+
 it("gives the lead over every baseline, not only the best", () => {
   const [, windows] = summary.best;
   const tokens = summary.baselines.find(({ name }) => name === "tokens");

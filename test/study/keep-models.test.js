@@ -70,3 +70,22 @@ it("says so when the best run finished without weights, and its advice works", a
   await cliJson(command);
   expect(weightsIn(out)).toEqual(["2e-3"]);
 });
+
+it("gives a kept model the calibration, threshold and note that its study now reports", async () => {
+  const [noisy, out] = [toyData((rows) => rows.map((row, at) => (at % 7 ? row : { ...row, target: 1 }))), scratch()];
+  const command = ["study", "--data", noisy, "--model", "tokens", "--keep-models", "all", "--out", out];
+  const tokensIn = ({ models }) => models.find(({ model }) => model === "tokens").folder;
+  const saved = (summary) => JSON.parse(readFileSync(join(tokensIn(summary), "vulnassay.json"), "utf8"));
+  const before = saved(await cliJson(command));
+  const rescored = await cliJson([...command, "--calibration", "platt", "--note", "Labels are noisy."]);
+  const { threshold, temperature, metrics } = rescored.baselines.find(({ name }) => name === "tokens").sets.test;
+  expect(before.calibration.method).toBe("temperature");
+  expect(saved(rescored)).toMatchObject({
+    calibration: { method: "platt", temperature: temperature.mean },
+    threshold: threshold.mean,
+    measured: { recall: metrics.recall.mean, note: "Labels are noisy." },
+  });
+  for (const table of ["results.md", "methods.md"]) {
+    expect(readFileSync(join(out, "tables", table), "utf8")).toContain("Labels are noisy.");
+  }
+});

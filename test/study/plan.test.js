@@ -75,6 +75,14 @@ describe("a grid with remedies", () => {
     ]);
   });
 
+  it("tries each number of windows where windows are the one change", async () => {
+    expect((await dryRun(...flags, "--one-factor", "--seed", 1)).plan.runs).toBe(4);
+  });
+
+  it("says that baselines have none", async () => {
+    expect((await dryRun("--model", "tokens", "--text", "compact")).notes.join()).toContain("are for encoders");
+  });
+
   it("is not the paper's unless asked for", async () => {
     const { grid } = await dryRun("--preset", "paper");
     expect(grid).toMatchObject({ reading: ["head"], text: ["raw"], objective: ["pointwise"], prefix: ["none"] });

@@ -27,7 +27,7 @@ function figureStatements({ calibration, measured, threshold }: ScanModel): stri
     `Measured precision ${rate(precision, intervals.precision)} and recall ${rate(recall, intervals.recall)}, at its threshold p ≥ ${formatMetric(threshold)}.`,
     verdict
       ? `Verdict: ${inWords(verdict)}`
-      : "Verdict: unknown. It was saved without one, so it may be no better than a function's length. Training it again gives one.",
+      : "Verdict: unknown. It was saved without one, so it may be no better than a function's length. The command that trained it adds one when run again.",
     ...(pairedVerdict ? [`Verdict on telling a vulnerable function from its fix: ${inWords(pairedVerdict)}`] : []),
     ...dataStatements(measured),
   ];

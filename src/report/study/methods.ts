@@ -22,7 +22,7 @@ const BASELINES: Record<string, string> = {
   tokens: "token TF-IDF with length",
 };
 
-function dataSentence({ data: { name, synthetic, inputs } }: Summary): string {
+function dataSentence({ data: { name, synthetic, note, inputs }, sets }: Summary): string {
   const sizes = Object.entries(inputs).map(([set, { rows, vulnerable, paired }]) => {
     const size = paired
       ? counted(rows / 2, "pair")
@@ -34,7 +34,12 @@ function dataSentence({ data: { name, synthetic, inputs } }: Summary): string {
     ? ` We also scored ${listOf(sizes.filter(extra))}, with no further training or tuning.`
     : "";
   const own = listOf(sizes.filter((size) => !extra(size)));
-  return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${others}`;
+  const unseen = Object.entries(sets).flatMap(([set, { partOf, rows }]) =>
+    partOf
+      ? ` Since ${partOf} holds copies or near-copies of training or validation rows, we also scored the ${counted(rows, "function")} left without them, as ${set}.`
+      : [],
+  );
+  return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${note ? ` ${note}` : ""}${others}${unseen.join("")}`;
 }
 
 /** Several settings vary, and no run differs from its model's first in more than one. */
@@ -123,10 +128,14 @@ function scoringSentences({ scoring, sets, baselines, best }: Summary): string[]
 
 function remedySentences(summary: Summary): string[] {
   const paired = hasRemedies(summary) && Object.values(summary.sets).some(({ pairs }) => pairs > 0);
+  const balanced = summary.best.some(({ sets }) =>
+    Object.values(sets).some((set) => set.beyondLength?.balanced.atThreshold),
+  );
   return [
+    paired && "On pairs we give the share correct minus the share reversed, by flags and by scores.",
     paired &&
-      "On pairs we give the share correct minus the share reversed, by flags and by scores. To rule out length, we " +
-        "also average it over longer and shorter fixes, matched to a power of two in length and in change of length.",
+      balanced &&
+      "To rule out length, we also average it over longer and shorter fixes, matched to a power of two in length and in change of length.",
     summary.remedies.length > 0 &&
       "The effect of a change of method is the paired difference between the rows with and without it, with Holm's correction.",
   ].filter((sentence) => sentence !== false);

@@ -33,8 +33,15 @@ function setBlocks(summary: Summary, set: string): Block[] {
   const basis = summary.sets[set];
   const main = set === "test";
   const synthetic = summary.data.synthetic && !set.startsWith("extra-");
+  // Tables and figures leave the page, so they carry what must not be lost.
+  const cautions = set.startsWith("extra-") ? basis.warnings : [summary.data.note ?? []].flat();
   const own = <T extends Table | Figure>(item: T | null) =>
-    item && { ...item, synthetic, name: main ? item.name : `${item.name}.${set}` };
+    item && {
+      ...item,
+      synthetic,
+      caption: [item.caption, ...cautions].join(" "),
+      name: main ? item.name : `${item.name}.${set}`,
+    };
   const judged = [
     ...summary.best.filter((row) => !row.sameAs),
     ...summary.baselines.filter((row) => row.runs.length > 0),

@@ -1,3 +1,4 @@
+import { directionOf } from "../../evaluate/verdict.js";
 import type { Verdict } from "../../records/judgement.js";
 import type { BestRow, Summary, TableRow } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
@@ -27,8 +28,11 @@ function finding(verdicts: readonly Verdict[]): string {
   };
   if (count("better-than-baselines") > 0) return beat(count("better-than-baselines"), "the baselines");
   if (count("better-than-chance") > 0) return beat(count("better-than-chance"), "chance");
-  if (count("not-better-than-baseline") > 0)
-    return `${beat(count("not-better-than-baseline"), "chance")}, with no clear lead over a simple baseline`;
+  const behind = verdicts.filter(({ level }) => level === "not-better-than-baseline");
+  if (behind.length > 0) {
+    const worse = behind.every(({ baseline }) => directionOf(baseline) < 0);
+    return `${beat(behind.length, "chance")}, ${worse ? "but a simple baseline does better" : "with no clear lead over a simple baseline"}`;
+  }
   if (count("chance") > 0) return "no fine-tuned detector is distinguishable from chance";
   if (count("undetermined") > 0) return "there is no verdict, since all rows have one label";
   return "fine-tuning collapsed: every function gets the same score";
