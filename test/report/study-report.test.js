@@ -115,8 +115,9 @@ describe("the verdict", () => {
     ["1 of 2 fine-tuned detectors beats the baselines.", [run("baseline", 0), run("focal", 3), baseline(0)]],
     [
       "The fine-tuned detector beats chance, with no clear lead over a simple baseline.",
-      [run("focal", 1), baseline(3)],
+      [run("focal", 1), baseline(1)],
     ],
+    ["The fine-tuned detector beats chance, but a simple baseline does better.", [run("focal", 1), baseline(3)]],
     ["No fine-tuned detector is distinguishable from chance.", [run("focal", 0), baseline(3)]],
     [
       "Fine-tuning collapsed: every function gets the same score.",
