@@ -34,12 +34,19 @@ export function studentTails(t: number, df: number): number {
   const cosSquared = Math.cos(theta) ** 2;
   let term = odd ? Math.cos(theta) : 1;
   let series = 0;
-  for (let power = odd; power <= df - 2; power += 2) {
+  let power = odd;
+  const addTerm = () => {
     series += term;
     term *= (cosSquared * (power + 1)) / (power + 2);
-  }
+    power += 2;
+  };
+  while (power <= df - 2) addTerm();
   const inside = odd ? (2 / Math.PI) * (theta + Math.sin(theta) * series) : Math.sin(theta) * series;
-  return Math.max(0, 1 - inside);
+  if (!(1 - inside < 1e-9)) return 1 - inside;
+  // The subtraction has lost its digits. The whole series gives 1, so the tails are the rest of it.
+  series = 0;
+  while (series + term > series) addTerm();
+  return (odd ? 2 / Math.PI : 1) * Math.sin(theta) * series;
 }
 
 /** The t within which 95% of Student's distribution lies. */

@@ -89,3 +89,13 @@ it("gives SciPy's sign test and t distribution", () => {
   for (const [df, t] of reference.studentCritical) expect(studentCritical(df)).toBeCloseTo(t, 7);
   expect(signTest(0, 0)).toBe(1);
 });
+
+it.each([
+  [9, 694, 2.139766075632347e-18],
+  [12, 40, 7.82417130425598e-15],
+  [25, 2000, 2.9039685999598545e-120],
+  [10, 39, 2.558943564175474e-12],
+  [1e12, 1, 2 / (Math.PI * 1e12)],
+])("keeps the digits of a far tail, as SciPy does: t = %d with %d degrees of freedom", (t, df, p) => {
+  expect(studentTails(t, df) / p).toBeCloseTo(1, 3);
+});
