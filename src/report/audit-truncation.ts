@@ -3,6 +3,7 @@ import { countOf } from "../audit/distribution.js";
 import { firstChangeOf } from "../audit/truncation.js";
 import type { Audit, Truncation } from "../records/audit.js";
 import { type Encoding, wayOf } from "../records/encoding.js";
+import { remediesIn } from "../records/run-settings.js";
 import { groupBy } from "../support/group-by.js";
 import type { Headline } from "./audit-statements.js";
 import { counted, formatShare } from "./format-metric.js";
@@ -27,9 +28,9 @@ export function describeInput(encoding: Encoding): string {
 }
 
 /** What follows a tokenizer's name in a table, such as ` (windows, compact)`. Empty for the paper's way. */
-export function wayLabel({ reading, text, prefix }: Encoding): string {
-  const changes = [reading === "windows" && reading, text === "compact" && text, prefix === "encoder-only" && prefix];
-  return changes.some(Boolean) ? ` (${changes.filter(Boolean).join(", ")})` : "";
+export function wayLabel(encoding: Encoding): string {
+  const changes = remediesIn({ ...encoding, objective: "pointwise" });
+  return changes.length > 0 ? ` (${changes.join(", ")})` : "";
 }
 
 /** One for each reading: its first tokenizer at its longest length, on the last split's pairs. */

@@ -11,9 +11,9 @@ import { runFiles } from "../records/run-record.js";
 import type { Precision } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
-import { flagName } from "../support/flag-name.js";
 import type { OnProgress } from "../support/progress.js";
 import { Reader, type Way } from "./readers.js";
+import { toFlags } from "./resolve-settings.js";
 import type { Settings } from "./settings.js";
 import { type Lane, Workers } from "./workers.js";
 
@@ -92,10 +92,7 @@ export async function loadDetector(
 function warnOfDeparture(model: string, trained: Way, way: Way, onProgress?: OnProgress): void {
   const flags = (Object.keys(way) as (keyof Way)[])
     .filter((name) => way[name] !== trained[name])
-    .map((name) => {
-      const value = trained[name];
-      return typeof value === "boolean" ? `--${value ? "" : "no-"}${flagName(name)}` : `--${flagName(name)} ${value}`;
-    });
+    .map((name) => toFlags({ [name]: trained[name] }).join(" "));
   if (flags.length === 0) return;
   const message =
     `${model} was trained with ${flags.join(" and ")}. Its saved calibration and threshold were fitted ` +

@@ -1,8 +1,7 @@
 import { dirname, join } from "node:path";
 import { testSet } from "../evaluate/basis.js";
-import { calibratedProbabilities } from "../evaluate/calibrate.js";
 import { type Judged, judge } from "../evaluate/judge.js";
-import { validationOf } from "../evaluate/score-run.js";
+import { tunedAnswers, validationOf } from "../evaluate/score-run.js";
 import { flagsAt } from "../metrics/confusion.js";
 import { rocAuc } from "../metrics/ranking.js";
 import { BASELINE_NAMES } from "../model/baselines/baselines.js";
@@ -35,15 +34,12 @@ export async function measureModel(
   const { dataset, rows, inputs } = options.data;
   const rivals = new Map<string, LogitsBySet>();
   for (const name of rivalsOf(record.settings)) rivals.set(name, await baselineLogits(name, options));
-  const { calibration, threshold } = record.scores.sets.valid;
 
   const judgeOn = (set: string): Judged => {
     const valid = validationOf(set, rows);
     const merit = (scored: LogitsBySet) => rocAuc(rows[valid].label, margins(scored[valid])) ?? 0;
     const [[name, best]] = [...rivals].sort(([, a], [, b]) => merit(b) - merit(a));
-    const scores = margins(logits[set]);
-    const probabilities = calibratedProbabilities(scores, calibration);
-    const detector = { name: record.id, runs: [{ scores, probabilities, flags: flagsAt(probabilities, threshold) }] };
+    const detector = { name: record.id, runs: [tunedAnswers(margins(logits[set]), record.scores.sets.valid)] };
     // A verdict compares rankings, so the rival's flags play no part.
     const rivalScores = margins(best[set]);
     const rival = { name, runs: [{ scores: rivalScores, probabilities: null, flags: flagsAt(rivalScores, 0) }] };
