@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { readDataFile } from "../dist/data/read-file.js";
+import { BASELINE_NAMES, fitBaseline } from "../dist/detectors/linear/baselines.js";
 import { scoreRun } from "../dist/evaluate/score-run.js";
-import { BASELINE_NAMES, fitBaseline } from "../dist/model/baselines/baselines.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { scoringOptionsSchema } from "../dist/records/scores.js";
 import { hardware, peakGigabytes, reference, target, timed } from "./harness.js";

@@ -3,12 +3,12 @@
 import { readDataFile } from "../dist/data/read-file.js";
 import { testSet } from "../dist/evaluate/basis.js";
 import { judgeBeyondLength } from "../dist/evaluate/beyond-length.js";
+import { compact } from "../dist/languages/c/compact.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
 import { lengthStrata } from "../dist/metrics/length-strata.js";
 import { mean } from "../dist/metrics/statistics.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { Random } from "../dist/support/random.js";
-import { compact } from "../dist/text/compact.js";
 
 const TRIALS = Number(process.argv[3] ?? 500);
 const file = await readDataFile(process.argv[2], { paired: true });

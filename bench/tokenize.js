@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadDataset } from "../dist/data/load-dataset.js";
 import { locateModel } from "../dist/model/locate-model.js";
-import { tokenize } from "../dist/text/tokenize.js";
-import { loadTokenizer } from "../dist/text/tokenizer.js";
+import { tokenize } from "../dist/tokenizer/tokenize.js";
+import { loadTokenizer } from "../dist/tokenizer/tokenizer.js";
 import { hardware, peakGigabytes, reference, target, timed } from "./harness.js";
 
 const [data, model] = process.argv.slice(2);

@@ -1,4 +1,4 @@
-import { Lexer } from "../text/lexer.js";
+import { Lexer } from "../languages/c/lexer.js";
 
 function hashOfToken(text: string): number {
   const lexer = new Lexer(text);

@@ -1,7 +1,7 @@
 import { type Encoding, wayOf } from "../records/encoding.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { InputError } from "../support/errors.js";
-import type { Tokenizer } from "../text/tokenizer.js";
+import type { Tokenizer } from "../tokenizer/tokenizer.js";
 
 export const DEFAULT_MAX_LENGTHS: readonly number[] = [128, 256, 512];
 

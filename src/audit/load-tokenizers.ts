@@ -1,7 +1,7 @@
 import { locateModel } from "../model/locate-model.js";
 import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { loadTokenizer } from "../text/tokenizer.js";
+import { loadTokenizer } from "../tokenizer/tokenizer.js";
 import type { AuditOptions } from "./audit-dataset.js";
 import type { NamedTokenizer } from "./encodings.js";
 

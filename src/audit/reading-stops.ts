@@ -1,5 +1,5 @@
-import { compact } from "../text/compact.js";
-import { Lexer } from "../text/lexer.js";
+import { compact } from "../languages/c/compact.js";
+import { Lexer } from "../languages/c/lexer.js";
 import { type LoadedEncoding, tokensKey, tokensRead } from "./encodings.js";
 
 /** For each encoding, the first character of `preamble + code` that it leaves unread. Null where it reads all. */

@@ -1,7 +1,7 @@
-import { KEYWORDS, type TokenKind } from "../text/lexer.js";
+import { functionName } from "../languages/c/function-name.js";
+import { KEYWORDS, type TokenKind } from "../languages/c/lexer.js";
 import { forEachCodeToken } from "./code-tokens.js";
 import type { Pair } from "./corpus.js";
-import { functionName } from "./function-name.js";
 
 type Change = "whitespace" | "comments" | "message strings" | "logging" | "names" | "constants";
 

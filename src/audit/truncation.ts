@@ -1,9 +1,9 @@
+import { textsAs } from "../languages/row-texts.js";
 import { ratio } from "../metrics/confusion.js";
 import type { Audit, FirstChange, Truncation } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { textsAs } from "../text/row-texts.js";
-import { type TokenTable, tokenize } from "../text/tokenize.js";
+import { type TokenTable, tokenize } from "../tokenizer/tokenize.js";
 import { mainFiles, type SplitFile } from "./corpus.js";
 import { countOf, distribution } from "./distribution.js";
 import { commonPrefix } from "./edit-distance.js";

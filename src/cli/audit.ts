@@ -1,19 +1,19 @@
 import type { Command, OptionValues } from "commander";
 import { auditDataset } from "../audit/audit-dataset.js";
 import { DEFAULT_MAX_LENGTHS } from "../audit/encodings.js";
-import { failingFindings } from "../audit/gate.js";
 import { loadTokenizers } from "../audit/load-tokenizers.js";
-import { FINDING_KINDS } from "../records/finding-kinds.js";
+import { loadDataset } from "../data/load-dataset.js";
+import type { Dataset } from "../data/row.js";
+import { cleanDataset, DEFAULT_KINDS } from "../datasets/clean-dataset.js";
+import { FINDING_KINDS, type FindingKind, failingFindings, parseKinds } from "../records/finding-kinds.js";
 import { writeAuditPage } from "../report/audit/audit-page.js";
 import { auditText } from "../report/audit-text.js";
+import { cleanText } from "../report/clean-text.js";
 import { counted } from "../report/format-metric.js";
 import { InputError, RunError } from "../support/errors.js";
-import { DATA_HELP, kindList, loadDatasets } from "./audit-flags.js";
-import { commaList } from "./comma-list.js";
 import { addHtmlFlag, pageOptions } from "./html-flag.js";
-import { printResult } from "./print.js";
-import { showProgress } from "./progress.js";
-import { addReadFlags } from "./read-flags.js";
+import { printResult, showProgress } from "./print.js";
+import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
 
 export function addAuditCommand(program: Command): void {
   const command = program
@@ -52,4 +52,40 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
       `--fail-on ${flags.failOn.join(",")}: the audit has ${counted(failing.length, "such finding")}.`,
     );
   }
+}
+
+export const DATA_HELP = "a folder of splits, one file, or primevul for the hub's copy";
+
+export function kindList(list: string, earlier: FindingKind[] = []): FindingKind[] {
+  return parseKinds(commaList(list, earlier));
+}
+
+/** The column flags and `--paired` describe the first dataset alone. */
+export async function loadDatasets(
+  data: string,
+  flags: OptionValues,
+): Promise<{ dataset: Dataset; against?: Dataset }> {
+  const dataset = await loadDataset(data, readOptionsFrom(flags));
+  if (flags.against === undefined) return { dataset };
+  return { dataset, against: await loadDataset(flags.against, { onProgress: showProgress }) };
+}
+
+export function addCleanCommand(program: Command): void {
+  const command = program
+    .command("clean")
+    .description("copy a dataset without the rows that its audit flags")
+    .argument("<data>", DATA_HELP)
+    .requiredOption("--out <folder>", "a new or empty folder for the copy and its manifest")
+    .option("--drop <kinds>", `any of ${FINDING_KINDS.join(", ")} (default: ${DEFAULT_KINDS})`, kindList)
+    .option("--against <data>", "another dataset; by default the rows that overlap it go too")
+    .option("--json", "print the manifest as JSON");
+  addReadFlags(command).action(runClean);
+}
+
+async function runClean(data: string, flags: OptionValues): Promise<void> {
+  const { dataset, against } = await loadDatasets(data, flags);
+  const { out, drop } = flags;
+  const read = readOptionsFrom(flags);
+  const manifest = await cleanDataset(dataset, { out, drop, against, read, onProgress: showProgress });
+  printResult(manifest, flags.json, () => cleanText(manifest, out));
 }

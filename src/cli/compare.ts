@@ -2,10 +2,10 @@ import type { Command, OptionValues } from "commander";
 import { compare } from "../evaluate/compare.js";
 import { comparisonText } from "../report/comparison-text.js";
 import { writeComparisonPage } from "../report/evaluation/comparison-page.js";
-import { commaList } from "./comma-list.js";
 import { addHtmlFlag, pageOptions } from "./html-flag.js";
 import { addJudgingFlags, judgingOptionsFrom } from "./judging-flags.js";
 import { printResult } from "./print.js";
+import { commaList } from "./read-flags.js";
 
 export function addCompareCommand(program: Command): void {
   const command = program

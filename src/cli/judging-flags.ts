@@ -1,10 +1,9 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { z } from "zod";
 import { type JudgingOptions, judgingSchema } from "../evaluate/options.js";
-import { flagName } from "../support/flag-name.js";
-import { commaList } from "./comma-list.js";
-import { showProgress } from "./progress.js";
-import { addPredictionFlags, addReadFlags, predictionOptionsFrom, readOptionsFrom } from "./read-flags.js";
+import { flagName } from "../support/text.js";
+import { showProgress } from "./print.js";
+import { addPredictionFlags, addReadFlags, commaList, predictionOptionsFrom, readOptionsFrom } from "./read-flags.js";
 
 function optionOf(key: string, field: z.ZodType): Option {
   const { type, description, default: fallback, enum: choices } = z.toJSONSchema(field);

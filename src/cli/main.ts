@@ -1,20 +1,17 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
-import { printable } from "../support/printable.js";
+import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
-import { addAuditCommand } from "./audit.js";
-import { addCleanCommand } from "./clean.js";
+import { addAuditCommand, addCleanCommand } from "./audit.js";
 import { addCompareCommand } from "./compare.js";
 import { addEvaluateCommand } from "./evaluate.js";
 import { addPredictCommand } from "./predict.js";
-import { endProgress } from "./progress.js";
-import { addReportCommand } from "./report.js";
+import { endProgress } from "./print.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
-import { addSlurmJobCommand } from "./slurm-job.js";
 import { addStatusCommand } from "./status.js";
-import { addStudyCommand } from "./study.js";
+import { addReportCommand, addSlurmJobCommand, addStudyCommand } from "./study.js";
 import { addTrainCommand } from "./train.js";
 
 const program = new Command("vulnassay")

@@ -1,9 +1,9 @@
+import { existsSync } from "node:fs";
 import { type Command, Option, type OptionValues } from "commander";
 import type { ColumnChoices } from "../data/layouts.js";
 import { INVALID_RULES, MATCH_RULES, type PredictionOptions, SCORE_KINDS } from "../data/predictions/options.js";
 import type { ReadOptions } from "../data/read-file.js";
-import { commaList } from "./comma-list.js";
-import { showProgress } from "./progress.js";
+import { showProgress } from "./print.js";
 
 const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
   func: "the function's code",
@@ -59,4 +59,9 @@ export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
     match,
     columns: { idx: predictionIdxColumn, score: scoreColumn, flag: flagColumn },
   };
+}
+
+/** Parses a flag that takes a comma list and may be repeated. A path that exists is one item, whatever commas it has. */
+export function commaList(list: string, earlier: string[] = []): string[] {
+  return [...earlier, ...(existsSync(list) ? [list] : list.split(",").flatMap((item) => item.trim() || []))];
 }

@@ -6,8 +6,8 @@ import { isSourceName } from "../scan/read-source.js";
 import { DEFAULT_TOP, SCAN_SETTINGS, scan } from "../scan/scan.js";
 import { SETTINGS } from "../study/settings.js";
 import { InputError } from "../support/errors.js";
-import { flagName } from "../support/flag-name.js";
-import { endProgress, showProgress } from "./progress.js";
+import { flagName } from "../support/text.js";
+import { endProgress, showProgress } from "./print.js";
 
 const number = (text: string) => (text.trim() === "" ? Number.NaN : Number(text));
 

@@ -1,9 +1,8 @@
 import type { Command, OptionValues } from "commander";
 import type { ReadOptions } from "../data/read-file.js";
 import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../study/settings.js";
-import { flagName } from "../support/flag-name.js";
-import { commaList } from "./comma-list.js";
-import { addReadFlags, readOptionsFrom } from "./read-flags.js";
+import { flagName } from "../support/text.js";
+import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
 
 interface FlagOptions {
   /** Whether axes take comma lists. */

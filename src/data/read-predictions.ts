@@ -10,7 +10,7 @@ import type { DataFile, Label } from "./row.js";
 export type { PredictionOptions };
 
 /** One detector's output, in the data's row order. */
-export interface Predictions extends Values {
+export interface PredictionsFile extends Values {
   matchedBy: Matching["matchedBy"];
   /** What was inferred about the file, for the user to check. */
   notes: string[];
@@ -21,7 +21,7 @@ export async function readPredictions(
   path: string,
   data: DataFile,
   options: PredictionOptions = {},
-): Promise<Predictions> {
+): Promise<PredictionsFile> {
   const ids = new Set(data.rows.map(keyOf));
   const context: Context = { options, answerOf: answerReader(options), ids, rowCount: data.rows.length, notes: [] };
   const table = await readTable(path, context);

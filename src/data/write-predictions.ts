@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
-import { atomicWrite } from "../support/atomic-write.js";
 import { RunError } from "../support/errors.js";
+import { atomicWrite } from "../support/files.js";
 
 /**
  * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header, at full precision.

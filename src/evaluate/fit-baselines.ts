@@ -1,11 +1,11 @@
 import { readDataFile } from "../data/read-file.js";
 import type { DataFile, LabelledRow } from "../data/row.js";
+import { BASELINE_NAMES, fitBaseline } from "../detectors/linear/baselines.js";
 import { isConstant } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
 import { classSizes, rocAuc, rocCurve } from "../metrics/ranking.js";
 import { mean } from "../metrics/statistics.js";
 import { resamplingUnits } from "../metrics/units.js";
-import { BASELINE_NAMES, fitBaseline } from "../model/baselines/baselines.js";
 import { margins } from "../records/logits.js";
 import { scoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { describeOverlap } from "../audit/describe-overlap.js";
+import { describeOverlap } from "../audit/extra-overlap.js";
 import { auditSchema, type ExtraOverlap } from "../records/audit.js";
 import { studyFiles } from "../records/study-record.js";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
 import { type SetSource, unseenPart, wholeSet } from "./set-source.js";
 import type { SavedStudy } from "./study-runs.js";
 

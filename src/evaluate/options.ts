@@ -5,8 +5,8 @@ import { FINDING_KINDS } from "../records/finding-kinds.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
-import { flagName } from "../support/flag-name.js";
 import type { OnProgress } from "../support/progress.js";
+import { flagName } from "../support/text.js";
 
 const PROBABILITY = "expected a probability, from 0 to 1";
 

@@ -1,4 +1,4 @@
-import { type Predictions, readPredictions } from "../data/read-predictions.js";
+import { type PredictionsFile as Predictions, readPredictions } from "../data/read-predictions.js";
 import type { LabelledRow } from "../data/row.js";
 import type { Answers } from "../metrics/answers.js";
 import { logOdds, sigmoid } from "../metrics/calibration.js";

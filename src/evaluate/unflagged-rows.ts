@@ -2,7 +2,7 @@ import type { DataFile, LabelledRow } from "../data/row.js";
 import { auditSchema } from "../records/audit.js";
 import { type FindingKind, isOfKind } from "../records/finding-kinds.js";
 import { InputError, messageOf } from "../support/errors.js";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
 
 export interface Exclusion {
   audit: string;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { withLock } from "../support/claim.js";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
-import { withLock } from "../support/lock.js";
 import type { OnProgress } from "../support/progress.js";
 import { downloadBlob, type RemoteFile, resolvePath } from "./download-blob.js";
 import { blobPath, cachedFile, lockPath, noteAbsent, placeInSnapshot, type RepoFile } from "./hub-cache.js";

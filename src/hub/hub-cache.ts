@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { atomicWrite, partialPath } from "../support/atomic-write.js";
 import { InputError } from "../support/errors.js";
+import { atomicWrite, partialPath } from "../support/files.js";
 import { hubCacheFolder } from "./hub-settings.js";
 
 export interface Repo {

@@ -1,5 +1,5 @@
 import type { Precision } from "../records/run-settings.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import {
   bmm,
   cast,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
 
 export interface EncoderConfig {
   family: "roberta" | "bert";

@@ -1,6 +1,6 @@
 import type { Precision } from "../records/run-settings.js";
 import { noGrad } from "../torch/autograd.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import * as ops from "../torch/ops.js";
 import { scoped, type Tensor, tensor } from "../torch/tensor.js";
 import { ATTENTION, type Attend, type AttentionName, chooseAttention } from "./attention.js";

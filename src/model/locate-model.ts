@@ -8,7 +8,7 @@ import { MODEL_RECORD_FILE } from "../records/model-record.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { hashFile, hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
-import { TOKENIZER_SETTINGS_FILES, VOCABULARY_FILE_SETS } from "../text/read-tokenizer.js";
+import { TOKENIZER_SETTINGS_FILES, VOCABULARY_FILE_SETS } from "../tokenizer/read-tokenizer.js";
 import { readEncoderConfig } from "./encoder-config.js";
 
 export interface ModelFiles {

@@ -1,6 +1,6 @@
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { loadTokenizer, type Tokenizer } from "../text/tokenizer.js";
+import { loadTokenizer, type Tokenizer } from "../tokenizer/tokenizer.js";
 import { type EncoderConfig, maxInputLength, readEncoderConfig } from "./encoder-config.js";
 import { hasHead, readWeights } from "./encoder-weights.js";
 import { locateModel } from "./locate-model.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { atomicWriteJson } from "../support/atomic-write.js";
+import { atomicWriteJson } from "../support/files.js";
 import type { PreparedEncoder } from "./prepare-encoder.js";
 
 const ARCHITECTURES = { roberta: "RobertaForSequenceClassification", bert: "BertForSequenceClassification" };

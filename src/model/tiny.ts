@@ -1,6 +1,6 @@
 import { Random } from "../support/random.js";
-import type { Tokenizer } from "../text/tokenizer.js";
-import { trainTokenizer } from "../text/train-tokenizer.js";
+import type { Tokenizer } from "../tokenizer/tokenizer.js";
+import { trainTokenizer } from "../tokenizer/train-tokenizer.js";
 import { type EncoderConfig, parseEncoderConfig } from "./encoder-config.js";
 
 /** The built-in RoBERTa that is trained from scratch. */

@@ -1,5 +1,6 @@
 import { InputError } from "../support/errors.js";
-import { CHECK_NAMES, type CheckName, type Finding } from "./audit.js";
+import type { Audit, Finding } from "./audit.js";
+import { CHECK_NAMES, type CheckName } from "./audit.js";
 
 /** What findings are chosen by: a check's name, a scope, or `all`. */
 export const FINDING_KINDS = [...CHECK_NAMES, "leak", "overlap", "all"] as const;
@@ -23,4 +24,12 @@ export function checksFor(kinds: readonly FindingKind[]): CheckName[] {
   const joining: CheckName[] = ["duplicate", "near-duplicate", "shared-commit"];
   const scoped = kinds.includes("leak") || kinds.includes("overlap");
   return CHECK_NAMES.filter((check) => isOfKind({ check }, kinds) || (scoped && joining.includes(check)));
+}
+
+/** The findings that fail a gate on `kinds`. A kind that the audit had to skip is an error, never a pass. */
+export function failingFindings(audit: Audit, kinds: readonly FindingKind[]): Finding[] {
+  const chosen = parseKinds(kinds);
+  const skip = audit.skipped.find(({ check }) => chosen.some((kind) => kind === check));
+  if (skip) throw new InputError(`Cannot fail on ${skip.check}, which was skipped: ${skip.reason}.`);
+  return audit.findings.filter((finding) => isOfKind(finding, chosen));
 }

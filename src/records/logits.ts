@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { atomicWrite } from "../support/atomic-write.js";
 import { InputError } from "../support/errors.js";
+import { atomicWrite } from "../support/files.js";
 
 /** [rows, 2] in row order: the benign logit, then the vulnerable one. */
 export type Logits = Float64Array;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
 import { judgementSchema } from "./judgement.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";

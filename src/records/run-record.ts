@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { runScoresSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";

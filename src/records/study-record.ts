@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
-import { readJson } from "../support/read-json.js";
+import { readJson } from "../support/files.js";
+import { pairExcerptSchema } from "./excerpt.js";
 import { inputFileSchema } from "./run-record.js";
+import type { StrategyName } from "./run-settings.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { type ScoredRows, scoredRowsSchema } from "./scored-rows.js";
 import { scoringOptionsSchema } from "./scores.js";
@@ -70,4 +72,41 @@ export async function readStudyRows(folder: string, study: StudyRecord): Promise
     if (set !== "train") rows[set] = await readJson(studyFiles(folder).rows(set), scoredRowsSchema);
   }
   return rows;
+}
+
+/** What a dry run reports. */
+export interface StudyPlan extends Pick<StudyRecord, "preset" | "data" | "notes"> {
+  /** The grid's cells, and how many of them have to be trained. */
+  plan: { runs: number; distinct: number };
+  /** The values of each axis. */
+  grid: Record<string, (string | number)[]>;
+  /** Groups of strategies that are one run on this training set. */
+  sameStrategies: StrategyName[][];
+  baselineNames: string[];
+  estimate?: Estimate;
+}
+
+/** The time of all the distinct runs, from steps measured on this machine. */
+export interface Estimate {
+  seconds: number;
+  device: string;
+  precision: string;
+  jobs: number;
+}
+
+/** The text of a pair that a run got wrong, as that run read it. */
+const storedPairSchema = z.object({
+  run: z.string(),
+  /** Of the scored file, in which `vulnerable` is the position of the pair's vulnerable row. */
+  sha256: z.string(),
+  vulnerable: z.int(),
+  excerpt: pairExcerptSchema,
+});
+export type StoredPair = z.infer<typeof storedPairSchema>;
+
+const wrongPairsSchema = z.object({ formatVersion, pairs: z.array(storedPairSchema) });
+
+export async function readStoredPairs(folder: string): Promise<StoredPair[]> {
+  const path = studyFiles(folder).wrongPairs;
+  return existsSync(path) ? (await readJson(path, wrongPairsSchema)).pairs : [];
 }

@@ -1,4 +1,4 @@
-import { describeOverlap } from "../audit/describe-overlap.js";
+import { describeOverlap } from "../audit/extra-overlap.js";
 import type { Audit, CheckName, Shortcut } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { truncationHeadlines } from "./audit-truncation.js";

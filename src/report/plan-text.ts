@@ -1,6 +1,6 @@
 import { REMEDIES } from "../records/run-settings.js";
-import type { StudyPlan } from "../records/study-plan.js";
-import { flagName } from "../support/flag-name.js";
+import type { StudyPlan } from "../records/study-record.js";
+import { flagName } from "../support/text.js";
 import { formatDuration } from "./format-duration.js";
 import { counted } from "./format-metric.js";
 import { bullets, paragraphs } from "./paragraphs.js";

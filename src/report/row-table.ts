@@ -1,4 +1,4 @@
-import { printable } from "../support/printable.js";
+import { printable } from "../support/text.js";
 import { WIDTH } from "./paragraphs.js";
 import { textTable } from "./text-table.js";
 

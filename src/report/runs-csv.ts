@@ -3,8 +3,8 @@ import { isFinished, readSavedStudy, type StudyRun } from "../evaluate/study-run
 import { encoderSettingsSchema, REMEDY_NAMES } from "../records/run-settings.js";
 import { METRIC_NAMES } from "../records/scores.js";
 import { studyFiles } from "../records/study-record.js";
-import { atomicWrite } from "../support/atomic-write.js";
-import { printable } from "../support/printable.js";
+import { atomicWrite } from "../support/files.js";
+import { printable } from "../support/text.js";
 
 const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
 

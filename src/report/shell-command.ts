@@ -1,4 +1,4 @@
-import { printable } from "../support/printable.js";
+import { printable } from "../support/text.js";
 
 /** A word that a POSIX shell passes on as it is. Bash and zsh decode the escapes of control characters in `$'…'`. */
 function shellWord(word: string): string {

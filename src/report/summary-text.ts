@@ -1,6 +1,6 @@
 import type { BestRow, MeanPairs, SetResult, Summary, TableRow } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
-import { printable } from "../support/printable.js";
+import { printable } from "../support/text.js";
 import { beyondLengthText } from "./beyond-length-text.js";
 import {
   counted,

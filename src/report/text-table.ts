@@ -1,4 +1,4 @@
-import { printable } from "../support/printable.js";
+import { printable } from "../support/text.js";
 
 /** Aligns cells in columns for a terminal. The first `textColumns` are set left and the rest right. */
 export function textTable(header: readonly string[], rows: readonly (readonly string[])[], textColumns = 1): string {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { filesAt, resolveCommit, type StoredFile } from "../git/revision.js";
+import type { FoundFunction } from "../languages/c/find-functions.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import type { FoundFunction } from "./parse/find-functions.js";
-import { LARGEST_SOURCE, parseSource } from "./read-source.js";
-import { filesAt, resolveCommit, type StoredFile } from "./revision.js";
+import { isSourceName, LARGEST_SOURCE, parseSource } from "./read-source.js";
 import type { SourceTree } from "./source-tree.js";
 
 /** A multiset of functions' texts. */
@@ -55,7 +55,8 @@ export class Changes {
     if (!isRepository) throw new InputError(`--since needs a git repository, and ${root} is in none.`);
     const commit = await resolveCommit(root, ref);
     const others = new Set(files.map(({ file }) => file));
-    return new Changes(ref, commit, root, await filesAt(root, commit, { others, onProgress }));
+    const isWanted = (file: string) => isSourceName(file) || others.has(file);
+    return new Changes(ref, commit, root, await filesAt(root, commit, { isWanted, onProgress }));
   }
 
   isUntouched(file: string, bytes: Buffer): boolean {

@@ -1,8 +1,8 @@
+import type { FoundFunction } from "../languages/c/find-functions.js";
 import type { UnparsedFile } from "../records/scan.js";
 import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Changes } from "./changes.js";
-import type { FoundFunction } from "./parse/find-functions.js";
 import { parseSource, readSource } from "./read-source.js";
 import type { SourceTree } from "./source-tree.js";
 

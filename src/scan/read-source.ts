@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
+import { findFunctions, type Parsed } from "../languages/c/find-functions.js";
 import type { SourceFault } from "../records/scan.js";
 import { codeOf } from "../support/errors.js";
-import { findFunctions, type Parsed } from "./parse/find-functions.js";
 
 const SOURCE_NAME = /\.(?:[ch]|cc|hh|[chit]pp|[chit]xx|[ch]\+\+|cppm|inl|tcc|cuh?|ino)$/i;
 export const LARGEST_SOURCE = 16 * 2 ** 20;

@@ -8,10 +8,9 @@ import { type Encoding, wayOf } from "../records/encoding.js";
 import type { EncoderSettings } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
 import { auditHeadlines } from "../report/audit-text.js";
-import { atomicWriteJson } from "../support/atomic-write.js";
+import { withLock } from "../support/claim.js";
+import { atomicWriteJson, readJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
-import { withLock } from "../support/lock.js";
-import { readJson } from "../support/read-json.js";
 import { extraFiles, extraOverlaps, seenFiles } from "./extra-sets.js";
 import type { PreparedStudy } from "./prepare-study.js";
 

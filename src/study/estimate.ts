@@ -1,10 +1,10 @@
 import { tokensIn } from "../model/packed-batch.js";
 import { remediesIn } from "../records/run-settings.js";
-import type { StudyPlan } from "../records/study-plan.js";
+import type { StudyPlan } from "../records/study-record.js";
 import { groupBy } from "../support/group-by.js";
 import { trainingWindows } from "../train/batches.js";
-import { distinctSegments } from "../train/distinct-segments.js";
 import type { LabelledInputs } from "../train/fine-tune.js";
+import { distinctSegments } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, treatmentOf } from "../train/strategies.js";
 import type { Cell } from "./grid.js";
@@ -33,15 +33,12 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
         onProgress?.({ type: "note", message: `Timing ${model} at ${shape}.` });
         const [{ batchSize, trainWindows }] = alike;
         const train = await reader.labelledInputs(data.train, alike[0]);
-        const source = { config: reader.encoder.config, weights: reader.encoder.weights };
+        const { config, weights } = reader.encoder;
         const paces = await Promise.all(
-          lanes.map(({ worker, batchTokens: microBatchTokens }) =>
-            worker.run("measurePace", {
-              source,
-              precision,
-              probe: { train, batchSize, trainWindows, microBatchTokens },
-            }),
-          ),
+          lanes.map(async ({ worker, batchTokens: microBatchTokens }) => {
+            await worker.run("open", { config, weights, precision, seed: 0 });
+            return worker.run("measurePace", { train, batchSize, trainWindows, microBatchTokens });
+          }),
         );
         const ofSet = await setTokens(alike[0], reader, data);
         for (const cell of alike) {

@@ -1,9 +1,9 @@
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { formatDuration } from "../report/format-duration.js";
-import { atomicWrite } from "../support/atomic-write.js";
 import type { Claim } from "../support/claim.js";
 import { messageOf } from "../support/errors.js";
+import { atomicWrite } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import { type Fitted, fitBaselineDetector, fitEncoder } from "./fit-detector.js";
 import type { Run } from "./identity.js";

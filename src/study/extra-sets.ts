@@ -1,5 +1,4 @@
-import { describeOverlap } from "../audit/describe-overlap.js";
-import { extraOverlap, type SeenFiles } from "../audit/extra-overlap.js";
+import { describeOverlap, extraOverlap, type SeenFiles } from "../audit/extra-overlap.js";
 import type { DataFile } from "../data/row.js";
 import type { ExtraOverlap } from "../records/audit.js";
 import type { OnProgress } from "../support/progress.js";

@@ -3,8 +3,8 @@ import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { writeRunsCsv } from "../report/runs-csv.js";
 import { writeStudyReport } from "../report/study/write-study-report.js";
-import { atomicWriteJson } from "../support/atomic-write.js";
-import { withLock } from "../support/lock.js";
+import { withLock } from "../support/claim.js";
+import { atomicWriteJson } from "../support/files.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import { storeWrongPairs } from "./store-wrong-pairs.js";
 

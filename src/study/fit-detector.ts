@@ -1,4 +1,4 @@
-import { fitBaseline, isBaseline } from "../model/baselines/baselines.js";
+import { fitBaseline, isBaseline } from "../detectors/linear/baselines.js";
 import { saveEncoderFiles, weightsPath } from "../model/save-encoder.js";
 import type { Logits } from "../records/logits.js";
 import type { RunRecord } from "../records/run-record.js";
@@ -43,8 +43,14 @@ export async function fitEncoder(
   for (const [set, file] of Object.entries(data.sets)) sets[set] = await reader.inputs(file, settings);
 
   const recipe = { settings, train, valid, microBatchTokens: lane.batchTokens, state };
-  const job = { source: { config, weights }, recipe, sets, saveTo: modelFolder && weightsPath(modelFolder) };
-  const { logits, training } = await lane.worker.run("fineTune", job, onProgress);
+  await lane.worker.run("open", { config, weights, ...settings });
+  const training = await lane.worker.run("fineTune", recipe, onProgress);
+  const logits: Record<string, Logits> = {};
+  for (const [set, inputs] of Object.entries(sets)) {
+    logits[set] = await lane.worker.run("score", { inputs, batchTokens: lane.batchTokens }, onProgress);
+  }
+  if (modelFolder) await lane.worker.run("save", weightsPath(modelFolder));
+  await lane.worker.run("close", null);
   if (modelFolder) await saveEncoderFiles(modelFolder, reader.encoder);
   const { losses, ...totals } = training;
   return {

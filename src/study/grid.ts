@@ -1,5 +1,5 @@
 import { isSampleName } from "../data/sample/sample-dataset.js";
-import { isBaseline } from "../model/baselines/baselines.js";
+import { isBaseline } from "../detectors/linear/baselines.js";
 import { modelSource } from "../model/locate-model.js";
 import { TINY } from "../model/tiny.js";
 import { type EncoderSettings, REMEDY_NAMES } from "../records/run-settings.js";

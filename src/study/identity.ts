@@ -9,9 +9,9 @@ import {
   type StrategyName,
 } from "../records/run-settings.js";
 import { hashOf } from "../support/hash.js";
+import { slug } from "../support/text.js";
 import { treatmentOf } from "../train/strategies.js";
 import { sourceOf } from "./grid.js";
-import { slug } from "./slug.js";
 import type { StudyData } from "./study-data.js";
 
 /** Raise one with any change that alters what its runs compute, so that no older result is reused. */

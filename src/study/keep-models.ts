@@ -6,10 +6,9 @@ import { readLogits } from "../records/logits.js";
 import { runFiles, runRecordSchema } from "../records/run-record.js";
 import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
-import { partialPath } from "../support/atomic-write.js";
 import { codeOf } from "../support/errors.js";
+import { partialPath, readJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
-import { readJson } from "../support/read-json.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import { isFinished } from "./run-folder.js";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { DataFile, Row } from "../data/row.js";
-import { isBaseline, loadBaseline } from "../model/baselines/baselines.js";
+import { isBaseline, loadBaseline } from "../detectors/linear/baselines.js";
 import { maxInputLength } from "../model/encoder-config.js";
 import { type PreparedEncoder, prepareEncoder } from "../model/prepare-encoder.js";
 import { TINY } from "../model/tiny.js";
@@ -79,8 +79,8 @@ export async function loadDetector(
       const lane = await workers.lane(0);
       const precision = settings.precision === "auto" ? scoringPrecision(lane, trained?.precision) : settings.precision;
       const { config, weights } = encoder;
-      const job = { source: { config, weights }, precision, inputs, batchTokens: lane.batchTokens };
-      const logits = await lane.worker.run("score", job, onProgress);
+      await lane.worker.run("open", { config, weights, precision, seed: 0 });
+      const logits = await lane.worker.run("score", { inputs, batchTokens: lane.batchTokens }, onProgress);
       return vulnerableComesFirst(encoder) ? logits.map((_, index) => logits[index ^ 1]) : logits;
     } finally {
       await workers.close();

@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
+import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import { testSet } from "../evaluate/basis.js";
 import { type Judged, judge } from "../evaluate/judge.js";
 import { tunedAnswers, validationOf } from "../evaluate/score-run.js";
 import { flagsAt } from "../metrics/confusion.js";
 import { rocAuc } from "../metrics/ranking.js";
-import { BASELINE_NAMES } from "../model/baselines/baselines.js";
 import { bootstrapOptionsSchema } from "../records/judgement.js";
 import { type Logits, margins, readLogits } from "../records/logits.js";
 import type { MeasuredFigures } from "../records/model-record.js";

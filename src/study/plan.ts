@@ -1,7 +1,7 @@
 import type { ReadOptions } from "../data/read-file.js";
-import { BASELINE_NAMES } from "../model/baselines/baselines.js";
+import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import { REMEDY_NAMES } from "../records/run-settings.js";
-import type { StudyPlan } from "../records/study-plan.js";
+import type { StudyPlan } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";

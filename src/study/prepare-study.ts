@@ -1,19 +1,19 @@
 import { join } from "node:path";
-import { BASELINE_NAMES } from "../model/baselines/baselines.js";
+import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import type { Precision, RunSettings } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { type StudyRecord, studyFiles } from "../records/study-record.js";
 import type { Claim } from "../support/claim.js";
-import { withLock } from "../support/lock.js";
+import { withLock } from "../support/claim.js";
 import type { OnProgress } from "../support/progress.js";
+import { slug } from "../support/text.js";
 import type { RunContext } from "./execute-run.js";
 import { identify, type Run } from "./identity.js";
 import type { Design } from "./plan.js";
 import { hubRevisions, prepareReaders, type Reader } from "./readers.js";
 import { toFlags } from "./resolve-settings.js";
 import { SETTING_ENTRIES, type Settings } from "./settings.js";
-import { slug } from "./slug.js";
 import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
 
 export interface PreparedStudy extends RunContext {

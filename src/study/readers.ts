@@ -1,13 +1,13 @@
 import { isAbsolute } from "node:path";
 import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
+import { textsAs } from "../languages/row-texts.js";
 import { checkMaxLength, type PreparedEncoder, prepareEncoder, prepareTiny } from "../model/prepare-encoder.js";
 import { TINY } from "../model/tiny.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { textsAs } from "../text/row-texts.js";
-import { type TokenTable, tokenize } from "../text/tokenize.js";
+import { type TokenTable, tokenize } from "../tokenizer/tokenize.js";
 import type { LabelledInputs } from "../train/fine-tune.js";
 import type { Inputs } from "../train/inputs.js";
 import { type Cell, sourceOf } from "./grid.js";

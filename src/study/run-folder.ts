@@ -3,8 +3,8 @@ import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type RunFailure, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { atomicWriteJson, isPartial } from "../support/atomic-write.js";
 import { Claim, isClaimed, isClaimFile } from "../support/claim.js";
+import { atomicWriteJson, isPartial } from "../support/files.js";
 
 export function isFinished(runFolder: string): boolean {
   return existsSync(runFiles(runFolder).record);

@@ -3,10 +3,10 @@ import { hostname } from "node:os";
 import { type RunProgress, readRunProgress, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { formatDuration } from "../report/format-duration.js";
-import { atomicWriteJson, explainWriteError } from "../support/atomic-write.js";
 import { InputError, messageOf, RunError } from "../support/errors.js";
-import { printable } from "../support/printable.js";
+import { atomicWriteJson, explainWriteError } from "../support/files.js";
 import type { ProgressEvent } from "../support/progress.js";
+import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
 import type { Run } from "./identity.js";
 

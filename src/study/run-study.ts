@@ -1,7 +1,7 @@
 import { studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { InputError } from "../support/errors.js";
-import { flagName } from "../support/flag-name.js";
+import { flagName } from "../support/text.js";
 import { auditStudy } from "./audit-study.js";
 import { finishStudy } from "./finish-study.js";
 import { type BestModel, bestModels, pruneModels, savedModelOf } from "./keep-models.js";

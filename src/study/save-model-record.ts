@@ -5,8 +5,7 @@ import { type ModelRecord, modelRecordPath, readModelRecord } from "../records/m
 import { type RunRecord, runFiles, runRecordSchema } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { atomicWriteJson } from "../support/atomic-write.js";
-import { readJson } from "../support/read-json.js";
+import { atomicWriteJson, readJson } from "../support/files.js";
 import { type MeasureOptions, measureModel } from "./measure-model.js";
 
 /** Writes what a run's saved model must know of itself, as `record` scores it. */

@@ -5,7 +5,7 @@ import { margins, writeLogits } from "../records/logits.js";
 import { type RunRecord, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { atomicWrite, atomicWriteJson } from "../support/atomic-write.js";
+import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { version } from "../support/version.js";
 import type { Fitted } from "./fit-detector.js";
 import type { Run } from "./identity.js";

@@ -1,10 +1,10 @@
-import { isBaseline } from "../model/baselines/baselines.js";
+import { isBaseline } from "../detectors/linear/baselines.js";
 import { prepareEncoder } from "../model/prepare-encoder.js";
 import { TINY } from "../model/tiny.js";
-import { cacheFolder } from "../support/cache-folder.js";
 import { InputError } from "../support/errors.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import { cacheFolder } from "../support/files.js";
 import type { Engine } from "../torch/engine/prepare-engine.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import type { DeviceCheck } from "../train/check-device.js";
 import { gridOf } from "./grid.js";
 import type { StudyOptions } from "./plan.js";

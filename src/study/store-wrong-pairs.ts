@@ -1,10 +1,9 @@
 import { pairExcerpt } from "../audit/pair-excerpt.js";
 import { rowTexts } from "../data/commit-context.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { studyFiles } from "../records/study-record.js";
+import { readStoredPairs, studyFiles } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
-import { readStoredPairs } from "../records/wrong-pairs.js";
-import { atomicWriteJson } from "../support/atomic-write.js";
+import { atomicWriteJson } from "../support/files.js";
 import { encodingOf } from "./audit-study.js";
 import type { PreparedStudy } from "./prepare-study.js";
 

@@ -7,8 +7,8 @@ import { sampleDataset } from "../data/sample/sample-dataset.js";
 import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
+import { slug } from "../support/text.js";
 import type { Settings } from "./settings.js";
-import { slug } from "./slug.js";
 
 export interface StudyData {
   dataset: Dataset;

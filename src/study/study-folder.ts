@@ -2,10 +2,9 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { readStudyRecord, type StudyRecord, studyFiles } from "../records/study-record.js";
-import { atomicWrite, atomicWriteJson, isPartial } from "../support/atomic-write.js";
-import { Claim, isClaimed, isClaimFile } from "../support/claim.js";
+import { Claim, isClaimed, isClaimFile, withLock } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
-import { withLock } from "../support/lock.js";
+import { atomicWrite, atomicWriteJson, isPartial } from "../support/files.js";
 import { isFinished } from "./run-folder.js";
 import type { StudyData } from "./study-data.js";
 

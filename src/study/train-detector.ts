@@ -5,7 +5,7 @@ import { type RunRecord, runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { scoringOptionsSchema } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
-import { flagName } from "../support/flag-name.js";
+import { flagName } from "../support/text.js";
 import { executeRun } from "./execute-run.js";
 import { warnOfOverlaps } from "./extra-sets.js";
 import { modelsOf } from "./grid.js";

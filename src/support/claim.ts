@@ -3,8 +3,8 @@ import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, rmS
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { explainWriteError } from "./atomic-write.js";
 import { codeOf } from "./errors.js";
+import { explainWriteError } from "./files.js";
 import { hasEnded, OWN_MARK } from "./process-mark.js";
 
 const HEARTBEAT_MS = 5000;
@@ -105,5 +105,22 @@ export class Claim {
     held.delete(this.file);
     updateHeart();
     rmSync(this.file, { force: true });
+  }
+}
+
+const POLL_MS = 250;
+
+/** Runs `work` while no other process holds the lock on `path`. `onWait` is called once if it has to wait. */
+export async function withLock<T>(path: string, work: () => Promise<T>, onWait?: () => void): Promise<T> {
+  let claim = await Claim.exclusive(path);
+  if (!claim) onWait?.();
+  while (!claim) {
+    await sleep(POLL_MS);
+    claim = await Claim.exclusive(path);
+  }
+  try {
+    return await work();
+  } finally {
+    claim.release();
   }
 }

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { InputError } from "../support/errors.js";
 import { bridge } from "./bridge.js";
-import type { DeviceInfo } from "./device-info.js";
 import { cast, full } from "./ops.js";
 import { call, scoped, tensor } from "./tensor.js";
 
@@ -42,4 +41,14 @@ function runsFlashAttention(device: string): boolean {
   } catch {
     return false;
   }
+}
+
+export interface DeviceInfo {
+  /** `cpu`, `mps` or `cuda:N`. */
+  name: string;
+  threads: number;
+  /** Whether it has variable-length flash attention. */
+  flashAttention: boolean;
+  /** The fastest precision that it trains in. */
+  precision: "fp32" | "bf16" | "fp16";
 }

@@ -4,7 +4,7 @@ import { completeWeights } from "../model/encoder-weights.js";
 import { tinyConfig } from "../model/tiny.js";
 import { PRECISIONS, type Precision } from "../records/run-settings.js";
 import { Random } from "../support/random.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import { scoped } from "../torch/tensor.js";
 import { Optimizer } from "./optimizer.js";
 import { CROSS_ENTROPY, type LossShape } from "./strategies.js";

@@ -2,16 +2,17 @@ import { setImmediate as yieldToEvents } from "node:timers/promises";
 import type { Encoder } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
 import type { EncoderSettings } from "../records/run-settings.js";
+import { RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
 import { bridge } from "../torch/bridge.js";
+import { stack } from "../torch/ops.js";
 import type { Tensor } from "../torch/tensor.js";
-import { batchesOf } from "./batches.js";
+import { scoped } from "../torch/tensor.js";
+import { batchesOf, learningRate } from "./batches.js";
 import { bestEpoch, epochScore, Snapshot } from "./best-epoch.js";
 import type { Inputs } from "./inputs.js";
-import { drainLosses } from "./loss-log.js";
 import { Optimizer } from "./optimizer.js";
-import { learningRate } from "./schedule.js";
 import { scoreInputs } from "./score-inputs.js";
 import { classCounts, resample, treatmentOf } from "./strategies.js";
 import { trainStep } from "./train-step.js";
@@ -91,4 +92,20 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
   optimizer.release();
   const keptEpoch = best ? bestEpoch(state.epochScores) : settings.epochs;
   return { losses: state.losses, rows: rows.length, tokens, keptEpoch };
+}
+
+/** Appends losses that are still on the device to `losses`, in one transfer, and fails on one that is not finite. */
+export function drainLosses(pending: Tensor[], losses: number[]): void {
+  if (pending.length === 0) return;
+  const values = scoped(() => stack(pending).toFloats());
+  for (const loss of pending.splice(0)) loss.release();
+  for (const value of values) {
+    if (!Number.isFinite(value)) {
+      throw new RunError(
+        `Training diverged: the loss of step ${losses.length + 1} is ${value}, which is not finite. ` +
+          "Try a lower --lr, some --warmup-steps or --precision fp32.",
+      );
+    }
+    losses.push(value);
+  }
 }

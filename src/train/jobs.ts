@@ -2,11 +2,11 @@ import { writeSafetensors } from "../model/checkpoint/safetensors.js";
 import { Encoder } from "../model/encoder.js";
 import type { EncoderConfig } from "../model/encoder-config.js";
 import { completeWeights, readWeights, storedName } from "../model/encoder-weights.js";
-import type { Logits } from "../records/logits.js";
 import type { Precision } from "../records/run-settings.js";
+import { RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { bridge } from "../torch/bridge.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import { checkDevice } from "./check-device.js";
 import { fineTune, type Recipe } from "./fine-tune.js";
 import { type Inputs, rowCount } from "./inputs.js";
@@ -22,68 +22,54 @@ export interface EncoderSource {
   config: EncoderConfig;
   /** The checkpoint; null starts from nothing. */
   weights: string | null;
+  /** Starts the weights that the checkpoint lacks. */
+  seed: number;
+  precision: Precision;
 }
 
-/** A job that fails ends its worker, so tensors need releasing only on success. */
-async function withEncoder<T>(
-  { config, weights }: EncoderSource,
-  { seed, precision }: { seed: number; precision: Precision },
-  device: DeviceInfo,
-  work: (encoder: Encoder) => Promise<T> | T,
-): Promise<T> {
-  const stored = weights ? await readWeights(weights, config) : new Map();
-  const encoder = new Encoder(config, completeWeights(stored, config, seed), { device, precision });
-  const result = await work(encoder);
-  encoder.release();
-  // The allocator keeps freed memory from step to step. Kept from run to run, its holes would add up.
-  bridge.returnFreeMemory();
-  return result;
+/** The encoder that the worker has open. A job that fails ends its worker, so it needs releasing only on success. */
+let opened: Encoder | null = null;
+let openedAt = 0;
+
+function encoder(): Encoder {
+  if (!opened) throw new RunError("The engine's process ended while it held the model. Run the same command again.");
+  return opened;
 }
 
-function scoreSet(encoder: Encoder, inputs: Inputs, batchTokens: number, task: string, onProgress: OnProgress) {
-  const total = rowCount(inputs);
-  return scoreInputs(encoder, inputs, batchTokens, (done) =>
-    onProgress({ type: "progress", task, done, total, unit: "rows" }),
-  );
-}
-
-/** What a worker can be asked to do. */
+/** What a worker can be asked to do. Those between `open` and `close` act on the open encoder. */
 export const JOBS = {
   describe: async (_: null, { device }: JobContext) => device,
 
-  fineTune: (
-    job: { source: EncoderSource; recipe: Recipe; sets: Record<string, Inputs>; saveTo: string | null },
-    { device, onProgress }: JobContext,
-  ) =>
-    withEncoder(job.source, job.recipe.settings, device, async (encoder) => {
-      const training = await fineTune(encoder, job.recipe, onProgress);
-      const logits: Record<string, Logits> = {};
-      for (const [set, inputs] of Object.entries(job.sets)) {
-        logits[set] = await scoreSet(encoder, inputs, job.recipe.microBatchTokens, `scoring ${set}`, onProgress);
-      }
-      if (job.saveTo) {
-        const named = [...encoder.weights()].map(([name, value]) => [storedName(name, encoder.config), value] as const);
-        await writeSafetensors(job.saveTo, new Map(named));
-      }
-      return { training, logits };
-    }),
+  checkDevice: async (_: null, { device }: JobContext) => checkDevice(device),
 
-  score: (
-    job: { source: EncoderSource; precision: Precision; inputs: Inputs; batchTokens: number },
-    { device, onProgress }: JobContext,
-  ) =>
-    withEncoder(job.source, { seed: 0, precision: job.precision }, device, (encoder) =>
-      scoreSet(encoder, job.inputs, job.batchTokens, "scoring", onProgress),
-    ),
-
-  measurePace: (job: { source: EncoderSource; precision: Precision; probe: PaceProbe }, { device }: JobContext) => {
-    const startedAt = performance.now();
-    return withEncoder(job.source, { seed: 0, precision: job.precision }, device, (encoder) =>
-      measurePace(encoder, job.probe, startedAt),
-    );
+  async open({ config, weights, seed, precision }: EncoderSource, { device }: JobContext) {
+    opened?.release();
+    openedAt = performance.now();
+    const stored = weights ? await readWeights(weights, config) : new Map();
+    opened = new Encoder(config, completeWeights(stored, config, seed), { device, precision });
   },
 
-  checkDevice: async (_: null, { device }: JobContext) => checkDevice(device),
+  fineTune: (recipe: Recipe, { onProgress }: JobContext) => fineTune(encoder(), recipe, onProgress),
+
+  score: ({ inputs, batchTokens }: { inputs: Inputs; batchTokens: number }, { onProgress }: JobContext) =>
+    scoreInputs(encoder(), inputs, batchTokens, (done) =>
+      onProgress({ type: "progress", task: "scoring", done, total: rowCount(inputs), unit: "rows" }),
+    ),
+
+  save(path: string) {
+    const { config } = encoder();
+    const named = [...encoder().weights()].map(([name, value]) => [storedName(name, config), value] as const);
+    return writeSafetensors(path, new Map(named));
+  },
+
+  measurePace: async (probe: PaceProbe) => measurePace(encoder(), probe, openedAt),
+
+  async close(_: null) {
+    opened?.release();
+    opened = null;
+    // The allocator keeps freed memory from step to step. Kept from run to run, its holes would add up.
+    bridge.returnFreeMemory();
+  },
 };
 
 export type JobName = keyof typeof JOBS;

@@ -3,8 +3,8 @@ import type { Encoder } from "../model/encoder.js";
 import { splitByTokens, tokensIn } from "../model/packed-batch.js";
 import type { Logits } from "../records/logits.js";
 import { RunError } from "../support/errors.js";
-import { distinctSegments } from "./distinct-segments.js";
 import type { Inputs } from "./inputs.js";
+import { distinctSegments } from "./inputs.js";
 import { poolScores } from "./pooling.js";
 
 /** The logits of every row, from all its windows in batches of similar length. `onRows` gets the share done, as rows. */

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { InputError, messageOf, RunError } from "../support/errors.js";
 import { bridge } from "../torch/bridge.js";
-import type { DeviceInfo } from "../torch/device-info.js";
+import type { DeviceInfo } from "../torch/open-device.js";
 import { openDevice } from "../torch/open-device.js";
 import { JOBS, type JobContext } from "./jobs.js";
 import type { WorkerReply, WorkerRequest } from "./worker.js";

@@ -36,7 +36,7 @@ const LESS_MEMORY =
 /** The child process that owns a device. It starts on first use, runs one job at a time and ends after a failure. */
 export class Worker {
   private child: ChildProcess | null = null;
-  /** The end of what the latest job wrote to stderr. */
+  /** The end of what it wrote to stderr since it opened its encoder. */
   log = "";
 
   constructor(
@@ -50,7 +50,7 @@ export class Worker {
     input: JobInput<Name>,
     onProgress?: OnProgress,
   ): Promise<JobOutput<Name>> {
-    this.log = "";
+    if (name === "open") this.log = "";
     try {
       return (await this.request({ name, input }, onProgress)) as JobOutput<Name>;
     } catch (error) {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chanceError } from "../../src/audit/shortcuts/chance-error.js";
+import { chanceError } from "../../src/audit/shortcuts/measure-shortcuts.js";
 
 it("gives pairs the spread of ROC-AUC over every way to swap their labels", () => {
   const scores = [1, 2, 2, 5, 7, 7, 3, 9];

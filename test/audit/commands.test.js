@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { auditSchema } from "../../src/records/audit.js";
-import { trainTokenizer } from "../../src/text/train-tokenizer.js";
+import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { func, pair, writeDataset } from "./datasets.js";

@@ -7,7 +7,7 @@ import { editDistance } from "../../src/audit/edit-distance.js";
 import { combineEncodings } from "../../src/audit/encodings.js";
 import { pairExcerpt } from "../../src/audit/pair-excerpt.js";
 import { pairSimilarities } from "../../src/audit/pair-similarity.js";
-import { trainTokenizer } from "../../src/text/train-tokenizer.js";
+import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { fixture, scratch } from "../harness/files.js";
 import { benign, dataset, func, pair, vulnerable } from "./datasets.js";
 

@@ -5,7 +5,7 @@ import { summarizeStudy } from "../../dist/evaluate/summarize-study.js";
 import { PAPER_STRATEGIES } from "../../dist/records/run-settings.js";
 import { scoredRows } from "../../dist/records/scored-rows.js";
 import { storeWrongPairs } from "../../dist/study/store-wrong-pairs.js";
-import { trainTokenizer } from "../../dist/text/train-tokenizer.js";
+import { trainTokenizer } from "../../dist/tokenizer/train-tokenizer.js";
 import { encoder, noisyLogits, saveStudy } from "./saved-study.js";
 
 export const PAPER_GRID = {

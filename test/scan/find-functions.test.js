@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findFunctions } from "../../src/scan/parse/find-functions.js";
+import { findFunctions } from "../../src/languages/c/find-functions.js";
 
 const spans = ({ functions }) => functions.map(({ name, line, endLine }) => `${name} ${line}-${endLine}`);
 

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { trainTokenizer } from "../../src/text/train-tokenizer.js";
+import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { cli } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
 import { QUICK, toyData } from "../harness/toy-data.js";

@@ -7,7 +7,7 @@ import { Claim, isClaimed } from "../../src/support/claim.js";
 import { scratch } from "../harness/files.js";
 import { until } from "../harness/studies.js";
 
-const LOCK = new URL("../../dist/support/lock.js", import.meta.url);
+const LOCK = new URL("../../dist/support/claim.js", import.meta.url);
 
 function inProcess(code, path) {
   const script = `import fs from "node:fs"; import { withLock } from "${LOCK}"; const path = process.argv[1]; ${code}`;

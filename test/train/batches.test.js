@@ -3,10 +3,10 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readDataFile } from "../../src/data/read-file.js";
 import { Reader } from "../../src/study/readers.js";
-import { loadTokenizer } from "../../src/text/tokenizer.js";
-import { sampleWindows } from "../../src/text/windows.js";
+import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
+import { sampleWindows } from "../../src/tokenizer/windows.js";
 import { batchesOf } from "../../src/train/batches.js";
-import { distinctSegments } from "../../src/train/distinct-segments.js";
+import { distinctSegments } from "../../src/train/inputs.js";
 import { TEST_DATA } from "../harness/files.js";
 import { inputsOf } from "../harness/token-inputs.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { packBatch, splitByTokens } from "../../src/model/packed-batch.js";
-import { epochBatches, learningRate } from "../../src/train/schedule.js";
+import { epochBatches, learningRate } from "../../src/train/batches.js";
 import { resample, treatmentOf } from "../../src/train/strategies.js";
 
 const seeded = { seed: 1, numRuns: 100 };

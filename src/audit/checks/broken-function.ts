@@ -1,4 +1,4 @@
-import { Lexer } from "../../text/lexer.js";
+import { Lexer } from "../../languages/c/lexer.js";
 import { ownEntries } from "../corpus.js";
 import type { Check } from "./check.js";
 

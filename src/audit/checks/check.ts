@@ -1,6 +1,5 @@
-import { groupBy } from "../../support/group-by.js";
+import { groupBy, groupKnown } from "../../support/group-by.js";
 import { type Corpus, type Entry, PARTS, type Pair, type Part } from "../corpus.js";
-import { groupKnown } from "../group-known.js";
 
 /** A finding, before its rows are named. */
 export interface Flag {

@@ -1,5 +1,5 @@
+import { groupKnown } from "../../support/group-by.js";
 import type { Entry } from "../corpus.js";
-import { groupKnown } from "../group-known.js";
 import { type Check, type Flag, flagBetweenParts, sameCode } from "./check.js";
 
 /** The same code in two splits, or twice with one label in one split. Both labels in one split are a conflict. */

@@ -1,5 +1,5 @@
+import { functionName } from "../../languages/c/function-name.js";
 import type { Pair } from "../corpus.js";
-import { functionName } from "../function-name.js";
 import { resemblance } from "../similar-sets.js";
 import { trivialChanges } from "../trivial-changes.js";
 import { type Check, flagPairs, lacksPairs } from "./check.js";

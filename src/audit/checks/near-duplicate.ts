@@ -1,6 +1,5 @@
-import { groupBy } from "../../support/group-by.js";
+import { groupBy, groupKnown } from "../../support/group-by.js";
 import { type Corpus, type Entry, PARTS } from "../corpus.js";
-import { groupKnown } from "../group-known.js";
 import { MIN_JACCARD, resemblance, SimilarSets } from "../similar-sets.js";
 import type { Check, Flag } from "./check.js";
 

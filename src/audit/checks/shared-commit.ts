@@ -1,4 +1,4 @@
-import { groupKnown } from "../group-known.js";
+import { groupKnown } from "../../support/group-by.js";
 import { type Check, flagBetweenParts } from "./check.js";
 
 export const sharedCommit: Check = {

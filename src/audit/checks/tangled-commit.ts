@@ -1,5 +1,5 @@
+import { groupKnown } from "../../support/group-by.js";
 import { type Corpus, ownEntries } from "../corpus.js";
-import { groupKnown } from "../group-known.js";
 import type { Check } from "./check.js";
 
 const MIN_FUNCTIONS = 5;

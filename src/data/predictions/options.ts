@@ -1,3 +1,18 @@
+/**
+ * What one run of a detector says of each row, in the data's order.
+ * - `probability` and `percent`: of being vulnerable, from 0 to 1 and from 0 to 100.
+ * - `logit`: the log-odds of it.
+ * - `any-scale`: numbers that only rank the rows, the higher the likelier.
+ * - `hard`: 1 for vulnerable and 0 for benign.
+ */
+export interface Predictions {
+  kind: "probability" | "percent" | "logit" | "any-scale" | "hard";
+  /** NaN where the row is unanswered. */
+  scores: Float64Array;
+  /** The detector's own flags, where it gives them beside its scores. */
+  flags: Uint8Array | null;
+}
+
 export const SCORE_KINDS = ["probability", "logit", "confidence", "hard"] as const;
 export const INVALID_RULES = ["benign", "vulnerable", "wrong"] as const;
 export const MATCH_RULES = ["idx", "position"] as const;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { atomicWrite } from "../../support/atomic-write.js";
+import { atomicWrite } from "../../support/files.js";
 import {
   CheckpointFault,
   contiguousStrides,

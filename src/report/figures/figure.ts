@@ -1,5 +1,5 @@
 import type { TopLevelSpec } from "vega-lite";
-import { printable } from "../../support/printable.js";
+import { printable } from "../../support/text.js";
 import type { Captioned } from "../tables/table.js";
 
 export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];

@@ -1,4 +1,4 @@
-import { printable } from "../../support/printable.js";
+import { printable } from "../../support/text.js";
 
 /** Markup that is safe to put in a page. */
 export class Html {

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { text } from "node:stream/consumers";
-import { atomicWrite } from "../../support/atomic-write.js";
 import { InputError } from "../../support/errors.js";
+import { atomicWrite } from "../../support/files.js";
 import { PAGE_START, type Page, renderPage } from "./render-page.js";
 
 export interface PageOptions {

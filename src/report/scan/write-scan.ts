@@ -1,9 +1,9 @@
 import { createReadStream, lstatSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { Scan } from "../../records/scan.js";
-import { atomicWrite } from "../../support/atomic-write.js";
 import { InputError } from "../../support/errors.js";
-import { printable } from "../../support/printable.js";
+import { atomicWrite } from "../../support/files.js";
+import { printable } from "../../support/text.js";
 import { scanSarif } from "./scan-sarif.js";
 import { scanText, TEXT_OPENING } from "./scan-text.js";
 

@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
-import { atomicWrite, atomicWriteJson } from "../../support/atomic-write.js";
-import { readJson } from "../../support/read-json.js";
+import { atomicWrite, atomicWriteJson, readJson } from "../../support/files.js";
 
 const listSchema = z.object({ formatVersion, files: z.array(z.string().regex(/^(figures|tables)\/\w[\w.-]*$/)) });
 

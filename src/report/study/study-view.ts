@@ -3,10 +3,9 @@ import { isFinished, readSavedStudy } from "../../evaluate/study-runs.js";
 import { type Audit, auditSchema } from "../../records/audit.js";
 import type { RunRecord } from "../../records/run-record.js";
 import type { ScoredRows } from "../../records/scored-rows.js";
-import { studyFiles } from "../../records/study-record.js";
+import { readStoredPairs, type StoredPair, studyFiles } from "../../records/study-record.js";
 import type { Summary } from "../../records/summary.js";
-import { readStoredPairs, type StoredPair } from "../../records/wrong-pairs.js";
-import { readJson } from "../../support/read-json.js";
+import { readJson } from "../../support/files.js";
 
 /** All that a study's page shows. */
 export interface StudyView {

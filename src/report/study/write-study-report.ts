@@ -1,6 +1,6 @@
 import { studyFiles } from "../../records/study-record.js";
 import type { Summary } from "../../records/summary.js";
-import { atomicWrite } from "../../support/atomic-write.js";
+import { atomicWrite } from "../../support/files.js";
 import { renderPage } from "../page/render-page.js";
 import { TABLE_FORMATS } from "../tables/formats.js";
 import { methodsFiles } from "./methods.js";

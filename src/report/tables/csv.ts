@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { printable } from "../../support/printable.js";
+import { printable } from "../../support/text.js";
 import type { Table } from "./table.js";
 
 /** Unrounded values, with rates as fractions. */

@@ -1,4 +1,4 @@
-import { printable } from "../../support/printable.js";
+import { printable } from "../../support/text.js";
 import { fullCaption, type Table } from "./table.js";
 
 /** A table with more rows than this would not fit a page. */

@@ -1,4 +1,4 @@
-import { printable } from "../../support/printable.js";
+import { printable } from "../../support/text.js";
 import { fullCaption, type Table } from "./table.js";
 
 /** One line that renders as the text itself: no markup, HTML, mathematics or link. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { runFiles } from "../../records/run-record.js";
 import { formatVersion } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
-import { readJson } from "../../support/read-json.js";
+import { readJson } from "../../support/files.js";
 import { arrayName, summaryName } from "./job-commands.js";
 import { queuedJobs } from "./slurm-client.js";
 

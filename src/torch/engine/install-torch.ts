@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { atomicWrite } from "../../support/atomic-write.js";
-import { cacheFolder } from "../../support/cache-folder.js";
+import { withLock } from "../../support/claim.js";
 import { RunError } from "../../support/errors.js";
-import { withLock } from "../../support/lock.js";
+import { atomicWrite, cacheFolder } from "../../support/files.js";
 import type { OnProgress } from "../../support/progress.js";
 import { type Torch, torchIn, torchOfPython } from "./find-torch.js";
 import { firstOnPath, runProgram } from "./programs.js";

@@ -1,0 +1,92 @@
+import { Lexer } from "./lexer.js";
+
+export interface Token {
+  text: string;
+  start: number;
+  end: number;
+  isWord: boolean;
+  firstOnLine: boolean;
+  /** The innermost `#if` branch that holds it. */
+  branch: Branch;
+}
+
+interface Branch {
+  parent: Branch | null;
+  /** The branches of its `#if`, itself included. A branch under `#if 0` has none. */
+  siblings: Branch[];
+  /** It holds code that no configuration has had yet. */
+  unseen: boolean;
+}
+
+const NEVER = /^\(?(?:0|false)\)?$/;
+
+/** A file's code, without comments or preprocessor lines. */
+export class Preprocessed {
+  readonly tokens: Token[] = [];
+  /** Where a comment starts that the file ends inside. */
+  openComment: number | null = null;
+  private readonly root: Branch = { parent: null, siblings: [], unseen: true };
+  /** The live ones, each after its parent. */
+  private readonly branches: Branch[] = [];
+
+  constructor(source: string) {
+    const open: { branch: Branch; siblings: Branch[] }[] = [];
+    let directive: string[] = [];
+    for (const lexer = new Lexer(source); lexer.next(); ) {
+      const { kind, start, end, firstOnLine, inDirective } = lexer;
+      if (kind === "comment" && !lexer.closed) this.openComment = start;
+      if (kind === "comment") continue;
+      if (firstOnLine && directive.length > 0) {
+        this.follow(directive, open);
+        directive = [];
+      }
+      const branch = open.at(-1)?.branch ?? this.root;
+      if (inDirective) directive.push(lexer.text());
+      else {
+        this.tokens.push({ text: lexer.text(), start, end, isWord: kind === "identifier", firstOnLine, branch });
+        branch.unseen = true;
+      }
+    }
+  }
+
+  private follow([, name = "", ...condition]: string[], open: { branch: Branch; siblings: Branch[] }[]): void {
+    const closed = /^(?:elif\w*|else|endif)$/.test(name) ? open.pop() : undefined;
+    const siblings = /^if(?:n?def)?$/.test(name) ? [] : name !== "endif" && closed?.siblings;
+    if (!siblings) return;
+    const branch = { parent: open.at(-1)?.branch ?? this.root, siblings, unseen: false };
+    open.push({ branch, siblings });
+    const isDead = NEVER.test(condition.join("")) || (branch.parent !== this.root && !isLive(branch.parent));
+    if (isDead) branch.siblings = [];
+    else {
+      siblings.push(branch);
+      this.branches.push(branch);
+    }
+  }
+
+  /**
+   * The code under one branch of each `#if`, as a compiler would see it: first under the first branches, then under
+   * others until all have been seen. Branches often open the same brace twice, so they cannot be read together.
+   */
+  *configurations(): Generator<Token[]> {
+    while (this.root.unseen) {
+      const chosen = new Set([this.root]);
+      this.spreadUnseen();
+      for (const branch of this.branches) {
+        const { parent, siblings } = branch;
+        if (branch !== siblings[0] || !parent || !chosen.has(parent)) continue;
+        chosen.add(siblings.find(({ unseen }) => unseen) ?? branch);
+      }
+      yield this.tokens.filter(({ branch }) => chosen.has(branch));
+      for (const branch of chosen) branch.unseen = false;
+      this.spreadUnseen();
+    }
+  }
+
+  private spreadUnseen(): void {
+    for (const { parent, unseen } of this.branches.toReversed()) if (parent && unseen) parent.unseen = true;
+  }
+}
+
+function isLive({ siblings }: Branch): boolean {
+  return siblings.length > 0;
+}

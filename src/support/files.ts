@@ -1,0 +1,68 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { codeOf, InputError, messageOf, RunError } from "./errors.js";
+
+type Contents = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
+/** A hidden sibling of `path` to build it in. A killed process may leave one behind. */
+export function partialPath(path: string): string {
+  return join(dirname(path), `.${basename(path)}.${randomBytes(6).toString("hex")}.partial`);
+}
+
+export function isPartial(name: string): boolean {
+  return /^\..*\.[0-9a-f]{12}\.partial$/.test(name);
+}
+
+/** Writes a file whole or not at all, creating its folder. */
+export async function atomicWrite(path: string, contents: Contents): Promise<void> {
+  const partial = partialPath(path);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    const file = await open(partial, "wx");
+    try {
+      await writeFile(file, contents);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(partial, path);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => {});
+    throw explainWriteError(error, path);
+  }
+}
+
+const DISK_FULL = "The disk is full";
+
+/** It also knows an explained error by its words, which are all that crosses from a child process. */
+export function isDiskFull(error: unknown): boolean {
+  return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT" || messageOf(error).startsWith(DISK_FULL);
+}
+
+export function explainWriteError(error: unknown, path: string): unknown {
+  if (!codeOf(error) || !isDiskFull(error)) return error;
+  return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);
+}
+
+export function atomicWriteJson(path: string, value: unknown): Promise<void> {
+  return atomicWrite(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Reads a JSON file, naming the file and the cause when it does not fit its schema. */
+export async function readJson<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
+  try {
+    return schema.parse(JSON.parse(new TextDecoder().decode(await readFile(path))));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new InputError(`Cannot read ${path}: ${cause}`);
+  }
+}
+
+/** A path in the user's cache folder, which `VULNASSAY_CACHE` moves. */
+export function cacheFolder(...parts: string[]): string {
+  const { VULNASSAY_CACHE, XDG_CACHE_HOME } = process.env;
+  return resolve(VULNASSAY_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "vulnassay"), ...parts);
+}
