@@ -1,12 +1,30 @@
-import { existsSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { constants, createReadStream, existsSync } from "node:fs";
+import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
+import { dirname } from "node:path";
 import { withLock } from "../support/claim.js";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
-import { hashOf } from "../support/hash.js";
+import { hashFile, hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
-import { downloadBlob, type RemoteFile, resolvePath } from "./download-blob.js";
 import { blobPath, cachedFile, lockPath, noteAbsent, placeInSnapshot, type RepoFile } from "./hub-cache.js";
-import { header, hubRequest, refusal, withRetries } from "./hub-request.js";
+import {
+  type HubResponse,
+  header,
+  hubRequest,
+  networkFault,
+  refusal,
+  TransientFault,
+  withRetries,
+} from "./hub-request.js";
 import { hubCacheFolder, isOffline } from "./hub-settings.js";
+
+/** A file, and what the hub says of its bytes. */
+interface RemoteFile extends RepoFile {
+  etag: string;
+  size: number;
+}
+
+const MEGABYTE = 1e6;
 
 /**
  * The path of a repo's file in the cache that Python's huggingface_hub shares, downloaded unless it is there. Null when
@@ -68,4 +86,97 @@ async function describeFile(target: RepoFile): Promise<RemoteFile | null> {
   }
   // The tag becomes a file's name.
   return { ...target, size, etag: /^[\w-]{1,128}$/.test(tag) ? tag : `tag-${hashOf(tag)}` };
+}
+
+function resolvePath({ repo, commit, file }: RepoFile): string {
+  const encoded = file.split("/").map(encodeURIComponent).join("/");
+  return `${repo.type === "dataset" ? "datasets/" : ""}${repo.id}/resolve/${commit}/${encoded}`;
+}
+
+/**
+ * Downloads to `path`, which appears only once the bytes are whole and verified. A broken transfer resumes, in this
+ * process or the next. The caller holds the blob's lock.
+ */
+async function downloadBlob(remote: RemoteFile, path: string, onProgress?: OnProgress): Promise<void> {
+  // Python appends to `<etag>.incomplete` under a lock that we cannot take.
+  const partial = `${path}.vulnassay.incomplete`;
+  const name = `${remote.file} of ${remote.repo.id}`;
+  if (remote.size >= 10 * MEGABYTE) {
+    onProgress?.({ type: "note", message: `Downloading ${name} (${Math.round(remote.size / MEGABYTE)} MB)` });
+  }
+  let [furthest, furthestBefore] = [0, 0];
+  const report = (bytes: number): void => {
+    furthest = Math.max(furthest, bytes);
+    const [done, total] = [bytes / MEGABYTE, remote.size / MEGABYTE];
+    onProgress?.({ type: "progress", task: `Downloading ${name}`, done, total, unit: "MB" });
+  };
+  await mkdir(dirname(path), { recursive: true });
+  await withRetries(
+    `download ${name}`,
+    async () => {
+      furthestBefore = furthest;
+      await fill(partial, remote, report);
+      if (await matchesEtag(partial, remote)) return;
+      await rm(partial);
+      throw new TransientFault("the bytes do not match the hub's checksum");
+    },
+    { advanced: () => furthest > furthestBefore, onProgress },
+  );
+  await rename(partial, path);
+}
+
+async function fill(partial: string, remote: RemoteFile, report: (bytes: number) => void): Promise<void> {
+  // Writes go to positions, not to the end: a writer that lost its lock can only repeat the same bytes.
+  const file = await open(partial, constants.O_WRONLY | constants.O_CREAT);
+  try {
+    const { size: held } = await file.stat();
+    if (held !== remote.size) await receive(file, remote, held < remote.size ? held : 0, report);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+async function receive(file: FileHandle, remote: RemoteFile, from: number, report: (bytes: number) => void) {
+  const response = await hubRequest(resolvePath(remote), {
+    method: "GET",
+    timeout: "HF_HUB_DOWNLOAD_TIMEOUT",
+    headers: from ? { range: `bytes=${from}-` } : {},
+  });
+  if (response.statusCode !== 200 && response.statusCode !== 206) {
+    throw await refusal(response, remote.repo, remote.commit);
+  }
+  // A server that ignores the range sends the whole file.
+  let position = Number(/^bytes (\d+)-/.exec(header(response, "content-range") ?? "")?.[1] ?? 0);
+  await file.truncate(Math.min(position, from));
+  for await (const chunk of chunksOf(response)) {
+    if (position + chunk.length > remote.size) {
+      await file.truncate(0);
+      throw new TransientFault(`it sent more than the ${remote.size} bytes that it announced`);
+    }
+    for (let done = 0; done < chunk.length; ) {
+      done += (await file.write(chunk, done, chunk.length - done, position + done)).bytesWritten;
+    }
+    position += chunk.length;
+    report(position);
+  }
+  if (position < remote.size) throw new TransientFault(`the transfer ended after ${position} of ${remote.size} bytes`);
+}
+
+/** Tells the network's failures from the disk's, which no retry mends. */
+async function* chunksOf(response: HubResponse): AsyncGenerator<Buffer> {
+  try {
+    yield* response.body;
+  } catch (error) {
+    throw networkFault(error);
+  }
+}
+
+/** The hub's tag is the SHA-256 of a large file or the Git id of a small one. A mirror's may be a plain SHA-1, or opaque. */
+async function matchesEtag(path: string, { etag, size }: RemoteFile): Promise<boolean> {
+  if (/^[0-9a-f]{64}$/.test(etag)) return (await hashFile(path)) === etag;
+  if (!/^[0-9a-f]{40}$/.test(etag)) return true;
+  const hashes = [createHash("sha1").update(`blob ${size}\0`), createHash("sha1")];
+  for await (const chunk of createReadStream(path)) for (const hash of hashes) hash.update(chunk);
+  return hashes.some((hash) => hash.digest("hex") === etag);
 }

@@ -1,6 +1,7 @@
 import { InputError } from "../support/errors.js";
 import { Random } from "../support/random.js";
-import { readCheckpoint, type StoredTensor } from "./checkpoint/read-checkpoint.js";
+import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
+import type { StoredTensor } from "./checkpoint/stored-tensor.js";
 import type { EncoderConfig } from "./encoder-config.js";
 
 /** Parameters by the names that transformers gives them, less the `roberta.` or `bert.` prefix. */

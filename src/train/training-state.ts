@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { readCheckpoint, type StoredTensor } from "../model/checkpoint/read-checkpoint.js";
+import { readCheckpoint } from "../model/checkpoint/read-checkpoint.js";
 import { writeSafetensors } from "../model/checkpoint/safetensors.js";
+import type { StoredTensor } from "../model/checkpoint/stored-tensor.js";
 import { InputError } from "../support/errors.js";
 import { noGrad } from "../torch/autograd.js";
 import { copyInto } from "../torch/ops.js";

@@ -2,16 +2,11 @@ import { stat } from "node:fs/promises";
 import { z } from "zod";
 import { codeOf, InputError, messageOf } from "../../support/errors.js";
 import { isSafetensors, readSafetensorsLayouts } from "./safetensors.js";
-import { CheckpointFault, readBytes, type StoredTensor, storedTensor, type TensorLayout } from "./stored-tensor.js";
-import { isPickle, readTorchLegacyLayouts } from "./torch-legacy.js";
-import { isZip, readTorchZipLayouts } from "./torch-zip.js";
-
-export type { StoredTensor };
-
-type Layouts = Map<string, TensorLayout>;
+import { CheckpointFault, type Layouts, readBytes, type StoredTensor, storedTensor } from "./stored-tensor.js";
+import { isPickle, isZip, readTorchLegacyLayouts, readTorchZipLayouts } from "./torch-save.js";
 
 interface Format {
-  matches(head: Buffer): boolean;
+  matches(firstBytes: Buffer): boolean;
   layouts(path: string, fileSize: number): Layouts | Promise<Layouts>;
 }
 
@@ -22,7 +17,7 @@ const FORMATS: Format[] = [
   { matches: isPickle, layouts: readTorchLegacyLayouts },
 ];
 
-const HEAD_BYTES = 64;
+const FIRST_BYTES = 64;
 
 /**
  * Opens safetensors or either `torch.save` format, chosen by the first bytes, and returns the tensors by their stored
@@ -42,11 +37,12 @@ export async function readCheckpoint(path: string): Promise<Map<string, StoredTe
 }
 
 function formatOf(path: string): Format {
-  const head = readBytes(path, { start: 0, length: HEAD_BYTES });
-  const format = FORMATS.find(({ matches }) => matches(head));
+  const firstBytes = readBytes(path, { start: 0, length: FIRST_BYTES });
+  const format = FORMATS.find(({ matches }) => matches(firstBytes));
   if (format) return format;
-  if (head.length < 16) throw new CheckpointFault(`is truncated: it has ${head.length} bytes`);
-  if (head.includes("git-lfs")) throw new CheckpointFault("is a Git LFS pointer: `git lfs pull` fetches the weights");
+  if (firstBytes.length < 16) throw new CheckpointFault(`is truncated: it has ${firstBytes.length} bytes`);
+  if (firstBytes.includes("git-lfs"))
+    throw new CheckpointFault("is a Git LFS pointer: `git lfs pull` fetches the weights");
   throw new CheckpointFault("is neither safetensors nor a file of torch.save");
 }
 

@@ -5,9 +5,9 @@ import {
   contiguousStrides,
   ELEMENT_TYPES,
   elementCount,
+  type Layouts,
   readBytes,
   type StoredTensor,
-  type TensorLayout,
 } from "./stored-tensor.js";
 
 /** A file is the header's length in 8 bytes, the JSON header, then the tensors' bytes. */
@@ -20,26 +20,20 @@ const headerSchema = z
   .object({ __metadata__: z.unknown().optional() })
   .catchall(z.object({ dtype: z.string(), shape: z.array(count), data_offsets: z.tuple([count, count]) }));
 
-export function isSafetensors(head: Buffer): boolean {
-  return head[LENGTH_BYTES] === "{".charCodeAt(0) && head.readBigUInt64LE() <= MAX_HEADER_BYTES;
+export function isSafetensors(firstBytes: Buffer): boolean {
+  return firstBytes[LENGTH_BYTES] === "{".charCodeAt(0) && firstBytes.readBigUInt64LE() <= MAX_HEADER_BYTES;
 }
 
-export function readSafetensorsLayouts(path: string, fileSize: number): Map<string, TensorLayout> {
+export function readSafetensorsLayouts(path: string, fileSize: number): Layouts {
   const length = readBytes(path, { start: 0, length: LENGTH_BYTES }).readUInt32LE();
   const dataStart = LENGTH_BYTES + length;
   if (dataStart > fileSize) throw new CheckpointFault("is truncated: it ends inside its header");
   const { __metadata__, ...entries } = headerSchema.parse(
     JSON.parse(readBytes(path, { start: LENGTH_BYTES, length }).toString()),
   );
-  const layouts = new Map<string, TensorLayout>();
-  for (const [
-    name,
-    {
-      dtype,
-      shape,
-      data_offsets: [from, to],
-    },
-  ] of Object.entries(entries)) {
+  const layouts: Layouts = new Map();
+  for (const [name, { dtype, shape, data_offsets }] of Object.entries(entries)) {
+    const [from, to] = data_offsets;
     const type = ELEMENT_TYPES.find(({ safetensors }) => safetensors === dtype);
     if (!type) throw new CheckpointFault(`stores ${name} as ${dtype}, and quantized weights are not supported`);
     if (to - from !== elementCount(shape) * type.bytes) {

@@ -55,13 +55,15 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
 ];
 
 /** Where a tensor lies. Element (i, j, …) is `offset + i·strides[0] + j·strides[1] + …` elements into its storage. */
-export interface TensorLayout {
+interface TensorLayout {
   type: ElementType;
   storage: ByteRange;
   offset: number;
   shape: number[];
   strides: number[];
 }
+
+export type Layouts = Map<string, TensorLayout>;
 
 export interface ByteRange {
   start: number;
