@@ -9,7 +9,7 @@ import { loadDataset } from "../dist/data/load-dataset.js";
 import { prepareEncoder } from "../dist/model/prepare-encoder.js";
 import { textTable } from "../dist/report/text-table.js";
 import { Workers } from "../dist/study/workers.js";
-import { torchOfPython } from "../dist/torch/engine/find-torch.js";
+import { torchOfPython } from "../dist/torch/engine/libtorch.js";
 import { ALLOCATOR_ENV, WORKER_ENV } from "../dist/train/worker.js";
 import { hardware, median, PYTHON, reference, target } from "./harness.js";
 import { drawRows, trainingFlops } from "./speed/workload.js";

@@ -1,8 +1,8 @@
 // One turn of ours, in a process set up as a worker is. The argument is the file that describes the work.
 import { readFileSync } from "node:fs";
+import { readEncoderConfig } from "../../dist/model/architectures/architectures.js";
 import { Encoder } from "../../dist/model/encoder.js";
-import { readEncoderConfig } from "../../dist/model/encoder-config.js";
-import { completeWeights, readWeights } from "../../dist/model/encoder-weights.js";
+import { readWeights } from "../../dist/model/weights.js";
 import { bridge } from "../../dist/torch/bridge.js";
 import { openDevice } from "../../dist/torch/open-device.js";
 import * as ops from "../../dist/torch/ops.js";
@@ -15,17 +15,17 @@ import { peakGigabytes, timed } from "../harness.js";
 import { gpuGigabytes } from "./gpu-memory.js";
 
 const work = JSON.parse(readFileSync(process.argv[2], "utf8"));
-bridge.setThreads(work.threads);
+bridge().setThreads(work.threads);
 const device = openDevice(work.device);
 const config = await readEncoderConfig(work.folder);
-const weights = completeWeights(await readWeights(work.weights, config), config, 1);
-const encoder = new Encoder(config, weights, { device, precision: work.precision });
-const optimizer = new Optimizer(encoder.parameters, device.name, work.precision === "fp16");
+const weights = await readWeights(work.weights, config);
+const encoder = new Encoder(config, weights, { device, precision: work.precision, seed: 1 });
+const optimizer = new Optimizer(encoder);
 const learner = {
   encoder,
   optimizer,
   labels: work.labels,
-  treatment: CROSS_ENTROPY,
+  loss: CROSS_ENTROPY,
   microBatchTokens: work.microBatchTokens,
 };
 

@@ -2,6 +2,7 @@ import { type Encoding, wayOf } from "../records/encoding.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { InputError } from "../support/errors.js";
 import type { Tokenizer } from "../tokenizer/tokenizer.js";
+import { windowSize } from "../tokenizer/windows.js";
 
 export const DEFAULT_MAX_LENGTHS: readonly number[] = [128, 256, 512];
 
@@ -29,7 +30,7 @@ export interface EncodingOptions {
 /** The most tokens of a text that are read. Windows cover any number. */
 export function tokensRead({ reading, prefix, maxLength }: Encoding): number {
   if (reading === "windows") return Number.POSITIVE_INFINITY;
-  return maxLength - (prefix === "encoder-only" ? 4 : 2);
+  return windowSize(maxLength, prefix === "encoder-only" ? 3 : 1);
 }
 
 /** Equal for encodings that make the same tokens of a text. */

@@ -23,7 +23,7 @@ import type { PackedBatch } from "./packed-batch.js";
 export type Attend = (q: Tensor, k: Tensor, v: Tensor, p: number) => Tensor;
 
 /** Prepares attention for one batch, for all its layers to share. */
-export type AttentionKind = (batch: PackedBatch, device: string) => Attend;
+type AttentionKind = (batch: PackedBatch, device: string) => Attend;
 
 /** For a CPU: one segment at a time, which also keeps its weights in cache. */
 const perSegment: AttentionKind =

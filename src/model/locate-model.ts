@@ -9,7 +9,7 @@ import { InputError, messageOf } from "../support/errors.js";
 import { hashFile, hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
 import { TOKENIZER_SETTINGS_FILES, VOCABULARY_FILE_SETS } from "../tokenizer/read-tokenizer.js";
-import { readEncoderConfig } from "./encoder-config.js";
+import { readEncoderConfig } from "./architectures/architectures.js";
 
 export interface ModelFiles {
   /** The hub id, with aliases resolved, or the folder's absolute path. */

@@ -1,5 +1,3 @@
-import type { EncoderConfig } from "./encoder-config.js";
-
 /** A run of tokens that the encoder reads as one sequence, its special tokens included. */
 export interface Segment {
   row: number;
@@ -15,7 +13,7 @@ export interface PackedBatch {
   starts: Int32Array; // [segments + 1]
 }
 
-export function packBatch(segments: readonly Segment[], { family, padTokenId }: EncoderConfig): PackedBatch {
+export function packBatch(segments: readonly Segment[], positionsOf: (ids: Int32Array) => Int32Array): PackedBatch {
   const lengths = segments.map((segment) => segment.ids.length);
   const starts = new Int32Array(segments.length + 1);
   for (const [index, length] of lengths.entries()) starts[index + 1] = starts[index] + length;
@@ -23,13 +21,7 @@ export function packBatch(segments: readonly Segment[], { family, padTokenId }: 
   const positions = new Int32Array(ids.length);
   for (const [index, segment] of segments.entries()) {
     ids.set(segment.ids, starts[index]);
-    // RoBERTa counts from the pad id + 1, and passes over a `<pad>` that stands in the source text.
-    let last = padTokenId;
-    const robertaPosition = (id: number) => (id === padTokenId ? padTokenId : ++last);
-    positions.set(
-      segment.ids.map((id, offset) => (family === "bert" ? offset : robertaPosition(id))),
-      starts[index],
-    );
+    positions.set(positionsOf(segment.ids), starts[index]);
   }
   return { ids, positions, lengths, starts };
 }

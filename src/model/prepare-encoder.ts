@@ -1,10 +1,16 @@
+import { join } from "node:path";
+import type { Remedies } from "../records/run-settings.js";
 import { InputError } from "../support/errors.js";
+import { atomicWriteJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
+import { Random } from "../support/random.js";
 import { loadTokenizer, type Tokenizer } from "../tokenizer/tokenizer.js";
-import { type EncoderConfig, maxInputLength, readEncoderConfig } from "./encoder-config.js";
-import { hasHead, readWeights } from "./encoder-weights.js";
+import { trainTokenizer } from "../tokenizer/train-tokenizer.js";
+import type { SpecialTokens } from "../tokenizer/windows.js";
+import type { EncoderConfig } from "./architectures/architecture.js";
+import { ARCHITECTURES, maxInputLength, parseEncoderConfig, readEncoderConfig } from "./architectures/architectures.js";
 import { locateModel } from "./locate-model.js";
-import { TINY, tinyConfig, tinyTokenizer } from "./tiny.js";
+import { readWeights } from "./weights.js";
 
 /** An encoder whose files have all been fetched and checked, without the engine. */
 export interface PreparedEncoder {
@@ -13,23 +19,18 @@ export interface PreparedEncoder {
   folder: string | null;
   revision: string | null;
   weights: string | null;
-  /** Whether the checkpoint holds a two-class head. */
+  /** Whether the checkpoint holds a whole two-class classifier. */
   trained: boolean;
   config: EncoderConfig;
   tokenizer: Tokenizer;
-}
-
-export async function prepareTiny(trainingTexts: readonly string[]): Promise<PreparedEncoder> {
-  const tokenizer = await tinyTokenizer(trainingTexts);
-  const config = tinyConfig(tokenizer.vocabSize);
-  return { name: TINY, folder: null, revision: null, weights: null, trained: false, config, tokenizer };
 }
 
 export async function prepareEncoder(model: string, onProgress?: OnProgress): Promise<PreparedEncoder> {
   const files = await locateModel(model, { weights: true, onProgress });
   if (!files.weights) throw new InputError(`${files.name} has neither model.safetensors nor pytorch_model.bin.`);
   const config = await readEncoderConfig(files.folder);
-  const trained = hasHead(await readWeights(files.weights, config), config);
+  const trained =
+    (await readWeights(files.weights, config)).size === ARCHITECTURES[config.family].parameters(config).size;
   const tokenizer = await loadTokenizer(files.folder);
   if (tokenizer.vocabSize > config.vocabSize) {
     throw new InputError(
@@ -40,10 +41,65 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
   return { ...files, trained, config, tokenizer };
 }
 
+/** The built-in RoBERTa that is trained from scratch. */
+export const TINY = "tiny";
+
+const VOCABULARY_SIZE = 1000;
+/** A vocabulary this small is settled by this many rows. */
+const VOCABULARY_ROWS = 5000;
+
+export function tinyConfig(vocabSize: number, overrides: Record<string, number> = {}): EncoderConfig {
+  return parseEncoderConfig(TINY, {
+    model_type: "roberta",
+    vocab_size: vocabSize,
+    hidden_size: 64,
+    num_hidden_layers: 2,
+    num_attention_heads: 2,
+    intermediate_size: 128,
+    max_position_embeddings: 514,
+    type_vocab_size: 1,
+    layer_norm_eps: 1e-5,
+    pad_token_id: 1,
+    bos_token_id: 0,
+    eos_token_id: 2,
+    ...overrides,
+  });
+}
+
+export async function prepareTiny(trainingTexts: readonly string[]): Promise<PreparedEncoder> {
+  const texts = new Random("tiny-vocabulary").shuffle([...trainingTexts]).slice(0, VOCABULARY_ROWS);
+  const tokenizer = await trainTokenizer(texts, VOCABULARY_SIZE);
+  const config = tinyConfig(tokenizer.vocabSize);
+  return { name: TINY, folder: null, revision: null, weights: null, trained: false, config, tokenizer };
+}
+
 export function checkMaxLength({ name, config }: PreparedEncoder, maxLength: number): void {
   const limit = maxInputLength(config);
   if (maxLength <= limit) return;
   throw new InputError(
     `--max-length ${maxLength} is past the positions of ${name}, which reads at most ${limit} tokens.`,
   );
+}
+
+export function specialTokens({ name, config, tokenizer }: PreparedEncoder, prefix: Remedies["prefix"]): SpecialTokens {
+  const tokens = ARCHITECTURES[config.family].specialTokens(tokenizer, prefix);
+  if (tokens) return tokens;
+  throw new InputError(`--prefix ${prefix} is for UniXcoder: the vocabulary of ${name} has no <${prefix}>.`);
+}
+
+export function weightsPath(folder: string): string {
+  return join(folder, "model.safetensors");
+}
+
+/** Writes what transformers needs beside the weights: the configuration and the tokenizer. */
+export async function saveEncoderFiles(folder: string, { config, tokenizer }: PreparedEncoder): Promise<void> {
+  // These describe the checkpoint that training began with.
+  const { _name_or_path, torch_dtype, dtype, num_labels, problem_type, transformers_version, ...json } = config.json;
+  await atomicWriteJson(join(folder, "config.json"), {
+    ...json,
+    architectures: [ARCHITECTURES[config.family].className],
+    id2label: { 0: "benign", 1: "vulnerable" },
+    label2id: { benign: 0, vulnerable: 1 },
+  });
+  await tokenizer.save(folder);
 }

@@ -2,11 +2,10 @@ import { tokensIn } from "../model/packed-batch.js";
 import { remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
 import { groupBy } from "../support/group-by.js";
-import { trainingWindows } from "../train/batches.js";
-import type { LabelledInputs } from "../train/fine-tune.js";
-import { distinctSegments } from "../train/inputs.js";
+import type { LabelledInputs } from "../train/inputs.js";
+import { distinctSegments, trainingWindows } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
-import { classCounts, resample, treatmentOf } from "../train/strategies.js";
+import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
 import type { Cell } from "./grid.js";
 import { describePlan, designStudy, distinctCells, type StudyOptions } from "./plan.js";
 import { prepareReaders, type Reader } from "./readers.js";
@@ -79,7 +78,7 @@ async function setTokens(cell: Cell, reader: Reader, data: StudyData): Promise<R
 }
 
 function workOf(cell: Cell, train: LabelledInputs, ofSet: Record<string, number>): Work {
-  const rows = resample(train.labels, treatmentOf(cell.strategy, classCounts(train.labels)), cell.seed);
+  const rows = resample(train.labels, resolveStrategy(cell.strategy, classCounts(train.labels)), cell.seed);
   const tokensOf = (row: number) => tokensIn(trainingWindows(train, row, cell.trainWindows, 0.5));
   const validations = cell.keepEpoch === "best-f1" ? cell.epochs : 0;
   return {

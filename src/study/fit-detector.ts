@@ -1,5 +1,5 @@
 import { fitBaseline, isBaseline } from "../detectors/linear/baselines.js";
-import { saveEncoderFiles, weightsPath } from "../model/save-encoder.js";
+import { saveEncoderFiles, weightsPath } from "../model/prepare-encoder.js";
 import type { Logits } from "../records/logits.js";
 import type { RunRecord } from "../records/run-record.js";
 import type { BaselineSettings, EncoderSettings } from "../records/run-settings.js";

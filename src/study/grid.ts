@@ -1,7 +1,7 @@
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import { isBaseline } from "../detectors/linear/baselines.js";
 import { modelSource } from "../model/locate-model.js";
-import { TINY } from "../model/tiny.js";
+import { TINY } from "../model/prepare-encoder.js";
 import { type EncoderSettings, REMEDY_NAMES } from "../records/run-settings.js";
 import type { Settings } from "./settings.js";
 

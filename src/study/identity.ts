@@ -10,7 +10,7 @@ import {
 } from "../records/run-settings.js";
 import { hashOf } from "../support/hash.js";
 import { slug } from "../support/text.js";
-import { treatmentOf } from "../train/strategies.js";
+import { resolveStrategy } from "../train/strategies.js";
 import { sourceOf } from "./grid.js";
 import type { StudyData } from "./study-data.js";
 
@@ -27,7 +27,7 @@ export interface Run {
 /** The first strategy that does to this training set exactly what `strategy` does. */
 export function canonicalStrategy(strategy: StrategyName, { inputs: { train } }: StudyData): StrategyName {
   const counts = { benign: train.rows - train.vulnerable, vulnerable: train.vulnerable };
-  const effect = (name: StrategyName) => JSON.stringify(treatmentOf(name, counts));
+  const effect = (name: StrategyName) => JSON.stringify(resolveStrategy(name, counts));
   return STRATEGY_NAMES.find((name) => effect(name) === effect(strategy)) ?? strategy;
 }
 

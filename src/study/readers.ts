@@ -2,14 +2,20 @@ import { isAbsolute } from "node:path";
 import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
 import { textsAs } from "../languages/row-texts.js";
-import { checkMaxLength, type PreparedEncoder, prepareEncoder, prepareTiny } from "../model/prepare-encoder.js";
-import { TINY } from "../model/tiny.js";
+import {
+  checkMaxLength,
+  type PreparedEncoder,
+  prepareEncoder,
+  prepareTiny,
+  specialTokens,
+  TINY,
+} from "../model/prepare-encoder.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { type TokenTable, tokenize } from "../tokenizer/tokenize.js";
-import type { LabelledInputs } from "../train/fine-tune.js";
-import type { Inputs } from "../train/inputs.js";
+import { windowSize } from "../tokenizer/windows.js";
+import type { Inputs, LabelledInputs } from "../train/inputs.js";
 import { type Cell, sourceOf } from "./grid.js";
 import type { StudyData } from "./study-data.js";
 
@@ -27,7 +33,7 @@ export class Reader {
   ) {
     for (const way of ways) {
       checkMaxLength(encoder, way.maxLength);
-      if (this.opening(way).length + 1 >= way.maxLength) {
+      if (this.windowSize(way) < 1) {
         throw new InputError(`--max-length ${way.maxLength} leaves no room for text after --prefix ${way.prefix}.`);
       }
     }
@@ -35,8 +41,7 @@ export class Reader {
 
   async inputs(file: DataFile<Row>, way: Way): Promise<Inputs> {
     const { reading, maxLength } = way;
-    const { sepId } = this.encoder.tokenizer;
-    return { tokens: await this.table(file, way), reading, maxLength, opening: this.opening(way), sepId };
+    return { tokens: await this.table(file, way), reading, maxLength, ...specialTokens(this.encoder, way.prefix) };
   }
 
   async labelledInputs(file: DataFile, way: Way): Promise<LabelledInputs> {
@@ -53,7 +58,7 @@ export class Reader {
     const tables = this.tables.get(form(way)) ?? new Map<DataFile<Row>, Promise<TokenTable>>();
     const limit = this.ways
       .filter((other) => form(other) === form(way))
-      .map(({ reading, maxLength }) => (reading === "head" ? maxLength - 2 : Number.POSITIVE_INFINITY))
+      .map((other) => (other.reading === "head" ? this.windowSize(other) : Number.POSITIVE_INFINITY))
       .reduce((a, b) => Math.max(a, b));
     const options = { limit, onProgress: this.onProgress };
     const table = tables.get(file) ?? tokenize(this.encoder.tokenizer, textsAs(file, way), options);
@@ -61,12 +66,8 @@ export class Reader {
     return table;
   }
 
-  private opening({ prefix }: Way): number[] {
-    const { name, tokenizer } = this.encoder;
-    if (prefix === "none") return [tokenizer.clsId];
-    const id = tokenizer.idOf(`<${prefix}>`);
-    if (id !== undefined) return [tokenizer.clsId, id, tokenizer.sepId];
-    throw new InputError(`--prefix ${prefix} is for UniXcoder: the vocabulary of ${name} has no <${prefix}>.`);
+  private windowSize({ maxLength, prefix }: Way): number {
+    return windowSize(maxLength, specialTokens(this.encoder, prefix).opening.length);
   }
 }
 

@@ -1,6 +1,5 @@
 import { isBaseline } from "../detectors/linear/baselines.js";
-import { prepareEncoder } from "../model/prepare-encoder.js";
-import { TINY } from "../model/tiny.js";
+import { prepareEncoder, TINY } from "../model/prepare-encoder.js";
 import { InputError } from "../support/errors.js";
 import { cacheFolder } from "../support/files.js";
 import type { Engine } from "../torch/engine/prepare-engine.js";

@@ -6,7 +6,7 @@ import type { EncoderSettings, RunSettings } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
-import { treatmentOf } from "../train/strategies.js";
+import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
 import { outstandingWork } from "./slurm/submissions.js";
@@ -116,7 +116,7 @@ const LIKENESSES: ((settings: EncoderSettings) => string)[] = [
 export function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => number | null {
   const counts = { benign: train.rows - train.vulnerable, vulnerable: train.vulnerable };
   const sizeOf = ({ strategy, epochs, maxLength }: EncoderSettings) => {
-    const { benign, vulnerable } = treatmentOf(strategy, counts);
+    const { benign, vulnerable } = resolveStrategy(strategy, counts);
     return epochs * (benign + vulnerable) * maxLength;
   };
   const paces = runs.flatMap(({ settings, share, seconds }) =>

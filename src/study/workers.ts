@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { TINY } from "../model/tiny.js";
+import { TINY } from "../model/prepare-encoder.js";
 import type { Precision } from "../records/run-settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";

@@ -8,7 +8,6 @@ import {
   type AddedToken,
   addedTokenSchema,
   BERT_SPECIALS,
-  bertPipeline,
   familyOf,
   type Pipeline,
   ROBERTA_SPECIALS,
@@ -107,10 +106,30 @@ function textOf(name: z.output<typeof token>): string {
   return typeof name === "string" ? name : name.content;
 }
 
-function configuredBert(vocab: Vocabulary, config: Config) {
+/** What transformers' BertTokenizer builds: WordPiece. */
+function bertPipeline(vocab: Vocabulary, config: Config) {
   const { do_lower_case, strip_accents, tokenize_chinese_chars } = config;
-  const unknown = textOf(config.unk_token ?? BERT_SPECIALS.unk_token);
-  return bertPipeline(vocab, unknown, { do_lower_case, strip_accents, tokenize_chinese_chars });
+  return {
+    pipeline: {
+      normalizer: {
+        type: "BertNormalizer",
+        clean_text: true,
+        handle_chinese_chars: tokenize_chinese_chars,
+        strip_accents,
+        lowercase: do_lower_case,
+      },
+      pre_tokenizer: { type: "BertPreTokenizer" },
+      model: {
+        type: "WordPiece",
+        unk_token: textOf(config.unk_token ?? BERT_SPECIALS.unk_token),
+        continuing_subword_prefix: "##",
+        max_input_chars_per_word: 100,
+        vocab,
+      },
+      decoder: { type: "WordPiece", prefix: "##", cleanup: true },
+    },
+    settings: { tokenizer_class: "BertTokenizer", do_lower_case, strip_accents, tokenize_chinese_chars },
+  };
 }
 
 /** The RoBERTa and BERT classes take their options from the config. Any other pipeline is used as the file has it. */
@@ -118,7 +137,7 @@ function fromTokenizerFile(file: TokenizerFile, config: Config) {
   const { added_tokens, post_processor, ...pipeline } = file;
   const { vocab, merges = [] } = file.model;
   const family = /^(Roberta|Bert)Tokenizer|^$/.test(config.tokenizer_class ?? "") ? familyOf(pipeline) : null;
-  if (family === "bert") return configuredBert(vocab, config);
+  if (family === "bert") return bertPipeline(vocab, config);
   if (family === "roberta") {
     const lines = merges.map((merge) => (typeof merge === "string" ? merge : merge.join(" ")));
     return robertaPipeline(vocab, lines, config.add_prefix_space ?? false);
@@ -142,7 +161,7 @@ async function fromVocabularyFiles(folder: string, config: Config) {
   }
   if (existsSync(vocabTxt)) {
     const lines = await readLines(vocabTxt);
-    return configuredBert(Object.fromEntries(lines.map((line, position) => [line.trimEnd(), position])), config);
+    return bertPipeline(Object.fromEntries(lines.map((line, position) => [line.trimEnd(), position])), config);
   }
   throw new InputError(
     `${folder} has no tokenizer. It needs tokenizer.json, vocab.json with merges.txt, or vocab.txt: ` +

@@ -54,45 +54,12 @@ export interface TokenizerDefinition {
   settings: Record<string, unknown>;
 }
 
-type Build = Pick<TokenizerDefinition, "pipeline" | "settings">;
-
 /** What transformers' RobertaTokenizer builds: byte-level BPE. Each merge is two tokens and a space between. */
-export function robertaPipeline(vocab: Vocabulary, merges: string[], addPrefixSpace: boolean): Build {
+export function robertaPipeline(vocab: Vocabulary, merges: string[], addPrefixSpace: boolean) {
   const byteLevel = { type: "ByteLevel", add_prefix_space: addPrefixSpace, trim_offsets: true, use_regex: true };
   return {
     pipeline: { normalizer: null, pre_tokenizer: byteLevel, model: { type: "BPE", vocab, merges }, decoder: byteLevel },
     settings: { tokenizer_class: "RobertaTokenizer", add_prefix_space: addPrefixSpace },
-  };
-}
-
-interface BertSettings {
-  do_lower_case: boolean;
-  strip_accents: boolean | null;
-  tokenize_chinese_chars: boolean;
-}
-
-/** What transformers' BertTokenizer builds: WordPiece. */
-export function bertPipeline(vocab: Vocabulary, unknown: string, settings: BertSettings): Build {
-  return {
-    pipeline: {
-      normalizer: {
-        type: "BertNormalizer",
-        clean_text: true,
-        handle_chinese_chars: settings.tokenize_chinese_chars,
-        strip_accents: settings.strip_accents,
-        lowercase: settings.do_lower_case,
-      },
-      pre_tokenizer: { type: "BertPreTokenizer" },
-      model: {
-        type: "WordPiece",
-        unk_token: unknown,
-        continuing_subword_prefix: "##",
-        max_input_chars_per_word: 100,
-        vocab,
-      },
-      decoder: { type: "WordPiece", prefix: "##", cleanup: true },
-    },
-    settings: { tokenizer_class: "BertTokenizer", ...settings },
   };
 }
 

@@ -1,3 +1,15 @@
+/** What stands around the text of each window. */
+export interface SpecialTokens {
+  /** `<s>` and any prefix. */
+  opening: readonly number[];
+  sepId: number;
+}
+
+/** The tokens of text that a window holds: its length, less its opening and the token that closes it. */
+export function windowSize(maxLength: number, openingLength: number): number {
+  return maxLength - openingLength - 1;
+}
+
 /**
  * A text of `tokens` tokens is cut into windows of `size`, each of which repeats the last quarter of the one before.
  * The last one ends with the text, and may be short.

@@ -23,7 +23,13 @@ interface Bridge {
   returnFreeMemory(): void;
 }
 
-const path = process.env.VULNASSAY_BRIDGE;
-if (!path) throw new Error("Only a process started with the engine's environment can load the bridge.");
+let loaded: Bridge | undefined;
 
-export const bridge = createRequire(import.meta.url)(path) as Bridge;
+/** Loaded on first use, so that the main process can import an architecture for its config and weight names. */
+export function bridge(): Bridge {
+  if (loaded) return loaded;
+  const path = process.env.VULNASSAY_BRIDGE;
+  if (!path) throw new Error("Only a process started with the engine's environment can load the bridge.");
+  loaded = createRequire(import.meta.url)(path) as Bridge;
+  return loaded;
+}

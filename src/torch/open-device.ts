@@ -7,11 +7,11 @@ import { call, scoped, tensor } from "./tensor.js";
 /** Resolves `auto`, and finds out what the device can do. A GPU that was asked for never falls back to the CPU. */
 export function openDevice(asked: string): DeviceInfo {
   const name = asked === "auto" ? bestDevice() : asked === "cuda" ? "cuda:0" : asked;
-  const threads = bridge.threads();
+  const threads = bridge().threads();
   if (name === "cpu") return { name, threads, flashAttention: false, precision: cpuHasBf16() ? "bf16" : "fp32" };
 
   const [type, index = "0"] = name.split(":");
-  const count = bridge.deviceCount(type === "mps" ? "mps" : "cuda");
+  const count = bridge().deviceCount(type === "mps" ? "mps" : "cuda");
   if (Number(index) >= count) {
     throw new InputError(`--device ${asked} is not available: libtorch sees ${count} ${type.toUpperCase()} devices.`);
   }
@@ -22,8 +22,8 @@ export function openDevice(asked: string): DeviceInfo {
 }
 
 function bestDevice(): string {
-  if (bridge.deviceCount("cuda") > 0) return "cuda:0";
-  return bridge.deviceCount("mps") > 0 ? "mps" : "cpu";
+  if (bridge().deviceCount("cuda") > 0) return "cuda:0";
+  return bridge().deviceCount("mps") > 0 ? "mps" : "cpu";
 }
 
 function cpuHasBf16(): boolean {

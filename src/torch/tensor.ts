@@ -1,7 +1,7 @@
 import { type BridgeArgument, bridge, type Handle } from "./bridge.js";
 
 /** torch's `ScalarType` codes. */
-export const DTYPES = { int32: 3, int64: 4, fp16: 5, fp32: 6, bool: 11, bf16: 15 } as const;
+export const DTYPES = { int32: 3, fp16: 5, fp32: 6, bool: 11, bf16: 15 } as const;
 export type DType = keyof typeof DTYPES;
 
 const scopes: Tensor[][] = [];
@@ -15,7 +15,7 @@ export class Tensor {
   }
 
   get shape(): number[] {
-    return bridge.shape(this.handle);
+    return bridge().shape(this.handle);
   }
 
   /** Lets it outlive every scope. Its owner calls `release`. */
@@ -25,7 +25,7 @@ export class Tensor {
   }
 
   release(): void {
-    bridge.release(this.handle);
+    bridge().release(this.handle);
   }
 
   releaseUnlessKept(): void {
@@ -34,7 +34,7 @@ export class Tensor {
 
   /** Its values in row-major order. Waits for the device. */
   toFloats(): Float32Array {
-    return bridge.toFloats(this.handle);
+    return bridge().toFloats(this.handle);
   }
 }
 
@@ -70,7 +70,7 @@ function lower(argument: Argument): BridgeArgument {
 export function callAll(operator: string, positional: Argument[], named: Record<string, Argument> = {}): Tensor[] {
   const [name, overload = ""] = operator.split(".");
   const keywords = Object.fromEntries(Object.entries(named).map(([key, value]) => [key, lower(value)]));
-  return bridge
+  return bridge()
     .call(name.includes("::") ? name : `aten::${name}`, overload, positional.map(lower), keywords)
     .map((handle) => new Tensor(handle));
 }
@@ -80,10 +80,37 @@ export function call(operator: string, positional: Argument[], named?: Record<st
 }
 
 export function tensor(values: Float32Array | Int32Array, device: string, shape = [values.length]): Tensor {
-  const onHost = new Tensor(bridge.fromArray(values, shape, values instanceof Int32Array ? DTYPES.int32 : DTYPES.fp32));
+  const onHost = new Tensor(
+    bridge().fromArray(values, shape, values instanceof Int32Array ? DTYPES.int32 : DTYPES.fp32),
+  );
   if (device === "cpu") return onHost;
   // A blocking copy would wait for all the work that CUDA has queued.
   const moved = call("_to_copy", [onHost], { device, non_blocking: device.startsWith("cuda") });
   onHost.release();
   return moved;
+}
+
+/** Makes a tensor a leaf on which gradients gather. */
+export function requireGrad(parameter: Tensor): void {
+  bridge().requireGrad(parameter.handle);
+}
+
+/** Adds the gradient of a scalar to every leaf that it depends on. */
+export function backward(loss: Tensor): void {
+  bridge().backward(loss.handle);
+}
+
+/** The gradient gathered so far. The leaf starts again from nothing. */
+export function takeGrad(parameter: Tensor): Tensor {
+  return new Tensor(bridge().takeGrad(parameter.handle));
+}
+
+/** Runs `work` without recording a graph. Calls do not nest. */
+export function noGrad<T>(work: () => T): T {
+  bridge().setGradMode(false);
+  try {
+    return work();
+  } finally {
+    bridge().setGradMode(true);
+  }
 }

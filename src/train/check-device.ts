@@ -1,13 +1,12 @@
 import type { AttentionName } from "../model/attention.js";
 import { Encoder, type EncoderOptions } from "../model/encoder.js";
-import { completeWeights } from "../model/encoder-weights.js";
-import { tinyConfig } from "../model/tiny.js";
+import { tinyConfig } from "../model/prepare-encoder.js";
 import { PRECISIONS, type Precision } from "../records/run-settings.js";
 import { Random } from "../support/random.js";
 import type { DeviceInfo } from "../torch/open-device.js";
 import { scoped } from "../torch/tensor.js";
 import { Optimizer } from "./optimizer.js";
-import { CROSS_ENTROPY, type LossShape } from "./strategies.js";
+import { CROSS_ENTROPY, type LossOptions } from "./strategies.js";
 import { trainStep } from "./train-step.js";
 
 export interface DeviceCheck {
@@ -21,15 +20,9 @@ export interface DeviceCheck {
 
 const TOLERANCE: Record<Precision, number> = { fp32: 1e-4, fp16: 0.01, bf16: 0.05 };
 /** Weights this large make attention matter, and logits of order 1. */
-const CONFIG = {
-  ...tinyConfig(100),
-  initializerRange: 0.15,
-  hiddenDropout: 0,
-  attentionDropout: 0,
-  classifierDropout: 0,
-};
+const CONFIG = tinyConfig(100, { initializer_range: 0.15, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 });
 
-/** Trains a small encoder in each way that the device would, and compares it with the CPU. */
+/** Trains a small encoder in each precision and kind of attention that the device would use, and compares it with the CPU. */
 export function checkDevice(device: DeviceInfo): DeviceCheck[] {
   const expected = trace({ device: { ...device, name: "cpu" }, precision: "fp32" }).values;
   const precisions = PRECISIONS.filter(
@@ -38,15 +31,15 @@ export function checkDevice(device: DeviceInfo): DeviceCheck[] {
       precision === device.precision ||
       (precision === "fp16" && device.name.startsWith("cuda")),
   );
-  const ways: EncoderOptions[] = precisions.flatMap((precision) => [
+  const variants: EncoderOptions[] = precisions.flatMap((precision) => [
     { device, precision },
     { device, precision, attention: "padded" },
   ]);
-  const checks = ways.map((way): DeviceCheck => {
-    const { values, attention } = trace(way);
+  const checks = variants.map((variant): DeviceCheck => {
+    const { values, attention } = trace(variant);
     const difference = Math.max(...values.map((value, index) => Math.abs(value - expected[index])));
-    const tolerance = TOLERANCE[way.precision];
-    return { precision: way.precision, attention, difference, tolerance, passed: difference <= tolerance };
+    const tolerance = TOLERANCE[variant.precision];
+    return { precision: variant.precision, attention, difference, tolerance, passed: difference <= tolerance };
   });
   return [...new Map(checks.map((check) => [`${check.precision} ${check.attention}`, check])).values()];
 }
@@ -57,11 +50,11 @@ function trace(options: EncoderOptions): { values: number[]; attention: Attentio
     row,
     ids: Int32Array.from({ length }, () => random.int(CONFIG.vocabSize)),
   }));
-  const encoder = new Encoder(CONFIG, completeWeights(new Map(), CONFIG, 0), options);
-  const optimizer = new Optimizer(encoder.parameters, encoder.device, options.precision === "fp16", 1024);
+  const encoder = new Encoder(CONFIG, new Map(), options);
+  const optimizer = new Optimizer(encoder, 1024);
   const labels = Uint8Array.of(0, 1, 1, 0, 1, 0);
-  const treatment: LossShape = { ...CROSS_ENTROPY, classWeights: [1, 2] };
-  const learner = { encoder, optimizer, labels, treatment, microBatchTokens: 200 };
+  const loss: LossOptions = { ...CROSS_ENTROPY, classWeights: [1, 2] };
+  const learner = { encoder, optimizer, labels, loss, microBatchTokens: 200 };
   const values = [...encoder.score(batch)];
   encoder.forgetWorkingCopies();
   const rows = batch.map((segment) => [[segment]]);

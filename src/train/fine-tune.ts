@@ -1,26 +1,23 @@
+import { existsSync } from "node:fs";
 import { setImmediate as yieldToEvents } from "node:timers/promises";
-import type { Encoder } from "../model/encoder.js";
+import { confusion, flagMetrics, flagsAt } from "../metrics/confusion.js";
+import { readCheckpoint } from "../model/checkpoint/read-checkpoint.js";
+import { writeSafetensors } from "../model/checkpoint/safetensors.js";
+import { type Encoder, toStored } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
+import { type Logits, margins } from "../records/logits.js";
 import type { EncoderSettings } from "../records/run-settings.js";
-import { RunError } from "../support/errors.js";
+import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
 import { bridge } from "../torch/bridge.js";
-import { stack } from "../torch/ops.js";
-import type { Tensor } from "../torch/tensor.js";
-import { scoped } from "../torch/tensor.js";
-import { batchesOf, learningRate } from "./batches.js";
-import { bestEpoch, epochScore, Snapshot } from "./best-epoch.js";
-import type { Inputs } from "./inputs.js";
+import { copyInto, stack, zerosLike } from "../torch/ops.js";
+import { noGrad, scoped, type Tensor, tensor } from "../torch/tensor.js";
+import { batchesOf, type LabelledInputs } from "./inputs.js";
 import { Optimizer } from "./optimizer.js";
 import { scoreInputs } from "./score-inputs.js";
-import { classCounts, resample, treatmentOf } from "./strategies.js";
+import { classCounts, resample, resolveStrategy } from "./strategies.js";
 import { trainStep } from "./train-step.js";
-import { restoreTrainingState, saveTrainingState, type TrainingState } from "./training-state.js";
-
-export interface LabelledInputs extends Inputs {
-  labels: Uint8Array;
-}
 
 export interface Recipe {
   settings: EncoderSettings;
@@ -44,14 +41,14 @@ const REPORT_MS = 500;
 /** Trains the encoder in place. */
 export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnProgress): Promise<Training> {
   const { settings, train, valid, microBatchTokens } = recipe;
-  const treatment = treatmentOf(settings.strategy, classCounts(train.labels));
-  const rows = resample(train.labels, treatment, settings.seed);
+  const strategy = resolveStrategy(settings.strategy, classCounts(train.labels));
+  const rows = resample(train.labels, strategy, settings.seed);
   const steps = settings.epochs * Math.ceil(rows.length / settings.batchSize);
 
-  const optimizer = new Optimizer(encoder.parameters, encoder.device, settings.precision === "fp16");
-  const best = settings.keepEpoch === "best-f1" ? new Snapshot(encoder.parameters) : null;
-  const learner = { encoder, optimizer, labels: train.labels, treatment, microBatchTokens };
-  const tensors = new Map([...encoder.parameters, ...optimizer.state, ...(best?.tensors ?? [])]);
+  const optimizer = new Optimizer(encoder);
+  const best = settings.keepEpoch === "best-f1" ? roomForCopy(encoder.trainable) : null;
+  const learner = { encoder, optimizer, labels: train.labels, loss: strategy, microBatchTokens };
+  const tensors = new Map([...encoder.trainable, ...optimizer.state, ...(best ?? [])]);
   const state: TrainingState = { tensors, losses: [], epochScores: [] };
   await restoreTrainingState(recipe.state.path, state);
   const resumeAt = state.losses.length;
@@ -63,7 +60,7 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
     for (const batch of batchesOf(train, rows, settings, epoch)) {
       tokens += tokensIn(batch.flat(2));
       if (step >= resumeAt) {
-        bridge.manualSeed(new Random("dropout", settings.seed, step).uint32());
+        bridge().manualSeed(new Random("dropout", settings.seed, step).uint32());
         pending.push(trainStep(learner, batch, learningRate(step, steps, settings)));
       }
       step++;
@@ -83,20 +80,19 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
     }
     if (best && state.epochScores.length < epoch) {
       state.epochScores.push(epochScore(valid.labels, await scoreInputs(encoder, valid, microBatchTokens)));
-      if (bestEpoch(state.epochScores) === epoch) best.take();
+      if (bestEpoch(state.epochScores) === epoch) copyAll(best, encoder.trainable);
     }
   }
 
-  best?.restore();
-  best?.release();
+  if (best) copyAll(encoder.trainable, best);
+  for (const value of best?.values() ?? []) value.release();
   optimizer.release();
   const keptEpoch = best ? bestEpoch(state.epochScores) : settings.epochs;
   return { losses: state.losses, rows: rows.length, tokens, keptEpoch };
 }
 
 /** Appends losses that are still on the device to `losses`, in one transfer, and fails on one that is not finite. */
-export function drainLosses(pending: Tensor[], losses: number[]): void {
-  if (pending.length === 0) return;
+function drainLosses(pending: Tensor[], losses: number[]): void {
   const values = scoped(() => stack(pending).toFloats());
   for (const loss of pending.splice(0)) loss.release();
   for (const value of values) {
@@ -108,4 +104,65 @@ export function drainLosses(pending: Tensor[], losses: number[]): void {
     }
     losses.push(value);
   }
+}
+
+/** The rate of step t (from 0) of T: lr·t/W during W warm-up steps, then lr·(T − t)/(T − W). */
+export function learningRate(
+  step: number,
+  steps: number,
+  { lr, warmupSteps }: Pick<EncoderSettings, "lr" | "warmupSteps">,
+) {
+  return step < warmupSteps ? (lr * step) / warmupSteps : (lr * (steps - step)) / (steps - warmupSteps);
+}
+
+/** Validation F1 at p ≥ 0.5, rounded as a saved state rounds it. */
+function epochScore(labels: Uint8Array, logits: Logits): number {
+  return Math.fround(flagMetrics(confusion(labels, flagsAt(margins(logits), 0))).f1 ?? 0);
+}
+
+/** The first epoch with the highest score, from 1; the latest while none has scored above 0. */
+function bestEpoch(scores: readonly number[]): number {
+  const best = Math.max(...scores);
+  return best > 0 ? scores.indexOf(best) + 1 : scores.length;
+}
+
+function roomForCopy(parameters: Map<string, Tensor>): Map<string, Tensor> {
+  return new Map([...parameters].map(([name, value]) => [`best.${name}`, zerosLike(value).keep()]));
+}
+
+function copyAll(targets: Map<string, Tensor>, sources: Map<string, Tensor>): void {
+  const values = [...sources.values()];
+  noGrad(() => scoped(() => [...targets.values()].map((target, index) => copyInto(target, values[index]))));
+}
+
+/** All that a run needs to go on exactly as if it had never stopped. Its step is the number of losses. */
+interface TrainingState {
+  tensors: Map<string, Tensor>;
+  losses: number[];
+  /** The validation F1 of each finished epoch, when the run keeps its best one. */
+  epochScores: number[];
+}
+
+function saveTrainingState(path: string, { tensors, losses, epochScores }: TrainingState): Promise<void> {
+  const stored = new Map([...tensors].map(([name, value]) => [name, toStored(value)]));
+  for (const [name, values] of Object.entries({ losses, epochScores })) {
+    stored.set(name, { shape: [values.length], read: () => Float32Array.from(values) });
+  }
+  return writeSafetensors(path, stored);
+}
+
+/** Fills a fresh state from its file, if there is one. */
+async function restoreTrainingState(path: string, state: TrainingState): Promise<void> {
+  if (!existsSync(path)) return;
+  const stored = await readCheckpoint(path).catch(() => undefined);
+  const read = (name: string) => {
+    const values = stored?.get(name)?.read();
+    if (!values) throw new InputError(`The saved state ${path} is damaged. Delete it to start this run afresh.`);
+    return values;
+  };
+  for (const [name, target] of state.tensors) {
+    noGrad(() => scoped(() => void copyInto(target, tensor(read(name), "cpu", target.shape))));
+  }
+  state.losses = [...read("losses")];
+  state.epochScores = [...read("epochScores")];
 }

@@ -1,17 +1,19 @@
 import { createHash } from "node:crypto";
 import type { Segment } from "../model/packed-batch.js";
-import type { Remedies } from "../records/run-settings.js";
+import type { EncoderSettings, Remedies } from "../records/run-settings.js";
+import { Random } from "../support/random.js";
 import type { TokenTable } from "../tokenizer/tokenize.js";
-import { windowAt, windowCount } from "../tokenizer/windows.js";
+import { type SpecialTokens, sampleWindows, windowAt, windowCount, windowSize } from "../tokenizer/windows.js";
 
 /** A file's tokens, and how the encoder reads them. */
-export interface Inputs {
+export interface Inputs extends SpecialTokens {
   tokens: TokenTable;
   reading: Remedies["reading"];
   maxLength: number;
-  /** What comes before a window's text: `<s>` and any prefix. */
-  opening: readonly number[];
-  sepId: number;
+}
+
+export interface LabelledInputs extends Inputs {
+  labels: Uint8Array;
 }
 
 export function rowCount({ tokens }: Inputs): number {
@@ -22,20 +24,18 @@ export function tokenCount({ tokens }: Inputs, row: number): number {
   return tokens.offsets[row + 1] - tokens.offsets[row];
 }
 
-function windowSize({ maxLength, opening }: Inputs): number {
-  return maxLength - opening.length - 1;
-}
-
 /** A row's head is its first window. */
-export function windowsIn(inputs: Inputs, row: number): number {
-  return inputs.reading === "head" ? 1 : windowCount(tokenCount(inputs, row), windowSize(inputs));
+function windowsIn(inputs: Inputs, row: number): number {
+  return inputs.reading === "head"
+    ? 1
+    : windowCount(tokenCount(inputs, row), windowSize(inputs.maxLength, inputs.opening.length));
 }
 
 /** The opening, one window of the row's text, `</s>`. */
-export function segmentAt(inputs: Inputs, row: number, window: number): Segment {
+function segmentAt(inputs: Inputs, row: number, window: number): Segment {
   const { tokens, opening, sepId } = inputs;
   const whole = tokens.ids.subarray(tokens.offsets[row], tokens.offsets[row + 1]);
-  const text = windowAt(whole, windowSize(inputs), window);
+  const text = windowAt(whole, windowSize(inputs.maxLength, inputs.opening.length), window);
   const ids = new Int32Array(opening.length + text.length + 1);
   ids.set(opening);
   ids.set(text, opening.length);
@@ -66,4 +66,38 @@ export function distinctSegments(inputs: Inputs): DistinctSegments {
     Array.from({ length: windowsIn(inputs, row) }, (_, window) => placeOf(segmentAt(inputs, row, window))),
   );
   return { segments, ofRow };
+}
+
+/** What one term of the loss needs, as [rows][windows]: one row, or the two halves of a pair. */
+export type Example = Segment[][];
+
+type Batching = Pick<EncoderSettings, "objective" | "batchSize" | "trainWindows" | "seed">;
+
+/**
+ * An epoch's batches of `batchSize` rows. The pairwise objective needs the rows of a whole paired file.
+ * A row's windows follow from its length and a random phase, which a pair's halves share.
+ */
+export function* batchesOf(inputs: Inputs, rows: Int32Array, batching: Batching, epoch: number): Generator<Example[]> {
+  const { objective, batchSize, trainWindows, seed } = batching;
+  const together = objective === "pairwise" ? [0, 1] : [0];
+  const firstRows = rows.filter((row) => row % together.length === 0);
+  const random = new Random("windows", seed, epoch);
+  for (const batch of epochBatches(firstRows, batchSize / together.length, seed, epoch)) {
+    yield Array.from(batch, (first) => {
+      const phase = random.float();
+      return together.map((half) => trainingWindows(inputs, first + half, trainWindows, phase));
+    });
+  }
+}
+
+export function trainingWindows(inputs: Inputs, row: number, most: number, phase: number): Segment[] {
+  return sampleWindows(windowsIn(inputs, row), most, phase).map((window) => segmentAt(inputs, row, window));
+}
+
+/** An epoch's batches, in an order that follows from (seed, epoch). The last may be short. */
+export function epochBatches(rows: Int32Array, batchSize: number, seed: number, epoch: number): Int32Array[] {
+  const order = new Random("order", seed, epoch).shuffle(rows.slice());
+  return Array.from({ length: Math.ceil(rows.length / batchSize) }, (_, index) =>
+    order.subarray(index * batchSize, (index + 1) * batchSize),
+  );
 }

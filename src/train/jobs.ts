@@ -1,7 +1,6 @@
-import { writeSafetensors } from "../model/checkpoint/safetensors.js";
+import type { EncoderConfig } from "../model/architectures/architecture.js";
 import { Encoder } from "../model/encoder.js";
-import type { EncoderConfig } from "../model/encoder-config.js";
-import { completeWeights, readWeights, storedName } from "../model/encoder-weights.js";
+import { readWeights } from "../model/weights.js";
 import type { Precision } from "../records/run-settings.js";
 import { RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
@@ -46,7 +45,7 @@ export const JOBS = {
     opened?.release();
     openedAt = performance.now();
     const stored = weights ? await readWeights(weights, config) : new Map();
-    opened = new Encoder(config, completeWeights(stored, config, seed), { device, precision });
+    opened = new Encoder(config, stored, { device, precision, seed });
   },
 
   fineTune: (recipe: Recipe, { onProgress }: JobContext) => fineTune(encoder(), recipe, onProgress),
@@ -56,11 +55,7 @@ export const JOBS = {
       onProgress({ type: "progress", task: "scoring", done, total: rowCount(inputs), unit: "rows" }),
     ),
 
-  save(path: string) {
-    const { config } = encoder();
-    const named = [...encoder().weights()].map(([name, value]) => [storedName(name, config), value] as const);
-    return writeSafetensors(path, new Map(named));
-  },
+  save: (path: string) => encoder().save(path),
 
   measurePace: async (probe: PaceProbe) => measurePace(encoder(), probe, openedAt),
 
@@ -68,7 +63,7 @@ export const JOBS = {
     opened?.release();
     opened = null;
     // The allocator keeps freed memory from step to step. Kept from run to run, its holes would add up.
-    bridge.returnFreeMemory();
+    bridge().returnFreeMemory();
   },
 };
 

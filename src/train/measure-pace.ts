@@ -3,8 +3,7 @@ import type { Encoder } from "../model/encoder.js";
 import { type Segment, tokensIn } from "../model/packed-batch.js";
 import { Random } from "../support/random.js";
 import { scoped } from "../torch/tensor.js";
-import { trainingWindows } from "./batches.js";
-import { type Inputs, rowCount, tokenCount } from "./inputs.js";
+import { type Inputs, rowCount, tokenCount, trainingWindows } from "./inputs.js";
 import { Optimizer } from "./optimizer.js";
 import { CROSS_ENTROPY } from "./strategies.js";
 import { trainStep } from "./train-step.js";
@@ -30,10 +29,10 @@ const MIN_MS = 2500;
 /** Times a few real steps. `startedAt` is when the encoder began to load. */
 export function measurePace(encoder: Encoder, probe: PaceProbe, startedAt: number): Pace {
   const { train, batchSize, microBatchTokens } = probe;
-  const optimizer = new Optimizer(encoder.parameters, encoder.device, encoder.precision === "fp16");
+  const optimizer = new Optimizer(encoder);
   const perRun = (performance.now() - startedAt) / 1000;
   const labels = new Uint8Array(rowCount(train)).map((_, row) => row % 2);
-  const learner = { encoder, optimizer, labels, treatment: CROSS_ENTROPY, microBatchTokens };
+  const learner = { encoder, optimizer, labels, loss: CROSS_ENTROPY, microBatchTokens };
   const step = (batch: Segment[]) => {
     const examples = batch.map((segment) => [[segment]]);
     return scoped(() => trainStep(learner, examples, 1e-5).toFloats());

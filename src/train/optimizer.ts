@@ -1,6 +1,6 @@
-import { noGrad, requireGrad, takeGrad } from "../torch/autograd.js";
+import type { Encoder } from "../model/encoder.js";
 import { add, cast, clampMax, div, full, mul, reciprocal, stack, zerosLike } from "../torch/ops.js";
-import { call, callAll, scoped, type Tensor } from "../torch/tensor.js";
+import { call, callAll, noGrad, requireGrad, scoped, type Tensor, takeGrad } from "../torch/tensor.js";
 
 const ADAMW = { beta1: 0.9, beta2: 0.999, eps: 1e-8, weight_decay: 0, amsgrad: false, maximize: false };
 const MAX_GRADIENT_NORM = 1;
@@ -17,24 +17,25 @@ export class Optimizer {
   private readonly stepCount: Tensor;
   private readonly scaling: { scale: Tensor; cleanSteps: Tensor } | null;
 
-  constructor(parameters: Map<string, Tensor>, device: string, scalesLoss: boolean, firstScale = LOSS_SCALE.start) {
+  constructor({ trainable, device, precision }: Encoder, firstScale = LOSS_SCALE.start) {
     const remember = (name: string, value: Tensor) => {
       this.state.set(name, value.keep());
       return value;
     };
-    this.parameters = [...parameters.values()];
-    this.means = [...parameters].map(([name, parameter]) => remember(`mean.${name}`, zerosLike(parameter)));
-    this.squares = [...parameters].map(([name, parameter]) => remember(`square.${name}`, zerosLike(parameter)));
+    this.parameters = [...trainable.values()];
+    this.means = [...trainable].map(([name, parameter]) => remember(`mean.${name}`, zerosLike(parameter)));
+    this.squares = [...trainable].map(([name, parameter]) => remember(`square.${name}`, zerosLike(parameter)));
     this.stepCount = remember("steps", full([], 0, device));
-    this.scaling = scalesLoss
-      ? {
-          scale: remember("loss-scale", full([], firstScale, device)),
-          cleanSteps: remember(
-            "clean-steps",
-            scoped(() => cast(full([], 0, device), "int32")),
-          ),
-        }
-      : null;
+    this.scaling =
+      precision === "fp16"
+        ? {
+            scale: remember("loss-scale", full([], firstScale, device)),
+            cleanSteps: remember(
+              "clean-steps",
+              scoped(() => cast(full([], 0, device), "int32")),
+            ),
+          }
+        : null;
     for (const parameter of this.parameters) requireGrad(parameter);
   }
 
@@ -64,14 +65,8 @@ export class Optimizer {
         if (!this.scaling || !overflowed) return;
         call("sub_.Tensor", [this.stepCount, overflowed]);
         const { growth, backoff, interval } = LOSS_SCALE;
-        call("_amp_update_scale_", [
-          this.scaling.scale,
-          this.scaling.cleanSteps,
-          overflowed,
-          growth,
-          backoff,
-          interval,
-        ]);
+        const { scale, cleanSteps } = this.scaling;
+        call("_amp_update_scale_", [scale, cleanSteps, overflowed, growth, backoff, interval]);
       }),
     );
   }

@@ -3,9 +3,7 @@ import type { Encoder } from "../model/encoder.js";
 import { splitByTokens, tokensIn } from "../model/packed-batch.js";
 import type { Logits } from "../records/logits.js";
 import { RunError } from "../support/errors.js";
-import type { Inputs } from "./inputs.js";
-import { distinctSegments } from "./inputs.js";
-import { poolScores } from "./pooling.js";
+import { distinctSegments, type Inputs } from "./inputs.js";
 
 /** The logits of every row, from all its windows in batches of similar length. `onRows` gets the share done, as rows. */
 export async function scoreInputs(
@@ -40,4 +38,17 @@ export async function scoreInputs(
     logits.set(poolScores(places.map((place) => scores.subarray(2 * place, 2 * place + 2))), 2 * row);
   }
   return logits;
+}
+
+/**
+ * A row's odds are the mean of its windows' odds: its logits are (0, log mean exp(z₁ − z₀)). One suspicious window
+ * dominates, as under a maximum, but each has a gradient, a sample of windows estimates the odds without bias, and the
+ * number of windows alone moves no score.
+ */
+function poolScores(windows: readonly ArrayLike<number>[]): ArrayLike<number> {
+  if (windows.length === 1) return windows[0];
+  const margins = windows.map((logits) => logits[1] - logits[0]);
+  const top = margins.reduce((a, b) => Math.max(a, b));
+  const odds = margins.reduce((total, value) => total + Math.exp(value - top), 0);
+  return [0, top + Math.log(odds / margins.length)];
 }

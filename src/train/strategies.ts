@@ -6,7 +6,7 @@ export interface ClassCounts {
   vulnerable: number;
 }
 
-export interface LossShape {
+export interface LossOptions {
   /** The loss weights of the benign and the vulnerable class. */
   classWeights: [number, number];
   /** The focal exponent; 0 is cross-entropy. */
@@ -15,15 +15,15 @@ export interface LossShape {
   q: number;
 }
 
-export const CROSS_ENTROPY: LossShape = { classWeights: [1, 1], gamma: 0, q: 0 };
+export const CROSS_ENTROPY: LossOptions = { classWeights: [1, 1], gamma: 0, q: 0 };
 
-/** All that a strategy does to a training set. Two strategies with equal treatments give the same run. */
-export type Treatment = ClassCounts & LossShape;
+/** A strategy on one training set: the rows of each class in an epoch, and the loss. Equal ones give the same run. */
+export type Strategy = ClassCounts & LossOptions;
 
 /** Both resamplings aim at 3 : 1, which is 25% vulnerable. */
 const BENIGN_PER_VULNERABLE = 3;
 
-const STRATEGIES: Record<StrategyName, (counts: ClassCounts) => Partial<Treatment>> = {
+const STRATEGIES: Record<StrategyName, (counts: ClassCounts) => Partial<Strategy>> = {
   baseline: () => ({}),
   "class-weights": ({ benign, vulnerable }) => ({
     classWeights: [(benign + vulnerable) / (2 * benign), (benign + vulnerable) / (2 * vulnerable)],
@@ -36,7 +36,7 @@ const STRATEGIES: Record<StrategyName, (counts: ClassCounts) => Partial<Treatmen
   gce: () => ({ q: 0.7 }),
 };
 
-export function treatmentOf(strategy: StrategyName, { benign, vulnerable }: ClassCounts): Treatment {
+export function resolveStrategy(strategy: StrategyName, { benign, vulnerable }: ClassCounts): Strategy {
   return { benign, vulnerable, ...CROSS_ENTROPY, ...STRATEGIES[strategy]({ benign, vulnerable }) };
 }
 

@@ -1,17 +1,16 @@
 import { availableParallelism } from "node:os";
 import { InputError, messageOf, RunError } from "../support/errors.js";
 import { bridge } from "../torch/bridge.js";
-import type { DeviceInfo } from "../torch/open-device.js";
-import { openDevice } from "../torch/open-device.js";
+import { type DeviceInfo, openDevice } from "../torch/open-device.js";
 import { JOBS, type JobContext } from "./jobs.js";
 import type { WorkerReply, WorkerRequest } from "./worker.js";
 
 const [deviceName, threads] = process.argv.slice(2);
 
-bridge.dieWithParent();
+bridge().dieWithParent();
 process.on("disconnect", () => process.exit());
 // libtorch counts the machine's cores, which may be more than this process may use.
-bridge.setThreads(Number(threads) || Math.min(bridge.threads(), availableParallelism()));
+bridge().setThreads(Number(threads) || Math.min(bridge().threads(), availableParallelism()));
 
 const reply = (message: WorkerReply) => process.send?.(message);
 let device: DeviceInfo | undefined;

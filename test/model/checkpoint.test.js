@@ -120,8 +120,8 @@ describe("writeSafetensors", () => {
   it("writes the format's bytes", async () => {
     const path = join(scratch(), "model.safetensors");
     const read = () => Float32Array.of(9, 1, -2).subarray(1);
-    await writeSafetensors(path, new Map([["w", { shape: [2], read }]]), { by: "é" });
-    const header = '{"__metadata__":{"format":"pt","by":"é"},"w":{"dtype":"F32","shape":[2],"data_offsets":[0,8]}} ';
+    await writeSafetensors(path, new Map([["the.wéight", { shape: [2], read }]]));
+    const header = '{"__metadata__":{"format":"pt"},"the.wéight":{"dtype":"F32","shape":[2],"data_offsets":[0,8]}} ';
     expect(readFileSync(path).toString("hex")).toBe(
       `6000000000000000${Buffer.from(header).toString("hex")}0000803f000000c0`,
     );

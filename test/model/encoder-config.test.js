@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { maxInputLength, readEncoderConfig } from "../../src/model/encoder-config.js";
+import { maxInputLength, readEncoderConfig } from "../../src/model/architectures/architectures.js";
 import { InputError } from "../../src/support/errors.js";
 import { scratch, TEST_DATA } from "../harness/files.js";
 

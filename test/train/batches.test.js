@@ -5,8 +5,7 @@ import { readDataFile } from "../../src/data/read-file.js";
 import { Reader } from "../../src/study/readers.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { sampleWindows } from "../../src/tokenizer/windows.js";
-import { batchesOf } from "../../src/train/batches.js";
-import { distinctSegments } from "../../src/train/inputs.js";
+import { batchesOf, distinctSegments } from "../../src/train/inputs.js";
 import { TEST_DATA } from "../harness/files.js";
 import { inputsOf } from "../harness/token-inputs.js";
 

@@ -1,19 +1,19 @@
 // The halves of the tests that need tensors. They run through `inEngine`.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { ARCHITECTURES, readEncoderConfig } from "../../dist/model/architectures/architectures.js";
 import { Encoder } from "../../dist/model/encoder.js";
-import { readEncoderConfig } from "../../dist/model/encoder-config.js";
-import { parameterShapes, readWeights } from "../../dist/model/encoder-weights.js";
+import { readWeights } from "../../dist/model/weights.js";
 import { margins } from "../../dist/records/logits.js";
-import { backward, requireGrad, takeGrad } from "../../dist/torch/autograd.js";
 import { bridge } from "../../dist/torch/bridge.js";
 import { openDevice } from "../../dist/torch/open-device.js";
 import * as ops from "../../dist/torch/ops.js";
-import { call, scoped } from "../../dist/torch/tensor.js";
-import { learningRate, trainingWindows } from "../../dist/train/batches.js";
+import { backward, call, requireGrad, scoped, takeGrad } from "../../dist/torch/tensor.js";
+import { learningRate } from "../../dist/train/fine-tune.js";
+import { trainingWindows } from "../../dist/train/inputs.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
 import { scoreInputs } from "../../dist/train/score-inputs.js";
-import { classCounts, treatmentOf } from "../../dist/train/strategies.js";
+import { classCounts, resolveStrategy } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
 import { inputsOf } from "../harness/token-inputs.js";
 
@@ -27,16 +27,17 @@ async function load(name, { precision = "fp32", attention, dropout = 0 } = {}) {
   const config = { ...(await readEncoderConfig(fixture(name))), hiddenDropout: dropout, attentionDropout: dropout };
   const weights = await readWeights(fixture(`${name}/${file}`), config);
   for (const [key, values] of Object.entries(head)) {
-    weights.set(key, { shape: parameterShapes(config).get(key), read: () => Float32Array.from(values) });
+    const { shape } = ARCHITECTURES[config.family].parameters(config).get(key);
+    weights.set(key, { shape, read: () => Float32Array.from(values) });
   }
   return new Encoder(config, weights, { device: openDevice("cpu"), precision, attention });
 }
 
 async function learnerOf(name, strategy, options) {
   const encoder = await load(name, options);
-  const optimizer = new Optimizer(encoder.parameters, "cpu", options.precision === "fp16", options.firstScale);
-  const treatment = treatmentOf(strategy, classCounts(labels));
-  return { encoder, optimizer, labels, treatment, microBatchTokens: options.microBatchTokens ?? 1000 };
+  const optimizer = new Optimizer(encoder, options.firstScale);
+  const loss = resolveStrategy(strategy, classCounts(labels));
+  return { encoder, optimizer, labels, loss, microBatchTokens: options.microBatchTokens ?? 1000 };
 }
 
 export async function logits(name, options) {
@@ -67,16 +68,16 @@ export async function windowSteps({ texts, labels, batches, lr, steps: _, ...way
 
 /** The tensors alive before a model is loaded, after each of some steps, and after its release. */
 export async function liveTensors(options) {
-  const counts = [bridge.liveTensors()];
+  const counts = [bridge().liveTensors()];
   const learner = await learnerOf("roberta-classifier", "focal", options);
   for (let step = 0; step < 4; step++) {
     scoped(() => void trainStep(learner, [[segments.slice(step, 4), segments.slice(4)]], 1e-3));
-    counts.push(bridge.liveTensors());
+    counts.push(bridge().liveTensors());
   }
   learner.encoder.score(segments);
   learner.optimizer.release();
   learner.encoder.release();
-  return [...counts, bridge.liveTensors()];
+  return [...counts, bridge().liveTensors()];
 }
 
 export async function scoreTexts(texts, maxLength, batchTokens, reading = "head") {
@@ -104,8 +105,8 @@ export async function largestForward(length, trainWindows) {
 
 /** Two dropouts of ones in a row, and the gradient of the first. */
 export function dropouts({ size, p, seed, threads = 1, dtype = "fp32" }) {
-  bridge.setThreads(threads);
-  bridge.manualSeed(seed);
+  bridge().setThreads(threads);
+  bridge().manualSeed(seed);
   const x = ops.cast(ops.full([size], 1, "cpu"), dtype);
   requireGrad(x);
   const [first, second] = [ops.dropout(x, p), ops.dropout(x, p)];

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { ARCHITECTURES } from "../../src/model/architectures/architectures.js";
 import { packBatch, splitByTokens } from "../../src/model/packed-batch.js";
-import { epochBatches, learningRate } from "../../src/train/batches.js";
-import { resample, treatmentOf } from "../../src/train/strategies.js";
+import { learningRate } from "../../src/train/fine-tune.js";
+import { epochBatches } from "../../src/train/inputs.js";
+import { resample, resolveStrategy } from "../../src/train/strategies.js";
 
 const seeded = { seed: 1, numRuns: 100 };
 const plain = { classWeights: [1, 1], gamma: 0, q: 0 };
@@ -10,17 +12,17 @@ const plain = { classWeights: [1, 1], gamma: 0, q: 0 };
 describe("strategies", () => {
   it("treat 100 benign and 10 vulnerable rows as the paper does", () => {
     const counts = { benign: 100, vulnerable: 10 };
-    expect(treatmentOf("baseline", counts)).toEqual({ ...counts, ...plain });
-    expect(treatmentOf("class-weights", counts)).toEqual({ ...counts, ...plain, classWeights: [0.55, 5.5] });
-    expect(treatmentOf("undersample", counts)).toEqual({ ...plain, benign: 30, vulnerable: 10 });
-    expect(treatmentOf("oversample", counts)).toEqual({ ...plain, benign: 100, vulnerable: 34 });
-    expect(treatmentOf("focal", counts)).toEqual({ ...counts, ...plain, gamma: 2 });
+    expect(resolveStrategy("baseline", counts)).toEqual({ ...counts, ...plain });
+    expect(resolveStrategy("class-weights", counts)).toEqual({ ...counts, ...plain, classWeights: [0.55, 5.5] });
+    expect(resolveStrategy("undersample", counts)).toEqual({ ...plain, benign: 30, vulnerable: 10 });
+    expect(resolveStrategy("oversample", counts)).toEqual({ ...plain, benign: 100, vulnerable: 34 });
+    expect(resolveStrategy("focal", counts)).toEqual({ ...counts, ...plain, gamma: 2 });
   });
 
   it("do nothing to balanced data, but for focal loss", () => {
     const counts = { benign: 50, vulnerable: 50 };
     for (const name of ["class-weights", "undersample", "oversample"]) {
-      expect(treatmentOf(name, counts)).toEqual(treatmentOf("baseline", counts));
+      expect(resolveStrategy(name, counts)).toEqual(resolveStrategy("baseline", counts));
     }
   });
 
@@ -30,8 +32,8 @@ describe("strategies", () => {
       fc.property(labelLists, fc.constantFrom("undersample", "oversample"), fc.nat(), (labels, strategy, seed) => {
         const ofClass = (rows, label) => [...rows].filter((row) => labels[row] === label);
         const [benign, vulnerable] = [0, 1].map((label) => ofClass(labels.keys(), label));
-        const treatment = treatmentOf(strategy, { benign: benign.length, vulnerable: vulnerable.length });
-        const rows = resample(Uint8Array.from(labels), treatment, seed);
+        const counts = resolveStrategy(strategy, { benign: benign.length, vulnerable: vulnerable.length });
+        const rows = resample(Uint8Array.from(labels), counts, seed);
         expect(new Set(ofClass(rows, 1))).toEqual(new Set(vulnerable));
         expect(new Set(ofClass(rows, 0)).size).toBe(ofClass(rows, 0).length);
         expect(ofClass(rows, 1).length / rows.length).toBeGreaterThanOrEqual(0.25);
@@ -75,8 +77,10 @@ describe("packed batches", () => {
   ].map((ids, row) => ({ row, ids: Int32Array.from(ids) }));
 
   it("number positions as each family does", () => {
-    expect([...packBatch(segments, { family: "roberta", padTokenId: 1 }).positions]).toEqual([2, 3, 1, 4, 5, 2, 3]);
-    expect([...packBatch(segments, { family: "bert", padTokenId: 0 }).positions]).toEqual([0, 1, 2, 3, 4, 0, 1]);
+    const positions = (family, padTokenId) =>
+      packBatch(segments, (ids) => ARCHITECTURES[family].positions({ padTokenId }, ids)).positions;
+    expect([...positions("roberta", 1)]).toEqual([2, 3, 1, 4, 5, 2, 3]);
+    expect([...positions("bert", 0)]).toEqual([0, 1, 2, 3, 4, 0, 1]);
   });
 
   it("split within the budget and lose nothing", () => {

@@ -5,18 +5,6 @@ import { isSafetensors, readSafetensorsLayouts } from "./safetensors.js";
 import { CheckpointFault, type Layouts, readBytes, type StoredTensor, storedTensor } from "./stored-tensor.js";
 import { isPickle, isZip, readTorchLegacyLayouts, readTorchZipLayouts } from "./torch-save.js";
 
-interface Format {
-  matches(firstBytes: Buffer): boolean;
-  layouts(path: string, fileSize: number): Layouts | Promise<Layouts>;
-}
-
-/** safetensors comes first: its header's length may begin with the byte that begins a pickle. */
-const FORMATS: Format[] = [
-  { matches: isSafetensors, layouts: readSafetensorsLayouts },
-  { matches: isZip, layouts: readTorchZipLayouts },
-  { matches: isPickle, layouts: readTorchLegacyLayouts },
-];
-
 const FIRST_BYTES = 64;
 
 /**
@@ -26,7 +14,7 @@ const FIRST_BYTES = 64;
 export async function readCheckpoint(path: string): Promise<Map<string, StoredTensor>> {
   try {
     const { size } = await stat(path);
-    const layouts = await formatOf(path).layouts(path, size);
+    const layouts = await readLayouts(path, size);
     return new Map([...layouts].map(([name, layout]) => [name, storedTensor(path, name, layout)]));
   } catch (error) {
     if (codeOf(error)) throw new InputError(`Cannot read the checkpoint ${path}: ${messageOf(error)}`);
@@ -36,10 +24,12 @@ export async function readCheckpoint(path: string): Promise<Map<string, StoredTe
   }
 }
 
-function formatOf(path: string): Format {
+async function readLayouts(path: string, fileSize: number): Promise<Layouts> {
   const firstBytes = readBytes(path, { start: 0, length: FIRST_BYTES });
-  const format = FORMATS.find(({ matches }) => matches(firstBytes));
-  if (format) return format;
+  // safetensors comes first: its header's length may begin with the byte that begins a pickle.
+  if (isSafetensors(firstBytes)) return readSafetensorsLayouts(path, fileSize);
+  if (isZip(firstBytes)) return readTorchZipLayouts(path);
+  if (isPickle(firstBytes)) return readTorchLegacyLayouts(path, fileSize);
   if (firstBytes.length < 16) throw new CheckpointFault(`is truncated: it has ${firstBytes.length} bytes`);
   if (firstBytes.includes("git-lfs"))
     throw new CheckpointFault("is a Git LFS pointer: `git lfs pull` fetches the weights");

@@ -47,16 +47,12 @@ export function readSafetensorsLayouts(path: string, fileSize: number): Layouts 
 }
 
 /** Writes float32 tensors, holding one in memory at a time. The file appears whole or not at all. */
-export function writeSafetensors(
-  path: string,
-  tensors: Map<string, StoredTensor>,
-  metadata: Record<string, string> = {},
-): Promise<void> {
-  return atomicWrite(path, fileParts(tensors, metadata));
+export function writeSafetensors(path: string, tensors: Map<string, StoredTensor>): Promise<void> {
+  return atomicWrite(path, fileParts(tensors));
 }
 
-function* fileParts(tensors: Map<string, StoredTensor>, metadata: Record<string, string>): Generator<Uint8Array> {
-  yield headerBytes(tensors, metadata);
+function* fileParts(tensors: Map<string, StoredTensor>): Generator<Uint8Array> {
+  yield headerBytes(tensors);
   for (const [name, tensor] of tensors) {
     const values = tensor.read();
     if (values.length !== elementCount(tensor.shape)) {
@@ -66,9 +62,9 @@ function* fileParts(tensors: Map<string, StoredTensor>, metadata: Record<string,
   }
 }
 
-function headerBytes(tensors: Map<string, StoredTensor>, metadata: Record<string, string>): Buffer {
+function headerBytes(tensors: Map<string, StoredTensor>): Buffer {
   // transformers 4 refuses a file whose metadata names no framework.
-  const header: Record<string, unknown> = { __metadata__: { format: "pt", ...metadata } };
+  const header: Record<string, unknown> = { __metadata__: { format: "pt" } };
   let end = 0;
   for (const [name, { shape }] of tensors) {
     const start = end;

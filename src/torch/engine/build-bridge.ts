@@ -8,7 +8,7 @@ import { RunError } from "../../support/errors.js";
 import { cacheFolder, partialPath } from "../../support/files.js";
 import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
-import type { Torch } from "./find-torch.js";
+import type { Torch } from "./libtorch.js";
 import { firstOnPath, runProgram } from "./programs.js";
 
 const NATIVE_FOLDER = fileURLToPath(new URL("../../../native", import.meta.url));

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { buildBridge, findCompiler } from "./build-bridge.js";
-import { isSupported, type Torch, torchIn, torchOfPython } from "./find-torch.js";
-import { installedTorch, installTorch } from "./install-torch.js";
+import { installedTorch, installTorch, isSupported, type Torch, torchIn, torchOfPython } from "./libtorch.js";
 
 export interface Engine {
   torch: Torch;
