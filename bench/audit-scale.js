@@ -1,7 +1,7 @@
 // How an audit's time grows with its rows: node bench/audit-scale.js DATA
 // The time and peak memory of one whole audit:   node bench/audit-scale.js DATA --whole [TOKENIZER...]
 import { auditDataset } from "../dist/audit/audit-dataset.js";
-import { loadTokenizers } from "../dist/audit/load-tokenizers.js";
+import { loadTokenizers } from "../dist/audit/encodings.js";
 import { loadDataset } from "../dist/data/load-dataset.js";
 import { Random } from "../dist/support/random.js";
 import { hardware, median, peakGigabytes, target, timed } from "./harness.js";

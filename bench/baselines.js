@@ -3,10 +3,11 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { readDataFile } from "../dist/data/read-file.js";
+import { fromLogits } from "../dist/detectors/detector.js";
 import { BASELINE_NAMES, fitBaseline } from "../dist/detectors/linear/baselines.js";
-import { scoreRun } from "../dist/evaluate/score-run.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { scoringOptionsSchema } from "../dist/records/scores.js";
+import { scoreRun } from "../dist/study/score-run.js";
 import { hardware, peakGigabytes, reference, target, timed } from "./harness.js";
 
 const { values, positionals } = parseArgs({ options: { "no-reference": { type: "boolean" } }, allowPositionals: true });
@@ -19,7 +20,7 @@ const results = {};
 for (const name of BASELINE_NAMES) {
   const { result: logits, seconds } = await timed(async () => {
     const baseline = await fitBaseline(name, train.rows, valid.rows);
-    return { valid: baseline.score(valid.rows), test: baseline.score(test.rows) };
+    return { valid: fromLogits(baseline.score(valid.rows)), test: fromLogits(baseline.score(test.rows)) };
   });
   const rows = { valid: scoredRows(valid), test: scoredRows(test) };
   const { sets } = scoreRun(rows, logits, scoringOptionsSchema.parse({ thresholdRule: "f1" }));

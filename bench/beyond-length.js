@@ -1,8 +1,8 @@
 // What does the length-balanced figure give for made-up detectors that know only length, on a paired file's lengths?
 // usage: node bench/beyond-length.js PAIRED_FILE [trials]
 import { readDataFile } from "../dist/data/read-file.js";
-import { testSet } from "../dist/evaluate/basis.js";
-import { judgeBeyondLength } from "../dist/evaluate/beyond-length.js";
+import { judgeBeyondLength } from "../dist/judge/beyond-length.js";
+import { testSet } from "../dist/judge/measure.js";
 import { compact } from "../dist/languages/c/compact.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
 import { lengthStrata } from "../dist/metrics/length-strata.js";

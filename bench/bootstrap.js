@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readDataFile } from "../dist/data/read-file.js";
-import { testSet } from "../dist/evaluate/basis.js";
-import { assess } from "../dist/evaluate/contender.js";
+import { testSet } from "../dist/judge/measure.js";
+import { resampleAll } from "../dist/judge/resample.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { hardware, reference, target, timed } from "./harness.js";
@@ -13,11 +13,11 @@ import { hardware, reference, target, timed } from "./harness.js";
 const RESAMPLES = Number(process.argv[3] ?? 2000);
 const rows = scoredRows(await readDataFile(join(process.argv[2], "primevul-rebuilt", "primevul_test.jsonl.gz")));
 const probabilities = Float64Array.from(rows.length, (length) => length / (length + 4000));
-const answers = { scores: probabilities, probabilities, flags: flagsAt(probabilities, 0.5) };
+const outputs = { scores: probabilities, probabilities, flags: flagsAt(probabilities, 0.5) };
 
 const ours = await timed(() => {
   const set = testSet(rows, { resamples: RESAMPLES, seed: 1, fprBudget: 0.005 });
-  return assess(set, [{ name: "length", runs: [answers] }])[0].intervals;
+  return resampleAll(set, [{ name: "length", runs: [outputs] }])[0].intervals;
 });
 
 const folder = mkdtempSync(join(tmpdir(), "vulnassay-bench-"));

@@ -17,7 +17,7 @@ const runs = [];
 const ours = [];
 for (const seed of seeds) {
   runs.push(await trainDetector({ seed, precision, out: join(scratch, String(seed)) }));
-  const scores = margins(await readLogits(join(runs.at(-1).folder, "logits.valid.npy")));
+  const scores = margins(await readLogits(join(runs.at(-1).folder, "logits.valid.npy"), valid.full.rows.length));
   ours.push(mean(valid.full.rows.map(({ label }, row) => Math.log1p(Math.exp(label ? -scores[row] : scores[row])))));
 }
 const [{ settings, device, model }] = runs;

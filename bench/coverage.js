@@ -1,12 +1,12 @@
 // Do the intervals cover the truth, and do the verdicts keep their error rates?
 // usage: node bench/coverage.js [intervals|pair-verdicts|rare-verdicts|seeds] [trials]
-import { testSet } from "../dist/evaluate/basis.js";
-import { assess, difference } from "../dist/evaluate/contender.js";
-import { measure, truthOf } from "../dist/evaluate/measure.js";
-import { verdicts } from "../dist/evaluate/verdict.js";
+
+import { measure, testSet, truthOf } from "../dist/judge/measure.js";
+import { difference, resampleAll } from "../dist/judge/resample.js";
+import { judgeOptionsSchema } from "../dist/judge/tune.js";
+import { verdicts } from "../dist/judge/verdict.js";
 import { sigmoid } from "../dist/metrics/calibration.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
-import { bootstrapOptionsSchema } from "../dist/records/judgement.js";
 import { Random } from "../dist/support/random.js";
 import { target } from "./harness.js";
 
@@ -37,7 +37,7 @@ function rareRows(count, random) {
 }
 
 /** Normal scores of unit variance, of which a pair's or commit's rows have the share `shared` in common. */
-function answersOf({ label, group }, { shift, shared, bias = 0, threshold = 0.5 }, random) {
+function outputsOf({ label, group }, { shift, shared, bias = 0, threshold = 0.5 }, random) {
   const common = Float64Array.from({ length: group.at(-1) + 1 }, () => Math.sqrt(shared) * random.normal());
   const noise = (row) => common[group[row]] + Math.sqrt(1 - shared) * random.normal();
   const scores = Float64Array.from(label, (y, row) => bias + shift * y + noise(row));
@@ -46,7 +46,7 @@ function answersOf({ label, group }, { shift, shared, bias = 0, threshold = 0.5 
 }
 
 function setOf(rows, seed, resamples) {
-  return testSet(rows, { ...bootstrapOptionsSchema.parse({ seed, resamples }), fprBudget: FPR_BUDGET });
+  return testSet(rows, { ...judgeOptionsSchema.parse({ seed, resamples }), fprBudget: FPR_BUDGET });
 }
 
 /** The share of the trials in which each of `trial`'s outcomes holds. */
@@ -67,10 +67,10 @@ const beatsChance = (verdict) => verdict.level === "better-than-chance";
 function coverage(name, draw, size, detector) {
   const random = new Random(name, "population");
   const population = draw(2_000_000, random);
-  const truth = measure(truthOf(population), answersOf(population, detector, random), FPR_BUDGET).metrics;
+  const truth = measure(truthOf(population), outputsOf(population, detector, random), FPR_BUDGET).metrics;
   const covered = rates(name, (random, seed) => {
     const rows = draw(size, random);
-    const [{ intervals }] = assess(setOf(rows, seed), [{ name, runs: [answersOf(rows, detector, random)] }]);
+    const [{ intervals }] = resampleAll(setOf(rows, seed), [{ name, runs: [outputsOf(rows, detector, random)] }]);
     const metrics = ["mcc", "f1", "rocAuc", "brier", "vdScore"];
     return Object.fromEntries(metrics.map((metric) => [metric, covers(intervals[metric], truth[metric])]));
   });
@@ -84,7 +84,7 @@ function coverage(name, draw, size, detector) {
 function noSignal(rows, random) {
   return Array.from({ length: 15 }, (_, index) => ({
     name: `noise ${index}`,
-    runs: [answersOf(rows, { shift: 0, shared: index / 15 }, random)],
+    runs: [outputsOf(rows, { shift: 0, shared: index / 15 }, random)],
   }));
 }
 
@@ -103,11 +103,11 @@ const PARTS = {
     const rows = pairRows(435);
     const { falseAlarm, found } = rates("pair-verdicts", (random, seed) => {
       const set = setOf(rows, seed, TABLE_RESAMPLES);
-      const weak = { name: "weak", runs: [answersOf(rows, { shift: WEAK_SHIFT, shared: 0 }, random)] };
-      const table = assess(set, [weak, ...noSignal(rows, random)]);
+      const weak = { name: "weak", runs: [outputsOf(rows, { shift: WEAK_SHIFT, shared: 0 }, random)] };
+      const table = resampleAll(set, [weak, ...noSignal(rows, random)]);
       return {
-        falseAlarm: verdicts(set, table.slice(1), null).some(beatsChance),
-        found: beatsChance(verdicts(set, table.slice(0, 15), null)[0]),
+        falseAlarm: verdicts(set, table.slice(1)).some(beatsChance),
+        found: beatsChance(verdicts(set, table.slice(0, 15))[0]),
       };
     });
     reportFalseAlarms("435 pairs", falseAlarm);
@@ -118,7 +118,7 @@ const PARTS = {
     const { falseAlarm } = rates("rare-verdicts", (random, seed) => {
       const rows = rareRows(2000, random);
       const set = setOf(rows, seed, TABLE_RESAMPLES);
-      return { falseAlarm: verdicts(set, assess(set, noSignal(rows, random)), null).some(beatsChance) };
+      return { falseAlarm: verdicts(set, resampleAll(set, noSignal(rows, random))).some(beatsChance) };
     });
     reportFalseAlarms("2,000 rows, 3% vulnerable", falseAlarm);
   },
@@ -127,10 +127,10 @@ const PARTS = {
   seeds() {
     const rows = pairRows(435);
     const { covered } = rates("seeds", (random, seed) => {
-      const run = () => answersOf(rows, { shift: 0.8 + 0.3 * random.normal(), shared: 0.8 }, random);
+      const run = () => outputsOf(rows, { shift: 0.8 + 0.3 * random.normal(), shared: 0.8 }, random);
       const set = setOf(rows, seed, TABLE_RESAMPLES);
       const groups = ["A", "B"].map((name) => ({ name, runs: [run(), run(), run()] }));
-      return { covered: covers(difference(set, ...assess(set, groups), "rocAuc").interval, 0) };
+      return { covered: covers(difference(set, ...resampleAll(set, groups), "rocAuc").interval, 0) };
     });
     const figure = `3 seeds against 3: the difference in ROC-AUC is covered in ${percent(covered)}`;
     target(figure, "92–98%", covered >= 0.92 && covered <= 0.98);

@@ -24,7 +24,7 @@ for (const model of ["tiny", "FacebookAI/roberta-base", "sentence-transformers/a
   // A rate this small moves no weight: the run only adds a head, scores, and saves.
   const settings = { model, data, lr: 1e-30, epochs: 1, maxLength: MAX_LENGTH, precision: "fp32" };
   const run = await trainDetector({ ...settings, out: mkdtempSync(join(scratch, "run-")) });
-  const ours = await readLogits(join(run.folder, "logits.test.npy"));
+  const ours = await readLogits(join(run.folder, "logits.test.npy"), run.inputs.test.rows);
   const original = model === "tiny" ? run.model : model;
   const theirs = reference("parity.py", ["logits", original, run.model, join(data, "test.jsonl"), MAX_LENGTH]);
   for (const [which, logits] of Object.entries(theirs)) {

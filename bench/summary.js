@@ -1,10 +1,9 @@
-// Time and memory of summarising 81 and 810 generated runs with splits of PrimeVul's size.
+// Time and memory of reporting 81 and 810 generated runs with splits of PrimeVul's size.
 // usage: node bench/summary.js
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { summarizeStudy } from "../dist/evaluate/summarize-study.js";
-import { writeRunsCsv } from "../dist/report/runs-csv.js";
+import { reportStudy } from "../dist/index.js";
 import { generateStudy } from "./generate-study.js";
 import { hardware, peakGigabytes, target, timed } from "./harness.js";
 
@@ -16,10 +15,10 @@ async function measureInChild(runs) {
 }
 
 if (process.argv[2]) {
-  const { result, seconds } = await timed(async () => {
-    await writeRunsCsv(process.argv[2]);
-    return summarizeStudy(process.argv[2]);
-  });
+  const {
+    result: { judgements, ...result },
+    seconds,
+  } = await timed(() => reportStudy(process.argv[2]));
   console.log(JSON.stringify({ seconds, gigabytes: peakGigabytes(), bytes: JSON.stringify(result).length }));
 } else {
   const [few, many] = [await measureInChild(81), await measureInChild(810)];

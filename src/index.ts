@@ -1,5 +1,5 @@
 export { type AuditOptions, auditDataset } from "./audit/audit-dataset.js";
-export { loadTokenizers } from "./audit/load-tokenizers.js";
+export { loadTokenizers } from "./audit/encodings.js";
 export { loadDataset } from "./data/load-dataset.js";
 export type { Predictions } from "./data/predictions/options.js";
 export { type ReadOptions, readDataFile, readRows } from "./data/read-file.js";
@@ -8,25 +8,39 @@ export type { DataFile, Dataset, LabelledRow, Row } from "./data/row.js";
 export { sampleDataset } from "./data/sample/sample-dataset.js";
 export { writePredictions } from "./data/write-predictions.js";
 export { type CleanOptions, cleanDataset } from "./datasets/clean-dataset.js";
+export type { Detector, Prediction } from "./detectors/detector.js";
+export type { SavedModel } from "./detectors/kind.js";
 export { type Baseline, type BaselineName, fitBaseline, loadBaseline } from "./detectors/linear/baselines.js";
-export { type CompareOptions, type Comparison, compare } from "./evaluate/compare.js";
-export { type EvaluateOptions, type Evaluation, evaluate } from "./evaluate/evaluate.js";
-export { summarizeStudy } from "./evaluate/summarize-study.js";
+export { loadModel } from "./detectors/load-model.js";
+export {
+  type CompareOptions,
+  type Comparison,
+  compare,
+  type EvaluateOptions,
+  type Evaluation,
+  evaluate,
+  evaluateSets,
+  type SetsOptions,
+  type TableOptions,
+} from "./evaluate/evaluate.js";
 export type { Audit, Finding } from "./records/audit.js";
 export type { CleanManifest } from "./records/clean-manifest.js";
 export type { FindingKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
-export type { Verdict } from "./records/judgement.js";
+export type { Difference, FileJudgement, Judgement, Result, Verdict } from "./records/judgement.js";
 export type { RunRecord } from "./records/run-record.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
 export type { Metrics } from "./records/scores.js";
 export type { StudyPlan } from "./records/study-record.js";
-export type { Summary } from "./records/summary.js";
-export { writeAuditPage } from "./report/audit/audit-page.js";
-export { writeComparisonPage } from "./report/evaluation/comparison-page.js";
-export { writeEvaluationPage } from "./report/evaluation/evaluation-page.js";
-export type { PageOptions } from "./report/page/write-page.js";
-export { formatScan, type ScanFormat, writeScan } from "./report/scan/write-scan.js";
+export type { JudgedStudy, Summary } from "./records/summary.js";
+export type { PageOptions } from "./report/document.js";
+export { writeAuditPage } from "./report/views/audit/audit-document.js";
+export {
+  writeEvaluation,
+  writeEvaluationPage,
+  writeEvaluationPage as writeComparisonPage,
+} from "./report/views/evaluation.js";
+export { formatScan, type ScanFormat, writeScan } from "./report/views/scan/write-scan.js";
 export { type ScanOptions, scan } from "./scan/scan.js";
 export { estimateStudy } from "./study/estimate.js";
 export { reportStudy } from "./study/finish-study.js";
@@ -37,6 +51,7 @@ export { runStudy, type StudyResult } from "./study/run-study.js";
 export { type SetupOptions, type SetupResult, setup } from "./study/setup.js";
 export { planSubmission, type Submission, type SubmissionPlan, submitStudy } from "./study/slurm/submit-study.js";
 export { type RunStatus, type StudyStatus, studyStatus } from "./study/study-status.js";
+export { summarizeStudy } from "./study/summarize-study.js";
 export { type TrainOptions, type TrainResult, trainDetector } from "./study/train-detector.js";
 export { InputError, RunError } from "./support/errors.js";
 export type { OnProgress, ProgressEvent } from "./support/progress.js";

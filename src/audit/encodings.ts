@@ -1,7 +1,12 @@
-import { type Encoding, wayOf } from "../records/encoding.js";
+import { compact } from "../languages/c/compact.js";
+import { Lexer } from "../languages/c/lexer.js";
+import { locateModel } from "../model/locate-model.js";
+import { type Encoding, wayOf } from "../records/excerpt.js";
 import { REMEDIES } from "../records/run-settings.js";
-import { InputError } from "../support/errors.js";
+import { InputError, RunError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
 import type { Tokenizer } from "../tokenizer/tokenizer.js";
+import { loadTokenizer } from "../tokenizer/tokenizer.js";
 import { windowSize } from "../tokenizer/windows.js";
 
 export const DEFAULT_MAX_LENGTHS: readonly number[] = [128, 256, 512];
@@ -70,4 +75,71 @@ function checkedValues<Value>(name: string, known: readonly Value[], given: read
     throw new InputError(`A ${name} must be ${known.join(" or ")}, but got "${given.join(",")}".`);
   }
   return known.filter((value) => given.includes(value));
+}
+
+const PAPER_ENCODERS = ["codebert", "graphcodebert", "unixcoder"];
+
+async function loadNamed(name: string, onProgress?: OnProgress): Promise<NamedTokenizer> {
+  const { folder } = await locateModel(name, { weights: false, onProgress });
+  return { name, tokenizer: await loadTokenizer(folder) };
+}
+
+/**
+ * The tokenizers of the named models, as options for `auditDataset`. With no names they are the paper's encoders', and
+ * one that cannot be had is a skipped check instead of an error.
+ */
+export async function loadTokenizers(
+  models?: readonly string[],
+  onProgress?: OnProgress,
+): Promise<Pick<EncodingOptions, "tokenizers"> & { missingTokenizers?: string }> {
+  const names = [...new Set(models ?? PAPER_ENCODERS)];
+  const loads = await Promise.allSettled(names.map((name) => loadNamed(name, onProgress)));
+  const tokenizers = loads.flatMap((load) => (load.status === "fulfilled" ? [load.value] : []));
+  const failure: unknown = loads.find((load) => load.status === "rejected")?.reason;
+  if (failure === undefined) return { tokenizers };
+  if (models || !(failure instanceof InputError || failure instanceof RunError)) throw failure;
+  const missing = names.filter((_, i) => loads[i].status === "rejected").join(", ");
+  const missingTokenizers =
+    `could not get the tokenizer of ${missing}. ${failure.message} ` +
+    "Or give --tokenizer a folder that holds a model's tokenizer files";
+  return { tokenizers, missingTokenizers };
+}
+
+/** For each encoding, the first character of `preamble + code` that it leaves unread. Null where it reads all. */
+export async function readingStops(
+  code: string,
+  encodings: readonly LoadedEncoding[],
+  preamble: string,
+): Promise<(number | null)[]> {
+  const stops: (number | null)[] = [];
+  const known = new Map<string, number[]>();
+  for (const loaded of encodings) {
+    const read = tokensRead(loaded.encoding);
+    const ends = known.get(tokensKey(loaded)) ?? (await tokenEnds(code, loaded, preamble));
+    known.set(tokensKey(loaded), ends);
+    stops.push(ends.length > read ? ends[read - 1] : null);
+  }
+  return stops;
+}
+
+/** Where each token ends in `preamble + code`, as they are written. */
+async function tokenEnds(code: string, { tokenizer, encoding }: LoadedEncoding, preamble: string): Promise<number[]> {
+  const endsIn = async (given: string) => (await tokenizer.offsets(preamble + given)).map(([, end]) => end);
+  if (encoding.text !== "compact") return endsIn(code);
+  const compacted = compact(code);
+  const origins = originsOf(compacted, code);
+  const start = preamble.length;
+  return (await endsIn(compacted)).map((end) => (end <= start ? end : start + origins[end - start]));
+}
+
+/** For each offset in the compact text, the offset in its source that has the same code before it. */
+function originsOf(compacted: string, source: string): Uint32Array {
+  const origins = new Uint32Array(compacted.length + 1);
+  let end = 0;
+  for (const lexer = new Lexer(source); lexer.nextCode(); ) {
+    const start = compacted.indexOf(lexer.text(), end);
+    end = start + lexer.end - lexer.start;
+    for (let at = start; at <= end; at++) origins[at] = lexer.start + at - start;
+  }
+  return origins;
 }

@@ -1,7 +1,7 @@
 import type { Audit } from "../records/audit.js";
+import { editDistance } from "../support/edit-distance.js";
 import { nameRow, type Pair } from "./corpus.js";
 import { countOf, distribution, doublingEdges } from "./distribution.js";
-import { editDistance } from "./edit-distance.js";
 import { pairSimilarities } from "./pair-similarity.js";
 import { trivialChanges } from "./trivial-changes.js";
 

@@ -1,8 +1,8 @@
 import { structuredPatch } from "diff";
 import type { Excerpt, PairExcerpt } from "../records/excerpt.js";
-import { commonPrefix } from "./edit-distance.js";
+import { commonPrefix } from "../support/edit-distance.js";
 import type { LoadedEncoding } from "./encodings.js";
-import { readingStops } from "./reading-stops.js";
+import { readingStops } from "./encodings.js";
 
 /** The most characters kept of a half. */
 const BUDGET = 6000;

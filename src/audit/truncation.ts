@@ -1,12 +1,12 @@
 import { textsAs } from "../languages/row-texts.js";
 import { ratio } from "../metrics/confusion.js";
 import type { Audit, FirstChange, Truncation } from "../records/audit.js";
+import { commonPrefix } from "../support/edit-distance.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { type TokenTable, tokenize } from "../tokenizer/tokenize.js";
 import { mainFiles, type SplitFile } from "./corpus.js";
 import { countOf, distribution } from "./distribution.js";
-import { commonPrefix } from "./edit-distance.js";
 import { type LoadedEncoding, tokensKey, tokensRead } from "./encodings.js";
 
 type Positions = (number | null)[];

@@ -1,18 +1,16 @@
 import type { Command, OptionValues } from "commander";
 import { auditDataset } from "../audit/audit-dataset.js";
-import { DEFAULT_MAX_LENGTHS } from "../audit/encodings.js";
-import { loadTokenizers } from "../audit/load-tokenizers.js";
+import { DEFAULT_MAX_LENGTHS, loadTokenizers } from "../audit/encodings.js";
 import { loadDataset } from "../data/load-dataset.js";
 import type { Dataset } from "../data/row.js";
 import { cleanDataset, DEFAULT_KINDS } from "../datasets/clean-dataset.js";
 import { FINDING_KINDS, type FindingKind, failingFindings, parseKinds } from "../records/finding-kinds.js";
-import { writeAuditPage } from "../report/audit/audit-page.js";
-import { auditText } from "../report/audit-text.js";
-import { cleanText } from "../report/clean-text.js";
-import { counted } from "../report/format-metric.js";
+import { counted } from "../report/format.js";
+import { renderText } from "../report/render/text.js";
+import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
+import { cleanText } from "../report/views/clean.js";
 import { InputError, RunError } from "../support/errors.js";
-import { addHtmlFlag, pageOptions } from "./html-flag.js";
-import { printResult, showProgress } from "./print.js";
+import { addHtmlFlag, pageOptions, printResult, showProgress } from "./print.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
 
 export function addAuditCommand(program: Command): void {
@@ -44,7 +42,7 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const tokenizers = await loadTokenizers(flags.tokenizer === false ? [] : flags.tokenizer, showProgress);
   const encodings = { ...tokenizers, maxLengths: flags.maxLength, readings: flags.reading, texts: flags.text };
   const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
-  printResult(audit, flags.json, auditText);
+  printResult(audit, flags.json, () => renderText(auditDocument(audit)));
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
   const failing = flags.failOn ? failingFindings(audit, flags.failOn) : [];
   if (failing.length > 0) {

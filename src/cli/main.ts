@@ -4,15 +4,13 @@ import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
 import { addAuditCommand, addCleanCommand } from "./audit.js";
-import { addCompareCommand } from "./compare.js";
-import { addEvaluateCommand } from "./evaluate.js";
+import { addCompareCommand, addEvaluateCommand } from "./evaluate.js";
 import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
 import { addStatusCommand } from "./status.js";
-import { addReportCommand, addSlurmJobCommand, addStudyCommand } from "./study.js";
-import { addTrainCommand } from "./train.js";
+import { addReportCommand, addSlurmJobCommand, addStudyCommand, addTrainCommand } from "./study.js";
 
 const program = new Command("vulnassay")
   .description("Did this vulnerability detector learn anything, and can this dataset tell?")

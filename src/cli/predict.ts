@@ -1,6 +1,7 @@
 import type { Command, OptionValues } from "commander";
-import { counted, formatCalibration } from "../report/format-metric.js";
-import { PREDICT_SETTINGS, predict } from "../study/predict.js";
+import { PREDICT_SETTINGS } from "../detectors/load-model.js";
+import { counted, formatCalibration, formatThreshold } from "../report/format.js";
+import { predict } from "../study/predict.js";
 import { printResult } from "./print.js";
 import { addSettingFlags, optionsFrom } from "./setting-flags.js";
 
@@ -27,7 +28,7 @@ export function addPredictCommand(program: Command): void {
       const { probabilities, ...result } = await predict({ ...optionsFrom(flags), model, data, out, overwrite });
       const { rows, flagged, threshold, calibration } = result;
       const how = calibration ? `with the model's saved ${formatCalibration(calibration)}` : "uncalibrated";
-      const text = `Flagged ${flagged} of ${counted(rows, "row")} at p ≥ ${threshold}, ${how}. Wrote ${out}`;
+      const text = `Flagged ${flagged} of ${counted(rows, "row")} at p ≥ ${formatThreshold(threshold)}, ${how}. Wrote ${out}`;
       printResult({ ...result, out }, flags.json, () => text);
     });
 }

@@ -1,4 +1,7 @@
-import { formatDuration } from "../report/format-duration.js";
+import type { Command } from "commander";
+import type { PageOptions } from "../report/document.js";
+import { formatDuration } from "../report/format.js";
+import { checkPagePath } from "../report/render/write-files.js";
 import type { ProgressEvent } from "../support/progress.js";
 import { printable } from "../support/text.js";
 
@@ -53,4 +56,18 @@ function showStep({ task, done, total, unit }: Step): void {
     `\r\x1b[K${`${bar} ${figures}  ${printable(task)}`.slice(0, (process.stderr.columns || 80) - 1)}`,
   );
   barShown = true;
+}
+
+/** Adds `--html`, whose path is checked before the command's work starts. */
+export function addHtmlFlag(command: Command): Command {
+  return command
+    .option("--html <file>", "also write the result as one self-contained page")
+    .hook("preAction", async () => {
+      const { html } = command.opts();
+      if (html !== undefined) await checkPagePath(html);
+    });
+}
+
+export function pageOptions(): PageOptions {
+  return { command: ["vulnassay", ...process.argv.slice(2)] };
 }

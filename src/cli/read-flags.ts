@@ -65,3 +65,5 @@ export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
 export function commaList(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...(existsSync(list) ? [list] : list.split(",").flatMap((item) => item.trim() || []))];
 }
+
+export const numberFlag = (text: string) => (text.trim() === "" ? Number.NaN : Number(text));

@@ -1,15 +1,14 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { REMEDIES } from "../records/run-settings.js";
-import { GITHUB_MOST_RESULTS } from "../report/scan/scan-sarif.js";
-import { checkScanPath, formatOfName, formatScan, SCAN_FORMATS, writeScan } from "../report/scan/write-scan.js";
+import { GITHUB_MOST_RESULTS } from "../report/views/scan/sarif.js";
+import { checkScanPath, formatOfName, formatScan, SCAN_FORMATS, writeScan } from "../report/views/scan/write-scan.js";
 import { isSourceName } from "../scan/read-source.js";
 import { DEFAULT_TOP, SCAN_SETTINGS, scan } from "../scan/scan.js";
-import { SETTINGS } from "../study/settings.js";
+import { SETTINGS } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
 import { endProgress, showProgress } from "./print.js";
-
-const number = (text: string) => (text.trim() === "" ? Number.NaN : Number(text));
+import { numberFlag } from "./read-flags.js";
 
 export function addScanCommand(program: Command): void {
   const command = program
@@ -17,12 +16,14 @@ export function addScanCommand(program: Command): void {
     .description("rank the functions of a C or C++ tree by a trained detector")
     .argument("<path>", "a folder or a file")
     .requiredOption("--model <model>", "a folder that train wrote, another model folder, or a hub id")
-    .option("--threshold <p>", "list the functions with this probability or more", number)
-    .option("--top <n>", `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags)`, number)
+    .option("--threshold <p>", "list the functions with this probability or more", numberFlag)
+    .option("--top <n>", `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags)`, numberFlag)
     .option("--since <ref>", "take only the functions that changed since this git revision")
     .option("--no-ignore", "take the files that .gitignore leaves out, too")
     .addOption(
-      new Option("--reading <way>", "how an encoder reads a function").choices(REMEDIES.reading).default("windows"),
+      new Option("--reading <way>", "how an encoder reads a function (default: as it was measured)").choices(
+        REMEDIES.reading,
+      ),
     )
     .addOption(
       new Option("--format <name>", "the output (default: by the extension of --out, else table)").choices(

@@ -1,6 +1,6 @@
 import type { Command, OptionValues } from "commander";
 import type { ReadOptions } from "../data/read-file.js";
-import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../study/settings.js";
+import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../settings/settings.js";
 import { flagName } from "../support/text.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
 

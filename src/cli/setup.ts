@@ -1,5 +1,5 @@
 import type { Command, OptionValues } from "commander";
-import { textTable } from "../report/text-table.js";
+import { textTable } from "../report/render/text.js";
 import { SETUP_SETTINGS, type SetupResult, setup } from "../study/setup.js";
 import { RunError } from "../support/errors.js";
 import { printResult } from "./print.js";

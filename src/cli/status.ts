@@ -1,8 +1,6 @@
 import type { Command, OptionValues } from "commander";
-import { formatDuration } from "../report/format-duration.js";
-import { counted, formatShare } from "../report/format-metric.js";
-import { bullets, lines, paragraphs } from "../report/paragraphs.js";
-import { textTable } from "../report/text-table.js";
+import { counted, formatDuration, formatShare } from "../report/format.js";
+import { bullets, lines, paragraphs, textTable } from "../report/render/text.js";
 import { RUN_STATES, type RunStatus, type StudyStatus, studyStatus } from "../study/study-status.js";
 import { groupBy } from "../support/group-by.js";
 import { printResult } from "./print.js";

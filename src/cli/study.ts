@@ -1,22 +1,22 @@
 import type { Command, OptionValues } from "commander";
 import { studyFiles } from "../records/study-record.js";
-import { counted, formatMetric } from "../report/format-metric.js";
-import { lines, paragraphs } from "../report/paragraphs.js";
-import { planText } from "../report/plan-text.js";
-import { shellCommand } from "../report/shell-command.js";
-import { summaryText } from "../report/summary-text.js";
+import { counted, formatMetric, shellCommand } from "../report/format.js";
+import { lines, paragraphs, renderText } from "../report/render/text.js";
+import { planText } from "../report/views/plan.js";
+import { runDocument, studyDocument } from "../report/views/study/study-document.js";
+import { resolveSettings } from "../settings/resolve-settings.js";
+import { SETTING_ENTRIES } from "../settings/settings.js";
 import { estimateStudy } from "../study/estimate.js";
 import { reportStudy } from "../study/finish-study.js";
 import type { BestModel } from "../study/keep-models.js";
 import type { FailedRun } from "../study/local-runner.js";
 import { planStudy } from "../study/plan.js";
-import { resolveSettings } from "../study/resolve-settings.js";
 import type { StudyResult } from "../study/run-study.js";
 import { runStudy } from "../study/run-study.js";
-import { SETTING_ENTRIES } from "../study/settings.js";
 import { requeueTask, runSummary, runTask } from "../study/slurm/run-job.js";
 import type { Submission, SubmissionPlan } from "../study/slurm/submit-study.js";
 import { planSubmission, submitStudy } from "../study/slurm/submit-study.js";
+import { TRAIN_DEFAULTS, trainDetector } from "../study/train-detector.js";
 import { RunError } from "../support/errors.js";
 import { printResult, showProgress } from "./print.js";
 import { addSettingFlags, optionsFrom } from "./setting-flags.js";
@@ -46,7 +46,7 @@ async function study(file: string | undefined, flags: OptionValues): Promise<voi
   else if (onSlurm) printResult(await submitStudy(options), flags.json, submissionText);
   else {
     const result = await runStudy(options);
-    printResult({ ...result, curves: undefined }, flags.json, () => studyText(result));
+    printResult({ ...result, curves: undefined, judgements: undefined }, flags.json, () => studyText(result));
     throwIfFailed(result.failed);
   }
 }
@@ -54,7 +54,7 @@ async function study(file: string | undefined, flags: OptionValues): Promise<voi
 export function studyText(result: StudyResult): string {
   const { folder, models } = result;
   return paragraphs(
-    summaryText(result),
+    renderText(studyDocument(result)),
     lines(...models.map((best) => modelText(folder, best))),
     `Saved in ${folder}\nOpen ${studyFiles(folder).page}`,
   );
@@ -122,7 +122,20 @@ export function addReportCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (folder: string, flags: OptionValues) => {
       const summary = await reportStudy(folder);
-      const text = () => `${summaryText(summary)}\n\nOpen ${studyFiles(folder).page}`;
-      printResult({ ...summary, curves: undefined, folder }, flags.json, text);
+      const text = () => `${renderText(studyDocument(summary))}\n\nOpen ${studyFiles(folder).page}`;
+      printResult({ ...summary, curves: undefined, judgements: undefined, folder }, flags.json, text);
+    });
+}
+
+export function addTrainCommand(program: Command): void {
+  const command = program
+    .command("train")
+    .description("train one detector and keep it; with no data, on the synthetic sample");
+  const names = SETTING_ENTRIES.filter(([, { studyOnly }]) => !studyOnly).map(([name]) => name);
+  addSettingFlags(command, names, { defaults: TRAIN_DEFAULTS })
+    .option("--json", "print one JSON document")
+    .action(async (flags: OptionValues) => {
+      const result = await trainDetector(optionsFrom(flags));
+      printResult(result, flags.json, () => `${renderText(runDocument(result))}\n\nThe model is in ${result.model}`);
     });
 }

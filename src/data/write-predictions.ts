@@ -4,13 +4,13 @@ import { atomicWrite } from "../support/files.js";
 
 /**
  * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header, at full precision.
- * A row without an idx gets its position.
+ * A row without an idx gets its position. `flags` holds each row's flag, or is the threshold that gives them.
  */
 export async function writePredictions(
   path: string,
   idx: readonly (string | null)[],
   probabilities: Float64Array,
-  threshold: number,
+  flags: Uint8Array | number,
 ): Promise<void> {
   if (idx.length !== probabilities.length) {
     throw new RangeError(`writePredictions: ${idx.length} ids for ${probabilities.length} probabilities`);
@@ -19,7 +19,8 @@ export async function writePredictions(
   if (broken >= 0) {
     throw new RunError(`Could not write ${path}: row ${broken + 1} has the probability ${probabilities[broken]}.`);
   }
-  const lines = idx.map((id, i) => [inert(id ?? String(i)), probabilities[i] >= threshold ? 1 : 0, probabilities[i]]);
+  const flagOf = (i: number) => (typeof flags === "number" ? Number(probabilities[i] >= flags) : flags[i]);
+  const lines = idx.map((id, i) => [inert(id ?? String(i)), flagOf(i), probabilities[i]]);
   await atomicWrite(path, stringify(lines, { delimiter: "\t" }));
 }
 

@@ -1,110 +1,242 @@
+import { realpathSync } from "node:fs";
+import { basename } from "node:path";
 import { excerptChanges } from "../audit/pair-excerpt.js";
-import { flagsAt } from "../metrics/confusion.js";
-import type { BeyondLength } from "../records/beyond-length.js";
-import type { Curves } from "../records/curves.js";
-import type { PairExcerpt } from "../records/excerpt.js";
-import type { Judgement } from "../records/judgement.js";
-import type { Measurement, Metrics, ScoringOptions } from "../records/scores.js";
+import { KIND_WORDS } from "../data/predictions/options.js";
+import type { DataFile } from "../data/row.js";
+import { blinded } from "../detectors/custom.js";
+import type { Detector, Predicted } from "../detectors/detector.js";
+import { ask, fitAndAsk, isDetector, withDetector } from "../detectors/detector.js";
+import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
+import type { RunSource } from "../detectors/saved-predictions.js";
+import { detectorOf, runSources } from "../detectors/saved-predictions.js";
+import type { Entrant } from "../judge/judge.js";
+import { judge } from "../judge/judge.js";
+import { CONSTANT_NAMES } from "../judge/standings.js";
+import { whichIsBetter } from "../judge/verdict.js";
+import { isConstant } from "../metrics/calibration.js";
+import type { MetricName } from "../metrics/metric-names.js";
+import type { Curves, Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
+import { scoredRows } from "../records/scored-rows.js";
+import type { PairOutcomes } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
-import { judgeBeyondLength } from "./beyond-length.js";
-import { isHard } from "./contender.js";
-import { curvesOf } from "./curves.js";
-import { fitBaselines } from "./fit-baselines.js";
-import { calibrationWarnings, type Judged, judge } from "./judge.js";
-import { measure } from "./measure.js";
-import { type JudgingOptions, resolveJudging } from "./options.js";
-import { type PredictionsFile, readDetector, type TunedRun, type Tuning } from "./read-detector.js";
-import { type Slices, slicesOf } from "./slices.js";
-import { type DataReport, readTestBench, type TestBench } from "./test-bench.js";
+import { hashOf } from "../support/hash.js";
+import { sentences } from "../support/text.js";
+import type { Data, Judging, JudgingOptions, LoadedData } from "./load-data.js";
+import { loadData, resolveJudging } from "./load-data.js";
 
-export interface EvaluateOptions extends JudgingOptions {
-  predictions: string;
-  /** The same detector's predictions for `validData`. They fit the calibration and the threshold. */
-  validPredictions?: string;
-  /** The labelled rows to fit the baselines on. */
-  trainData?: string;
-}
+type RunSources = RunSource | readonly RunSource[];
 
-export interface BaselineResult extends Measurement, Judgement {
+/** A detector with its runs, one for each seed, and their predictions for `validData` in the same order. */
+export interface NamedRuns {
   name: string;
-  /** Null for a constant answer. */
-  tuning: Tuning | null;
-  beyondLength: BeyondLength | null;
+  predictions: RunSources;
+  validPredictions?: RunSources;
 }
 
-export interface Evaluation extends DataReport, Tuning, Measurement, Judgement {
-  predictions: PredictionsFile;
-  scoring: ScoringOptions;
-  /** The metrics before calibration, at 0.5. Null where nothing was calibrated. */
-  uncalibrated: Metrics | null;
-  /** Null without pairs. */
-  beyondLength: BeyondLength | null;
-  notes: string[];
-  /** Empty without training data. */
-  baselines: BaselineResult[];
-  slices: Slices;
-  /** For figures: the detector's, named by its file, then each fitted baseline's. Hard labels have none. */
-  curves: NamedCurves[];
+export type EvaluateOptions = JudgingOptions & Omit<NamedRuns, "name">;
+export type TableOptions = JudgingOptions & { detectors: readonly (NamedRuns | Detector)[] };
+
+/** A result, with the figures of its run where it has just one. */
+type Flat = Omit<Result, "pairs"> & Partial<Omit<RunResult, keyof Result>> & { pairs: PairOutcomes | MeanPairs | null };
+
+/** The judgement of one detector, with its result at the top level. */
+export type Evaluation = FileJudgement & Flat;
+
+function flattened(result: Result): Flat {
+  return { ...result, ...(result.runs.length === 1 && result.runs[0]) };
 }
 
-export interface NamedCurves extends Curves {
-  name: string;
-  wrongPairs: (Curves["wrongPairs"][number] & { excerpt: PairExcerpt })[];
+/** Judges any number of detectors on one labelled set: metrics with intervals, slices, baselines and verdicts. */
+export function evaluate(options: EvaluateOptions): Promise<Evaluation>;
+export function evaluate(options: TableOptions): Promise<FileJudgement>;
+export async function evaluate(options: EvaluateOptions | TableOptions): Promise<FileJudgement> {
+  const detectors = "detectors" in options ? options.detectors : [{ ...options, name: nameOf(options.predictions) }];
+  const [judgement] = await judgeSets(options, [{ data: options.data, detectors }]);
+  return judgement.detectors.length > 1 ? judgement : { ...judgement, ...flattened(judgement.detectors[0]) };
 }
 
-/** A run's curves, with rows named by their positions in the data file. */
-export function namedCurves({ set, rows }: TestBench, name: string, { answers, raw }: TunedRun): NamedCurves[] {
-  const curves = curvesOf(set.truth, answers, raw);
-  if (!curves) return [];
-  const wrongPairs = curves.wrongPairs.map((pair) => ({
-    ...pair,
-    vulnerable: rows[pair.vulnerable].position,
-    fixed: rows[pair.fixed].position,
-    excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
-  }));
-  return [{ name, ...curves, wrongPairs }];
+/** What a detector that was given no name is called. */
+function nameOf(predictions: RunSources): string {
+  const [first] = runSources(predictions);
+  return typeof first === "string" ? basename(first) : isDetector(first) ? first.name : "these predictions";
 }
 
-function resultOf(judged: Judged, tuning: Tuning | null): Measurement & Judgement {
-  const { measurements, intervals, verdict, warnings } = judged;
-  const calibration = tuning?.calibration ?? null;
-  return { ...measurements[0], intervals, verdict, warnings: [...warnings, ...calibrationWarnings([calibration])] };
+export type SetsOptions = Omit<JudgingOptions, "data"> & { sets: readonly (TestData & { name: string })[] };
+
+/** Judges detectors on several labelled sets. The baselines, and each detector that is asked, are fitted once for all. */
+export async function evaluateSets({
+  sets,
+  ...options
+}: SetsOptions): Promise<{ sets: Record<string, FileJudgement> }> {
+  const judgements = await judgeSets(options, sets);
+  return { sets: Object.fromEntries(sets.map(({ name }, place) => [name, judgements[place]])) };
 }
 
-/** Scores one detector's predictions: metrics with intervals, slices, baselines and a verdict. */
-export async function evaluate(given: EvaluateOptions): Promise<Evaluation> {
-  const { predictions: path, validPredictions, trainData } = given;
-  if (given.validData && !validPredictions && !trainData) {
+type Asked = Map<RunSource, Record<string, Predicted>>;
+
+interface TestData {
+  data?: Data;
+  detectors: TableOptions["detectors"];
+}
+
+/** Fits a detector, if it learns, and asks it about validation and every set. */
+function askAboutAll(detector: Detector, { tests, valid, fitOn }: LoadedData) {
+  if (detector.fit && !fitOn) throw new InputError(`${detector.name} has to be fitted: add --train-data.`);
+  // One that was trained elsewhere may have seen the rows that were set aside from the training file.
+  const tuneOn = detector.fit ? fitOn?.valid : valid;
+  const sets = { ...(tuneOn && { valid: tuneOn }), ...Object.fromEntries(tests.map(({ file }) => file).entries()) };
+  return withDetector(detector, async () => (await fitAndAsk(detector, fitOn?.train, sets)).predictions);
+}
+
+/** Reads or asks for each run of a detector on one set. `asked` keeps what each live detector has said of all sets. */
+async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData, options: Judging, asked: Asked) {
+  const { name } = given;
+  const sources = isDetector(given) ? [given] : runSources(given.predictions);
+  const validSources = isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
+  if (sources.length === 0) throw new InputError(`${name} has no predictions file.`);
+  if (validSources.length > 0 && validSources.length !== sources.length) {
+    throw new InputError(
+      `${name} needs one file of validation predictions for each run: it has ${validSources.length} for ${sources.length}.`,
+    );
+  }
+  if (validSources.length > 0 && !data.valid) {
+    throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
+  }
+  const read = (source: RunSource, file: DataFile) => ask(detectorOf(name, source, options.format), file);
+  const runs = new Map<unknown, Entrant["runs"][number]>();
+  for (const [place, source] of sources.entries()) {
+    if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(blinded(source), data));
+    const test = asked.get(source)?.[set] ?? (await read(source, data.tests[set].file));
+    const valid =
+      validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
+    // A run that is given twice counts once. Flags and constant scores can repeat honestly, so only their path tells.
+    const path = typeof source === "string" ? realpathSync(source) : source;
+    const key = test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores]);
+    if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
+  }
+  const hard = [...runs.values()].filter(({ test }) => test.kind === "hard");
+  if (hard.length > 0 && hard.length < runs.size) {
+    throw new InputError(
+      `${name} mixes scores with the hard labels of ${hard[0].origin?.file ?? "a run"}. Give one form.`,
+    );
+  }
+  return { name, runs: [...runs.values()], repeats: runs.size < sources.length };
+}
+
+function describedOrigin(name: string, { kind, origin }: Predicted, valid: Predicted | undefined, options: Judging) {
+  if (valid && valid.kind !== kind) {
+    throw new InputError(
+      `${valid.origin?.file ?? `The validation run of ${name}`} holds ${KIND_WORDS[valid.kind]}, but the test ` +
+        `predictions hold ${KIND_WORDS[kind]}. Give both in one form.`,
+    );
+  }
+  const notes = sentences([
+    ...(origin?.notes ?? []),
+    ...(valid?.origin?.notes ?? []).map((note) => `Validation: ${note}`),
+    kind === "hard"
+      ? (valid || options.threshold !== undefined) &&
+        "Hard labels have no threshold or calibration to set, so they are scored as they are."
+      : !valid && "No calibration or threshold was fitted here: that needs validation predictions.",
+  ]);
+  return origin && { ...origin, notes };
+}
+
+async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly TestData[]): Promise<FileJudgement[]> {
+  const options = resolveJudging(given);
+  for (const { detectors } of sets) checkNames(detectors, options);
+  const data = await loadData(sets, options);
+  const baselines = data.fitOn ? BASELINE_NAMES.map((name) => linearDetector(name, options.onProgress)) : [];
+  const validFile = data.valid ?? data.fitOn?.valid;
+  const valid = validFile ? scoredRows(validFile) : null;
+  const asked: Asked = new Map();
+  const judgements: FileJudgement[] = [];
+  for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
+    const entrants: (Entrant & { repeats: boolean })[] = [];
+    for (const entry of [...sets[set].detectors, ...baselines]) {
+      const role = baselines.some((baseline) => baseline === entry) ? "baseline" : "detector";
+      entrants.push({ role, ...(await runsOf(entry, set, data, options, asked)) });
+    }
+    const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
+    const notes = sentences([
+      ...judged.notes,
+      ...entrants.map(({ name, repeats }) => repeats && `A run of ${name} was given twice, and counts once.`),
+      data.fitOn
+        ? !data.valid &&
+          "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it."
+        : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
+    ]);
+    const curves = judged.curves.map((own) => withExcerpts(own, file));
+    judgements.push({
+      ...judged,
+      data: { file: file.path, sha256: file.sha256, ...judged.data },
+      without,
+      curves,
+      notes,
+    });
+  }
+  return judgements;
+}
+
+function checkNames(detectors: TableOptions["detectors"], { trainData, validData }: Judging): void {
+  if (detectors.length === 0) throw new InputError("Give each test set the predictions of at least one detector.");
+  const names = [...detectors.map(({ name }) => name), ...(trainData ? [...BASELINE_NAMES, ...CONSTANT_NAMES] : [])];
+  const repeated = names.find((name, place) => names.indexOf(name) < place);
+  if (repeated !== undefined) {
+    throw new InputError(`Two rows of the table would be called "${repeated}". Name one otherwise, as NAME=FILE.`);
+  }
+  const tunes = (entry: NamedRuns | Detector) =>
+    isDetector(entry) || entry.validPredictions !== undefined || runSources(entry.predictions).some(isDetector);
+  if (validData && !trainData && !detectors.some(tunes)) {
     throw new InputError("--valid-data has nothing to tune: add --valid-predictions, or --train-data for baselines.");
   }
-  const bench = await readTestBench(resolveJudging(given));
-  const { thresholdRule, calibration, fprBudget } = bench.options;
-  const run = await readDetector(bench, path, validPredictions);
-  const { answers, raw, tuning } = run;
-  const detector = { name: path, runs: [answers] };
-  const fitted = trainData ? await fitBaselines(bench, trainData, isHard(detector)) : null;
-  const baselines = fitted?.baselines ?? [];
-  const judged = judge(bench.set, { detectors: [detector], baselines, rival: fitted?.rival ?? null });
-  const onPairs = judgeBeyondLength(bench.set, [detector], baselines);
-  const rawAnswers = raw && { scores: answers.scores, probabilities: raw, flags: flagsAt(raw, 0.5) };
+}
+
+function withExcerpts(curves: Curves, { rows }: DataFile): Curves {
+  const wrongPairs = curves.wrongPairs.map((pair) => ({
+    ...pair,
+    excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
+  }));
+  return { ...curves, wrongPairs };
+}
+
+export interface CompareOptions extends JudgingOptions {
+  /** A run, or one for each seed. */
+  a: NamedRuns["predictions"];
+  b: NamedRuns["predictions"];
+  /** Predictions for `validData`, in the order of `a` and `b`. */
+  validA?: NamedRuns["predictions"];
+  validB?: NamedRuns["predictions"];
+}
+
+export interface Comparison extends Omit<FileJudgement, "detectors" | "differences"> {
+  verdict: ReturnType<typeof whichIsBetter>;
+  /** A minus B, for each metric with an interval that both have. */
+  differences: Partial<Record<MetricName, Pick<Difference, "estimate" | "interval" | "p">>>;
+  a: Result;
+  b: Result;
+  /** The same as `evaluate` gives it. */
+  judgement: FileJudgement;
+}
+
+/** Is A really better than B? It is `evaluate` of two detectors. */
+export async function compare({ a, b, validA, validB, ...options }: CompareOptions): Promise<Comparison> {
+  const judgement = await evaluate({
+    ...options,
+    detectors: [
+      { name: "A", predictions: a, validPredictions: validA },
+      { name: "B", predictions: b, validPredictions: validB },
+    ],
+  });
+  const { detectors, differences, notes, ...shared } = judgement;
   return {
-    ...bench.report,
-    predictions: run.predictions,
-    scoring: { thresholdRule, calibration, fprBudget },
-    ...tuning,
-    ...resultOf(judged.detectors[0], tuning),
-    uncalibrated: rawAnswers && measure(bench.set.truth, rawAnswers, fprBudget).metrics,
-    beyondLength: onPairs?.of(detector) ?? null,
-    notes: fitted?.notes ?? [],
-    baselines: baselines.map(({ name, run }, index) => ({
-      name,
-      tuning: run?.tuning ?? null,
-      ...resultOf(judged.baselines[index], run?.tuning ?? null),
-      beyondLength: onPairs?.of(baselines[index]) ?? null,
-    })),
-    slices: slicesOf(bench.columns, answers),
-    curves: [{ name: path, run }, ...baselines].flatMap((row) =>
-      row.run ? namedCurves(bench, row.name, row.run) : [],
+    verdict: whichIsBetter(judgement),
+    differences: Object.fromEntries(
+      differences.map(({ metric, estimate, interval, p }) => [metric, { estimate, interval, p }]),
     ),
+    a: detectors[0],
+    b: detectors[1],
+    ...shared,
+    notes,
+    judgement,
   };
 }

@@ -1,43 +1,61 @@
 import { Random } from "../support/random.js";
-import type { Answers, Truth } from "./answers.js";
+import { brierSkill } from "./calibration.js";
 import { flagMetrics, ratio } from "./confusion.js";
 import { RESAMPLED_METRICS, type ResampledMetric } from "./metric-names.js";
 import { type Pair, rankingCredit } from "./pairs.js";
 import { areaUnder, averagePrecision, type RocCounts, rocCurve, vdScore } from "./ranking.js";
-import { brierSkill } from "./reliability.js";
 import type { Units } from "./units.js";
+
+/** What is true of a set's rows. */
+export interface Truth {
+  labels: Uint8Array;
+  pairs: readonly Pair[];
+}
+
+/** What one run of a detector says of each row, once it has a threshold. Hard labels have flags alone. */
+export interface Outputs {
+  flags: Uint8Array;
+  /** What ranks the rows: the logit margin where there is one, since probabilities saturate. */
+  scores: Float64Array | null;
+  probabilities: Float64Array | null;
+}
 
 /** Each metric's value in each resample; NaN where it is undefined. */
 export type Draws = Record<ResampledMetric, Float64Array>;
 
-/** A function of a resample, which is how often each unit was drawn. No row is ever copied or sorted again. */
-type Resampled<T> = (drawn: Int32Array) => T;
+/**
+ * A function of a resample, which is how often each unit was drawn. No row is ever copied or sorted again.
+ * A byte holds the count, whose chance of passing 255 is below 1/255!, and keeps the whole in the fastest cache.
+ */
+type Resampled<T> = (drawn: Uint8Array) => T;
 
-/** A sum over rows, kept as the part of each unit that has one. */
-export function resampledSum(units: Units, terms: Iterable<readonly [row: number, value: number]>): Resampled<number> {
-  const parts = new Float64Array(units.count);
-  for (const [row, value] of terms) parts[units.ofRow[row]] += value;
-  const holders = Int32Array.from(parts.keys()).filter((unit) => parts[unit] !== 0);
-  const values = Float64Array.from(holders, (unit) => parts[unit]);
-  return (drawn) => {
-    let sum = 0;
-    for (let i = 0; i < holders.length; i++) sum += drawn[holders[i]] * values[i];
-    return sum;
-  };
+function weightedSum(drawn: Uint8Array, holders: Int32Array, values: Float64Array): number {
+  let sum = 0;
+  if (holders.length === drawn.length) for (let i = 0; i < values.length; i++) sum += drawn[i] * values[i];
+  else for (let i = 0; i < values.length; i++) sum += drawn[holders[i]] * values[i];
+  return sum;
 }
 
-/** For each cut, how many of the first `cut` ranked rows a resample holds. Each call reuses the result's memory. */
-function resampledCounts(rankedUnits: Int32Array, cuts: Int32Array): Resampled<Int32Array> {
-  const running = new Int32Array(rankedUnits.length + 1);
-  const counts = new Int32Array(cuts.length);
-  return (drawn) => {
-    for (let rank = 0, sum = 0; rank < rankedUnits.length; rank++) {
-      sum += drawn[rankedUnits[rank]];
-      running[rank + 1] = sum;
-    }
-    for (let point = 0; point < cuts.length; point++) counts[point] = running[cuts[point]];
-    return counts;
-  };
+/** A sum over rows, kept as the part of each unit that has one. */
+export function resampledSum(
+  units: Units,
+  rows: ArrayLike<number>,
+  term: (index: number) => number,
+): Resampled<number> {
+  const parts = new Float64Array(units.count);
+  for (let i = 0; i < rows.length; i++) parts[units.ofRow[rows[i]]] += term(i);
+  const holders = new Int32Array(units.count).map((_, unit) => unit).filter((unit) => parts[unit] !== 0);
+  const values = parts.filter((part) => part !== 0);
+  return (drawn) => weightedSum(drawn, holders, values);
+}
+
+/** For each of the rising `cuts`, how many of the first `cut` ranked rows a resample holds. */
+function countUpTo(drawn: Uint8Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array): Int32Array {
+  for (let point = 0, rank = 0, sum = 0; point < cuts.length; point++) {
+    for (const cut = cuts[point]; rank < cut; rank++) sum = (sum + drawn[rankedUnits[rank]]) | 0;
+    counts[point] = sum;
+  }
+  return counts;
 }
 
 /** The ROC curve without the points inside its flat stretches, which no metric here needs. */
@@ -48,9 +66,13 @@ function resampledCurve(labels: Uint8Array, units: Units, scores: Float64Array):
   );
   const { tp, fp } = rocCurve(labels, scores);
   const isCorner = (_: number, point: number) => tp[point - 1] !== tp[point + 1];
-  const truePositives = resampledCounts(vulnerable, tp.filter(isCorner));
-  const falsePositives = resampledCounts(benign, fp.filter(isCorner));
-  return (drawn) => ({ tp: truePositives(drawn), fp: falsePositives(drawn) });
+  const [tpCuts, fpCuts] = [tp, fp].map((counts) => counts.filter(isCorner));
+  // Each call reuses these.
+  const [tpDrawn, fpDrawn] = [tpCuts.slice(), fpCuts.slice()];
+  return (drawn) => ({
+    tp: countUpTo(drawn, vulnerable, tpCuts, tpDrawn),
+    fp: countUpTo(drawn, benign, fpCuts, fpDrawn),
+  });
 }
 
 interface Totals {
@@ -60,21 +82,15 @@ interface Totals {
 }
 
 function sumsOver({ labels, pairs }: Truth, units: Units) {
+  const [rows, halves] = [[...labels.keys()], pairs.map((pair) => pair.vulnerable)];
   return {
     rows: (value: (label: number, row: number) => number) =>
-      resampledSum(
-        units,
-        Array.from(labels, (label, row) => [row, value(label, row)] as const),
-      ),
-    pairs: (value: (pair: Pair) => number) =>
-      resampledSum(
-        units,
-        pairs.map((pair) => [pair.vulnerable, value(pair)] as const),
-      ),
+      resampledSum(units, rows, (row) => value(labels[row], row)),
+    pairs: (value: (pair: Pair) => number) => resampledSum(units, halves, (index) => value(pairs[index])),
   };
 }
 
-function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabilities }: Answers, fprBudget: number) {
+function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabilities }: Outputs, fprBudget: number) {
   const sum = sumsOver(truth, units);
   const truePositives = sum.rows((label, row) => label * flags[row]);
   const falsePositives = sum.rows((label, row) => (1 - label) * flags[row]);
@@ -84,7 +100,7 @@ function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabili
   const credit = scores && sum.pairs((pair) => rankingCredit(pair, scores));
   const curveOf = scores && resampledCurve(truth.labels, units, scores);
 
-  return (drawn: Int32Array, { positives, negatives, pairs }: Totals): Record<ResampledMetric, number | null> => {
+  return (drawn: Uint8Array, { positives, negatives, pairs }: Totals): Record<ResampledMetric, number | null> => {
     const tp = truePositives(drawn);
     const fp = falsePositives(drawn);
     const rows = positives + negatives;
@@ -107,7 +123,7 @@ function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabili
 export function bootstrap(
   truth: Truth,
   units: Units,
-  detectors: readonly (readonly Answers[])[],
+  detectors: readonly (readonly Outputs[])[],
   options: { resamples: number; seed: number; fprBudget: number },
 ): Draws[] {
   const sum = sumsOver(truth, units);
@@ -115,7 +131,7 @@ export function bootstrap(
   const statistics = {
     detectors: detectors.map((runs) => runs.map((run) => resampledMetrics(truth, units, run, options.fprBudget))),
     names: RESAMPLED_METRICS,
-    totalsOf: (drawn: Int32Array) => ({
+    totalsOf: (drawn: Uint8Array) => ({
       positives: positives(drawn),
       negatives: negatives(drawn),
       pairs: pairs(drawn),
@@ -126,7 +142,7 @@ export function bootstrap(
 
 interface Statistics<Name extends string | number, Shared> {
   /** For each run of each detector, its named values in a resample. */
-  detectors: readonly (readonly ((drawn: Int32Array, totals: Shared) => Record<Name, number | null>)[])[];
+  detectors: readonly (readonly ((drawn: Uint8Array, totals: Shared) => Record<Name, number | null>)[])[];
   names: readonly Name[];
   /** What all runs share in a resample. */
   totalsOf: Resampled<Shared>;
@@ -147,14 +163,17 @@ export function bootstrapRuns<Name extends string | number, Shared>(
     draws: Object.fromEntries(names.map((name) => [name, new Float64Array(resamples)])) as Record<Name, Float64Array>,
   }));
   const unitRandom = new Random("bootstrap", seed);
-  const drawn = new Int32Array(units.count);
+  const drawn = new Uint8Array(units.count);
   for (let resample = 0; resample < resamples; resample++) {
     drawUnits(drawn, unitRandom);
     const totals = totalsOf(drawn);
     for (const { runs, random, draws } of prepared) {
       const picks = Math.max(1, runs.length - 1);
+      const known: Record<Name, number | null>[] = [];
       for (let pick = 0; pick < picks; pick++) {
-        const values = random.pick(runs)(drawn, totals);
+        const run = random.int(runs.length);
+        known[run] ??= runs[run](drawn, totals);
+        const values = known[run];
         for (const name of names) draws[name][resample] += (values[name] ?? Number.NaN) / picks;
       }
     }
@@ -162,7 +181,7 @@ export function bootstrapRuns<Name extends string | number, Shared>(
   return prepared.map(({ draws }) => draws);
 }
 
-function drawUnits(drawn: Int32Array, random: Random): void {
+function drawUnits(drawn: Uint8Array, random: Random): void {
   drawn.fill(0);
   for (let draw = 0; draw < drawn.length; draw++) drawn[random.int(drawn.length)]++;
 }

@@ -1,3 +1,5 @@
+import { mean, standardDeviation } from "./statistics.js";
+
 export function sigmoid(x: number): number {
   return 1 / (1 + Math.exp(-x));
 }
@@ -19,7 +21,7 @@ export function isConstant(values: ArrayLike<number>): boolean {
 interface Scaling {
   temperature: number;
   bias: number;
-  /** The best temperature is outside 0.01 … 100: the scores separate the classes, or run the wrong way. */
+  /** The best slope is out of bounds: the scores separate the classes, or do not follow the labels. */
   atBound: boolean;
 }
 
@@ -58,38 +60,98 @@ function likelihoodDerivatives(targets: ArrayLike<number>, margins: Float64Array
   return sums;
 }
 
-function scaling(slope: number, bias: number): Scaling {
-  return { temperature: 1 / slope, bias, atBound: slope === MIN_SLOPE || slope === MAX_SLOPE };
-}
-
 /** The temperature with the least negative log-likelihood, which is convex in 1/T. */
 export function fitTemperature(labels: ArrayLike<number>, margins: Float64Array): Scaling {
-  if (margins.every((margin) => margin === 0)) return scaling(1, 0);
+  if (margins.every((margin) => margin === 0)) return { temperature: 1, bias: 0, atBound: false };
   const derivatives = (slope: number): [number, number] => {
     const at = likelihoodDerivatives(labels, margins, slope, 0);
     return [at.slope, at.slopeSlope];
   };
-  return scaling(minimize(derivatives, MIN_SLOPE, MAX_SLOPE, 1), 0);
+  const slope = minimize(derivatives, MIN_SLOPE, MAX_SLOPE, 1);
+  return { temperature: 1 / slope, bias: 0, atBound: slope === MIN_SLOPE || slope === MAX_SLOPE };
 }
 
-/** Platt scaling with his smoothed targets, as in scikit-learn. The slope stays positive, so the ranking is kept. */
+/** Platt's targets give even separated classes a finite slope, so this bound only has to be out of the way. */
+const MAX_PLATT_SLOPE = 1e6;
+
+/**
+ * Platt scaling with his smoothed targets, as in scikit-learn. The slope stays positive, so the ranking is kept. It is
+ * fitted on standardised margins, so that its bounds mean the same on any scale.
+ */
 export function fitPlatt(labels: ArrayLike<number>, margins: Float64Array): Scaling {
   const positives = Array.from(labels).filter((label) => label === 1).length;
   const smoothed = [1 / (labels.length - positives + 2), (positives + 1) / (positives + 2)];
   const targets = Float64Array.from(labels, (label) => smoothed[label]);
-  const widest = margins.reduce((most, margin) => Math.max(most, Math.abs(margin)), 0);
+  const [centre, spread] = [mean(margins), standardDeviation(margins) || 1];
+  const standard = margins.map((margin) => (margin - centre) / spread);
+  const widest = standard.reduce((most, margin) => Math.max(most, Math.abs(margin)), 0);
   const bestBias = (slope: number) => {
     const derivatives = (bias: number): [number, number] => {
-      const at = likelihoodDerivatives(targets, margins, slope, bias);
+      const at = likelihoodDerivatives(targets, standard, slope, bias);
       return [at.bias, at.biasBias];
     };
     const reach = slope * widest + MAX_LOG_ODDS;
     return minimize(derivatives, -reach, reach, 0);
   };
   const profile = (slope: number): [number, number] => {
-    const at = likelihoodDerivatives(targets, margins, slope, bestBias(slope));
+    const at = likelihoodDerivatives(targets, standard, slope, bestBias(slope));
     return [at.slope, at.slopeSlope - at.slopeBias ** 2 / at.biasBias];
   };
-  const slope = isConstant(margins) ? 1 : minimize(profile, MIN_SLOPE, MAX_SLOPE, 1);
-  return scaling(slope, bestBias(slope));
+  const slope = isConstant(margins) ? 1 : minimize(profile, MIN_SLOPE, MAX_PLATT_SLOPE, 1);
+  const bias = bestBias(slope) - (slope * centre) / spread;
+  return { temperature: spread / slope, bias, atBound: slope === MIN_SLOPE };
+}
+
+const BINS = 15;
+
+export interface ReliabilityBin {
+  /** It holds the probabilities from bin/15 up to (bin + 1)/15. */
+  bin: number;
+  rows: number;
+  meanProbability: number;
+  shareVulnerable: number;
+}
+
+/** The bins that hold a row, of 15 equal ones. */
+export function reliabilityBins(labels: ArrayLike<number>, probabilities: Float64Array): ReliabilityBin[] {
+  const bins = Array.from({ length: BINS }, (_, bin) => ({ bin, rows: 0, probability: 0, vulnerable: 0 }));
+  probabilities.forEach((probability, row) => {
+    const sums = bins[Math.min(Math.floor(BINS * probability), BINS - 1)];
+    sums.rows++;
+    sums.probability += probability;
+    sums.vulnerable += labels[row];
+  });
+  return bins
+    .filter(({ rows }) => rows > 0)
+    .map(({ bin, rows, probability, vulnerable }) => ({
+      bin,
+      rows,
+      meanProbability: probability / rows,
+      shareVulnerable: vulnerable / rows,
+    }));
+}
+
+/** Expected calibration error: the size-weighted mean over bins of |mean p − share vulnerable|. */
+export function ece(labels: ArrayLike<number>, probabilities: Float64Array): number {
+  const gaps = reliabilityBins(labels, probabilities).map(
+    (bin) => bin.rows * Math.abs(bin.meanProbability - bin.shareVulnerable),
+  );
+  return gaps.reduce((sum, gap) => sum + gap, 0) / labels.length;
+}
+
+/** ECE of the predicted class: its confidence max(p, 1 − p) against how often it is right. */
+export function eceTopLabel(labels: ArrayLike<number>, probabilities: Float64Array): number {
+  const right = probabilities.map((p, row) => (p >= 0.5 ? labels[row] : 1 - labels[row]));
+  const confidences = probabilities.map((p) => Math.max(p, 1 - p));
+  return ece(right, confidences);
+}
+
+/** The mean of (p − y)². */
+export function brier(labels: ArrayLike<number>, probabilities: Float64Array): number {
+  return probabilities.reduce((sum, p, row) => sum + (p - labels[row]) ** 2, 0) / labels.length;
+}
+
+/** 1 − Brier / (the Brier of always answering the prevalence). */
+export function brierSkill(score: number, prevalence: number): number | null {
+  return prevalence === 0 || prevalence === 1 ? null : 1 - score / (prevalence * (1 - prevalence));
 }

@@ -1,3 +1,5 @@
+import { classSizes, rocCurve } from "./ranking.js";
+
 export interface Confusion {
   tp: number;
   fp: number;
@@ -39,18 +41,29 @@ export function flagMetrics({ tp, fp, fn, tn }: Confusion) {
   };
 }
 
-/** The lowest of 0.01, 0.02 … 0.99 at which `metric` is highest. */
-export function bestThreshold(
-  labels: ArrayLike<number>,
-  probabilities: ArrayLike<number>,
-  metric: "mcc" | "f1",
-): number {
-  let best = { threshold: 0.01, value: -Infinity };
-  for (let step = 1; step < 100; step++) {
-    const threshold = step / 100;
-    const value = flagMetrics(confusion(labels, flagsAt(probabilities, threshold)))[metric] ?? 0;
+type ThresholdMetric = "mcc" | "f1" | "balancedAccuracy";
+
+/** The first of some ascending thresholds at which `metric` is highest. */
+function bestOf(thresholds: ArrayLike<number>, countsAt: (index: number) => Confusion, metric: ThresholdMetric) {
+  let best = { threshold: thresholds[0], value: -Infinity };
+  for (let index = 0; index < thresholds.length; index++) {
+    const value = flagMetrics(countsAt(index))[metric] ?? 0;
     // Equal values from different counts can differ in their last bits.
-    if (value > best.value + 1e-14) best = { threshold, value };
+    if (value > best.value + 1e-14) best = { threshold: thresholds[index], value };
   }
-  return best.threshold;
+  return best;
+}
+
+/** The lowest of 0.01, 0.02 … 0.99 at which `metric` is highest. */
+export function bestOnGrid(labels: ArrayLike<number>, probabilities: ArrayLike<number>, metric: ThresholdMetric) {
+  const grid = Array.from({ length: 99 }, (_, step) => (step + 1) / 100);
+  return bestOf(grid, (step) => confusion(labels, flagsAt(probabilities, grid[step])), metric);
+}
+
+/** The lowest of the scores themselves at which `metric` is highest. It depends on their order alone. */
+export function bestAmongScores(labels: ArrayLike<number>, scores: ArrayLike<number>, metric: ThresholdMetric) {
+  const curve = rocCurve(labels, scores);
+  const { positives, negatives } = classSizes(curve);
+  const [thresholds, tp, fp] = [curve.thresholds, curve.tp, curve.fp].map((column) => column.subarray(1).reverse());
+  return bestOf(thresholds, (i) => ({ tp: tp[i], fp: fp[i], fn: positives - tp[i], tn: negatives - fp[i] }), metric);
 }

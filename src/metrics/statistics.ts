@@ -13,8 +13,13 @@ export function standardDeviation(values: readonly number[] | Float64Array): num
   return Math.sqrt(sum / (values.length - 1));
 }
 
-/** The mean is undefined when any value is, and the standard deviation also for a single value. */
-export function spreadOf(values: readonly (number | null)[]): { mean: number | null; sd: number | null } {
+/** The mean is null when any value is, and the standard deviation also for a single value. */
+export interface Spread {
+  mean: number | null;
+  sd: number | null;
+}
+
+export function spreadOf(values: readonly (number | null)[]): Spread {
   const known = values.filter((value) => value !== null);
   if (known.length === 0 || known.length < values.length) return { mean: null, sd: null };
   return { mean: mean(known), sd: known.length > 1 ? standardDeviation(known) : null };

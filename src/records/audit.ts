@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { SPLIT_NAMES } from "../data/row.js";
-import { encodingSchema } from "./encoding.js";
-import { excerptSchema, pairExcerptSchema } from "./excerpt.js";
+import { encodingSchema, excerptSchema, pairExcerptSchema } from "./excerpt.js";
 import { formatVersion } from "./stored-json.js";
 
 export const CHECK_NAMES = [

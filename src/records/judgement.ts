@@ -1,43 +1,28 @@
 import { z } from "zod";
-import { intervalSchema, testSchema } from "./estimates.js";
-import { metricNameSchema } from "./scores.js";
-
-export const bootstrapOptionsSchema = z.object({
-  resamples: z.int().min(100).max(1_000_000).default(2000).describe("how many bootstrap resamples to draw"),
-  seed: z.int().default(1).describe("the seed of the resampling"),
-});
-export type BootstrapOptions = z.infer<typeof bootstrapOptionsSchema>;
-
-export type Interval = z.infer<typeof intervalSchema>;
-
-/** What a scored set can support, whatever the detector. */
-export const basisSchema = bootstrapOptionsSchema.extend({
-  rows: z.int(),
-  vulnerable: z.int(),
-  pairs: z.int(),
-  /** What the bootstrap draws whole, and how many of them there are. */
-  unit: z.enum(["commit", "pair", "row"]),
-  units: z.int(),
-  fprBudget: z.number(),
-  allowedFalsePositives: z.int(),
-  /** The rule "the shorter one is vulnerable": the share of pairs it gets right, and that with ties as a half. */
-  shorterIsVulnerable: z.object({ right: z.number(), pairRanking: z.number() }).nullable(),
-  warnings: z.array(z.string()),
-});
-export type Basis = z.infer<typeof basisSchema>;
-
-export type Test = z.infer<typeof testSchema>;
+import type { Predictions } from "../data/predictions/options.js";
+import type { ReliabilityBin } from "../metrics/calibration.js";
+import type { flagMetrics } from "../metrics/confusion.js";
+import type { MetricName } from "../metrics/metric-names.js";
+import type { Pair } from "../metrics/pairs.js";
+import type { Units } from "../metrics/units.js";
+import type { BeyondLength, Estimate, Interval, PairLeads } from "./estimates.js";
+import { testSchema } from "./estimates.js";
+import type { PairExcerpt } from "./excerpt.js";
+import type { FindingKind } from "./finding-kinds.js";
+import type { Measurement, Metrics, OperatingPoint, PairOutcomes, ScoringOptions } from "./scores.js";
+import type { Tuning } from "./tuning.js";
 
 export const VERDICT_LABELS = {
   undetermined: "No verdict",
   collapsed: "Collapsed",
+  inverted: "Inverted: worse than chance",
   chance: "Not distinguishable from chance",
   "not-better-than-baseline": "Not better than a baseline",
   "better-than-chance": "Better than chance",
   "better-than-baselines": "Better than the baselines",
 } as const;
 
-const verdictSchema = z.object({
+export const verdictSchema = z.object({
   level: z.enum(Object.keys(VERDICT_LABELS) as (keyof typeof VERDICT_LABELS)[]),
   /** The level in words, and why, in sentences. */
   label: z.string(),
@@ -47,13 +32,158 @@ const verdictSchema = z.object({
   chance: testSchema.nullable(),
   /** The metric minus that of the baseline that is best on validation, against 0. */
   baseline: testSchema.extend({ name: z.string() }).nullable(),
+  /** The metric minus that of length alone, in the direction that suits the judged rows better, against 0. */
+  length: testSchema
+    .extend({ vulnerable: z.enum(["longer", "shorter"]) })
+    .nullable()
+    .default(null),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
-export const judgementSchema = z.object({
+/** What some labelled rows can support, whatever the detector. */
+export interface SetFacts {
+  rows: number;
+  vulnerable: number;
+  pairs: number;
+  /** What the bootstrap draws whole, and how many of them there are. */
+  unit: Units["kind"];
+  units: number;
+  resamples: number;
+  seed: number;
+  fprBudget: number;
+  allowedFalsePositives: number;
+  /** The rule "the shorter one is vulnerable": the share of pairs it gets right, and that with ties as a half. */
+  shorterIsVulnerable: { right: number; pairRanking: number } | null;
+  warnings: string[];
+}
+
+/** Counts of pairs, as means over runs, and each run's sign test. */
+export type MeanPairs = Omit<PairOutcomes, "signTestP"> & { signTestP: number[] };
+
+/** A detector's figures on some rows, as means over its runs. */
+export interface Figures extends Omit<Measurement, "pairs"> {
+  rows: number;
+  /** The sample standard deviation of each metric over the runs. */
+  sd: Metrics;
   /** A metric that is undefined, ECE and the official VD-S have none. */
-  intervals: z.partialRecord(metricNameSchema, intervalSchema),
-  verdict: verdictSchema,
-  warnings: z.array(z.string()),
-});
-export type Judgement = z.infer<typeof judgementSchema>;
+  intervals: Partial<Record<MetricName, Interval>>;
+  /** These two are null without pairs. */
+  pairs: MeanPairs | null;
+  beyondLength: BeyondLength | null;
+  /** The rates at the threshold that meets the false-positive budget on validation. */
+  atValidationBudget: (OperatingPoint & { sd?: OperatingPoint }) | null;
+  warnings: string[];
+  /** Its ROC-AUC minus that of each baseline, by its name. */
+  overBaselines: Record<string, Estimate>;
+}
+
+/** Where a run's predictions came from, and how they were read. */
+export interface Origin {
+  file: string;
+  kind: Predictions["kind"];
+  matchedBy: string;
+  /** How many rows it left unanswered. */
+  invalid: number;
+  notes: string[];
+}
+
+/** One run of a detector on the whole set. */
+export interface RunResult extends Tuning, Measurement {
+  thresholdSource: "option" | "validation" | "file" | "default";
+  /** These three are null without validation scores. `uncalibrated` is at 0.5. */
+  temperature: number | null;
+  atValidationBudget: OperatingPoint | null;
+  uncalibrated: Metrics | null;
+  predictions?: Origin;
+}
+
+/** Some of the rows, with a detector's metrics there as means over its runs. */
+export interface Slice {
+  name: string;
+  rows: number;
+  vulnerable: number;
+  metrics: Pick<Metrics, keyof ReturnType<typeof flagMetrics> | "rocAuc">;
+  pairs: MeanPairs | null;
+}
+
+export interface Slices {
+  /** Those with the most vulnerable rows come first. A row with several CWEs is in each, and one with none in "no CWE". */
+  cwe: Slice[];
+  project: Slice[];
+  /** Up to five bands of about equal size, from the shortest, with what length alone still reaches inside each. */
+  length: (Slice & { lengthRocAuc: number | null })[];
+  /** ROC-AUC over the comparisons of two rows of one band, for the detector and for length alone. */
+  withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
+}
+
+/** One row of the results. Its figures are of the whole set, and its verdict is of the unseen rows. */
+export interface Result extends Figures {
+  name: string;
+  verdict: Verdict;
+  /** On the rows with no copy in the training data. Null where that data is unknown, or those rows lack a class. */
+  unseen: Figures | null;
+  /** How many rows a run left unanswered, and how many pairs have such a half, as means over the runs. */
+  unanswered: number;
+  unansweredPairs: number;
+  /** A constant answer has no slices and no runs. */
+  slices: Slices | null;
+  runs: RunResult[];
+}
+
+/** `a` minus `b`, on the same resamples of the rows that the verdicts rest on. */
+export interface Difference extends Omit<Estimate, "p"> {
+  a: string;
+  b: string;
+  metric: MetricName;
+  /** Whether this metric says which of the two is better. */
+  decides: boolean;
+  /** Null where a test would mislead, and `reason` then says why. */
+  p: number | null;
+  adjustedP: number | null;
+  reason: string | null;
+  /** With the deciding metric on pairs, the differences of their figures beyond length. */
+  beyondLength: PairLeads | null;
+}
+
+/** What figures draw of one run of a detector, thinned and rounded. */
+export interface Curves {
+  name: string;
+  rocAuc: number | null;
+  /** On the histogram's probabilities. Null where the flags came from none. */
+  threshold: number | null;
+  /** From (0, 0) to (1, 1), densest at low false-positive rates. Join the points with straight lines. */
+  roc: { fpr: number[]; tpr: number[] };
+  /** By rising recall. Each precision holds back to the recall before it. */
+  precisionRecall: { recall: number[]; precision: number[] };
+  /** `raw` is null for scores that were no probabilities, and `calibrated` where nothing was calibrated. */
+  reliability: { raw: ReliabilityBin[] | null; calibrated: ReliabilityBin[] | null };
+  /** The probabilities by class, or else the scores, over their own range. Bin i runs from `edges[i]` to `edges[i + 1]`. */
+  histogram: { edges: number[]; benign: number[]; vulnerable: number[] };
+  /** The pairs whose fix most outscores the vulnerable half, worst first, by the rows' positions. */
+  wrongPairs: (Pair & { vulnerableProbability: number; fixedProbability: number; excerpt?: PairExcerpt })[];
+}
+
+/** What every command says of its detectors on one labelled set. */
+export interface Judgement {
+  data: SetFacts & {
+    /** How many rows have a copy or near-copy in the training data. Null where that data is unknown. */
+    copies: number | null;
+    /** The rows that are left without those, and without the other halves of their pairs. */
+    unseen: SetFacts | null;
+  };
+  scoring: ScoringOptions;
+  detectors: Result[];
+  /** The fitted ones, then the constant answers `flag-everything` and `prevalence`. */
+  baselines: Result[];
+  differences: Difference[];
+  /** Hard labels have none. */
+  curves: Curves[];
+  notes: string[];
+}
+
+/** The judgement of `evaluate`, with the file that it is of. */
+export interface FileJudgement extends Judgement {
+  data: Judgement["data"] & { file: string; sha256: string };
+  /** What an audit left out. `rows` includes the other halves of flagged pairs. */
+  without: { audit: string; checks: FindingKind[]; rows: number } | null;
+}

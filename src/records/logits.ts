@@ -10,6 +10,11 @@ export function margins(logits: Logits): Float64Array {
   return Float64Array.from({ length: logits.length / 2 }, (_, row) => logits[2 * row + 1] - logits[2 * row]);
 }
 
+/** Margins as logits, with a benign logit of 0. */
+export function logitsOf(margins: ArrayLike<number>): Logits {
+  return Float64Array.from({ length: 2 * margins.length }, (_, index) => (index % 2 ? margins[index >> 1] : 0));
+}
+
 const HEADER_BYTES = 128;
 
 function npyHeader(rows: number): Buffer {
@@ -29,9 +34,9 @@ export function writeLogits(path: string, logits: Logits): Promise<void> {
   ]);
 }
 
-export async function readLogits(path: string): Promise<Logits> {
+export async function readLogits(path: string, rows: number): Promise<Logits> {
   const bytes = await readFile(path);
-  if (!bytes.subarray(0, HEADER_BYTES).equals(npyHeader((bytes.length - HEADER_BYTES) / 16))) {
+  if (bytes.length !== HEADER_BYTES + 16 * rows || !bytes.subarray(0, HEADER_BYTES).equals(npyHeader(rows))) {
     throw new InputError(`${path} is damaged. Delete its run's folder and run the study again.`);
   }
   return new Float64Array(new Uint8Array(bytes.subarray(HEADER_BYTES)).buffer);

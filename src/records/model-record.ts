@@ -2,28 +2,36 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson } from "../support/files.js";
-import { judgementSchema } from "./judgement.js";
+import { intervalSchema } from "./estimates.js";
+import { verdictSchema } from "./judgement.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
-import { calibrationSchema } from "./scores.js";
+import { metricNameSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
+import { fittedTuningSchema } from "./tuning.js";
 
-const { intervals, verdict } = judgementSchema.shape;
-
-/** How a model did on its run's test file, calibrated and at its saved threshold. */
-const measuredFiguresSchema = inputFileSchema.extend({
-  /** The dataset's name. Null, as is the verdict, where the figures come from a run's record. */
-  data: z.string().nullable(),
-  synthetic: z.boolean(),
-  note: z.string().optional(),
+const ratesSchema = z.object({
+  rows: z.int(),
   precision: z.number().nullable(),
   recall: z.number().nullable(),
   falsePositiveRate: z.number().nullable(),
-  intervals,
+  intervals: z.partialRecord(metricNameSchema, intervalSchema),
+});
+export type Rates = z.infer<typeof ratesSchema>;
+
+/** How a model did on its run's test file, calibrated and at its saved threshold. */
+const measuredFiguresSchema = inputFileSchema.extend({
+  /** The dataset's name. */
+  data: z.string(),
+  synthetic: z.boolean(),
+  note: z.string().optional(),
+  ...ratesSchema.shape,
+  /** On the rows with no copy in the training data. Null where those lack a class, and absent if never checked. */
+  unseen: ratesSchema.nullable().optional(),
   /** Of this one run, against chance and the baselines. */
-  verdict: verdict.nullable(),
+  verdict: verdictSchema,
   /** On the paired test file, where there is one besides. */
-  pairedVerdict: verdict.nullable(),
+  pairedVerdict: verdictSchema.nullable(),
 });
 export type MeasuredFigures = z.infer<typeof measuredFiguresSchema>;
 
@@ -32,9 +40,7 @@ export const modelRecordSchema = z.object({
   formatVersion,
   runId: z.string(),
   settings: runSettingsSchema,
-  calibration: calibrationSchema,
-  /** τ* on the calibrated probabilities. */
-  threshold: z.number(),
+  ...fittedTuningSchema.shape,
   measured: measuredFiguresSchema.optional(),
 });
 export type ModelRecord = z.infer<typeof modelRecordSchema>;

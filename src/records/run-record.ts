@@ -29,7 +29,9 @@ export const runRecordSchema = z.object({
   device: z.string(),
   finishedAt: z.string(),
   seconds: z.number(),
-  /** Null for a baseline. `rows` is counted after resampling, and `keptEpoch` from 1. */
+  /** Whether the detector gave flags alone, which its logits then hold as margins of 0 and 1. */
+  hardLabels: z.boolean().default(false),
+  /** Null unless it was trained in steps. `rows` is counted after resampling, and `keptEpoch` from 1. */
   training: z
     .object({
       rows: z.int(),

@@ -18,9 +18,14 @@ export type RemedyName = keyof typeof REMEDIES;
 export type Remedies = { [Name in RemedyName]: (typeof REMEDIES)[Name][number] };
 export const REMEDY_NAMES = Object.keys(REMEDIES) as RemedyName[];
 
-/** The values that are not the paper's, such as `windows` and `pairwise`. */
-export function remediesIn(settings: Remedies): string[] {
-  return REMEDY_NAMES.filter((name) => settings[name] !== REMEDIES[name][0]).map((name) => settings[name]);
+/** The remedies whose value is not the paper's. */
+export function remediesOf(settings: Partial<Remedies>): RemedyName[] {
+  return REMEDY_NAMES.filter((name) => settings[name] === REMEDIES[name][1]);
+}
+
+/** Their values, such as `windows` and `pairwise`. */
+export function remediesIn(settings: Partial<Remedies>): string[] {
+  return remediesOf(settings).map((name) => REMEDIES[name][1]);
 }
 
 /** One fine-tuning. */
@@ -47,9 +52,22 @@ export const encoderSettingsSchema = z.object({
 });
 export type EncoderSettings = z.infer<typeof encoderSettingsSchema>;
 
-/** A baseline has nothing to set: it is deterministic and tunes itself on validation. */
-export const baselineSettingsSchema = z.object({ kind: z.literal("baseline"), model: z.string() });
-export type BaselineSettings = z.infer<typeof baselineSettingsSchema>;
+/** A run's settings. Each kind of detector has those that apply to it. */
+export type RunSettings = Partial<Omit<EncoderSettings, "kind">> & {
+  kind: "encoder" | "baseline" | "custom";
+  model: string;
+};
 
-export const runSettingsSchema = z.discriminatedUnion("kind", [encoderSettingsSchema, baselineSettingsSchema]);
-export type RunSettings = z.infer<typeof runSettingsSchema>;
+export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("kind", [
+  encoderSettingsSchema,
+  z.object({ kind: z.enum(["baseline", "custom"]), model: z.string() }),
+]);
+
+/** What tells a row of results from the others of its model, such as `focal +windows +pairwise`. */
+export function recipeName(settings: RunSettings): string {
+  return [settings.strategy ?? [], settings.commitContext ? "context" : [], remediesIn(settings)].flat().join(" +");
+}
+
+export function rowName(settings: RunSettings): string {
+  return `${settings.model} ${recipeName(settings)}`.trimEnd();
+}

@@ -1,6 +1,6 @@
 import type { MeasuredFigures } from "./model-record.js";
 import type { Remedies } from "./run-settings.js";
-import type { Calibration } from "./scores.js";
+import type { Calibration } from "./tuning.js";
 
 /** Lines and columns count from 1. Columns are in UTF-16 units, and `endColumn` is the one after the function. */
 export interface FunctionPlace {
@@ -37,7 +37,7 @@ export interface UnparsedFile extends SourceFault {
 export interface ScanModel {
   /** As the user named it. */
   name: string;
-  /** The encoder or baseline that was trained. Null, as is `calibration`, for a checkpoint of another tool. */
+  /** The encoder or baseline that was trained. Null, as is `calibration`, unless vulnassay trained it. */
   trainedAs: string | null;
   calibration: Calibration | null;
   /** τ*, or 0.5 without a calibration. */
@@ -45,7 +45,7 @@ export interface ScanModel {
   /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */
   reading: Remedies["reading"] | null;
   measuredReading: Remedies["reading"] | null;
-  /** Null where the figures are unknown. */
+  /** Null where its figures for this way of reading are unknown. */
   measured: MeasuredFigures | null;
 }
 
@@ -65,6 +65,8 @@ export interface Scan {
     ignored: number;
     scored: number;
     flagged: number;
+    /** The scored functions that were too long to be read whole. */
+    cut: number;
     /** The scored functions that are not listed, by the reason. */
     belowThreshold: number;
     beyondTop: number;

@@ -14,6 +14,10 @@ export const scoredRowsSchema = z.object({
   cwe: z.array(z.array(z.string())),
   /** Characters of the function. */
   length: z.array(z.int()),
+  /** The rows with a copy or near-copy in the training data. Absent where that data is unknown. */
+  copies: z.array(z.int()).optional(),
+  /** Those with one in the validation data. */
+  copiesInValidation: z.array(z.int()).optional(),
 });
 export type ScoredRows = z.infer<typeof scoredRowsSchema>;
 
@@ -28,5 +32,27 @@ export function scoredRows({ rows, paired }: Pick<DataFile, "rows" | "paired">):
     project: rows.map((row) => row.project),
     cwe: rows.map((row) => [...row.cwe]),
     length: rows.map((row) => row.func.length),
+  };
+}
+
+/** The rows that are left without the `unwanted` ones and the other halves of their pairs. */
+export function rowsWithout({ pair }: ScoredRows, unwanted: readonly number[]): number[] {
+  const unitOf = (row: number) => pair[row] ?? -1 - row;
+  const dropped = new Set(unwanted.map(unitOf));
+  return [...pair.keys()].filter((row) => !dropped.has(unitOf(row)));
+}
+
+export function onlyRows(rows: ScoredRows, kept: readonly number[]): ScoredRows {
+  const some = <Value>(column: readonly Value[]) => kept.map((row) => column[row]);
+  return {
+    formatVersion: FORMAT_VERSION,
+    paired: rows.paired,
+    idx: some(rows.idx),
+    label: some(rows.label),
+    pair: some(rows.pair),
+    commit: some(rows.commit),
+    project: some(rows.project),
+    cwe: some(rows.cwe),
+    length: some(rows.length),
   };
 }

@@ -1,25 +1,24 @@
 import { z } from "zod";
-import { METRIC_NAMES, type MetricName } from "../metrics/metric-names.js";
-import { beyondLengthSchema } from "./beyond-length.js";
+import { METRIC_NAMES } from "../metrics/metric-names.js";
+import { beyondLengthSchema } from "./estimates.js";
+import { fittedTuningSchema } from "./tuning.js";
 
 export const scoringOptionsSchema = z.object({
   thresholdRule: z.enum(["mcc", "f1"]).default("mcc").describe("what the threshold maximises on validation"),
-  calibration: z.enum(["temperature", "platt"]).default("temperature").describe("how probabilities are calibrated"),
+  thresholds: z
+    .enum(["scores", "grid"])
+    .default("scores")
+    .describe("where the threshold is sought: among the validation scores, or on the grid 0.01 … 0.99"),
+  calibration: z.enum(["platt", "temperature"]).default("platt").describe("how probabilities are calibrated"),
   fprBudget: z.number().min(0).max(1).default(0.005).describe("the false-positive rate that VD-S allows"),
 });
 export type ScoringOptions = z.infer<typeof scoringOptionsSchema>;
 
-/** p = sigmoid(margin / temperature + bias). Only Platt scaling has a bias. */
-export const calibrationSchema = z.object({
-  method: z.enum(["temperature", "platt"]),
-  temperature: z.number().positive(),
-  bias: z.number(),
-  /** The fit ended on a bound of the temperature. */
-  atBound: z.boolean(),
+/** A record that does not say where its thresholds were sought used the grid. */
+export const storedScoringSchema = scoringOptionsSchema.extend({
+  thresholds: scoringOptionsSchema.shape.thresholds.unwrap().default("grid"),
 });
-export type Calibration = z.infer<typeof calibrationSchema>;
 
-export { METRIC_NAMES, type MetricName };
 export const metricNameSchema = z.enum(METRIC_NAMES);
 
 /** Null where a metric is undefined. The pair metrics are shares of the pairs. */
@@ -56,12 +55,9 @@ const operatingPointSchema = z.object({
 });
 export type OperatingPoint = z.infer<typeof operatingPointSchema>;
 
-const setScoresSchema = z.object({
+const setScoresSchema = fittedTuningSchema.extend({
   /** The validation set that gave the calibration and the thresholds. */
   fittedOn: z.string(),
-  calibration: calibrationSchema,
-  /** τ* on the calibrated probabilities. */
-  threshold: z.number(),
   /** {raw, calibrated} × {0.5, τ*}. Tables and selection use `calibratedTuned`. */
   views: z.object({ raw: viewSchema, rawTuned: viewSchema, calibrated: viewSchema, calibratedTuned: viewSchema }),
   atValidationBudget: operatingPointSchema,
@@ -73,7 +69,7 @@ const setScoresSchema = z.object({
 export type SetScores = z.infer<typeof setScoresSchema>;
 
 export const runScoresSchema = z.object({
-  options: scoringOptionsSchema,
+  options: storedScoringSchema,
   sets: z.record(z.string(), setScoresSchema),
 });
 export type RunScores = z.infer<typeof runScoresSchema>;

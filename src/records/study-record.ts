@@ -3,12 +3,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
+import type { Audit } from "./audit.js";
 import { pairExcerptSchema } from "./excerpt.js";
+import type { RunRecord, RunState } from "./run-record.js";
 import { inputFileSchema } from "./run-record.js";
 import type { StrategyName } from "./run-settings.js";
 import { runSettingsSchema } from "./run-settings.js";
-import { type ScoredRows, scoredRowsSchema } from "./scored-rows.js";
-import { scoringOptionsSchema } from "./scores.js";
+import type { ScoredRows } from "./scored-rows.js";
+import type { Metrics } from "./scores.js";
+import { storedScoringSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
 
 /** One cell of the grid. Cells that are provably the same run name the same folder. */
@@ -34,8 +37,8 @@ export const studyRecordSchema = z.object({
   }),
   /** The commit of each hub model, by its id. A resumed study keeps to these. */
   revisions: z.record(z.string(), z.string()).optional(),
-  scoring: scoringOptionsSchema,
-  /** The encoders' grid, then the baselines. */
+  scoring: storedScoringSchema,
+  /** The detectors' runs, then the baselines. */
   plan: z.array(plannedRunSchema),
   /** What a reader of the results must know, in sentences. */
   notes: z.array(z.string()),
@@ -58,20 +61,44 @@ export function studyFiles(folder: string) {
   };
 }
 
-export function readStudyRecord(folder: string): Promise<StudyRecord> {
+export async function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
   if (!existsSync(folder)) throw new InputError(`There is no folder ${folder}.`);
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
-  return readJson(path, studyRecordSchema);
+  const study = await readJson(path, studyRecordSchema);
+  // The command must give the study's own scoring, whatever the defaults were when it was recorded.
+  const unsaid = (["calibration", "thresholds"] as const).filter((name) => !study.command.includes(`--${name}`));
+  return { ...study, command: [...study.command, ...unsaid.flatMap((name) => [`--${name}`, study.scoring[name]])] };
 }
 
-/** The stored rows of each scored set. */
-export async function readStudyRows(folder: string, study: StudyRecord): Promise<Record<string, ScoredRows>> {
-  const rows: Record<string, ScoredRows> = {};
-  for (const set of Object.keys(study.data.inputs)) {
-    if (set !== "train") rows[set] = await readJson(studyFiles(folder).rows(set), scoredRowsSchema);
-  }
-  return rows;
+export type StudyRun = PlannedRun & RunState;
+export type FinishedRun = Extract<StudyRun, { state: "done" }>;
+
+/** A study's saved records, without any logits. */
+export interface SavedStudy {
+  folder: string;
+  study: StudyRecord;
+  rows: Record<string, ScoredRows>;
+  audit: Audit | null;
+  /** In the order of the plan. */
+  runs: StudyRun[];
+}
+
+export function isDone(run: StudyRun): run is FinishedRun {
+  return run.state === "done";
+}
+
+/** A run's metrics as the tables give them: calibrated and at τ*. */
+export function tunedMetrics({ record }: { record: RunRecord }, set: string): Metrics {
+  return record.scores.sets[set].views.calibratedTuned.metrics;
+}
+
+export function isExtraSet(set: string): boolean {
+  return set.startsWith("extra-");
+}
+
+export function isTestSet(set: string): boolean {
+  return set.startsWith("test") || isExtraSet(set);
 }
 
 /** What a dry run reports. */
@@ -83,11 +110,11 @@ export interface StudyPlan extends Pick<StudyRecord, "preset" | "data" | "notes"
   /** Groups of strategies that are one run on this training set. */
   sameStrategies: StrategyName[][];
   baselineNames: string[];
-  estimate?: Estimate;
+  estimate?: TimeEstimate;
 }
 
 /** The time of all the distinct runs, from steps measured on this machine. */
-export interface Estimate {
+interface TimeEstimate {
   seconds: number;
   device: string;
   precision: string;

@@ -1,162 +1,137 @@
-import { z } from "zod";
-import { beyondLengthSchema, LEAD_KINDS, pairLeadsSchema } from "./beyond-length.js";
-import { curvesSchema } from "./curves.js";
-import { estimateSchema, testSchema } from "./estimates.js";
-import { basisSchema, judgementSchema } from "./judgement.js";
-import { encoderSettingsSchema, REMEDY_NAMES, runSettingsSchema, STRATEGY_NAMES } from "./run-settings.js";
-import { metricNameSchema, scoringOptionsSchema } from "./scores.js";
-import { formatVersion } from "./stored-json.js";
-import { studyRecordSchema } from "./study-record.js";
+import type { MetricName } from "../metrics/metric-names.js";
+import type { Spread } from "../metrics/statistics.js";
+import type { PairLeads, Test } from "./estimates.js";
+import { LEAD_KINDS } from "./estimates.js";
+import type { Curves, Figures, Judgement, MeanPairs, Result, SetFacts, Verdict } from "./judgement.js";
+import type { RunState } from "./run-record.js";
+import type { RemedyName, RunSettings } from "./run-settings.js";
+import type { Metrics, OperatingPoint } from "./scores.js";
+import type { StudyRecord } from "./study-record.js";
 
-/** Over seeds. The mean is null when the value is undefined for any of them, and `sd` also for a single one. */
-const spreadSchema = z.object({ mean: z.number().nullable(), sd: z.number().nullable() });
-export type Spread = z.infer<typeof spreadSchema>;
+export type MetricSpreads = Record<MetricName, Spread>;
 
-const metricSpreadsSchema = z.record(metricNameSchema, spreadSchema);
+/** One table row on one set, calibrated and at τ*: its `Result`, with each metric as a mean and its spread. */
+export interface SetResult
+  extends Pick<Figures, "undefinedMetrics" | "intervals" | "pairs" | "beyondLength" | "overBaselines">,
+    Pick<Result, "verdict" | "warnings" | "slices"> {
+  metrics: MetricSpreads;
+  threshold: Spread;
+  temperature: Spread;
+  atValidationBudget: Record<keyof OperatingPoint, Spread>;
+  pairsAtFullThreshold: MeanPairs | null;
+}
 
-/** Counts of pairs, as means over seeds, and each seed's sign test. */
-const meanPairsSchema = z.object({
-  count: z.int(),
-  correct: z.number(),
-  bothVulnerable: z.number(),
-  bothBenign: z.number(),
-  reversed: z.number(),
-  correctMinusReversed: z.number(),
-  signTestP: z.array(z.number()),
-});
-export type MeanPairs = z.infer<typeof meanPairsSchema>;
-
-/** One table row on one set, calibrated and at τ*. */
-const setResultSchema = judgementSchema.extend({
-  metrics: metricSpreadsSchema,
-  undefinedMetrics: z.partialRecord(metricNameSchema, z.string()),
-  threshold: spreadSchema,
-  temperature: spreadSchema,
-  atValidationBudget: z.object({ missRate: spreadSchema, falsePositiveRate: spreadSchema }),
-  pairs: meanPairsSchema.nullable(),
-  pairsAtFullThreshold: meanPairsSchema.nullable(),
-  /** Null without pairs. */
-  beyondLength: beyondLengthSchema.nullable().default(null),
-  /** A fine-tuned row's ROC-AUC minus that of each fitted baseline, by its name. */
-  overBaselines: z.record(z.string(), estimateSchema).default({}),
-});
-export type SetResult = z.infer<typeof setResultSchema>;
-
-const tableRowSchema = z.object({
+export interface TableRow {
   /** Unique in the summary, such as `codebert focal`, `codebert focal +windows` or `length`. */
-  name: z.string(),
-  model: z.string(),
+  name: string;
+  model: string;
   /** The folders under `runs/` that it is the mean of. None for a constant answer. */
-  runs: z.array(z.string()),
+  runs: string[];
   /** The metrics and verdict of `sets.test`. */
-  test: metricSpreadsSchema,
-  verdict: judgementSchema.shape.verdict,
+  test: MetricSpreads;
+  verdict: Verdict;
   /** Each of the summary's `sets`. */
-  sets: z.record(z.string(), setResultSchema),
-});
-export type TableRow = z.infer<typeof tableRowSchema>;
+  sets: Record<string, SetResult>;
+}
 
-const bestRowSchema = tableRowSchema.extend({
-  strategy: z.enum(STRATEGY_NAMES),
-  settings: encoderSettingsSchema.omit({ seed: true }),
+export interface BestRow extends TableRow {
+  strategy: RunSettings["strategy"];
+  /** All but the seed. */
+  settings: RunSettings;
   /** The finished seeds, in the order of `runs`, and the planned ones that are not. */
-  seeds: z.array(z.int()),
-  missingSeeds: z.array(z.int()),
+  seeds: number[];
+  missingSeeds: number[];
   /** Of this row: all, and those whose every seed has finished. */
-  configurations: z.object({ planned: z.int(), finished: z.int() }),
+  configurations: { planned: number; finished: number };
   /** The name of an earlier row that is the very same runs. */
-  sameAs: z.string().nullable(),
-  valid: metricSpreadsSchema,
-});
-export type BestRow = z.infer<typeof bestRowSchema>;
+  sameAs: string | null;
+  valid: MetricSpreads;
+}
 
-const mainMetricsSchema = z.record(metricNameSchema.extract(["f1", "mcc", "rocAuc", "vdScore"]), z.number().nullable());
-
-const runRowSchema = z.object({
-  run: z.string(),
-  settings: runSettingsSchema,
-  state: z.enum(["done", "failed", "pending"]),
-  cause: z.string().nullable(),
+export interface RunRow {
+  run: string;
+  settings: RunSettings;
+  role: "detector" | "baseline";
+  state: RunState["state"];
+  cause: string | null;
   /** An earlier row names the same run. */
-  repeat: z.boolean(),
+  repeat: boolean;
   /** It is behind a row of `best`. */
-  chosen: z.boolean(),
-  seconds: z.number().nullable(),
-  valid: mainMetricsSchema.nullable(),
-  test: mainMetricsSchema.nullable(),
-});
-export type RunRow = z.infer<typeof runRowSchema>;
+  chosen: boolean;
+  seconds: number | null;
+  valid: Pick<Metrics, "f1" | "mcc" | "rocAuc" | "vdScore"> | null;
+  test: RunRow["valid"];
+}
 
 /** A model's distinct finished runs with one value of a setting that the grid varies, all else being equal. */
-const effectSchema = z.object({
-  model: z.string(),
-  setting: z.string(),
-  value: z.union([z.string(), z.number(), z.boolean()]),
-  runs: z.int(),
-  validMcc: spreadSchema,
-  testMcc: spreadSchema,
-  testRocAuc: spreadSchema,
-});
-export type Effect = z.infer<typeof effectSchema>;
+export interface Effect {
+  model: string;
+  setting: string;
+  value: RunSettings[keyof RunSettings];
+  runs: number;
+  validMcc: Spread;
+  testMcc: Spread;
+  testRocAuc: Spread;
+}
 
 /** What a remedy is tested on: ROC-AUC, and on pairs the two balanced leads. */
 export const REMEDY_FIGURES = ["rocAuc", ...LEAD_KINDS] as const;
 
-/** On one set, a row with a remedy minus the row without it. */
-const remedyChangeSchema = z.object({
+/** On the rows of one set that the verdicts rest on, a row with a remedy minus the row without it. */
+export interface RemedyChange {
   /** Null on a set with one class. */
-  rocAuc: testSchema.nullable(),
-  pairs: pairLeadsSchema.nullable(),
+  rocAuc: Test | null;
+  pairs: PairLeads | null;
   /** The figures that clearly changed, after Holm's correction. */
-  raised: z.array(z.enum(REMEDY_FIGURES)),
-  lowered: z.array(z.enum(REMEDY_FIGURES)),
-});
-export type RemedyChange = z.infer<typeof remedyChangeSchema>;
+  raised: (typeof REMEDY_FIGURES)[number][];
+  lowered: RemedyChange["raised"];
+}
 
-const remedyEffectSchema = z.object({
+export interface RemedyEffect {
   /** Such as `reading` and `windows`. */
-  remedy: z.enum([...REMEDY_NAMES, "strategy"]),
-  value: z.string(),
+  remedy: RemedyName | "strategy";
+  value: string;
   /** The names of the rows of `best` with it and without it. */
-  row: z.string(),
-  against: z.string(),
-  sets: z.record(z.string(), remedyChangeSchema),
-});
-export type RemedyEffect = z.infer<typeof remedyEffectSchema>;
+  row: string;
+  against: string;
+  sets: Record<string, RemedyChange>;
+}
 
 /** Of a table row's run with the median validation MCC. */
-const rowCurvesSchema = z.object({
-  name: z.string(),
-  run: z.string(),
-  /** The mean training loss of the steps up to each `step`. Null for a baseline. */
-  loss: z.object({ step: z.array(z.int()), loss: z.array(z.number()) }).nullable(),
-  /** With this run's own ROC-AUC and τ*. A set with one class has none. */
-  sets: z.record(z.string(), curvesSchema.extend({ rocAuc: z.number().nullable(), threshold: z.number() })),
-});
-export type RowCurves = z.infer<typeof rowCurvesSchema>;
+export interface RowCurves {
+  name: string;
+  run: string;
+  /** The mean training loss of the steps up to each `step`. Null unless it was trained in steps. */
+  loss: { step: number[]; loss: number[] } | null;
+  /** A set with one class has none. */
+  sets: Record<string, Curves>;
+}
 
-export const summarySchema = z.object({
-  formatVersion,
-  preset: z.string().nullable(),
-  data: studyRecordSchema.shape.data,
-  scoring: scoringOptionsSchema,
-  /** The encoders' grid alone. `done`, `failed` and `pending` count its distinct runs. */
-  plan: z.object({ runs: z.int(), distinct: z.int(), done: z.int(), failed: z.int(), pending: z.int() }),
+/** What `summary.json` holds. */
+export interface Summary extends Pick<StudyRecord, "formatVersion" | "preset" | "data" | "scoring"> {
+  /** Without the baselines. `done`, `failed` and `pending` count its distinct runs. */
+  plan: Record<"runs" | "distinct" | RunState["state"], number>;
   /** What a reader must know: the study's notes, what marks the results, and what is missing. */
-  notes: z.array(z.string()),
-  /** `test`, then `test-paired` and each `extra-<name>`, with the validation set that calibrates each.
-   * An extra set with copies of rows that the study learnt from is followed by `extra-<name>.unseen`, the rest of it. */
-  sets: z.record(z.string(), basisSchema.extend({ fittedOn: z.string(), partOf: z.string().optional() })),
+  notes: string[];
+  /**
+   * `test`, then `test-paired` and each `extra-<name>`, with the validation set that calibrates each. A set with copies
+   * of training rows is followed by `<set>.unseen`, the rest of it.
+   */
+  sets: Record<string, SetFacts & { fittedOn: string; partOf?: string }>;
   /** Table 1: the best configuration of each model, strategy and choice of remedies that has a finished run. */
-  best: z.array(bestRowSchema),
+  best: BestRow[];
   /** The fitted baselines, then `flag-everything` and `prevalence`. */
-  baselines: z.array(tableRowSchema),
-  effects: z.array(effectSchema),
+  baselines: TableRow[];
+  effects: Effect[];
   /** For each two rows that differ in one remedy alone. */
-  remedies: z.array(remedyEffectSchema).default([]),
+  remedies: RemedyEffect[];
   /** Every planned run, baselines included. */
-  runs: z.array(runRowSchema),
+  runs: RunRow[];
   /** For figures. A row with `sameAs` has those of the row it names. */
-  curves: z.array(rowCurvesSchema),
-});
-export type Summary = z.infer<typeof summarySchema>;
+  curves: RowCurves[];
+}
+
+/** A summary, with the judgement of each test set that it was made from. */
+export interface JudgedStudy extends Summary {
+  judgements: Record<string, Judgement>;
+}

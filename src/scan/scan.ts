@@ -1,20 +1,15 @@
-import type { DataFile, Row } from "../data/row.js";
-import { calibratedProbabilities } from "../evaluate/calibrate.js";
-import { sigmoid } from "../metrics/calibration.js";
-import { margins } from "../records/logits.js";
+import { type Detector, fileOfCode } from "../detectors/detector.js";
+import type { SavedModel } from "../detectors/kind.js";
+import { loadModel, scoreFile } from "../detectors/load-model.js";
 import type { Remedies } from "../records/run-settings.js";
 import type { RankedFunction, Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { modelSummary } from "../report/scan/statements.js";
-import { type Detector, loadDetector } from "../study/load-detector.js";
-import { resolveSettings } from "../study/resolve-settings.js";
-import type { GivenSettings } from "../study/settings.js";
-import { InputError, RunError } from "../support/errors.js";
-import { hashOf } from "../support/hash.js";
+import { modelSummary } from "../report/views/scan/statements.js";
+import type { GivenSettings } from "../settings/settings.js";
+import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { Changes } from "./changes.js";
 import { collectFunctions, type SourceFunction } from "./collect-functions.js";
-import { describeModel } from "./describe-model.js";
 import { listSources } from "./source-tree.js";
 
 export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens"] as const;
@@ -24,15 +19,15 @@ export const DEFAULT_TOP = 50;
 export interface ScanOptions extends Pick<GivenSettings, (typeof SCAN_SETTINGS)[number]> {
   /** A folder or a file. */
   path: string;
-  /** A saved model, or any two-class RoBERTa or BERT checkpoint. */
-  model: string;
+  /** A saved model, any two-class RoBERTa or BERT checkpoint, or a program's own detector. */
+  model: string | Detector;
   /** List the functions with this probability or more. With neither this nor `top`, the model's own threshold. */
   threshold?: number;
   /** List at most this many. */
   top?: number;
   /** Take only the functions that differ from those at this git revision. */
   since?: string;
-  /** How an encoder reads a function. By default `windows`, which covers all of it. */
+  /** How an encoder reads a function. By default as it was measured, and whole if it never was. */
   reading?: Remedies["reading"];
   /** False takes the files that `.gitignore` leaves out, too. */
   ignore?: boolean;
@@ -41,34 +36,25 @@ export interface ScanOptions extends Pick<GivenSettings, (typeof SCAN_SETTINGS)[
 
 /** Finds the C and C++ functions under a path, and ranks them by a trained detector. */
 export async function scan(options: ScanOptions): Promise<Scan> {
-  const {
-    path,
-    model: name,
-    threshold,
-    top,
-    since,
-    reading = "windows",
-    ignore = true,
-    onProgress,
-    ...flags
-  } = options;
+  const { path, model: given, threshold, top, since, ignore = true, onProgress, ...flags } = options;
   checkListing(options);
-  const { settings } = await resolveSettings({ ...flags, reading });
   const tree = await listSources(path, ignore);
   const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
-  const { device, threads, microBatchTokens, precision } = settings;
-  const detector = await loadDetector(name, { device, threads, microBatchTokens, precision, reading }, onProgress);
-  refuseCommitContext(name, detector);
-  const model = await describeModel(name, detector.record, reading);
+  const detector = await loadModel(given, { ...flags, onProgress }, "windows");
+  const model = describeModel(typeof given === "string" ? given : given.name, detector);
 
   const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
-  const ranked =
-    functions.length > 0 ? rank(functions, margins(await detector.score(asRows(path, functions))), model) : [];
+  const file = fileOfCode(
+    path,
+    functions.map(({ text }) => text),
+  );
+  const scored = functions.length > 0 ? await scoreFile(detector, file) : null;
+  const ranked = scored ? rank(functions, scored) : [];
   const unasked = threshold === undefined && top === undefined;
   const listing = unasked
     ? { threshold: model.threshold, top: DEFAULT_TOP }
     : { threshold: threshold ?? 0, top: top ?? null };
-  const reaching = ranked.filter(({ probability }) => probability >= listing.threshold);
+  const reaching = ranked.filter(({ probability, flagged }) => (unasked ? flagged : probability >= listing.threshold));
   const listed = reaching.slice(0, listing.top ?? undefined);
   return {
     tool: "vulnassay scan",
@@ -82,6 +68,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
       ignored: tree.ignored,
       scored: ranked.length,
       flagged: ranked.filter(({ flagged }) => flagged).length,
+      cut: scored?.cut ?? 0,
       belowThreshold: ranked.length - reaching.length,
       beyondTop: reaching.length - listed.length,
     },
@@ -99,31 +86,32 @@ function checkListing({ threshold, top }: ScanOptions): void {
   }
 }
 
-function refuseCommitContext(name: string, { record }: Detector): void {
-  if (record?.settings.kind !== "encoder" || !record.settings.commitContext) return;
-  throw new InputError(
-    `${name} was trained with --commit-context: it reads the message of the commit that fixes a function, and source ` +
-      "code has none. Scan with a model that was trained without it.",
-  );
+/** All that a scan knows of how far its model can be trusted. */
+function describeModel(name: string, { record, input, asTrained }: SavedModel): ScanModel {
+  if (input?.commitContext) {
+    throw new InputError(
+      `${name} was trained with --commit-context: it reads the message of the commit that fixes a function, and source ` +
+        "code has none. Scan with a model that was trained without it.",
+    );
+  }
+  return {
+    name,
+    trainedAs: record?.settings.model ?? null,
+    calibration: record?.calibration ?? null,
+    threshold: record?.threshold ?? 0.5,
+    reading: input?.reading ?? null,
+    measuredReading: record?.settings.reading ?? null,
+    measured: (asTrained && record?.measured) || null,
+  };
 }
 
-function asRows(path: string, functions: readonly SourceFunction[]): DataFile<Row> {
-  const unknown = { idx: null, label: null, pair: null, commit: null, project: null, message: null, date: null };
-  const shared = { ...unknown, cwe: [], fields: [] };
-  const rows = functions.map(({ text }, position) => ({ ...shared, position, func: text }));
-  return { path, sha256: hashOf(functions.map(({ text }) => hashOf(text))), layout: "source", paired: false, rows };
-}
-
-/** By the margins, which still differ where probabilities round to 1. Ties keep the order of the files. */
-function rank(functions: readonly SourceFunction[], scores: Float64Array, model: ScanModel): RankedFunction[] {
-  const failed = functions[scores.findIndex((score) => !Number.isFinite(score))];
-  if (failed) throw new RunError(`The score of ${failed.name} in ${failed.file} is not finite. Try --precision fp32.`);
-  const probabilities = model.calibration ? calibratedProbabilities(scores, model.calibration) : scores.map(sigmoid);
+/** By the scores, which still differ where probabilities round to 1. Ties keep the order of the files. */
+function rank(functions: readonly SourceFunction[], scored: Awaited<ReturnType<typeof scoreFile>>): RankedFunction[] {
+  const { scores, probabilities, flags } = scored;
   return [...functions.keys()]
     .sort((a, b) => scores[b] - scores[a])
     .map((row, place) => {
       const { text, ...found } = functions[row];
-      const probability = probabilities[row];
-      return { rank: place + 1, probability, flagged: probability >= model.threshold, ...found };
+      return { rank: place + 1, probability: probabilities[row], flagged: flags[row] === 1, ...found };
     });
 }

@@ -2,24 +2,30 @@ import { existsSync } from "node:fs";
 import { auditAsEncoded } from "../audit/audit-dataset.js";
 import { splitFiles } from "../audit/corpus.js";
 import type { LoadedEncoding } from "../audit/encodings.js";
-import { seenHashes } from "../audit/extra-overlap.js";
+import { extraOverlap, seenHashes } from "../audit/extra-overlap.js";
+import type { DataFile } from "../data/row.js";
 import { type Audit, auditSchema } from "../records/audit.js";
-import { type Encoding, wayOf } from "../records/encoding.js";
-import type { EncoderSettings } from "../records/run-settings.js";
-import { studyFiles } from "../records/study-record.js";
-import { auditHeadlines } from "../report/audit-text.js";
+import { type Encoding, encodingSchema, wayOf } from "../records/excerpt.js";
+import type { RunSettings } from "../records/run-settings.js";
+import { isExtraSet, studyFiles } from "../records/study-record.js";
+import { auditHeadlines } from "../report/views/audit/audit-document.js";
 import { withLock } from "../support/claim.js";
 import { atomicWriteJson, readJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
-import { extraFiles, extraOverlaps, seenFiles } from "./extra-sets.js";
 import type { PreparedStudy } from "./prepare-study.js";
+import type { StudyData } from "./study-data.js";
+import { seenFiles } from "./study-data.js";
 
-/** How one of a study's runs turns a function into input. */
-export function encodingOf(settings: EncoderSettings, { readers }: PreparedStudy): LoadedEncoding {
-  const { model, maxLength, reading, text, prefix } = settings;
-  const reader = readers.get(model);
-  if (!reader) throw new Error(`encodingOf: the study has not prepared ${model}`);
-  return { encoding: { tokenizer: model, maxLength, reading, text, prefix }, tokenizer: reader.encoder.tokenizer };
+/** How those of a study's runs that read tokens turn a function into input. */
+export function encodingsOf(runs: readonly RunSettings[], { models }: PreparedStudy): LoadedEncoding[] {
+  return runs.flatMap((settings) => {
+    const tokenizer = models.get(settings.model)?.inputs?.encoder.tokenizer;
+    return tokenizer ? [{ encoding: encodingSchema.parse({ ...settings, tokenizer: settings.model }), tokenizer }] : [];
+  });
+}
+
+function extraFiles({ sets }: StudyData): [set: string, file: DataFile][] {
+  return Object.entries(sets).filter(([set]) => isExtraSet(set));
 }
 
 /** Audits the study's data, unless its folder holds that very audit. */
@@ -41,13 +47,15 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
 async function makeAudit(study: PreparedStudy): Promise<Audit> {
   const { data, onProgress } = study;
   const audit = await auditAsEncoded(data.dataset, gridEncodings(study), { onProgress });
-  return { ...audit, extraSets: extraOverlaps(data, onProgress) };
+  const extraSets = extraFiles(data).map(([set, file]) => extraOverlap(set, file, seenFiles(data), onProgress));
+  return { ...audit, extraSets };
 }
 
 /** Those that the grid uses, which need not be every combination of its axes. */
 function gridEncodings(study: PreparedStudy): LoadedEncoding[] {
-  const used = study.record.plan.flatMap(({ settings }) =>
-    settings.kind === "encoder" ? [encodingOf(settings, study)] : [],
+  const used = encodingsOf(
+    study.record.plan.map(({ settings }) => settings),
+    study,
   );
   const distinct = new Map(used.map((loaded) => [keyOf(loaded.encoding), loaded]));
   const alike = groupBy(distinct.values(), ({ encoding }) => `${encoding.tokenizer} ${wayOf(encoding)}`);

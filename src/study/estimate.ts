@@ -1,3 +1,6 @@
+import type { FineTuning } from "../detectors/network/grid.js";
+import { fineTunings } from "../detectors/network/grid.js";
+import type { InputBuilder } from "../detectors/network/input-builder.js";
 import { tokensIn } from "../model/packed-batch.js";
 import { remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
@@ -6,59 +9,58 @@ import type { LabelledInputs } from "../train/inputs.js";
 import { distinctSegments, trainingWindows } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
-import type { Cell } from "./grid.js";
-import { describePlan, designStudy, distinctCells, type StudyOptions } from "./plan.js";
-import { prepareReaders, type Reader } from "./readers.js";
+import { describePlan, designStudy, distinctCells, prepareDesign, type StudyOptions } from "./plan.js";
+import { automaticPrecision, studyWorkers } from "./prepare-study.js";
 import type { StudyData } from "./study-data.js";
-import { automaticPrecision, studyWorkers } from "./workers.js";
 
 /** The plan, with the time of its runs on this machine from a few measured steps of each shape. */
 export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPlan> {
   const { onProgress } = options;
   const design = await designStudy(options);
   const { settings, data } = design;
-  const cells = distinctCells(design);
-  const readers = await prepareReaders(cells, data.train, onProgress);
-  const workers = studyWorkers(settings, onProgress);
+  const cells = fineTunings(distinctCells(design));
+  const models = await prepareDesign(design, onProgress);
+  const workers = studyWorkers(design, onProgress);
   try {
-    const lanes = await workers.all();
+    const ready = await workers.all();
     const precision =
-      settings.precision === "auto" ? automaticPrecision(lanes, readers, settings.preset) : settings.precision;
-    // The seconds that each lane would need for all the runs. Lanes are measured together, as they will run.
-    const alone = lanes.map(() => 0);
-    for (const [model, reader] of readers) {
+      settings.precision === "auto" ? automaticPrecision(ready, models, settings.preset) : settings.precision;
+    // The seconds that each worker would need for all the runs. They are measured together, as they will run.
+    const alone = ready.map(() => 0);
+    for (const [model, { inputs: builder }] of models) {
+      if (!builder) continue;
       const own = cells.filter((cell) => cell.model === model);
       for (const [shape, alike] of groupBy(own, shapeOf)) {
         onProgress?.({ type: "note", message: `Timing ${model} at ${shape}.` });
         const [{ batchSize, trainWindows }] = alike;
-        const train = await reader.labelledInputs(data.train, alike[0]);
-        const { config, weights } = reader.encoder;
+        const train = await builder.labelledInputs(data.train, alike[0]);
+        const { config, weights } = builder.encoder;
         const paces = await Promise.all(
-          lanes.map(async ({ worker, batchTokens: microBatchTokens }) => {
+          ready.map(async ({ worker, batchTokens: microBatchTokens }) => {
             await worker.run("open", { config, weights, precision, seed: 0 });
             return worker.run("measurePace", { train, batchSize, trainWindows, microBatchTokens });
           }),
         );
-        const ofSet = await setTokens(alike[0], reader, data);
+        const ofSet = await setTokens(alike[0], builder, data);
         for (const cell of alike) {
           const work = workOf(cell, train, ofSet);
-          for (const [lane, pace] of paces.entries()) alone[lane] += secondsFor(work, pace);
+          for (const [place, pace] of paces.entries()) alone[place] += secondsFor(work, pace);
         }
       }
     }
     const busy = alone.slice(0, Math.max(1, cells.length));
     const seconds = 1 / busy.reduce((rate, total) => rate + 1 / total, 0);
-    const device = [...new Set(lanes.map((lane) => lane.device.name))].join(", ");
-    return { ...describePlan(design), estimate: { seconds, device, precision, jobs: lanes.length } };
+    const device = [...new Set(ready.map(({ device }) => device.name))].join(", ");
+    return { ...describePlan(design), estimate: { seconds, device, precision, jobs: ready.length } };
   } finally {
     await workers.close();
   }
 }
 
 /** Cells of one model and shape read the same inputs, in batches of the same size. */
-function shapeOf(cell: Cell): string {
+function shapeOf(cell: FineTuning): string {
   const sampled = cell.reading === "windows" ? [`up to ${cell.trainWindows} a row`] : [];
-  const how = remediesIn({ ...cell, objective: "pointwise" });
+  const how = remediesIn({ ...cell, objective: undefined });
   return [`length ${cell.maxLength}`, `batch size ${cell.batchSize}`, ...how, ...sampled].join(", ");
 }
 
@@ -69,15 +71,15 @@ interface Work {
 }
 
 /** The tokens of each scored set. */
-async function setTokens(cell: Cell, reader: Reader, data: StudyData): Promise<Record<string, number>> {
+async function setTokens(cell: FineTuning, builder: InputBuilder, data: StudyData): Promise<Record<string, number>> {
   const tokens: Record<string, number> = {};
   for (const [set, file] of Object.entries(data.sets)) {
-    tokens[set] = tokensIn(distinctSegments(await reader.inputs(file, cell)).segments);
+    tokens[set] = tokensIn(distinctSegments(await builder.inputs(file, cell)).segments);
   }
   return tokens;
 }
 
-function workOf(cell: Cell, train: LabelledInputs, ofSet: Record<string, number>): Work {
+function workOf(cell: FineTuning, train: LabelledInputs, ofSet: Record<string, number>): Work {
   const rows = resample(train.labels, resolveStrategy(cell.strategy, classCounts(train.labels)), cell.seed);
   const tokensOf = (row: number) => tokensIn(trainingWindows(train, row, cell.trainWindows, 0.5));
   const validations = cell.keepEpoch === "best-f1" ? cell.epochs : 0;

@@ -1,24 +1,33 @@
+import { existsSync } from "node:fs";
+import { writePredictions } from "../data/write-predictions.js";
+import type { FitFacts, Predicted } from "../detectors/detector.js";
+import { fitAndAsk, withDetector } from "../detectors/detector.js";
+import type { PreparedModel, RunContext } from "../detectors/kind.js";
+import type { IdentifiedRun } from "../detectors/kinds.js";
+import { sigmoid } from "../metrics/calibration.js";
+import { logitsOf, writeLogits } from "../records/logits.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
-import { formatDuration } from "../report/format-duration.js";
+import { FORMAT_VERSION } from "../records/stored-json.js";
+import { marginsOf } from "../records/tuning.js";
+import { formatDuration } from "../report/format.js";
+import type { Settings } from "../settings/settings.js";
 import type { Claim } from "../support/claim.js";
-import { messageOf } from "../support/errors.js";
-import { atomicWrite } from "../support/files.js";
+import { InputError, messageOf } from "../support/errors.js";
+import { atomicWrite, atomicWriteJson } from "../support/files.js";
+import { mapValues } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { type Fitted, fitBaselineDetector, fitEncoder } from "./fit-detector.js";
-import type { Run } from "./identity.js";
-import type { Reader } from "./readers.js";
-import { claimRun, clearAttempt, clearScaffolding, recordFailure } from "./run-folder.js";
-import { RunLog } from "./run-log.js";
-import { saveRun } from "./save-run.js";
-import type { Settings } from "./settings.js";
+import { version } from "../support/version.js";
+import type { Worker } from "../train/worker.js";
+import { writeModelRecord } from "./model-record.js";
+import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
+import { scoreRun } from "./score-run.js";
 import type { StudyData } from "./study-data.js";
-import type { Lane } from "./workers.js";
 
 /** What all the runs of a command share. */
-export interface RunContext {
+export interface SharedContext {
   data: StudyData;
-  readers: Map<string, Reader>;
+  models: Map<string, PreparedModel>;
   scoring: ScoringOptions;
   saveEvery: number;
   onProgress?: OnProgress;
@@ -28,8 +37,7 @@ export interface RunPlace {
   folder: string;
   /** What progress calls the run. */
   label: string;
-  /** Asked for only by an encoder. */
-  lane: () => Promise<Lane>;
+  worker: RunContext["worker"];
   keepModels: Settings["keepModels"];
 }
 
@@ -42,7 +50,7 @@ const PROVISIONAL_NOTE = "--keep-models best removes this run's model once a bet
  * Brings one run to its end, unless it is finished or another process has it. A failure is recorded and returned. One
  * that cannot even be recorded is thrown.
  */
-export async function executeRun(run: Run, context: RunContext, place: RunPlace): Promise<RunOutcome> {
+export async function executeRun(run: IdentifiedRun, context: SharedContext, place: RunPlace): Promise<RunOutcome> {
   const claim = await claimRun(place.folder);
   if (!claim) return { state: "elsewhere" };
   try {
@@ -55,16 +63,14 @@ export async function executeRun(run: Run, context: RunContext, place: RunPlace)
   }
 }
 
-async function attempt(run: Run, context: RunContext, place: RunPlace, claim: Claim): Promise<RunOutcome> {
-  const { folder, keepModels } = place;
+async function attempt(run: IdentifiedRun, context: SharedContext, place: RunPlace, claim: Claim): Promise<RunOutcome> {
+  const { folder } = place;
   await clearAttempt(folder);
   const log = await RunLog.open(folder, run);
   try {
     const fitted = await fit(run, context, place, { log, claim });
     if (!claim.isHeld()) return { state: "elsewhere" };
-    if (keepModels === "best") await atomicWrite(runFiles(folder).provisional, PROVISIONAL_NOTE);
-    const keepModel = keepModels !== "none";
-    const record = await saveRun(run, fitted, { ...context, folder, keepModel, seconds: log.seconds });
+    const record = await save(run, fitted, context, place, log.seconds);
     log.record({ type: "note", message: `finished in ${formatDuration(record.seconds)}` });
     return { state: "done", record };
   } catch (error) {
@@ -79,35 +85,92 @@ async function attempt(run: Run, context: RunContext, place: RunPlace, claim: Cl
   }
 }
 
+type Fitted = FitFacts & { predictions: Record<string, Predicted> };
+
+/** Fits a run's detector, has it predict each set, and saves its model where that is kept. */
 async function fit(
-  { id, settings }: Run,
-  context: RunContext,
+  { id, settings }: IdentifiedRun,
+  { data, models, saveEvery, onProgress: report }: SharedContext,
   place: RunPlace,
   { log, claim }: { log: RunLog; claim: Claim },
 ): Promise<Fitted> {
   const files = runFiles(place.folder);
-  const onProgress: OnProgress = (event) => {
-    log.record(event);
-    if (event.type === "progress") context.onProgress?.({ ...event, task: `${place.label}: ${event.task}` });
-    else context.onProgress?.({ ...event, message: `${place.label}: ${event.message}` });
+  let lent: Worker | undefined;
+  const worker = async () => {
+    const ready = await place.worker();
+    lent = ready.worker;
+    log.write(
+      `libtorch ${lent.engine.torch.version} on ${ready.device.name}, threads: ${ready.device.threads}, ` +
+        `micro-batch tokens: ${ready.batchTokens}, state saved every ${formatDuration(saveEvery)}`,
+    );
+    return ready;
   };
-  const options = { data: context.data, modelFolder: place.keepModels === "none" ? null : files.model, onProgress };
-  if (settings.kind === "baseline") return fitBaselineDetector(settings, options);
-
-  const reader = context.readers.get(settings.model);
-  if (!reader) throw new Error(`The model ${settings.model} was not prepared.`);
-  const lane = await place.lane();
-  const { worker, device, batchTokens } = lane;
-  log.write(
-    `libtorch ${worker.engine.torch.version} on ${device.name}, threads: ${device.threads}, ` +
-      `micro-batch tokens: ${batchTokens}, state saved every ${formatDuration(context.saveEvery)}`,
-  );
-  // After a long suspension another process may have taken the run over.
-  const whileHeld: OnProgress = (event) => (claim.isHeld() ? onProgress(event) : void worker.close());
+  const onProgress: OnProgress = (event) => {
+    // After a long suspension another process may have taken the run over.
+    if (!claim.isHeld()) return void lent?.close();
+    log.record(event);
+    if (event.type === "progress") report?.({ ...event, task: `${place.label}: ${event.task}` });
+    else report?.({ ...event, message: `${place.label}: ${event.message}` });
+  };
+  const state = { path: files.state(id), everySeconds: saveEvery };
+  const detector = (models.get(settings.model) as PreparedModel).detectorOf(settings, { worker, state, onProgress });
   try {
-    const state = { path: files.state(id), everySeconds: context.saveEvery };
-    return await fitEncoder(settings, { ...options, onProgress: whileHeld, reader, lane, state });
+    return await withDetector(detector, async () => {
+      const { facts, predictions } = await fitAndAsk(detector, data.train, data.sets);
+      if (place.keepModels !== "none") await detector.save?.(files.model);
+      return { ...facts, predictions: mapValues(predictions, storable) };
+    });
   } finally {
-    if (worker.log) log.record({ type: "note", message: worker.log });
+    if (lent?.log) log.record({ type: "note", message: lent.log });
   }
+}
+
+/** A run stores logits or flags, with an answer for every row. */
+function storable(predicted: Predicted): Predicted {
+  if (predicted.kind === "any-scale" || predicted.scores.some(Number.isNaN)) {
+    throw new InputError("A study needs a probability, a logit or a flag for every row. `evaluate` takes the rest.");
+  }
+  return predicted.kind === "hard" ? predicted : { ...predicted, kind: "logit", scores: marginsOf(predicted) };
+}
+
+/** Scores a fitted run and writes its folder, the record last. */
+async function save(
+  { id, settings }: IdentifiedRun,
+  { predictions, losses, training = null, device = "cpu", versions }: Fitted,
+  { data, models, scoring }: SharedContext,
+  { folder, keepModels }: RunPlace,
+  seconds: number,
+): Promise<RunRecord> {
+  const files = runFiles(folder);
+  const hardLabels = Object.values(predictions).every(({ kind }) => kind === "hard");
+  if (!hardLabels && Object.values(predictions).some(({ kind }) => kind === "hard")) {
+    throw new InputError(
+      `${settings.model} gave flags for one set and scores for another. Say which in its \`scores\`.`,
+    );
+  }
+  const record: RunRecord = {
+    formatVersion: FORMAT_VERSION,
+    id,
+    settings,
+    modelRevision: models.get(settings.model)?.revision ?? null,
+    inputs: data.inputs,
+    versions: { vulnassay: version, node: process.versions.node, ...versions },
+    device,
+    finishedAt: new Date().toISOString(),
+    seconds,
+    hardLabels,
+    training,
+    scores: scoreRun(data.rows, predictions, scoring),
+  };
+  for (const [set, { scores, logits }] of Object.entries(predictions)) {
+    await writeLogits(files.logits(set), logits ?? logitsOf(scores));
+    await writePredictions(files.predictions(set), data.rows[set].idx, hardLabels ? scores : scores.map(sigmoid), 0.5);
+  }
+  if (losses) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));
+  if (existsSync(files.model)) {
+    if (keepModels === "best") await atomicWrite(files.provisional, PROVISIONAL_NOTE);
+    await writeModelRecord(folder, record);
+  }
+  await atomicWriteJson(files.record, record);
+  return record;
 }

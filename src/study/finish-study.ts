@@ -1,32 +1,64 @@
-import { summarizeStudy } from "../evaluate/summarize-study.js";
-import { readStudyRecord, studyFiles } from "../records/study-record.js";
-import type { Summary } from "../records/summary.js";
-import { writeRunsCsv } from "../report/runs-csv.js";
-import { writeStudyReport } from "../report/study/write-study-report.js";
+import { pairExcerpt } from "../audit/pair-excerpt.js";
+import { rowTexts } from "../data/commit-context.js";
+import { FORMAT_VERSION } from "../records/stored-json.js";
+import { readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
+import type { JudgedStudy, Summary } from "../records/summary.js";
+import { writeReport } from "../report/render/write-files.js";
+import { runsCsv } from "../report/views/study/runs-csv.js";
+import { studyDocument } from "../report/views/study/study-document.js";
 import { withLock } from "../support/claim.js";
-import { atomicWriteJson } from "../support/files.js";
+import { atomicWrite, atomicWriteJson } from "../support/files.js";
+import { encodingsOf } from "./audit-study.js";
+import { measureKeptModels } from "./model-record.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import { storeWrongPairs } from "./store-wrong-pairs.js";
+import { readSavedStudy } from "./saved-study.js";
+import { summarize } from "./summarize-study.js";
 
-/** Writes all that follows from the runs. Shards take turns, so the last one to write has seen every run. */
-function writeResults(folder: string, beforeReport?: (summary: Summary) => Promise<void>): Promise<Summary> {
+/** Stores the text of the pairs that the report shows, with where its own run stopped reading. */
+export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
+  const { plan } = study.record;
+  // Another process may since have widened the folder's grid. It stores the pairs of the runs that it added.
+  const pairs = (await readStoredPairs(study.folder)).filter(
+    ({ run }) => curves.some((drawn) => drawn.run === run) && !plan.some((planned) => planned.run === run),
+  );
+  for (const { run, sets } of curves) {
+    const settings = plan.find((planned) => planned.run === run)?.settings;
+    if (!settings) continue;
+    for (const [set, { wrongPairs }] of Object.entries(sets)) {
+      if (wrongPairs.length === 0) continue;
+      const file = study.data.sets[set];
+      const texts = rowTexts(file, settings.commitContext ?? false);
+      for (const { vulnerable, fixed } of wrongPairs) {
+        const [old, current] = [vulnerable, fixed].map((row) => file.rows[row].func);
+        const preamble = texts[vulnerable].slice(0, texts[vulnerable].length - old.length);
+        const excerpt = await pairExcerpt(old, current, encodingsOf([settings], study), preamble);
+        pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
+      }
+    }
+  }
+  await atomicWriteJson(studyFiles(study.folder).wrongPairs, { formatVersion: FORMAT_VERSION, pairs });
+}
+
+/**
+ * Writes all that follows from the runs, and with the `prepared` study also what needs its data or changes its models.
+ * Shards take turns, so the last one to write has seen every run.
+ */
+export function writeResults(folder: string, prepared?: PreparedStudy): Promise<JudgedStudy> {
   const files = studyFiles(folder);
   return withLock(files.summary, async () => {
-    const summary = await summarizeStudy(folder);
-    await atomicWriteJson(files.summary, summary);
-    await writeRunsCsv(folder);
-    await beforeReport?.(summary);
-    await writeStudyReport(folder, summary);
+    const saved = await readSavedStudy(folder);
+    if (prepared) await measureKeptModels(saved);
+    const summary = await summarize(saved);
+    await atomicWriteJson(files.summary, { ...summary, judgements: undefined });
+    await atomicWrite(files.runsCsv, runsCsv(saved));
+    if (prepared) await storeWrongPairs(prepared, summary);
+    await writeReport(folder, studyDocument(summary, { ...saved, pairs: await readStoredPairs(folder) }));
     return summary;
   });
 }
 
-export function finishStudy(study: PreparedStudy): Promise<Summary> {
-  return writeResults(study.folder, (summary) => storeWrongPairs(study, summary));
-}
-
 /** Rebuilds a study's summary, page, figures and tables from its folder alone. The study may be unfinished. */
-export async function reportStudy(folder: string): Promise<Summary> {
+export async function reportStudy(folder: string): Promise<JudgedStudy> {
   // Taking the lock would create a folder that was only mistyped.
   await readStudyRecord(folder);
   return writeResults(folder);

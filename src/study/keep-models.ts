@@ -1,16 +1,14 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { isDeepStrictEqual } from "node:util";
-import { scoreRun } from "../evaluate/score-run.js";
-import { readLogits } from "../records/logits.js";
-import { runFiles, runRecordSchema } from "../records/run-record.js";
-import { studyFiles } from "../records/study-record.js";
+import { runFiles } from "../records/run-record.js";
+import { studyFiles, tunedMetrics } from "../records/study-record.js";
 import type { Summary } from "../records/summary.js";
 import { codeOf } from "../support/errors.js";
-import { partialPath, readJson } from "../support/files.js";
+import { partialPath } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import { isFinished } from "./run-folder.js";
+import { readCurrentRun } from "./saved-study.js";
 
 interface Ranked {
   run: string;
@@ -48,13 +46,9 @@ export async function pruneModels(study: PreparedStudy, onlyModel?: string): Pro
   }
 }
 
-async function validMccOf({ folder, data, scoring }: PreparedStudy, run: string): Promise<number | null> {
-  const files = runFiles(studyFiles(folder).run(run));
-  const { scores } = await readJson(files.record, runRecordSchema);
-  const current = isDeepStrictEqual(scores.options, scoring)
-    ? scores
-    : scoreRun({ valid: data.rows.valid }, { valid: await readLogits(files.logits("valid")) }, scoring);
-  return current.sets.valid.views.calibratedTuned.metrics.mcc;
+async function validMccOf({ folder, record: study, data }: PreparedStudy, name: string): Promise<number | null> {
+  const run = await readCurrentRun({ folder, study, rows: data.rows }, name);
+  return run.state === "done" ? tunedMetrics(run, "valid").mcc : null;
 }
 
 /** Renamed first, so that a kill leaves no half of a model under its name. */

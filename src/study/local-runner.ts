@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { studyFiles } from "../records/study-record.js";
-import { formatDuration } from "../report/format-duration.js";
-import { formatMetric } from "../report/format-metric.js";
+import type { IdentifiedRun } from "../detectors/kinds.js";
+import { usesEngine } from "../detectors/kinds.js";
+import { studyFiles, tunedMetrics } from "../records/study-record.js";
+import { formatDuration, formatMetric } from "../report/format.js";
 import { messageOf } from "../support/errors.js";
 import { isDiskFull } from "../support/files.js";
+import { checkPrecision, type Workers } from "../train/workers.js";
 import { executeRun, type RunOutcome } from "./execute-run.js";
-import type { Run } from "./identity.js";
 import { pruneModels } from "./keep-models.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import { isFinished, isRunning } from "./run-folder.js";
-import { checkPrecision, type Workers } from "./workers.js";
 
 export interface FailedRun {
   run: string;
@@ -22,63 +22,67 @@ const POLL_MS = 500;
  * Does the unfinished ones of `runs` on this machine, and waits for any that another process has in hand. A fault that
  * every run would repeat, a full disk or a lost device, is thrown instead.
  */
-export async function runLocally(study: PreparedStudy, runs: readonly Run[], workers: Workers): Promise<FailedRun[]> {
+export async function runLocally(
+  study: PreparedStudy,
+  runs: readonly IdentifiedRun[],
+  workers: Workers,
+): Promise<FailedRun[]> {
   const queue = new RunQueue(study, runs);
-  for (const { settings } of queue.waiting) {
-    if (settings.kind === "encoder") for (const lane of await workers.all()) checkPrecision(settings.precision, lane);
+  if (queue.waiting.some(({ settings }) => usesEngine(settings))) {
+    for (const worker of await workers.all()) checkPrecision(study.precision, worker);
   }
-  // A lane that stops leaves the others to finish their runs, which would otherwise lose their work.
-  const lanes = await Promise.allSettled(
+  // A job that stops leaves the others to finish their runs, which would otherwise lose their work.
+  const jobs = await Promise.allSettled(
     Array.from({ length: workers.count }, (_, index) => work(study, queue, workers, index)),
   );
-  const fault = lanes.find((lane) => lane.status === "rejected");
+  const fault = jobs.find((job) => job.status === "rejected");
   if (fault && (queue.abandoned || queue.waiting.length > 0)) throw fault.reason;
   if (fault) study.onProgress?.({ type: "warning", message: `A device was lost. ${messageOf(fault.reason)}` });
   return queue.failed;
 }
 
 async function work(study: PreparedStudy, queue: RunQueue, workers: Workers, index: number): Promise<void> {
-  const lane = () => workers.lane(index);
+  const worker = () => workers.get(index);
   const { keepModels } = study.settings;
   for (let run = await queue.next(); run; run = await queue.next()) {
-    const place = { folder: queue.folderOf(run), label: labelOf(run), lane, keepModels };
+    const place = { folder: queue.folderOf(run), label: labelOf(run), worker, keepModels };
     const outcome = await executeRun(run, study, place).catch((error: unknown) => queue.abandon(error));
     queue.settle(run, outcome);
     if (outcome.state === "done") await pruneModels(study, run.settings.model);
     if (outcome.state !== "failed") continue;
     if (isDiskFull(outcome.error)) queue.abandon(outcome.error);
-    // This throws if the device is gone, and so leaves the rest of the queue to the other lanes.
-    if (run.settings.kind === "encoder") await (await lane()).worker.run("describe", null);
+    // This throws if the device is gone, and so leaves the rest of the queue to the other jobs.
+    if (usesEngine(run.settings)) await (await worker()).worker.run("describe", null);
   }
 }
 
-function labelOf({ name }: Run): string {
+function labelOf({ name }: IdentifiedRun): string {
   return name.replace(/_[0-9a-f]+$/, "");
 }
 
 /** The runs that this command has yet to see ended. */
 class RunQueue {
-  readonly waiting: Run[];
+  readonly waiting: IdentifiedRun[];
   readonly failed: FailedRun[] = [];
-  private readonly heldElsewhere = new Set<Run>();
+  private readonly heldElsewhere = new Set<IdentifiedRun>();
   private ended: number;
   abandoned = false;
 
   constructor(
     private readonly study: PreparedStudy,
-    private readonly runs: readonly Run[],
+    private readonly runs: readonly IdentifiedRun[],
   ) {
     this.waiting = runs.filter((run) => !isFinished(this.folderOf(run)));
     this.ended = runs.length - this.waiting.length;
     if (this.ended > 0) this.note(`Skipping ${this.ended} of ${runs.length} runs: they are finished.`);
   }
 
-  folderOf(run: Run): string {
+  folderOf(run: IdentifiedRun): string {
     return studyFiles(this.study.folder).run(run.name);
   }
 
   /** The first run that no other process is known to have. */
-  async next(): Promise<Run | undefined> {
+  async next(): Promise<IdentifiedRun | undefined> {
     while (this.waiting.length > 0 && !this.abandoned) {
       const free = this.waiting.findIndex((run) => !this.heldElsewhere.has(run) || !isRunning(this.folderOf(run)));
       if (free >= 0) return this.waiting.splice(free, 1)[0];
@@ -87,7 +91,7 @@ class RunQueue {
     return undefined;
   }
 
-  settle(run: Run, outcome: RunOutcome): void {
+  settle(run: IdentifiedRun, outcome: RunOutcome): void {
     if (outcome.state === "elsewhere") {
       if (!this.heldElsewhere.has(run)) this.note(`${labelOf(run)} is running in another process.`);
       this.heldElsewhere.add(run);
@@ -111,7 +115,6 @@ class RunQueue {
 
 function describe(outcome: Exclude<RunOutcome, { state: "elsewhere" }>): string {
   if (outcome.state === "failed") return `failed. ${messageOf(outcome.error)}`;
-  const { scores, seconds } = outcome.record;
-  const { mcc } = scores.sets.valid.views.calibratedTuned.metrics;
-  return `validation MCC ${formatMetric(mcc)}, in ${formatDuration(seconds)}`;
+  const { mcc } = tunedMetrics(outcome, "valid");
+  return `validation MCC ${formatMetric(mcc)}, in ${formatDuration(outcome.record.seconds)}`;
 }

@@ -1,40 +1,81 @@
 import type { ReadOptions } from "../data/read-file.js";
+import { isSampleName } from "../data/sample/sample-dataset.js";
+import type { Detector } from "../detectors/detector.js";
+import { identify, planRuns, prepareModels, roleOf } from "../detectors/kinds.js";
 import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
+import { type FineTuning, fineTunings, RECIPE_AXES, sourceOf } from "../detectors/network/grid.js";
+import { canonicalStrategy } from "../detectors/network/network.js";
+import { CONSTANT_NAMES } from "../judge/standings.js";
+import { TINY } from "../model/prepare-encoder.js";
+import type { RunSettings, StrategyName } from "../records/run-settings.js";
 import { REMEDY_NAMES } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
+import { type ResolvedSettings, resolveSettings } from "../settings/resolve-settings.js";
+import type { GivenSettings, Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
-import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
-import { type Cell, gridOf, RECIPE_AXES, sourceOf } from "./grid.js";
-import { canonicalStrategy } from "./identity.js";
-import { type ResolvedSettings, resolveSettings } from "./resolve-settings.js";
-import type { GivenSettings, Settings } from "./settings.js";
-import { loadStudyData, type StudyData } from "./study-data.js";
+import { describeData, loadStudyData, type StudyData } from "./study-data.js";
 
 export interface StudyOptions extends GivenSettings {
   /** A YAML file of settings, which those given here override. */
   file?: string;
   /** The names of columns that no known layout has. */
   columns?: ReadOptions["columns"];
+  /** A program's own detectors, to run beside any models. */
+  detectors?: readonly Detector[];
   onProgress?: OnProgress;
 }
 
 /** A study as far as it is known without the engine or any model. */
 export interface Design extends ResolvedSettings {
   data: StudyData;
-  cells: Cell[];
+  own: readonly Detector[];
+  /** The runs of the models that were named, and then those of the baselines. */
+  cells: RunSettings[];
+  baselines: RunSettings[];
   notes: string[];
 }
 
-export async function designStudy({ file, columns, onProgress, ...flags }: StudyOptions): Promise<Design> {
-  const { settings, given } = await resolveSettings(flags, file);
-  const data = await loadStudyData(settings, { columns, onProgress });
-  const cells = gridOf(settings);
-  for (const cell of cells) if (cell.objective === "pairwise") checkPairwise(cell, data);
-  return { settings, given, data, cells, notes: notesOn(settings, given, cells, data) };
+export function modelsOf({ model, data }: Settings, own: readonly Detector[] = []): string[] {
+  return model ?? (own.length > 0 ? [] : [data === undefined || isSampleName(data) ? TINY : "codebert"]);
 }
 
-function checkPairwise({ batchSize }: Cell, { train }: StudyData): void {
+export async function designStudy({
+  file,
+  columns,
+  detectors: own = [],
+  onProgress,
+  ...flags
+}: StudyOptions): Promise<Design> {
+  const { settings, given } = await resolveSettings(flags, file);
+  const names = [...new Set([...modelsOf(settings, own), ...BASELINE_NAMES]), ...CONSTANT_NAMES];
+  for (const { name } of own) {
+    if (names.includes(name))
+      throw new InputError(`Two of the study's detectors would be called "${name}". Rename one.`);
+    names.push(name);
+  }
+  const data = await loadStudyData(settings, { columns, onProgress });
+  const runsOf = (models: readonly (string | Detector)[]) => models.flatMap((model) => planRuns(model, settings));
+  const cells = runsOf([...modelsOf(settings, own), ...own]).filter((run) => roleOf(run) === "detector");
+  const grid = fineTunings(cells);
+  for (const cell of grid) if (cell.objective === "pairwise") checkPairwise(cell, data);
+  return {
+    settings,
+    given,
+    data,
+    own,
+    cells,
+    baselines: runsOf(BASELINE_NAMES),
+    notes: notesOn(settings, given, grid, data),
+  };
+}
+
+/** Fetches and checks each model of a design: a hub model at its commit in `revisions`, if it has one there. */
+export function prepareDesign({ cells, baselines, data, own }: Design, onProgress?: OnProgress, revisions = {}) {
+  return prepareModels([...cells, ...baselines], { train: data.train, own, revisions, onProgress });
+}
+
+function checkPairwise({ batchSize }: FineTuning, { train }: StudyData): void {
   if (!train.paired) {
     throw new InputError(
       `--objective pairwise trains on pairs, and ${train.path} is not a paired file. Add --paired, or ` +
@@ -48,7 +89,7 @@ function checkPairwise({ batchSize }: Cell, { train }: StudyData): void {
   }
 }
 
-function notesOn(settings: Settings, given: Partial<Settings>, cells: Cell[], data: StudyData): string[] {
+function notesOn(settings: Settings, given: Partial<Settings>, cells: FineTuning[], data: StudyData): string[] {
   const notes = settings.note ? [settings.note] : [];
   if (settings.paired && given.paired === undefined) {
     notes.push(`The ${settings.preset} preset takes the paired files alone; --no-paired takes the full ones.`);
@@ -68,24 +109,24 @@ function notesOn(settings: Settings, given: Partial<Settings>, cells: Cell[], da
   return notes;
 }
 
-/** One cell for each run that has to be trained. */
-export function distinctCells({ cells, data }: Design): Cell[] {
-  const key = (cell: Cell) =>
-    hashOf({ ...cell, model: sourceOf(cell.model), strategy: canonicalStrategy(cell.strategy, data) });
-  return [...new Map(cells.map((cell) => [key(cell), cell])).values()];
+/** One cell for each run that has to be done. */
+export function distinctCells({ cells, data }: Design): RunSettings[] {
+  const idOf = (cell: RunSettings) => identify({ precision: "fp32", ...cell }, sourceOf(cell.model), data).id;
+  return [...new Map(cells.map((cell) => [idOf(cell), cell])).values()];
 }
 
 export function describePlan(design: Design): StudyPlan {
   const { cells, data, notes, settings } = design;
-  const values = <Key extends keyof Cell>(key: Key) => [...new Set(cells.map((cell) => cell[key]))];
+  const values = <Key extends keyof FineTuning>(key: Key) => [...new Set(fineTunings(cells).map((cell) => cell[key]))];
   const axes = ["model", ...RECIPE_AXES, "seed"] as const;
+  const canonical = (strategy: StrategyName) => canonicalStrategy(strategy, data.inputs.train);
   const alike = values("strategy").map((strategy) =>
-    values("strategy").filter((other) => canonicalStrategy(other, data) === canonicalStrategy(strategy, data)),
+    values("strategy").filter((other) => canonical(other) === canonical(strategy)),
   );
   return {
     plan: { runs: cells.length, distinct: distinctCells(design).length },
     preset: settings.preset ?? null,
-    data: { name: data.dataset.name, synthetic: data.dataset.synthetic, inputs: data.inputs },
+    data: describeData(data),
     grid: {
       ...Object.fromEntries(axes.map((axis) => [axis, values(axis)])),
       trainWindows: settings.reading.includes("windows") ? settings.trainWindows : [],

@@ -1,35 +1,42 @@
-import { join } from "node:path";
-import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
-import type { Precision, RunSettings } from "../records/run-settings.js";
-import { scoringOptionsSchema } from "../records/scores.js";
+import { isAbsolute, join } from "node:path";
+import type { PreparedModel } from "../detectors/kind.js";
+import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
+import { sourceOf } from "../detectors/network/grid.js";
+import { TINY } from "../model/prepare-encoder.js";
+import type { Precision } from "../records/run-settings.js";
+import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { type StudyRecord, studyFiles } from "../records/study-record.js";
+import { scoringOf } from "../settings/resolve-settings.js";
+import type { SettingName } from "../settings/settings.js";
+import { SETTING_ENTRIES, type Settings } from "../settings/settings.js";
 import type { Claim } from "../support/claim.js";
 import { withLock } from "../support/claim.js";
+import { recordOf } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { slug } from "../support/text.js";
-import type { RunContext } from "./execute-run.js";
-import { identify, type Run } from "./identity.js";
+import { slug, toFlags } from "../support/text.js";
+import type { ReadyWorker } from "../train/workers.js";
+import { usableCores, Workers } from "../train/workers.js";
+import type { SharedContext } from "./execute-run.js";
 import type { Design } from "./plan.js";
-import { hubRevisions, prepareReaders, type Reader } from "./readers.js";
-import { toFlags } from "./resolve-settings.js";
-import { SETTING_ENTRIES, type Settings } from "./settings.js";
+import { modelsOf, prepareDesign } from "./plan.js";
+import { checkedRows, describeData } from "./study-data.js";
 import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
 
-export interface PreparedStudy extends RunContext {
+export interface PreparedStudy extends SharedContext {
   folder: string;
   settings: Settings;
   precision: Precision;
   record: StudyRecord;
   /** Each distinct run: the baselines, then the grid. */
-  runs: Run[];
+  runs: IdentifiedRun[];
 }
 
-type Readers = Map<string, Reader>;
+type Models = Map<string, PreparedModel>;
 
 interface PrepareOptions {
   /** Asked only when neither the settings nor the folder's earlier study give a precision. */
-  choosePrecision: (readers: Readers) => Promise<Precision>;
+  choosePrecision: (models: Models) => Promise<Precision>;
   onProgress?: OnProgress;
 }
 
@@ -49,49 +56,51 @@ export async function prepareStudy(
   const folder = folderOf(design);
   const found = await earlierStudy(folder);
   if (found) refuseOtherData(folder, found, data);
-  const readers = await prepareReaders(cells, data.train, onProgress, found?.revisions);
-  const chosen = settledPrecision(settings, found) ?? (cells.length > 0 ? await choosePrecision(readers) : "fp32");
+  const models = await prepareDesign(design, onProgress, found?.revisions);
+  const chosen = settledPrecision(settings, found) ?? (cells.some(usesEngine) ? await choosePrecision(models) : "fp32");
+  const rows = checkedRows(data);
 
   return withLock(studyFiles(folder).record, async () => {
     // Shards that start together on unlike devices all take the precision of the first.
     const earlier = await earlierStudy(folder);
-    const study = identifyStudy(design, readers, settledPrecision(settings, earlier) ?? chosen, onProgress);
-    await adoptFolder(folder, { earlier, record: study.record, data, replace: settings.replace });
+    const precision = settledPrecision(settings, earlier) ?? chosen;
+    const study = identifyStudy(design, models, {
+      precision,
+      scoring: scoringOf(design, earlier?.scoring),
+      onProgress,
+    });
+    await adoptFolder(folder, { earlier, record: study.record, data: { ...data, rows }, replace: settings.replace });
     return { study, presence: enterFolder(folder) };
   });
 }
 
 /** A study that moves to another machine keeps its precision, and so its finished runs. */
 function settledPrecision({ precision }: Settings, earlier: StudyRecord | null): Precision | null {
-  if (precision !== "auto") return precision;
-  const first = earlier?.plan[0].settings;
-  return first?.kind === "encoder" ? first.precision : null;
+  return precision === "auto" ? (earlier?.plan[0].settings.precision ?? null) : precision;
 }
 
 /** The study that a design gives with these models and this precision. It writes nothing. */
 export function identifyStudy(
   design: Design,
-  readers: Readers,
-  precision: Precision,
-  onProgress?: OnProgress,
+  models: Models,
+  { precision, scoring, onProgress }: Pick<PreparedStudy, "precision" | "scoring" | "onProgress">,
 ): PreparedStudy {
-  const { settings, data, cells, notes } = design;
-  const runOf = (asked: RunSettings) => ({
-    asked,
-    run: identify(asked, readers.get(asked.model)?.encoder.revision ?? null, data),
-  });
-  const grid = cells.map((cell) => runOf({ ...cell, precision }));
-  const baselines = BASELINE_NAMES.map((model) => runOf({ kind: "baseline", model }));
-  const distinct = new Map<string, Run>();
+  const { settings, data, notes } = design;
+  const [grid, baselines] = [design.cells, design.baselines].map((cells) =>
+    cells.map((cell) => {
+      const asked = usesEngine(cell) ? { ...cell, precision } : cell;
+      return { asked, run: identify(asked, models.get(asked.model)?.revision ?? null, data) };
+    }),
+  );
+  const distinct = new Map<string, IdentifiedRun>();
   for (const { run } of [...baselines, ...grid]) if (!distinct.has(run.id)) distinct.set(run.id, run);
 
-  const scoring = scoringOptionsSchema.parse(settings);
   const record: StudyRecord = {
     formatVersion: FORMAT_VERSION,
     preset: settings.preset ?? null,
-    command: commandOf(design, precision),
-    data: { name: data.dataset.name, synthetic: data.dataset.synthetic, note: data.note, inputs: data.inputs },
-    revisions: hubRevisions(readers),
+    command: commandOf(design, precision, scoring),
+    data: describeData(data),
+    revisions: hubRevisions(models),
     scoring,
     plan: [...grid, ...baselines].map(({ asked, run }) => ({
       settings: asked,
@@ -99,8 +108,15 @@ export function identifyStudy(
     })),
     notes,
   };
-  const context = { data, readers, scoring, saveEvery: settings.saveEvery, onProgress };
-  return { ...context, folder: folderOf(design), settings, precision, record, runs: [...distinct.values()] };
+  const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
+  return {
+    ...context,
+    folder: folderOf(design),
+    settings: { ...settings, ...scoring },
+    precision,
+    record,
+    runs: [...distinct.values()],
+  };
 }
 
 /** The runs that are this command's to do: all of them, or those of its `--shard`. */
@@ -109,11 +125,47 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
   return runs.filter((_, position) => position % count === index % count);
 }
 
-function commandOf({ given, data, cells }: Design, precision: Precision): string[] {
-  const computing = SETTING_ENTRIES.filter(([, { execution }]) => !execution).map(([name]) => [name, given[name]]);
-  const flags = toFlags({ ...Object.fromEntries(computing), ...(cells.length > 0 && { precision }) });
+/** The commit that each hub model was read at. */
+function hubRevisions(models: Models): Record<string, string> {
+  const onHub = [...models].filter(([model, { inputs }]) => inputs?.encoder.revision && !isAbsolute(sourceOf(model)));
+  return Object.fromEntries(onHub.map(([model, { revision }]) => [sourceOf(model), String(revision)]));
+}
+
+function commandOf({ settings, given, data, cells }: Design, precision: Precision, scoring: ScoringOptions): string[] {
+  const kept = Object.entries(scoring).filter(([name, value]) => settings[name as SettingName] !== value);
+  const said = { ...given, ...Object.fromEntries(kept), ...(cells.some(usesEngine) && { precision }) };
+  const computing = SETTING_ENTRIES.filter(([, { execution }]) => !execution).map(([name]) => name);
+  const flags = toFlags(recordOf(computing, (name) => said[name]));
   const columns = Object.entries(data.columns ?? {}).flatMap(([role, name]) =>
     name ? [`--${role}-column`, name] : [],
   );
   return ["vulnassay", "study", ...flags, ...columns];
+}
+
+const MAX_TINY_JOBS = 4;
+
+/** A study's workers. The operations of `tiny` are too small to share among threads, so its runs take a core each. */
+export function studyWorkers({ settings, own }: Design, onProgress?: OnProgress): Workers {
+  const allTiny = own.length === 0 && modelsOf(settings).every((model) => model === TINY);
+  const spread = !settings.threads && settings.device.length === 1 && allTiny;
+  const jobs = settings.jobs ?? (spread ? Math.min(MAX_TINY_JOBS, usableCores()) : undefined);
+  return new Workers({ ...settings, jobs }, onProgress);
+}
+
+/** In a narrower model on a CPU, preparing a bf16 product for each new shape takes longer than the product. */
+const MIN_WIDTH_FOR_BF16 = 256;
+
+/** The fastest precision that suits all the devices. The paper trained in fp16, so its preset does on CUDA. */
+export function automaticPrecision(
+  workers: readonly ReadyWorker[],
+  models: ReadonlyMap<string, PreparedModel>,
+  preset?: Settings["preset"],
+): Precision {
+  const narrow = [...models.values()].every(
+    ({ inputs }) => (inputs?.encoder.config.hiddenSize ?? 0) < MIN_WIDTH_FOR_BF16,
+  );
+  if (narrow && workers.some(({ device }) => device.name === "cpu")) return "fp32";
+  const onCuda = workers.every(({ device }) => device.name.startsWith("cuda"));
+  if (workers.every(({ device }) => device.precision === "bf16") && !(onCuda && preset === "paper")) return "bf16";
+  return onCuda ? "fp16" : "fp32";
 }

@@ -1,19 +1,17 @@
 import { studyFiles } from "../records/study-record.js";
-import type { Summary } from "../records/summary.js";
+import type { JudgedStudy } from "../records/summary.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
 import { auditStudy } from "./audit-study.js";
-import { finishStudy } from "./finish-study.js";
-import { type BestModel, bestModels, pruneModels, savedModelOf } from "./keep-models.js";
+import { writeResults } from "./finish-study.js";
+import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
-import { ownRuns, type PreparedStudy, prepareStudy } from "./prepare-study.js";
+import { automaticPrecision, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
-import { refreshModelRecord } from "./save-model-record.js";
 import { sweepFolder } from "./study-folder.js";
-import { automaticPrecision, studyWorkers } from "./workers.js";
 
-export interface StudyResult extends Summary {
+export interface StudyResult extends JudgedStudy {
   folder: string;
   /** The runs that failed in this call. Calling it again retries them. */
   failed: FailedRun[];
@@ -30,10 +28,10 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
     throw new InputError("runStudy trains on this machine. For Slurm, call submitStudy.");
   refuseSlurmFlags(options);
   for (const message of notes) onProgress?.({ type: "note", message });
-  const workers = studyWorkers(settings, onProgress);
+  const workers = studyWorkers(design, onProgress);
   try {
     const { study, presence } = await prepareStudy(design, {
-      choosePrecision: async (readers) => automaticPrecision(await workers.all(), readers, settings.preset),
+      choosePrecision: async (models) => automaticPrecision(await workers.all(), models, settings.preset),
       onProgress,
     });
     try {
@@ -62,9 +60,6 @@ export async function concludeStudy(study: PreparedStudy, failed: FailedRun[]): 
   const { folder, settings } = study;
   for (const { name } of study.runs) await tidyFinished(studyFiles(folder).run(name));
   await pruneModels(study);
-  for (const { name } of study.runs.filter((run) => savedModelOf(folder, run.name))) {
-    await refreshModelRecord(study.scoring, { ...study, folder: studyFiles(folder).run(name) });
-  }
-  const summary = await finishStudy(study);
+  const summary = await writeResults(folder, study);
   return { ...summary, folder, failed, models: settings.keepModels === "none" ? [] : bestModels(folder, summary) };
 }

@@ -1,16 +1,16 @@
-import { isBaseline } from "../detectors/linear/baselines.js";
+import { planRuns } from "../detectors/kinds.js";
+import { fineTunings } from "../detectors/network/grid.js";
+import { InputBuilder } from "../detectors/network/input-builder.js";
 import { prepareEncoder, TINY } from "../model/prepare-encoder.js";
+import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError } from "../support/errors.js";
 import { cacheFolder } from "../support/files.js";
 import type { Engine } from "../torch/engine/prepare-engine.js";
 import type { DeviceInfo } from "../torch/open-device.js";
 import type { DeviceCheck } from "../train/check-device.js";
-import { gridOf } from "./grid.js";
+import { Workers } from "../train/workers.js";
 import type { StudyOptions } from "./plan.js";
-import { Reader } from "./readers.js";
-import { resolveSettings } from "./resolve-settings.js";
 import { loadStudyData, type StudyData } from "./study-data.js";
-import { Workers } from "./workers.js";
 
 export const SETUP_SETTINGS = [
   "preset",
@@ -44,11 +44,12 @@ export async function setup({ check, columns, onProgress, ...flags }: SetupOptio
   const data = settings.data ? await loadStudyData(settings, { columns, onProgress }) : null;
   const models: SetupResult["models"] = [];
   for (const model of settings.model ?? []) {
-    if (model === TINY || isBaseline(model)) continue;
+    const cells = fineTunings(planRuns(model, settings));
+    if (model === TINY || cells.length === 0) continue;
     const encoder = await prepareEncoder(model, onProgress);
     models.push({ name: encoder.name, revision: encoder.revision, folder: encoder.folder });
-    if (!data) continue;
-    await new Reader(encoder, gridOf({ ...settings, model: [model] }), onProgress).tokenizeAhead(data);
+    if (data)
+      await new InputBuilder(encoder, cells, onProgress).tokenizeAhead([data.train, ...Object.values(data.sets)]);
   }
 
   const workers = new Workers(settings, onProgress);
@@ -56,11 +57,11 @@ export async function setup({ check, columns, onProgress, ...flags }: SetupOptio
     const { torch, source, bridge } = await workers.prepareEngine();
     const devices: SetupResult["devices"] = [];
     for (const [index, asked] of settings.device.entries()) {
-      const lane = await workers.lane(index).catch((error: unknown) => {
+      const ready = await workers.get(index).catch((error: unknown) => {
         if (check || !(error instanceof InputError)) throw error;
       });
-      const checks = check ? await lane?.worker.run("checkDevice", null) : undefined;
-      devices.push({ asked, info: lane?.device ?? null, checks });
+      const checks = check ? await ready?.worker.run("checkDevice", null) : undefined;
+      devices.push({ asked, info: ready?.device ?? null, checks });
     }
     const engine = { source, bridge, version: torch.version, root: torch.root, cuda: torch.cuda };
     return { cache: cacheFolder(), engine, devices, models, data: data?.inputs ?? null };

@@ -1,14 +1,19 @@
 import { basename, dirname, resolve } from "node:path";
-import { rowTexts } from "../data/commit-context.js";
+import { rowsWithCopies } from "../audit/copies.js";
+import type { SeenFiles } from "../audit/extra-overlap.js";
+import { checkCommitContext } from "../data/commit-context.js";
 import { loadDataset } from "../data/load-dataset.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
 import { sampleDataset } from "../data/sample/sample-dataset.js";
 import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
+import type { StudyRecord } from "../records/study-record.js";
+import { isExtraSet, isTestSet } from "../records/study-record.js";
+import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
+import { mapValues } from "../support/group-by.js";
 import { slug } from "../support/text.js";
-import type { Settings } from "./settings.js";
 
 export interface StudyData {
   dataset: Dataset;
@@ -58,7 +63,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   const inputs = mapValues({ train, ...sets }, describeFile);
   requireBothClasses(train, inputs.train, "training");
   requireBothClasses(sets.valid, inputs.valid, "validation");
-  if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) rowTexts(file, true);
+  if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) checkCommitContext(file);
   return {
     dataset,
     train,
@@ -70,8 +75,29 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   };
 }
 
-function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
+export function seenFiles({ train, sets }: StudyData): SeenFiles {
+  return { train, valid: [sets.valid, sets["valid-paired"] ?? []].flat() };
+}
+
+/** The scored sets' rows, each test set with its copies of training rows. A set from elsewhere must be new to validation too. */
+export function checkedRows(data: StudyData): StudyData["rows"] {
+  const tests = Object.keys(data.sets).filter(isTestSet);
+  const checked = rowsWithCopies(
+    tests.map((set) => data.sets[set]),
+    data.train.rows,
+    seenFiles(data).valid,
+  );
+  const rows = { ...data.rows };
+  for (const [place, set] of tests.entries()) {
+    const { copies = [], copiesInValidation = [], ...own } = checked[place];
+    rows[set] = isExtraSet(set) ? { ...own, copies: [...new Set([...copies, ...copiesInValidation])] } : checked[place];
+  }
+  return rows;
+}
+
+/** What a study's record and a saved model say of the data. */
+export function describeData({ dataset: { name, synthetic }, note, inputs }: StudyData): StudyRecord["data"] {
+  return { name, synthetic, note, inputs };
 }
 
 function describeFile({ path, sha256, rows, paired }: DataFile): InputFile {

@@ -1,26 +1,16 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { readStudyRecord, type StudyRecord, studyFiles } from "../records/study-record.js";
-import { Claim, isClaimed, isClaimFile, withLock } from "../support/claim.js";
+import { Claim, folderEntries, isClaimed, SYSTEM_ENTRIES, withLock } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
 import { atomicWrite, atomicWriteJson, isPartial } from "../support/files.js";
 import { isFinished } from "./run-folder.js";
 import type { StudyData } from "./study-data.js";
 
-/** An empty volume has the first, and a folder that macOS has shown has the second. */
-const SYSTEM_ENTRIES = ["lost+found", ".DS_Store"];
-
-/** The entries of an output folder, less any that the system, a killed write or a claim left. */
-export function entriesOf(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  if (!statSync(folder).isDirectory()) throw new InputError(`${folder} is a file. Give --out a folder.`);
-  return readdirSync(folder).filter((name) => !isPartial(name) && !isClaimFile(name) && !SYSTEM_ENTRIES.includes(name));
-}
-
 /** The study that a folder already holds, if any. A folder with anything else in it is refused. */
 export async function earlierStudy(folder: string): Promise<StudyRecord | null> {
-  const entries = entriesOf(folder);
+  const entries = folderEntries(folder);
   if (entries.length === 0) return null;
   if (existsSync(studyFiles(folder).record)) return readStudyRecord(folder);
   throw new InputError(`${folder} holds other files, such as ${entries[0]}, and no study. Choose another --out.`);

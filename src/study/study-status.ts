@@ -1,15 +1,17 @@
 import { existsSync, readdirSync } from "node:fs";
+import type { FineTuning } from "../detectors/network/grid.js";
+import { fineTunings } from "../detectors/network/grid.js";
 import { mean } from "../metrics/statistics.js";
 import type { InputFile } from "../records/run-record.js";
 import { readRun, readRunProgress, runFiles } from "../records/run-record.js";
-import type { EncoderSettings, RunSettings } from "../records/run-settings.js";
+import type { RunSettings } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
-import { outstandingWork } from "./slurm/submissions.js";
+import { outstandingWork } from "./slurm/slurm-client.js";
 
 export const RUN_STATES = ["done", "running", "queued", "failed", "pending"] as const;
 
@@ -102,7 +104,7 @@ function showsItsPace({ share, seconds }: Omit<Timed, "settings">): boolean {
 }
 
 /** From the runs most like a given one to any run. */
-const LIKENESSES: ((settings: EncoderSettings) => string)[] = [
+const LIKENESSES: ((settings: FineTuning) => string)[] = [
   ({ model, maxLength, batchSize }) => `${model} ${maxLength} ${batchSize}`,
   ({ model, maxLength }) => `${model} ${maxLength}`,
   ({ model }) => model,
@@ -111,26 +113,27 @@ const LIKENESSES: ((settings: EncoderSettings) => string)[] = [
 
 /**
  * Gives the seconds that a run still needs: at its own pace once it has one, else at that of the timed runs most like
- * it, per epoch, training row and token of length. Null while no encoder run has been timed. Baselines count as 0.
+ * it, per epoch, training row and token of length. Null while no encoder run has been timed. Other runs count as 0.
  */
 export function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => number | null {
   const counts = { benign: train.rows - train.vulnerable, vulnerable: train.vulnerable };
-  const sizeOf = ({ strategy, epochs, maxLength }: EncoderSettings) => {
+  const sizeOf = ({ strategy, epochs, maxLength }: FineTuning) => {
     const { benign, vulnerable } = resolveStrategy(strategy, counts);
     return epochs * (benign + vulnerable) * maxLength;
   };
-  const paces = runs.flatMap(({ settings, share, seconds }) =>
-    settings.kind === "encoder" && showsItsPace({ share, seconds })
-      ? [{ settings, pace: seconds / share / sizeOf(settings) }]
-      : [],
-  );
+  const paces = runs
+    .filter(showsItsPace)
+    .flatMap(({ settings, share, seconds }) =>
+      fineTunings([settings]).map((cell) => ({ settings: cell, pace: seconds / share / sizeOf(cell) })),
+    );
   const tables = LIKENESSES.map((keyOf) => {
     const groups = [...groupBy(paces, ({ settings }) => keyOf(settings))];
     return { keyOf, paceOf: new Map(groups.map(([key, like]) => [key, mean(like.map(({ pace }) => pace))])) };
   });
 
-  return ({ settings, share, seconds }) => {
-    if (settings.kind === "baseline") return 0;
+  return ({ share, seconds, ...run }) => {
+    const [settings] = fineTunings([run.settings]);
+    if (!settings) return 0;
     if (showsItsPace({ share, seconds })) return (seconds / share) * (1 - share);
     const pace = tables.map(({ keyOf, paceOf }) => paceOf.get(keyOf(settings))).find((found) => found !== undefined);
     return pace === undefined ? null : pace * sizeOf(settings) * (1 - share);

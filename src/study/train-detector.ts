@@ -1,32 +1,46 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type RunRecord, runFiles } from "../records/run-record.js";
-import type { RunSettings } from "../records/run-settings.js";
-import { scoringOptionsSchema } from "../records/scores.js";
+import { fitAndAsk } from "../detectors/detector.js";
+import type { PreparedModel } from "../detectors/kind.js";
+import { identify, planRuns, usesEngine } from "../detectors/kinds.js";
+import type { BaselineName } from "../detectors/linear/baselines.js";
+import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
+import type { Judgement, Verdict } from "../records/judgement.js";
+import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
+import type { Precision } from "../records/run-settings.js";
+import type { StudyRecord } from "../records/study-record.js";
+import { isTestSet } from "../records/study-record.js";
+import { scoringOf } from "../settings/resolve-settings.js";
+import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "../settings/settings.js";
+import { folderEntries } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
+import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
+import { checkPrecision, Workers } from "../train/workers.js";
 import { executeRun } from "./execute-run.js";
-import { warnOfOverlaps } from "./extra-sets.js";
-import { modelsOf } from "./grid.js";
-import { identify } from "./identity.js";
-import { type Design, designStudy, type StudyOptions } from "./plan.js";
-import { prepareReaders, type Reader } from "./readers.js";
-import { LOG_OPENING } from "./run-log.js";
-import { refreshModelRecord } from "./save-model-record.js";
-import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "./settings.js";
-import { entriesOf } from "./study-folder.js";
-import { automaticPrecision, checkPrecision, Workers } from "./workers.js";
+import { measureModel } from "./model-record.js";
+import { type Design, designStudy, modelsOf, prepareDesign, type StudyOptions } from "./plan.js";
+import { automaticPrecision } from "./prepare-study.js";
+import { LOG_OPENING } from "./run-folder.js";
+import type { StudyEntrant } from "./score-run.js";
+import type { StudyData } from "./study-data.js";
+import { checkedRows, describeData } from "./study-data.js";
 
 type StudyOnly = {
   [Name in SettingName]: (typeof SETTINGS)[Name] extends { studyOnly: true } ? Name : never;
 }[SettingName];
-export type TrainOptions = Omit<StudyOptions, StudyOnly | "file">;
+export type TrainOptions = Omit<StudyOptions, StudyOnly | "file" | "detectors">;
 
 export interface TrainResult extends RunRecord {
   folder: string;
   /** The saved model's folder, for `predict`. */
   model: string;
+  /** Against chance and the baselines, on the test file. */
+  verdict: Verdict;
+  /** Of each test set. */
+  judgements: Record<string, Judgement>;
+  data: StudyRecord["data"];
 }
 
 export const TRAIN_DEFAULTS = { strategy: "baseline", seed: 1 } as const;
@@ -41,28 +55,46 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     onProgress?.({ type: "note", message: "Training on the built-in sample, which is synthetic." });
   if (settings.out) refuseForeignFolder(settings.out);
   for (const message of notes) onProgress?.({ type: "note", message });
-  warnOfOverlaps(data, onProgress);
-  const readers = await prepareReaders(cells, data.train, onProgress);
+  const [cell] = [...cells, ...planRuns(modelsOf(settings)[0], settings)];
+  const models = await prepareDesign(design, onProgress);
   const workers = new Workers(settings, onProgress);
   try {
-    const asked = await runSettingsOf(design, readers, workers);
-    const run = identify(asked, readers.get(asked.model)?.encoder.revision ?? null, data);
+    const asked = usesEngine(cell) ? { ...cell, precision: await precisionOf(design, models, workers) } : cell;
+    const run = identify(asked, models.get(asked.model)?.revision ?? null, data);
     const folder = settings.out ?? join("results", run.name);
-    const scoring = scoringOptionsSchema.parse(settings);
-    const context = { data, readers, scoring, saveEvery: settings.saveEvery, onProgress };
-    const place = { folder, label: asked.model, lane: () => workers.lane(0), keepModels: "all" } as const;
+    const earlier = await readRun(folder);
+    const scoring = scoringOf(design, earlier.state === "done" ? earlier.record.scores.options : undefined);
+    const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
+    const place = { folder, label: asked.model, worker: () => workers.get(0), keepModels: "all" } as const;
     const outcome = await executeRun(run, context, place);
+    await workers.close();
     if (outcome.state === "failed") throw outcome.error;
     if (outcome.state === "elsewhere") throw new InputError(`Another command is training in ${folder}.`);
     const { record } = outcome;
     if (record.id !== run.id || !isDeepStrictEqual(record.scores.options, scoring)) {
       throw new InputError(`${folder} holds the results of a run with other settings or data. Choose another --out.`);
     }
-    await refreshModelRecord(scoring, { folder, data, onProgress });
-    return { ...record, folder, model: runFiles(folder).model };
+    const rivals = BASELINE_NAMES.filter((name) => name !== asked.model);
+    const measuring = {
+      data: describeData(data),
+      rows: checkedRows(data),
+      baselines: await fitBaselines(rivals, data, onProgress),
+    };
+    const judgements = await measureModel(folder, record, Object.keys(data.sets).filter(isTestSet), measuring);
+    const { verdict } = judgements.test.detectors[0];
+    return { ...record, folder, model: runFiles(folder).model, verdict, judgements, data: measuring.data };
   } finally {
     await workers.close();
   }
+}
+
+async function fitBaselines(names: readonly BaselineName[], { train, sets }: StudyData, onProgress?: OnProgress) {
+  const entrants: StudyEntrant[] = [];
+  for (const name of names) {
+    const { predictions } = await fitAndAsk(linearDetector(name, onProgress), train, sets);
+    entrants.push({ name, role: "baseline", runs: [{ predictions }] });
+  }
+  return entrants;
 }
 
 function refuseLists({ given }: Design): void {
@@ -75,21 +107,20 @@ function refuseLists({ given }: Design): void {
 }
 
 function refuseForeignFolder(folder: string): void {
-  const entries = entriesOf(folder);
+  const entries = folderEntries(folder);
   const log = entries.includes("log.txt") ? readFileSync(runFiles(folder).log, "utf8") : "";
   // A full disk may have left the log empty.
   if (log.startsWith(LOG_OPENING) || (log === "" && entries.every((name) => name === "log.txt"))) return;
   throw new InputError(`${folder} holds other files, such as ${entries[0]}. Choose another --out.`);
 }
 
-async function runSettingsOf(
-  { settings, cells: [cell] }: Design,
-  readers: Map<string, Reader>,
+async function precisionOf(
+  { settings }: Design,
+  models: Map<string, PreparedModel>,
   workers: Workers,
-): Promise<RunSettings> {
-  if (!cell) return { kind: "baseline", model: modelsOf(settings)[0] };
-  const lane = await workers.lane(0);
-  const precision = settings.precision === "auto" ? automaticPrecision([lane], readers) : settings.precision;
-  checkPrecision(precision, lane);
-  return { ...cell, precision };
+): Promise<Precision> {
+  const worker = await workers.get(0);
+  const precision = settings.precision === "auto" ? automaticPrecision([worker], models) : settings.precision;
+  checkPrecision(precision, worker);
+  return precision;
 }

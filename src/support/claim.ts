@@ -1,10 +1,20 @@
 import { randomBytes, randomInt } from "node:crypto";
-import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { codeOf } from "./errors.js";
-import { explainWriteError } from "./files.js";
+import { codeOf, InputError } from "./errors.js";
+import { explainWriteError, isPartial } from "./files.js";
 import { hasEnded, OWN_MARK } from "./process-mark.js";
 
 const HEARTBEAT_MS = 5000;
@@ -123,4 +133,14 @@ export async function withLock<T>(path: string, work: () => Promise<T>, onWait?:
   } finally {
     claim.release();
   }
+}
+
+/** An empty volume has the first, and a folder that macOS has shown has the second. */
+export const SYSTEM_ENTRIES = ["lost+found", ".DS_Store"];
+
+/** The entries of an output folder, less any that the system, a killed write or a claim left. */
+export function folderEntries(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  if (!statSync(folder).isDirectory()) throw new InputError(`${folder} is a file. Give --out a folder.`);
+  return readdirSync(folder).filter((name) => !isPartial(name) && !isClaimFile(name) && !SYSTEM_ENTRIES.includes(name));
 }

@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { createReadStream, lstatSync } from "node:fs";
 import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { codeOf, InputError, messageOf, RunError } from "./errors.js";
 
@@ -65,4 +67,17 @@ export async function readJson<Schema extends z.ZodType>(path: string, schema: S
 export function cacheFolder(...parts: string[]): string {
   const { VULNASSAY_CACHE, XDG_CACHE_HOME } = process.env;
   return resolve(VULNASSAY_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "vulnassay"), ...parts);
+}
+
+/** Refuses a path that holds anything but an earlier output of this kind, which `isOurs` knows by its first bytes. */
+export async function checkOutputPath(path: string, kind: string, isOurs: (opening: string) => boolean): Promise<void> {
+  const existing = lstatSync(path, { throwIfNoEntry: false });
+  if (!/[^/]$/.test(path) || (existing && !existing.isFile())) {
+    throw new InputError(`Cannot write the ${kind} to "${path}": it is not a plain file. Give a file's name.`);
+  }
+  if (existing?.size && !isOurs(await text(createReadStream(path, { end: 300 })))) {
+    throw new InputError(
+      `${path} exists and is not an earlier ${kind} of vulnassay's, so it is left alone. Give another name.`,
+    );
+  }
 }

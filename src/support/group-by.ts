@@ -16,3 +16,17 @@ export function groupKnown<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key |
   groups.delete(null);
   return groups;
 }
+
+export function recordOf<Key extends string, Value>(
+  keys: readonly Key[],
+  value: (key: Key) => Value,
+): Record<Key, Value> {
+  return Object.fromEntries(keys.map((key) => [key, value(key)])) as Record<Key, Value>;
+}
+
+export function mapValues<From, To>(
+  record: Record<string, From>,
+  map: (value: From, key: string) => To,
+): Record<string, To> {
+  return recordOf(Object.keys(record), (key) => map(record[key], key));
+}

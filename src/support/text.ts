@@ -12,11 +12,32 @@ export function flagName(name: string): string {
 }
 
 /** Text as part of a file's name. */
-export function slug(text: string): string {
+export function slug(text: string, longest = 60): string {
   return (
     text
       .replace(/[^\w.-]+/g, "-")
       .replace(/^[.-]+/, "")
-      .slice(0, 60) || "unnamed"
+      .slice(0, longest) || "unnamed"
   );
+}
+
+/** A piece of text, or nothing. */
+export type MaybeText = string | false | 0 | null | undefined;
+
+/** The parts that there are. */
+export function sentences(parts: readonly MaybeText[]): string[] {
+  return parts.flatMap((part) => part || []);
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Settings as the flags that give them. */
+export function toFlags(settings: Record<string, unknown>): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    if (typeof value === "boolean") return [`--${value ? "" : "no-"}${flagName(name)}`];
+    return [`--${flagName(name)}`, String(value)];
+  });
 }

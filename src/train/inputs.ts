@@ -43,6 +43,12 @@ function segmentAt(inputs: Inputs, row: number, window: number): Segment {
   return { row, ids };
 }
 
+/** How many rows are longer than the head that is read of them. */
+export function cutRows(inputs: Inputs): number {
+  const isCut = (row: number) => windowsIn(inputs, row) < windowsIn({ ...inputs, reading: "windows" }, row);
+  return [...Array(rowCount(inputs)).keys()].filter(isCut).length;
+}
+
 export interface DistinctSegments {
   segments: Segment[];
   /** Each row's windows, as places in `segments`. */

@@ -59,6 +59,10 @@ export class Worker {
     }
   }
 
+  get isRunning(): boolean {
+    return this.child !== null;
+  }
+
   async close(): Promise<void> {
     const { child } = this;
     if (child?.kill("SIGKILL")) await once(child, "close");

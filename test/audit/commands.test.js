@@ -19,9 +19,7 @@ describe("audit", () => {
     const { code, stdout } = await cli(["audit", leaky, "--tokenizer", bytes], options);
     const text = stdout.replace(/\s+/g, " ");
     expect(code).toBe(0);
-    expect(text.split(" - ")[1]).toMatch(
-      /^Leak. Rows of test: 2 \(50.0%, 1 vulnerable\) with a copy or near-copy in train/,
-    );
+    expect(text).toMatch(/^Leak. Rows of test: 2 \(50.0%, 1 vulnerable\) with a copy or near-copy in train/);
     expect(text).toContain("2 of 2 test pairs (100.0%) are the same input to bytes at 512 tokens");
     expect(text).toContain("Passed: label-conflict, cosmetic-fix, mismatched-pair, broken-function.");
     expect(text).toContain("Skipped: shared-commit (no row names its commit)");

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { cli, cliJson } from "../harness/cli.js";
@@ -33,7 +33,7 @@ const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 describe("a study with extra test files", () => {
   const out = join(scratch(), "study");
   const command = study(out, "--extra-test", `${shared},${apart}`);
-  const COUNTS = "4 of 8 rows (50.0%, 2 vulnerable) have a copy or near-copy: 3 in the training file, 2 in validation.";
+  const COUNTS = "4 of the 8 test rows have a copy or near-copy";
   let printed;
   beforeAll(async () => {
     printed = (await cli(command, options)).stdout.replace(/\s+/g, " ");
@@ -58,9 +58,10 @@ describe("a study with extra test files", () => {
 
   it("says so beside the results of the set that overlaps, and of no other", () => {
     const warned = (sections) => sections.slice(1).map((section) => section.includes(COUNTS));
-    expect(warned(printed.split(/ (?:test|extra-data-[\w.]+): \d+ rows/))).toEqual([false, true, false, false]);
+    expect(warned(printed.split(/The set [\w-]+:/))).toEqual([false, true, false]);
     const page = read(out, "report.html");
-    expect(warned(page.slice(0, page.indexOf('id="runs"')).split('<h3 id="set-'))).toEqual([false, true, false, false]);
+    expect(warned(page.slice(0, page.indexOf('id="details"')).split(/The set [\w-]+:/))).toEqual([false, true, false]);
+    expect(printed).toContain("1 row of this set shares a commit");
   });
 
   it("also judges that set without the copies, as if the file had never held them", async () => {
@@ -71,15 +72,19 @@ describe("a study with extra test files", () => {
     const { sets, baselines } = JSON.parse(read(out, "summary.json"));
     expect(Object.keys(sets).slice(1)).toEqual(["extra-data-shared", "extra-data-shared.unseen", "extra-data-apart"]);
     expect(sets["extra-data-shared.unseen"]).toMatchObject({ rows: 4, vulnerable: 1, partOf: "extra-data-shared" });
-    expect(baselines.map((row) => row.sets["extra-data-shared.unseen"])).toEqual(
-      expected.baselines.map((row) => Object.values(row.sets)[1]),
+    const figures = ({ slices, verdict: { reason, ...verdict }, ...rest }) => ({ verdict, ...rest });
+    expect(baselines.map((row) => figures(row.sets["extra-data-shared.unseen"]))).toEqual(
+      expected.baselines.map((row) => figures(Object.values(row.sets)[1])),
     );
+    for (const { sets } of baselines) {
+      expect(sets["extra-data-shared"].verdict).toEqual(sets["extra-data-shared.unseen"].verdict);
+    }
   });
 
   it("says so in the files that go into a paper", () => {
-    expect(read(out, "tables/results.extra-data-shared.md")).toContain(COUNTS);
-    expect(read(out, "tables/results.extra-data-shared.unseen.md")).toContain("without the rows that have a copy");
-    expect(read(out, "tables/methods.md")).toContain("the 4 functions left without them");
+    expect(read(out, "tables/results.extra-data-shared.tex")).toContain("the 4 rows with no copy in the training data");
+    expect(read(out, "tables/results.extra-data-shared.unseen.md")).toContain("4 rows, 1 vulnerable");
+    expect(read(out, "tables/methods.md")).toContain("the verdicts rest on the 4 unseen ones");
   });
 
   it("leaves a pair out whole when one half is a copy", async () => {
@@ -92,17 +97,20 @@ describe("a study with extra test files", () => {
   });
 
   it("is warned of by train too", async () => {
-    const { stderr } = await cli(
+    const { stdout } = await cli(
       ["train", ...study(scratch(), "--extra-test", `${shared},${apart}`).slice(1)],
       options,
     );
-    expect(stderr.replace(/\s+/g, " ")).toContain(COUNTS);
-    expect(stderr).not.toContain("extra-data-apart");
+    expect(stdout.replace(/\s+/g, " ").match(/\S+ Leak: \d+ of the \d+/g)).toEqual([
+      "extra-data-shared: Leak: 4 of the 8",
+    ]);
   });
 
-  it("says that they are unchecked while it has no audit of them", async () => {
+  it("says that they are unchecked where neither its rows nor an audit name the copies", async () => {
     rmSync(join(out, "audit.json"));
+    const { copies, ...rows } = JSON.parse(read(out, "rows/extra-data-apart.json"));
+    writeFileSync(join(out, "rows/extra-data-apart.json"), JSON.stringify(rows));
     const { sets } = await cliJson(["report", out], options);
-    expect(sets["extra-data-apart"].warnings[0]).toMatch(/not checked for rows that were trained on/);
+    expect(sets["extra-data-apart"].warnings.join()).toMatch(/not checked for rows that were trained on/);
   });
 });

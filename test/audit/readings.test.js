@@ -7,15 +7,15 @@ import { pairExcerpt } from "../../src/audit/pair-excerpt.js";
 import { auditSchema } from "../../src/records/audit.js";
 import { encoderSettingsSchema } from "../../src/records/run-settings.js";
 import { readStoredPairs } from "../../src/records/study-record.js";
-import { writeAuditPage } from "../../src/report/audit/audit-page.js";
-import { auditStatements } from "../../src/report/audit-statements.js";
-import { auditText } from "../../src/report/audit-text.js";
+import { writeAuditPage } from "../../src/report/views/audit/audit-document.js";
+import { auditStatements } from "../../src/report/views/audit/statements.js";
 import { auditStudy } from "../../src/study/audit-study.js";
-import { storeWrongPairs } from "../../src/study/store-wrong-pairs.js";
+import { storeWrongPairs } from "../../src/study/finish-study.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { scratch } from "../harness/files.js";
 import { encoder } from "../harness/saved-study.js";
+import { auditText } from "../harness/text.js";
 import { dataset, pair } from "./datasets.js";
 
 /** With no merges, each byte is a token. */
@@ -50,7 +50,7 @@ async function studyOf(cells, folder = scratch(), records = PAIRS) {
   return {
     folder,
     record: { plan: cells.map((cell, i) => ({ run: `run-${i}`, settings: settingsOf(cell) })) },
-    readers: new Map([["bytes", { encoder: { tokenizer: bytes } }]]),
+    models: new Map([["bytes", { inputs: { encoder: { tokenizer: bytes } } }]]),
     data: { dataset: data, train: file, sets: { valid: file, test: file } },
   };
 }

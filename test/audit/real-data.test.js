@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { auditDataset } from "../../src/audit/audit-dataset.js";
-import { loadTokenizers } from "../../src/audit/load-tokenizers.js";
+import { loadTokenizers } from "../../src/audit/encodings.js";
 import { loadDataset } from "../../src/data/load-dataset.js";
 import { Random } from "../../src/support/random.js";
 import { scratch, TEST_DATA } from "../harness/files.js";

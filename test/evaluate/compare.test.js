@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { compare } from "../../src/evaluate/compare.js";
+import { compare } from "../../src/evaluate/evaluate.js";
 import { cli } from "../harness/cli.js";
 import { everyNth } from "../harness/saved-study.js";
 import { dataFile, noisyFile, writeLines } from "./detector-files.js";

@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/evaluate/evaluate.js";
-import { evaluationText } from "../../src/report/evaluation-text.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { TEST_DATA, writeJsonl } from "../harness/files.js";
 import { everyNth } from "../harness/saved-study.js";
+import { evaluationText } from "../harness/text.js";
 import { dataFile, noisyFile, writeLines } from "./detector-files.js";
 
 const LABELS = everyNth(600, 2);
@@ -41,7 +41,7 @@ describe("where the flags come from", () => {
     const predictions = writeLines(["YES", "perhaps", "NO", "NO"]);
     const result = await quick({ data: small, predictions, format: { invalid: "wrong" } });
     expect(result.confusion).toEqual({ tp: 1, fn: 1, fp: 0, tn: 2 });
-    expect(evaluationText(result)).toMatch(/1\sinvalid\sanswer/);
+    expect(evaluationText(result)).toMatch(/1\srow\sunanswered/);
   });
 
   it("finds the temperature of overconfident scores on validation", async () => {
@@ -59,12 +59,11 @@ describe("where the flags come from", () => {
 
 describe("the verdict", () => {
   it("finds a signal, with the interval that theory gives", async () => {
-    const { verdict, intervals, warnings } = await evaluate({ data, predictions: noisyFile(LABELS, 1, 1) });
+    const { verdict, intervals } = await evaluate({ data, predictions: noisyFile(LABELS, 1, 1) });
     // Hanley and McNeil's standard error for a ROC-AUC of 0.76 on 300 rows of each class is 0.0194.
     expect((intervals.rocAuc[1] - intervals.rocAuc[0]) / 3.92).toBeCloseTo(0.0194, 2);
     expect(verdict.level).toBe("better-than-chance");
     expect(intervals).not.toHaveProperty("ece");
-    expect(warnings.join()).not.toMatch(/inverted/);
   });
 
   it("says which ROC-AUC noise excludes, and warns of its F1", async () => {
@@ -74,7 +73,7 @@ describe("the verdict", () => {
     expect(warnings).toEqual(["F1 is no better than that of flagging everything, 0.667."]);
   });
 
-  it("tells collapsed scores from a degenerate threshold, and warns of inverted ones", async () => {
+  it("tells collapsed scores from a degenerate threshold, and from inverted ones", async () => {
     expect((await quick({ predictions: writeLines(LABELS.map(() => 0.7)) })).verdict.level).toBe("collapsed");
     const degenerate = await quick({ predictions: noisyFile(LABELS, 1, 1), threshold: 0 });
     expect([degenerate.verdict.level, degenerate.warnings[0]]).toEqual([
@@ -82,7 +81,7 @@ describe("the verdict", () => {
       expect.stringMatching(/degenerate/),
     ]);
     const inverted = await quick({ predictions: noisyFile(LABELS, -1, 1) });
-    expect([inverted.verdict.level, inverted.warnings[0]]).toEqual(["chance", expect.stringMatching(/inverted/)]);
+    expect([inverted.verdict.level, inverted.verdict.label]).toEqual(["inverted", "Inverted: worse than chance"]);
   });
 
   it("is not won by a handful of rows, and is not given for one class", async () => {
@@ -129,6 +128,7 @@ describe("pairs and slices", () => {
     const result = await quick({ data: paired, predictions });
     expect(result.slices.cwe).toMatchObject([
       { name: "CWE-787", rows: 4, metrics: { recall: 0.5, rocAuc: 0.75 } },
+      { name: "no CWE", rows: 4, metrics: { recall: 0.5 } },
       { name: "CWE-20", rows: 2, pairs: { reversed: 1 } },
     ]);
     expect(result.slices.length.map((band) => band.rows)).toEqual([2, 2, 2, 2]);
@@ -149,7 +149,7 @@ describe("with training data", () => {
     expect(result.baselines.map((row) => row.name).join()).toBe("length,metrics,tokens,flag-everything,prevalence");
     expect(result.baselines[0].metrics.accuracy).toBe(0.8);
     expect(result.verdict.level).toBe("not-better-than-baseline");
-    expect(evaluationText(result)).toMatch(/^flag-everything +Collapsed +0\.667/m);
+    expect(evaluationText(result)).toMatch(/^flag-everything +– +– +Collapsed +0\.667/m);
     expect(await level(noisyFile(LABELS, 3, 1))).toBe("better-than-baselines");
   });
 

@@ -46,7 +46,7 @@ export async function clashingTexts(browser, svgs) {
         a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom;
       const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom;
       return boxes.flatMap((a, i) => [
-        ...(outside(a) ? [`cut off: ${a.text}`] : []),
+        ...(outside(a) ? [`cut off: ${a.text}, among ${boxes.map(({ text }) => text).join(" ")}`] : []),
         ...boxes.slice(i + 1).flatMap((b) => (overlap(a, b) ? [`overlap: ${a.text} | ${b.text}`] : [])),
       ]);
     }),

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { auditDataset } from "../../dist/audit/audit-dataset.js";
-import { summarizeStudy } from "../../dist/evaluate/summarize-study.js";
 import { PAPER_STRATEGIES } from "../../dist/records/run-settings.js";
 import { scoredRows } from "../../dist/records/scored-rows.js";
-import { storeWrongPairs } from "../../dist/study/store-wrong-pairs.js";
+import { storeWrongPairs } from "../../dist/study/finish-study.js";
+import { summarizeStudy } from "../../dist/study/summarize-study.js";
 import { trainTokenizer } from "../../dist/tokenizer/train-tokenizer.js";
 import { encoder, noisyLogits, saveStudy } from "./saved-study.js";
 
@@ -49,8 +49,8 @@ export async function savePaperStudy(folder, dataset, { grid = PAPER_GRID, chang
   const tokenizers = grid.model.map((name) => ({ name, tokenizer }));
   const audit = await auditDataset(dataset, { tokenizers, maxLengths: grid.maxLength });
   writeFileSync(join(folder, "audit.json"), JSON.stringify(audit));
-  const readers = new Map(grid.model.map((name) => [name, { encoder: { tokenizer } }]));
-  const study = { folder, record: saved, data: { sets }, readers, settings: grid };
+  const models = new Map(grid.model.map((name) => [name, { inputs: { encoder: { tokenizer } } }]));
+  const study = { folder, record: saved, data: { sets }, models, settings: grid };
   await storeWrongPairs(study, await summarizeStudy(folder));
   return folder;
 }

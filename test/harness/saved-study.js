@@ -1,10 +1,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { scoreViews } from "../../dist/evaluate/score-run.js";
+import { fromLogits } from "../../dist/detectors/detector.js";
 import { writeLogits } from "../../dist/records/logits.js";
+import { scoreViews } from "../../dist/study/score-run.js";
+import { mapValues } from "../../dist/support/group-by.js";
 import { Random } from "../../dist/support/random.js";
 
-export const SCORING = { thresholdRule: "mcc", calibration: "temperature", fprBudget: 0.005 };
+export const SCORING = { thresholdRule: "mcc", thresholds: "grid", calibration: "temperature", fprBudget: 0.005 };
 
 export function rowsOf(label, { paired = false, ...columns } = {}) {
   const none = label.map(() => null);
@@ -55,7 +57,7 @@ function writeJson(path, value) {
 
 /** Saves a study's records. A planned run has `logits(set)` when it is done, and a `cause` when it failed. */
 export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredWith = scoring, synthetic = false }) {
-  const inputs = {};
+  const inputs = { train: { file: "train", sha256: "train", rows: 1000, vulnerable: 100, paired: false } };
   for (const [set, { label, paired }] of Object.entries(rows)) {
     inputs[set] = { file: set, sha256: set, rows: label.length, vulnerable: label.filter(Boolean).length, paired };
     writeJson(join(folder, "rows", `${set}.json`), rows[set]);
@@ -87,7 +89,7 @@ export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredW
       finishedAt: "2026-01-01",
       seconds: 1,
       training: null,
-      scores: scoreViews(rows, bySet, scoredWith),
+      scores: scoreViews(rows, mapValues(bySet, fromLogits), scoredWith),
     });
   }
   return folder;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { measure } from "../../src/evaluate/measure.js";
+import { measure } from "../../src/judge/measure.js";
 import { bootstrap } from "../../src/metrics/bootstrap.js";
 import { fitTemperature } from "../../src/metrics/calibration.js";
 import { RESAMPLED_METRICS } from "../../src/metrics/metric-names.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { measure } from "../../src/evaluate/measure.js";
+import { measure } from "../../src/judge/measure.js";
 import { fitPlatt, fitTemperature } from "../../src/metrics/calibration.js";
-import { bestThreshold, flagsAt } from "../../src/metrics/confusion.js";
+import { bestOnGrid, flagsAt } from "../../src/metrics/confusion.js";
 import { signTest } from "../../src/metrics/pairs.js";
 import { studentCritical, studentTails } from "../../src/metrics/statistics.js";
 import { fixture } from "../harness/files.js";
@@ -40,7 +40,7 @@ describe.each(reference.cases.filter((given) => given.vdScores))("with both clas
       });
     }
     for (const rule of ["mcc", "f1"])
-      expect(bestThreshold(labels, probabilities, rule)).toBe(expected.thresholds[rule]);
+      expect(bestOnGrid(labels, probabilities, rule).threshold).toBe(expected.thresholds[rule]);
   });
 });
 
@@ -73,7 +73,9 @@ describe("calibration", () => {
     const margins = Float64Array.of(-9, -20, 9, 20);
     expect(fitTemperature([0, 0, 1, 1], margins)).toMatchObject({ temperature: 0.01, atBound: true });
     expect(fitTemperature([1, 1, 0, 0], margins)).toMatchObject({ temperature: 100, atBound: true });
-    expect(fitPlatt([1, 1, 0, 0], margins)).toMatchObject({ temperature: 100, atBound: true });
+    // Platt scaling ends at 100 standard deviations of the margins.
+    const temperature = expect.closeTo(100 * Math.sqrt((2 * (81 + 400)) / 3), 9);
+    expect(fitPlatt([1, 1, 0, 0], margins)).toMatchObject({ temperature, atBound: true });
   });
 
   it("moves constant scores to the prevalence by Platt scaling", () => {

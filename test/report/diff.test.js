@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { excerptChanges } from "../../src/audit/pair-excerpt.js";
-import { commandHtml } from "../../src/report/page/command-html.js";
-import { diffHtml } from "../../src/report/page/diff-html.js";
-import { diffLines } from "../../src/report/page/diff-lines.js";
+import { shellCommand } from "../../src/report/format.js";
+import { diffHtml } from "../../src/report/render/diff-html.js";
+import { diffLines } from "../../src/report/render/diff-lines.js";
 import { HOSTILE } from "./hostile.js";
 
 const decoded = (markup) => markup.replace(/<[^>]*>/g, "").replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
@@ -102,7 +102,7 @@ describe("a pair's diff", () => {
 
 it("shows a command that a shell splits into the same words", () => {
   const words = ["--lr", "1e-5,2e-5", "my data", "it's", "$HOME `pwd`;*", "", "~", HOSTILE];
-  const command = decoded(commandHtml(["printf", "%s\\0", ...words]).markup);
+  const command = shellCommand(["printf", "%s\\0", ...words]);
   const output = execFileSync("bash", ["-c", command], {
     encoding: "utf8",
     env: { ...process.env, LC_ALL: "C.UTF-8" },

@@ -2,18 +2,16 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, expect, it } from "vitest";
-import { scoreRun } from "../../src/evaluate/score-run.js";
-import { summarizeStudy } from "../../src/evaluate/summarize-study.js";
-import { runRecordSchema } from "../../src/records/run-record.js";
-import { summarySchema } from "../../src/records/summary.js";
-import { planText } from "../../src/report/plan-text.js";
-import { runText } from "../../src/report/run-text.js";
-import { publishedTable } from "../../src/report/study/published-table.js";
-import { summaryText } from "../../src/report/summary-text.js";
+import { fromLogits } from "../../src/detectors/detector.js";
+import { planText } from "../../src/report/views/plan.js";
+import { publishedTable } from "../../src/report/views/study/published-table.js";
 import { reportStudy } from "../../src/study/finish-study.js";
+import { scoreRun } from "../../src/study/score-run.js";
+import { summarizeStudy } from "../../src/study/summarize-study.js";
 import { Random } from "../../src/support/random.js";
 import { scratch } from "../harness/files.js";
 import { encoder, everyNth, rowsOf, SCORING, saveStudy } from "../harness/saved-study.js";
+import { summaryText } from "../harness/text.js";
 
 const MODEL = "sentence-transformers/all-MiniLM-L6-v2";
 const label = everyNth(300, 2);
@@ -70,7 +68,7 @@ it("gives each remedy a row of its own, and tunes the training windows within it
   expect(tableIn("chosen").map((row) => row["Training windows"])).toEqual(["", "4", "", ""]);
   expect([...new Set(tableIn("runs").map((row) => row.Strategy))]).toEqual([...labels, "length", "tokens"]);
   for (const label of labels) expect(read("figures", "mcc.svg")).toContain(`>${label}<`);
-  expect(summarySchema.parse(JSON.parse(read("summary.json")))).toEqual(summary);
+  expect(JSON.parse(read("summary.json"))).toEqual({ ...summary, judgements: undefined });
 });
 
 it("credits the row that knows the label beyond length, and not the one that knows length", () => {
@@ -79,7 +77,7 @@ it("credits the row that knows the label beyond length, and not the one that kno
   expect(pairwise.all.byScore.interval[0]).toBeGreaterThan(0.3);
   expect(pairwise.fixShorter.byScore.interval[1]).toBeLessThan(-0.5);
   expect(pairwise.all.atThreshold.estimate).toBeCloseTo(summary.best[3].test.pairCorrectMinusReversed.mean, 12);
-  const finding = "1 of 4 fine-tuned detectors is above zero: baseline +windows (at the threshold and by score).";
+  const finding = `1 of 4 detectors is above zero: ${MODEL} baseline +windows (at the threshold and by score).`;
   for (const text of [summaryText(summary), read("report.html")]) expect(oneLine(text)).toContain(finding);
   const rows = tableIn("beyond-length-by-score");
   expect(Number(rows[3]["Fix shorter high"])).toBe(pairwise.fixShorter.byScore.interval[1]);
@@ -130,7 +128,7 @@ it("compares a setting's values only among runs that are otherwise alike", () =>
 it("fits a terminal of 100 columns, and says how rows read", () => {
   const text = summaryText(summary);
   expect(text.split("\n").filter((line) => line.length > 100)).toEqual([]);
-  expect(text).toContain("+windows reads the whole function");
+  expect(oneLine(text)).toContain("+windows reads the whole function");
   const methods = read("tables", "methods.md");
   for (const words of ["at most 2 or 4 of a function's windows", "without comments", "ranking loss", "one factor"]) {
     expect(methods).toContain(words);
@@ -172,18 +170,15 @@ it("contrasts only rows that differ in one remedy, and the same runs once", asyn
 it("says nothing of remedies in a study without any", async () => {
   const plain = await saveStudy(scratch(), { rows: ROWS, plan: [seeds({})[0]] });
   const text = summaryText(await reportStudy(plain));
-  expect(text).not.toMatch(/remed|Beyond length|windows/i);
+  expect(text).not.toMatch(/remed|windows/i);
   expect(readFileSync(join(plain, "report.html"), "utf8")).not.toMatch(/remed/i);
   expect(readdirSync(join(plain, "tables")).filter((name) => name.startsWith("remedies"))).toEqual([]);
 });
 
-it("shows a pairwise run beside the length rule", () => {
-  const { run, logits } = PLAN[12];
-  const scores = scoreRun(ROWS, Object.fromEntries(Object.keys(ROWS).map((set) => [set, logits(set)])), SCORING);
-  const text = runText(runRecordSchema.parse({ ...JSON.parse(read("runs", run, "run.json")), scores }));
-  expect(text).toContain("baseline +pairwise, lr");
-  expect(text).toContain("test: Beyond length, the run is not clearly above zero.");
-  expect(text).toMatch(/^shorter is vulnerable +60\.0 +-100\.0 +0\.0$/m);
+it("records a pairwise run's own figures beside the length rule", () => {
+  const predictions = Object.fromEntries(Object.keys(ROWS).map((set) => [set, fromLogits(PLAN[12].logits(set))]));
+  const { aboveZero, lengthRule } = scoreRun(ROWS, predictions, SCORING).sets.test.beyondLength;
+  expect([aboveZero, lengthRule]).toEqual([[], { all: 0.6, fixShorter: -1, balanced: 0 }]);
 });
 
 it("lists in a plan only the remedies that it uses", () => {

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, it } from "vitest";
 import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
-import { reportStudy } from "../../src/study/finish-study.js";
-import { storeWrongPairs } from "../../src/study/store-wrong-pairs.js";
+import { reportStudy, storeWrongPairs } from "../../src/study/finish-study.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { savePaperStudy } from "../harness/paper-study.js";
@@ -120,12 +119,12 @@ describe("the verdict", () => {
     ["The fine-tuned detector beats chance, but a simple baseline does better.", [run("focal", 1), baseline(3)]],
     ["No fine-tuned detector is distinguishable from chance.", [run("focal", 0), baseline(3)]],
     [
-      "Fine-tuning collapsed: every function gets the same score.",
+      "Every fine-tuned detector collapsed: all functions get the same score.",
       [{ ...run("focal"), logits: () => new Float64Array(400) }],
     ],
     ["Only the baselines were run.", [baseline(1)]],
     [
-      "No fine-tuning run has finished.",
+      "No run of the grid has finished.",
       [
         { ...run("focal"), logits: null },
         { ...baseline(), logits: null },
@@ -140,7 +139,7 @@ it("gives no verdict and no curve on a test set with one class", async () => {
   const rows = { valid: ROWS.valid, test: rowsOf(Array(200).fill(0)) };
   const folder = await saveStudy(scratch(), { rows, plan: [run("focal", 1), baseline(1)] });
   await reportStudy(folder);
-  expect(headlineIn(folder)).toBe("There is no verdict, since all rows have one label.");
+  expect(headlineIn(folder)).toBe("There is no verdict, since the judged rows lack a class.");
   expect(readdirSync(join(folder, "figures")).filter((name) => name.startsWith("roc"))).toEqual([]);
 });
 
@@ -198,10 +197,10 @@ it("stores where each run stops reading a wrong pair, by its own tokenizer, leng
     fingerprint: pattern.source,
     offsets: async (text) => [...text.matchAll(pattern)].map((match) => [match.index, match.index + match[0].length]),
   });
-  const readers = new Map(
+  const models = new Map(
     Object.entries({ words: /\S+/g, letters: /\S/g }).map(([name, pattern]) => [
       name,
-      { encoder: { tokenizer: tokenizerOf(pattern) } },
+      { inputs: { encoder: { tokenizer: tokenizerOf(pattern) } } },
     ]),
   );
   const rows = [
@@ -216,7 +215,7 @@ it("stores where each run stops reading a wrong pair, by its own tokenizer, leng
     { kind: "baseline", model: "length" },
   ].map((settings, i) => ({ settings, run: `run-${i}` }));
   const curves = plan.map(({ run }) => ({ run, sets: { test: { wrongPairs: [{ vulnerable: 1, fixed: 0 }] } } }));
-  const study = { folder: scratch(), record: { plan }, readers, settings: { maxLength: [4, 5, 6] } };
+  const study = { folder: scratch(), record: { plan }, models, settings: { maxLength: [4, 5, 6] } };
   await storeWrongPairs({ ...study, data: { sets: { test: { rows, sha256: "x" } } } }, { curves });
   const { pairs } = JSON.parse(read(study.folder, "wrong-pairs.json"));
   const readText = ({ hunks: [{ vulnerable }], stops }) =>

@@ -1,10 +1,8 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { csvTable } from "../../src/report/tables/csv.js";
-import { latexTable, latexText } from "../../src/report/tables/latex.js";
-import { markdownTable } from "../../src/report/tables/markdown.js";
-import { intervalColumn, spreadColumn, tableOf, textColumn } from "../../src/report/tables/table.js";
+import { csvTable, latexTable, latexText, markdownTable } from "../../src/report/render/table-files.js";
+import { intervalColumn, spreadColumn, tableOf, textColumn } from "../../src/report/table.js";
 import { HOSTILE, SHOWN } from "./hostile.js";
 
 function table(rows, about) {

@@ -5,7 +5,7 @@ import { formatScan, predict, scan, trainDetector } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { quickStudy } from "../harness/studies.js";
-import { QUICK, toyData } from "../harness/toy-data.js";
+import { QUICK, toyData, toyRows } from "../harness/toy-data.js";
 import { sarifErrors } from "./sarif-schema.js";
 import { fn, repository, tree } from "./trees.js";
 
@@ -29,7 +29,8 @@ const path = tree({ "a.c": fn("safe") + fn("risky", "gets"), "lib/b.cc": `namesp
 let tokens;
 let model;
 beforeAll(async () => {
-  tokens = await train(["--model", "tokens"]);
+  // The scanned functions are unlike the validation ones, so the threshold must lie between the classes.
+  tokens = await train(["--model", "tokens", "--thresholds", "grid", "--calibration", "temperature"]);
   model = tokens.model;
 });
 
@@ -108,32 +109,24 @@ describe("the model's figures", () => {
   });
 
   it("call a model that has only learnt length no better than a baseline", async () => {
-    const padded = (row) => ({
+    const padded = (split) => (row) => ({
       ...row,
-      func: `int f(void) { return 0;${" ".repeat(40 * row.target + (row.idx % 7))}}`,
+      func: `int ${split[1]}${1000 + row.idx}(void) { return 0;${" ".repeat(40 * row.target + (row.idx % 7))}}`,
     });
-    const byLength = toyData((rows) => rows.map(padded));
+    const byLength = toyData((rows, split) => rows.map(padded(split)));
     for (const name of ["length", "tokens"]) {
       const { measured } = recordOf((await train(["--model", name], byLength)).model);
       expect(measured).toMatchObject({
         recall: 1,
-        verdict: { level: "not-better-than-baseline", baseline: { name: "length" } },
+        verdict: { level: "not-better-than-baseline", length: { vulnerable: "longer", estimate: 0 } },
       });
     }
   });
 
-  it("come from the run's record for a model saved without them, if it is the same run", async () => {
-    const measuredIn = async (folder) => (await scan({ path, model: folder })).model.measured;
-    const old = copyOf(tokens, ({ measured, ...record }) => record);
-    const { precision, recall } = recordOf(model).measured;
-    for (const folder of [old, join(old, "model")]) {
-      expect(await measuredIn(folder)).toMatchObject({ precision, recall, rows: 40, verdict: null });
-    }
-    expect(await measuredIn(copyOf(tokens, ({ measured, ...record }) => ({ ...record, runId: "other" })))).toBeNull();
-    rmSync(join(old, "run.json"));
-    const alone = await scan({ path, model: join(old, "model") });
-    expect(names(alone)).toEqual(["risky"]);
-    expect(alone.model.summary[0]).toMatch(/precision, recall and verdict are unknown/);
+  it("are unknown for a model that was saved without them, which still scans", async () => {
+    const old = await scan({ path, model: copyOf(tokens, ({ measured, ...record }) => record) });
+    expect([names(old), old.model.measured]).toEqual([["risky"], null]);
+    expect(old.model.summary[0]).toMatch(/precision, recall and verdict are unknown/);
   });
 });
 
@@ -143,17 +136,42 @@ describe("an encoder", () => {
     run = await train([...QUICK, "--threads", 1]);
   });
 
-  it("reads past its head, and says that it was measured on heads", async () => {
+  it("reads as it was measured and counts the cut functions, and has no figures for another reading", async () => {
     const long = (call) => `int f(char *line) { ${"line++; ".repeat(40)}${call}(line); }`;
-    const folder = tree({ "a.c": long("puts"), "b.c": long("gets") });
-    const scanned = (...flags) => cliJson(["scan", folder, "--model", run.model, "--top", 2, "--threads", 1, ...flags]);
-    const gap = ({ functions: [first, second] }) => first.probability - second.probability;
-    const [whole, heads] = [await scanned(), await scanned("--reading", "head")];
-    expect(gap(whole)).toBeGreaterThan(1e-4);
-    expect(whole.model.summary.join(" ")).toMatch(/measured on heads/);
-    expect(gap(heads)).toBeLessThan(1e-6);
-    expect(heads.model.summary.join(" ")).toMatch(/Only the head/);
-    expect(whole.model.measured.verdict.level).toBe("not-better-than-baseline");
+    const folder = tree({ "a.c": long("puts"), "b.c": long("gets"), "c.c": "int g(void) { return 1; }" });
+    const scanned = (...flags) => cliJson(["scan", folder, "--model", run.model, "--top", 3, "--threads", 1, ...flags]);
+    const gap = ({ functions }) => {
+      const [first, second] = functions.filter(({ name }) => name === "f");
+      return first.probability - second.probability;
+    };
+    const [heads, whole] = [await scanned(), await scanned("--reading", "windows")];
+    expect([gap(heads), heads.counts.cut, heads.model.measured.verdict.level]).toEqual([
+      0,
+      2,
+      "not-better-than-baseline",
+    ]);
+    expect(formatScan(heads, "table").replace(/\s+/g, " ")).toContain("2 of them were cut");
+    expect([gap(whole) > 0, whole.counts.cut, whole.model.measured]).toEqual([true, 0, null]);
+    expect(whole.model.summary[0]).toMatch(/with --reading windows are unknown/);
+  });
+
+  it("has, on its own test functions, the precision and recall that it prints", async () => {
+    // Every third call lies past the head, and every seventh label is wrong, so that the figures are not trivial.
+    const hide = (row) => (row.idx % 3 ? row.func : row.func.replace("{", `{ ${"line++; ".repeat(30)}`));
+    const change = (row) => ({ ...row, func: hide(row), target: row.idx % 7 ? row.target : 1 - row.target });
+    const hard = toyData((rows) => rows.map(change), 2);
+    const trained = await train([...QUICK.with(QUICK.indexOf("--epochs") + 1, 20), "--threads", 1], hard);
+    const rows = toyRows("test", 40, 2).map(change);
+    const folder = tree(Object.fromEntries(rows.map(({ idx, func }) => [`${idx}.c`, func])));
+    const scanned = await cliJson(["scan", folder, "--model", trained.model, "--threshold", 0, "--threads", 1]);
+    const { model, functions, counts } = scanned;
+    const flagged = functions.filter((found) => found.flagged);
+    const hits = flagged.filter(({ file }) => rows[Number.parseInt(file, 10)].target).length;
+    const [precision, recall] = [hits / flagged.length, hits / rows.filter((row) => row.target).length];
+    expect([counts.scored, counts.cut, precision < 1, flagged.length < 40]).toEqual([40, 14, true, true]);
+    expect(model.measured).toMatchObject({ precision, recall });
+    expect(model.summary[0]).toMatch(`precision ${precision.toFixed(3)}`);
+    expect(model.summary[0]).toMatch(`recall ${recall.toFixed(3)}`);
   });
 
   it("of another tool is called uncalibrated", async () => {

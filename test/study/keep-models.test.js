@@ -35,7 +35,7 @@ it("keeps the weights of the run with the highest validation MCC, which give tha
       .trim()
       .split("\n")
       .map((line) => Number(line.split("\t")[2]));
-    return scores.map((score) => score > scores[1] + (scores[0] - scores[1]) / 2);
+    return [...scores.keys()].sort((a, b) => scores[a] - scores[b]);
   };
   expect(ranking(predictions)).toEqual(ranking(join(dirname(model), "predictions.test.txt")));
 });
@@ -77,11 +77,11 @@ it("gives a kept model the calibration, threshold and note that its study now re
   const tokensIn = ({ models }) => models.find(({ model }) => model === "tokens").folder;
   const saved = (summary) => JSON.parse(readFileSync(join(tokensIn(summary), "vulnassay.json"), "utf8"));
   const before = saved(await cliJson(command));
-  const rescored = await cliJson([...command, "--calibration", "platt", "--note", "Labels are noisy."]);
+  const rescored = await cliJson([...command, "--calibration", "temperature", "--note", "Labels are noisy."]);
   const { threshold, temperature, metrics } = rescored.baselines.find(({ name }) => name === "tokens").sets.test;
-  expect(before.calibration.method).toBe("temperature");
+  expect(before.calibration.method).toBe("platt");
   expect(saved(rescored)).toMatchObject({
-    calibration: { method: "platt", temperature: temperature.mean },
+    calibration: { method: "temperature", temperature: temperature.mean },
     threshold: threshold.mean,
     measured: { recall: metrics.recall.mean, note: "Labels are noisy." },
   });

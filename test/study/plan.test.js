@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { gridOf } from "../../src/study/grid.js";
-import { resolveSettings } from "../../src/study/resolve-settings.js";
+import { cellsOf } from "../../src/detectors/network/grid.js";
+import { resolveSettings } from "../../src/settings/resolve-settings.js";
 import { cliJson } from "../harness/cli.js";
 import { scratch, TEST_DATA } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";
@@ -65,7 +65,7 @@ describe("a grid with remedies", () => {
       ...{ text: ["raw", "compact"], seed: 1, oneFactor: true },
     });
     expect(
-      gridOf(settings).map((cell) => `${cell.strategy} ${cell.reading} ${cell.trainWindows} ${cell.text}`),
+      cellsOf("tiny", settings).map((cell) => `${cell.strategy} ${cell.reading} ${cell.trainWindows} ${cell.text}`),
     ).toEqual([
       "baseline windows 2 raw",
       "baseline windows 4 raw",

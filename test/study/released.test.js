@@ -7,6 +7,8 @@ import { fixture, scratch } from "../harness/files.js";
 // The fixture is what version 0.1.0 wrote. It is never regenerated.
 const stored = (...path) => fixture("released", "study", ...path);
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+// Its summary blames a calibration on scores that "do not follow the labels", whose ROC-AUC is 0.94.
+const withoutCauses = (path) => JSON.parse(readFileSync(path, "utf8").replace(/: the validation scores [^"]*/g, ""));
 const runs = readdirSync(stored("runs"));
 
 function copy() {
@@ -19,8 +21,8 @@ describe("what version 0.1.0 stored", () => {
   it("is reported with every figure that it had", async () => {
     const cwd = copy();
     await cliJson(["report", "study"], { cwd });
-    const { best, baselines, runs, plan } = readJson(stored("summary.json"));
-    expect(readJson(join(cwd, "study", "summary.json"))).toMatchObject({ best, baselines, runs, plan });
+    const { best, baselines, runs, plan } = withoutCauses(stored("summary.json"));
+    expect(withoutCauses(join(cwd, "study", "summary.json"))).toMatchObject({ best, baselines, runs, plan });
   });
 
   it("is found finished by its own command, with no engine", async () => {

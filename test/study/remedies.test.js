@@ -61,11 +61,11 @@ describe("a model of compact windows, trained on pairs", () => {
   it("remembers how it reads, and scores a function without its partner", async () => {
     const commented = pairsOf("test", 15).map(({ func }) => ({ func: func.replaceAll("\n", " // gets\r\n\t") }));
     const { scores } = await predicted(commented.toReversed().slice(0, 7));
-    const { temperature } = run.scores.sets.valid.calibration;
+    const { temperature, bias } = run.scores.sets.valid.calibration;
     const own = probabilities(join(run.folder, "predictions.test.txt")).toReversed();
     expect(scores).toHaveLength(7);
     for (const [row, p] of scores.entries()) {
-      expect(p).toBeCloseTo(1 / (1 + ((1 - own[row]) / own[row]) ** (1 / temperature)), 3);
+      expect(p).toBeCloseTo(1 / (1 + Math.exp(Math.log((1 - own[row]) / own[row]) / temperature - bias)), 3);
     }
   });
 

@@ -2,8 +2,8 @@ import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileS
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { secondsOf } from "../../src/settings/time-limit.js";
 import { planSubmission } from "../../src/study/slurm/submit-study.js";
-import { secondsOf } from "../../src/study/slurm/time-limit.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { startHub } from "../harness/hub-server.js";

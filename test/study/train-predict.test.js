@@ -99,12 +99,12 @@ describe("train", () => {
 });
 
 describe("predict", () => {
-  it("applies the saved temperature and threshold to the run's own scores", async () => {
+  it("applies the saved calibration and threshold to the run's own scores", async () => {
     const { calibration, threshold } = run.scores.sets.valid;
     const rows = await predictions(run.model);
     expectClose(
       rows.map(([, , p]) => p),
-      raw.map((p) => 1 / (1 + ((1 - p) / p) ** (1 / calibration.temperature))),
+      raw.map((p) => 1 / (1 + Math.exp(Math.log((1 - p) / p) / calibration.temperature - calibration.bias))),
     );
     expect(rows.map(([idx, flag]) => [idx, flag])).toEqual(rows.map(([, , p], row) => [row, Number(p >= threshold)]));
   });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readDataFile } from "../../src/data/read-file.js";
-import { Reader } from "../../src/study/readers.js";
+import { InputBuilder } from "../../src/detectors/network/input-builder.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { sampleWindows } from "../../src/tokenizer/windows.js";
 import { batchesOf, distinctSegments } from "../../src/train/inputs.js";
@@ -84,7 +84,7 @@ describe.skipIf(!TEST_DATA)("with real tokenizers", () => {
   const plain = { reading: "head", text: "raw", prefix: "none", maxLength: 512, commitContext: false };
   const readerOf = async (name, ways) => {
     const tokenizer = await loadTokenizer(join(TEST_DATA, "tokenizers", name));
-    return new Reader({ name, tokenizer, config: { family: "bert", maxPositions: 512 } }, ways);
+    return new InputBuilder({ name, tokenizer, config: { family: "bert", maxPositions: 512 } }, ways);
   };
 
   it.each([

@@ -2,9 +2,9 @@ import { InputError } from "../../support/errors.js";
 import { findColumns, listColumns } from "../columns.js";
 import { located, quoted } from "../formats/source-record.js";
 import { idKey, isFraction, numberOf } from "./cells.js";
-import { indexColumns } from "./frame-index.js";
 import { PREDICTION_NAMES } from "./names.js";
 import type { Column, Context, Table } from "./read-table.js";
+import { indexColumns } from "./read-table.js";
 
 /** What each column of a predictions file is for. */
 export interface Roles {

@@ -2,8 +2,8 @@ import { InputError } from "../../support/errors.js";
 import { firstFew, quoted } from "../formats/source-record.js";
 import type { DataFile, Row } from "../row.js";
 import { idKey } from "./cells.js";
-import { ascends, readIndex } from "./frame-index.js";
 import type { Column, Context, Table } from "./read-table.js";
+import { ascends, readIndex } from "./read-table.js";
 
 export interface Matching {
   matchedBy: "idx" | "position";

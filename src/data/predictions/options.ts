@@ -14,7 +14,7 @@ export interface Predictions {
 }
 
 export const SCORE_KINDS = ["probability", "logit", "confidence", "hard"] as const;
-export const INVALID_RULES = ["benign", "vulnerable", "wrong"] as const;
+export const INVALID_RULES = ["benign", "vulnerable", "wrong", "omit"] as const;
 export const MATCH_RULES = ["idx", "position"] as const;
 
 export interface PredictionOptions {
@@ -31,3 +31,11 @@ export interface PredictionOptions {
   /** By name, or by number from 1. */
   columns?: Partial<Record<"idx" | "score" | "flag", string>>;
 }
+
+export const KIND_WORDS: Record<Predictions["kind"], string> = {
+  probability: "probabilities",
+  percent: "percentages",
+  logit: "logits",
+  "any-scale": "scores on any scale",
+  hard: "hard labels",
+};

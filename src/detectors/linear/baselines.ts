@@ -4,10 +4,15 @@ import { z } from "zod";
 import type { LabelledRow, Row } from "../../data/row.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
+import { logitsOf } from "../../records/logits.js";
+import { readModelRecord } from "../../records/model-record.js";
 import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
 import { InputError } from "../../support/errors.js";
 import { atomicWriteJson, readJson } from "../../support/files.js";
 import type { OnProgress } from "../../support/progress.js";
+import type { Detector } from "../detector.js";
+import { fromLogits } from "../detector.js";
+import type { Kind } from "../kind.js";
 import { CODE_COUNT_NAMES, codeCounts } from "./code-counts.js";
 import { type FeatureSet, featuresOf, fitFeatures } from "./features.js";
 import { decisionFunction, fitLogisticRegression, type Weights } from "./logistic-regression.js";
@@ -77,13 +82,7 @@ function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
   const weights = Float64Array.from(saved.weights);
   return {
     name: saved.name,
-    score(rows) {
-      const logits = new Float64Array(2 * rows.length);
-      for (const [row, margin] of decisionFunction(matrixOf(funcsOf(rows)), weights).entries()) {
-        logits[2 * row + 1] = margin;
-      }
-      return logits;
-    },
+    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows)), weights)),
     save: (folder) => atomicWriteJson(join(folder, FILE_NAME), saved),
   };
 }
@@ -129,3 +128,42 @@ export async function loadBaseline(folder: string): Promise<Baseline | null> {
   const path = join(folder, FILE_NAME);
   return existsSync(path) ? baselineFrom(await readJson(path, savedSchema)) : null;
 }
+
+/** One of the logistic regressions. It must be fitted, unless it was loaded. */
+export function linearDetector(name: BaselineName, onProgress?: OnProgress, loaded?: Baseline): Detector {
+  let model = loaded;
+  const fitted = () => {
+    if (!model) throw new Error(`linearDetector: ${name} has not been fitted`);
+    return model;
+  };
+  return {
+    name,
+    async fit(train, valid) {
+      model = await fitBaseline(name, train.rows, valid.rows, { onProgress });
+    },
+    predict: ({ rows }) => fromLogits(fitted().score(rows)),
+    save: (folder) => fitted().save(folder),
+  };
+}
+
+/** It has nothing to set: it is deterministic, and tunes itself on validation. */
+export const linear: Kind = {
+  role: "baseline",
+  version: 1,
+  plan: (model) => (typeof model === "string" && isBaseline(model) ? [{ kind: "baseline", model }] : null),
+  prepare: async ([{ model }]) => ({
+    revision: null,
+    inputs: null,
+    detectorOf: (_, { onProgress }) => linearDetector(model as BaselineName, onProgress),
+  }),
+  async load(source, { input, onProgress }) {
+    const baseline = existsSync(source) ? await loadBaseline(source) : null;
+    if (!baseline) return null;
+    if (Object.values(input).some(Boolean)) {
+      const message = "A baseline reads the whole raw function, so the flags that say how to read it have no effect.";
+      onProgress?.({ type: "warning", message });
+    }
+    const { name, predict } = linearDetector(baseline.name, onProgress, baseline);
+    return { name, predict, record: await readModelRecord(source), input: null, asTrained: true };
+  },
+};

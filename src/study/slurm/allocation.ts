@@ -1,5 +1,5 @@
+import type { Settings } from "../../settings/settings.js";
 import { InputError } from "../../support/errors.js";
-import type { Settings } from "../settings.js";
 
 /** What each task asks Slurm for, and how it uses that. */
 export interface Allocation {

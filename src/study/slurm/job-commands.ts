@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Settings } from "../../settings/settings.js";
+import { secondsOf } from "../../settings/time-limit.js";
 import { InputError } from "../../support/errors.js";
-import type { Settings } from "../settings.js";
 import type { Allocation } from "./allocation.js";
-import { secondsOf } from "./time-limit.js";
 
 /**
  * Every job's script. Paths reach it as arguments, so it holds no text of the user's. The shell takes the warning of

@@ -2,19 +2,18 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { runFiles } from "../../records/run-record.js";
 import { readStudyRecord, studyFiles } from "../../records/study-record.js";
+import { scoringOf } from "../../settings/resolve-settings.js";
 import { InputError, messageOf, RunError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
+import { Workers } from "../../train/workers.js";
 import { reportStudy } from "../finish-study.js";
 import { type FailedRun, runLocally } from "../local-runner.js";
-import { designStudy } from "../plan.js";
+import { designStudy, prepareDesign } from "../plan.js";
 import { identifyStudy, type PreparedStudy } from "../prepare-study.js";
-import { prepareReaders } from "../readers.js";
 import { isFinished, isRunning, isStateFile, recordFailure } from "../run-folder.js";
 import { concludeStudy, type StudyResult } from "../run-study.js";
 import { distinctRuns, refuseOtherData } from "../study-folder.js";
-import { Workers } from "../workers.js";
-import { ownTimeLeft, requeueOwnTask } from "./slurm-client.js";
-import { type JobSpec, readJobSpec } from "./submissions.js";
+import { type JobSpec, ownTimeLeft, readJobSpec, requeueOwnTask } from "./slurm-client.js";
 
 /** A task saves this many times in its time limit, so that a requeue loses little of it. */
 const SAVES_PER_LIMIT = 10;
@@ -28,8 +27,8 @@ async function reopenStudy(spec: JobSpec, onProgress: OnProgress): Promise<Prepa
   const design = await designStudy({ ...spec.settings, columns: spec.columns, onProgress });
   const { precision } = design.settings;
   if (precision === "auto") throw new InputError("The submission names no precision. Submit the study again.");
-  const readers = await prepareReaders(design.cells, design.data.train, onProgress, spec.revisions);
-  return identifyStudy(design, readers, precision, onProgress);
+  const models = await prepareDesign(design, onProgress, spec.revisions);
+  return identifyStudy(design, models, { precision, scoring: scoringOf(design), onProgress });
 }
 
 /** This task's runs that are unfinished, and that no later command has dropped from the study. */

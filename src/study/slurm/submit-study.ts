@@ -1,22 +1,22 @@
 import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
+import { usesEngine } from "../../detectors/kinds.js";
 import { hubCacheFolder } from "../../hub/hub-settings.js";
 import { FORMAT_VERSION } from "../../records/stored-json.js";
 import type { StudyPlan } from "../../records/study-record.js";
 import { studyFiles } from "../../records/study-record.js";
+import type { Settings } from "../../settings/settings.js";
 import { withLock } from "../../support/claim.js";
-import { messageOf, RunError } from "../../support/errors.js";
+import { InputError, messageOf, RunError } from "../../support/errors.js";
 import { atomicWrite, atomicWriteJson, cacheFolder } from "../../support/files.js";
 import { type Engine, prepareEngine } from "../../torch/engine/prepare-engine.js";
 import { auditStudy } from "../audit-study.js";
 import { describePlan, designStudy, type StudyOptions } from "../plan.js";
 import { folderOf, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
 import { isFinished } from "../run-folder.js";
-import type { Settings } from "../settings.js";
 import { type Allocation, allocationOf, dealRuns, usesGpus } from "./allocation.js";
 import { arrayArguments, JOB_SCRIPT, refuseOwnOptions, scriptIn, summaryArguments } from "./job-commands.js";
-import { arrayLimit, DEFAULT_ARRAY_LIMIT, sbatch } from "./slurm-client.js";
-import { type JobSpec, outstandingWork, specIn } from "./submissions.js";
+import { arrayLimit, DEFAULT_ARRAY_LIMIT, type JobSpec, outstandingWork, sbatch, specIn } from "./slurm-client.js";
 
 export interface Submission {
   folder: string;
@@ -60,14 +60,15 @@ function maxTasks({ slurmMaxTasks }: Settings, clusterLimit: number): number {
  * queued, and a job that writes the summary and the report. It returns without waiting for them.
  */
 export async function submitStudy(options: StudyOptions = {}): Promise<Submission> {
-  const { onProgress } = options;
+  const { onProgress, detectors } = options;
+  if (detectors?.length) throw new InputError("A program's own detectors cannot be sent to Slurm. Call runStudy.");
   const design = await designStudy(options);
   const { settings, notes, cells } = design;
   refuseOwnOptions(settings);
   const allocation = allocationOf(settings);
   const limit = maxTasks(settings, await arrayLimit());
   for (const message of notes) onProgress?.({ type: "note", message });
-  const engine = cells.length > 0 ? await prepareEngine(allocation.device[0], onProgress) : null;
+  const engine = cells.some(usesEngine) ? await prepareEngine(allocation.device[0], onProgress) : null;
   // The nodes cannot be probed from here, and these two are sound on every GPU and on every CPU.
   const choosePrecision = async () => (usesGpus(allocation) ? "fp16" : "fp32");
   const { study, presence } = await prepareStudy(design, { choosePrecision, onProgress });
@@ -84,8 +85,8 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   }
 }
 
-async function cacheTokens({ readers, data }: PreparedStudy): Promise<void> {
-  for (const reader of readers.values()) await reader.tokenizeAhead(data);
+async function cacheTokens({ models, data }: PreparedStudy): Promise<void> {
+  for (const { inputs } of models.values()) await inputs?.tokenizeAhead([data.train, ...Object.values(data.sets)]);
 }
 
 interface Resources {

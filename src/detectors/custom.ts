@@ -1,0 +1,44 @@
+import { hashOf } from "../support/hash.js";
+import { Random } from "../support/random.js";
+import type { Detector } from "./detector.js";
+import { ask, fileOfCode } from "./detector.js";
+import type { Kind } from "./kind.js";
+
+/**
+ * A program's own detector. It is asked about the code alone, in an order that follows from the code, since an id, a
+ * message or the order of rows can give a label away. It is fitted on the training and validation rows as they are.
+ */
+export function blinded(detector: Detector): Detector {
+  return {
+    name: detector.name,
+    identity: detector.identity,
+    open: () => detector.open?.(),
+    fit: detector.fit?.bind(detector),
+    save: detector.save?.bind(detector),
+    close: () => detector.close?.(),
+    async predict({ rows }) {
+      const hashes = rows.map((row) => hashOf(row.func));
+      // The shuffle breaks the ties between equal functions, which the file's own order must not do.
+      const order = new Random("blind", hashOf(hashes)).shuffle([...rows.keys()]);
+      order.sort((a, b) => Number(hashes[a] > hashes[b]) - Number(hashes[a] < hashes[b]));
+      const code = order.map((row) => rows[row].func);
+      const { kind, scores, flags } = await ask(detector, fileOfCode("functions", code));
+      const places = [...order.keys()].sort((a, b) => order[a] - order[b]);
+      return {
+        kind,
+        scores: Float64Array.from(places, (place) => scores[place]),
+        flags: flags && Uint8Array.from(places, (place) => flags[place]),
+      };
+    },
+  };
+}
+
+export const custom: Kind = {
+  role: "detector",
+  version: 1,
+  plan: (model) => (typeof model === "string" ? null : [{ kind: "custom", model: model.name }]),
+  async prepare([{ model }], { own }) {
+    const [detector] = own.filter(({ name }) => name === model);
+    return { revision: hashOf([model, detector.identity]), inputs: null, detectorOf: () => blinded(detector) };
+  },
+};

@@ -1,0 +1,106 @@
+import type { Predictions } from "../data/predictions/options.js";
+import type { DataFile, Row } from "../data/row.js";
+import type { Origin } from "../records/judgement.js";
+import type { Logits } from "../records/logits.js";
+import { margins } from "../records/logits.js";
+import type { RunRecord } from "../records/run-record.js";
+import { InputError } from "../support/errors.js";
+import { hashOf } from "../support/hash.js";
+
+/** A score, a flag, or null for "unanswered". */
+export type Prediction = number | boolean | null;
+
+/** What the built-in kinds add to their predictions. */
+export interface Predicted extends Predictions {
+  /** Both logits of each row, where it has two. */
+  logits?: Logits;
+  /** How many rows were too long to be read whole. */
+  cut?: number;
+  origin?: Origin;
+}
+
+/** What a run's record says of its training. */
+export type FitFacts = Partial<Pick<RunRecord, "training" | "device" | "versions"> & { losses: number[] }>;
+
+type Awaitable<Value> = Value | Promise<Value>;
+
+/** Anything that turns functions into predictions. A command opens it once, fits it, asks it many times and closes it. */
+export interface Detector {
+  name: string;
+  /** All that its predictions depend on besides the data, as JSON. A study runs it again when this changes. */
+  identity?: unknown;
+  /** What its numbers are. By default probabilities, or flags if all are 0 or 1. */
+  scores?: Predictions["kind"];
+  open?(): Awaitable<void>;
+  // biome-ignore lint/suspicious/noConfusingVoidType: most detectors have nothing to say of their training
+  fit?(train: DataFile, valid: DataFile): Awaitable<FitFacts | void>;
+  /** One prediction for each of the file's rows, in their order. */
+  predict(file: DataFile<Row>): Awaitable<ArrayLike<Prediction> | Predicted>;
+  /** Writes what it has learnt in a folder. */
+  save?(folder: string): Awaitable<void>;
+  close?(): Awaitable<void>;
+}
+
+export function isDetector(value: unknown): value is Detector {
+  return typeof value === "object" && value !== null && "predict" in value;
+}
+
+export async function withDetector<T>(detector: Detector, work: () => Promise<T>): Promise<T> {
+  await detector.open?.();
+  try {
+    return await work();
+  } finally {
+    await detector.close?.();
+  }
+}
+
+function fromValues(values: ArrayLike<Prediction>, stated: Detector["scores"]): Predictions {
+  const scores = Float64Array.from(values, (value) =>
+    typeof value === "number" || typeof value === "boolean" ? Number(value) : value === null ? Number.NaN : Infinity,
+  );
+  const areFlags = scores.every((score) => score === 0 || score === 1 || Number.isNaN(score));
+  return { kind: stated ?? (areFlags ? "hard" : "probability"), scores, flags: null };
+}
+
+const FITS: Record<Predictions["kind"], (score: number) => boolean> = {
+  hard: (score) => score === 0 || score === 1,
+  probability: (score) => score >= 0 && score <= 1,
+  percent: (score) => score >= 0 && score <= 100,
+  logit: Number.isFinite,
+  "any-scale": Number.isFinite,
+};
+
+/** A detector's predictions for a file, checked. */
+export async function ask(detector: Detector, file: DataFile<Row>): Promise<Predicted> {
+  const given = await detector.predict(file);
+  const predicted = "kind" in given ? given : fromValues(given, detector.scores);
+  const { kind, scores } = predicted;
+  if (scores.length !== file.rows.length) {
+    throw new InputError(`${detector.name} gave ${scores.length} predictions for ${file.rows.length} rows.`);
+  }
+  const stray = scores.findIndex((score) => !Number.isNaN(score) && !FITS[kind](score));
+  if (stray < 0) return predicted;
+  throw new InputError(
+    `A prediction of ${detector.name}, ${scores[stray]}, does not fit the kind "${kind}". Each must be a finite number, ` +
+      'a boolean or null. For numbers outside 0 to 1, set `scores` to "logit", "percent" or "any-scale".',
+  );
+}
+
+/** Fits an open detector, if it learns, and asks it about each of some named sets. */
+export async function fitAndAsk(detector: Detector, train: DataFile | undefined, sets: Record<string, DataFile>) {
+  const facts: FitFacts = (train && (await detector.fit?.(train, sets.valid))) || {};
+  const predictions: Record<string, Predicted> = {};
+  for (const [set, file] of Object.entries(sets)) predictions[set] = await ask(detector, file);
+  return { facts, predictions };
+}
+
+export function fromLogits(logits: Logits): Predicted {
+  return { kind: "logit", scores: margins(logits), flags: null, logits };
+}
+
+/** Rows that hold their code and nothing else. */
+export function fileOfCode(path: string, functions: readonly string[]): DataFile<Row> {
+  const unknown = { idx: null, label: null, pair: null, commit: null, project: null, message: null, date: null };
+  const rows = functions.map((func, position) => ({ ...unknown, cwe: [], fields: [], position, func }));
+  return { path, sha256: hashOf(functions.map(hashOf)), layout: "source", paired: false, rows };
+}

@@ -1,0 +1,66 @@
+import type { ReadOptions } from "../data/read-records.js";
+import type { InputFile } from "../records/run-record.js";
+import type { RunSettings } from "../records/run-settings.js";
+import type { Settings } from "../settings/settings.js";
+import { groupBy, mapValues, recordOf } from "../support/group-by.js";
+import { hashOf } from "../support/hash.js";
+import { slug } from "../support/text.js";
+import { custom } from "./custom.js";
+import type { Detector } from "./detector.js";
+import type { Kind, PreparedModel, PrepareOptions } from "./kind.js";
+import { linear } from "./linear/baselines.js";
+import { network } from "./network/network.js";
+
+/** By the `kind` in a run's settings. The first that takes a model's name has it. */
+export const KINDS: Record<RunSettings["kind"], Kind> = { custom, baseline: linear, encoder: network };
+
+export function roleOf({ kind }: RunSettings): Kind["role"] {
+  return KINDS[kind].role;
+}
+
+export function usesEngine({ kind }: RunSettings): boolean {
+  return KINDS[kind].usesEngine ?? false;
+}
+
+/** The runs of a model in a grid. Those that use the engine still lack their precision. */
+export function planRuns(model: string | Detector, grid: Settings): RunSettings[] {
+  return Object.values(KINDS).reduce<RunSettings[] | null>((runs, kind) => runs ?? kind.plan(model, grid), null) ?? [];
+}
+
+export async function prepareModels(
+  cells: readonly RunSettings[],
+  options: PrepareOptions,
+): Promise<Map<string, PreparedModel>> {
+  const models = new Map<string, PreparedModel>();
+  for (const [model, own] of groupBy(cells, (cell) => cell.model)) {
+    models.set(model, await KINDS[own[0].kind].prepare(own, options));
+  }
+  return models;
+}
+
+export interface IdentifiedRun {
+  id: string;
+  /** Its folder's name. */
+  name: string;
+  settings: RunSettings;
+}
+
+/** The run that some settings call for. Its id is a hash of all that affects its predictions, and of no name or path. */
+export function identify(
+  asked: RunSettings,
+  revision: string | null,
+  { inputs, columns }: { inputs: Record<string, InputFile>; columns: ReadOptions["columns"] },
+): IdentifiedRun {
+  const kind = KINDS[asked.kind];
+  const plain = { settings: asked, name: slug(asked.model), unhashed: [] };
+  const { settings, name, unhashed } = kind.identify?.(asked, inputs.train) ?? plain;
+  const id = hashOf({
+    ...settings,
+    ...recordOf(unhashed, () => undefined),
+    model: revision ?? settings.model,
+    method: kind.version,
+    inputs: mapValues(inputs, (file) => [file.sha256, file.paired]),
+    columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
+  });
+  return { id, name: `${name}_${id.slice(0, 12)}`, settings };
+}

@@ -1,0 +1,62 @@
+import type { DataFile, Row } from "../../data/row.js";
+import { textsAs } from "../../languages/row-texts.js";
+import { checkMaxLength, type PreparedEncoder, specialTokens } from "../../model/prepare-encoder.js";
+import type { EncoderSettings } from "../../records/run-settings.js";
+import { InputError } from "../../support/errors.js";
+import type { OnProgress } from "../../support/progress.js";
+import { type TokenTable, tokenize } from "../../tokenizer/tokenize.js";
+import { windowSize } from "../../tokenizer/windows.js";
+import type { Inputs, LabelledInputs } from "../../train/inputs.js";
+
+/** All the settings that decide what an encoder is given. */
+export type InputSettings = Pick<EncoderSettings, "reading" | "text" | "prefix" | "maxLength" | "commitContext">;
+
+/** A prepared encoder that tokenizes each file once in each form of text, for all the inputs that its runs take. */
+export class InputBuilder {
+  private readonly tables = new Map<string, Map<DataFile<Row>, Promise<TokenTable>>>();
+
+  constructor(
+    readonly encoder: PreparedEncoder,
+    private readonly settings: readonly InputSettings[],
+    private readonly onProgress?: OnProgress,
+  ) {
+    for (const input of settings) {
+      checkMaxLength(encoder, input.maxLength);
+      if (this.windowSize(input) < 1) {
+        throw new InputError(`--max-length ${input.maxLength} leaves no room for text after --prefix ${input.prefix}.`);
+      }
+    }
+  }
+
+  async inputs(file: DataFile<Row>, input: InputSettings): Promise<Inputs> {
+    const { reading, maxLength } = input;
+    return { tokens: await this.table(file, input), reading, maxLength, ...specialTokens(this.encoder, input.prefix) };
+  }
+
+  async labelledInputs(file: DataFile, input: InputSettings): Promise<LabelledInputs> {
+    return { ...(await this.inputs(file, input)), labels: Uint8Array.from(file.rows, (row) => row.label) };
+  }
+
+  /** Fills the token cache for all that the runs will read. */
+  async tokenizeAhead(files: readonly DataFile[]): Promise<void> {
+    for (const file of files) for (const input of this.settings) await this.table(file, input);
+  }
+
+  private table(file: DataFile<Row>, input: InputSettings): Promise<TokenTable> {
+    const form = ({ text, commitContext }: InputSettings) => `${text} ${commitContext}`;
+    const tables = this.tables.get(form(input)) ?? new Map<DataFile<Row>, Promise<TokenTable>>();
+    // One token more than a head holds, which shows whether a row is cut.
+    const limit = this.settings
+      .filter((other) => form(other) === form(input))
+      .map((other) => (other.reading === "head" ? this.windowSize(other) + 1 : Number.POSITIVE_INFINITY))
+      .reduce((a, b) => Math.max(a, b));
+    const options = { limit, onProgress: this.onProgress };
+    const table = tables.get(file) ?? tokenize(this.encoder.tokenizer, textsAs(file, input), options);
+    this.tables.set(form(input), tables.set(file, table));
+    return table;
+  }
+
+  private windowSize({ maxLength, prefix }: InputSettings): number {
+    return windowSize(maxLength, specialTokens(this.encoder, prefix).opening.length);
+  }
+}

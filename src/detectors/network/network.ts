@@ -1,0 +1,185 @@
+import { basename } from "node:path";
+import { checkCommitContext, rowTexts } from "../../data/commit-context.js";
+import { maxInputLength } from "../../model/architectures/architectures.js";
+import type { PreparedEncoder } from "../../model/prepare-encoder.js";
+import { prepareEncoder, prepareTiny, saveEncoderFiles, TINY, weightsPath } from "../../model/prepare-encoder.js";
+import type { Logits } from "../../records/logits.js";
+import { readModelRecord } from "../../records/model-record.js";
+import type { InputFile } from "../../records/run-record.js";
+import type { EncoderSettings, Precision, StrategyName } from "../../records/run-settings.js";
+import {
+  encoderSettingsSchema,
+  REMEDY_NAMES,
+  remediesIn,
+  remediesOf,
+  STRATEGY_NAMES,
+} from "../../records/run-settings.js";
+import { InputError, RunError } from "../../support/errors.js";
+import type { OnProgress } from "../../support/progress.js";
+import { slug, toFlags } from "../../support/text.js";
+import type { DeviceInfo } from "../../torch/open-device.js";
+import type { Inputs } from "../../train/inputs.js";
+import { cutRows } from "../../train/inputs.js";
+import { resolveStrategy } from "../../train/strategies.js";
+import type { ReadyWorker } from "../../train/workers.js";
+import { Workers } from "../../train/workers.js";
+import type { Detector } from "../detector.js";
+import { fromLogits } from "../detector.js";
+import type { Kind, LoadOptions, RunContext, SavedModel } from "../kind.js";
+import { cellsOf, sourceOf } from "./grid.js";
+import type { InputSettings } from "./input-builder.js";
+import { InputBuilder } from "./input-builder.js";
+
+/** How a checkpoint that another tool trained is read. */
+const PLAIN: InputSettings = { reading: "head", text: "raw", prefix: "none", maxLength: 512, commitContext: false };
+
+/** Class 1 is the vulnerable one, unless the checkpoint's own labels say that class 0 is. */
+function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
+  const labels = config.json.id2label as Record<string, unknown> | undefined;
+  return /^(vul|insecure|unsafe|defect|bug)/i.test(String(labels?.[0]));
+}
+
+/** Scores a file with the encoder that a worker has open. */
+async function score({ worker, batchTokens }: ReadyWorker, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
+  const logits = await worker.run("score", { inputs, batchTokens }, onProgress);
+  const broken = logits.findIndex((logit) => !Number.isFinite(logit));
+  if (broken < 0) return logits;
+  throw new RunError(`The logits of row ${broken >> 1} are not finite. Try a lower rate, or --precision fp32.`);
+}
+
+function fineTuning(
+  builder: InputBuilder,
+  settings: EncoderSettings,
+  { worker, state, onProgress }: RunContext,
+): Detector {
+  const { config, weights } = builder.encoder;
+  let started: ReadyWorker;
+  return {
+    name: settings.model,
+    async open() {
+      started = await worker();
+      await started.worker.run("open", { config, weights, seed: settings.seed, precision: settings.precision });
+    },
+    async fit(trainFile, validFile) {
+      const { worker, device, batchTokens: microBatchTokens } = started;
+      const train = await builder.labelledInputs(trainFile, settings);
+      const valid = await builder.labelledInputs(validFile, settings);
+      const recipe = { settings, train, valid, microBatchTokens, state };
+      const { losses, ...totals } = await worker.run("fineTune", recipe, onProgress);
+      return {
+        losses,
+        training: { ...totals, steps: losses.length, microBatchTokens, threads: device.threads },
+        device: device.name,
+        versions: { torch: worker.engine.torch.version },
+      };
+    },
+    predict: async (file) => fromLogits(await score(started, await builder.inputs(file, settings), onProgress)),
+    async save(folder) {
+      await started.worker.run("save", weightsPath(folder));
+      await saveEncoderFiles(folder, builder.encoder);
+    },
+    // After a failure the worker has ended, and holds nothing.
+    close: () => (started.worker.isRunning ? started.worker.run("close", null) : undefined),
+  };
+}
+
+/** The precision of the model's training where the device is fast at it, so that its run's scores come again. */
+function scoringPrecision({ name, precision }: DeviceInfo, trainedIn: Precision = "fp32"): Precision {
+  return trainedIn === precision || (trainedIn === "fp16" && name.startsWith("cuda")) ? trainedIn : "fp32";
+}
+
+async function loadNetwork(source: string, options: LoadOptions): Promise<SavedModel> {
+  const { onProgress } = options;
+  const encoder = await prepareEncoder(source, onProgress);
+  const { name, config, weights, folder } = encoder;
+  if (!encoder.trained) {
+    throw new InputError(`${name} has no trained two-class classifier, so its scores would be random. Train it first.`);
+  }
+  const record = folder ? await readModelRecord(folder) : null;
+  const maxLength = Math.min(PLAIN.maxLength, maxInputLength(config));
+  const usual = { ...PLAIN, maxLength, reading: options.foreignReading ?? PLAIN.reading, ...record?.settings };
+  const names = Object.keys(PLAIN) as (keyof InputSettings)[];
+  const changed = names.filter((key) => (options.input[key] ?? usual[key]) !== usual[key]);
+  const input: InputSettings = { ...usual, ...Object.fromEntries(changed.map((key) => [key, options.input[key]])) };
+  if (record && changed.length > 0) {
+    const flags = changed.map((key) => toFlags({ [key]: usual[key] }).join(" ")).join(" and ");
+    const message = `${source} was trained with ${flags}. Its saved calibration and threshold were fitted that way, and may not hold for these inputs.`;
+    onProgress?.({ type: "warning", message });
+  }
+
+  const builder = new InputBuilder(encoder, [input], onProgress);
+  const workers = new Workers(options, onProgress);
+  let opened: Promise<ReadyWorker> | null = null;
+  const open = async () => {
+    const started = await workers.get(0);
+    const asked = options.precision;
+    const precision = asked === "auto" ? scoringPrecision(started.device, record?.settings.precision) : asked;
+    await started.worker.run("open", { config, weights, precision, seed: 0 });
+    return started;
+  };
+  return {
+    name,
+    record,
+    input,
+    asTrained: changed.length === 0,
+    async predict(file) {
+      if (input.commitContext) checkCommitContext(file);
+      const inputs = await builder.inputs(file, input);
+      // The engine starts only when there is something to score.
+      opened ??= open();
+      const logits = await score(await opened, inputs, onProgress);
+      const ordered = vulnerableComesFirst(encoder) ? logits.map((_, index) => logits[index ^ 1]) : logits;
+      return { ...fromLogits(ordered), cut: cutRows(inputs) };
+    },
+    close() {
+      opened = null;
+      return workers.close();
+    },
+  };
+}
+
+/** The first strategy that does to a training set exactly what `strategy` does. */
+export function canonicalStrategy(strategy: StrategyName, { rows, vulnerable }: InputFile): StrategyName {
+  const effect = (name: StrategyName) =>
+    JSON.stringify(resolveStrategy(name, { benign: rows - vulnerable, vulnerable }));
+  return STRATEGY_NAMES.find((name) => effect(name) === effect(strategy)) ?? strategy;
+}
+
+/** A transformer that is fine-tuned on the engine. Any name that no other kind takes is a model folder or a hub id. */
+export const network: Kind = {
+  role: "detector",
+  version: 1,
+  usesEngine: true,
+  plan: (model, grid) => (typeof model === "string" ? cellsOf(model, grid) : null),
+
+  identify(asked, train) {
+    const settings = encoderSettingsSchema.parse(asked);
+    settings.strategy = canonicalStrategy(settings.strategy, train);
+    const { model, strategy, lr, maxLength, batchSize, epochs, seed, reading } = settings;
+    const recipe = `lr${lr.toExponential()}_L${maxLength}_b${batchSize}_e${epochs}`;
+    const unused = REMEDY_NAMES.filter((name) => !remediesOf(settings).includes(name));
+    return {
+      settings,
+      name: [slug(basename(sourceOf(model))), strategy, ...remediesIn(settings), recipe, `seed${seed}`].join("_"),
+      unhashed: reading === "head" ? [...unused, "trainWindows"] : unused,
+    };
+  },
+
+  async prepare(cells, { train, revisions, onProgress }) {
+    const [{ model }] = cells;
+    const inputs = cells.map((cell) => ({ ...PLAIN, ...cell }));
+    const source = sourceOf(model);
+    const pinned = Object.hasOwn(revisions, source) ? `${source.split("@")[0]}@${revisions[source]}` : model;
+    const encoder = await (model === TINY
+      ? prepareTiny(rowTexts(train, inputs[0].commitContext))
+      : prepareEncoder(pinned, onProgress));
+    const builder = new InputBuilder(encoder, inputs, onProgress);
+    return {
+      revision: encoder.revision,
+      inputs: builder,
+      detectorOf: (settings, context) => fineTuning(builder, encoderSettingsSchema.parse(settings), context),
+    };
+  },
+
+  load: loadNetwork,
+};

@@ -1,0 +1,34 @@
+import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
+import type { PredictionsFile } from "../data/read-predictions.js";
+import { readPredictions } from "../data/read-predictions.js";
+import type { DataFile } from "../data/row.js";
+import { blinded } from "./custom.js";
+import type { Detector, Predicted, Prediction } from "./detector.js";
+import { isDetector } from "./detector.js";
+
+/** One run of a detector: a predictions file, a prediction for each row, or a detector to ask. */
+export type RunSource = string | ArrayLike<Prediction> | Predictions | Detector;
+
+/** The runs of one detector, given as one or as a list. */
+export function runSources(given: RunSource | readonly RunSource[]): RunSource[] {
+  const isList =
+    Array.isArray(given) && given.every((run) => typeof run === "string" || (run && typeof run === "object"));
+  return isList ? given : [given as RunSource];
+}
+
+/** Predictions that were made earlier answer for the one data file that they are of. */
+export function detectorOf(name: string, source: RunSource, format: PredictionOptions = {}): Detector {
+  if (isDetector(source)) return blinded(source);
+  if (typeof source !== "string") {
+    const scores = format.scores === "confidence" ? undefined : format.scores;
+    return { name, scores, predict: () => source };
+  }
+  return {
+    name: source,
+    predict: async (file) => withOrigin(source, await readPredictions(source, file as DataFile, format)),
+  };
+}
+
+export function withOrigin(file: string, { scores, flags, ...read }: PredictionsFile): Predicted {
+  return { kind: read.kind, scores, flags, origin: { file, ...read } };
+}

@@ -1,0 +1,160 @@
+import { z } from "zod";
+import { rowsWithCopies } from "../audit/copies.js";
+import type { PredictionOptions } from "../data/predictions/options.js";
+import { readDataFile } from "../data/read-file.js";
+import type { ReadOptions } from "../data/read-records.js";
+import type { DataFile, LabelledRow } from "../data/row.js";
+import { fileOfCode } from "../detectors/detector.js";
+import { judgeOptionsSchema } from "../judge/tune.js";
+import { isConstant } from "../metrics/calibration.js";
+import { resamplingUnits } from "../metrics/units.js";
+import { auditSchema } from "../records/audit.js";
+import { FINDING_KINDS, type FindingKind, isOfKind } from "../records/finding-kinds.js";
+import type { FileJudgement } from "../records/judgement.js";
+import type { ScoredRows } from "../records/scored-rows.js";
+import { rowsWithout, scoredRows } from "../records/scored-rows.js";
+import { InputError, messageOf } from "../support/errors.js";
+import { readJson } from "../support/files.js";
+import type { OnProgress } from "../support/progress.js";
+import { Random } from "../support/random.js";
+import { flagName } from "../support/text.js";
+
+/** Labelled functions: a file's path, a file that was read, or rows. */
+export type Data = string | DataFile | readonly (Pick<LabelledRow, "label"> & Partial<LabelledRow>)[];
+
+/** What `evaluate` and `compare` share, besides their data. Each key is also a flag. */
+export const judgingSchema = judgeOptionsSchema.extend({
+  without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
+  checks: z
+    .array(z.enum(FINDING_KINDS))
+    .min(1)
+    .optional()
+    .describe("with --without, the audit's checks to use, or leak or overlap (default: all)"),
+});
+
+interface Inputs {
+  /** The labelled rows that were predicted. */
+  data: Data;
+  /** The labelled rows that fit calibrations and thresholds. */
+  validData?: Data;
+  /** The rows that the detectors learnt from. The baselines are fitted on them, and their copies leave the verdicts. */
+  trainData?: Data;
+  /** How to read the data files. */
+  read?: ReadOptions;
+  /** How to read the predictions. */
+  format?: PredictionOptions;
+  onProgress?: OnProgress;
+}
+
+export type JudgingOptions = z.input<typeof judgingSchema> & Inputs;
+export type Judging = z.output<typeof judgingSchema> & Omit<Inputs, "data">;
+
+/** Checks the options and fills in their defaults. */
+export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
+  const { data, error } = judgingSchema.safeParse(options);
+  if (error) {
+    throw new InputError(
+      error.issues.map(({ path, message }) => `--${flagName(String(path[0]))}: ${message}`).join("\n"),
+    );
+  }
+  if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");
+  const { validData, trainData, read, format, onProgress } = options;
+  return { ...data, validData, trainData, read: { onProgress, ...read }, format, onProgress };
+}
+
+async function fileOf(data: Data, name: string, { read }: Judging): Promise<DataFile> {
+  if (typeof data === "string") return readDataFile(data, read);
+  if ("rows" in data) return data;
+  const unlabelled = data.findIndex(({ label }) => label !== 0 && label !== 1);
+  if (data.length === 0 || unlabelled >= 0)
+    throw new InputError(`${name} needs rows that each have a label of 0 or 1.`);
+  const file = fileOfCode(
+    name,
+    data.map(({ func }) => func ?? ""),
+  );
+  const rows = data.map((row, position) => {
+    const known = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== undefined));
+    return { ...file.rows[position], ...known, label: row.label, position };
+  });
+  return { ...file, paired: rows.some(({ pair }) => pair !== null), rows };
+}
+
+const hasCode = ({ rows }: DataFile) => rows.some(({ func }) => func !== "");
+
+/** Sets a fifth of the commits, pairs or rows aside as validation. */
+function holdOut(file: DataFile, seed: number): { train: DataFile; valid: DataFile } {
+  const units = resamplingUnits(scoredRows(file));
+  const order = new Random("hold-out", seed).shuffle(Int32Array.from({ length: units.count }, (_, unit) => unit));
+  const [train, valid] = [false, true].map((held) => ({
+    ...file,
+    rows: file.rows.filter((_, row) => (order[units.ofRow[row]] % 5 === 0) === held),
+  }));
+  if (isConstant(valid.rows.map((row) => row.label))) {
+    throw new InputError(`${file.path} has too few rows of a class to set some aside for tuning. Add --valid-data.`);
+  }
+  return { train, valid };
+}
+
+export interface LoadedData {
+  tests: ({ file: DataFile; rows: ScoredRows; leftOut: number[] } & Pick<FileJudgement, "without">)[];
+  valid: DataFile | null;
+  /** What detectors are fitted on. Without validation data, a part of the training file stands in for it. */
+  fitOn: { train: DataFile; valid: DataFile } | null;
+}
+
+export async function loadData(sets: readonly { data?: Data }[], options: Judging): Promise<LoadedData> {
+  const files: DataFile[] = [];
+  for (const { data } of sets) {
+    if (data === undefined) throw new InputError("Give the labelled rows that were predicted: add --data.");
+    files.push(await fileOf(data, "the data", options));
+  }
+  const valid = options.validData ? await fileOf(options.validData, "the validation data", options) : null;
+  const train = options.trainData ? await fileOf(options.trainData, "the training data", options) : null;
+  const coded = [...files, valid, train].every((file) => !file || hasCode(file));
+  if (train && !coded) throw new InputError("--train-data needs the code of the test and validation rows too.");
+
+  const rows = rowsWithCopies(files, train?.rows ?? null, valid && coded ? [valid] : []);
+  if (rows.some(({ copies, label }) => copies?.length === label.length)) {
+    throw new InputError("--train-data is the test data, or holds a copy of every row of it. Give the training split.");
+  }
+  const tests: LoadedData["tests"] = [];
+  for (const [set, file] of files.entries()) {
+    const { without, checks } = options;
+    const flagged = without ? await flaggedRows(file, without, checks) : { leftOut: [], without: null };
+    tests.push({ file, rows: rows[set], ...flagged });
+  }
+  return { tests, valid, fitOn: train && (valid ? { train, valid } : holdOut(train, options.seed)) };
+}
+
+/** The rows of `file` that a finding of the chosen checks names. */
+export async function flaggedRows(file: DataFile, auditPath: string, chosen: readonly FindingKind[] | undefined) {
+  const audit = await readJson(auditPath, auditSchema).catch((error: unknown) => {
+    const [cause] = messageOf(error).split("\n");
+    throw new InputError(`--without takes the output of \`vulnassay audit DATA --json\`. ${cause}`);
+  });
+  const copies = audit.files.filter(({ sha256, rows }) => sha256 === file.sha256 && rows === file.rows.length);
+  if (copies.length === 0) {
+    throw new InputError(
+      `${auditPath} is not an audit of ${file.path}, or the file has changed or was read with other flags. ` +
+        "Run `vulnassay audit DATA --json` on it again.",
+    );
+  }
+  const ran = audit.checks.filter(({ status }) => status !== "skipped").map(({ check }) => check);
+  const skipped = chosen?.find((kind) => audit.skipped.some(({ check }) => check === kind));
+  if (skipped) throw new InputError(`${auditPath} skipped the check ${skipped}, so it names no rows to leave out.`);
+
+  const checks = [...(chosen ?? ran)];
+  const flagged = new Set(
+    audit.findings
+      .filter((finding) => isOfKind(finding, checks))
+      .flatMap(({ rows }) => rows.flatMap((row) => (row.alsoIn ? [row, row.alsoIn] : [row])))
+      .filter((place) => copies.some((copy) => copy.file === place.file))
+      .map((place) => place.row),
+  );
+  const leftOut = [...flagged];
+  const rows = file.rows.length - rowsWithout(scoredRows(file), leftOut).length;
+  if (rows === file.rows.length) {
+    throw new InputError(`${auditPath} flags every row of ${file.path}. Choose fewer checks with --checks.`);
+  }
+  return { leftOut, without: { audit: auditPath, checks, rows } };
+}

@@ -1,0 +1,213 @@
+import type { Outputs } from "../metrics/bootstrap.js";
+import { bootstrapRuns, resampledSum } from "../metrics/bootstrap.js";
+import { ratio } from "../metrics/confusion.js";
+import {
+  balancedStrata,
+  type LengthStrata,
+  lengthOnlyError,
+  lengthStrata,
+  matchedCells,
+  type WeightedPair,
+} from "../metrics/length-strata.js";
+import { type Pair, rankingCredit } from "../metrics/pairs.js";
+import { mean, studentCritical, studentTails } from "../metrics/statistics.js";
+import type { Units } from "../metrics/units.js";
+import type { BeyondLength, Interval } from "../records/estimates.js";
+import {
+  type Estimate,
+  LEAD_KINDS,
+  type LeadKind,
+  PAIR_GROUPS,
+  type PairGroup,
+  type PairLeads,
+} from "../records/estimates.js";
+import { recordOf } from "../support/group-by.js";
+import type { TestSet } from "./measure.js";
+import { corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./resample.js";
+
+/** A stratum with fewer pairs gives no figure. */
+const FEWEST_PAIRS = 20;
+/** The balanced figure can do with fewer, since its error does not rest on the bootstrap alone. */
+const FEWEST_MATCHED = 10;
+
+/** Its lead is the mean of its strata's weighted mean leads. */
+interface Group {
+  strata: WeightedPair[][];
+  /** How many units its smallest stratum lies in. */
+  units: number;
+  /** Why it has no lead. */
+  reason: string | null;
+}
+
+interface GroupedPairs {
+  groups: Record<PairGroup, Group>;
+  cells: LengthStrata[];
+  lengthRule: Record<PairGroup, number>;
+}
+
+/** One lead of each run of a detector, and the bootstrap draws of their mean. */
+interface Sample {
+  runs: number[];
+  draws: Float64Array;
+  /** The mean over its runs on one pair. */
+  onPair(pair: Pair): number;
+}
+
+/** Null for a group that is too small, and for the scores of hard labels. */
+type SampledLeads = Record<PairGroup, Record<LeadKind, Sample | null>>;
+
+function tooFew({ length }: readonly Pair[], fewest: number, what: string): string | null {
+  if (length >= fewest) return null;
+  return `the pairs with ${what} number ${length}, and a figure needs ${fewest}`;
+}
+
+function groupedPairs({ truth: { pairs }, units }: TestSet, lengths: readonly number[]): GroupedPairs {
+  const { fixLonger, fixShorter } = lengthStrata(pairs, lengths);
+  const cells = matchedCells(pairs, lengths);
+  const balanced = balancedStrata(cells);
+  const evenly = (members: readonly Pair[]) => [members.map((pair) => ({ ...pair, weight: 1 }))];
+  const unitsOf = (stratum: readonly Pair[]) => new Set(stratum.map(({ fixed }) => units.ofRow[fixed])).size;
+  const group = (strata: WeightedPair[][], reason: string | null) => ({
+    strata,
+    units: Math.min(...strata.map(unitsOf)),
+    reason,
+  });
+  const fewShorter = tooFew(fixShorter, FEWEST_PAIRS, "a shorter fix");
+  const fewMatched =
+    tooFew(balanced[1], FEWEST_MATCHED, "a shorter fix that matches a longer one in size") ??
+    tooFew(balanced[0], FEWEST_MATCHED, "a longer fix that matches a shorter one in size");
+  return {
+    groups: {
+      all: group(evenly(pairs), null),
+      fixShorter: group(evenly(fixShorter), fewShorter),
+      balanced: group(balanced, fewShorter ?? fewMatched),
+    },
+    cells,
+    lengthRule: { all: (fixLonger.length - fixShorter.length) / pairs.length, fixShorter: -1, balanced: 0 },
+  };
+}
+
+/** 1 for a correct pair, −1 for a reversed one, else 0. Hard labels are only asked for that of their flags. */
+function leadOf({ flags, scores }: Outputs, kind: LeadKind, pair: Pair): number {
+  return 2 * rankingCredit(pair, kind === "byScore" && scores ? scores : flags) - 1;
+}
+
+function resampledStrata(units: Units, { strata }: Group, value: (pair: Pair) => number) {
+  return strata.map((stratum) => {
+    const rows = stratum.map((pair) => pair.fixed);
+    return resampledSum(units, rows, (index) => stratum[index].weight * value(stratum[index]));
+  });
+}
+
+/** Resamples the entrants' leads together, so that differences between them are paired. */
+function sampleLeads({ units, facts }: TestSet, { groups }: GroupedPairs, entrants: readonly Runs[]): SampledLeads[] {
+  const figures = PAIR_GROUPS.filter((group) => !groups[group].reason).flatMap((group) =>
+    LEAD_KINDS.map((kind) => ({ group, kind })),
+  );
+  const weights = recordOf(PAIR_GROUPS, (group) => resampledStrata(units, groups[group], () => 1));
+  const totalsOf = (drawn: Uint8Array) => recordOf(PAIR_GROUPS, (group) => weights[group].map((sum) => sum(drawn)));
+  const resampledLeads = (outputs: Outputs) => {
+    const sums = figures.map(({ group, kind }) =>
+      resampledStrata(units, groups[group], (pair) => leadOf(outputs, kind, pair)),
+    );
+    return (drawn: Uint8Array, totals: Record<PairGroup, number[]>) =>
+      figures.map(({ group }, figure) =>
+        mean(sums[figure].map((sum, stratum) => ratio(sum(drawn), totals[group][stratum]) ?? Number.NaN)),
+      );
+  };
+  const detectors = entrants.map(({ runs }) => runs.map(resampledLeads));
+  const whole = new Uint8Array(units.count).fill(1);
+  return bootstrapRuns(units, { detectors, names: [...figures.keys()], totalsOf }, facts).map((draws, index) => {
+    const runs = detectors[index].map((leads) => leads(whole, totalsOf(whole)));
+    const hard = entrants[index].runs.some(({ scores }) => !scores);
+    const sample = (group: PairGroup, kind: LeadKind) => {
+      const figure = figures.findIndex((other) => other.group === group && other.kind === kind);
+      if (figure < 0 || (hard && kind === "byScore")) return null;
+      const onPair = (pair: Pair) => mean(entrants[index].runs.map((run) => leadOf(run, kind, pair)));
+      return { runs: runs.map((leads) => leads[figure]), draws: draws[figure], onPair };
+    };
+    return recordOf(PAIR_GROUPS, (group) => recordOf(LEAD_KINDS, (kind) => sample(group, kind)));
+  });
+}
+
+function bootstrapped(units: number, own: Sample, other: Sample | null): Estimate | null {
+  if (!other) return estimateOf(mean(own.runs), own.draws, units, [own.runs]);
+  const draws = own.draws.map((draw, resample) => draw - other.draws[resample]);
+  return estimateOf(mean(own.runs) - mean(other.runs), draws, units, [own.runs, other.runs]);
+}
+
+/** Widens an interval, and raises its p, to what a standard error of `error` gives. */
+function withErrorOf(error: number, units: number, { estimate, interval: [low, high], p }: Estimate): Estimate {
+  const df = Math.max(1, units - 1);
+  const margin = studentCritical(df) * error;
+  return {
+    estimate,
+    interval: [Math.min(low, estimate - margin), Math.max(high, estimate + margin)],
+    p: error > 0 ? Math.max(p, studentTails(estimate / error, df)) : p,
+  };
+}
+
+function estimateLead({ groups, cells }: GroupedPairs, group: PairGroup, own: Sample, other: Sample | null) {
+  const { units } = groups[group];
+  let lead = bootstrapped(units, own, other);
+  if (!lead) return null;
+  if (group === "balanced") {
+    const error = lengthOnlyError(cells, (pair) => own.onPair(pair) - (other?.onPair(pair) ?? 0));
+    lead = withErrorOf(error, units, lead);
+  }
+  const most = other ? 2 : 1;
+  const interval: Interval = [Math.max(-most, lead.interval[0]), Math.min(most, lead.interval[1])];
+  return { ...lead, interval };
+}
+
+/** A detector's leads with their intervals, or those minus the leads of another that has scores. */
+function estimateLeads(pairs: GroupedPairs, own: SampledLeads, minus?: SampledLeads): PairLeads {
+  return recordOf(PAIR_GROUPS, (group) => {
+    const { strata, reason } = pairs.groups[group];
+    const leads = recordOf(LEAD_KINDS, (kind) => {
+      const sample = own[group][kind];
+      return sample && estimateLead(pairs, group, sample, minus?.[group][kind] ?? null);
+    });
+    const noScores = own[group].byScore ? null : "hard labels have no scores";
+    return { pairs: strata.flat().length, ...leads, reason: reason ?? noScores };
+  });
+}
+
+/** Holm's correction runs over both balanced leads of every detector of one table, but for collapsed ones. */
+function judgeTable(pairs: GroupedPairs, table: readonly Runs[], sampled: Map<Runs, SampledLeads>): BeyondLength[] {
+  const leads = table.map((detector) => estimateLeads(pairs, sampled.get(detector) as SampledLeads));
+  const tests = corrected(
+    table.flatMap(({ runs }, place) =>
+      LEAD_KINDS.map((kind) => (runs.every(isCollapsed) ? null : leads[place].balanced[kind])),
+    ),
+  );
+  return leads.map((own, place) => {
+    const [atThreshold, byScore] = tests.slice(LEAD_KINDS.length * place);
+    const tested = { ...(atThreshold && { atThreshold }), ...(byScore && { byScore }) };
+    return {
+      ...own,
+      balanced: { ...own.balanced, ...tested },
+      lengthRule: pairs.lengthRule,
+      aboveZero: LEAD_KINDS.filter((kind) => directionOf(tested[kind] ?? null) > 0),
+    };
+  });
+}
+
+export interface PairJudge {
+  of(detector: Runs): BeyondLength;
+  /** The leads of `a` minus those of `b`, on the same resamples. */
+  difference(a: Runs, b: Runs): PairLeads;
+}
+
+/** Does each detector of each table tell a flaw from its fix by more than their lengths? Null without pairs of code. */
+export function judgeBeyondLength(set: TestSet, ...tables: (readonly Runs[])[]): PairJudge | null {
+  if (set.facts.pairs === 0 || !set.lengths) return null;
+  const pairs = groupedPairs(set, set.lengths);
+  const all = tables.flat();
+  const sampled = new Map(sampleLeads(set, pairs, all).map((leads, index) => [all[index], leads]));
+  const judged = tables.flatMap((table) => judgeTable(pairs, table, sampled));
+  return {
+    of: (detector) => judged[all.indexOf(detector)],
+    difference: (a, b) => estimateLeads(pairs, sampled.get(a) as SampledLeads, sampled.get(b)),
+  };
+}

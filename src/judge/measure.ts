@@ -1,0 +1,127 @@
+import type { Outputs, Truth } from "../metrics/bootstrap.js";
+import { brier, brierSkill, ece, eceTopLabel } from "../metrics/calibration.js";
+import type { Confusion } from "../metrics/confusion.js";
+import { confusion, flagMetrics, ratio } from "../metrics/confusion.js";
+import type { MetricName } from "../metrics/metric-names.js";
+import { METRIC_NAMES } from "../metrics/metric-names.js";
+import { pairOutcomes, pairRanking, pairsOf } from "../metrics/pairs.js";
+import {
+  allowedFalsePositives,
+  areaUnder,
+  averagePrecision,
+  rocCurve,
+  vdScore,
+  vdScoreOfficial,
+} from "../metrics/ranking.js";
+import { mean, spreadOf } from "../metrics/statistics.js";
+import type { Units } from "../metrics/units.js";
+import { resamplingUnits } from "../metrics/units.js";
+import type { MeanPairs, SetFacts } from "../records/judgement.js";
+import type { ScoredRows } from "../records/scored-rows.js";
+import type { Measurement, Metrics, OperatingPoint, PairOutcomes } from "../records/scores.js";
+import type { MetricSpreads } from "../records/summary.js";
+import { recordOf } from "../support/group-by.js";
+
+/** Labelled rows, ready to judge detectors on. */
+export interface TestSet {
+  truth: Truth;
+  units: Units;
+  /** Of each row, in characters. Null for results that came without their code. */
+  lengths: readonly number[] | null;
+  facts: SetFacts;
+}
+
+/** With the rarer class in fewer commits, pairs or rows, a bootstrap understates the spread. */
+const FEW_UNITS = 30;
+
+export function truthOf(rows: ScoredRows): Truth {
+  return { labels: Uint8Array.from(rows.label), pairs: pairsOf(rows.label, rows.pair) };
+}
+
+function shorterRule({ pairs }: Truth, lengths: readonly number[]): SetFacts["shorterIsVulnerable"] {
+  if (pairs.length === 0) return null;
+  const right = pairs.filter(({ vulnerable, fixed }) => lengths[vulnerable] < lengths[fixed]).length / pairs.length;
+  const shortness = lengths.map((length) => -length);
+  return { right, pairRanking: pairRanking(pairs, shortness) };
+}
+
+export function testSet(rows: ScoredRows, options: Pick<SetFacts, "resamples" | "seed" | "fprBudget">): TestSet {
+  const { resamples, seed, fprBudget } = options;
+  const truth = truthOf(rows);
+  const units = resamplingUnits(rows);
+  const lengths = rows.length.some(Boolean) ? rows.length : null;
+  const vulnerable = truth.labels.reduce((sum, label) => sum + label, 0);
+  const few = units.ofRarerClass > 0 && units.ofRarerClass < FEW_UNITS;
+  const facts: SetFacts = {
+    rows: truth.labels.length,
+    vulnerable,
+    pairs: truth.pairs.length,
+    unit: units.kind,
+    units: units.count,
+    resamples,
+    seed,
+    fprBudget,
+    allowedFalsePositives: allowedFalsePositives(truth.labels.length - vulnerable, fprBudget),
+    shorterIsVulnerable: lengths && shorterRule(truth, lengths),
+    warnings: few
+      ? [`The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so the intervals are too narrow.`]
+      : [],
+  };
+  return { truth, units, lengths, facts };
+}
+
+/** Every metric of one run on one set, with the reason for each that is undefined. */
+export function measure(truth: Truth, outputs: Outputs, fprBudget: number): Measurement {
+  const { labels } = truth;
+  const { flags, scores, probabilities } = outputs;
+  const counts = confusion(labels, flags);
+  const curve = scores && rocCurve(labels, scores);
+  const squaredError = probabilities && brier(labels, probabilities);
+  const pairs = truth.pairs.length > 0 ? pairOutcomes(truth.pairs, flags) : null;
+  const metrics: Metrics = {
+    ...flagMetrics(counts),
+    rocAuc: curve && areaUnder(curve),
+    averagePrecision: curve && averagePrecision(curve),
+    brier: squaredError,
+    brierSkill: squaredError === null ? null : brierSkill(squaredError, (counts.tp + counts.fn) / labels.length),
+    ece: probabilities && ece(labels, probabilities),
+    eceTopLabel: probabilities && eceTopLabel(labels, probabilities),
+    vdScore: curve && vdScore(curve, fprBudget),
+    vdScoreOfficial: curve && vdScoreOfficial(curve, fprBudget),
+    pairCorrect: pairs && pairs.correct / pairs.count,
+    pairCorrectMinusReversed: pairs && pairs.correctMinusReversed / pairs.count,
+    pairRanking: pairs && scores && pairRanking(truth.pairs, scores),
+  };
+  const reasons = METRIC_NAMES.filter((name) => metrics[name] === null).map((name) => [
+    name,
+    whyUndefined(name, counts, pairs !== null, outputs),
+  ]);
+  return { metrics, undefinedMetrics: Object.fromEntries(reasons), confusion: counts, pairs };
+}
+
+function whyUndefined(name: MetricName, counts: Confusion, hasPairs: boolean, outputs: Outputs): string {
+  if (name.startsWith("pair") && !hasPairs) return "the rows are not paired";
+  if (name === "precision") return "no row is flagged";
+  if (!outputs.scores && !(name in flagMetrics(counts))) return "hard labels have no scores to rank or calibrate";
+  if (!outputs.probabilities && /^(brier|ece)/.test(name)) return "the scores are not probabilities";
+  return counts.tp + counts.fn === 0 ? "no row is vulnerable" : "no row is benign";
+}
+
+export function operatingPoint(labels: ArrayLike<number>, flags: ArrayLike<number>): OperatingPoint {
+  const { tp, fp, fn, tn } = confusion(labels, flags);
+  return { missRate: ratio(fn, tp + fn), falsePositiveRate: ratio(fp, fp + tn) };
+}
+
+/** The mean of each count over some runs. */
+export function meanCounts<Key extends string>(runs: readonly Record<Key, number>[]): Record<Key, number> {
+  return recordOf(Object.keys(runs[0]) as Key[], (key) => mean(runs.map((run) => run[key])));
+}
+
+export function meanPairs(runs: readonly (PairOutcomes | null)[]): MeanPairs | null {
+  const known = runs.filter((run) => run !== null);
+  return known.length > 0 ? { ...meanCounts(known), signTestP: known.map((run) => run.signTestP) } : null;
+}
+
+export function metricSpreads(runs: readonly Metrics[]): MetricSpreads {
+  return recordOf(METRIC_NAMES, (name) => spreadOf(runs.map((metrics) => metrics[name])));
+}

@@ -1,0 +1,84 @@
+import type { TopLevelSpec } from "vega-lite";
+import { printable } from "../../support/text.js";
+import type { Captioned } from "../table.js";
+
+export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];
+
+/** Users' text goes into a chart only as data, never into a field name or an expression. */
+export interface Chart {
+  /** Of the plot area, in pixels. Every figure is as wide as one column of a paper. */
+  height: number;
+  layer: Layer[];
+}
+
+export type Figure = Captioned & { chart: Chart };
+
+/** Okabe and Ito's colours, which stay apart under every common colour blindness, and greys. */
+export const COLOURS = {
+  blue: "#0072b2",
+  vermilion: "#d55e00",
+  green: "#009e73",
+  purple: "#cc79a7",
+  orange: "#e69f00",
+  sky: "#56b4e9",
+  ink: "#1c2430",
+  grey: "#697280",
+  mist: "#aab1bb",
+  pale: "#e4e7eb",
+};
+
+/** A name no wider than `ems` times its font's size. A long path loses its middle. */
+export function fitted(name: string, ems = 26): string {
+  const characters = [...printable(name).replace(/[\s\uFFFE\uFFFF]+/g, " ")];
+  let text = characters.join("");
+  for (let kept = Math.min(characters.length, 4 * ems); textWidth(text, 1) > ems; kept--) {
+    text = `${characters.slice(0, kept >> 2).join("")}…${characters.slice((kept >> 2) - kept).join("")}`;
+  }
+  return text;
+}
+
+/** In pixels, near Helvetica's widths. */
+export function textWidth(text: string, fontSize: number): number {
+  const em = (character: string) => {
+    if (/[ijlftr.,:;'/() -]/.test(character)) return 0.33;
+    if (/[a-ln-vx-z\d−]/.test(character)) return 0.57;
+    return /[A-LN-VX-Z_]/.test(character) ? 0.72 : 1;
+  };
+  return fontSize * [...text].reduce((sum, character) => sum + em(character), 0);
+}
+
+/** A dashed vertical line, named above the plot. */
+export function landmark(x: number, label: string, align: "left" | "center" | "right" = "center"): Layer[] {
+  const data = { values: [{ x, label }] };
+  const at = { field: "x", type: "quantitative" } as const;
+  return [
+    { data, mark: { type: "rule", color: COLOURS.ink, strokeDash: [3, 3] }, encoding: { x: at } },
+    {
+      data,
+      mark: { type: "text", baseline: "bottom", align, dy: -7, fontSize: 11, color: COLOURS.ink },
+      encoding: { x: at, y: { value: 0 }, text: { field: "label" } },
+    },
+  ];
+}
+
+/** Colours by the `series` field, with its legend. */
+export function seriesColour(colours: Record<string, string>) {
+  const scale = { domain: Object.keys(colours), range: Object.values(colours) };
+  return { field: "series", type: "nominal", scale, legend: { direction: "horizontal" } } as const;
+}
+
+/** What stands for a model in a file's name. */
+export function fileWord(model: string): string {
+  return (model.match(/[^/]+(?=\/*$)/)?.[0] ?? "")
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "-")
+    .slice(0, 40);
+}
+
+/** An axis for any field, over all `values` and a little to each side of a landmark, on which they may all lie. */
+export function axisAround(x: number, values: readonly number[], title: string) {
+  const domain = [Math.min(x - 0.01, ...values), Math.max(x + 0.01, ...values)];
+  const scale = { domain, zero: false, padding: 10, nice: false };
+  // A tick may fall at the very end, where half of its label would be cut off.
+  return (field: string) => ({ field, type: "quantitative", title, scale, axis: { labelFlush: 8 } }) as const;
+}

@@ -1,0 +1,66 @@
+import type { PairExcerpt } from "../records/excerpt.js";
+import type { Verdict } from "../records/judgement.js";
+import type { Figure } from "./charts/figure.js";
+import { shellCommand } from "./format.js";
+import type { Table } from "./table.js";
+
+/** One of a list of entries that open. */
+export interface Entry {
+  /** Its value for each of the list's facets. */
+  facets: string[];
+  title: string;
+  subtitle: string;
+  body: Blocks;
+}
+
+/** A part of a document. A terminal leaves out figures and entries. */
+export type Block =
+  | { headline: string }
+  | { heading: string }
+  /** `lead` and `verdict` stand out before the text. A paragraph with a `file` is also written as one. */
+  | { paragraph: string; lead?: string; verdict?: Verdict; file?: string }
+  /** A `callout` is the title of what a reader must not miss. */
+  | { list: readonly string[]; callout?: string; small?: true }
+  | { facts: readonly (readonly [term: string, value: string])[] }
+  | { code: string; isCommand?: true }
+  | { diff: PairExcerpt }
+  | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[] }
+  /** Side by side, where there is room. */
+  | { columns: readonly Blocks[] }
+  | Table
+  | Figure;
+
+/** Null and false stand for nothing. */
+export type Blocks = Block | null | false | undefined | readonly Blocks[];
+
+/** A result as people read it. The terminal, the page and the files of tables and figures all render this. */
+export interface Document {
+  /** The command that made it. */
+  kind: string;
+  title: string;
+  subtitle: string;
+  /** Marks each table and figure that does not say otherwise. */
+  synthetic?: boolean;
+  /** A terminal shows the sections that are `brief`, which come first. */
+  sections: { title: string; blocks: Blocks; brief?: true }[];
+}
+
+/** The blocks that have something to show. */
+export function blocksIn(blocks: Blocks): Block[] {
+  if (!blocks) return [];
+  if (isList(blocks)) return blocks.flatMap(blocksIn);
+  return ("list" in blocks && blocks.list.length === 0) || ("entries" in blocks && blocks.entries.length === 0)
+    ? []
+    : [blocks];
+}
+
+const isList = (blocks: Blocks): blocks is readonly Blocks[] => Array.isArray(blocks);
+
+export interface PageOptions {
+  /** The words of the command that gives this result, for the page to show. */
+  command?: readonly string[];
+}
+
+export function commandBlocks({ command }: PageOptions, intro = "This command made the page:"): Blocks {
+  return command && [{ paragraph: intro }, { code: shellCommand(command), isCommand: true }];
+}

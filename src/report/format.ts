@@ -1,0 +1,125 @@
+import { basename, isAbsolute } from "node:path";
+import type { MetricName } from "../metrics/metric-names.js";
+import type { Spread } from "../metrics/statistics.js";
+import type { Interval } from "../records/estimates.js";
+import type { Encoding } from "../records/excerpt.js";
+import type { SetFacts } from "../records/judgement.js";
+import type { Calibration } from "../records/tuning.js";
+import { printable } from "../support/text.js";
+
+export const METRIC_LABELS: Record<MetricName, string> = {
+  accuracy: "accuracy",
+  balancedAccuracy: "balanced accuracy",
+  precision: "precision",
+  recall: "recall",
+  falsePositiveRate: "false-positive rate",
+  f1: "F1",
+  mcc: "MCC",
+  rocAuc: "ROC-AUC",
+  averagePrecision: "average precision",
+  brier: "Brier",
+  brierSkill: "Brier skill",
+  ece: "ECE",
+  eceTopLabel: "ECE, top label",
+  vdScore: "VD-S",
+  vdScoreOfficial: "VD-S, official",
+  pairCorrect: "pairs correct",
+  pairCorrectMinusReversed: "pairs correct − reversed",
+  pairRanking: "pair ranking",
+};
+
+/** A dash stands for an undefined value. */
+export function formatMetric(value: number | null | undefined, digits = 3): string {
+  return value === null || value === undefined ? "–" : value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
+}
+
+export function formatSpread({ mean, sd }: Spread): string {
+  return sd === null ? formatMetric(mean) : `${formatMetric(mean)} ± ${formatMetric(sd)}`;
+}
+
+export function formatInterval(interval: Interval | null | undefined): string {
+  return interval ? `${formatMetric(interval[0])} to ${formatMetric(interval[1])}` : "–";
+}
+
+/** A value, with its interval where it has one. */
+export interface Estimated {
+  estimate: number;
+  interval?: Interval;
+}
+
+export function formatEstimate(value: Estimated | null): string {
+  return `${formatMetric(value?.estimate)}${value?.interval ? ` (${formatInterval(value.interval)})` : ""}`;
+}
+
+/** Three digits of a threshold, which may be tiny where few rows are vulnerable. */
+export function formatThreshold(threshold: number | null): string {
+  return String(Number(threshold?.toPrecision(3)));
+}
+
+export function formatP(p: number): string {
+  return p < 0.001 ? "<0.001" : p.toFixed(3);
+}
+
+export function formatShare(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** Such as `1,204 rows` or `1 row`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Such as `a, b and c`, without repeats. */
+export function listOf(items: readonly string[], type: "conjunction" | "disjunction" = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(new Set(items));
+}
+
+export function formatCalibration({ method, temperature, bias }: Calibration): string {
+  const scale = `temperature ${formatMetric(temperature)}`;
+  return method === "platt" ? `Platt scaling (${scale}, bias ${formatMetric(bias)})` : scale;
+}
+
+export function describeRows({ rows, vulnerable, pairs }: SetFacts): string {
+  const paired = pairs > 0 ? `, ${counted(pairs, "pair")}` : "";
+  return `${counted(rows, "row")}, ${vulnerable.toLocaleString("en")} vulnerable${paired}`;
+}
+
+export function describeResampling({ resamples, units, unit }: SetFacts): string {
+  return `95% intervals from ${counted(resamples, "resample")} of ${counted(units, unit)}`;
+}
+
+/** A duration in its two largest units, such as `3 h 20 min`. */
+export function formatDuration(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole < 172_800) return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+  return `${Math.floor(whole / 86_400)} d ${Math.floor((whole % 86_400) / 3600)} h`;
+}
+
+/** A word that a POSIX shell passes on as it is. Bash and zsh decode the escapes of control characters in `$'…'`. */
+function shellWord(word: string): string {
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
+}
+
+export function shellCommand(words: readonly string[]): string {
+  return words.map(shellWord).join(" ");
+}
+
+/** A folder is known by its last name, and a hub id in full. */
+export function tokenizerLabel(name: string): string {
+  return isAbsolute(name) || name.startsWith(".") ? basename(name) : name;
+}
+
+/** Such as ` with compact text and the prefix`. Empty for the paper's input. */
+function formOf({ text, prefix }: Encoding): string {
+  const changes = [text === "compact" && "compact text", prefix === "encoder-only" && "the prefix"].filter(Boolean);
+  return changes.length > 0 ? ` with ${changes.join(" and ")}` : "";
+}
+
+/** What follows a tokenizer's name, such as `at 512 tokens` or `in windows of 128 tokens with compact text`. */
+export function describeInput(encoding: Encoding): string {
+  return `${encoding.reading === "windows" ? "in windows of" : "at"} ${encoding.maxLength} tokens${formOf(encoding)}`;
+}

@@ -1,0 +1,110 @@
+import type { PairExcerpt } from "../../records/excerpt.js";
+import { groupBy } from "../../support/group-by.js";
+import { counted, describeInput, tokenizerLabel } from "../format.js";
+import { type DiffLine, diffLines, HALVES, type Half } from "./diff-lines.js";
+import { type Content, type Html, html } from "./markup.js";
+
+type Stop = PairExcerpt["stops"][number];
+
+/** A reader's first unread character of one half, as a column of the line that holds it. */
+interface Cut {
+  stop: Stop;
+  half: Half;
+  column: number;
+}
+
+/** Unchanged lines are shown this near to a change, a cut or the start. */
+const CONTEXT = 5;
+const SHORTEST_FOLD = 10;
+const SIGNS = { same: " ", removed: "−", added: "+" };
+
+function cutsIn({ places }: DiffLine, stops: readonly Stop[]): Cut[] {
+  return stops.flatMap((stop) =>
+    HALVES.flatMap((half) => {
+      const [offset, place] = [stop[half], places[half]];
+      const inside = offset !== null && place && offset >= place.start && offset < place.end;
+      return inside ? [{ stop, half, column: offset - place.start }] : [];
+    }),
+  );
+}
+
+function isUnread({ places }: DiffLine, stops: readonly Stop[]): boolean {
+  const pastStop = (stop: Stop) =>
+    HALVES.every((half) => !places[half] || places[half].start >= (stop[half] ?? Infinity));
+  return stops.length > 0 && stops.every(pastStop);
+}
+
+function readerName(stops: readonly Stop[]): string {
+  const byInput = [...groupBy(stops, describeInput)];
+  const names = (alike: Stop[]) => alike.map(({ tokenizer }) => tokenizerLabel(tokenizer)).join(", ");
+  return byInput.map(([input, alike]) => `${names(alike)} ${input}`).join("; ");
+}
+
+function banners(line: DiffLine, cuts: readonly Cut[]): Html[] {
+  const byStop = [...groupBy(cuts, ({ stop }) => stop).values()];
+  const halvesOf = (own: Cut[]) => {
+    const [first, second] = own.toSorted((a, b) => a.column - b.column);
+    if (!second) return `the ${first.half} half`;
+    const apart = line.kind !== "gap" && first.column < second.column;
+    return apart ? `the ${first.half} half, then of the other,` : "both halves";
+  };
+  const where = line.kind === "gap" ? "in the text left out above" : "at the mark above";
+  return [...groupBy(byStop, halvesOf)].map(
+    ([halves, alike]) =>
+      html`<div class="stop">Reading of ${halves} stops ${where}: ${readerName(alike.map(([{ stop }]) => stop))}</div>`,
+  );
+}
+
+function codeHtml({ kind, text, changed = [0, 0] }: DiffLine, cuts: readonly Cut[]): Content {
+  const shown = text.replace(/\r$/, kind === "same" ? " " : "␍");
+  const columns = cuts.map(({ column }) => column);
+  const bounds = [...new Set([0, ...changed, ...columns])].sort((a, b) => a - b);
+  return bounds.map((start, i) => {
+    const piece = shown.slice(start, bounds[i + 1]);
+    const differs = start >= changed[0] && start < changed[1];
+    return [columns.includes(start) && html`<i class="cut"></i>`, differs ? html`<mark>${piece}</mark>` : piece];
+  });
+}
+
+function lineHtml(line: DiffLine, stops: readonly Stop[]): Content {
+  const { kind, places } = line;
+  const cuts = cutsIn(line, stops);
+  if (kind === "gap") return [html`<div class="gap">text left out</div>`, banners(line, cuts)];
+  const gutter = `${HALVES.map((half) => String(places[half]?.line ?? "").padStart(4)).join(" ")} ${SIGNS[kind]}`;
+  const classes = isUnread(line, stops) ? `${kind} unread` : kind;
+  return [
+    html`<code class="${classes}" data-gutter="${gutter}"><span>${codeHtml(line, cuts)}</span></code>`,
+    banners(line, cuts),
+  ];
+}
+
+/** Splits the lines into stretches that are all near something of note, or all far from it. */
+function stretchesOf(lines: readonly DiffLine[], stops: readonly Stop[]) {
+  const notable = lines.map((line, i) => i === 0 || line.kind !== "same" || cutsIn(line, stops).length > 0);
+  const stretches: { near: boolean; lines: DiffLine[] }[] = [];
+  lines.forEach((line, i) => {
+    const near = notable.slice(Math.max(0, i - CONTEXT), i + CONTEXT + 1).includes(true);
+    if (stretches.at(-1)?.near !== near) stretches.push({ near, lines: [] });
+    stretches[stretches.length - 1].lines.push(line);
+  });
+  return stretches;
+}
+
+/** A pair as a diff from its vulnerable half to its fix, with the place where each reader stops. */
+export function diffHtml(pair: PairExcerpt): Html {
+  const { stops, allChanges } = pair;
+  const body = stretchesOf(diffLines(pair), stops).map(({ near, lines }) =>
+    near || lines.length < SHORTEST_FOLD
+      ? lines.map((line) => lineHtml(line, stops))
+      : html`<div class="gap">${counted(lines.length, "unchanged line")}</div>`,
+  );
+  const whole = stops.filter((stop) => HALVES.every((half) => stop[half] === null));
+  const notes = [
+    "Lines marked − are only in the vulnerable half, and lines marked + only in the fix.",
+    whole.length > 0 && ` Both halves are read whole by ${readerName(whole)}.`,
+    stops.some(({ text }) => text === "compact") &&
+      " The code is shown as it was written: compact text has none of its comments or layout.",
+    !allChanges && " There are more changes than are shown.",
+  ];
+  return html`<div class="diff">${body}</div><p class="small-print">${notes}</p>`;
+}

@@ -1,0 +1,199 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
+import type { Verdict } from "../../records/judgement.js";
+import { sentences } from "../../support/text.js";
+import { version } from "../../support/version.js";
+import type { Figure } from "../charts/figure.js";
+import type { Block, Blocks, Document } from "../document.js";
+import { blocksIn } from "../document.js";
+import type { Captioned, Cell, Heading, Table } from "../table.js";
+import { diffHtml } from "./diff-html.js";
+import type { Content } from "./markup.js";
+import { Html, html } from "./markup.js";
+import { FIGURE_WIDTH, renderSvg } from "./svg.js";
+import type { FileFormat } from "./table-files.js";
+import { PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
+
+/** How each of our pages starts. */
+export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="vulnassay">';
+
+/** A searchable table with more rows is left out of print. */
+const LONG = 45;
+/** A longer name, such as a model's path, may wrap. */
+const LONG_WORD = 32;
+
+/** What a page has shown so far. */
+interface Shown extends Pick<Document, "synthetic"> {
+  /** Its figures, tables and paragraphs as files, by their paths. */
+  files: Map<string, string>;
+  tables: string[];
+  figures: string[];
+}
+
+function dataUrl(type: string, text: string): string {
+  return `data:${type};charset=utf-8;base64,${Buffer.from(text).toString("base64")}`;
+}
+
+/** Each file lies in its link, so a page that is sent alone still has it. */
+function downloads<Item>(item: Item, path: string, formats: readonly FileFormat<Item>[], { files }: Shown): Html {
+  const links = formats.map(({ label, extension, type, write }) => {
+    const [file, text] = [`${path}.${extension}`, write(item)];
+    files.set(file, text);
+    return html`<a download="${basename(file)}" href="${dataUrl(type, text)}">${label}</a>`;
+  });
+  return html`<span class="downloads">${links}</span>`;
+}
+
+function badge(level: Verdict["level"], label: string): Html {
+  return html`<span class="badge ${level}">${label}</span>`;
+}
+
+/** Controls that the page's script reveals. They filter the elements with `data-facets` in the enclosing browser. */
+function filterControls(noun: string, facets: readonly string[], items: readonly (readonly string[])[]): Html {
+  const menus = facets.map((name, place) => {
+    const values = sentences([...new Set(items.map((item) => item[place]))]);
+    const options = values.map((value) => html`<option value="${value}">${value}</option>`);
+    const menu = html`<select data-facet="${place}"><option value="">all</option>${options}</select>`;
+    return options.length > 1 && html`<label>${name} ${menu}</label>`;
+  });
+  return html`<div class="controls" hidden>
+    <input type="search" placeholder="Search ${noun}" aria-label="Search ${noun}">${menus}<output></output>
+  </div>`;
+}
+
+/** Two models may have one word for their files' names. */
+function numbered<T extends Captioned>(block: T, earlier: string[], { synthetic }: Shown): T & { number: number } {
+  let { name } = block;
+  for (let n = 2; earlier.includes(name); n++) name = `${block.name}-${n}`;
+  return { ...block, synthetic: block.synthetic ?? synthetic, name, number: earlier.push(name) };
+}
+
+function cellHtml({ text, values: [value], level }: Cell, { kind, header }: Heading): Html {
+  if (kind !== "number") {
+    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge(level, text) : text}</td>`;
+  }
+  return html`<td class="number" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
+}
+
+function tableHtml(block: Table, shown: Shown): Html {
+  const table = numbered(block, shown.tables, shown);
+  const { name, number, title, caption, headings, rows, filters, muted } = table;
+  const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
+  const facets = rows.map((cells) => columns.map((column) => cells[column].text));
+  const body = rows.map(
+    (cells, row) =>
+      html`<tr ${muted?.[row] && html`class="muted" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
+  );
+  const long = filters && rows.length > LONG;
+  return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}">
+    <figcaption><b>Table ${number}. ${title}.</b> ${caption} ${downloads(table, `tables/${name}`, TABLE_FORMATS, shown)}</figcaption>
+    ${filters && filterControls("rows", filters, facets)}
+    <div class="scroller" tabindex="0"><table>
+      <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
+      <tbody>${body}</tbody>
+    </table></div>
+    ${long && html`<p class="print-only">Its ${rows.length} rows are in the page itself.</p>`}
+  </figure>`;
+}
+
+const SVG = { label: "SVG", extension: "svg", type: "image/svg+xml", write: String };
+
+async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
+  const figure = numbered(block, shown.figures, shown);
+  const { name, number, title, caption } = figure;
+  const svg = await renderSvg(figure);
+  return html`<figure class="chart" id="figure-${name}">
+    <img src="${dataUrl(SVG.type, svg)}" width="${FIGURE_WIDTH}" alt="${title}">
+    <figcaption><b>Figure ${number}. ${title}.</b> ${caption} ${downloads(svg, `figures/${name}`, [SVG], shown)}</figcaption>
+  </figure>`;
+}
+
+async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entries: unknown }>, shown: Shown) {
+  const items: Html[] = [];
+  for (const { facets, title, subtitle, body } of entries) {
+    items.push(html`<details data-facets="${facets.join("\t")}">
+      <summary><span class="title">${title}</span> <span class="subtitle">${subtitle}</span></summary>${await blocksHtml(body, shown)}
+    </details>`);
+  }
+  return html`<div class="browser" id="${id}">${filterControls(
+    noun,
+    facets,
+    entries.map((entry) => entry.facets),
+  )}
+    <div class="entries">${items}</div>
+    <p class="print-only">The ${noun} can be opened in the page itself (${entries.length} in all).</p>
+  </div>`;
+}
+
+async function blockHtml(block: Block, shown: Shown): Promise<Content> {
+  if ("headline" in block) return html`<p class="headline">${block.headline}</p>`;
+  if ("heading" in block) return html`<h3>${block.heading}</h3>`;
+  if ("paragraph" in block) {
+    const { paragraph, lead, verdict, file } = block;
+    if (file)
+      return html`<p class="${file}">${paragraph} ${downloads(paragraph, `tables/${file}`, PARAGRAPH_FORMATS, shown)}</p>`;
+    return html`<p>${lead && html`<b>${lead}</b> `}${verdict && html`${badge(verdict.level, verdict.label)}. `}${paragraph}</p>`;
+  }
+  if ("list" in block) {
+    const list = html`<ul>${block.list.map((item) => html`<li>${item}</li>`)}</ul>`;
+    if (block.callout) return html`<aside class="callout"><h3>${block.callout}</h3>${list}</aside>`;
+    return block.small ? html`<div class="small-print">${list}</div>` : list;
+  }
+  if ("facts" in block)
+    return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
+  if ("code" in block) return html`<pre${block.isCommand && html` class="command"`}>${block.code}</pre>`;
+  if ("diff" in block) return diffHtml(block.diff);
+  if ("entries" in block) return entriesHtml(block, shown);
+  if ("chart" in block) return figureHtml(block, shown);
+  if ("rows" in block) return tableHtml(block, shown);
+  const columns: Content[] = [];
+  for (const column of block.columns) {
+    const parts = await blocksHtml(column, shown);
+    if (parts.length > 0) columns.push(parts.length > 1 ? html`<div>${parts}</div>` : parts);
+  }
+  return columns.length > 0 && html`<div class="columns">${columns}</div>`;
+}
+
+async function blocksHtml(blocks: Blocks, shown: Shown): Promise<Content[]> {
+  const parts: Content[] = [];
+  for (const block of blocksIn(blocks)) parts.push(await blockHtml(block, shown));
+  return parts.filter(Boolean);
+}
+
+async function asset(name: string) {
+  const text = (await readFile(new URL(`../../../assets/${name}`, import.meta.url), "utf8")).replaceAll("\r\n", "\n");
+  return { code: new Html(text), source: `'sha256-${createHash("sha256").update(text).digest("base64")}'` };
+}
+
+/** One page that needs no other file, and what it shows as files. Its policy lets it run its own script and fetch nothing. */
+export async function renderPage({ kind, title, subtitle, synthetic, sections }: Document) {
+  const shown: Shown = { files: new Map(), tables: [], figures: [], synthetic };
+  const [links, body]: Html[][] = [[], []];
+  for (const { title, blocks } of sections) {
+    const [id, parts] = [title.toLowerCase().replaceAll(" ", "-"), await blocksHtml(blocks, shown)];
+    if (parts.length === 0) continue;
+    links.push(html`<a href="#${id}">${title}</a>`);
+    body.push(html`<section id="${id}"><h2>${title}</h2>${parts}</section>`);
+  }
+  const [style, script] = await Promise.all([asset("page.css"), asset("page.js")]);
+  const policy = `default-src 'none'; img-src data:; style-src ${style.source}; script-src ${script.source}`;
+  const page = html`<head>
+      <meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="${policy}">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <link rel="icon" href="data:,">
+      <title>${title}</title>
+      <style>${style.code}</style>
+    </head>
+    <body>
+      <header>
+        <p class="kind">vulnassay ${kind}</p><h1>${title}</h1><p class="subtitle">${subtitle}</p>
+        <nav>${links}</nav>
+      </header>
+      <main>${body}</main>
+      <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>
+      <script type="module">${script.code}</script>
+    </body>`;
+  return { page: `${PAGE_START}\n${page.markup}</html>\n`, files: shown.files };
+}

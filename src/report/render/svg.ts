@@ -1,0 +1,56 @@
+import type { Config, TopLevelSpec } from "vega-lite";
+import { COLOURS, type Figure, textWidth } from "../charts/figure.js";
+
+export const FIGURE_WIDTH = 400;
+
+const CONFIG: Config = {
+  font: "Helvetica, Arial, 'Liberation Sans', sans-serif",
+  background: "white",
+  aria: false,
+  view: { stroke: null },
+  axis: {
+    labelFontSize: 11,
+    labelColor: COLOURS.ink,
+    labelOverlap: true,
+    labelSeparation: 6,
+    titleFontSize: 12,
+    titleFontWeight: "normal",
+    titleColor: COLOURS.ink,
+    titlePadding: 8,
+    gridColor: COLOURS.pale,
+    domainColor: COLOURS.mist,
+    tickColor: COLOURS.mist,
+    tickCount: 5,
+  },
+  legend: { orient: "bottom", direction: "vertical", title: null, labelFontSize: 11, labelLimit: 0, offset: 10 },
+  text: { fontSize: 12, color: COLOURS.ink },
+  title: { anchor: "end", fontSize: 10, fontWeight: "normal", color: COLOURS.grey, offset: 2 },
+};
+
+/** With no canvas to measure on, Vega would take every character as 0.8 em. */
+function itemWidth({ fontSize = 11 }: { fontSize?: number }, text: unknown): number {
+  return textWidth(String(text ?? ""), fontSize);
+}
+
+/** Vega takes most of a second to load, so only a command that draws loads it. */
+export async function renderSvg({ chart, synthetic }: Figure): Promise<string> {
+  const [vega, { compile }] = await Promise.all([import("vega"), import("vega-lite")]);
+  const { textMetrics } = vega as unknown as { textMetrics: { width: typeof itemWidth } };
+  const spec: TopLevelSpec = {
+    ...chart,
+    ...(synthetic && { title: "Synthetic data" }),
+    width: FIGURE_WIDTH,
+    padding: 6,
+    autosize: { type: "fit-x", contains: "padding" },
+    config: CONFIG,
+  };
+  const view = new vega.View(vega.parse(compile(spec).spec), { renderer: "none" });
+  const usual = textMetrics.width;
+  textMetrics.width = itemWidth;
+  try {
+    return await view.toSVG();
+  } finally {
+    textMetrics.width = usual;
+    view.finalize();
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
+import { studyFiles } from "../../records/study-record.js";
+import { folderEntries } from "../../support/claim.js";
+import { InputError } from "../../support/errors.js";
+import { atomicWrite, atomicWriteJson, checkOutputPath, readJson } from "../../support/files.js";
+import type { Document } from "../document.js";
+import { PAGE_START, renderPage } from "./html.js";
+
+/** Refuses a path that holds anything but an earlier page of ours. Call it before long work. */
+export function checkPagePath(path: string): Promise<void> {
+  return checkOutputPath(path, "page", (opening) => opening.startsWith(PAGE_START));
+}
+
+export async function writePage(path: string, document: Document): Promise<void> {
+  await checkPagePath(path);
+  await atomicWrite(path, (await renderPage(document)).page);
+}
+
+const listSchema = z.object({ formatVersion, files: z.array(z.string().regex(/^(figures|tables)\/\w[\w.-]*$/)) });
+
+/** Refuses a folder that holds anything but an earlier evaluation. Call it before long work. */
+export function checkReportFolder(folder: string): void {
+  const { reportFiles, record } = studyFiles(folder);
+  const [entry] = folderEntries(folder);
+  if (entry === undefined || (existsSync(reportFiles) && !existsSync(record))) return;
+  throw new InputError(`${folder} holds other files, such as ${entry}, and no evaluation. Choose another --out.`);
+}
+
+/**
+ * Writes `report.html`, and each of its figures and tables as files. A list says which those were the last time, so
+ * that files that the user keeps beside them stay.
+ */
+export async function writeReport(folder: string, document: Document): Promise<void> {
+  const { page, files } = await renderPage(document);
+  const list = studyFiles(folder).reportFiles;
+  const earlier = existsSync(list) ? (await readJson(list, listSchema)).files : [];
+  for (const path of earlier) if (!files.has(path)) await rm(join(folder, path), { force: true });
+  await atomicWriteJson(list, { formatVersion: FORMAT_VERSION, files: [...files.keys()] });
+  for (const [path, text] of files) await atomicWrite(join(folder, path), text);
+  await atomicWrite(studyFiles(folder).page, page);
+}

@@ -1,0 +1,116 @@
+import type { Spread } from "../metrics/statistics.js";
+import type { Interval } from "../records/estimates.js";
+import type { Verdict } from "../records/judgement.js";
+import { type Estimated, formatEstimate, formatInterval, formatMetric, formatShare, formatSpread } from "./format.js";
+
+type Value = string | number | null;
+
+export interface Cell {
+  /** As people read it. */
+  text: string;
+  /** Unrounded, one for each of its column's `fields`. The first one sorts. */
+  values: Value[];
+  level?: Verdict["level"];
+}
+
+export interface Heading {
+  header: string;
+  /** Its columns in CSV. */
+  fields: string[];
+  /** A `word` stays on one line and `prose` may wrap. */
+  kind: "word" | "prose" | "number";
+}
+
+export type Column<Row> = Heading & { cell: (row: Row) => Cell };
+
+/** What names a table or a figure. */
+export interface Captioned {
+  /** Its file's name, without the extension. */
+  name: string;
+  title: string;
+  caption: string;
+  synthetic?: boolean;
+}
+
+export interface Table extends Captioned {
+  headings: Heading[];
+  rows: Cell[][];
+  /** How many of the first columns name a row. By default one. */
+  names?: number;
+  /** The first column names a group of rows. */
+  grouped?: boolean;
+  /** The most rows that a terminal shows. */
+  briefRows?: number;
+  /** Makes it searchable on a page, with a menu for each column named here. */
+  filters?: string[];
+  /** Whether each row stands back on a page, as a quoted one does. */
+  muted?: boolean[];
+}
+
+/** Null where there are no rows. A column given as `false` is left out. */
+export function tableOf<Row>(
+  about: Omit<Table, "headings" | "rows">,
+  rows: readonly Row[],
+  given: (Column<Row> | false)[],
+): Table | null {
+  if (rows.length === 0) return null;
+  const columns = given.filter((column) => column !== false);
+  return { ...about, headings: columns, rows: rows.map((row) => columns.map(({ cell }) => cell(row))) };
+}
+
+export function fullCaption({ title, caption, synthetic }: Captioned): string {
+  return `${title}${synthetic ? " (synthetic data)" : ""}. ${caption}`.trim();
+}
+
+export function textColumn<Row>(
+  header: string,
+  get: (row: Row) => string | null,
+  kind: "word" | "prose" = "word",
+): Column<Row> {
+  return { header, fields: [header], kind, cell: (row) => ({ text: get(row) ?? "", values: [get(row)] }) };
+}
+
+export function numberColumn<Row>(
+  header: string,
+  get: (row: Row) => number | null | undefined,
+  format: (value: number) => string = formatMetric,
+): Column<Row> {
+  const cell = (value: number | null) => ({ text: value === null ? "–" : format(value), values: [value] });
+  return { header, fields: [header], kind: "number", cell: (row) => cell(get(row) ?? null) };
+}
+
+export function countColumn<Row>(header: string, get: (row: Row) => number | null | undefined): Column<Row> {
+  return numberColumn(header, get, (count) => count.toLocaleString("en", { maximumFractionDigits: 1 }));
+}
+
+export function shareColumn<Row>(header: string, get: (row: Row) => number | null | undefined): Column<Row> {
+  return numberColumn(header, get, formatShare);
+}
+
+export function spreadColumn<Row>(header: string, get: (row: Row) => Spread): Column<Row> {
+  const cell = (spread: Spread) => ({ text: formatSpread(spread), values: [spread.mean, spread.sd] });
+  return { header, fields: [header, `${header} sd`], kind: "number", cell: (row) => cell(get(row)) };
+}
+
+export function intervalColumn<Row>(header: string, get: (row: Row) => Interval | undefined): Column<Row> {
+  const cell = (interval?: Interval) => ({ text: formatInterval(interval), values: interval ?? [null, null] });
+  return { header, fields: [`${header} low`, `${header} high`], kind: "number", cell: (row) => cell(get(row)) };
+}
+
+export function estimateColumn<Row>(
+  header: string,
+  get: (row: Row) => Estimated | null | undefined,
+  format: (value: Estimated | null) => string = formatEstimate,
+): Column<Row> {
+  const cell = (value: Estimated | null) => ({
+    text: format(value),
+    values: [value?.estimate ?? null, ...(value?.interval ?? [null, null])],
+  });
+  const fields = [header, `${header} low`, `${header} high`];
+  return { header, fields, kind: "number", cell: (row) => cell(get(row) ?? null) };
+}
+
+export function verdictColumn<Row>(get: (row: Row) => Verdict): Column<Row> {
+  const cell = ({ label, level }: Verdict) => ({ text: label, values: [label], level });
+  return { header: "Verdict", fields: ["Verdict"], kind: "word", cell: (row) => cell(get(row)) };
+}

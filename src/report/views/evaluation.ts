@@ -1,0 +1,161 @@
+import { basename, join } from "node:path";
+import { KIND_WORDS } from "../../data/predictions/options.js";
+import { whichIsBetter } from "../../judge/verdict.js";
+import type { FileJudgement, RunResult } from "../../records/judgement.js";
+import type { ScoringOptions } from "../../records/scores.js";
+import type { Tuning } from "../../records/tuning.js";
+import { atomicWriteJson } from "../../support/files.js";
+import { capitalised, sentences } from "../../support/text.js";
+import { version } from "../../support/version.js";
+import type { Block, Blocks, Document, PageOptions } from "../document.js";
+import { commandBlocks } from "../document.js";
+import { counted, describeRows, formatCalibration, formatThreshold, listOf, METRIC_LABELS } from "../format.js";
+import { checkReportFolder, writePage, writeReport } from "../render/write-files.js";
+import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
+import {
+  detailBlocks,
+  figureBlocks,
+  finding,
+  reasonOf,
+  resultBlocks,
+  verdictFigure,
+  warningsOn,
+  wrongPairBlocks,
+} from "./judgement/sections.js";
+import type { ShownSet } from "./judgement/shown-set.js";
+import { judgingSentences } from "./methods.js";
+
+/** The answer for one set: one detector's verdict, which of two is better, or what the verdicts of more come to. */
+function verdictBlocks(set: ShownSet): Blocks {
+  const { detectors } = set;
+  const [{ verdict }] = detectors;
+  if (detectors.length === 1) return [{ headline: `${verdict.label}.` }, { paragraph: verdict.reason }];
+  const better = detectors.length === 2 && whichIsBetter(set);
+  return [
+    better
+      ? [{ headline: `${better.label}.` }, { paragraph: better.reason }]
+      : { headline: `${capitalised(finding(detectors, "detector"))}.` },
+    detectors.map((result) => reasonOf(result)),
+  ];
+}
+
+/** The sections that `evaluate`, `compare` and `train` share. */
+export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Document["sections"] {
+  const [main, ...others] = sets;
+  const heading = (set: ShownSet) => sets.length > 1 && { heading: `On ${set.name}` };
+  const warnings = sets.flatMap((set) =>
+    warningsOn(set).map((text) => (sets.length > 1 ? `${set.name}: ${text}` : text)),
+  );
+  const elsewhere = others.map((set) =>
+    set.detectors.length > 1
+      ? { paragraph: `On ${set.name}, ${finding(set.detectors, "detector")}.` }
+      : reasonOf(set.detectors[0], `On ${set.name}:`),
+  );
+  const lead = [verdictBlocks(main), others.length > 0 && { paragraph: `That is on ${main.name}.` }, elsewhere];
+  const wrongPairs = sets.flatMap(({ name: set, curves, detectors }) =>
+    curves
+      .filter(({ name }) => detectors.some((detector) => detector.name === name))
+      .flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
+  );
+  return [
+    {
+      title: "Verdict",
+      brief: true,
+      blocks: { columns: [[lead, { list: warnings, callout: "Warnings" }], verdictFigure(main)] },
+    },
+    {
+      title: "Results",
+      brief: true,
+      blocks: [datasetsTable(sets), sets.map((set) => [heading(set), resultBlocks(set)])],
+    },
+    { title: "Slices", brief: true, blocks: sliceTables(main) },
+    { title: "Inputs", brief: true, blocks: inputs },
+    { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)] },
+    {
+      title: "Figures",
+      blocks: sets.map((set) => [
+        heading(set),
+        figureBlocks(
+          set,
+          set.curves.map(({ name }) => name),
+        ),
+      ]),
+    },
+    { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs) },
+  ];
+}
+
+/** Where a run's flags came from. */
+export function describeTuning(
+  { calibration, threshold, cutoff, thresholdSource }: Tuning & Pick<RunResult, "thresholdSource">,
+  scoring: ScoringOptions,
+): string {
+  const source = {
+    option: `Flagged at ${cutoff === null ? "p" : "a score"} ≥ ${threshold}, from --threshold.`,
+    validation: `Flagged at p ≥ ${formatThreshold(threshold)}, the best ${METRIC_LABELS[scoring.thresholdRule]} on validation.`,
+    file: "The flags are the detector's own.",
+    default: `Flagged at p ≥ ${threshold}, the default.`,
+  }[thresholdSource];
+  return calibration ? `p is calibrated on validation by ${formatCalibration(calibration)}. ${source}` : source;
+}
+
+function describeRun(run: RunResult, scoring: ScoringOptions): string {
+  const { predictions: origin } = run;
+  return sentences([
+    origin && `${origin.file}, ${KIND_WORDS[origin.kind]} matched by ${origin.matchedBy}.`,
+    describeTuning(run, scoring),
+    origin?.invalid && `${counted(origin.invalid, "row")} unanswered.`,
+    ...(origin?.notes ?? []),
+  ]).join(" ");
+}
+
+function inputFacts({ data, without, detectors, scoring }: FileJudgement): Block {
+  const removed = without && ` Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`;
+  const runs = detectors.flatMap(({ name, runs }) =>
+    runs.map((run, place) => {
+      const label = name === basename(run.predictions?.file ?? "") ? "Predictions" : name;
+      return [runs.length > 1 ? `${label}, run ${place + 1}` : label, describeRun(run, scoring)] as const;
+    }),
+  );
+  return { facts: [["Data", `${data.file}, ${describeRows(data)}.${removed ?? ""}`], ...runs] };
+}
+
+/** What `evaluate`, `evaluateSets` and `compare` return. */
+export type Evaluated = FileJudgement | { sets: Record<string, FileJudgement> } | { judgement: FileJudgement };
+
+export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
+  const lone = "judgement" in result ? result.judgement : result;
+  const named = Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
+  const sets = named.map(([name, judgement], place) => ({ ...judgement, name, main: place === 0, cautions: [] }));
+  const names = [...new Set(sets.flatMap(({ detectors }) => detectors.map(({ name }) => name)))];
+  const methods = [...judgingSentences(sets), `We judged the predictions with vulnassay ${version}.`];
+  const reproduce = [
+    commandBlocks(options),
+    { heading: "Methods" },
+    { paragraph: methods.join(" "), file: "methods" },
+    {
+      facts: [
+        ...sets.map(({ name, data }) => [`SHA-256 of ${name}`, data.sha256] as const),
+        ["Seed of the resampling", `${sets[0].data.seed}`] as const,
+      ],
+    },
+  ];
+  return {
+    kind: "judgement" in result ? "compare" : "evaluate",
+    title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
+    subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
+    sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
+  };
+}
+
+/** Writes an evaluation or a comparison as one self-contained page. It replaces no file but an earlier page. */
+export function writeEvaluationPage(path: string, result: Evaluated, options?: PageOptions): Promise<void> {
+  return writePage(path, evaluationDocument(result, options));
+}
+
+/** Writes the page, its figures and tables, and `evaluation.json`, into a new folder or one that holds an earlier evaluation. */
+export async function writeEvaluation(folder: string, result: Evaluated, options?: PageOptions): Promise<void> {
+  checkReportFolder(folder);
+  await writeReport(folder, evaluationDocument(result, options));
+  await atomicWriteJson(join(folder, "evaluation.json"), { ...result, judgement: undefined });
+}

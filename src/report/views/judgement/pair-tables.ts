@@ -1,0 +1,137 @@
+import { ALPHA } from "../../../judge/resample.js";
+import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/estimates.js";
+import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/estimates.js";
+import type { Judgement, MeanPairs } from "../../../records/judgement.js";
+import { sentences } from "../../../support/text.js";
+import type { Labelled } from "../../charts/row-charts.js";
+import type { Estimated } from "../../format.js";
+import { counted, formatMetric, formatP, formatShare, listOf } from "../../format.js";
+import type { Captioned, Column, Table } from "../../table.js";
+import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, textColumn } from "../../table.js";
+import type { Line, ShownSet } from "./shown-set.js";
+import { decisive, detectorTable, judgedLines, onDecisive, subjectsOf } from "./shown-set.js";
+
+const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
+
+const GROUP_LABELS: Record<PairGroup, string> = {
+  all: "All pairs",
+  fixShorter: "Fix shorter",
+  balanced: "Length-balanced",
+};
+
+export const KIND_LABELS: Record<LeadKind, string> = { atThreshold: "at the threshold", byScore: "by score" };
+
+const DEFINITIONS: Record<LeadKind, string> = {
+  atThreshold: "Pairs correct minus pairs reversed",
+  byScore: "Pairs whose vulnerable half scores higher minus those where it scores lower",
+};
+
+export function pairColumns<Row>(get: (row: Row) => MeanPairs | null): Column<Row>[] {
+  return Object.entries(OUTCOME_HEADERS).map(([outcome, header]) =>
+    shareColumn(header, (row) => {
+      const pairs = get(row);
+      return pairs && pairs[outcome as keyof typeof OUTCOME_HEADERS] / pairs.count;
+    }),
+  );
+}
+
+export function pairsTable(set: ShownSet): Table | null {
+  const { pairs, shorterIsVulnerable: shorter } = set.data;
+  if (pairs === 0) return null;
+  const lines = judgedLines(set);
+  const seeded = lines.some(({ runs }) => runs.length > 1);
+  const caption = sentences([
+    `Of ${counted(pairs, "pair")}, one is correct (P-C) when only its vulnerable half is flagged, and reversed (P-R) when only its fix is.`,
+    `P-V has both flagged, and P-B neither. The sign test asks whether P-C and P-R differ${seeded ? ", and counts the runs where p < 0.05" : ""}.`,
+    "Ranking is the share of pairs whose vulnerable half scores higher.",
+    shorter &&
+      `The rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right (ranking ${formatMetric(shorter.pairRanking)}).`,
+  ]);
+  const signTests = ({ pairs }: Line) =>
+    `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;
+  return detectorTable<Line>(
+    set,
+    { name: "pairs", title: `Pair outcomes on ${set.name}`, caption: caption.join(" ") },
+    lines,
+    [
+      ...pairColumns<Line>((line) => line.pairs),
+      lines.some((line) => line.unansweredPairs > 0) && countColumn("Unanswered pairs", (line) => line.unansweredPairs),
+      seeded
+        ? textColumn("Sign test", signTests)
+        : numberColumn("Sign test p", (line) => line.pairs?.signTestP[0], formatP),
+      spreadColumn("Ranking", ({ metrics, sd }) => ({ mean: metrics.pairRanking, sd: sd.pairRanking })),
+    ],
+  );
+}
+
+/** In percent of the pairs, with the interval where there is one. */
+function formatLead(lead: Estimated | null): string {
+  if (!lead) return "–";
+  const percent = (share: number) => formatMetric(100 * share, 1);
+  return `${percent(lead.estimate)}${lead.interval ? ` (${lead.interval.map(percent).join(" to ")})` : ""}`;
+}
+
+/** How many pairs each figure rests on, or why it is missing. */
+function describeGroups({ all, fixShorter, balanced }: PairLeads): string {
+  const matched = balanced.atThreshold
+    ? `, and the balanced figure rests on ${balanced.pairs.toLocaleString("en")}`
+    : "";
+  const reasons = new Set([fixShorter, balanced].flatMap(({ atThreshold, reason }) => (atThreshold ? [] : reason)));
+  const missing = reasons.size > 0 ? ` A dash means that ${[...reasons].join(", or that ")}.` : "";
+  return `The fix is shorter in ${fixShorter.pairs.toLocaleString("en")} of ${counted(all.pairs, "pair")}${matched}.${missing}`;
+}
+
+/** A line with its leads, or with those of the length rule. */
+type LeadLine = Labelled & { leads?: PairLeads; rule?: BeyondLength["lengthRule"] };
+
+/** One table for each kind of lead, which is added to its name and title. */
+export function leadTables(set: ShownSet, about: Captioned, lines: readonly LeadLine[]): (Table | null)[] {
+  const all = lines.flatMap(({ leads }) => leads ?? []);
+  return LEAD_KINDS.filter((kind) => all.some((leads) => leads.all[kind])).map((kind) => {
+    const caption =
+      `${DEFINITIONS[kind]}, in percent of the pairs, with 95% intervals. ${about.caption} Length-balanced gives longer and ` +
+      "shorter fixes of like size equal weight, so length alone scores about 0. Its p-value is two-sided, after Holm's " +
+      `correction. ${describeGroups(all[0])}`;
+    const name = kind === "byScore" ? `${about.name}-by-score` : about.name;
+    return detectorTable<LeadLine>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, lines, [
+      ...PAIR_GROUPS.map((group) =>
+        estimateColumn<LeadLine>(
+          GROUP_LABELS[group],
+          ({ leads, rule }) => (rule ? { estimate: rule[group] } : leads?.[group][kind]),
+          formatLead,
+        ),
+      ),
+      numberColumn("p", ({ leads }) => leads?.balanced[kind]?.adjustedP, formatP),
+    ]);
+  });
+}
+
+export function beyondLengthTables(set: ShownSet): (Table | null)[] {
+  const lines = judgedLines(set).map((line) => ({ ...line, leads: decisive(line).beyondLength ?? undefined }));
+  const rule = { group: "rule", label: "shorter is vulnerable", rule: lines[0]?.leads?.lengthRule };
+  const about = {
+    name: "beyond-length",
+    title: `Beyond length ${onDecisive(set)}`,
+    caption: "The last row is the length rule.",
+  };
+  return leadTables(set, about, [...lines, rule]);
+}
+
+/** Whether any detector, or without any a baseline, knows more than length. Null on a set without pairs. */
+export function beyondLengthFinding(judgement: Judgement): string | null {
+  const [results, noun] = [subjectsOf(judgement), judgement.detectors.length > 0 ? "detector" : "baseline"];
+  const all = results.flatMap((result) => decisive(result).beyondLength ?? []);
+  if (all.length === 0) return null;
+  if (!all[0].balanced.atThreshold)
+    return "These pairs cannot show whether a detector knows more than length: too few can be balanced.";
+  const above = all.flatMap(({ aboveZero }, place) =>
+    aboveZero.length > 0
+      ? [{ name: results[place].name, kinds: listOf(aboveZero.map((kind) => KIND_LABELS[kind])) }]
+      : [],
+  );
+  if (all.length === 1)
+    return `Beyond length, the ${noun} is ${above.length > 0 ? `above zero ${above[0].kinds}` : "not clearly above zero"}.`;
+  if (above.length === 0) return `Beyond length, no ${noun} is clearly above zero.`;
+  const names = above.map(({ name, kinds }) => `${name} (${kinds})`).join("; ");
+  return `Beyond length, ${above.length} of ${all.length} ${noun}s ${above.length === 1 ? "is" : "are"} above zero: ${names}.`;
+}

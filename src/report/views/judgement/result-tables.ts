@@ -1,0 +1,247 @@
+import { metricSpreads } from "../../../judge/measure.js";
+import { directionOf } from "../../../judge/resample.js";
+import type { MetricName } from "../../../metrics/metric-names.js";
+import { METRIC_NAMES } from "../../../metrics/metric-names.js";
+import { spreadOf } from "../../../metrics/statistics.js";
+import type { Difference, Figures, Result, Slice } from "../../../records/judgement.js";
+import { capitalised, sentences } from "../../../support/text.js";
+import type { Estimated } from "../../format.js";
+import { counted, describeRows, formatMetric, formatP, listOf, METRIC_LABELS } from "../../format.js";
+import type { Captioned, Column, Table } from "../../table.js";
+import {
+  countColumn,
+  estimateColumn,
+  intervalColumn,
+  numberColumn,
+  spreadColumn,
+  tableOf,
+  textColumn,
+  verdictColumn,
+} from "../../table.js";
+import type { Line, ShownSet } from "./shown-set.js";
+import {
+  decisive,
+  detectorTable,
+  hasHardLabels,
+  hasUnseen,
+  judgedLines,
+  linesOf,
+  ofSet,
+  onDecisive,
+  subjectsOf,
+} from "./shown-set.js";
+
+function metricColumn(
+  name: MetricName,
+  figuresOf: (line: Line) => Figures = (line) => line,
+  header = METRIC_LABELS[name],
+) {
+  return spreadColumn<Line>(capitalised(header), (line) => {
+    const { metrics, sd } = figuresOf(line);
+    return { mean: metrics[name], sd: sd[name] };
+  });
+}
+
+/** The metric that a line's verdict rests on, with its interval. A constant answer has no verdict to support. */
+function estimateIn(figures: Figures, { verdict: { metric }, runs }: Line): Estimated | null {
+  const estimate = figures.metrics[metric];
+  return estimate === null || runs.length === 0 ? null : { estimate, interval: figures.intervals[metric] };
+}
+
+/** The paper's Table 1, with the verdicts. `rows` is the set's unseen rows for the table of those alone. */
+export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"): Table | null {
+  const figuresOf = rows === "unseen" ? decisive : (line: Line) => line;
+  const metric = (name: MetricName) => metricColumn(name, figuresOf);
+  const meanOnly = (name: MetricName) => {
+    const column = metric(name);
+    return {
+      ...column,
+      cell: (line: Line) => ({ ...column.cell(line), text: formatMetric(figuresOf(line).metrics[name]) }),
+    };
+  };
+  const [lines, hard, beside] = [linesOf(set), hasHardLabels(set), rows === "whole" && hasUnseen(set)];
+  const seeded = lines.some(({ runs }) => runs.length > 1);
+  const caption = sentences([
+    `${describeRows(rows === "unseen" ? (set.data.unseen ?? set.data) : set.data)}.`,
+    seeded && "Mean ± sd over runs.",
+    `The interval is of ROC-AUC${hard ? ", or of balanced accuracy for hard labels" : ""}.`,
+    beside &&
+      `"Unseen" figures and the verdicts are of the ${counted(set.data.unseen?.rows ?? 0, "row")} with no copy in the training data.`,
+    "Lower is better for Brier, ECE and VD-S. τ* is the threshold.",
+  ]);
+  const own = rows === "unseen" ? { ...set, main: false, name: `${set.name}.unseen` } : set;
+  const about = { name: "results", title: `Results on ${own.name}`, caption: caption.join(" ") };
+  return detectorTable<Line>(own, about, lines, [
+    seeded && !set.labels && countColumn("Runs", ({ runs }) => runs.length || null),
+    metric("rocAuc"),
+    hard && metricColumn("balancedAccuracy", figuresOf, "bal. acc."),
+    intervalColumn("95% interval", (line) => estimateIn(figuresOf(line), line)?.interval),
+    beside && estimateColumn("Unseen", (line) => estimateIn(decisive(line), line)),
+    verdictColumn(({ verdict }) => verdict),
+    metric("f1"),
+    metric("mcc"),
+    ...(beside
+      ? (["f1", "mcc"] as const).map((name) => metricColumn(name, decisive, `unseen ${METRIC_LABELS[name]}`))
+      : []),
+    ...(["brier", "ece", "vdScore"] as const).map(meanOnly),
+    lines.some(({ unanswered }) => unanswered > 0) && countColumn("Unanswered", ({ unanswered }) => unanswered),
+    numberColumn("τ*", ({ runs }) => spreadOf(runs.map(({ threshold }) => threshold)).mean),
+  ]);
+}
+
+/** A table with a row for each metric that any detector has. */
+function byMetric(set: ShownSet, about: Captioned, columns: (Column<MetricName> | false)[]): Table | null {
+  const defined = METRIC_NAMES.filter((name) => set.detectors.some(({ metrics }) => metrics[name] !== null));
+  return ofSet(set, tableOf(about, defined, [textColumn("Metric", (name) => METRIC_LABELS[name]), ...columns]));
+}
+
+function valueColumn(header: string, { metrics, sd }: Figures): Column<MetricName> {
+  return spreadColumn(header, (name) => ({ mean: metrics[name], sd: sd[name] }));
+}
+
+/** Every metric of a lone detector. */
+export function metricsTable(set: ShownSet): Table | null {
+  const [result] = set.detectors;
+  const raw = metricSpreads(result.runs.flatMap(({ uncalibrated }) => uncalibrated ?? []));
+  const caption = set.data.pairs > 0 ? "Pair metrics are shares of the pairs." : "";
+  return byMetric(set, { name: "metrics", title: `Metrics on ${set.name}`, caption }, [
+    valueColumn("Value", result),
+    intervalColumn("95% interval", (name) => result.intervals[name]),
+    hasUnseen(set) && valueColumn("Unseen", decisive(result)),
+    hasUnseen(set) && intervalColumn("Its interval", (name) => decisive(result).intervals[name]),
+    raw.accuracy.mean !== null && numberColumn("Raw, at 0.5", (name) => raw[name].mean),
+  ]);
+}
+
+/** For two detectors, every metric side by side. For more, each two of them in the metrics that papers quote. */
+export function differencesTable(set: ShownSet): Table | null {
+  const { detectors, differences } = set;
+  const about = { name: "differences", title: `Paired differences ${onDecisive(set)}` };
+  const deciding = differences.filter(({ decides }) => decides);
+  const of = (name: MetricName, lead = deciding[0]) =>
+    differences.find(({ a, b, metric }) => a === lead.a && b === lead.b && metric === name);
+  if (detectors.length === 2 && deciding.length > 0) {
+    const caption = "Only one metric decides the verdict: the other p-values are not corrected for being many.";
+    return byMetric(set, { ...about, caption }, [
+      ...detectors.map((result) => valueColumn(result.name, decisive(result))),
+      numberColumn("Difference", (name) => of(name)?.estimate),
+      intervalColumn("95% interval", (name) => of(name)?.interval),
+      numberColumn("p", (name) => of(name)?.p, formatP),
+    ]);
+  }
+  const caption = "A minus B, with 95% intervals. Each column of p-values is two-sided, after Holm's correction.";
+  const table = tableOf<Difference>({ ...about, caption, names: 2 }, deciding, [
+    textColumn("A", ({ a }) => a),
+    textColumn("B", ({ b }) => b),
+    textColumn("Metric", ({ metric }) => METRIC_LABELS[metric]),
+    estimateColumn("Difference", (lead) => lead),
+    numberColumn("p", ({ adjustedP }) => adjustedP, formatP),
+    textColumn("Better", (lead) => [lead.b, "neither", lead.a][directionOf(lead) + 1]),
+    ...(["f1", "mcc"] as const).flatMap((name) => [
+      estimateColumn<Difference>(METRIC_LABELS[name], (lead) => of(name, lead)),
+      numberColumn<Difference>(`p, ${METRIC_LABELS[name]}`, (lead) => of(name, lead)?.adjustedP, formatP),
+    ]),
+  ]);
+  return ofSet(set, table);
+}
+
+/** The tests behind each verdict, and each detector's lead over each baseline. */
+export function testTables(set: ShownSet): (Table | null)[] {
+  const lines = judgedLines(set);
+  const rivals = sentences(lines.map(({ verdict }) => verdict.baseline?.name));
+  const leads = ` The lead is over ${listOf(rivals, "disjunction")}, the best baseline on validation, and the last is over length in its better direction.`;
+  const caption = `95% intervals. The p-values are two-sided, after Holm's correction.${rivals.length > 0 ? leads : ""}`;
+  const leading = lines.filter(({ overBaselines }) => Object.keys(overBaselines).length > 0);
+  const overEach = {
+    name: "over-baselines",
+    title: `ROC-AUC minus each baseline's ${onDecisive(set)}`,
+    caption: "Paired 95% intervals, not corrected for being many.",
+  };
+  return [
+    detectorTable<Line>(set, { name: "verdicts", title: `Verdicts ${onDecisive(set)}`, caption }, lines, [
+      verdictColumn(({ verdict }) => verdict),
+      estimateColumn(hasHardLabels(set) ? "Estimate" : "ROC-AUC", (line) => estimateIn(decisive(line), line)),
+      numberColumn("p, chance", ({ verdict }) => verdict.chance?.adjustedP, formatP),
+      ...(rivals.length > 0 ? (["baseline", "length"] as const) : []).flatMap((rival) => {
+        const header = rival === "baseline" ? "lead" : "over length";
+        return [
+          intervalColumn<Line>(capitalised(header), ({ verdict }) => verdict[rival]?.interval),
+          numberColumn<Line>(`p, ${header}`, ({ verdict }) => verdict[rival]?.adjustedP, formatP),
+        ];
+      }),
+    ]),
+    detectorTable(
+      set,
+      overEach,
+      leading,
+      Object.keys(leading[0]?.overBaselines ?? {}).map((baseline) =>
+        estimateColumn<Line>(`Minus ${baseline}`, (line) => decisive(line).overBaselines[baseline]),
+      ),
+    ),
+  ];
+}
+
+/** Each detector on each of several sets. */
+export function datasetsTable(sets: readonly ShownSet[]): Table | null {
+  if (sets.length < 2) return null;
+  const keyOf = ({ group, label }: Line) => `${group} ${label}`;
+  const bySet = sets.map((set) => new Map(judgedLines(set).map((line) => [keyOf(line), line])));
+  const lines = [...new Map(bySet.flatMap((own) => [...own])).values()].sort((a, b) => +a.isBaseline - +b.isBaseline);
+  const caption =
+    `ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for hard labels," : ""} with its 95% interval, and the verdict.` +
+    (sets.some(hasUnseen) ? " A set with copies of training rows is judged without them." : "");
+  const columns = sets.map(({ name }, place): Column<Line> => {
+    const figure = estimateColumn<Line | undefined>(name, (line) => line && estimateIn(decisive(line), line));
+    const cell = (line: Line) => {
+      const own = bySet[place].get(keyOf(line));
+      const [{ text, values }, level] = [figure.cell(own), own?.verdict.level ?? null];
+      return { text: sentences([text, level?.replaceAll("-", " ")]).join(", "), values: [...values, level] };
+    };
+    return { header: name, kind: "word", fields: [...figure.fields, `${name} verdict`], cell };
+  });
+  const about = { name: "datasets", title: "Each detector on each test set", caption };
+  return detectorTable(sets[0], about, lines, columns);
+}
+
+/** A table of slices with more rows can be searched. */
+const SEARCHABLE = 12;
+/** How many slices a terminal shows, and how many a table of several detectors has. */
+const SLICES_SHOWN = { brief: 5, several: 20 };
+
+export function sliceTables(set: ShownSet): (Table | null)[] {
+  const results = subjectsOf(set);
+  const several = results.length > 1;
+  return Object.entries({ cwe: "CWE", project: "Project", length: "Characters" }).map(([key, header]) => {
+    const slicesOf = ({ slices }: Result): Slice[] => slices?.[key as "cwe"] ?? [];
+    const count = results.length > 0 ? slicesOf(results[0]).length : 0;
+    const shown = several ? Math.min(count, SLICES_SHOWN.several) : count;
+    const rows = Array.from({ length: count > 1 ? shown : 0 }, (_, place) =>
+      results.map((result) => ({ ...slicesOf(result)[place], detector: result.name })),
+    ).flat();
+    const about = {
+      name: `by-${key}`,
+      title: `By ${key === "cwe" ? "CWE" : key}, on ${set.name}`,
+      caption: `Slices have no intervals, and a small one says little.${shown < count ? ` The JSON has all ${count}.` : ""}`,
+      names: several ? 2 : 1,
+      briefRows: several ? 3 * results.length : SLICES_SHOWN.brief,
+      filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,
+    };
+    type Row = (typeof rows)[number];
+    const table = tableOf<Row>(about, rows, [
+      textColumn(header, ({ name }) => name),
+      several && textColumn("Detector", ({ detector }) => detector),
+      countColumn("Rows", (slice) => slice.rows),
+      countColumn("Vulnerable", ({ vulnerable }) => vulnerable),
+      ...(["recall", "falsePositiveRate", "mcc", "rocAuc"] as const).map((metric) =>
+        numberColumn<Row>(
+          metric === "falsePositiveRate" ? "FPR" : capitalised(METRIC_LABELS[metric]),
+          ({ metrics }) => metrics[metric],
+        ),
+      ),
+      hasHardLabels(set) && numberColumn("Bal. acc.", ({ metrics }) => metrics.balancedAccuracy),
+      set.data.pairs > 0 && countColumn("P-C", ({ pairs }) => pairs?.correct),
+      set.data.pairs > 0 && countColumn("P-R", ({ pairs }) => pairs?.reversed),
+    ]);
+    return ofSet(set, table);
+  });
+}

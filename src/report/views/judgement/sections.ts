@@ -1,0 +1,177 @@
+import { directionOf } from "../../../judge/resample.js";
+import { METRIC_NAMES } from "../../../metrics/metric-names.js";
+import type { Curves, Judgement, Result, Verdict } from "../../../records/judgement.js";
+import { groupBy } from "../../../support/group-by.js";
+import { capitalised, sentences } from "../../../support/text.js";
+import type { Figure } from "../../charts/figure.js";
+import { intervalChart, pairFigure } from "../../charts/row-charts.js";
+import type { Block, Blocks, Entry } from "../../document.js";
+import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
+import type { Drawn } from "./curve-figures.js";
+import { curveFigures, rocFigure } from "./curve-figures.js";
+import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
+import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
+import type { ShownSet } from "./shown-set.js";
+import { decisive, hasHardLabels, hasUnseen, judgedLines, ofSet, onDecisive, subjectsOf } from "./shown-set.js";
+
+const NAMES_LISTED = 6;
+
+/** What the best verdict among some detectors says of them all. `noun` names one of them. */
+export function finding(results: readonly Result[], noun: string): string {
+  const total = results.length;
+  const at = (level: Verdict["level"]) => results.filter(({ verdict }) => verdict.level === level);
+  const beat = ({ length: winners }: Result[], what: string) => {
+    if (total === 1) return `the ${noun} beats ${what}`;
+    const all = total === 2 ? "both" : `all ${total}`;
+    return `${winners === total ? all : `${winners} of ${total}`} ${noun}s ${winners === 1 ? "beats" : "beat"} ${what}`;
+  };
+  if (at("better-than-baselines").length > 0) return beat(at("better-than-baselines"), "the baselines");
+  if (at("better-than-chance").length > 0) return beat(at("better-than-chance"), "chance");
+  const behind = at("not-better-than-baseline");
+  if (behind.length > 0) {
+    const worse = behind.every(({ verdict }) => directionOf(verdict.baseline) < 0 || directionOf(verdict.length) < 0);
+    return `${beat(behind, "chance")}, ${worse ? "but a simple baseline does better" : "with no clear lead over a simple baseline"}`;
+  }
+  if (at("inverted").length > 0) return `no ${noun} is better than chance, and ${at("inverted").length} clearly worse`;
+  if (at("chance").length > 0) return `no ${noun} is distinguishable from chance`;
+  return at("undetermined").length > 0
+    ? "there is no verdict, since the judged rows lack a class"
+    : `every ${noun} collapsed: all functions get the same score`;
+}
+
+export function reasonOf({ name, verdict }: Result, lead = `${name}:`): Block {
+  return { lead, verdict, paragraph: verdict.reason };
+}
+
+/** Which detectors got which verdict, where they differ. */
+export function tally(results: readonly Result[]): Block[] {
+  const groups = [...groupBy(results, ({ verdict }) => verdict.level).values()];
+  const names = (group: Result[]) =>
+    group.length > NAMES_LISTED ? counted(group.length, "detector") : group.map(({ name }) => name).join(", ");
+  return groups.length > 1
+    ? groups.map((group) => ({ verdict: group[0].verdict, paragraph: `That is ${names(group)}.` }))
+    : [];
+}
+
+/** The set's own warnings, then each of its detectors', with the names of those that it is about. */
+export function warningsOn(set: ShownSet): string[] {
+  const results = subjectsOf(set);
+  const warned = results.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
+  const own = [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
+    if (results.length === 1) return warning;
+    return `${warning} (${group.length === results.length ? "all of them" : group.map(({ name }) => name).join(", ")})`;
+  });
+  return [...set.data.warnings, ...own];
+}
+
+/** The paper's Figure 2. */
+export function verdictFigure(set: ShownSet): Figure | null {
+  const lines = judgedLines(set);
+  const metric = hasHardLabels(set) ? "balancedAccuracy" : "rocAuc";
+  const estimates = lines.map((line) => {
+    const { metrics, intervals } = decisive(line);
+    return { ...line, value: metrics[metric], interval: intervals[metric], reference: line.isBaseline };
+  });
+  const chart = intervalChart(estimates, METRIC_LABELS[metric], [0.5, "chance"]);
+  const caption = `Means over runs with 95% intervals.${set.baselines.length > 0 ? " The baselines are grey." : ""}`;
+  const title = `${capitalised(METRIC_LABELS[metric])} ${onDecisive(set)}`;
+  return ofSet(set, chart && { name: metric === "rocAuc" ? "roc-auc" : "balanced-accuracy", title, caption, chart });
+}
+
+/** One detector, outside a study, gets all its metrics. */
+const isLone = ({ detectors, labels }: ShownSet) => detectors.length === 1 && !labels;
+
+function smallPrint(set: ShownSet): string[] {
+  const { data, detectors } = set;
+  const lone = isLone(set) ? detectors[0] : null;
+  const { missRate, falsePositiveRate } = lone?.atValidationBudget ?? {};
+  const within = lone?.slices?.withinLength;
+  const lacking = METRIC_NAMES.filter(
+    (name) => lone?.undefinedMetrics[name] && (data.pairs > 0 || !name.startsWith("pair")),
+  );
+  const allowed = `${counted(data.allowedFalsePositives, "false positive")}${data.allowedFalsePositives < 10 ? ": too few to tell detectors apart" : ""}`;
+  return sentences([
+    `${describeResampling(data)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
+    judgedLines(set).some(({ metrics }) => metrics.vdScore !== null) &&
+      `VD-S allows a false-positive rate of ${Number((100 * data.fprBudget).toPrecision(6))}%, here ${allowed}.`,
+    missRate !== undefined &&
+      `At the threshold that meets that budget on validation, the miss rate is ${formatMetric(missRate)} ` +
+        `and the false-positive rate ${formatMetric(falsePositiveRate, 4)}.`,
+    typeof within?.rocAuc === "number" &&
+      `Within the length bands ROC-AUC is ${formatMetric(within.rocAuc)}, and that of length alone ${formatMetric(within.lengthRocAuc)}.`,
+    ...[...groupBy(lacking, (name) => lone?.undefinedMetrics[name])].map(
+      ([reason, names]) => `Undefined, since ${reason}: ${names.map((name) => METRIC_LABELS[name]).join("; ")}.`,
+    ),
+    ...set.notes,
+  ]);
+}
+
+/** What every command shows of one set, in a terminal too. */
+export function resultBlocks(set: ShownSet): Blocks {
+  const lengthFinding = beyondLengthFinding(set);
+  const lone = isLone(set);
+  return [
+    (!lone || set.baselines.length > 0) && resultsTable(set),
+    lone && set.main && metricsTable(set),
+    !set.labels && set.detectors.length > 1 && differencesTable(set),
+    pairsTable(set),
+    lengthFinding !== null && { paragraph: lengthFinding },
+    !set.labels && beyondLengthTables(set),
+    { list: smallPrint(set), small: true },
+  ];
+}
+
+/** The tables that only the page and the files have. */
+export function detailBlocks(set: ShownSet): Blocks {
+  const lone = isLone(set);
+  return [
+    lone && set.baselines.length === 0 && resultsTable(set),
+    lone && !set.main && metricsTable(set),
+    hasUnseen(set) && resultsTable(set, "unseen"),
+    testTables(set),
+    set.labels && beyondLengthTables(set),
+  ];
+}
+
+/** A set's figures. `drawn` names the curves to draw, and the first has its probabilities drawn too. */
+export function figureBlocks(set: ShownSet, drawn: readonly string[], roc?: readonly Figure[]): Blocks {
+  const curves = drawnCurves(set, drawn);
+  const figures = [
+    pairFigure(`Pair outcomes on ${set.name}`, judgedLines(set)),
+    ...(curves.length > 0 ? [...(roc ?? [rocFigure(curves)]), ...curveFigures(curves, set.data)] : []),
+  ];
+  return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => ofSet(set, figure))] };
+}
+
+/** A baseline's curves are grey where they stand beside a detector's. */
+export function drawnCurves({ curves, detectors }: Judgement, names: readonly (string | undefined)[]): Drawn[] {
+  const isRival = (name: string) => detectors.length > 0 && !detectors.some((detector) => detector.name === name);
+  return names.flatMap((name) =>
+    curves
+      .filter((own) => own.name === name)
+      .map((own) => ({ ...own, role: isRival(own.name) ? "baseline" : undefined })),
+  );
+}
+
+export type WrongPair = Curves["wrongPairs"][number] & { detector: string; set: string; about?: string[] };
+
+export function wrongPairBlocks(pairs: readonly WrongPair[]): Blocks {
+  const entries = pairs.map(({ detector, set, about = [], excerpt, vulnerable, fixed, ...scores }): Entry => {
+    const firstDifferent = Math.ceil(-Math.log10(scores.fixedProbability - scores.vulnerableProbability));
+    const format = (score: number) => formatMetric(score, Math.min(Math.max(3, firstDifferent + 1), 9));
+    return {
+      facets: [detector, set],
+      title: `${detector}: vulnerable ${format(scores.vulnerableProbability)}, fix ${format(scores.fixedProbability)}`,
+      subtitle: [`${set} rows ${vulnerable} and ${fixed}`, ...about].join(" · "),
+      body: excerpt
+        ? { diff: excerpt }
+        : { paragraph: "This pair's text is not stored. Running the study's command again stores it." },
+    };
+  });
+  const paragraph =
+    "For each detector, the pairs whose fix most outscores its vulnerable half, with the probability that it gave " +
+    "each. Where the two are nearly equal, it hardly tells the halves apart. Rows count from 0.";
+  return (
+    pairs.length > 0 && [{ paragraph }, { entries, id: "wrong-pair-list", noun: "pairs", facets: ["Detector", "Set"] }]
+  );
+}

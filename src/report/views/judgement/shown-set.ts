@@ -1,0 +1,96 @@
+import type { Figures, Judgement, Result } from "../../../records/judgement.js";
+import { sentences, slug } from "../../../support/text.js";
+import type { Labelled } from "../../charts/row-charts.js";
+import type { Captioned, Column, Table } from "../../table.js";
+import { tableOf, textColumn } from "../../table.js";
+
+/** A judgement, with how a document names it and its detectors. */
+export interface ShownSet extends Judgement {
+  /** Such as `test`. The files of any set but the `main` one have it in their names. */
+  name: string;
+  main: boolean;
+  /** What every table and figure must carry, since they leave the page. */
+  cautions: string[];
+  synthetic?: boolean;
+  /** For a study: each detector's model and recipe, and the further rows that repeat its runs. */
+  labels?: (Required<Labelled> & { name: string })[];
+}
+
+/** One line of a table or a chart. */
+export type Line = Result & Labelled & { isBaseline: boolean };
+
+export const BASELINES = "baselines";
+
+/** The detectors, then the baselines. The constant answers have no runs. */
+export function linesOf({ detectors, baselines, labels }: ShownSet): Line[] {
+  const named = labels ?? detectors.map(({ name }) => ({ name, label: name }));
+  return [
+    ...named.flatMap((label) =>
+      detectors.filter(({ name }) => name === label.name).map((result) => ({ ...result, ...label, isBaseline: false })),
+    ),
+    ...baselines.map((result) => ({ ...result, group: labels && BASELINES, label: result.name, isBaseline: true })),
+  ];
+}
+
+/** Without the constant answers, which have no verdict worth showing. */
+export function judgedLines(set: ShownSet): Line[] {
+  return linesOf(set).filter(({ runs }) => runs.length > 0);
+}
+
+export function fittedBaselines({ baselines }: Judgement): Result[] {
+  return baselines.filter(({ runs }) => runs.length > 0);
+}
+
+/** What a judgement is about: its detectors, or without any its baselines. */
+export function subjectsOf(judgement: Judgement): Result[] {
+  return judgement.detectors.length > 0 ? judgement.detectors : fittedBaselines(judgement);
+}
+
+export function hasHardLabels({ detectors }: Judgement): boolean {
+  return detectors.some(({ verdict }) => verdict.metric !== "rocAuc");
+}
+
+/** Whether the verdicts rest on fewer rows than the set has. */
+export function hasUnseen({ data }: Judgement): boolean {
+  return Boolean(data.copies && data.unseen);
+}
+
+/** A result's figures on the rows that its verdict rests on. */
+export function decisive(result: Result): Figures {
+  return result.unseen ?? result;
+}
+
+/** Names a table or figure for its set. */
+export function ofSet<Item extends Captioned>(set: ShownSet, item: Item | null): Item | null {
+  const { name, main, cautions, synthetic } = set;
+  return (
+    item && {
+      ...item,
+      synthetic,
+      name: main ? item.name : `${item.name}.${slug(name, 100)}`,
+      caption: sentences([item.caption, ...cautions]).join(" "),
+    }
+  );
+}
+
+/** A table with a line for each detector, which its first columns name. */
+export function detectorTable<Row extends Labelled>(
+  set: ShownSet,
+  about: Captioned,
+  rows: readonly Row[],
+  columns: (Column<Row> | false)[],
+): Table | null {
+  const label = (header: string) => textColumn<Row>(header, (row) => row.label);
+  const names = set.labels
+    ? [textColumn<Row>("Model", ({ group }) => group ?? null), label("Strategy")]
+    : [label("Detector")];
+  return ofSet(
+    set,
+    tableOf({ ...about, names: names.length, grouped: names.length > 1 }, rows, [...names, ...columns]),
+  );
+}
+
+/** Such as `on test`, or `on the unseen rows of test` for what rests on those. */
+export function onDecisive(set: ShownSet): string {
+  return hasUnseen(set) ? `on the unseen rows of ${set.name}` : `on ${set.name}`;
+}

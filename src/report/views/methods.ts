@@ -1,0 +1,167 @@
+import type { FineTuning } from "../../detectors/network/grid.js";
+import { fineTunings } from "../../detectors/network/grid.js";
+import type { RunRecord } from "../../records/run-record.js";
+import type { RunSettings } from "../../records/run-settings.js";
+import { remediesIn, type StrategyName } from "../../records/run-settings.js";
+import { isExtraSet } from "../../records/study-record.js";
+import type { Summary } from "../../records/summary.js";
+import type { MaybeText } from "../../support/text.js";
+import { sentences } from "../../support/text.js";
+import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
+import type { ShownSet } from "./judgement/shown-set.js";
+import { decisive, fittedBaselines, hasHardLabels } from "./judgement/shown-set.js";
+import { formatSetting } from "./study/grid.js";
+
+const STRATEGIES: Record<StrategyName, string> = {
+  baseline: "plain cross-entropy",
+  "class-weights": "inverse-frequency class weights",
+  undersample: "undersampling to 3:1",
+  oversample: "oversampling to 3:1",
+  focal: "focal loss (γ = 2)",
+  gce: "generalised cross-entropy (q = 0.7)",
+};
+
+function dataSentence({ data: { name, synthetic, note, inputs } }: Summary): string {
+  const sizes = Object.entries(inputs).map(([set, { rows, vulnerable, paired }]) => {
+    const size = paired
+      ? counted(rows / 2, "pair")
+      : `${counted(rows, "function")}, ${vulnerable.toLocaleString("en")} vulnerable`;
+    return `${set} (${size})`;
+  });
+  const others = sizes.some(isExtraSet)
+    ? ` We also scored ${listOf(sizes.filter(isExtraSet))}, with no further training or tuning.`
+    : "";
+  const own = listOf(sizes.filter((size) => !isExtraSet(size)));
+  return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${note ? ` ${note}` : ""}${others}`;
+}
+
+/** Several settings vary, and no run differs from its model's first in more than one. */
+function variesOneFactor(grid: readonly FineTuning[]): boolean {
+  const changes = grid.map((cell) => {
+    const first = grid.find(({ model }) => model === cell.model) ?? cell;
+    const ignored = cell.reading === first.reading ? ["seed"] : ["seed", "trainWindows"];
+    return (Object.keys(cell) as (keyof FineTuning)[]).filter(
+      (setting) => cell[setting] !== first[setting] && !ignored.includes(setting),
+    );
+  });
+  return changes.every(({ length }) => length <= 1) && new Set(changes.flat()).size > 1;
+}
+
+function trainingSentences(summary: Summary): string[] {
+  const grid = fineTunings(summary.runs.map(({ settings }) => settings));
+  if (grid.length === 0) return [];
+  const values = (setting: keyof RunSettings, type: "conjunction" | "disjunction" = "disjunction") =>
+    listOf(
+      grid.map((cell) => formatSetting(setting, cell[setting])),
+      type,
+    );
+  const some = (holds: (cell: FineTuning) => boolean, what: string) => {
+    if (!grid.some(holds)) return [];
+    return [`${grid.every(holds) ? "Every run" : "Some runs"} ${what}.`];
+  };
+  const windowed = grid.filter(({ reading }) => reading === "windows");
+  const trainWindows = listOf(
+    windowed.map((cell) => `${cell.trainWindows}`),
+    "disjunction",
+  );
+  const remedied = grid.some((cell) => remediesIn(cell).length > 0);
+  const warmUp = grid.some(({ warmupSteps }) => warmupSteps > 0)
+    ? `${values("warmupSteps")} warm-up steps`
+    : "no warm-up";
+  const { runs, distinct, done, failed, pending } = summary.plan;
+  const progress = done < distinct ? `; ${done} finished, ${failed} failed and ${pending} had yet to run` : "";
+  return [
+    `We trained ${values("model", "conjunction")} to classify functions, with ${listOf(grid.map(({ strategy }) => STRATEGIES[strategy]))}.`,
+    `Training used AdamW without weight decay, a learning rate of ${values("lr")} with linear decay and ${warmUp}, ` +
+      `gradients clipped to norm 1, batches of ${values("batchSize")}, inputs ${windowed.length > 0 ? "of at most" : "cut to"} ${values("maxLength")} tokens, ` +
+      `${values("epochs")} ${values("epochs") === "1" ? "epoch" : "epochs"} and ${values("precision")} precision, ` +
+      `with ${grid.every(({ seed }) => seed === grid[0].seed) ? "seed" : "seeds"} ${values("seed", "conjunction")}.`,
+    ...some(({ model }) => model === "tiny", "started from random weights"),
+    ...some(
+      ({ reading }) => reading === "windows",
+      "read each function whole, in windows that overlap by a quarter, and pooled their margins by log-mean-exp, " +
+        `training on at most ${trainWindows} of a function's windows in a step` +
+        (windowed.length < grid.length ? "; the others read only its start" : ""),
+    ),
+    ...some(({ text }) => text === "compact", "read the code without comments and with whitespace collapsed"),
+    ...some(({ prefix }) => prefix === "encoder-only", "began each input with UniXcoder's <encoder-only> prefix"),
+    ...some(
+      ({ objective }) => objective === "pairwise",
+      "kept each pair in one batch and added a ranking loss, the mean softplus of the fix's margin minus the " +
+        "vulnerable function's",
+    ),
+    ...some(({ keepEpoch }) => keepEpoch === "best-f1", "kept the epoch with the best validation F1"),
+    ...some(
+      ({ commitContext }) => commitContext,
+      "also read the fix's commit message, which does not exist at detection time",
+    ),
+    `The grid has ${counted(runs, "run")}${distinct < runs ? `, ${distinct} of them distinct` : ""}${progress}.`,
+    ...(variesOneFactor(grid) ? ["It varies one factor at a time, from the first value of each."] : []),
+    ...(distinct < runs ? ["Runs that are provably the same on this training set were trained once."] : []),
+    `For each ${remedied ? "model, strategy, reading, text, prefix and objective" : "model and strategy"} we report ` +
+      "the configuration with the highest mean validation MCC, as the mean and sample standard deviation over its seeds.",
+  ];
+}
+
+/** A paragraph for a paper's methods section. */
+export function methodsText(summary: Summary, sets: readonly ShownSet[], records: readonly RunRecord[]): string {
+  const versions = records.flatMap(({ versions }) => versions.vulnassay ?? []);
+  const devices = records.filter(({ training }) => training).map(({ device }) => device);
+  const where = devices.length > 0 ? `, training on ${listOf(devices)}` : "";
+  return sentences([
+    dataSentence(summary),
+    ...trainingSentences(summary),
+    ...judgingSentences(sets),
+    summary.remedies.length > 0 &&
+      "The effect of a change of method is the paired difference between the rows with and without it, with Holm's correction.",
+    versions.length > 0 && `We ran the study with vulnassay ${listOf(versions)}${where}.`,
+  ]).join(" ");
+}
+
+const BASELINE_FEATURES: Record<string, string> = {
+  length: "function length",
+  metrics: "counts of code features",
+  tokens: "token TF-IDF with length",
+};
+
+const DETECTORS_NAMED = 6;
+
+function unseenSentence(set: ShownSet): MaybeText {
+  const { name, data, detectors } = set;
+  if (!data.copies) return data.copies === 0 && `No function of ${name} has a copy or near-copy in the training data.`;
+  const leak = `Of the ${counted(data.rows, "function")} of ${name}, ${data.copies.toLocaleString("en")} have a copy or near-copy in the data used for training`;
+  if (!data.unseen) return `${leak}, which leaves too few for a verdict.`;
+  const figures = detectors.slice(0, DETECTORS_NAMED).map((result) => {
+    const { metric } = result.verdict;
+    const [unseen, whole] = [decisive(result), result].map(({ metrics }) => formatMetric(metrics[metric]));
+    return `${result.name} has a ${METRIC_LABELS[metric]} of ${unseen} (${whole} on all)`;
+  });
+  return `${leak}, so the verdicts rest on the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
+}
+
+/** How the results were reached, for a paper's methods section. */
+export function judgingSentences(sets: readonly ShownSet[]): string[] {
+  const [{ scoring, data, detectors }] = sets;
+  const fitted = fittedBaselines(sets[0]).map(({ name }) => BASELINE_FEATURES[name] ?? name);
+  const all = [...detectors, ...fittedBaselines(sets[0])];
+  const tuned = all.filter(({ runs }) => runs.every(({ thresholdSource }) => thresholdSource === "validation"));
+  const among = scoring.thresholds === "grid" ? "0.01, 0.02, ..., 0.99" : "the validation scores";
+  const whose = tuned.length < all.length ? ` for ${listOf(tuned.map(({ name }) => name))}` : "";
+  return sentences([
+    fitted.length > 0 &&
+      `As baselines we fitted logistic regression on the training set, separately to ${listOf(fitted)}.`,
+    tuned.length > 0 &&
+      `On validation data alone, we calibrated probabilities${whose} by ${scoring.calibration === "platt" ? "Platt" : "temperature"} ` +
+        `scaling and chose the threshold among ${among} with the highest ${METRIC_LABELS[scoring.thresholdRule]}.`,
+    `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
+    `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of the test set's ${counted(data.units, data.unit)}` +
+      `${detectors.some(({ runs }) => runs.length > 1) ? " and of the seeds" : ""}.`,
+    `Verdicts test ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for hard labels," : ""} against 0.5` +
+      `${fitted.length > 0 ? ", the baseline that is best on validation and function length in its better direction" : ""}, with Holm's correction.`,
+    ...sets.map(unseenSentence),
+    sets.some((set) => set.data.pairs > 0) &&
+      "On pairs we give the share correct minus the share reversed, by flags and by scores.",
+    sets.some((set) => set.detectors.some((result) => decisive(result).beyondLength?.balanced.atThreshold)) &&
+      "To rule out length, we also average it over longer and shorter fixes, matched to a power of two in length and in change of length.",
+  ]);
+}

@@ -1,0 +1,38 @@
+import { REMEDIES } from "../../records/run-settings.js";
+import type { StudyPlan } from "../../records/study-record.js";
+import { flagName } from "../../support/text.js";
+import { counted, formatDuration } from "../format.js";
+import { bullets, paragraphs, textTable } from "../render/text.js";
+
+/** An axis that only goes past the paper, and is left at the paper's value. */
+function isUnused(axis: string, grid: StudyPlan["grid"]): boolean {
+  const name = axis === "trainWindows" ? "reading" : axis;
+  return Object.entries(REMEDIES).some(([remedy, [plain]]) => remedy === name && grid[name].join() === plain);
+}
+
+/** A dry run's plan, for a terminal. */
+export function planText({ plan, data, grid, sameStrategies, baselineNames, notes, estimate }: StudyPlan): string {
+  const files = Object.entries(data.inputs).map(([set, { file, rows, vulnerable }]) => [
+    set,
+    file,
+    String(rows),
+    String(vulnerable),
+  ]);
+  const axes = Object.entries(grid)
+    .filter(([axis]) => !isUnused(axis, grid))
+    .map(([axis, values]) => [flagName(axis), values.join(", ")]);
+  return paragraphs(
+    `${counted(plan.runs, "run")}, ${plan.distinct} of them distinct, on ${data.name}` +
+      `${data.synthetic ? " (synthetic)" : ""}. Baselines: ${baselineNames.join(", ")}.`,
+    textTable(["set", "file", "rows", "vulnerable"], files, 2),
+    plan.runs > 0 ? textTable(["axis", "values"], axes, 2) : null,
+    bullets([
+      ...notes,
+      ...sameStrategies.map((group) => `On this training set ${group.join(", ")} are the same run, and train once.`),
+    ]),
+    estimate
+      ? `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
+          `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`
+      : null,
+  );
+}

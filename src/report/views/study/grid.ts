@@ -1,0 +1,165 @@
+import { fineTunings } from "../../../detectors/network/grid.js";
+import type { EncoderSettings, RunSettings } from "../../../records/run-settings.js";
+import { recipeName, rowName } from "../../../records/run-settings.js";
+import type { BestRow, RunRow, Summary } from "../../../records/summary.js";
+import { groupBy } from "../../../support/group-by.js";
+import { type Figure, fileWord } from "../../charts/figure.js";
+import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js";
+import { lineChart } from "../../charts/xy-charts.js";
+import { formatDuration } from "../../format.js";
+import { type Column, countColumn, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../../table.js";
+import { BASELINES } from "../judgement/shown-set.js";
+import { recipeLabel } from "./remedies.js";
+
+function stripOf(runs: readonly RunRow[]): Strip {
+  const [{ settings, role }] = runs;
+  const points = runs.flatMap(({ test, chosen }): Strip["points"] => {
+    const series = role === "baseline" ? "baselines" : chosen ? "chosen runs" : "other runs";
+    return typeof test?.mcc === "number" ? [{ value: test.mcc, series }] : [];
+  });
+  if (role === "baseline") return { group: BASELINES, label: settings.model, points };
+  return {
+    group: settings.model,
+    label: recipeLabel(
+      settings,
+      runs.every(({ repeat }) => repeat),
+    ),
+    points,
+  };
+}
+
+/** The paper's Figure 3. */
+export function mccFigure({ runs, best }: Summary): Figure | null {
+  const byRow = groupBy(runs, ({ settings }) => rowName(settings));
+  const strips = [...byRow.values()].map(stripOf).filter(({ points }) => points.length > 0);
+  if (best.length === 0 || strips.length === 0) return null;
+  return {
+    name: "mcc",
+    title: "Test MCC over all configurations and seeds",
+    caption: "Each point is a finished run. A row with eight or more has a box over its quartiles and median.",
+    chart: stripChart(strips, "Test MCC"),
+  };
+}
+
+export function effectFigures({ effects }: Summary): Figure[] {
+  return [...groupBy(effects, ({ setting }) => setting)].map(([setting, values]) => {
+    const label = (SETTING_LABELS[setting] ?? setting).toLowerCase();
+    const rows = values.map(({ model, value, validMcc, testMcc }) => ({
+      group: model,
+      label: formatSetting(setting, value),
+      validation: validMcc,
+      test: testMcc,
+    }));
+    return {
+      name: `effect-${fileWord(label)}`,
+      title: `Effect of the ${label}`,
+      caption: "Mean ± sd of the finished runs with each value, over the same other settings and seeds.",
+      chart: spreadChart(rows, "MCC"),
+    };
+  });
+}
+
+export function lossFigures(summary: Summary): Figure[] {
+  const distinct = summary.best.filter((row) => !row.sameAs);
+  return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, rows]) => {
+    const lines = rows.flatMap((row) => {
+      const loss = summary.curves.find(({ name }) => name === row.name)?.loss;
+      return loss ? [{ name: recipeName(row.settings), x: loss.step, y: loss.loss }] : [];
+    });
+    if (lines.length === 0) return [];
+    const steps = Math.max(...lines.flatMap(({ x }) => x));
+    return {
+      name: `loss-${fileWord(model)}`,
+      title: `Training loss of ${model}`,
+      caption: "Rows differ in their loss or their rows, so compare the curves' shapes and not their heights.",
+      chart: lineChart(lines, { x: { title: "Optimizer step", domain: [0, steps] }, y: { title: "Training loss" } }),
+    };
+  });
+}
+
+export const SETTING_LABELS: Record<string, string> = {
+  strategy: "Strategy",
+  reading: "Reading",
+  text: "Text",
+  objective: "Objective",
+  prefix: "Prefix",
+  trainWindows: "Training windows",
+  lr: "Learning rate",
+  maxLength: "Input length",
+  batchSize: "Batch size",
+  epochs: "Epochs",
+  warmupSteps: "Warm-up steps",
+  keepEpoch: "Kept epoch",
+  commitContext: "Commit context",
+  seed: "Seed",
+} satisfies Partial<Record<keyof EncoderSettings, string>>;
+
+const NUMERIC_SETTINGS = ["lr", "maxLength", "batchSize", "epochs", "warmupSteps"] as const;
+type NumericSetting = (typeof NUMERIC_SETTINGS)[number] | "seed";
+
+export function formatSetting(setting: string, value: unknown): string {
+  return setting === "lr" ? Number(value).toExponential() : String(value);
+}
+
+type WithSettings = { settings: RunSettings };
+
+function settingColumn(setting: NumericSetting): Column<WithSettings> {
+  return numberColumn(
+    SETTING_LABELS[setting],
+    ({ settings }) => settings[setting],
+    (value) => formatSetting(setting, value),
+  );
+}
+
+/** False where no run reads in windows. */
+function windowsColumn(rows: readonly WithSettings[]): Column<WithSettings> | false {
+  const windows = ({ settings }: WithSettings) => (settings.reading === "windows" ? settings.trainWindows : null);
+  return rows.some(windows) && countColumn(SETTING_LABELS.trainWindows, windows);
+}
+
+export function chosenTable({ best }: Summary): Table | null {
+  const about = {
+    name: "chosen",
+    title: "The chosen configurations",
+    caption: "Seeds and configurations count the finished ones, of those planned.",
+    names: 2,
+    grouped: true,
+  };
+  const settings = NUMERIC_SETTINGS.filter((setting) => best.some((row) => row.settings[setting]));
+  return tableOf<BestRow>(
+    about,
+    best.filter(({ strategy }) => strategy),
+    [
+      textColumn("Model", ({ model }) => model),
+      textColumn("Strategy", ({ settings, sameAs }) => recipeLabel(settings, sameAs !== null)),
+      ...settings.map(settingColumn),
+      windowsColumn(best),
+      textColumn("Seeds", ({ seeds, missingSeeds }) => `${seeds.length} of ${seeds.length + missingSeeds.length}`),
+      textColumn("Configurations", ({ configurations }) => `${configurations.finished} of ${configurations.planned}`),
+      spreadColumn("Validation MCC", ({ valid }) => valid.mcc),
+    ],
+  );
+}
+
+export function runsTable({ runs }: Summary): Table | null {
+  const grid = fineTunings(runs.map(({ settings }) => settings));
+  const varied = NUMERIC_SETTINGS.filter((setting) => grid.some((cell) => cell[setting] !== grid[0][setting]));
+  const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
+  const caption = `With the settings that vary. A chosen run is behind a row of the results.${repeats}`;
+  const about = { name: "runs", title: "Every planned run", caption, filters: ["Model", "Strategy", "State"] };
+  return tableOf<RunRow>(about, runs, [
+    textColumn("Model", ({ settings, role }) => (role === "baseline" ? BASELINES : settings.model)),
+    textColumn("Strategy", ({ settings, role, repeat }) =>
+      role === "baseline" ? settings.model : recipeLabel(settings, repeat),
+    ),
+    ...[...varied, "seed" as const].map(settingColumn),
+    windowsColumn(runs),
+    textColumn("State", ({ state, chosen }) => (chosen ? "chosen" : state)),
+    numberColumn("Valid MCC", ({ valid }) => valid?.mcc),
+    numberColumn("Test MCC", ({ test }) => test?.mcc),
+    numberColumn("Test F1", ({ test }) => test?.f1),
+    numberColumn("Test ROC-AUC", ({ test }) => test?.rocAuc),
+    { ...numberColumn("Time", ({ seconds }) => seconds, formatDuration), fields: ["Seconds"] },
+    runs.some(({ cause }) => cause) && textColumn("Cause", ({ cause }) => cause, "prose"),
+  ]);
+}

@@ -1,0 +1,84 @@
+import type { RunSettings } from "../../../records/run-settings.js";
+import { REMEDIES, REMEDY_NAMES, type RemedyName, recipeName, remediesOf } from "../../../records/run-settings.js";
+import type { BestRow, RemedyChange, Summary } from "../../../records/summary.js";
+import { sentences } from "../../../support/text.js";
+import { formatP, listOf } from "../../format.js";
+import { estimateColumn, numberColumn, type Table, textColumn } from "../../table.js";
+import { KIND_LABELS, leadTables } from "../judgement/pair-tables.js";
+import type { ShownSet } from "../judgement/shown-set.js";
+import { detectorTable, onDecisive } from "../judgement/shown-set.js";
+
+const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
+  rocAuc: "ROC-AUC",
+  atThreshold: `the length-balanced figure ${KIND_LABELS.atThreshold}`,
+  byScore: `the length-balanced figure ${KIND_LABELS.byScore}`,
+};
+
+/** What each remedy changed on one set. A label such as `windows on focal` names the remedy and the row without it. */
+function remedyRows({ remedies, best }: Summary, set: string) {
+  return remedies.map(({ value, against, sets }) => {
+    const { model, settings } = best.find(({ name }) => name === against) as BestRow;
+    return { group: model, label: `${value} on ${recipeName(settings)}`, remedy: value, against, ...sets[set] };
+  });
+}
+
+/** Such as `raised ROC-AUC`. Empty where nothing clearly changed. */
+function describeChange(change: RemedyChange): string {
+  const changes = (["raised", "lowered"] as const)
+    .filter((direction) => change[direction].length > 0)
+    .map((direction) => `${direction} ${listOf(change[direction].map((figure) => FIGURE_LABELS[figure]))}`)
+    .join(", but ");
+  const mayBeLength = change.pairs && change.raised.join() === "rocAuc" && change.lowered.length === 0;
+  if (!mayBeLength) return changes;
+  return `${changes}, though ${change.pairs?.balanced.atThreshold ? "not clearly beyond length" : "these pairs cannot rule out length"}`;
+}
+
+/** Which remedies made a clear difference. */
+export function remediesFinding(summary: Summary, set: string): string {
+  const rows = remedyRows(summary, set);
+  if (rows.every(({ rocAuc }) => !rocAuc)) return "The rows lack a class, so no remedy can be judged.";
+  const clear = rows.filter(describeChange).map((row) => `${row.remedy} to ${row.against} ${describeChange(row)}`);
+  if (clear.length === 0) return "No remedy made a clear difference.";
+  const others = clear.length < rows.length ? " Nothing else made a clear difference." : "";
+  return `Adding ${clear.join("; adding ")}.${others}`;
+}
+
+const DIFFERENCE = "Each figure is the row with the remedy minus the row without, each in its chosen configuration.";
+
+/** What each remedy changed on one set: in ROC-AUC, then on pairs. */
+export function remedyTables(summary: Summary, set: ShownSet): (Table | null)[] {
+  const rows = remedyRows(summary, set.name);
+  const title = `What each remedy changed ${onDecisive(set)}`;
+  const caption = `${DIFFERENCE} The 95% intervals are paired, and the p-values two-sided, after Holm's correction.`;
+  const onPairs = rows.flatMap(({ pairs, ...row }) => (pairs ? [{ ...row, leads: pairs }] : []));
+  return [
+    detectorTable<(typeof rows)[number]>(set, { name: "remedies", title, caption }, rows, [
+      estimateColumn("ROC-AUC", ({ rocAuc }) => rocAuc),
+      numberColumn("p", ({ rocAuc }) => rocAuc?.adjustedP, formatP),
+      textColumn("Clear change", (row) => describeChange(row) || "none", "prose"),
+    ]),
+    ...leadTables(set, { name: "remedies-pairs", title, caption: DIFFERENCE }, onPairs),
+  ];
+}
+
+/** What a run with each remedy does. */
+const MEANINGS: Record<RemedyName, string> = {
+  reading: "reads the whole function in overlapping windows",
+  text: "drops comments and collapses whitespace",
+  objective: "also learns to rank each vulnerable function above its fix",
+  prefix: "starts each input with <encoder-only>",
+};
+
+/** A row's name without its model. A dagger marks a row that repeats another's runs. */
+export function recipeLabel(settings: RunSettings, repeats: boolean): string {
+  return `${recipeName(settings)}${repeats ? " †" : ""}`;
+}
+
+/** For the end of a caption: what the marks in the rows' names mean. */
+export function keyNote(rows: readonly Pick<BestRow, "settings" | "sameAs">[]): string {
+  const used = REMEDY_NAMES.filter((name) => rows.some(({ settings }) => remediesOf(settings).includes(name)));
+  return sentences([
+    used.length > 0 && `${used.map((name) => `+${REMEDIES[name][1]} ${MEANINGS[name]}`).join("; ")}.`,
+    rows.some(({ sameAs }) => sameAs) && "† marks the very same runs as an earlier row, trained once and counted once.",
+  ]).join(" ");
+}

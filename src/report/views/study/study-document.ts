@@ -1,0 +1,298 @@
+import { fineTunings } from "../../../detectors/network/grid.js";
+import type { Audit } from "../../../records/audit.js";
+import type { Judgement } from "../../../records/judgement.js";
+import type { RunRecord } from "../../../records/run-record.js";
+import { recipeName, rowName } from "../../../records/run-settings.js";
+import type { SavedStudy, StoredPair, StudyRecord } from "../../../records/study-record.js";
+import { isDone, isExtraSet } from "../../../records/study-record.js";
+import type { BestRow, JudgedStudy, Summary } from "../../../records/summary.js";
+import { groupBy } from "../../../support/group-by.js";
+import { capitalised, sentences } from "../../../support/text.js";
+import { fileWord } from "../../charts/figure.js";
+import type { Blocks, Document } from "../../document.js";
+import { commandBlocks } from "../../document.js";
+import { counted, formatDuration, METRIC_LABELS } from "../../format.js";
+import type { Table } from "../../table.js";
+import { auditBlocks } from "../audit/audit-document.js";
+import { auditStatements } from "../audit/statements.js";
+import { describeTuning, judgedSections } from "../evaluation.js";
+import { rocFigure } from "../judgement/curve-figures.js";
+import { pairColumns } from "../judgement/pair-tables.js";
+import { datasetsTable, sliceTables } from "../judgement/result-tables.js";
+import type { WrongPair } from "../judgement/sections.js";
+import {
+  detailBlocks,
+  drawnCurves,
+  figureBlocks,
+  finding,
+  reasonOf,
+  resultBlocks,
+  tally,
+  verdictFigure,
+  warningsOn,
+  wrongPairBlocks,
+} from "../judgement/sections.js";
+import type { Line, ShownSet } from "../judgement/shown-set.js";
+import { detectorTable, judgedLines, ofSet } from "../judgement/shown-set.js";
+import { methodsText } from "../methods.js";
+import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
+import { PAPER, publishedTable } from "./published-table.js";
+import { keyNote, recipeLabel, remediesFinding, remedyTables } from "./remedies.js";
+
+const AUDIT_STATEMENTS = 3;
+const FAILURES_SHOWN = 5;
+
+/** What a study's report shows besides its summary. */
+type Stored = SavedStudy & { pairs: StoredPair[] };
+
+export function shownSets(data: StudyRecord["data"], judgements: Record<string, Judgement>, key = ""): ShownSet[] {
+  return Object.entries(judgements).map(([name, judgement]) => ({
+    ...judgement,
+    name,
+    main: name === "test",
+    synthetic: data.synthetic && !isExtraSet(name),
+    cautions: sentences([key, !isExtraSet(name) && data.note]),
+  }));
+}
+
+/** The rows that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
+function byValidation(rows: readonly BestRow[]): BestRow[] {
+  const mcc = (row: BestRow) => row.valid.mcc.mean ?? -1;
+  return rows.filter((row) => !row.sameAs).sort((a, b) => mcc(b) - mcc(a));
+}
+
+/** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
+function rivalOf({ runs }: Summary, { detectors }: Judgement): string | undefined {
+  const fitted = runs.filter(({ role, valid }) => role === "baseline" && valid);
+  const [best] = fitted.sort((a, b) => (b.valid?.rocAuc ?? 0) - (a.valid?.rocAuc ?? 0));
+  return sentences(detectors.map(({ verdict }) => verdict.baseline?.name)).at(0) ?? best?.settings.model;
+}
+
+function headlineOf({ plan }: Summary, { detectors }: Judgement, noun: string): string {
+  if (plan.runs === 0) return "Only the baselines were run.";
+  if (detectors.length === 0) return "No run of the grid has finished.";
+  const text = finding(detectors, noun);
+  return plan.done < plan.distinct ? `So far, ${text}.` : `${capitalised(text)}.`;
+}
+
+function verdictBlocks(summary: Summary, sets: readonly ShownSet[], audit: Audit | null): Blocks {
+  const [main, ...others] = sets;
+  const noun = summary.best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
+  const named = (set: ShownSet, name: string | undefined) =>
+    [...set.detectors, ...set.baselines].filter((result) => result.name === name);
+  const ranked = byValidation(summary.best).flatMap(({ name }) => named(main, name));
+  const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
+  const reasons =
+    ranked.length > 0
+      ? [
+          tally(ranked),
+          reasonOf(ranked[0], `The best detector on validation is ${ranked[0].name}.`),
+          winner && winner !== ranked[0] && reasonOf(winner, `One that beats the baselines is ${winner.name}.`),
+          others.map((set) => ({ paragraph: `On ${set.name}, ${finding(set.detectors, noun)}.` })),
+        ]
+      : sets.map((set) =>
+          named(set, rivalOf(summary, set)).map((rival) =>
+            reasonOf(rival, `The best baseline on validation is ${rival.name}. On ${set.name}:`),
+          ),
+        );
+  const remedies =
+    summary.remedies.length > 0 &&
+    sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.name) }));
+  const failed = summary.runs.filter(({ state, repeat }) => state === "failed" && !repeat);
+  const cautions = sentences([
+    ...summary.notes,
+    ...failed.slice(0, FAILURES_SHOWN).map(({ run, cause }) => `${run} failed: ${cause}`),
+    failed.length > FAILURES_SHOWN && `runs.csv lists all ${failed.length} failed runs.`,
+    ...warningsOn(main),
+  ]);
+  const limits = audit ? auditStatements(audit).slice(0, AUDIT_STATEMENTS) : [];
+  return [
+    { columns: [[{ headline: headlineOf(summary, main, noun) }, reasons, remedies], verdictFigure(main)] },
+    { list: cautions, callout: "Keep in mind" },
+    limits.length > 0 && [{ lead: "What the data can tell.", paragraph: "The worst of its audit:" }, { list: limits }],
+  ];
+}
+
+function setBlocks(summary: Summary, set: ShownSet): Blocks {
+  const { scoring, sets, data } = summary;
+  const calibration = scoring.calibration === "platt" ? "Platt scaling" : "a temperature";
+  const paragraph =
+    `${data.inputs[set.name].file}. Each row is in its configuration with the best validation MCC, calibrated by ${calibration} ` +
+    `and flagged at the threshold with the best ${METRIC_LABELS[scoring.thresholdRule]} on ${sets[set.name].fittedOn}.`;
+  return [
+    { lead: `The set ${set.name}:`, paragraph },
+    !set.main && { list: warningsOn(set), callout: "Warnings" },
+    resultBlocks(set),
+    remedyTables(summary, set),
+  ];
+}
+
+function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table | null {
+  const pairsOf = ({ name }: Line) =>
+    [...best, ...baselines].find((row) => row.name === name)?.sets[set.name].pairsAtFullThreshold ?? null;
+  const about = {
+    name: "pairs-at-full-threshold",
+    title: `Pair outcomes on ${set.name}, at the full set's threshold`,
+    caption: "The same pairs, calibrated and flagged as the full validation set says.",
+  };
+  return detectorTable(set, about, judgedLines(set).filter(pairsOf), pairColumns(pairsOf));
+}
+
+/** The curves of each model's best row and of the best baseline, and the paper's Figures 4 and 5. */
+function studyFigures(summary: Summary, set: ShownSet): Blocks {
+  const rival = rivalOf(summary, set);
+  const leaders = [...groupBy(byValidation(summary.best), ({ model }) => model).values()].map(([{ name }]) => name);
+  if (leaders.length === 0)
+    return figureBlocks(set, [...new Set(sentences([rival, ...set.curves.map(({ name }) => name)]))]);
+  const roc = [...groupBy(summary.best, ({ model }) => model)].flatMap(([model, rows]) => {
+    const plain = rows.find(({ settings }) => recipeName(settings) === "baseline");
+    const [best] = byValidation(rows.filter((row) => row !== plain));
+    const drawn = drawnCurves(set, [plain?.sameAs ?? plain?.name, best?.name, rival]);
+    const figure = rocFigure(drawn);
+    const caption = `${plain && best ? "No rebalancing against the best other row on validation. " : ""}${figure.caption}`;
+    return drawn.length > 0
+      ? [{ ...figure, name: `roc-${fileWord(model)}`, title: `ROC curves of ${model}`, caption }]
+      : [];
+  });
+  return figureBlocks(set, sentences([...leaders, rival]), roc);
+}
+
+function wrongPairs({ curves, data }: Summary, { rows, pairs }: Stored): WrongPair[] {
+  return curves.flatMap(({ name, run, sets }) =>
+    Object.entries(sets).flatMap(([set, { wrongPairs }]) =>
+      wrongPairs.map((pair) => {
+        const { idx, project, cwe } = rows[set];
+        const halves = [pair.vulnerable, pair.fixed];
+        const ids = halves.flatMap((row) => idx[row] ?? []);
+        const { sha256 } = data.inputs[set];
+        const stored = pairs.find(
+          (one) => one.run === run && one.sha256 === sha256 && one.vulnerable === pair.vulnerable,
+        );
+        const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row]].flat()));
+        const about = sentences([ids.length > 0 && `idx ${ids.join(", ")}`, ...metadata]);
+        return { ...pair, detector: name, set, about, excerpt: stored?.excerpt };
+      }),
+    ),
+  );
+}
+
+function reproduceBlocks(summary: Summary, sets: readonly ShownSet[], { study, runs }: Stored): Blocks {
+  const records = [...new Map(runs.filter(isDone).map(({ run, record }) => [run, record])).values()];
+  const named = records.flatMap(({ settings, modelRevision, versions, device, training }) => [
+    ...(modelRevision ? [[settings.model, `revision ${modelRevision}`]] : []),
+    ...Object.entries(versions),
+    ...(training ? [["device", device]] : []),
+  ]);
+  const seconds = records.reduce((sum, record) => sum + record.seconds, 0);
+  const last = records
+    .map(({ finishedAt }) => finishedAt)
+    .sort()
+    .at(-1);
+  const facts: [string, string][] = [
+    ...Object.entries(summary.data.inputs).map(([set, { file, sha256 }]): [string, string] => [
+      set,
+      `${file}, SHA-256 ${sha256}`,
+    ]),
+    ...[...groupBy(named, ([name]) => name)].map(([name, pairs]): [string, string] => [
+      name,
+      [...new Set(pairs.map(([, value]) => value))].join("; "),
+    ]),
+  ];
+  if (last) facts.push(["runs", `${formatDuration(seconds)} in all, the last finished on ${last.slice(0, 10)}`]);
+  return [
+    commandBlocks(study, "This command runs the study again. With --out and its folder, it runs only what is missing."),
+    { paragraph: '"vulnassay report FOLDER" rebuilds this page from the study\'s folder alone.' },
+    { heading: "Methods" },
+    { paragraph: methodsText(summary, sets, records), file: "methods" },
+    { heading: "Inputs and versions" },
+    { facts },
+    {
+      list: [`The protocol follows ${PAPER}. VD-S and the pair outcomes are those of PrimeVul, by Ding et al.`],
+      small: true,
+    },
+  ];
+}
+
+function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, data, ...summary }: Summary): string {
+  const models = new Set(summary.runs.filter(({ role }) => role === "detector").map(({ settings }) => settings.model));
+  return sentences([
+    runs === 0 ? "Baselines alone" : `${counted(runs, "run")} of ${[...models].join(", ")}`,
+    distinct < runs && `${distinct} distinct`,
+    done < distinct && `${done} finished, ${failed} failed, ${pending} to go`,
+    preset && `the ${preset} preset`,
+    data.synthetic && "synthetic data",
+  ]).join(" · ");
+}
+
+/** Without what is `stored` in its folder, it has only the sections that a terminal shows. */
+export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
+  const { data, best, judgements } = summary;
+  const labels = best.map((row) => ({
+    name: row.sameAs ?? row.name,
+    group: row.model,
+    label: recipeLabel(row.settings, row.sameAs !== null),
+  }));
+  const sets = shownSets(data, judgements, keyNote(best)).map((set) => ({ ...set, labels }));
+  const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
+  const sections: Document["sections"] = [
+    { title: "Verdict", brief: true, blocks: verdictBlocks(summary, sets, stored?.audit ?? null) },
+    {
+      title: "Results",
+      brief: true,
+      blocks: [datasetsTable(sets), sets.map((set) => setBlocks(summary, set)), chosenTable(summary)],
+    },
+  ];
+  if (stored) {
+    const noAudit = { paragraph: "The study's folder holds no audit. Running the study's command again makes one." };
+    const figures = sets.map((set) => [sets.length > 1 && { heading: `On ${set.name}` }, studyFigures(summary, set)]);
+    sections.push(
+      {
+        title: "Details",
+        blocks: [
+          ofSet(sets[0], publishedTable(summary)),
+          sets.map((set) => [detailBlocks(set), fullThresholdTable(summary, set)]),
+        ],
+      },
+      { title: "Figures", blocks: figures },
+      { title: "Slices", blocks: sets.map(sliceTables) },
+      { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs(summary, stored)) },
+      {
+        title: "Runs",
+        blocks: [
+          { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
+          runsTable(summary),
+        ],
+      },
+      { title: "Dataset", blocks: stored.audit ? auditBlocks(stored.audit) : noAudit },
+      { title: "Reproduce", blocks: reproduceBlocks(summary, sets, stored) },
+    );
+  }
+  return { kind: "study", title, subtitle, synthetic: data.synthetic, sections };
+}
+
+/** One run of `train`, judged as `evaluate` would. */
+export function runDocument(
+  run: RunRecord & { data: StudyRecord["data"]; judgements: Record<string, Judgement> },
+): Document {
+  const { settings, training, device, seconds, scores, data } = run;
+  const [cell] = fineTunings([settings]);
+  const recipe = sentences([
+    cell && `lr ${cell.lr.toExponential()}, length ${cell.maxLength}`,
+    cell?.reading === "windows" && `up to ${counted(cell.trainWindows, "window")} a row in training`,
+    cell && `batch ${cell.batchSize}, ${counted(cell.epochs, "epoch")}, seed ${cell.seed}`,
+    training && `${counted(training.steps, "step")} on ${counted(training.rows, "row")}`,
+    `${formatDuration(seconds)} on ${device}${cell ? ` in ${cell.precision}` : ""}.`,
+  ]);
+  const tunings = Object.entries(scores.sets).filter(([set, { fittedOn }]) => set === fittedOn);
+  const facts = tunings.map(
+    ([set, tuning]) =>
+      [`Fitted on ${set}`, describeTuning({ ...tuning, thresholdSource: "validation" }, scores.options)] as const,
+  );
+  const notes = sentences([
+    data.synthetic && "The data is synthetic: these results say nothing about real code.",
+    settings.commitContext && "The model read the fix's commit message, which does not exist at detection time.",
+  ]);
+  const inputs = [{ facts: [[rowName(settings), recipe.join(", ")] as const, ...facts] }, { list: notes }];
+  const sets = shownSets(data, run.judgements, keyNote([{ settings, sameAs: null }]));
+  return { kind: "train", title: rowName(settings), subtitle: data.name, sections: judgedSections(sets, inputs) };
+}

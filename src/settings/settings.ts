@@ -1,0 +1,282 @@
+import { z } from "zod";
+import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
+import { scoringOptionsSchema } from "../records/scores.js";
+import { secondsOf } from "./time-limit.js";
+
+export interface Setting {
+  /** Gives the type, the check and the default. */
+  schema: z.ZodType;
+  /** What the flag's value is called in help; a switch has none. */
+  value?: string;
+  help: string;
+  /** A comma list in `study`, whose grid is the product of these. `train` takes one value. */
+  axis?: true;
+  /** A comma list that is no axis. */
+  list?: true;
+  /** A flag that is given once for each value, since a value may hold commas. */
+  repeated?: true;
+  studyOnly?: true;
+  /** What the help adds for a study. */
+  studyHelp?: string;
+  /** It says where or how fast a study runs, not what it computes. */
+  execution?: true;
+}
+
+const text = z.string().trim().min(1);
+const numeric = <Schema extends z.ZodType<number>>(schema: Schema) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value), schema);
+const count = (least: number) => numeric(z.int().min(least));
+const listOf = <Item>(item: z.ZodType<Item>) =>
+  z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
+const scoring = scoringOptionsSchema.shape;
+const choice = <Schema extends z.ZodDefault<z.ZodEnum>>(schema: Schema, value: string) => ({
+  schema,
+  value,
+  help: `${schema.description}: ${schema.unwrap().options.join(", ")}`,
+});
+/** YAML reads `90` as a number. */
+const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
+const sbatchOptions = listOf(text.regex(/^--[a-z][a-z-]*(=|$)/, "expected one long option, such as --account=lab"));
+const studyExecution = { studyOnly: true, execution: true } as const;
+
+/** Every setting of `study` and `train`. The key `maxLength` is the flag `--max-length` and the file key `max-length`. */
+export const SETTINGS = {
+  preset: {
+    schema: z.enum(["paper", "primevul"]).optional(),
+    value: "name",
+    help: "start from the grid of the paper, or from PrimeVul's own recipe: paper, primevul",
+    studyOnly: true,
+  },
+  data: {
+    schema: text.optional(),
+    value: "folder",
+    help: "a folder of splits, primevul for the hub's copy, or sample-long (default: the built-in synthetic sample)",
+  },
+  paired: { schema: z.boolean().optional(), help: "use the paired files alone" },
+  trainSet: {
+    schema: z.enum(["full", "paired"]).optional(),
+    value: "file",
+    help: "choose the training file separately: full, paired",
+  },
+  extraTest: {
+    schema: listOf(text).optional(),
+    value: "files",
+    help: "further labelled files to score",
+    list: true,
+  },
+  model: {
+    schema: listOf(text).optional(),
+    value: "model",
+    help: "codebert, graphcodebert, unixcoder, tiny, a hub id, a folder, or length, metrics, tokens (default: codebert; tiny on the sample)",
+    axis: true,
+  },
+  strategy: {
+    schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
+    value: "name",
+    help: "how to handle class imbalance, or gce for noisy labels",
+    axis: true,
+  },
+  reading: {
+    schema: listOf(z.enum(REMEDIES.reading)).default(["head"]),
+    value: "way",
+    help: "head, a function's first tokens, or windows, which cover all of it",
+    axis: true,
+  },
+  trainWindows: {
+    schema: listOf(count(1)).default([8]),
+    value: "count",
+    help: "the most windows of a row in one training step; scoring reads them all",
+    axis: true,
+  },
+  text: {
+    schema: listOf(z.enum(REMEDIES.text)).default(["raw"]),
+    value: "form",
+    help: "raw, or compact: no comments, and whitespace collapsed",
+    axis: true,
+  },
+  objective: {
+    schema: listOf(z.enum(REMEDIES.objective)).default(["pointwise"]),
+    value: "name",
+    help: "pointwise, or pairwise, which adds a loss for ranking a function above its fix",
+    axis: true,
+  },
+  prefix: {
+    schema: listOf(z.enum(REMEDIES.prefix)).default(["none"]),
+    value: "name",
+    help: "none, or encoder-only, which UniXcoder's authors put before the text",
+    axis: true,
+  },
+  lr: {
+    schema: listOf(numeric(z.number().positive())).optional(),
+    value: "rate",
+    help: "the peak learning rate (default: 2e-5; 2e-3 for tiny)",
+    axis: true,
+  },
+  maxLength: { schema: listOf(count(3)).default([512]), value: "tokens", help: "the input's length", axis: true },
+  batchSize: { schema: listOf(count(1)).default([16]), value: "rows", help: "rows per optimizer step", axis: true },
+  epochs: { schema: listOf(count(1)).default([5]), value: "count", help: "passes over the training rows", axis: true },
+  warmupSteps: {
+    schema: listOf(count(0)).default([0]),
+    value: "count",
+    help: "steps over which the rate rises from 0",
+    axis: true,
+  },
+  seed: { schema: listOf(count(0)).default([1, 2, 3]), value: "number", help: "the random seed", axis: true },
+  oneFactor: {
+    schema: z.boolean().default(false),
+    help: "an ablation: start from each list's first value, and change one setting at a time, for each model and seed",
+    studyOnly: true,
+  },
+  keepEpoch: {
+    schema: z.enum(["last", "best-f1"]).default("last"),
+    value: "rule",
+    help: "which epoch's model is scored: last, or best-f1 on validation",
+  },
+  commitContext: {
+    schema: z.boolean().default(false),
+    help: "put the commit message before each function; it comes from the fix, so results are marked",
+  },
+  precision: {
+    schema: z.enum(["auto", ...PRECISIONS]).default("auto"),
+    value: "type",
+    help: "fp32, bf16 or fp16; auto takes the device's fastest",
+  },
+  thresholdRule: choice(scoring.thresholdRule, "rule"),
+  thresholds: choice(scoring.thresholds, "where"),
+  calibration: choice(scoring.calibration, "method"),
+  fprBudget: {
+    schema: numeric(scoring.fprBudget.unwrap()).default(scoring.fprBudget.parse(undefined)),
+    value: "rate",
+    help: `${scoring.fprBudget.description}`,
+  },
+  note: {
+    schema: text.optional(),
+    value: "text",
+    help: "what a reader of the results must know, such as where the labels come from",
+  },
+  out: {
+    schema: text.optional(),
+    value: "folder",
+    help: "where results go (default: under results/)",
+    execution: true,
+  },
+  device: {
+    schema: listOf(text.regex(/^(auto|cpu|mps|cuda(:\d+)?)$/, "expected auto, cpu, mps, cuda or cuda:N")).default([
+      "auto",
+    ]),
+    value: "device",
+    help: "auto, cpu, mps, cuda or cuda:N",
+    studyHelp: "a study runs on each of a comma list at once",
+    list: true,
+    execution: true,
+  },
+  jobs: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "runs at once, spread over the devices (default: one on each; for tiny, one a core, up to 4)",
+    ...studyExecution,
+  },
+  threads: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "CPU threads of each run (default: the cores, shared among the jobs)",
+    execution: true,
+  },
+  microBatchTokens: {
+    schema: count(1).optional(),
+    value: "tokens",
+    help: "split a batch past this size and add up its gradients, to save memory (default: 4096 on a CPU, else 8192)",
+    execution: true,
+  },
+  saveEvery: {
+    schema: numeric(z.number().nonnegative()).default(600),
+    value: "seconds",
+    help: "how often a run saves the state that it resumes from",
+    execution: true,
+  },
+  shard: {
+    schema: text
+      .regex(/^\d+\/[1-9]\d*$/, "expected i/n, such as 1/4")
+      .refine((shard) => Number(shard.split("/")[0]) <= Number(shard.split("/")[1]), "i is greater than n")
+      .optional(),
+    value: "i/n",
+    help: "do the i-th of n shares of the runs; count from 0 or from 1, since n/n is 0/n",
+    ...studyExecution,
+  },
+  replace: {
+    schema: z.boolean().default(false),
+    help: "accept a grid that leaves out runs finished in this folder; they stay, but leave its summary",
+    ...studyExecution,
+  },
+  keepModels: {
+    schema: z.enum(["none", "best", "all"]).default("none"),
+    value: "which",
+    help: "the weights to keep: none, all, or best, each model's with the highest validation MCC",
+    ...studyExecution,
+  },
+  runner: {
+    schema: z.enum(["local", "slurm"]).default("local"),
+    value: "name",
+    help: "local, or slurm to submit the runs as a job array",
+    ...studyExecution,
+  },
+  slurmPartition: { schema: word.optional(), value: "name", help: "the jobs' partition", ...studyExecution },
+  slurmGpus: {
+    schema: word
+      .pipe(z.string().regex(/^([\w.-]+:)?[1-9]\d*$/, "expected a count, or a type and a count such as a100:1"))
+      .optional(),
+    value: "[type:]count",
+    help: "GPUs of each task, with one run on each (default: those that --device names, else none)",
+    ...studyExecution,
+  },
+  slurmCpus: { schema: count(1).optional(), value: "count", help: "CPUs of each task", ...studyExecution },
+  slurmMem: {
+    schema: word.pipe(z.string().regex(/^\d+[KMGT]?B?$/i, "expected a size such as 16G")).optional(),
+    value: "size",
+    help: "memory of each task, such as 16G",
+    ...studyExecution,
+  },
+  slurmTime: {
+    schema: word
+      .refine((time) => secondsOf(time) > 0, "expected minutes, hours:minutes:seconds or days-hours")
+      .optional(),
+    value: "limit",
+    help: "the time limit of each task, such as 4:00:00; a task that nears it is requeued and resumes",
+    ...studyExecution,
+  },
+  slurmConcurrency: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "the most tasks that run at once",
+    ...studyExecution,
+  },
+  slurmMaxTasks: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "the most tasks in the array, which then take several runs each (default: the cluster's limit)",
+    ...studyExecution,
+  },
+  slurmOption: {
+    schema: sbatchOptions.optional(),
+    value: "option",
+    help: "a further sbatch option, such as --account=lab; repeat it for more",
+    repeated: true,
+    ...studyExecution,
+  },
+  slurmSummaryOption: {
+    schema: sbatchOptions.optional(),
+    value: "option",
+    help: "an sbatch option for the summary job alone, which has no GPU, such as --partition=cpu",
+    repeated: true,
+    ...studyExecution,
+  },
+} as const satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+export type Settings = { [Name in SettingName]: z.output<(typeof SETTINGS)[Name]["schema"]> };
+
+type OneOrMany<Value> = Value extends readonly (infer Item)[] ? Item | readonly Item[] : Value;
+/** Settings as a caller gives them. */
+export type GivenSettings = { [Name in SettingName]?: OneOrMany<Settings[Name]> };
+
+export const SETTING_ENTRIES = Object.entries(SETTINGS) as [SettingName, Setting][];

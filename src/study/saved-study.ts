@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { roleOf } from "../detectors/kinds.js";
+import type { Audit } from "../records/audit.js";
+import { auditSchema } from "../records/audit.js";
+import type { InputFile, RunState } from "../records/run-record.js";
+import { readRun } from "../records/run-record.js";
+import { scoredRowsSchema } from "../records/scored-rows.js";
+import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
+import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles } from "../records/study-record.js";
+import { readJson } from "../support/files.js";
+import type { ScoredRun, StudyEntrant } from "./score-run.js";
+import { readRunPredictions, scoreViews } from "./score-run.js";
+
+export function runFolderOf({ folder }: { folder: string }, run: string): string {
+  return studyFiles(folder).run(run);
+}
+
+/** A run that has not scored all the study's files is still pending; one scored by other rules is scored again. */
+export async function readCurrentRun(saved: Omit<SavedStudy, "runs" | "audit">, name: string): Promise<RunState> {
+  const { study, rows } = saved;
+  const run = await readRun(runFolderOf(saved, name));
+  if (run.state !== "done") return run;
+  const { inputs, scores } = run.record;
+  const sets = Object.keys(rows);
+  if (!sets.every((set) => set in scores.sets && inputs[set]?.sha256 === study.data.inputs[set].sha256)) {
+    return { state: "pending" };
+  }
+  const sameValidation = "valid-paired" in rows === "valid-paired" in scores.sets;
+  if (sameValidation && isDeepStrictEqual(scores.options, study.scoring)) return run;
+  const predictions = await readRunPredictions(runFolderOf(saved, name), run.record, sets);
+  return { state: "done", record: { ...run.record, scores: scoreViews(rows, predictions, study.scoring) } };
+}
+
+/** For stored rows that do not name their copies of training rows, those that the study's audit found. */
+function copiesInAudit(
+  { files, findings, extraSets }: Audit,
+  set: string,
+  { train, [set]: own }: Record<string, InputFile>,
+) {
+  if (isExtraSet(set))
+    return extraSets.find(({ sha256, seen }) => sha256 === own.sha256 && seen[0] === train.sha256)?.rows;
+  if (![train, own].every((input) => files.some(({ sha256 }) => sha256 === input.sha256))) return undefined;
+  const leaks = findings.filter(({ check, scope }) => scope === "leak" && check.endsWith("duplicate"));
+  const copies = leaks.flatMap(({ rows }) => {
+    const rowsOf = (split: string, { file }: InputFile) =>
+      rows.filter((row) => row.split === split).flatMap((row) => [row, row.alsoIn].filter((at) => at?.file === file));
+    return rowsOf("train", train).length > 0 ? rowsOf("test", own).flatMap((place) => place?.row ?? []) : [];
+  });
+  return [...new Set(copies)];
+}
+
+/** Reads a study's records, each of them once. */
+export async function readSavedStudy(folder: string): Promise<SavedStudy> {
+  const files = studyFiles(folder);
+  const study = await readStudyRecord(folder);
+  const audit = existsSync(files.audit) ? await readJson(files.audit, auditSchema) : null;
+  const rows: SavedStudy["rows"] = {};
+  for (const set of Object.keys(study.data.inputs).filter((name) => name !== "train")) {
+    rows[set] = await readJson(files.rows(set), scoredRowsSchema);
+    if (audit && isTestSet(set)) rows[set].copies ??= copiesInAudit(audit, set, study.data.inputs);
+  }
+  const states = new Map<string, RunState>();
+  const runs: StudyRun[] = [];
+  for (const planned of study.plan) {
+    const state = states.get(planned.run) ?? (await readCurrentRun({ folder, study, rows }, planned.run));
+    states.set(planned.run, state);
+    runs.push({ ...planned, ...state });
+  }
+  return { folder, study, rows, audit, runs };
+}
+
+export async function readScoredRun(saved: SavedStudy, { run, record }: FinishedRun): Promise<ScoredRun> {
+  const predictions = await readRunPredictions(runFolderOf(saved, run), record, Object.keys(saved.rows));
+  return { predictions, scores: record.scores };
+}
+
+export function finishedBaselines({ runs }: SavedStudy): FinishedRun[] {
+  return runs.filter(isDone).filter(({ settings }) => roleOf(settings) === "baseline");
+}
+
+export async function readBaselines(saved: SavedStudy): Promise<StudyEntrant[]> {
+  const entrants: StudyEntrant[] = [];
+  for (const run of finishedBaselines(saved)) {
+    entrants.push({ name: run.settings.model, role: "baseline", runs: [await readScoredRun(saved, run)] });
+  }
+  return entrants;
+}

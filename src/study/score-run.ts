@@ -1,0 +1,110 @@
+import type { Predictions } from "../data/predictions/options.js";
+import { judgeBeyondLength } from "../judge/beyond-length.js";
+import type { Entrant, JudgedRows } from "../judge/judge.js";
+import { judge } from "../judge/judge.js";
+import { measure, operatingPoint, testSet, truthOf } from "../judge/measure.js";
+import { chooseThreshold, flagsWithinBudget, judgeOptionsSchema, tune } from "../judge/tune.js";
+import type { Judgement } from "../records/judgement.js";
+import { margins, readLogits } from "../records/logits.js";
+import type { RunRecord } from "../records/run-record.js";
+import { runFiles } from "../records/run-record.js";
+import type { ScoredRows } from "../records/scored-rows.js";
+import type { RunScores, ScoringOptions, SetScores } from "../records/scores.js";
+import { isTestSet } from "../records/study-record.js";
+import type { Tuning } from "../records/tuning.js";
+import { AT_ONE_HALF, applyTuning } from "../records/tuning.js";
+import { mapValues, recordOf } from "../support/group-by.js";
+
+/** The set that calibrates `set`: paired validation for a paired one, where there is such a file. */
+export function validationOf(set: string, rows: Record<string, ScoredRows>): string {
+  return set !== "valid" && rows[set].paired && "valid-paired" in rows ? "valid-paired" : "valid";
+}
+
+/** A run's metrics on each set in the four views. Only validation labels reach a calibration or a threshold. */
+export function scoreViews(
+  rows: Record<string, ScoredRows>,
+  predictions: Record<string, Predictions>,
+  options: ScoringOptions,
+): RunScores {
+  const validations = [...new Set(["valid", ...Object.keys(rows).map((set) => validationOf(set, rows))])];
+  const fits = recordOf(validations, (set) => ({
+    tuned: tune(rows[set].label, predictions[set], options),
+    rawTuned: { calibration: null, ...chooseThreshold(rows[set].label, predictions[set], null, options) },
+  }));
+  const sets = mapValues(rows, (own, set): SetScores => {
+    const [truth, fittedOn] = [truthOf(own), validationOf(set, rows)];
+    const { tuned, rawTuned } = fits[fittedOn];
+    const view = (tuning: Tuning) => ({
+      threshold: tuning.threshold ?? 0.5,
+      ...measure(truth, applyTuning(predictions[set], tuning), options.fprBudget),
+    });
+    const valid = { labels: rows[fittedOn].label, scores: predictions[fittedOn].scores };
+    return {
+      fittedOn,
+      ...tuned,
+      views: {
+        raw: view(AT_ONE_HALF),
+        rawTuned: view(rawTuned),
+        calibrated: view({ ...AT_ONE_HALF, calibration: tuned.calibration }),
+        calibratedTuned: view(tuned),
+      },
+      atValidationBudget: operatingPoint(
+        own.label,
+        flagsWithinBudget(valid, predictions[set].scores, options.fprBudget),
+      ),
+      pairsAtFullThreshold: fittedOn === "valid" ? null : view(fits.valid.tuned).pairs,
+    };
+  });
+  return { options, sets };
+}
+
+/** The scores of a run's record: its views, and on each paired test set its leads beyond length. */
+export function scoreRun(...[rows, predictions, options]: Parameters<typeof scoreViews>): RunScores {
+  const scored = scoreViews(rows, predictions, options);
+  for (const [name, scores] of Object.entries(scored.sets)) {
+    if (!rows[name].paired || !isTestSet(name)) continue;
+    const run = { name, runs: [applyTuning(predictions[name], scores)] };
+    scores.beyondLength = judgeBeyondLength(testSet(rows[name], judgeOptionsSchema.parse(options)), [run])?.of(run);
+  }
+  return scored;
+}
+
+/** What a finished run predicted for each of some sets. */
+export async function readRunPredictions(
+  folder: string,
+  { hardLabels, inputs }: RunRecord,
+  sets: readonly string[],
+): Promise<Record<string, Predictions>> {
+  const predictions: Record<string, Predictions> = {};
+  for (const set of sets) {
+    const scores = margins(await readLogits(runFiles(folder).logits(set), inputs[set].rows));
+    predictions[set] = { kind: hardLabels ? "hard" : "logit", scores, flags: null };
+  }
+  return predictions;
+}
+
+/** A run as a study's judgements take it. Where it has `scores`, their calibrations and thresholds stand. */
+export interface ScoredRun {
+  predictions: Record<string, Predictions>;
+  scores?: RunScores;
+}
+
+export type StudyEntrant = Omit<Entrant, "runs"> & { runs: readonly ScoredRun[] };
+
+/** Judges some runs on one of a study's sets. */
+export function judgeOn(
+  set: string,
+  { rows, scoring }: { rows: Record<string, ScoredRows>; scoring: ScoringOptions },
+  entrants: readonly StudyEntrant[],
+  { contrasts = [], tunedOn = validationOf(set, rows) }: Pick<JudgedRows, "contrasts"> & { tunedOn?: string } = {},
+): Judgement {
+  const onSet = entrants.map(({ runs, ...entrant }) => ({
+    ...entrant,
+    runs: runs.map(({ predictions, scores }) => ({
+      test: predictions[set],
+      valid: predictions[tunedOn],
+      tuning: scores?.sets[tunedOn],
+    })),
+  }));
+  return judge({ test: rows[set], valid: rows[tunedOn], contrasts }, onSet, judgeOptionsSchema.parse(scoring));
+}

@@ -1,0 +1,122 @@
+import { corrected, directionOf } from "../judge/resample.js";
+import { spreadOf } from "../metrics/statistics.js";
+import { LEAD_KINDS } from "../records/estimates.js";
+import type { Judgement } from "../records/judgement.js";
+import { REMEDIES, type RunSettings, remediesOf, rowName } from "../records/run-settings.js";
+import { type FinishedRun, isDone, type StudyRun, tunedMetrics } from "../records/study-record.js";
+import type { BestRow, Effect, RemedyChange, RemedyEffect } from "../records/summary.js";
+import { REMEDY_FIGURES } from "../records/summary.js";
+import { groupBy } from "../support/group-by.js";
+import { hashOf } from "../support/hash.js";
+
+/** The configuration chosen for one row of Table 1. `runs` is empty while none of the row's runs has finished. */
+export interface Choice extends Pick<BestRow, "name" | "settings" | "seeds" | "missingSeeds" | "configurations"> {
+  runs: FinishedRun[];
+}
+
+/**
+ * For each model, strategy and choice of remedies, the configuration with the highest mean validation MCC; the
+ * first, in a tie. Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
+ */
+export function selectBest(runs: readonly StudyRun[]): Choice[] {
+  return [...groupBy(runs, (run) => rowName(run.settings))].map(([name, rowRuns]) => {
+    const grouped = groupBy(rowRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
+    const configurations = [...grouped.values()].map((planned) => {
+      const finished = planned.filter(isDone);
+      const mcc = spreadOf(finished.map((run) => tunedMetrics(run, "valid").mcc)).mean ?? -1;
+      return { planned, finished, mcc };
+    });
+    const [best] = configurations.toSorted((a, b) => b.finished.length - a.finished.length || b.mcc - a.mcc);
+    const { seed: _, ...settings } = best.planned[0].settings;
+    return {
+      name,
+      settings,
+      runs: best.finished,
+      seeds: best.finished.flatMap((run) => run.settings.seed ?? []),
+      missingSeeds: best.planned.filter((run) => !isDone(run)).flatMap((run) => run.settings.seed ?? []),
+      configurations: {
+        planned: configurations.length,
+        finished: configurations.filter(({ planned, finished }) => planned.length === finished.length).length,
+      },
+    };
+  });
+}
+
+/** For each model, the results at each value of each setting that its grid varies, over all its other settings. */
+export function effectsOf(runs: readonly StudyRun[]): Effect[] {
+  return [...groupBy(runs, (run) => run.settings.model)].flatMap(([model, modelRuns]) => {
+    const varied = (Object.keys(modelRuns[0].settings) as Setting[]).filter(
+      (setting) => setting !== "seed" && varies(modelRuns, setting),
+    );
+    return varied.flatMap((setting) => {
+      const byValue = groupBy(comparable(modelRuns, setting, varied).filter(isDone), (run) => run.settings[setting]);
+      return byValue.size > 1 ? [...byValue].map(([value, at]) => ({ model, setting, value, ...resultsOf(at) })) : [];
+    });
+  });
+}
+
+type Setting = keyof RunSettings;
+
+function varies(runs: readonly StudyRun[], setting: Setting): boolean {
+  return runs.some((run) => run.settings[setting] !== runs[0].settings[setting]);
+}
+
+/**
+ * The runs whose other settings are also planned with another value of `setting`. In a grid that varies one factor at
+ * a time, the first value would otherwise be credited with the effects of all the other factors.
+ */
+function comparable(runs: readonly StudyRun[], setting: Setting, varied: readonly Setting[]): StudyRun[] {
+  const others = varied.filter((other) => other !== setting && !(setting === "reading" && other === "trainWindows"));
+  const alike = groupBy(runs, ({ settings }) => others.map((other) => settings[other]).join());
+  const kept = new Set([...alike.values()].filter((group) => varies(group, setting)).flat());
+  return runs.filter((run) => kept.has(run));
+}
+
+function resultsOf(runs: readonly FinishedRun[]) {
+  const distinct = [...new Map(runs.map((run) => [run.run, run])).values()];
+  return {
+    runs: distinct.length,
+    validMcc: spreadOf(distinct.map((run) => tunedMetrics(run, "valid").mcc)),
+    testMcc: spreadOf(distinct.map((run) => tunedMetrics(run, "test").mcc)),
+    testRocAuc: spreadOf(distinct.map((run) => tunedMetrics(run, "test").rocAuc)),
+  };
+}
+
+export type Contrast = Omit<RemedyEffect, "sets">;
+
+/** Each row against the row that differs from it only by lacking one of its remedies. `gce` counts as one. */
+export function contrastsOf(rows: readonly Choice[]): Contrast[] {
+  return rows.flatMap(({ name, settings }) => {
+    const plain = [
+      ...remediesOf(settings).map((remedy) => [remedy, REMEDIES[remedy][0]] as const),
+      ...(settings.strategy === "gce" ? [["strategy", "baseline"] as const] : []),
+    ];
+    return plain.flatMap(([remedy, value]) => {
+      const against = rowName({ ...settings, [remedy]: value });
+      const exists = rows.some((row) => row.name === against);
+      return exists ? [{ remedy, value: String(settings[remedy]), row: name, against }] : [];
+    });
+  });
+}
+
+/** What differs between each two named rows. Holm's correction runs over ROC-AUC and both balanced leads of them all. */
+export function remedyChanges({ differences }: Judgement, contrasts: readonly string[][]): RemedyChange[] {
+  const leads = contrasts.map(([a, b]) => differences.find((lead) => lead.decides && lead.a === a && lead.b === b));
+  const all = corrected(
+    leads.flatMap((lead) => [
+      lead ? { estimate: lead.estimate, interval: lead.interval, p: lead.p ?? 1 } : null,
+      ...LEAD_KINDS.map((kind) => lead?.beyondLength?.balanced[kind] ?? null),
+    ]),
+  );
+  return leads.map((lead, index) => {
+    const [rocAuc, atThreshold, byScore] = all.slice(REMEDY_FIGURES.length * index);
+    const tests = { rocAuc, atThreshold, byScore };
+    const pairs = lead?.beyondLength ?? null;
+    return {
+      rocAuc,
+      pairs: pairs && { ...pairs, balanced: { ...pairs.balanced, atThreshold, byScore } },
+      raised: REMEDY_FIGURES.filter((figure) => directionOf(tests[figure]) > 0),
+      lowered: REMEDY_FIGURES.filter((figure) => directionOf(tests[figure]) < 0),
+    };
+  });
+}

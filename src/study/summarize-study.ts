@@ -1,0 +1,219 @@
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { roleOf } from "../detectors/kinds.js";
+import { lossCurve } from "../judge/curves.js";
+import { meanPairs, metricSpreads } from "../judge/measure.js";
+import { METRIC_NAMES } from "../metrics/metric-names.js";
+import { spreadOf } from "../metrics/statistics.js";
+import type { Judgement, SetFacts } from "../records/judgement.js";
+import { lossesSchema, runFiles } from "../records/run-record.js";
+import { FORMAT_VERSION } from "../records/stored-json.js";
+import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
+import { isDone, isExtraSet, isTestSet, tunedMetrics } from "../records/study-record.js";
+import type { BestRow, JudgedStudy, RowCurves, RunRow, SetResult, TableRow } from "../records/summary.js";
+import { counted } from "../report/format.js";
+import { readJson } from "../support/files.js";
+import { groupBy, mapValues, recordOf } from "../support/group-by.js";
+import { sentences } from "../support/text.js";
+import { finishedBaselines, readBaselines, readSavedStudy, readScoredRun, runFolderOf } from "./saved-study.js";
+import { judgeOn, validationOf } from "./score-run.js";
+import type { Choice, Contrast } from "./select-best.js";
+import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
+
+const UNCHECKED =
+  "This set was not checked for rows that were trained on, which would make its scores too good. " +
+  "Running the study's command again checks it.";
+
+/** The runs behind one distinct row of a table. */
+type Row = Pick<Choice, "name" | "runs">;
+
+/** Table 1, verdicts and the data of every figure, from a study's saved records alone. It may be unfinished. */
+export async function summarizeStudy(folder: string): Promise<JudgedStudy> {
+  return summarize(await readSavedStudy(folder));
+}
+
+export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
+  const { study, rows, runs } = saved;
+  const grid = runs.filter(({ settings }) => roleOf(settings) === "detector");
+  const choices = selectBest(grid);
+  const chosen = choices.filter((choice) => choice.runs.length > 0);
+  const originalOf = (choice: Choice) =>
+    chosen.find((other) => isDeepStrictEqual(foldersOf(other), foldersOf(choice))) ?? choice;
+  const detectors = chosen.filter((choice) => originalOf(choice) === choice);
+  const baselines = finishedBaselines(saved).map((run) => ({ name: run.settings.model, runs: [run] }));
+
+  const places = new Map(chosen.map((choice) => [choice.name, detectors.indexOf(originalOf(choice))]));
+  const placesOf = ({ row, against }: Contrast) => [row, against].map((name) => places.get(name) as number);
+  // Strategies that are the same runs give the same contrast, which is tested and shown once.
+  const contrasts = [...groupBy(contrastsOf(chosen), (one) => placesOf(one).join()).values()].map(([first]) => first);
+
+  const entrants = await readBaselines(saved);
+  for (const row of detectors) {
+    const scored = await Promise.all(row.runs.map((run) => readScoredRun(saved, run)));
+    entrants.push({ name: row.name, role: "detector", runs: scored, drawn: row.runs.indexOf(typicalRun(row)) });
+  }
+  const judgements = recordOf(Object.keys(rows).filter(isTestSet), (set) => {
+    const judgement = judgeOn(set, { rows, scoring: study.scoring }, entrants, { contrasts: contrasts.map(placesOf) });
+    judgement.data.warnings.push(...auditWarnings(saved, set));
+    return judgement;
+  });
+
+  const parts = partsOf(judgements);
+  const namesOf = (contrast: Contrast) => placesOf(contrast).map((place) => detectors[place].name);
+  const changes = mapValues(parts, ({ judgement }) => remedyChanges(judgement, contrasts.map(namesOf)));
+  return {
+    formatVersion: FORMAT_VERSION,
+    preset: study.preset,
+    data: study.data,
+    scoring: study.scoring,
+    plan: { runs: grid.length, ...progressOf(grid) },
+    notes: [...new Set([...marks(saved), ...study.notes, ...whatIsMissing(runs, choices)])],
+    sets: mapValues(parts, ({ set, facts }, name) => ({
+      ...facts,
+      fittedOn: validationOf(set, rows),
+      partOf: name === set ? undefined : set,
+    })),
+    best: chosen.map((choice) => bestRow(choice, originalOf(choice), parts)),
+    baselines: judgements.test.baselines.map(({ name }) =>
+      tableRow(baselines.find((row) => row.name === name) ?? { name, runs: [] }, parts),
+    ),
+    effects: effectsOf(grid),
+    remedies: contrasts.map((contrast, index) => ({ ...contrast, sets: mapValues(changes, (ofSet) => ofSet[index]) })),
+    runs: runRows(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
+    curves: await Promise.all([...detectors, ...baselines].map((row) => rowCurves(saved, row, judgements))),
+    judgements,
+  };
+}
+
+function auditWarnings({ study, rows, audit }: SavedStudy, set: string): string[] {
+  if (!rows[set].copies) return [UNCHECKED];
+  const overlap = audit?.extraSets.find(({ sha256 }) => isExtraSet(set) && sha256 === study.data.inputs[set].sha256);
+  const commits = Math.max(overlap?.train.commit?.rows ?? 0, overlap?.valid.commit?.rows ?? 0);
+  return sentences([
+    commits &&
+      `${counted(commits, "row")} of this set ${commits === 1 ? "shares" : "share"} a commit with the study's data. That alone leaves no row out.`,
+  ]);
+}
+
+/** Each judged set, and after one with copies of training rows the rest of it. */
+type Parts = Record<string, { set: string; judgement: Judgement; facts: SetFacts; unseen: boolean }>;
+
+function partsOf(judgements: Record<string, Judgement>): Parts {
+  const parts: Parts = {};
+  for (const [set, judgement] of Object.entries(judgements)) {
+    const { copies, unseen, ...facts } = judgement.data;
+    parts[set] = { set, judgement, facts, unseen: false };
+    if (copies && unseen) parts[`${set}.unseen`] = { set, judgement, facts: unseen, unseen: true };
+  }
+  return parts;
+}
+
+function foldersOf({ runs }: Row): string[] {
+  return runs.map((run) => run.run);
+}
+
+/** The run that figures draw: that with the median validation MCC, or the lower of two. */
+function typicalRun({ runs }: Row): FinishedRun {
+  const mcc = (run: FinishedRun) => tunedMetrics(run, "valid").mcc ?? 0;
+  return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
+}
+
+function tableRow(row: Row, parts: Parts): TableRow {
+  const sets = mapValues(parts, ({ set, judgement: { detectors, baselines }, unseen }): SetResult => {
+    const [result] = [...detectors, ...baselines].filter(({ name }) => name === row.name);
+    const figures = (unseen && result.unseen) || result;
+    const { metrics, sd, atValidationBudget: point } = figures;
+    const { undefinedMetrics, intervals, pairs, beyondLength, overBaselines, warnings } = figures;
+    const atFull = row.runs.map(({ record }) => record.scores.sets[set].pairsAtFullThreshold);
+    return {
+      metrics: recordOf(METRIC_NAMES, (name) => ({ mean: metrics[name], sd: sd[name] })),
+      undefinedMetrics,
+      intervals,
+      pairs,
+      beyondLength,
+      overBaselines,
+      warnings,
+      atValidationBudget: recordOf(["missRate", "falsePositiveRate"], (rate) => ({
+        mean: point?.[rate] ?? null,
+        sd: point?.sd?.[rate] ?? null,
+      })),
+      threshold: spreadOf(result.runs.map((run) => run.threshold)),
+      temperature: spreadOf(result.runs.map((run) => run.temperature)),
+      pairsAtFullThreshold: unseen ? null : meanPairs(atFull),
+      verdict: result.verdict,
+      slices: unseen ? null : result.slices,
+    };
+  });
+  const { metrics: test, verdict } = sets.test;
+  return { name: row.name, model: row.name, runs: foldersOf(row), test, verdict, sets };
+}
+
+function bestRow(choice: Choice, original: Choice, parts: Parts): BestRow {
+  const { runs, ...selection } = choice;
+  return {
+    ...tableRow(original, parts),
+    model: choice.settings.model,
+    strategy: choice.settings.strategy,
+    ...selection,
+    sameAs: original === choice ? null : original.name,
+    valid: metricSpreads(runs.map((run) => tunedMetrics(run, "valid"))),
+  };
+}
+
+function progressOf(runs: readonly StudyRun[]) {
+  const states = [...groupBy(runs, (run) => run.run).values()].map(([first]) => first.state);
+  const count = (wanted: StudyRun["state"]) => states.filter((state) => state === wanted).length;
+  return { distinct: states.length, done: count("done"), failed: count("failed"), pending: count("pending") };
+}
+
+function marks({ study, runs }: SavedStudy): string[] {
+  return sentences([
+    study.data.synthetic && "The data is synthetic: these results say nothing about real code.",
+    runs.some((run) => run.settings.commitContext) &&
+      "Rows marked +context read the fix's commit message, which does not exist at detection time.",
+  ]);
+}
+
+function whatIsMissing(runs: readonly StudyRun[], choices: readonly Choice[]): string[] {
+  const { distinct, done, failed, pending } = progressOf(runs);
+  const absent = [
+    ...choices.filter((choice) => choice.runs.length === 0).map((choice) => choice.name),
+    ...runs.filter((run) => roleOf(run.settings) === "baseline" && !isDone(run)).map((run) => run.settings.model),
+  ];
+  return sentences([
+    done < distinct &&
+      `The study is incomplete: of ${distinct} distinct runs, baselines included, ${failed} failed and ${pending} ` +
+        "have yet to finish. Each row is chosen among its configurations with the most finished seeds, and may change.",
+    absent.length > 0 && `No run has finished for: ${absent.join(", ")}.`,
+  ]);
+}
+
+function runRows(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunRow[] {
+  const byFolder = groupBy(runs, (run) => run.run);
+  const mainMetrics = (run: FinishedRun, set: string) => {
+    const { f1, mcc, rocAuc, vdScore } = tunedMetrics(run, set);
+    return { f1, mcc, rocAuc, vdScore };
+  };
+  return runs.map((run) => ({
+    run: run.run,
+    settings: run.settings,
+    role: roleOf(run.settings),
+    state: run.state,
+    cause: run.state === "failed" ? run.failure.cause : null,
+    repeat: byFolder.get(run.run)?.[0] !== run,
+    chosen: chosen.has(run),
+    seconds: isDone(run) ? run.record.seconds : null,
+    valid: isDone(run) ? mainMetrics(run, "valid") : null,
+    test: isDone(run) ? mainMetrics(run, "test") : null,
+  }));
+}
+
+async function rowCurves(saved: SavedStudy, row: Row, judgements: Record<string, Judgement>): Promise<RowCurves> {
+  const { run } = typicalRun(row);
+  const path = runFiles(runFolderOf(saved, run)).losses;
+  const losses = existsSync(path) ? (await readJson(path, lossesSchema)).losses : [];
+  const drawn = Object.entries(judgements).flatMap(([set, { curves }]) =>
+    curves.filter(({ name }) => name === row.name).map((own) => [set, own]),
+  );
+  return { name: row.name, run, loss: losses.length > 0 ? lossCurve(losses) : null, sets: Object.fromEntries(drawn) };
+}

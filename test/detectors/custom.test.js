@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import {
+  evaluate,
+  evaluateSets,
+  loadModel,
+  predict,
+  readDataFile,
+  runStudy,
+  scan,
+  trainDetector,
+} from "../../dist/index.js";
+import { scratch } from "../harness/files.js";
+import { QUICK, toyData } from "../harness/toy-data.js";
+import { tree } from "../scan/trees.js";
+
+const folder = toyData();
+const [trainData, validData, data] = ["train", "valid", "test"].map((split) => join(folder, `${split}.jsonl`));
+
+/** A new kind of detector: it learns which calls occur in vulnerable functions alone. */
+function callCounter(identity = 1) {
+  const callsIn = (func) => func.match(/\w+(?=\(line\))/g) ?? [];
+  const events = [];
+  let risky = new Set(["gets"]);
+  return {
+    name: "calls",
+    identity,
+    events,
+    open: () => void events.push("open"),
+    fit({ rows }) {
+      events.push("fit");
+      const of = (label) => rows.filter((row) => row.label === label).flatMap((row) => callsIn(row.func));
+      risky = new Set(of(1).filter((call) => !of(0).includes(call)));
+    },
+    predict({ rows }) {
+      events.push("predict");
+      return rows.map(({ func }) => (callsIn(func).some((call) => risky.has(call)) ? 0.9 : 0.2));
+    },
+    close: () => void events.push("close"),
+  };
+}
+
+describe("a program's own detector", () => {
+  it("is opened once, fitted, asked about validation and each set, and closed", async () => {
+    const detector = callCounter();
+    const sets = ["one", "two"].map((name) => ({ name, data, detectors: [detector] }));
+    const [result] = (await evaluateSets({ sets, validData, trainData })).sets.two.detectors;
+    expect(detector.events).toEqual(["open", "fit", "predict", "predict", "predict", "close"]);
+    expect(result).toMatchObject({ name: "calls", metrics: { mcc: 1 }, runs: [{ thresholdSource: "validation" }] });
+    await expect(evaluate({ predictions: detector, data })).rejects.toThrow(/has to be fitted: add --train-data/);
+  });
+
+  it("sees no label, id or message, nor the order of the rows", async () => {
+    const seen = [];
+    const everyFifth = {
+      name: "order",
+      predict: ({ rows }) => rows.map((row, at) => seen.push(row) > 0 && at % 5 === 0),
+    };
+    const { verdict } = await evaluate({ predictions: everyFifth, data });
+    expect([seen.length, verdict.level]).toEqual([40, "chance"]);
+    expect(new Set(seen.flatMap(({ label, idx, message, pair }) => [label, idx, message, pair]))).toEqual(
+      new Set([null]),
+    );
+  });
+
+  it("may leave rows unanswered, which count as the caller says", async () => {
+    const predictions = {
+      name: "shy",
+      predict: ({ rows }) => rows.map(({ func }) => (func.includes("gets") ? null : false)),
+    };
+    await expect(evaluate({ predictions, data })).rejects.toThrow(/unanswered.*--invalid/);
+    const result = await evaluate({ predictions, data, format: { invalid: "vulnerable" } });
+    expect([result.unanswered, result.metrics.accuracy]).toEqual([8, 1]);
+  });
+
+  it("runs in a study beside the baselines, and again only when its identity changes", async () => {
+    const flags = { name: "grep", predict: ({ rows }) => rows.map(({ func }) => func.includes("gets")) };
+    const [out, first, second] = [scratch(), callCounter(), callCounter()];
+    const { best, failed } = await runStudy({ data: folder, detectors: [first, flags], out });
+    expect(failed).toEqual([]);
+    expect(best.map(({ name, test, verdict }) => [name, test.mcc.mean, verdict.metric])).toEqual([
+      ["calls", 1, "rocAuc"],
+      ["grep", 1, "balancedAccuracy"],
+    ]);
+    await runStudy({ data: folder, detectors: [second, flags], out });
+    expect([first.events.length, second.events.length]).toEqual([5, 0]);
+    const changed = callCounter(2);
+    await runStudy({ data: folder, detectors: [changed, flags], out, replace: true });
+    expect(changed.events).toEqual(first.events);
+  });
+
+  it("predicts a file and scans a tree", async () => {
+    const model = callCounter();
+    const { probabilities } = await predict({ model, data });
+    expect([...probabilities.slice(0, 6)]).toEqual([0.9, 0.2, 0.2, 0.2, 0.2, 0.9]);
+    const path = tree({ "a.c": "void safe(char *line) { puts(line); }\nvoid risky(char *line) { gets(line); }\n" });
+    expect((await scan({ path, model })).functions).toMatchObject([{ name: "risky", probability: 0.9 }]);
+  });
+});
+
+it("keeps a saved encoder open between questions, and judges it at its own threshold", async () => {
+  const [, model, , epochs, , batchSize, , maxLength] = QUICK;
+  const run = await trainDetector({ data: folder, model, epochs, batchSize, maxLength, threads: 1, out: scratch() });
+  const saved = await loadModel(run.model, { threads: 1 });
+  const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
+  const file = await readDataFile(data);
+  const [first, second] = [await saved.predict(file), await saved.predict(file)];
+  expect([children(), second.scores]).toEqual([1, first.scores]);
+  const { confusion } = await evaluate({ predictions: saved, data });
+  expect(confusion).toEqual(run.scores.sets.test.views.calibratedTuned.confusion);
+});

@@ -1,0 +1,197 @@
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import { beforeAll, describe, expect, it } from "vitest";
+import { compare, evaluate } from "../../src/index.js";
+import { cli, cliJson } from "../harness/cli.js";
+import { scratch } from "../harness/files.js";
+import { everyNth } from "../harness/saved-study.js";
+import { oneLine } from "../harness/text.js";
+import { QUICK, toyData, toyRows } from "../harness/toy-data.js";
+import { dataFile, noisyFile, writeLines } from "./detector-files.js";
+
+const LABELS = everyNth(600, 2);
+const data = dataFile(LABELS);
+const validData = dataFile(LABELS, { name: "valid.jsonl" });
+const seeds = (count, signal, first) =>
+  Array.from({ length: count }, (_, run) => noisyFile(LABELS, signal, first + run));
+const scoresIn = (path) => readFileSync(path, "utf8").trim().split("\n").map(Number);
+
+/** By its definition: the share of (vulnerable, benign) comparisons that the scores get right. */
+function rocAucOf(path) {
+  const [benign, vulnerable] = [0, 1].map((label) => scoresIn(path).filter((_, row) => LABELS[row] === label));
+  return vulnerable.reduce((sum, score) => sum + benign.filter((other) => other < score).length, 0) / 300 ** 2;
+}
+
+describe("three detectors with 5, 2 and 1 seeds", () => {
+  const [ours, theirs] = [seeds(5, 2, 10), seeds(2, 1, 20)];
+  const llm = writeLines(LABELS.map((label, row) => ((row % 5 < 2 ? 1 - label : label) ? "YES" : "NO")));
+  const command = ["evaluate", `ours=${ours}`, `theirs=${theirs}`, `llm=${llm}`, "--data", data, "--resamples", 500];
+  const out = join(scratch(), "out");
+  let result;
+  beforeAll(async () => {
+    result = await cliJson([...command, "--out", out]);
+  });
+
+  it("get one table of means over their runs", async () => {
+    expect(result.detectors.map(({ name, runs }) => [name, runs.length])).toEqual([
+      ["ours", 5],
+      ["theirs", 2],
+      ["llm", 1],
+    ]);
+    const [first, second] = theirs.map(rocAucOf);
+    expect(result.detectors[1].metrics.rocAuc).toBeCloseTo((first + second) / 2, 12);
+    expect(result.detectors[1].sd.rocAuc).toBeCloseTo(Math.abs(first - second) / Math.SQRT2, 12);
+    expect(result.detectors[2].metrics.accuracy).toBe(0.6);
+    const { stdout } = await cli(command);
+    expect(stdout).toMatch(/^ours +5 +0\.9\d+ ± 0\.\d+ .* Better than chance/m);
+    expect(stdout.split("\n").filter((line) => line.length > 100 && !line.includes("/"))).toEqual([]);
+  });
+
+  it("get paired differences, corrected by Holm's rule", () => {
+    const deciding = result.differences.filter(({ decides }) => decides);
+    expect(deciding.map(({ a, b, metric }) => `${a} ${b} ${metric}`)).toEqual([
+      "ours theirs rocAuc",
+      "ours llm balancedAccuracy",
+      "theirs llm balancedAccuracy",
+    ]);
+    const sorted = deciding.toSorted((a, b) => a.p - b.p);
+    const holm = sorted.map((_, rank) => Math.max(...sorted.slice(0, rank + 1).map(({ p }, at) => (3 - at) * p)));
+    expect(sorted.map(({ adjustedP }) => adjustedP)).toEqual(holm.map((p) => Math.min(1, p)));
+  });
+
+  it("are written as a page, figures and LaTeX, over nothing but an earlier evaluation", async () => {
+    const table = parse(readFileSync(join(out, "tables", "results.csv")), { columns: true });
+    expect(table.map((row) => Number(row.MCC))).toEqual(result.detectors.map(({ metrics }) => metrics.mcc));
+    for (const file of [
+      "report.html",
+      "tables/results.tex",
+      "tables/differences.tex",
+      "tables/methods.tex",
+      "figures/roc.svg",
+    ]) {
+      expect([file, existsSync(join(out, file))]).toEqual([file, true]);
+    }
+    expect(JSON.parse(readFileSync(join(out, "evaluation.json"), "utf8"))).toEqual(result);
+    expect((await cli([...command, "--out", out])).code).toBe(0);
+    const theirOwn = scratch();
+    writeFileSync(join(theirOwn, "report.html"), "mine");
+    expect((await cli([...command, "--out", theirOwn])).code).toBe(2);
+    expect(readdirSync(theirOwn)).toEqual(["report.html"]);
+  });
+});
+
+describe("naming runs", () => {
+  const [first, second] = seeds(2, 1, 1);
+  const runsIn = async (...words) =>
+    (await cliJson(["evaluate", ...words, "--data", data, "--resamples", 100])).detectors.map(
+      ({ runs }) => runs.length,
+    );
+
+  it("counts a file that is given twice, or its copy, as one run", async () => {
+    const copy = join(scratch(), "copy.txt");
+    cpSync(first, copy);
+    expect(await runsIn(`a=${first},${first},${copy}`, `b=${second}`)).toEqual([1, 1]);
+    const { a, notes } = await compare({ a: [first, first], b: second, data, resamples: 100 });
+    expect([a.runs.length, a.sd.rocAuc, notes.join()]).toEqual([1, null, expect.stringMatching(/given twice/)]);
+  });
+
+  it("adds up words of one name, and takes a path with an equals sign as a file", async () => {
+    expect(await runsIn(`a=${first}`, `a=${second}`)).toEqual([2]);
+    expect(await runsIn(writeLines(scoresIn(first), "lr=2e-5.txt"), second)).toEqual([1, 1]);
+  });
+
+  it.each([
+    [[`a=${first}`, `b=${second}`, "--valid-data", validData, "--valid-predictions", first], /as NAME=FILE/],
+    [
+      [`a=${first}`, "--valid-data", validData, "--valid-predictions", `c=${first}`],
+      /names "c", but the detectors are a/,
+    ],
+    [[`tokens=${first}`, "--train-data", validData], /would be called "tokens"/],
+    [[`a=${first}`, "--data", `other=${validData}`], /NAME@SET=FILE/],
+  ])("exits 2 on bad usage (%#)", async (words, cause) => {
+    const { code, stderr } = await cli(["evaluate", ...words, "--data", data]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(cause)]);
+  });
+});
+
+it("gives no p-value on flags whose thresholds came from different sources, and says why", async () => {
+  const [a, b, validA, validB] = seeds(4, 1, 1);
+  const options = { a, b, data, validData, validA, resamples: 200 };
+  const { differences, notes } = await compare(options);
+  expect([differences.f1.p, differences.mcc.p, differences.rocAuc.p]).toEqual([null, null, expect.any(Number)]);
+  expect(notes.join()).toMatch(/No p-value is given for F1, MCC.*tuned on validation against 0\.5/);
+  expect((await compare({ ...options, validB })).differences.mcc.p).toEqual(expect.any(Number));
+});
+
+it("sets each detector beside each of several test sets", async () => {
+  const [good, noise, other] = [noisyFile(LABELS, 2, 1), noisyFile(LABELS, 0, 1), noisyFile(LABELS, 1, 2)];
+  const words = [`ours@home=${good}`, `ours@away=${noise}`, `theirs@home=${other}`];
+  const out = join(scratch(), "out");
+  const { sets } = await cliJson([
+    "evaluate",
+    ...words,
+    "--data",
+    `home=${data}`,
+    "--data",
+    `away=${validData}`,
+    "--out",
+    out,
+  ]);
+  expect(sets.away.detectors[0].metrics.rocAuc).toBeCloseTo(rocAucOf(noise), 12);
+  const table = parse(readFileSync(join(out, "tables", "datasets.csv")), { columns: true });
+  expect(table.map((row) => [row.Detector, row["home verdict"], row["away verdict"]])).toEqual([
+    ["ours", "better-than-chance", "chance"],
+    ["theirs", "better-than-chance", ""],
+  ]);
+});
+
+it("judges arrays as it does files", async () => {
+  const [test, valid] = seeds(2, 1, 1);
+  const rows = LABELS.map((label) => ({ label }));
+  const fromFiles = await evaluate({ predictions: test, data, validPredictions: valid, validData, resamples: 200 });
+  const arrays = { predictions: scoresIn(test), data: rows, validPredictions: scoresIn(valid), validData: rows };
+  const { metrics, intervals, verdict } = await evaluate({ ...arrays, resamples: 200 });
+  expect(fromFiles).toMatchObject({ metrics, intervals, verdict });
+  const small = { data: [{ label: 1 }, { label: 0 }] };
+  expect((await evaluate({ ...small, predictions: [true, true] })).confusion).toEqual({ tp: 1, fp: 1, fn: 0, tn: 0 });
+  await expect(evaluate({ ...small, predictions: [3, 0.5] })).rejects.toThrow(/set `scores` to "logit"/);
+  await expect(evaluate({ ...small, predictions: [0.5] })).rejects.toThrow(/1 predictions for 2 rows/);
+});
+
+it("gives a study's figures and verdicts from the study's saved predictions", async () => {
+  const noisy = (rows) => rows.map((row) => ({ ...row, target: row.idx % 7 ? row.target : 1 - row.target }));
+  const copies = noisy(toyRows("train", 160, 3)).slice(0, 6);
+  const folder = toyData((rows, split) => (split === "test" ? [...copies, ...noisy(rows).slice(6)] : noisy(rows)), 3);
+  const out = join(scratch(), "study");
+  const grid = ["--strategy", "baseline,focal", "--seed", "1,2", "--threads", 1];
+  const study = await cliJson(["study", "--data", folder, ...QUICK, ...grid, "--out", out]);
+  const files = ({ name, runs }, set) =>
+    `${name}=${runs.map((run) => join(out, "runs", run, `predictions.${set}.txt`))}`;
+  const split = (name) => join(folder, `${name}.jsonl`);
+  const judged = await cliJson([
+    "evaluate",
+    ...study.best.flatMap((row) => [files(row, "test"), "--valid-predictions", files(row, "valid")]),
+    ...["--data", split("test"), "--valid-data", split("valid"), "--train-data", split("train")],
+  ]);
+  const near = (value) =>
+    JSON.parse(JSON.stringify(value), (_, item) => (typeof item === "number" ? expect.closeTo(item, 6) : item));
+  const rows = [...study.best, ...study.baselines];
+  expect([judged.data.copies, rows.length]).toEqual([6, 7]);
+  for (const [place, result] of [...judged.detectors, ...judged.baselines].entries()) {
+    const { name, sets } = rows[place];
+    expect([result.name, result.verdict]).toEqual([name, near(sets.test.verdict)]);
+    for (const [figures, { metrics, intervals }] of [
+      [result, sets.test],
+      [result.unseen, sets["test.unseen"]],
+    ]) {
+      expect(figures.intervals).toEqual(near(intervals));
+      for (const [metric, spread] of Object.entries(metrics)) {
+        expect({ metric, mean: figures.metrics[metric], sd: figures.sd[metric] }).toEqual({ metric, ...near(spread) });
+      }
+    }
+  }
+  expect(oneLine(readFileSync(join(out, "tables", "methods.tex"), "utf8"))).toContain(
+    "the verdicts rest on the 34 unseen ones",
+  );
+});

@@ -1,0 +1,11 @@
+import { renderText } from "../../src/report/render/text.js";
+import { auditDocument } from "../../src/report/views/audit/audit-document.js";
+import { evaluationDocument } from "../../src/report/views/evaluation.js";
+import { studyDocument } from "../../src/report/views/study/study-document.js";
+
+/** What a terminal shows of each kind of result. */
+export const auditText = (audit) => renderText(auditDocument(audit));
+export const evaluationText = (result) => renderText(evaluationDocument(result));
+export const summaryText = (summary) => renderText(studyDocument(summary));
+
+export const oneLine = (text) => text.replace(/\s+/g, " ");
