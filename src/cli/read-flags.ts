@@ -39,10 +39,13 @@ export function addPredictionFlags(command: Command): Command {
     new Option("--scores <kind>", "what the values are, where they don't show it").choices(SCORE_KINDS),
     new Option("--yes <words>", "more answers that mean vulnerable, comma-separated").argParser(commaList),
     new Option("--no <words>", "more answers that mean benign, comma-separated").argParser(commaList),
-    new Option("--invalid <rule>", "what any other answer counts as (default: an error)").choices(INVALID_RULES),
+    new Option("--answer-pattern <regex>", "where an answer gives its verdict: the first group of the last match"),
+    new Option("--invalid <rule>", "what an unanswered or missing row counts as (default: an error)").choices(
+      INVALID_RULES,
+    ),
     new Option("--match <rule>", "how rows are matched (default: idx where there is one)").choices(MATCH_RULES),
-    new Option("--score-column <name>", "the prediction, by name or by number from 1"),
-    new Option("--flag-column <name>", "the detector's own 0 or 1"),
+    new Option("--score-column <name>", "the score, by name, by number from 1 or by a dotted path"),
+    new Option("--flag-column <name>", "the detector's own 0 or 1, or its answer in words"),
     new Option("--prediction-idx-column <name>", "the row's id"),
   ];
   for (const option of options) command.addOption(option.helpGroup("Predictions files:"));
@@ -50,14 +53,16 @@ export function addPredictionFlags(command: Command): Command {
 }
 
 export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
-  const { scores, yes, no, invalid, match, scoreColumn, flagColumn, predictionIdxColumn } = flags;
+  const { scores, yes, no, answerPattern, invalid, match, labelColumn, ...rest } = flags;
   return {
     scores,
     yes,
     no,
+    answerPattern,
     invalid,
     match,
-    columns: { idx: predictionIdxColumn, score: scoreColumn, flag: flagColumn },
+    labelColumn,
+    columns: { idx: rest.predictionIdxColumn, score: rest.scoreColumn, flag: rest.flagColumn },
   };
 }
 

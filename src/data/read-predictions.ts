@@ -1,46 +1,78 @@
-import { answerReader } from "./predictions/cells.js";
-import { chooseRoles } from "./predictions/choose-columns.js";
-import { keyOf, type Matching, matchRows, refuseSorted, sharesIdsAcrossLabels } from "./predictions/match-rows.js";
-import type { PredictionOptions } from "./predictions/options.js";
-import { type Context, readTable } from "./predictions/read-table.js";
-import { readValues, type Values } from "./predictions/read-values.js";
-import { findAnswers } from "./predictions/true-labels.js";
-import type { DataFile, Label } from "./row.js";
+import { InputError } from "../support/errors.js";
+import { nameKey } from "./layouts.js";
+import { cellReader, numberOf } from "./predictions/cells.js";
+import { chooseRoles, findIds } from "./predictions/choose-columns.js";
+import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predictions/match-rows.js";
+import type { PredictionOptions, Predictions } from "./predictions/options.js";
+import { type Column, readTable, type Table } from "./predictions/read-table.js";
+import { offenders, readValues } from "./predictions/read-values.js";
+import type { ReadOptions } from "./read-records.js";
+import { dataInResults } from "./results-data.js";
+import type { DataFile, Row } from "./row.js";
 
 export type { PredictionOptions };
 
 /** One detector's output, in the data's row order. */
-export interface PredictionsFile extends Values {
-  matchedBy: Matching["matchedBy"];
+export interface PredictionsFile extends Predictions {
+  matchedBy: "idx" | "position";
+  /** The columns that were read, by name, or by number from 1 where there is no header. */
+  columns: Partial<Record<"idx" | "score" | "flag" | "label", string>>;
+  /** How many rows are unanswered or missing. */
+  invalid: number;
   /** What was inferred about the file, for the user to check. */
   notes: string[];
 }
 
 /** Reads anyone's predictions for the rows of `data`. Whatever could be read in two ways is refused. */
-export async function readPredictions(
-  path: string,
-  data: DataFile,
-  options: PredictionOptions = {},
-): Promise<PredictionsFile> {
-  const ids = new Set(data.rows.map(keyOf));
-  const context: Context = { options, answerOf: answerReader(options), ids, rowCount: data.rows.length, notes: [] };
-  const table = await readTable(path, context);
-  const roles = chooseRoles(table, context);
-  const { matchedBy, order } = matchRows(table, roles.idx, data, context);
-  const labels = new Array<Label>(order.length);
-  for (const row of data.rows) labels[order[row.position]] = row.label;
-  const answer = findAnswers(table, roles, labels, context);
-  const { kind, scores, flags, invalid } = readValues(table, { ...roles, answer }, labels, context);
-  if (!options.match && (matchedBy === "position" || sharesIdsAcrossLabels(data))) refuseSorted(table, scores);
-  if (scores.every((score, i) => score === labels[i])) {
-    context.notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
-  }
-  return {
-    kind,
-    scores: Float64Array.from(order, (i) => scores[i]),
-    flags: flags && Uint8Array.from(order, (i) => flags[i]),
-    matchedBy,
-    invalid,
-    notes: context.notes,
+export async function readPredictions(path: string, data: DataFile, options: PredictionOptions = {}) {
+  return predictionsIn(await open(path, options, data.rows), data);
+}
+
+/** Reads a file that holds both the truth and a prediction. Rows without code get an empty function. */
+export async function readResults(path: string, options: { read?: ReadOptions; format?: PredictionOptions } = {}) {
+  const { read = {}, format } = options;
+  const table = await open(path, { ...format, labelColumn: read.columns?.label ?? format?.labelColumn });
+  const { data, label } = dataInResults(table, read);
+  const predictions = predictionsIn({ ...table, options: { ...format, labelColumn: label } }, data);
+  predictions.columns.label = label;
+  return { data, predictions };
+}
+
+function open(path: string, options: PredictionOptions, rows?: readonly Row[]): Promise<Table> {
+  const [ids, rowCount] = [new Set(rows?.map(keyOf)), rows?.length ?? Infinity];
+  return readTable({ path, options, answerOf: cellReader(options), ids, rowCount, notes: [] });
+}
+
+function predictionsIn(file: Table, data: DataFile): PredictionsFile {
+  const { path, options, notes } = file;
+  const ids = findIds(file);
+  const isData = (file.sha256 ?? "") === data.sha256 && file.places.length === data.rows.length;
+  const { by, order }: Matching = isData ? { order: [...data.rows.keys()] } : matchRows(file, ids, data);
+  const columns = file.columns.map((c) => ({ name: c.name, cells: order.map((at) => (c === ids ? "" : c.cells[at])) }));
+  const table = {
+    ...file,
+    columns,
+    places: data.rows.map((row, i) => file.places[order[i]] ?? `the data's ${describe(row)}`),
   };
+  const labels = data.rows.map((row) => row.label);
+  const fields = isData ? null : new Set([...new Set(data.rows.flatMap((row) => row.fields ?? []))].map(nameKey));
+  const { read, kind, scores, flags } = readValues(table, chooseRoles(table, { labels, fields }));
+  if (!options.match && !isData) checkOrder(path, { by, order }, scores, data);
+  const invalid = scores.filter(Number.isNaN).length;
+  if (invalid > 0 && !options.invalid) {
+    const column = (read.score ?? read.flag) as Column;
+    const rows = offenders(table, column, (row) => Number.isNaN(scores[row]));
+    const numeric = column.cells.some((cell, row) => Number.isNaN(scores[row]) && numberOf(cell) > 0);
+    const more = numeric
+      ? "If the numbers are scores, pass --score-column and --scores"
+      : "For other forms, pass --answer-pattern";
+    const words = kind === "hard" ? ` Add words or numbers with --yes and --no. ${more}.` : "";
+    const advice = `Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.${words}`;
+    throw new InputError(`${path} leaves ${invalid} of ${scores.length} rows unanswered: ${rows}. ${advice}`);
+  }
+  if (scores.every((score, i) => score === labels[i])) {
+    notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
+  }
+  const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name };
+  return { kind, scores, flags, matchedBy: by ? "idx" : "position", columns: names, invalid, notes };
 }

@@ -4,31 +4,12 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readDataFile } from "../../src/data/read-file.js";
 import { readPredictions } from "../../src/data/read-predictions.js";
-import { writePredictions } from "../../src/data/write-predictions.js";
+import { looksLikePredictions, writePredictions } from "../../src/data/write-predictions.js";
 import { fixture, scratch, TEST_DATA } from "../harness/files.js";
-import { expectRefusal, fileOf, jsonl } from "./write.js";
+import { dataOf, FLAGS, IDS, LABELS, MARGINS, objects, P, read, table } from "./prediction-files.js";
+import { expectRefusal, fileOf } from "./write.js";
 
-const IDS = ["10", "11", "12", "13"];
-const LABELS = [1, 0, 1, 0];
-const P = [0.75, 0.5, 0.25, 0];
-const FLAGS = [1, 1, 0, 0];
-const MARGINS = [2.5, 0.5, -1, -3];
-
-const dataOf = (ids = IDS, labels = LABELS) => ({
-  path: "data.jsonl",
-  rows: ids.map((idx, position) => ({ position, idx, label: labels[position] })),
-});
-/** Columns side by side, one row a line. */
-const table = (delimiter, ...columns) =>
-  `${columns[0].map((_, i) => columns.map((column) => column[i]).join(delimiter)).join("\n")}\n`;
-const objects = (columns) =>
-  jsonl(IDS.map((_, i) => Object.fromEntries(Object.entries(columns).map(([name, cells]) => [name, cells[i]]))));
 const commas = (numbers) => numbers.map((number) => String(number).replace(".", ","));
-
-async function read(contents, options, data = dataOf()) {
-  const { scores, flags, ...rest } = await readPredictions(fileOf("p.txt", contents), data, options);
-  return { ...rest, scores: [...scores], flags: flags && [...flags] };
-}
 
 describe("probabilities", () => {
   it.each([
@@ -170,16 +151,18 @@ describe("hard labels", () => {
     "I cannot tell",
     "",
     "42",
-  ])("%j is invalid", async (answer) => {
+  ])("%j is unanswered", async (answer) => {
     const contents = table("", [answer, "YES", "NO", "NO"]);
-    await expectRefusal(read(contents), /neither yes nor no at line 1 /);
-    expect(await read(contents, { invalid: "vulnerable" })).toMatchObject({ scores: FLAGS, invalid: 1 });
+    await expectRefusal(read(contents), /1 of 4 rows unanswered: line 1 /);
+    expect(await read(contents, { invalid: "vulnerable" })).toMatchObject({
+      scores: [Number.NaN, 1, 0, 0],
+      invalid: 1,
+    });
   });
 
-  it("count an invalid answer as asked, by the row that it belongs to", async () => {
-    const contents = table("\t", IDS.toReversed(), [-1, -1, 1, 1]);
-    expect((await read(contents, { invalid: "benign" })).scores).toEqual([1, 1, 0, 0]);
-    expect(await read(contents, { invalid: "wrong" })).toMatchObject({ scores: [1, 1, 0, 1], invalid: 2 });
+  it("of -1 and 1 are read, but -1 beside 0 is unanswered", async () => {
+    expect(await read(table("\t", IDS.toReversed(), [-1, -1, 1, 1]))).toMatchObject({ kind: "hard", scores: FLAGS });
+    expect((await read(table("", [1, -1, 0, 0]), { invalid: "wrong" })).scores).toEqual([1, Number.NaN, 0, 0]);
   });
 
   it("take the user's words first", async () => {
@@ -227,31 +210,26 @@ describe("matching", () => {
 
 describe("refusals name the rows or the choice", () => {
   it.each([
-    ["a missing id", table("\t", IDS.slice(1), P), /No prediction for row 1 \(idx "10"\)/],
+    ["a missing id", table("\t", IDS.slice(1), P), /unanswered: the data's row 1 \(idx "10"\)/],
     ["an extra id", table("\t", [...IDS, 99], [...P, 0.5]), /Extra: line 5 \(unknown idx "99"\)/],
     ["a repeated id", table("\t", [10, 11, 11, 13], P), /row 3 \(idx "12"\)\.\nExtra: line 3 \(repeats idx "11"\)/],
     ["too few", table("", P.slice(0, 2)), /2 predictions.*4 rows.*row 3 \(idx "12"\), row 4/],
     ["too many", table("", [...P, 0.5]), /5 predictions.*extra: line 5/],
-    [
-      "nan and inf",
-      table("\t", IDS, FLAGS, [0.5, "nan", "inf", 0.1]),
-      /no finite number at line 2 \("nan"\), line 3 \("inf"\)/,
-    ],
+    ["nan and inf", table("\t", IDS, FLAGS, [0.5, "nan", "inf", 0.1]), /no finite number at line 3 \("inf"\)/],
     [
       "JSON's NaN and Infinity",
       '{"prob": 0.5}\n{"prob": NaN}\n{"prob": Infinity}\n{}\n',
-      /line 2 \(missing or NaN\), line 3 \(Infinity\), line 4/,
+      /no finite number at line 3 \(Infinity\)/,
     ],
-    ["an empty cell", table("\t", IDS, [0.5, "", 0.2, 0.1]), /no finite number at line 2/],
+    ["an empty cell", table("\t", IDS, [0.5, "", 0.2, 0.1]), /unanswered: line 2/],
     ["a sentinel among probabilities", table("", [0.5, -1, 0.2, -1]), /not a probability at line 2 \("-1"\), line 4/],
     ["percentages without a sign", table("\t", IDS, [75, 50.5, 25, 0]), /not a probability/],
     ["log-probabilities", table("", [-0.1, -2, -3.5, -0.7]), /--scores logit/],
-    ["labels of -1 and 1", table("", [1, -1, 1, -1]), /--yes and --no/],
     ["a flag and a percentage", table(",", FLAGS, [85, 60, 20, 5]), /not a probability/],
     [
       "two scores that are not of two classes",
       table(" ", [0.9, 0.1, 0.4, 0.3], P),
-      /line 1: the two scores are not probabilities/,
+      /line 1: the two scores do not sum to 1/,
     ],
     ["scores of the benign class", table("\t", IDS, FLAGS, [0.1, 0.2, 0.8, 0.9]), /those of "benign"/],
     [
@@ -259,7 +237,7 @@ describe("refusals name the rows or the choice", () => {
       table("\t", [0, 1, 1, 0], P),
       /neither the data's labels nor the scores/,
     ],
-    ["two columns of labels, neither true", table(",", FLAGS, [0, 0, 0, 1]), /both hold labels/],
+    ["two columns of labels, neither true", table(",", FLAGS, [0, 0, 0, 1]), /"1" and "2" could each be the flag/],
     [
       "the data itself",
       objects({ idx: IDS, func: IDS, target: LABELS }),
@@ -276,7 +254,7 @@ describe("refusals name the rows or the choice", () => {
       )}`,
       /"bad", "good"/,
     ],
-    ["two detectors", objects({ prob: P, y_prob: P }), /"prob" and "y_prob" could each be/],
+    ["two detectors", objects({ prob: P, y_prob: P.toReversed() }), /"prob" and "y_prob" could each be/],
     ["a row with more columns", "0.5\t10\t1\n11\t0.5\n12\t0.1\n13\t0.2\n", /line 1: .* has 3 values/],
     [
       "a collapsed model's confidence",
@@ -324,6 +302,24 @@ describe("writePredictions", () => {
     const folder = scratch();
     await fc.assert(property, { seed: 3, numRuns: 300 });
   });
+});
+
+describe("looksLikePredictions", () => {
+  it("knows an empty file and what writePredictions wrote", async () => {
+    const path = join(scratch(), "p.txt");
+    await writePredictions(path, ['a"b', null, "=1", "a\tb"], Float64Array.of(1, 0.3, 1e-30, 0), 0.3);
+    expect([await looksLikePredictions(path), await looksLikePredictions(fileOf("p.txt", ""))]).toEqual([true, true]);
+  });
+
+  it.each([
+    ["a dataset", objects({ idx: IDS, func: IDS, target: LABELS })],
+    ["a table of id, label and code", table("\t", IDS, LABELS, ["f();", "g();", "h();", "i();"])],
+    ["true labels beside scores", table("\t", IDS, LABELS, P)],
+    ["true labels alone", table("\t", IDS, LABELS)],
+    ["a header", `idx\tflag\tprob\n${table("\t", IDS, FLAGS, P)}`],
+    ["notes far below predictions", `${"1\t1\t0.5\n".repeat(20_000)}keep this\n`],
+    ["Parquet", readFileSync(fixture("parquet", "zstd.parquet"))],
+  ])("refuses %s", async (_, contents) => expect(await looksLikePredictions(fileOf("p.txt", contents))).toBe(false));
 });
 
 describe("files from pandas", () => {

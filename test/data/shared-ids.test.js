@@ -15,5 +15,5 @@ it("refuses predictions sorted by score when a pair's halves share their id", as
     return readPredictions(join(folder, "p.csv"), data);
   };
   expect([...(await read(lines)).scores]).toEqual(lines.map(([, score]) => score));
-  await expect(read(lines.toSorted((a, b) => b[1] - a[1]))).rejects.toThrow(/scores are sorted/);
+  await expect(read(lines.toSorted((a, b) => b[1] - a[1]))).rejects.toThrow(/not in the data's order/);
 });

@@ -1,12 +1,8 @@
 import type { Label } from "../row.js";
-import type { PredictionOptions } from "./options.js";
+import { type AnswerOptions, answerReader } from "./answer.js";
 
-const YES = ["yes", "true", "vulnerable", "vuln", "vul", "insecure", "unsafe", "positive", "label 1"];
-const NO = [
-  ...["no", "false", "benign", "safe", "secure", "negative", "label 0"],
-  ...["not vulnerable", "non vulnerable", "nonvulnerable", "non vul", "no vulnerability"],
-];
-
+/** Such as `tensor(0.93)` or `np.float32(0.93)`. */
+export const PRINTED = /^\s*[\w.]+\(\[*-?\d+\.\d/;
 const NUMBER = /^([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*(%)?$/i;
 
 /** A cell's number, with a decimal point or comma; NaN if it has none. */
@@ -30,36 +26,46 @@ export function idKey(cell: unknown): string {
 
 export type AnswerOf = (cell: unknown) => Label | null;
 
-/** Reads a cell as a hard label: 0 or 1, or an answer that opens with a known word. The user's words win. */
-export function answerReader({ yes = [], no = [] }: PredictionOptions): AnswerOf {
-  const entries = (list: readonly string[], label: Label) => list.map((word) => [plain(word), label] as const);
-  const words = new Map([...entries(YES, 1), ...entries(NO, 0), ...entries(yes, 1), ...entries(no, 0)]);
-  return (cell) => {
-    if (typeof cell === "object" || cell === undefined) return null;
-    const number = numberOf(cell);
-    if (Number.isNaN(number)) return answerIn(String(cell), words);
-    return words.get(String(number)) ?? (number === 0 || number === 1 ? (Math.abs(number) as Label) : null);
+/** Reads a cell as a hard label. Each text is read once, however often it is asked for. */
+export function cellReader({ yes, no, answerPattern }: AnswerOptions): AnswerOf {
+  const spelled = (cell: unknown) => String(Number.isNaN(numberOf(cell)) ? cell : numberOf(cell));
+  const words = { yes: yes?.map(spelled), no: no?.map(spelled) };
+  const [readNumber, readText] = [answerReader(words), answerReader({ ...words, answerPattern })];
+  const known = new Map<unknown, Label | null>();
+  return (value) => {
+    const [cell, ...more] = listOf(value);
+    if (more.length > 0 || typeof cell === "object" || cell === undefined || isFraction(cell)) return null;
+    if (!known.has(cell)) known.set(cell, (Number.isNaN(numberOf(cell)) ? readText : readNumber)(spelled(cell)));
+    return known.get(cell) ?? null;
   };
 }
 
-/** Lower case, without Markdown, brackets or quotes. */
-function plain(text: string): string {
-  if (!Number.isNaN(numberOf(text))) return String(numberOf(text));
-  return text
-    .toLowerCase()
-    .replace(/[\s_*`"'“”#[\]()-]+/g, " ")
-    .trim();
+/** The cells as hard labels. Where the only numbers are -1 and 1, -1 is benign; beside 0 it marks a failure. */
+export function answersOf(cells: unknown[], answerOf: AnswerOf): (Label | null)[] {
+  const signed = cells.some((cell) => numberOf(cell) === 1) && cells.every((cell) => answerOf(cell) !== 0);
+  return cells.map((cell) => answerOf(cell) ?? (signed && numberOf(cell) === -1 ? 0 : null));
 }
 
-/** Only the first clause decides, and only when it is a known answer and nothing more: "No doubt…" is not a no. */
-function answerIn(text: string, words: ReadonlyMap<string, Label>): Label | null {
-  const reply = (text.split("</think>").at(-1) ?? "")
-    .replace(/^[\s*#]*(final )?(answer|verdict|prediction|result)\**:/i, "")
-    .replace(/^[\s*]*(\([12]\)\s*(?=\**(yes|no)\b))?/i, "");
-  const whole = words.get(plain(reply));
-  if (whole !== undefined) return whole;
-  const clause = plain(reply.split(/[.,:;!\n—–]| - | \(/, 1)[0]);
-  const answer = words.get(clause) ?? null;
-  const takenBack = answer === 1 ? /\bNO\b/.test(reply) : /\bYES\b/.test(reply);
-  return takenBack ? null : answer;
+/** Whether cells are scores and not labels. One stray whole number among labels marks a failure. */
+export function holdsScores(cells: unknown[], answerOf: AnswerOf): boolean {
+  const values = cells.flatMap(listOf);
+  const strays = values.filter((cell) => !Number.isNaN(numberOf(cell)) && answerOf(cell) === null);
+  const worded = values.filter((cell) => Number.isNaN(numberOf(cell)) && answerOf(cell) !== null);
+  const varied = strays.some(isFraction) || new Set(strays.map(numberOf)).size > 1;
+  return (varied && strays.length > worded.length) || values.some((cell) => PRINTED.test(String(cell)));
+}
+
+/** A cell's values: those of a list, in JSON or written out, or else the cell alone. */
+export function listOf(cell: unknown): unknown[] {
+  const inside = typeof cell === "string" ? /^\s*\[([\d\s.,e+-]+)\]\s*$/.exec(cell)?.[1] : undefined;
+  return Array.isArray(cell) ? cell : (inside?.trim().split(/[\s,]+/) ?? [cell]);
+}
+
+/** Whether one threshold on the scores gives the flags. With `high` 0, whether the flagged rows score lowest. */
+export function cuts(scores: ArrayLike<number>, flags: (Label | null)[], high: Label = 1): boolean {
+  const low = flags.reduce<number>(
+    (top, flag, i) => (flag === 1 - high && scores[i] > top ? scores[i] : top),
+    -Infinity,
+  );
+  return flags.every((flag, i) => flag !== high || !(scores[i] < low));
 }

@@ -1,147 +1,164 @@
 import { InputError } from "../../support/errors.js";
 import { findColumns, listColumns } from "../columns.js";
-import { located, quoted } from "../formats/source-record.js";
-import { idKey, isFraction, numberOf } from "./cells.js";
-import { indexColumns } from "./frame-index.js";
-import { PREDICTION_NAMES } from "./names.js";
-import type { Column, Context, Table } from "./read-table.js";
+import { hasValue, labelOf } from "../field-values.js";
+import { firstFew, isObject, located, quoted } from "../formats/source-record.js";
+import { nameKey } from "../layouts.js";
+import type { Label } from "../row.js";
+import { answersOf, cuts, holdsScores, idKey, isFraction, numberOf } from "./cells.js";
+import { PREDICTION_NAMES as NAMES } from "./names.js";
+import { type Column, INDEX_NAME, type Table } from "./read-table.js";
 
-/** What each column of a predictions file is for. */
+/** The columns that hold the prediction. */
 export interface Roles {
-  idx?: Column;
-  /** The probability, logit or score of "vulnerable". */
+  /** The score of "vulnerable". A cell may be a list: `[score]`, or `[benign, vulnerable]`. */
   score?: Column;
-  /** That of "benign", where the file has one for each class. */
-  benignScore?: Column;
+  flag?: Column;
   /** What the score's name says it is. */
   kind?: "probability" | "logit";
-  /** Hard predictions. */
-  answer?: Column;
-  /** Columns of 0 and 1 that may be predictions, or the true labels. */
-  unsure: Column[];
-  truth?: Column;
+  /** Whether nothing but its values says that the flag is the detector's. */
+  unsure?: boolean;
 }
 
-export function chooseRoles(table: Table, context: Context): Roles {
-  const chosen = context.options.columns ?? {};
-  const [idx, score, answer] = [chosen.idx, chosen.score, chosen.flag].map((name) => pick(table, name));
-  const indexes = indexColumns(table);
-  const columns = table.columns.filter((column) => !indexes.includes(column));
-  const id = idx ?? (table.named ? find(table, PREDICTION_NAMES.idx) : leadingIds(columns, context));
-  const ids = id === score || id === answer ? undefined : id;
-  const others = { ...table, columns: columns.filter((column) => ![ids, score, answer].includes(column)) };
-  const truth = table.named ? find(others, PREDICTION_NAMES.truth) : undefined;
-  if (score || answer) return { idx: ids, truth, answer, unsure: [], ...(score && splitClasses(table, score)) };
-  return { idx: ids, truth, ...(table.named ? rolesByName(others, table, context) : rolesByShape(others, context)) };
-}
+/** The data's labels, and its columns by `nameKey`. Null where the predictions are in the data's own file. */
+type Truth = { labels: Label[]; fields: ReadonlySet<string> | null };
 
-function pick(table: Table, name: string | undefined): Column | undefined {
-  if (name === undefined) return undefined;
-  const column = find(table, [name]) ?? (/^\d+$/.test(name) ? table.columns[Number(name) - 1] : undefined);
-  if (column) return column;
-  throw new InputError(`${table.path} has no column ${quoted(name)}. ${listColumns(namesOf(table))}.`);
-}
+const isShare = (cell: unknown) => !(numberOf(cell) > 1);
+const PREDICTED = [NAMES.probability, NAMES.logit, NAMES.score, NAMES.answer, NAMES.response, NAMES.label].flat();
+export const columnList = ({ columns }: Table) => listColumns(columns.map(({ name }) => name));
+const holdsValues = ({ name, cells }: Column) => !INDEX_NAME.test(name) && cells.some(hasValue);
 
-function namesOf(table: Table): string[] {
-  return table.columns.map(({ name }) => name);
-}
-
-function findAll(table: Table, names: readonly string[]): Column[] {
+/** The columns of these names. A name that no column has may be a path into nested JSON. */
+export function findAll({ path, columns }: Table, names: readonly string[]): Column[] {
+  const present = columns.map(({ name }) => name);
+  const step = (value: unknown, key: string) => (Array.isArray(value) ? value.at(Number(key)) : Object(value)[key]);
+  const find = (name: string): Column[] => {
+    const [[found], [root, ...steps]] = [findColumns(present, [name]), name.split(/[.[\]]+/).filter(Boolean)];
+    if (found !== undefined) return [columns[present.indexOf(found)]];
+    const cells = columns[present.indexOf(root)]?.cells.map((cell): unknown => steps.reduce(step, cell));
+    return cells?.some((cell) => cell !== undefined) ? [{ name, cells }] : [];
+  };
   try {
-    return findColumns(namesOf(table), names).flatMap((found) => table.columns.filter(({ name }) => name === found));
+    return names.flatMap(find);
   } catch (error) {
-    throw located(error, table.path);
+    throw located(error, path);
   }
 }
 
-function find(table: Table, names: readonly string[]): Column | undefined {
-  return findAll(table, names)[0];
+/** The column that the user named. */
+export function pick(table: Table, name: string | undefined): Column | undefined {
+  const column = name === undefined ? undefined : (findAll(table, [name]).at(0) ?? table.columns[Number(name) - 1]);
+  if (column || name === undefined) return column;
+  throw new InputError(`${table.path} has no column ${quoted(name)}. ${columnList(table)}.`);
 }
 
-/** Whether a column holds labels, allowing for invalid answers among them. */
-function holdsAnswers({ cells }: Column, { answerOf }: Context): boolean {
-  const answers = cells.filter((cell) => answerOf(cell) !== null).length;
-  const numbers = cells.filter((cell) => answerOf(cell) === null && !Number.isNaN(numberOf(cell)));
-  return answers > 0 && !numbers.some(isFraction) && new Set(numbers.map(numberOf)).size < 2;
-}
-
-/** A first column of several is ids unless it holds fractions or labels. */
-function leadingIds(columns: Column[], context: Context): Column | undefined {
-  if (columns.length < 2) return undefined;
-  const keys = columns[0].cells.map(idKey);
-  const allIds = keys.every((key) => context.ids.has(key)) && new Set(keys).size === context.ids.size;
-  // A spreadsheet's `1,200` is then refused as an unknown id, and never read as the score 1.2.
-  const unknown = keys.filter((key) => !context.ids.has(key) && !context.ids.has(key.replace(/[.,](?=\d{3}\b)/g, "")));
-  return allIds || !(unknown.some(isFraction) || holdsAnswers(columns[0], context)) ? columns[0] : undefined;
-}
-
-function rolesByName(table: Table, whole: Table, context: Context): Roles {
-  const answers = findAll(table, PREDICTION_NAMES.answer);
-  const labels = findAll(table, PREDICTION_NAMES.label);
-  // A raw response beside the answer parsed from it is usual; two parsed answers are two detectors.
-  const parsed = answers.filter(({ name }) => !/^\s*(response|output)\s*$/i.test(name));
-  if (parsed.filter((column) => holdsAnswers(column, context)).length > 1) throw severalError(table, parsed, "flag");
-  const scores = scoresByName(table);
-  const numeric = scores ? undefined : answers.find((column) => !holdsAnswers(column, context));
-  const score = scores ?? (numeric && numeric === answers[0] ? splitClasses(table, numeric) : undefined);
-  const answer = answers.find((column) => column !== score?.score && holdsAnswers(column, context));
-  if (score || answer) return { ...score, answer, unsure: labels };
-  if (labels.length === 1 && table.columns.filter(({ name }) => name.trim()).length === 1) return { unsure: labels };
-  throw new InputError(
-    `${table.path} has no column that is known to hold predictions. ${listColumns(namesOf(whole))}. ` +
-      "Name it with --score-column.",
-  );
-}
-
-function scoresByName(table: Table): Partial<Roles> | undefined {
-  const benignScore = find(table, PREDICTION_NAMES.benignLogit);
-  const score = find(table, PREDICTION_NAMES.vulnerableLogit);
-  if (benignScore && score) return { benignScore, score, kind: "logit" };
-  for (const kind of ["logit", "probability", "score"] as const) {
-    const found = findAll(table, PREDICTION_NAMES[kind]);
-    if (found.length > 1) throw severalError(table, found, "score");
-    if (found.length === 1) return splitClasses(table, found[0]);
-  }
-  return undefined;
-}
-
-function severalError(table: Table, columns: Column[], flag: string): InputError {
+/** The rule for every choice. The first group with a column decides, and two columns in it that differ are refused. */
+export function only({ path, answerOf }: Table, role: "score" | "flag" | "label", groups: Column[][]) {
+  const columns = groups.find((group) => group.length > 0) ?? [];
+  const reading = ({ cells }: Column) => JSON.stringify(role === "score" ? cells : answersOf(cells, answerOf));
+  if (columns.length < 2 || new Set(columns.map(reading)).size < 2) return columns.at(0);
   const names = columns.map(({ name }) => quoted(name)).join(" and ");
-  return new InputError(`${table.path}: ${names} could each be the prediction. Choose with --${flag}-column.`);
+  throw new InputError(`${path}: columns ${names} could each be the ${role}. Choose with --${role}-column.`);
 }
 
-/** A score may be a list, in JSON or written out in a cell: `[score]`, or `[benign, vulnerable]`. */
-function splitClasses(table: Table, column: Column): Pick<Roles, "score" | "benignScore" | "kind"> {
-  const kind = (["probability", "logit"] as const).find((kind) =>
-    findAll(table, PREDICTION_NAMES[kind]).includes(column),
-  );
-  const lists = column.cells.map(listOf);
-  const length = lists[0]?.length;
-  if (length !== 1 && length !== 2) return { score: column, kind };
-  const part = (at: number) => ({
-    name: column.name,
-    cells: lists.map((list, row) => (list?.length === length ? list.at(at) : [column.cells[row]])),
-  });
-  return { score: part(-1), benignScore: length === 2 ? part(0) : undefined, kind };
+/** Without a header, a first column of several is ids unless it holds fractions or labels. */
+export function findIds(table: Table): Column | undefined {
+  const { ids, answerOf, options } = table;
+  if (options.columns?.idx !== undefined) return pick(table, options.columns.idx);
+  const several = table.columns.filter(holdsValues).filter((_, __, filled) => filled.length > 1);
+  const column = (table.named ? findAll(table, NAMES.idx) : several).at(0);
+  if (!column || [options.columns?.score, options.columns?.flag].some((name) => pick(table, name) === column)) return;
+  const keys = column.cells.map(idKey);
+  if (table.named || (keys.every((key) => ids.has(key)) && new Set(keys).size === ids.size)) return column;
+  // A spreadsheet's `1,200` is then refused as an unknown id, and never read as the score 1.2.
+  const unknown = keys.filter((key) => !ids.has(key) && !ids.has(key.replace(/[.,](?=\d{3}\b)/g, "")));
+  const labels = !holdsScores(keys, answerOf) && keys.some((key) => answerOf(key) !== null);
+  return labels || unknown.some(isFraction) ? undefined : column;
 }
 
-function listOf(cell: unknown): unknown[] | undefined {
-  if (Array.isArray(cell)) return cell;
-  const inside = typeof cell === "string" ? /^\s*\[([\d\s.,e+-]+)\]\s*$/.exec(cell)?.[1] : undefined;
-  return inside?.trim().split(/[\s,]+/);
-}
-
-function rolesByShape(table: Table, context: Context): Roles {
-  const { columns } = table;
-  if (columns.length === 1) return { ...splitClasses(table, columns[0]), unsure: [] };
-  const unsure = columns.filter((column) => holdsAnswers(column, context));
-  const scores = columns.filter((column) => !unsure.includes(column));
-  if (scores.length <= 1 && unsure.length <= 2) return { score: scores[0], unsure };
-  if (scores.length === 2 && unsure.length <= 1 && scores.every(({ cells }) => cells.some(isFraction))) {
-    return { benignScore: scores[0], score: scores[1], unsure };
+/** `table` is in the data's order, and its column of ids is blank. */
+export function chooseRoles(table: Table, truth: Truth): Roles {
+  const { path, named, options } = table;
+  const label = findAll(table, options.labelColumn && (named || !truth.fields) ? [options.labelColumn] : []).at(0);
+  const [score, flag] = [pick(table, options.columns?.score), pick(table, options.columns?.flag)];
+  if (label && [score?.name, flag?.name].includes(label.name) && isTruth(table, label, truth)) {
+    throw new InputError(`${path}: column ${quoted(label.name)} is the label, so it cannot be the prediction.`);
   }
+  let roles: Roles = score || flag ? { score, flag } : findRoles(table, truth, label);
+  // Whole numbers such as 0, 1 and 2 pass for labels, until the user says that they are scores.
+  if (!flag && !roles.score && options.scores && options.scores !== "hard") roles = { score: roles.flag };
+  const copies = findAll(table, [...NAMES.truth, ...(score || flag ? [] : NAMES.label)]).concat(label ?? []);
+  for (const copy of new Set(copies)) if (copy !== roles.score && copy !== roles.flag) checkCopy(table, copy, truth);
+  const says = (kind: "probability" | "logit") => findAll(table, NAMES[kind]).some((column) => column === roles.score);
+  return { ...roles, kind: roles.kind ?? (["probability", "logit"] as const).find(says) };
+}
+
+function isTruth({ answerOf }: Table, { cells }: Column, { labels }: Truth): boolean {
+  return answersOf(cells, answerOf).every((answer, i) => answer === labels[i] || cells[i] === undefined);
+}
+
+function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles {
+  const { named, answerOf } = table;
+  // BigVul and the files made from it keep the CVE's severity as `Score`.
+  const rated = (c: Column) => findAll(table, ["cve_id"]).length > 0 && c.name === "Score" && !c.cells.every(isShare);
+  const isDatas = (c: Column) => c.name === label?.name || (named && (truth.fields?.has(nameKey(c.name)) ?? rated(c)));
+  const own = (names: readonly string[]) => findAll(table, names).filter((column) => !isDatas(column));
+  const isScore = ({ cells }: Column) => holdsScores(cells, answerOf);
+  const rest = table.columns.filter((c) => holdsValues(c) && !isDatas(c) && !own(NAMES.truth).includes(c));
+  const [said, texts] = [own(NAMES.answer), own(NAMES.response).filter((c) => !c.cells.some(isObject))];
+  const logits = bothClasses([...own(NAMES.benignLogit).slice(0, 1), ...own(NAMES.vulnerableLogit)]);
+  const byName = [logits, ...[NAMES.logit, NAMES.probability, NAMES.score].map(own), said.filter(isScore)];
+  const score = only(table, "score", named ? [...byName, said.length ? [] : texts.filter(isScore)] : [byShape(table)]);
+
+  // Some files keep the truth under these names. A column of them that equals the labels is taken for it.
+  const truths = (named ? own([...NAMES.label, "answer", "output"]) : rest).filter((c) => isTruth(table, c, truth));
+  const isFree = (c: Column) => c !== score && !truths.includes(c) && !isScore(c) && !(score && table.sha256 === null);
+  const worded = table.options.answerPattern ? [texts, said] : [said, texts];
+  // Beside a column of an unknown name, `label` is more likely to be that column's truth.
+  const groups = named ? [...worded, score || rest.length === 1 ? own(NAMES.label) : []] : [rest];
+  const answering = groups.map((group) => group.filter((c) => isFree(c) && c.cells.some((v) => answerOf(v) !== null)));
+  let flag = only(table, "flag", [...answering, score ? [] : groups.flat().filter(isFree)]);
+  // A detector may be right on every row, where its scores part the classes or nothing else can be its answer.
+  if (!score || (!named && cuts(score.cells.map(numberOf), truth.labels))) {
+    flag ??= truths.find((column) => !named || (truth.fields && worded.flat().includes(column)));
+  }
+  const shared = findAll(table, PREDICTED).filter((column) => isDatas(column) && (truth.fields || rated(column)));
+  const unread = (why: string) => (column: Column) => `Column ${quoted(column.name)} was not read: it ${why}.`;
+  const copied = truths.filter((column) => column !== flag);
+  const skipped = [...shared.map(unread("is the data's own")), ...copied.map(unread("looks like the truth"))];
+  table.notes.push(...skipped);
+  const unsure = !worded.flat().some((column) => column === flag);
+  if (score || flag) return { score, flag, kind: logits.length > 0 ? "logit" : undefined, unsure };
   throw new InputError(
-    `${table.path} has no header, and its columns don't show which is the prediction. ` +
-      "Give its number with --score-column, and that of the ids with --prediction-idx-column.",
+    `${table.path} has no column that is known to hold predictions. ${[`${columnList(table)}.`, ...skipped].join(" ")} ` +
+      "Name the scores with --score-column, or the answers with --flag-column. Nested JSON takes a path, as in a.0.b.",
+  );
+}
+
+function byShape({ columns, sha256, answerOf }: Table): Column[] {
+  const rest = columns.filter(holdsValues);
+  const scores = rest.filter(({ cells }) => holdsScores(cells, answerOf));
+  // PrimeVul's id, flag and score, with no score on any row.
+  if (scores.length === 0 && rest.length === 1 && rest[0].name === "2" && columns.at(-1)?.name === "3")
+    return columns.slice(-1);
+  // An array's first column of zeros is a baseline's benign logit, and one that makes 1 with the second is a class too.
+  const isClass = (cell: unknown, i: number) => cell === 0 || numberOf(cell) + numberOf(rest[1]?.cells[i]) === 1;
+  if (sha256 === null && rest.length === 2 && rest[0].cells.every(isClass)) return bothClasses(rest);
+  return scores.length === 2 && scores.every(({ cells }) => cells.some(isFraction)) ? bothClasses(scores) : scores;
+}
+
+function bothClasses([benign, vulnerable]: Column[]): Column[] {
+  const cells = vulnerable?.cells.map((cell, i) => [benign.cells[i], cell]);
+  return cells ? [{ name: `${benign.name} and ${vulnerable.name}`, cells }] : [];
+}
+
+/** A file's own copy of the labels shows whether its rows are the data's. */
+function checkCopy({ path, places, options, notes }: Table, { name, cells }: Column, truth: Truth): void {
+  const differing = truth.fields && firstFew(places.filter((_, i) => labelOf(cells[i]) === 1 - truth.labels[i]));
+  const finding = `${quoted(name)} differs from the data's label at ${differing}`;
+  if (differing) notes.push(`${finding}. The data's labels were used.`);
+  if (!differing || options.match) return;
+  throw new InputError(
+    `${path}: ${finding}, so the rows may be other ones, or in another order. If they do match, say how with ` +
+      "--match idx or --match position. If it is the prediction, name it with --flag-column, and a score with --score-column.",
   );
 }

@@ -1,104 +1,115 @@
 import { InputError } from "../../support/errors.js";
+import { groupBy } from "../../support/group-by.js";
 import { firstFew, quoted } from "../formats/source-record.js";
 import type { DataFile, Row } from "../row.js";
-import { idKey } from "./cells.js";
-import { ascends, readIndex } from "./frame-index.js";
-import type { Column, Context, Table } from "./read-table.js";
+import { idKey, numberOf } from "./cells.js";
+import { type Column, INDEX_NAME, type Table } from "./read-table.js";
 
 export interface Matching {
-  matchedBy: "idx" | "position";
-  /** For each row of the data, its row in the predictions. */
+  /** For each row of the data, its row in the predictions, or -1. */
   order: number[];
-}
-
-/** A row without an id goes by its position, as `writePredictions` writes it. */
-export function keyOf(row: Row): string {
-  return idKey(row.idx ?? row.position);
-}
-
-export function matchRows(table: Table, ids: Column | undefined, data: DataFile, context: Context): Matching {
-  const { match } = context.options;
-  const index = ids || match === "position" ? null : readIndex(table, data.rows.map(keyOf), context);
-  if (index?.holds === "ids") return byId(table, index.keys, data, context.ids);
-  if (index) {
-    const order = new Array<number>(index.keys.length);
-    for (const [i, key] of index.keys.entries()) order[Number(key)] = i;
-    return { matchedBy: "idx", order };
-  }
-  if (match === "idx" && !ids) {
-    throw new InputError(`${table.path} has no ids to match. Name their column with --prediction-idx-column.`);
-  }
-  if (!ids || match === "position") return byPosition(table, data);
-  const keys = ids.cells.map(idKey);
-  const foreign = data.rows.every((row) => row.idx === null) && !keys.every((key) => context.ids.has(key));
-  if (match === undefined && foreign && ascends(keys)) {
-    context.notes.push(`${data.path} has no ids, so rows were matched by position.`);
-    return byPosition(table, data);
-  }
-  return byId(table, keys, data, context.ids);
-}
-
-/** As where a pair's halves have one id: only their order then tells their predictions apart. */
-export function sharesIdsAcrossLabels({ rows }: DataFile): boolean {
-  const vulnerable = new Set(rows.filter((row) => row.label === 1).map(keyOf));
-  return rows.some((row) => row.label === 0 && vulnerable.has(keyOf(row)));
+  /** The column that gave the order, and the key by which it found each row of the data. */
+  by?: { name: string; keys: string[] };
 }
 
 /** So many different scores do not fall in order by chance. */
 const SORTED_SCORES = 20;
+const IN_ORDER = "Give one prediction for each row, in the data's order, with nan where there is none";
 
-/** Sorting a file by its scores loses the order on which matching by position rests. */
-export function refuseSorted({ path }: Table, scores: Float64Array): void {
-  const runs = (sign: number) => scores.every((score, i) => i === 0 || sign * (score - scores[i - 1]) >= 0);
-  if (!(runs(1) || runs(-1)) || new Set(scores).size < SORTED_SCORES) return;
-  throw new InputError(
-    `${path}: its scores are sorted, so its rows have probably been reordered, and no id tells every row apart. ` +
-      "Write the predictions in the data's order, or with an idx of its own for each row. If the data is in this order too, " +
-      "pass --match position.",
-  );
+/** A row without an id goes by its position, as `writePredictions` writes it. */
+export const keyOf = (row: Row) => idKey(row.idx ?? row.position);
+export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
+
+const keysOf = ({ cells }: Column) => cells.map(idKey);
+const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
+const reorders = (a: string[], b: string[]) => same(a.toSorted(), b.toSorted());
+const ascends = (values: unknown[]) => values.every((value, i) => i === 0 || numberOf(value) > numberOf(values[i - 1]));
+const countsLines = (keys: string[]) => [0, 1].some((first) => keys.every((key, i) => key === String(first + i)));
+
+export function matchRows(table: Table, ids: Column | undefined, data: DataFile): Matching {
+  const { path, columns, options } = table;
+  const { match } = options;
+  if (match === "position") return byPosition(table, data);
+  const [wanted, positions] = [data.rows.map(keyOf), data.rows.map((row) => String(row.position))];
+  const tells = (keys: string[]) => match || !ascends(keys) || (!countsLines(keys) && reorders(keys, wanted));
+  const indexes = columns.filter((c) => INDEX_NAME.test(c.name) && keysOf(c).some(Boolean) && tells(keysOf(c)));
+  const by = ids ?? indexes.at(0);
+  if (!by) {
+    if (match) throw new InputError(`${path} has no ids to match. Name their column with --prediction-idx-column.`);
+    const stray = columns.find((c) => table.named && tells(keysOf(c)) && reorders(keysOf(c), wanted));
+    if (!stray || same(keysOf(stray), wanted)) return byPosition(table, data);
+    const advice = `Match by it with --prediction-idx-column ${quoted(stray.name)}, or ignore it with --match position`;
+    throw new InputError(`${path}: column ${quoted(stray.name)} holds the data's ids in another order. ${advice}.`);
+  }
+  const keys = withoutPrefix(keysOf(by), table);
+  const areIds = match === "idx" || reorders(keys, wanted);
+  const areNumbers = countsLines(ids ? keys : keys.toSorted((a, b) => Number(a) - Number(b)));
+  if (!match && areIds && areNumbers && !countsLines(wanted) && !same(keys, wanted)) {
+    const advice = "For ids, pass --match idx; for row numbers, sort the rows by them and pass --match position";
+    throw new InputError(`${path}: its ids could be row numbers or the data's ids. ${advice}.`);
+  }
+  // Where the data has no ids, numbers without a 0 may count from 1, and so cannot say which rows are missing.
+  const numbered = !match && data.rows.every((row) => row.idx === null) && !keys.includes("0");
+  if (ids && numbered && ascends(keys) && Number(keys.at(-1)) <= wanted.length) return byPosition(table, data);
+  if (ids) return byId(table, by.name, keys, wanted, data);
+  if (indexes.some((index) => !same(keysOf(index), keys)) || !(areIds || reorders(keys, positions))) {
+    const cause = "is not in ascending order, and gives neither the data's ids nor each row's number beyond doubt";
+    throw new InputError(
+      `${path}: its unnamed index ${cause}. Add an idx column, or put the rows in the data's order and pass --match position.`,
+    );
+  }
+  table.notes.push(`Rows were matched by the unnamed index, read as ${areIds ? "the data's ids" : "row numbers"}.`);
+  return byId(table, "the unnamed index", keys, areIds ? wanted : positions, data);
+}
+
+/** Batch APIs take ids as text, so people write `request-17` for the id 17. Other prefixes may name a split. */
+function withoutPrefix(keys: string[], { ids, notes }: Table): string[] {
+  const prefix = /^(?:request|req|task|sample|idx|id)[-_]?(?=\d)/i.exec(keys[0])?.[0];
+  if (!prefix || keys.some((key) => ids.has(key) || !key.startsWith(prefix))) return keys;
+  notes.push(`The ids were read without their prefix ${quoted(prefix)}.`);
+  return keys.map((key) => key.slice(prefix.length));
 }
 
 function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile): Matching {
-  if (places.length === rows.length) return { matchedBy: "position", order: rows.map((row) => row.position) };
-  const offenders =
-    places.length < rows.length
-      ? `Matched by position, these have none: ${firstFew(rows.slice(places.length).map(describe))}`
-      : `Matched by position, these are extra: ${firstFew(places.slice(rows.length))}`;
+  if (places.length === rows.length) return { order: rows.map((row) => row.position) };
+  const counts = `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows`;
+  const [missing, extra] = [firstFew(rows.slice(places.length).map(describe)), firstFew(places.slice(rows.length))];
   throw new InputError(
-    `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows. ${offenders}. ` +
-      "Give one prediction for each row, in the data's order.",
+    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. ${IN_ORDER}.`,
   );
 }
 
 /** The k-th prediction with an id belongs to the k-th row with that id. */
-function byId(table: Table, keys: string[], data: DataFile, known: ReadonlySet<string>): Matching {
-  const waiting = new Map<string, number[]>();
-  for (let i = keys.length - 1; i >= 0; i--) {
-    if (!waiting.get(keys[i])?.push(i)) waiting.set(keys[i], [i]);
-  }
-  const order = data.rows.map((row) => waiting.get(keyOf(row))?.pop() ?? -1);
-  const missing = data.rows
-    .filter((row) => order[row.position] < 0)
-    .map((row) => `${describe(row)}${waiting.has(keyOf(row)) ? " (a repeated id needs a prediction each time)" : ""}`);
-  const extra = [...waiting.values()]
-    .flat()
-    .sort((a, b) => a - b)
-    .map((i) => `${table.places[i]} (${known.has(keys[i]) ? "repeats" : "unknown"} idx ${quoted(keys[i])})`);
-  if (missing.length + extra.length === 0) return { matchedBy: "idx", order };
+function byId({ path, places, ids }: Table, name: string, keys: string[], wanted: string[], data: DataFile): Matching {
+  const waiting = groupBy([...keys.keys()].reverse(), (i) => keys[i]);
+  const order = wanted.map((key) => waiting.get(key)?.pop() ?? -1);
+  const extra = [...waiting.values()].flat().sort((a, b) => a - b);
+  if (extra.length === 0) return { order, by: { name, keys: wanted } };
+  const named = extra.map((i) => `${places[i]} (${ids.has(keys[i]) ? "repeats" : "unknown"} idx ${quoted(keys[i])})`);
+  const missing = firstFew(data.rows.filter((row) => order[row.position] < 0).map(describe));
+  const byOrder = keys.length === wanted.length ? " If it is, and the order is right, pass --match position." : "";
   throw new InputError(
-    [
-      `${table.path} (${keys.length} predictions) does not match ${data.path} (${data.rows.length} rows).`,
-      missing.length > 0 && `No prediction for ${firstFew(missing)}.`,
-      extra.length > 0 && `Extra: ${firstFew(extra)}.`,
-      keys.length === data.rows.length
-        ? "Check that this is the right data. If the order is right and the ids are not, pass --match position."
-        : "Give one prediction for each row.",
-    ]
-      .filter(Boolean)
-      .join("\n"),
+    `${path} (${keys.length} predictions) does not match ${data.path} (${wanted.length} rows).\n` +
+      `${missing && `No prediction for ${missing}.\n`}Extra: ${firstFew(named)}.\n` +
+      `The ids may be another split's: check that the data is the file that was predicted.${byOrder}`,
   );
 }
 
-function describe(row: Row): string {
-  return `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
+/** Refuses a match that rests on the file's order where that order is in doubt. `scores` are in the data's order. */
+export function checkOrder(path: string, { by, order }: Matching, scores: Float64Array, data: DataFile): void {
+  const given = scores.filter(Number.isFinite);
+  const runs = (sign: number) => given.every((score, i) => i === 0 || sign * (score - given[i - 1]) >= 0);
+  if (!by && (runs(1) || runs(-1)) && new Set(given).size >= SORTED_SCORES) {
+    const advice = "Write them in the data's order, or with ids. If the data is in this order, pass --match position";
+    throw new InputError(`${path}: its scores are sorted, so its rows have probably been reordered. ${advice}.`);
+  }
+  const inOrder = ascends(order.filter((at) => at >= 0));
+  for (const rows of by ? groupBy(data.rows, (row) => by.keys[row.position]).values() : []) {
+    const differ = (read: (row: Row) => unknown) => rows.length > 1 && new Set(rows.map(read)).size > 1;
+    if (!differ((row) => row.label) || !differ((row) => scores[row.position])) continue;
+    if (inOrder && !differ((row) => order[row.position] < 0)) continue;
+    const cause = `${firstFew(rows.map(describe))} of the data share an id but not a label, and the file`;
+    const doubt = `${inOrder ? "lacks one" : "is not in the data's order"}, so a prediction could be of either`;
+    throw new InputError(`${path}: ${cause} ${doubt}. ${IN_ORDER}, or give each row its own id.`);
+  }
 }

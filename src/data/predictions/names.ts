@@ -1,6 +1,6 @@
 /** The names that each column of a predictions file goes by, in order of preference. */
 export const PREDICTION_NAMES = {
-  idx: ["idx", "id", "index", "sample_id", "func_id"],
+  idx: ["idx", "custom_id", "id", "index", "sample_id", "func_id"],
   probability: [
     ...["probability", "prob", "proba", "probs", "probabilities", "p", "y_prob", "y_proba", "pred_prob", "pred_proba"],
     ...["predicted_probability", "p_vulnerable", "prob_vulnerable", "p_vul", "prob_vul", "vul_prob", "vuln_prob"],
@@ -13,9 +13,14 @@ export const PREDICTION_NAMES = {
   score: ["score", "scores", "y_score", "pred_score", "confidence"],
   answer: [
     ...["prediction", "predictions", "pred", "preds", "predicted", "y_pred", "y_hat", "pred_label", "predicted_label"],
-    ...["flag", "answer", "verdict", "response", "output"],
+    ...["raw_preds", "predict", "predicted_class", "flag", "verdict", "answer"],
+  ],
+  /** An LLM's own text, which gives way to an answer that was parsed from it. */
+  response: [
+    ...["response.body.choices.0.message.content", "choices.0.message.content", "response", "output"],
+    ...["completion", "generated_text", "model_output", "model_response", "llm_output", "llm_response"],
   ],
   /** Some files keep the true label under these names, and some the predicted one. */
   label: ["label", "labels", "y", "is_vulnerable", "vulnerable"],
-  truth: ["target", "y_true", "true_label", "ground_truth", "gold", "truth", "actual", "vul", "is_vul"],
+  truth: ["target", "y_true", "true_label", "ground_truth", "gold", "gold_label", "truth", "actual", "vul", "is_vul"],
 } as const;

@@ -1,3 +1,5 @@
+import type { AnswerOptions } from "./answer.js";
+
 /**
  * What one run of a detector says of each row, in the data's order.
  * - `probability` and `percent`: of being vulnerable, from 0 to 1 and from 0 to 100.
@@ -13,21 +15,19 @@ export interface Predictions {
   flags: Uint8Array | null;
 }
 
-export const SCORE_KINDS = ["probability", "logit", "confidence", "hard"] as const;
-export const INVALID_RULES = ["benign", "vulnerable", "wrong"] as const;
+export const SCORE_KINDS = ["probability", "percent", "logit", "any-scale", "confidence", "hard"] as const;
+export const INVALID_RULES = ["benign", "vulnerable", "wrong", "omit"] as const;
 export const MATCH_RULES = ["idx", "position"] as const;
 
-export interface PredictionOptions {
+export interface PredictionOptions extends AnswerOptions {
   /** What the values are, where they don't show it. A `confidence` is the probability of the predicted class. */
   scores?: (typeof SCORE_KINDS)[number];
-  /** More answers that mean vulnerable. */
-  yes?: readonly string[];
-  /** More answers that mean benign. */
-  no?: readonly string[];
-  /** What an answer that is neither counts as. Without it, such an answer is an error. */
+  /** What an unanswered or missing row counts as when it is judged. Without it, such a row is an error. */
   invalid?: (typeof INVALID_RULES)[number];
   /** By default, `idx` where the file has ids. */
   match?: (typeof MATCH_RULES)[number];
-  /** By name, or by number from 1. */
+  /** By name, by number from 1, or by a dotted path into nested JSON. */
   columns?: Partial<Record<"idx" | "score" | "flag", string>>;
+  /** The column that was named as the true label. */
+  labelColumn?: string;
 }

@@ -1,10 +1,10 @@
 import { InputError } from "../../support/errors.js";
+import { openNpy } from "../formats/npy.js";
 import { openRecords, placeOf } from "../formats/open-records.js";
 import { isObject, quoted } from "../formats/source-record.js";
 import { cellsOf, DELIMITERS, type Dialect, findHeader } from "../formats/table-dialect.js";
 import { nameKey } from "../layouts.js";
 import { type AnswerOf, idKey, isFraction, numberOf } from "./cells.js";
-import { INDEX_NAME } from "./frame-index.js";
 import { PREDICTION_NAMES } from "./names.js";
 import type { PredictionOptions } from "./options.js";
 
@@ -14,16 +14,9 @@ export interface Column {
   cells: unknown[];
 }
 
-export interface Table {
-  path: string;
-  named: boolean;
-  columns: Column[];
-  /** Where each row stands, such as `line 7`. */
-  places: string[];
-}
-
 /** What is known before the file is opened, and tells values from titles. */
 export interface Context {
+  path: string;
   options: PredictionOptions;
   answerOf: AnswerOf;
   /** The data's ids, by `idKey`. */
@@ -32,69 +25,71 @@ export interface Context {
   notes: string[];
 }
 
-interface Entry {
-  value: unknown;
-  line: number;
-  place: string;
+export interface Table extends Context {
+  named: boolean;
+  columns: Column[];
+  /** Where each row stands, such as `line 7`. */
+  places: string[];
+  /** Null for a NumPy array. */
+  sha256: string | null;
 }
+
+type Entry = { value: unknown; line: number; place: string };
 
 /** A delimiter that no line holds, for a file of one value a line. */
 const WHOLE_LINE = "\0";
 const SNIFFED_LINES = 200;
+const MAX_COLUMNS = 1000;
+/** A file that is only somewhat too long is read to its end, so that the error can name the extra rows. */
+const SPARE_ROWS = 1000;
+/** How pandas heads a frame's index, and what it calls that column on reading the file back. */
+export const INDEX_NAME = /^\s*(Unnamed: \d+(\.\d+)?)?\s*$/;
 
 /** Reads a predictions file into columns, giving none of them a meaning. */
-export async function readTable(path: string, context: Context): Promise<Table> {
-  const file = await openRecords(path, (lines) => dialectOf(lines, context));
+export async function readTable(context: Context): Promise<Table> {
+  const { path, rowCount } = context;
+  const array = await openNpy(path);
+  const file = array ? null : await openRecords(path, (lines) => dialectOf(lines, context));
   let entries: Entry[] = [];
-  for await (const record of file.records) {
-    entries.push({ value: record.value, line: record.line, place: placeOf(file.format, record, entries.length) });
+  for await (const record of array ?? file?.records ?? []) {
+    const place = file ? placeOf(file.format, record, entries.length) : `row ${record.line}`;
+    if (entries.push({ value: record.value, line: record.line, place }) <= 2 * rowCount + SPARE_ROWS) continue;
+    throw new InputError(`${path} has far more predictions than the data's ${rowCount} rows. Check both files' paths.`);
   }
   if (entries.length === 0) throw new InputError(`${path} has no predictions.`);
   const named = isObject(entries[0].value);
-  const headless = !named && file.format.type === "table";
-  const header = headless ? numericHeader(path, entries, context) : null;
+  const headless = !named && file?.format.type === "table";
+  const header = headless ? numericHeader(entries, context) : null;
   if (header) entries = entries.slice(1);
   else if (headless) entries = withBlankAnswers(withoutTitle(entries, context), context);
-  const columns = named ? namedColumns(path, entries) : numberedColumns(path, entries, header);
-  return { path, named, columns, places: entries.map(({ place }) => place) };
+  const [columns, places] = [columnsOf(path, entries, header), entries.map(({ place }) => place)];
+  return { ...context, named, columns, places, sha256: file?.sha256() ?? null };
 }
 
-function namedColumns(path: string, entries: Entry[]): Column[] {
-  const records = entries.map(({ value, place }) => {
-    if (isObject(value)) return value;
-    throw new InputError(`${path}, ${place}: expected an object, as in the rows above, but found ${quoted(value)}.`);
+function columnsOf(path: string, entries: Entry[], header: string[] | null): Column[] {
+  const named = isObject(entries[0].value);
+  const rows = entries.map(({ value, place }): object => {
+    if (named === isObject(value)) return value && typeof value === "object" ? value : [value];
+    throw new InputError(`${path}, ${place}: ${quoted(value)} is not like the rows above. Give all rows one form.`);
   });
-  const names = new Set<string>();
-  for (const record of records) for (const name in record) names.add(name);
-  if (names.size > 1000) {
-    throw new InputError(`${path} has ${names.size} fields. Write one record for each row, with its idx and score.`);
-  }
-  return [...names].map((name) => ({ name, cells: records.map((record) => record[name]) }));
-}
-
-function numberedColumns(path: string, entries: Entry[], header: string[] | null): Column[] {
-  const rows = entries.map(({ value }) => (Array.isArray(value) ? (value as unknown[]) : [value]));
-  const filled = (row: unknown[]) => row.findLastIndex((cell) => String(cell).trim() !== "") + 1;
-  const widths = rows.map(filled).sort((a, b) => a - b);
-  const width = Math.max(widths[widths.length >> 1], 1);
-  const long = rows.findIndex((row) => filled(row) > width);
+  const widths = rows.map((row) => (Array.isArray(row) ? row.length : 0)).sort((a, b) => a - b);
+  const width = widths[widths.length >> 1];
+  const keys = named ? [...new Set(rows.flatMap(Object.keys))] : [...Array(width).keys()];
+  if (keys.length > MAX_COLUMNS) throw new InputError(`${path} has ${keys.length} columns. Write a line for each row.`);
+  const long = rows.findIndex((row) => Array.isArray(row) && row.slice(width).some((cell) => String(cell).trim()));
   if (long >= 0) {
-    throw new InputError(
-      `${path}, ${entries[long].place}: ${quoted(rows[long])} has ${filled(rows[long])} values, and most rows have ` +
-        `${width}. Give every row the same columns.`,
-    );
+    const cause = `${quoted(rows[long])} has ${Object.keys(rows[long]).length} values, and most rows have ${width}`;
+    throw new InputError(`${path}, ${entries[long].place}: ${cause}. Give every row the same columns.`);
   }
-  return Array.from({ length: width }, (_, i) => ({
-    name: header?.[i] ?? String(i + 1),
-    cells: rows.map((row) => row[i]),
-  }));
+  const nameOf = (key: string | number) => (typeof key === "string" ? key : (header?.[key] ?? String(key + 1)));
+  return keys.map((key) => ({ name: nameOf(key), cells: rows.map((row): unknown => Reflect.get(row, key)) }));
 }
 
 /** Below so many fractions, a first row of whole numbers stands out. */
 const MANY_FRACTIONS = 20;
 
 /** The header that pandas gives unnamed columns, `0,1`, where the first line is one and cannot be a prediction. */
-function numericHeader(path: string, entries: Entry[], { rowCount, options, notes }: Context): string[] | null {
+function numericHeader(entries: Entry[], { path, rowCount, options, notes }: Context): string[] | null {
   const [first, ...rest] = entries.map(({ value }) => value as string[]);
   const indexed = INDEX_NAME.test(first[0]);
   const names = first.slice(+indexed);
@@ -138,7 +133,11 @@ function withBlankAnswers(entries: Entry[], { rowCount }: Context): Entry[] {
 
 function dialectOf(allLines: string[], context: Context): Dialect {
   const lines = allLines.slice(0, SNIFFED_LINES);
-  const chosen = Object.values(context.options.columns ?? {}).filter((name) => name && !/^\d+$/.test(name));
+  if (lines.filter(Boolean).length < Math.min(context.rowCount, 3) && lines.some((line) => /\\n.+\\n/.test(line))) {
+    throw new InputError(`${context.path} has a literal \\n, as text, between its rows. Make each a line break.`);
+  }
+  const { columns, labelColumn = "" } = context.options;
+  const chosen = [...Object.values(columns ?? {}), labelColumn].filter((name) => name && !/^\d+$/.test(name));
   const known = new Set([...Object.values(PREDICTION_NAMES).flat(), ...chosen].map(nameKey));
   const isName = (cell: string) => known.has(nameKey(cell)) && !isValue(cell, context);
   const start = lines.findIndex((line) => DELIMITERS.some((d) => isValue(cellsOf(line, d)[0] || "-", context)));
@@ -162,6 +161,7 @@ function delimiterOf(lines: string[], { ids }: Context): string {
     const cells = cellsOf(line, delimiter);
     const prose =
       /^[, ]$/.test(delimiter) && cells.length > 2 && cells.filter((cell) => /^\p{L}+$/u.test(cell)).length > 1;
+    if (delimiter === " " && /\p{L}\W*: /u.test(line) && !ids.has(idKey(cells[0]))) return false;
     return cells.length > 1 && !prose && cells.some((cell) => !Number.isNaN(numberOf(cell)) || ids.has(idKey(cell)));
   };
   const candidates = [...DELIMITERS, " "].filter((delimiter) => delimiter !== "," || !hasDecimalCommas(lines));

@@ -1,169 +1,146 @@
 import { InputError } from "../../support/errors.js";
-import { firstFew, quoted } from "../formats/source-record.js";
+import { hasValue } from "../field-values.js";
+import { firstFew, isObject, quoted } from "../formats/source-record.js";
 import type { Label } from "../row.js";
-import { isFraction, numberOf } from "./cells.js";
+import { answersOf, cuts, holdsScores, listOf, numberOf, PRINTED } from "./cells.js";
 import type { Roles } from "./choose-columns.js";
-import type { Column, Context, Table } from "./read-table.js";
+import type { Predictions } from "./options.js";
+import type { Column, Table } from "./read-table.js";
 
-export interface Values {
-  kind: "probability" | "logit" | "hard";
-  /** The probability of "vulnerable", the logit margin, or 0 and 1. */
-  scores: Float64Array;
-  /** The file's own flags. */
-  flags: Uint8Array | null;
-  /** How many answers were neither yes nor no, and were counted by the `invalid` option. */
-  invalid: number;
-}
+type Kind = Exclude<Predictions["kind"], "hard">;
+type Flags = (Label | null)[] | undefined;
 
 /** Rounded class probabilities sum to 1 within this. */
 const SUM_TOLERANCE = 0.011;
 
-/** Gives the chosen columns their meaning, in the file's own order. */
-export function readValues(table: Table, roles: Roles, labels: Label[], context: Context): Values {
-  const answers = roles.answer && readAnswers(table, roles.answer, labels, context);
-  if (!roles.score || isHard(roles, roles.score, context)) {
-    const { flags, invalid } = answers ?? readAnswers(table, roles.score as Column, labels, context);
-    return { kind: "hard", scores: Float64Array.from(flags), flags, invalid };
+/** Gives the chosen columns their meaning. `read` holds those that were used. */
+export function readValues(table: Table, roles: Roles): Predictions & { read: Roles } {
+  const { score, flag } = roles;
+  const flags = flag && answersOf(flag.cells, table.answerOf);
+  const hard = !score || (table.options.scores ? table.options.scores === "hard" : isHard(table, score, roles, flags));
+  const column = hard ? ((flag ?? score) as Column) : score;
+  if (!column.cells.flatMap(listOf).some((value) => hasValue(value) && !isObject(value))) {
+    const advice = hard ? "Nested JSON takes a path, as in output.text" : "To judge flags alone, pass --scores hard";
+    throw new InputError(`${table.path}: every value of column ${quoted(column.name)} is missing. ${advice}.`);
   }
-  const flags = answers?.flags ?? null;
-  const { kind, scores } = readScores(table, roles, roles.score, context);
-  if (context.options.scores === "confidence") {
-    if (!flags) throw new InputError(`${table.path}: --scores confidence needs the class. Name it with --flag-column.`);
-    return { kind, scores: scores.map((p, i) => (flags[i] ? p : 1 - p)), flags, invalid: answers?.invalid ?? 0 };
+  if (hard) {
+    const scores = Float64Array.from(answersOf(column.cells, table.answerOf), (label) => label ?? Number.NaN);
+    if (column.cells.some((cell, i) => numberOf(cell) === -1 && scores[i] === 0))
+      table.notes.push("-1 was read as benign.");
+    return { kind: "hard", scores, flags: Uint8Array.from(scores), read: { flag: column } };
   }
-  if (!context.options.scores) {
-    if (kind === "probability" && !roles.benignScore) refuseConfidence(table, roles, scores, flags);
-    if (flags) checkFlags(table, roles, scores, flags, context);
+  const { kind, scores } = readScores(table, score, roles, flags);
+  const answered = scores.map((value, i) => (flags?.[i] === null ? Number.NaN : value));
+  return { kind, scores: answered, flags: flags ? Uint8Array.from(flags, Number) : null, read: roles };
+}
+
+function isHard({ answerOf }: Table, { cells }: Column, { kind }: Roles, flags: Flags): boolean {
+  const answers = answersOf(cells, answerOf);
+  if (kind === "logit" || holdsScores(cells, answerOf) || cells.some((cell) => listOf(cell).length > 1)) return false;
+  return flags ? answers.every((answer, i) => answer === flags[i]) : !kind || answers.some((answer) => answer !== null);
+}
+
+export function offenders({ places }: Table, { cells }: Column, isOffender: (row: number) => boolean): string {
+  const shown = (cell: unknown) => (cell === undefined || cell === null ? "" : ` (${quoted(cell)})`);
+  return firstFew(places.flatMap((place, row) => (isOffender(row) ? [place + shown(cells[row])] : [])));
+}
+
+/** One array for each of a cell's one or two values. An empty value, or a word such as `timeout`, is NaN. */
+function numbersOf(table: Table, column: Column, percent: boolean): Float64Array[] {
+  const lists = column.cells.map(listOf);
+  const width = lists.some((list) => list.length === 2) ? 2 : 1;
+  const read = (value: unknown) => numberOf(percent && typeof value === "string" ? value.replace("%", "") : value);
+  const misfits = (value: unknown, _: number, { length }: unknown[]) =>
+    Number.isFinite(read(value)) ? length !== width : /\d|^\W*inf(inity)?\b/i.test(quoted(value));
+  const broken = offenders(table, column, (row) => lists[row].some(misfits));
+  if (!broken) return Array.from({ length: width }, (_, at) => Float64Array.from(lists, (list) => read(list[at])));
+  const printed = column.cells.some((cell) => PRINTED.test(String(cell)));
+  const advice = printed ? "A printed tensor is not a number: write float(score)" : "Write one, or nan for no answer";
+  throw new InputError(`${table.path}: no finite number at ${broken}. ${advice}.`);
+}
+
+function readScores(table: Table, column: Column, roles: Roles, flags: Flags): { kind: Kind; scores: Float64Array } {
+  const asked = table.options.scores;
+  const stated = asked === "confidence" || asked === "hard" ? "probability" : (asked ?? roles.kind);
+  let [first, second] = numbersOf(table, column, stated === "percent");
+  // The predicted class has at least half of the chance, so values from 50 to 100 can only be percentages.
+  if (asked === "confidence" && !first.some((value) => value < 50)) first = first.map((value) => value / 100);
+  const [kind, scores] = second ? byClass(table, first, second, stated) : [stated ?? kindOf(table, first), first];
+  if (!asked && !second && kind !== "logit") refuseConfidence(table, column, roles, scores, flags);
+  if (flags && asked !== "confidence" && asked !== "probability") checkFlags(table, roles, scores, flags, kind);
+  if (kind === "logit" || kind === "any-scale") return { kind, scores };
+  const [top, name] = kind === "percent" ? [100, "percentage"] : [1, "probability"];
+  const outside = offenders(table, column, (row) => scores[row] < 0 || scores[row] > top);
+  if (outside || !kind) {
+    const advice = asked === "confidence" ? "Write each confidence from 0 to 1" : adviceOn(scores);
+    throw new InputError(`${table.path}: column ${quoted(column.name)} is not a ${name} at ${outside}. ${advice}.`);
   }
-  return { kind, scores, flags, invalid: answers?.invalid ?? 0 };
+  if (asked !== "confidence") return { kind, scores };
+  if (!flags) throw new InputError(`${table.path}: --scores confidence needs the class. Name it with --flag-column.`);
+  return { kind, scores: scores.map((p, i) => (flags[i] ? p : 1 - p)) };
 }
 
-function offenders(table: Table, column: Column, isOffender: (row: number) => boolean): string[] {
-  const shown = (cell: unknown) => (cell === undefined || cell === null ? "missing or NaN" : quoted(cell));
-  return table.places.flatMap((place, row) => (isOffender(row) ? [`${place} (${shown(column.cells[row])})`] : []));
+/** The only negative score, if it is a whole number such as -1, which may mark a failure. */
+function markerOf(scores: Float64Array): number | undefined {
+  const [negative, ...others] = new Set(scores.filter((score) => score < 0));
+  return others.length === 0 && Number.isInteger(negative) ? negative : undefined;
 }
 
-/** Such as `tensor(0.93)` or `np.float32(0.93)`. */
-function isWrappedNumber(cell: unknown): boolean {
-  return typeof cell === "string" && /^\s*[\w.]+\(\[*-?\d+\.\d/.test(cell);
+/** Values of one sign outside [0, 1] have no kind: they may be percentages, ratings or log-probabilities. */
+function kindOf({ notes }: Table, scores: Float64Array): Kind | undefined {
+  const outside = new Set(scores.filter((score) => score < 0 || score > 1));
+  if (outside.size === 0) return "probability";
+  if (outside.size === 1 || markerOf(scores) || !scores.some((s) => s < 0) || !scores.some((s) => s > 0)) return;
+  notes.push("The scores were read as logits, since they lie outside [0, 1] and have both signs.");
+  return "logit";
 }
 
-function isHard(roles: Roles, { cells }: Column, { options, answerOf }: Context): boolean {
-  if (options.scores) return options.scores === "hard";
-  if (roles.benignScore || roles.kind === "logit" || cells.some(isFraction)) return false;
-  if (cells.some(isWrappedNumber)) return false;
-  if (roles.kind && cells.every((cell) => answerOf(cell) === null)) return false;
-  const strays = cells.filter((cell) => answerOf(cell) === null && !Number.isNaN(numberOf(cell)));
-  if (roles.answer) return cells.every((cell, i) => answerOf(cell) === answerOf(roles.answer?.cells[i]));
-  const worded = cells.some((cell) => answerOf(cell) !== null && Number.isNaN(numberOf(cell)));
-  return worded || new Set(strays.map(numberOf)).size <= (options.invalid ? 1 : 0);
+function adviceOn(scores: Float64Array): string {
+  const [marker, ranks] = [markerOf(scores), "For scores that only rank the rows, pass --scores any-scale"];
+  if (marker) return `If ${marker} marks an unanswered row, write nan in its place. ${ranks}`;
+  if (scores.some((score) => score < 0)) return `${ranks}; for log-odds, --scores logit`;
+  if (scores.some((score) => score > 100)) return ranks;
+  return `${ranks}; for percentages, --scores percent. The ranking is the same, but the calibration figures are not`;
 }
 
-function readAnswers(table: Table, column: Column, labels: Label[], { options, answerOf }: Context) {
-  const answers = column.cells.map(answerOf);
-  const invalid = offenders(table, column, (row) => answers[row] === null);
-  if (invalid.length > 0 && !options.invalid) {
-    throw new InputError(
-      `${table.path}: neither yes nor no at ${firstFew(invalid)}. Add words with --yes and --no, ` +
-        "or say what such an answer counts as with --invalid benign, vulnerable or wrong.",
-    );
-  }
-  const standIn = (row: number) =>
-    options.invalid === "wrong" ? 1 - labels[row] : +(options.invalid === "vulnerable");
-  return { flags: Uint8Array.from(answers, (answer, row) => answer ?? standIn(row)), invalid: invalid.length };
-}
-
-function finiteNumbers(table: Table, column: Column): Float64Array {
-  const numbers = Float64Array.from(column.cells, numberOf);
-  const broken = offenders(table, column, (row) => !Number.isFinite(numbers[row]));
-  if (broken.length === 0) return numbers;
-  const advice = column.cells.some(isWrappedNumber)
-    ? "A printed tensor or array is not a number: write float(score)."
-    : "Every row needs a score.";
-  throw new InputError(`${table.path}: no finite number at ${firstFew(broken)}. ${advice}`);
-}
-
-function readScores(table: Table, roles: Roles, column: Column, context: Context): Pick<Values, "kind" | "scores"> {
-  const { scores: asked } = context.options;
-  const stated = asked === "confidence" ? "probability" : (asked ?? roles.kind);
-  const scores = finiteNumbers(table, column);
-  if (roles.benignScore) return classScores(table, finiteNumbers(table, roles.benignScore), scores, stated, context);
-  if (stated === "logit") return { kind: "logit", scores };
-  const outside = scores.filter((score) => score < 0 || score > 1);
-  if (outside.length === 0) return { kind: "probability", scores };
-  // One stray value is a fault or a sentinel, and values of one sign may be percentages or log-probabilities.
-  if (!stated && new Set(outside).size > 1 && scores.some((s) => s < 0) && scores.some((s) => s > 0)) {
-    context.notes.push("The scores were read as logits, since they lie outside [0, 1] and have both signs.");
-    return { kind: "logit", scores };
-  }
-  throw new InputError(
-    `${table.path}: not a probability at ${firstFew(offenders(table, column, (i) => scores[i] < 0 || scores[i] > 1))}. ` +
-      "For logits or other unbounded scores pass --scores logit; for labels such as -1, name them with --yes and --no.",
-  );
-}
-
-function classScores(
-  table: Table,
-  benign: Float64Array,
-  vulnerable: Float64Array,
-  stated: string | undefined,
-  { notes }: Context,
-): Pick<Values, "kind" | "scores"> {
+function byClass(table: Table, benign: Float64Array, vulnerable: Float64Array, stated?: Kind): [Kind, Float64Array] {
+  const total = stated === "percent" ? 100 : 1;
+  const off = vulnerable.findIndex((p, i) => p < 0 || Math.abs((p + benign[i]) / total - 1) > SUM_TOLERANCE);
   const negative = new Set([...benign, ...vulnerable].filter((score) => score < 0));
-  const kind = stated === "logit" || (!stated && negative.size > 1) ? "logit" : "probability";
-  const order = `The two scores of a row were read as the ${kind} of benign, then of vulnerable.`;
-  if (kind === "logit") {
-    notes.push(order);
-    return { kind, scores: vulnerable.map((score, i) => score - benign[i]) };
-  }
-  const off = vulnerable.findIndex((p, i) => p < 0 || p > 1 || Math.abs(p + benign[i] - 1) > SUM_TOLERANCE);
-  if (off >= 0) {
-    throw new InputError(
-      `${table.path}, ${table.places[off]}: the two scores are not probabilities that sum to 1. ` +
-        "For a logit of each class pass --scores logit; otherwise choose one with --score-column.",
-    );
-  }
-  notes.push(order);
-  return { kind, scores: vulnerable };
-}
-
-function rangesByFlag(scores: Float64Array, flags: Uint8Array): { lowest: number; highest: number }[] {
-  return [0, 1].map((flag) => {
-    const sorted = scores.filter((_, i) => flags[i] === flag).sort();
-    return { lowest: sorted.at(0) ?? Infinity, highest: sorted.at(-1) ?? -Infinity };
-  });
+  // A study saves logits.<set>.npy, in which a baseline's first column is 0.
+  const saved = table.sha256 === null && (/logits[^\\/]*$/.test(table.path) || !benign.some(Boolean));
+  const kind = stated ?? (off >= 0 && (negative.size > 1 || saved) ? "logit" : "probability");
+  table.notes.push("The two scores of a row were read as benign's, then vulnerable's.");
+  if (kind === "logit" || kind === "any-scale") return [kind, vulnerable.map((score, i) => score - benign[i])];
+  if (off < 0) return [kind, vulnerable];
+  const advice = "For logits pass --scores logit, for percentages --scores percent, or choose with --score-column";
+  throw new InputError(`${table.path}, ${table.places[off]}: the two scores do not sum to ${total}. ${advice}.`);
 }
 
 /** Confidence in the predicted class passes for a probability, and would rank the surest benign rows first. */
-function refuseConfidence(table: Table, roles: Roles, scores: Float64Array, flags: Uint8Array | null): void {
-  const [unflagged, flagged] = rangesByFlag(scores, flags ?? new Uint8Array());
-  const byHeader =
-    table.named && (flags ? flags.includes(0) : !roles.kind && table.columns.length > (roles.idx ? 2 : 1));
-  const byValues = scores.every((score) => score >= 0.5) && (byHeader || unflagged.highest >= flagged.lowest);
-  if (!byValues && !/conf/i.test(roles.score?.name ?? "")) return;
-  throw new InputError(
-    `${table.path}: column ${quoted(roles.score?.name)} may be confidence in the predicted class` +
-      `${byValues ? ", since no score is under 0.5" : ""}. ` +
-      "Pass --scores confidence if so, or --scores probability if it is the probability of being vulnerable.",
-  );
+function refuseConfidence(table: Table, { name }: Column, { kind }: Roles, scores: Float64Array, flags: Flags): void {
+  const [half, scale] = scores.some((score) => score > 1) ? [50, "percent"] : [0.5, "probability"];
+  const others = table.columns.filter(({ cells }) => cells.some(hasValue)).length > 1;
+  const doubt = flags ? (table.named && flags.includes(0)) || !cuts(scores, flags) : table.named && !kind && others;
+  if (!/conf/i.test(name) && (!doubt || scores.some((score) => score < half))) return;
+  const advice = `Pass --scores confidence if so, or --scores ${scale} if it is the chance of being vulnerable`;
+  throw new InputError(`${table.path}: column ${quoted(name)} may be confidence in the predicted class. ${advice}.`);
 }
 
-/** A detector's flags are its scores cut at a threshold. Where they are not, a column is not what it seems. */
-function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: Uint8Array, context: Context): void {
-  const [unflagged, flagged] = rangesByFlag(scores, flags);
-  if (unflagged.highest <= flagged.lowest) return;
-  if (flagged.highest <= unflagged.lowest) {
+/** A detector's flags are its scores cut at a threshold. Where they are not, a column may not be what it seems. */
+function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: (Label | null)[], kind?: Kind): void {
+  if (cuts(scores, flags)) return;
+  if (cuts(scores, flags, 0)) {
+    const advice = 'Write the score of "vulnerable", or read the flags alone with --scores hard';
     throw new InputError(
-      `${table.path}: every flagged row scores below every other, so the scores look like those of "benign". ` +
-        'Write the score of "vulnerable", or read the flags alone with --scores hard.',
+      `${table.path}: flagged rows score lowest, so the scores look like those of "benign". ${advice}.`,
     );
   }
-  if (roles.unsure.includes(roles.answer as Column)) {
-    throw new InputError(
-      `${table.path}: column ${quoted(roles.answer?.name)} is neither the data's labels nor the scores cut at a ` +
-        "threshold, so the rows may be other ones, or in another order. If it holds the detector's flags, name both " +
-        "columns with --flag-column and --score-column; to leave it out, pass --score-column alone.",
-    );
-  }
-  context.notes.push("The file's flags are not its scores cut at one threshold.");
+  table.notes.push("The file's flags are not its scores cut at one threshold.");
+  if (table.options.columns?.flag || (!roles.unsure && (kind === "probability" || kind === "logit"))) return;
+  const [score, flag] = [quoted(roles.score?.name), quoted(roles.flag?.name)];
+  throw new InputError(
+    `${table.path}: column ${flag} is neither the data's labels nor the scores cut at a threshold, so the rows may be ` +
+      `other ones, or a column may not be the detector's. Pass --flag-column ${flag}, --score-column ${score} or both.`,
+  );
 }
