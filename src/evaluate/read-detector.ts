@@ -1,5 +1,5 @@
 import { type PredictionsFile as Predictions, readPredictions } from "../data/read-predictions.js";
-import type { LabelledRow } from "../data/row.js";
+import type { DataFile, LabelledRow } from "../data/row.js";
 import type { Answers } from "../metrics/answers.js";
 import { logOdds, sigmoid } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
@@ -33,7 +33,13 @@ export interface PredictionsFile extends Pick<Predictions, "kind" | "matchedBy" 
 
 type Scores = Pick<Predictions, "kind" | "scores" | "flags">;
 
-export const KINDS = { probability: "probabilities", logit: "logits", hard: "hard labels" };
+export const KINDS = {
+  probability: "probabilities",
+  percent: "percentages",
+  logit: "logits",
+  "any-scale": "scores",
+  hard: "hard labels",
+};
 
 function marginsOf({ kind, scores }: Scores): Float64Array {
   return kind === "logit" ? scores : scores.map(logOdds);
@@ -84,9 +90,25 @@ function atRows({ kind, scores, flags }: Scores, rows: readonly LabelledRow[]): 
   };
 }
 
+async function readFilled(path: string, data: DataFile, { options: { format } }: TestBench): Promise<Predictions> {
+  const read = await readPredictions(path, data, format);
+  if (
+    read.kind === "percent" ||
+    read.kind === "any-scale" ||
+    (read.invalid > 0 && (read.kind !== "hard" || format?.invalid === "omit"))
+  ) {
+    throw new InputError(`${path}: such predictions cannot be judged yet.`);
+  }
+  if (read.invalid === 0) return read;
+  const standIn = (row: number) =>
+    format?.invalid === "wrong" ? 1 - data.rows[row].label : +(format?.invalid === "vulnerable");
+  const scores = read.scores.map((score, row) => (Number.isNaN(score) ? standIn(row) : score));
+  return { ...read, scores, flags: Uint8Array.from(scores) };
+}
+
 async function readValidScores(bench: TestBench, path: string, kind: Predictions["kind"]) {
   if (!bench.valid) throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
-  const valid = await readPredictions(path, bench.valid, bench.options.format);
+  const valid = await readFilled(path, bench.valid, bench);
   if (valid.kind !== kind) {
     throw new InputError(
       `${path} holds ${KINDS[valid.kind]}, but the test predictions hold ${KINDS[kind]}. Give both in one form.`,
@@ -101,7 +123,7 @@ export async function readDetector(
   path: string,
   validPath: string | undefined,
 ): Promise<TunedRun & { predictions: PredictionsFile }> {
-  const test = await readPredictions(path, bench.file, bench.options.format);
+  const test = await readFilled(path, bench.file, bench);
   const valid = validPath === undefined ? null : await readValidScores(bench, validPath, test.kind);
   const { kind, matchedBy, invalid } = test;
   const notes = [...test.notes, ...(valid?.notes ?? []).map((note) => `Validation: ${note}`)];
