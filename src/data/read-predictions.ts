@@ -66,7 +66,7 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
     const more = numeric
       ? "If the numbers are scores, pass --score-column and --scores"
       : "For other forms, pass --answer-pattern";
-    const words = kind === "hard" ? ` Add words or numbers with --yes and --no. ${more}.` : "";
+    const words = kind === "hard" && !order.includes(-1) ? ` Add words or numbers with --yes and --no. ${more}.` : "";
     const advice = `Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.${words}`;
     throw new InputError(`${path} leaves ${invalid} of ${scores.length} rows unanswered: ${rows}. ${advice}`);
   }

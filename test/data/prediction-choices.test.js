@@ -32,6 +32,11 @@ describe("the columns that were read", () => {
       objects({ answer: words(LABELS), output: words(FLAGS) }),
       { flag: "output" },
     ],
+    [
+      "under a header that reads as an answer",
+      `prediction,vulnerable\n${table(",", FLAGS, LABELS)}`,
+      { flag: "prediction" },
+    ],
     ["LineVul's", objects({ raw_preds: ["True", "True", "False", "False"] }), { flag: "raw_preds" }],
   ])("are %s", async (_, contents, columns) => expect((await read(contents)).columns).toEqual(columns));
 
@@ -126,6 +131,11 @@ describe("unanswered rows", () => {
     expectRefusal(read(contents, { invalid: "omit" }, data), message),
   );
 
+  it("halves with one id may be in another order when the user vouches for it, or their scores agree", async () => {
+    expect((await read(table("\t", [8, 7, 8, 7], P), { match: "idx" }, SHARED)).scores).toEqual([0.5, 0, 0.75, 0.25]);
+    expect((await read(table("\t", [8, 7, 8, 7], [0, 1, 0, 1]), {}, SHARED)).scores).toEqual(FLAGS);
+  });
+
   it("may be a whole pair with one id", async () => {
     expect((await read(table("\t", [8, 8], P), { invalid: "wrong" }, SHARED)).scores).toEqual([NONE, NONE, 0.75, 0.5]);
   });
@@ -207,6 +217,13 @@ describe("an error's advice leads to the right values", () => {
       { answerPattern: "as (\\w+)" },
       hard,
     ],
+    [
+      "a logit beside its probability",
+      table("\t", MARGINS, [0.92, 0.62, 0.27, 0.05]),
+      "--score-column",
+      { columns: { score: "1" } },
+      { kind: "logit", scores: MARGINS },
+    ],
     ["options 1 and 2", table("", [1, 1, 2, 2]), "--yes and --no", { no: ["2"] }, hard],
     [
       "ids under an unknown name",
@@ -258,6 +275,11 @@ describe("an error's advice leads to the right values", () => {
   ])("%s", async (_, contents, advice, mend, options, scores) => {
     await expectRefusal(read(contents), advice);
     expect((await read(mend(contents), options)).scores).toEqual(scores);
+  });
+
+  it("does not take labels or probabilities for percentages, when one flag serves several files", async () => {
+    expect(await read(table("", FLAGS), { scores: "percent" })).toMatchObject(hard);
+    await expectRefusal(read(table("", P), { scores: "percent" }), /leave out --scores percent/);
   });
 
   it("never calls percentages logits, and holds them to 0 to 100", async () => {

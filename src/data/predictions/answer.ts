@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { InputError, messageOf } from "../../support/errors.js";
 import type { Label } from "../row.js";
 
@@ -109,7 +110,7 @@ export function answerReader({ yes = [], no = [], answerPattern }: AnswerOptions
   const words: Words = new Map([...REPLIES, ...CLASSES, ...meaning(1, yes), ...meaning(0, no)]);
   const pattern = answerPattern === undefined ? null : compile(answerPattern);
   return (text) => {
-    let reply = withoutThinking(text);
+    let reply = withoutThinking(stripVTControlCharacters(text));
     if (pattern) {
       const match = [...reply.matchAll(pattern)].at(-1);
       reply = match?.slice(1).find((group) => group !== undefined) ?? match?.[0] ?? "";
@@ -132,7 +133,8 @@ function compile(pattern: string): RegExp {
 
 /** A chat template may hold a block's opening tag, and an answer that was cut off has no closing one. */
 function withoutThinking(text: string): string {
-  return (text.replace(THINKING_BLOCK, "\n").split(THINKING_END).at(-1) ?? "").split(THINKING_START)[0];
+  const closed = THINKING_END.test(text) ? text.replace(THINKING_BLOCK, "\n").split(THINKING_END) : [text];
+  return closed[closed.length - 1].split(THINKING_START)[0];
 }
 
 /** Lower case, without Markdown, brackets, quotes or contractions. */
@@ -156,13 +158,12 @@ function clausesOf(reply: string): Clause[] {
     .replace(/```(\w*)([^`]*)```/g, (_, language, body) =>
       /^\s*\{/.test(body) || !/;/.test(body) ? `\n${body || language}\n` : "\n",
     )
-    .replace(/~~[^~\n]*~~|<\|\w+\|>|<\/s>/g, " ")
+    .replace(/~~[^~\n]*~~|<\|\w+\|>|<\/?(?:s|b|i|em|strong)>/g, " ")
+    .replace(/<\/?(?:p|br ?\/?)>/g, "\n")
     .replace(/\\(?:text\w*|math\w+)\{([^{}]*)\}/g, "$1")
     .replace(/\\boxed\{([^{}]*)\}/g, "\nfinal answer: $1\n")
     .replace(/\\[[\]() ]/g, " ")
-    .replace(/<([\w-]+)>([^<]*)(?:<\/\1>|$)/g, (_, tag, body) =>
-      /^(?:b|strong|em|p)$/.test(tag) ? body : `\n${tag}: ${body}\n`,
-    )
+    .replace(/<([\w-]+)>([^<]*)(?:<\/\1>|$)/g, "\n$1: $2\n")
     .replace(/[{,]\s*["']([\w -]+)["']\s*:/g, "\n$1:")
     .replace(/(?:\([12ab]\)|\b[12ab]\))(?=[\s*]{0,4}(?:yes|no|(?:not )?vulnerable|safe)\b)/gi, "\noption:")
     .replace(/^[ \t>*#-]*(?:step \d+\W|\d+[.)](?=[ *]+\S))/gim, "")

@@ -85,7 +85,8 @@ export function chooseRoles(table: Table, truth: Truth): Roles {
   }
   let roles: Roles = score || flag ? { score, flag } : findRoles(table, truth, label);
   // Whole numbers such as 0, 1 and 2 pass for labels, until the user says that they are scores.
-  if (!flag && !roles.score && options.scores && options.scores !== "hard") roles = { score: roles.flag };
+  const counts = options.scores === "probability" || roles.flag?.cells.some((cell) => numberOf(cell) > 1);
+  if (!flag && !roles.score && counts && options.scores && options.scores !== "hard") roles = { score: roles.flag };
   const copies = findAll(table, [...NAMES.truth, ...(score || flag ? [] : NAMES.label)]).concat(label ?? []);
   for (const copy of new Set(copies)) if (copy !== roles.score && copy !== roles.flag) checkCopy(table, copy, truth);
   const says = (kind: "probability" | "logit") => findAll(table, NAMES[kind]).some((column) => column === roles.score);
@@ -143,7 +144,10 @@ function byShape({ columns, sha256, answerOf }: Table): Column[] {
   // An array's first column of zeros is a baseline's benign logit, and one that makes 1 with the second is a class too.
   const isClass = (cell: unknown, i: number) => cell === 0 || numberOf(cell) + numberOf(rest[1]?.cells[i]) === 1;
   if (sha256 === null && rest.length === 2 && rest[0].cells.every(isClass)) return bothClasses(rest);
-  return scores.length === 2 && scores.every(({ cells }) => cells.some(isFraction)) ? bothClasses(scores) : scores;
+  if (scores.length !== 2 || !scores.every(({ cells }) => cells.some(isFraction))) return scores;
+  const [a, b] = scores.map(({ cells }) => cells.map(numberOf));
+  const isLogitOf = (z: number[], p: number[]) => z.every((v, i) => !(Math.abs(1 / (1 + Math.exp(-v)) - p[i]) > 0.006));
+  return isLogitOf(a, b) || isLogitOf(b, a) ? scores : bothClasses(scores);
 }
 
 function bothClasses([benign, vulnerable]: Column[]): Column[] {

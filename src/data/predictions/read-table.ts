@@ -140,10 +140,11 @@ function dialectOf(allLines: string[], context: Context): Dialect {
   const chosen = [...Object.values(columns ?? {}), labelColumn].filter((name) => name && !/^\d+$/.test(name));
   const known = new Set([...Object.values(PREDICTION_NAMES).flat(), ...chosen].map(nameKey));
   const isName = (cell: string) => known.has(nameKey(cell)) && !isValue(cell, context);
+  const countNames = (cells: string[]) => (context.ids.has(idKey(cells[0])) ? 0 : cells.filter(isName).length);
   const start = lines.findIndex((line) => DELIMITERS.some((d) => isValue(cellsOf(line, d)[0] || "-", context)));
   const top = lines.slice(0, start < 0 ? undefined : start);
   const header =
-    findHeader(top, [WHOLE_LINE, ...DELIMITERS], (cells) => cells.filter(isName).length) ??
+    findHeader(lines.slice(0, top.length + 1), [WHOLE_LINE, ...DELIMITERS], countNames) ??
     findHeader(top, [" "], (cells) => (cells.every(isName) ? cells.length : 0));
   if (header && header.delimiter !== " ") return { ...header, header: true, looseQuotes: true };
   const delimiter = header?.delimiter ?? delimiterOf(lines.slice(Math.max(start, 0)).filter(Boolean), context);

@@ -20,7 +20,7 @@ export function readValues(table: Table, roles: Roles): Predictions & { read: Ro
   const hard = !score || (table.options.scores ? table.options.scores === "hard" : isHard(table, score, roles, flags));
   const column = hard ? ((flag ?? score) as Column) : score;
   if (!column.cells.flatMap(listOf).some((value) => hasValue(value) && !isObject(value))) {
-    const advice = hard ? "Nested JSON takes a path, as in output.text" : "To judge flags alone, pass --scores hard";
+    const advice = hard ? "If it is nested JSON, give a path, as in a.b" : "To judge flags alone, pass --scores hard";
     throw new InputError(`${table.path}: every value of column ${quoted(column.name)} is missing. ${advice}.`);
   }
   if (hard) {
@@ -51,7 +51,7 @@ function numbersOf(table: Table, column: Column, percent: boolean): Float64Array
   const width = lists.some((list) => list.length === 2) ? 2 : 1;
   const read = (value: unknown) => numberOf(percent && typeof value === "string" ? value.replace("%", "") : value);
   const misfits = (value: unknown, _: number, { length }: unknown[]) =>
-    Number.isFinite(read(value)) ? length !== width : /\d|^\W*inf(inity)?\b/i.test(quoted(value));
+    Number.isFinite(read(value)) ? length !== width : /\p{Nd}|^\W*inf(inity)?\b/iu.test(quoted(value));
   const broken = offenders(table, column, (row) => lists[row].some(misfits));
   if (!broken) return Array.from({ length: width }, (_, at) => Float64Array.from(lists, (list) => read(list[at])));
   const printed = column.cells.some((cell) => PRINTED.test(String(cell)));
@@ -69,6 +69,9 @@ function readScores(table: Table, column: Column, roles: Roles, flags: Flags): {
   if (!asked && !second && kind !== "logit") refuseConfidence(table, column, roles, scores, flags);
   if (flags && asked !== "confidence" && asked !== "probability") checkFlags(table, roles, scores, flags, kind);
   if (kind === "logit" || kind === "any-scale") return { kind, scores };
+  if (kind === "percent" && !scores.some((score) => score > 1)) {
+    throw new InputError(`${table.path} has no score over 1. Give probabilities, and leave out --scores percent.`);
+  }
   const [top, name] = kind === "percent" ? [100, "percentage"] : [1, "probability"];
   const outside = offenders(table, column, (row) => scores[row] < 0 || scores[row] > top);
   if (outside || !kind) {
