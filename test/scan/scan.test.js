@@ -156,11 +156,11 @@ describe("an encoder", () => {
   });
 
   it("has, on its own test functions, the precision and recall that it prints", async () => {
-    // Every third call lies past the head, and every seventh label is wrong, so that the figures are not trivial.
-    const hide = (row) => (row.idx % 3 ? row.func : row.func.replace("{", `{ ${"line++; ".repeat(30)}`));
-    const change = (row) => ({ ...row, func: hide(row), target: row.idx % 7 ? row.target : 1 - row.target });
+    // Every fifth call lies past the head, and some labels are wrong, so that neither figure is 1.
+    const hide = (row) => (row.idx % 5 ? row.func : row.func.replace("{", `{ ${"line++; ".repeat(30)}`));
+    const change = (row) => ({ ...row, func: hide(row), target: row.idx % 13 === 1 ? 1 - row.target : row.target });
     const hard = toyData((rows) => rows.map(change), 2);
-    const trained = await train([...QUICK.with(QUICK.indexOf("--epochs") + 1, 20), "--threads", 1], hard);
+    const trained = await train([...QUICK.with(QUICK.indexOf("--epochs") + 1, 8), "--threads", 1], hard);
     const rows = toyRows("test", 40, 2).map(change);
     const folder = tree(Object.fromEntries(rows.map(({ idx, func }) => [`${idx}.c`, func])));
     const scanned = await cliJson(["scan", folder, "--model", trained.model, "--threshold", 0, "--threads", 1]);
@@ -168,7 +168,7 @@ describe("an encoder", () => {
     const flagged = functions.filter((found) => found.flagged);
     const hits = flagged.filter(({ file }) => rows[Number.parseInt(file, 10)].target).length;
     const [precision, recall] = [hits / flagged.length, hits / rows.filter((row) => row.target).length];
-    expect([counts.scored, counts.cut, precision < 1, flagged.length < 40]).toEqual([40, 14, true, true]);
+    expect([counts.scored, counts.cut, precision < 1, recall < 1]).toEqual([40, 8, true, true]);
     expect(model.measured).toMatchObject({ precision, recall });
     expect(model.summary[0]).toMatch(`precision ${precision.toFixed(3)}`);
     expect(model.summary[0]).toMatch(`recall ${recall.toFixed(3)}`);
