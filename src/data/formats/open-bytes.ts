@@ -6,6 +6,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, InputError, messageOf } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
+import { checkUnpacked } from "./limits.js";
 
 export interface Bytes {
   /** The start of the contents, from which their format is told. */
@@ -13,6 +14,10 @@ export interface Bytes {
   /** All of the contents, gunzipped and without a byte-order mark. They can be read once. */
   chunks: AsyncIterable<Buffer>;
   gzipped: boolean;
+  /** As it is stored; 0 for a pipe. */
+  size: number;
+  /** How much of the stored file lies behind the chunks so far, from 0 to 1. */
+  share(): number;
   /** Of the gunzipped contents, once `chunks` has ended. */
   sha256(): string;
   close(): void;
@@ -38,8 +43,9 @@ export function unreadable(path: string, error: unknown): unknown {
 }
 
 /** Opens a file or a pipe as a stream. */
-export async function openBytes(path: string, onProgress?: OnProgress): Promise<Bytes> {
+export async function openBytes(path: string, onProgress?: OnProgress, hashing = true): Promise<Bytes> {
   const { size } = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  checkUnpacked(path, size, size);
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   const hash = createHash("sha256");
   const report = (bytes: number) =>
@@ -54,11 +60,14 @@ export async function openBytes(path: string, onProgress?: OnProgress): Promise<
   async function* hashed(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     try {
       for await (const chunk of chunks) {
-        hash.update(chunk);
+        unpacked += chunk.length;
+        checkUnpacked(path, unpacked, size || used(), share());
+        if (hashing) hash.update(chunk);
         report(file.bytesRead);
         yield chunk;
       }
     } catch (error) {
+      file.destroy();
       throw unreadable(path, error);
     }
   }
@@ -66,13 +75,19 @@ export async function openBytes(path: string, onProgress?: OnProgress): Promise<
   const stored = await peek(file).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   const gzipped = startsWith(stored.head, GZIP_MAGIC);
   const source = joined(stored.head, stored.rest);
-  const contents = gzipped ? pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : source;
+  const gunzip = gzipped ? createGunzip({ chunkSize: CHUNK_BYTES }) : null;
+  let unpacked = 0;
+  const used = () => gunzip?.bytesWritten ?? unpacked;
+  const share = () => (size > 0 ? used() / size : 1);
+  const contents = gunzip ? pipeline(source, gunzip, () => {}) : source;
   const plain = await peek(hashed(contents));
   const head = plain.head.subarray(startsWith(plain.head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0);
   return {
     head,
     chunks: joined(head, plain.rest),
     gzipped,
+    size,
+    share,
     sha256: () => hash.copy().digest("hex"),
     close() {
       file.destroy();

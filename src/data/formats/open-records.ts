@@ -1,6 +1,8 @@
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
+import { refuseBinary } from "./binary-formats.js";
 import { jsonRecords, jsonShape } from "./json-records.js";
+import { LimitWatch } from "./limit-watch.js";
 import { type Bytes, openBytes } from "./open-bytes.js";
 import { NOT_UTF8, type SourceRecord } from "./source-record.js";
 import type { Dialect } from "./table-dialect.js";
@@ -49,27 +51,29 @@ async function readerFor(
   const head = bytes.head.toString("utf8", 0, 1 << 16);
   if (head.startsWith("PAR1")) {
     if (bytes.gzipped) throw new InputError(`${path} is gzipped Parquet. Unpack it with gunzip first.`);
-    for await (const _ of bytes.chunks);
     const { parquetRecords } = await import("./parquet-records.js");
-    return { format: { type: "parquet" }, records: parquetRecords(path) };
+    return { format: { type: "parquet" }, records: parquetRecords(path, bytes.chunks) };
   }
+  refuseBinary(path, bytes.head, bytes.gzipped);
   if (head.slice(0, 64).includes("\0")) throw new InputError(`${path}: ${NOT_UTF8}.`);
   if (head.startsWith("version https://git-lfs")) {
     throw new InputError(`${path} is a Git LFS pointer, not the data. Fetch it with \`git lfs pull\`.`);
   }
   if (isJson(path, head)) {
     const shape = jsonShape(head);
-    return { format: { type: "json", array: shape === "array" }, records: jsonRecords(path, bytes.chunks, shape) };
+    const format: Format = { type: "json", array: shape === "array" };
+    const watch = new LimitWatch(path, bytes, format);
+    return { format, records: watch.records(jsonRecords(path, watch.chunks(), shape)) };
   }
   const lines = head.split(/\r\n|\n|\r/);
   if (bytes.head.length >= 1 << 16 && lines.length > 1) lines.pop();
   const dialect = dialectOf(lines);
   const header: string[] = [];
   const { tableRecords } = await import("./table-records.js");
-  return {
-    format: { type: "table", delimiter: dialect.delimiter, header },
-    records: tableRecords(path, bytes.chunks, dialect, (cells) => header.push(...cells)),
-  };
+  const format: Format = { type: "table", delimiter: dialect.delimiter, header };
+  const watch = new LimitWatch(path, bytes, format);
+  const records = tableRecords(path, watch.chunks(), dialect, (cells) => header.push(...cells));
+  return { format, records: watch.records(records) };
 }
 
 function isJson(path: string, head: string): boolean {

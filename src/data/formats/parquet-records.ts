@@ -1,23 +1,37 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { InputError, messageOf } from "../../support/errors.js";
+import { checkHeap, checkRows, checkUnpacked } from "./limits.js";
 import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, TOO_LARGE } from "./source-record.js";
 
 const parsers = { stringFromBytes: (bytes?: Uint8Array) => bytes && decodeText(bytes) };
 
-/** The rows of a Parquet file, one row group in memory at a time. */
-export async function* parquetRecords(path: string): AsyncGenerator<SourceRecord> {
+/** The rows of a Parquet file, one row group in memory at a time. Its `chunks` are read only so that they are hashed. */
+export async function* parquetRecords(path: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<SourceRecord> {
   let place = path;
   try {
     const file = await asyncBufferFromFile(path);
     const metadata = await parquetMetadataAsync(file);
-    let rowStart = 0;
+    const total = (measure: "num_rows" | "total_byte_size") =>
+      metadata.row_groups.reduce((sum, group) => sum + Number(group[measure]), 0);
+    checkRows(path, total("num_rows"));
+    checkUnpacked(path, total("total_byte_size"), file.byteLength);
+    for await (const _ of chunks);
+    let [rowStart, unpacked] = [0, 0];
     for (const group of metadata.row_groups) {
       const rowEnd = rowStart + Number(group.num_rows);
       place = `${path}, rows ${rowStart + 1} to ${rowEnd}`;
-      for (const value of await parquetReadObjects({ file, metadata, compressors, parsers, rowStart, rowEnd })) {
+      const groupBytes = Number(group.total_byte_size);
+      if (groupBytes > MAX_RECORD_BYTES * Math.max(1, rowEnd - rowStart)) throw new RecordFault(TOO_LARGE);
+      checkHeap(path, groupBytes);
+      const values = await parquetReadObjects({ file, metadata, compressors, parsers, rowStart, rowEnd });
+      const lengths = values.map(textLength);
+      // The stated sizes count a repeated text once.
+      unpacked += lengths.reduce((sum, length) => sum + length, 0);
+      checkUnpacked(path, unpacked, file.byteLength);
+      for (const [i, value] of values.entries()) {
         const line = ++rowStart;
-        if (textLength(value) > MAX_RECORD_BYTES) throw new InputError(`${path}, row ${line}: ${TOO_LARGE}.`);
+        if (lengths[i] > MAX_RECORD_BYTES) throw new InputError(`${path}, row ${line}: ${TOO_LARGE}.`);
         yield { value, line };
       }
     }

@@ -24,6 +24,16 @@ export function cellsOf(line: string, delimiter: string): string[] {
   }
 }
 
+/** The cells of the first row, which may span lines; none if this delimiter leaves a quote out of place. */
+export function firstRow(lines: readonly string[], delimiter: string): string[] {
+  try {
+    const options = { record_delimiter: "\n", relax_quotes: delimiter === "\t", skip_empty_lines: true };
+    return parse(lines.join("\n"), { ...options, delimiter, to: 1 })[0] ?? [];
+  } catch {
+    return [];
+  }
+}
+
 /** The line near the top, and the delimiter, that give the most known column names; null if none gives any. */
 export function findHeader(
   lines: readonly string[],

@@ -8,6 +8,8 @@ interface Cells {
   line: number;
 }
 
+/** More than a spreadsheet has. Empty cells add nothing to a row's size, so they need a limit of their own. */
+const MAX_CELLS = 20_000;
 const QUOTING = "Put a cell in double quotes, and double each quote inside it";
 const CAUSES: Record<string, string> = {
   CSV_MAX_RECORD_SIZE: `${TOO_LARGE}, and each quote must be closed`,
@@ -16,18 +18,19 @@ const CAUSES: Record<string, string> = {
   INVALID_OPENING_QUOTE: `a quote stands inside an unquoted cell. ${QUOTING}, with no space before the first`,
 };
 
-/** The rows of a CSV or TSV file. `onHeader` gets the header's cells as written. */
+/** The rows of a CSV or TSV file, with null for a row of empty cells. `onHeader` gets the header's cells as written. */
 export async function* tableRecords(
   path: string,
   chunks: AsyncIterable<Buffer>,
   dialect: Dialect,
   onHeader: (cells: string[]) => void,
-): AsyncGenerator<SourceRecord> {
+): AsyncGenerator<SourceRecord | null> {
   let names: string[] | undefined;
   for await (const { cells, line } of readCells(path, chunks, dialect)) {
-    if (isBlank(cells)) continue;
-    if (!dialect.header) {
-      yield { value: cells, line };
+    if (isBlank(cells)) {
+      yield null;
+    } else if (!dialect.header) {
+      yield { value: cells, line, original: cells };
     } else if (!names) {
       names = distinct(cells);
       onHeader(cells);
@@ -54,8 +57,11 @@ function fits(cells: string[], width: number): boolean {
 /** Pads a repeated name with spaces: both cells survive, and asking for that name finds it twice. */
 function distinct(names: string[]): string[] {
   const seen = new Set<string>();
-  for (let name of names) {
+  const latest = new Map<string, string>();
+  for (const written of names) {
+    let name = latest.get(written) ?? written;
     while (seen.has(name)) name += " ";
+    latest.set(written, name);
     seen.add(name);
   }
   return [...seen];
@@ -76,11 +82,17 @@ async function* readCells(path: string, chunks: AsyncIterable<Buffer>, dialect: 
     record_delimiter: ["\r\n", "\n", "\r"],
     encoding: null,
     max_record_size: MAX_RECORD_BYTES,
+    ignore_last_delimiters: MAX_CELLS + 1,
     relax_column_count: true,
     relax_quotes: dialect.looseQuotes,
     skip_empty_lines: true,
     on_record(record) {
       if (record.reduce((sum, cell) => sum + cell.length, 0) > MAX_RECORD_BYTES) throw new RecordFault(TOO_LARGE);
+      if (record.length > MAX_CELLS) {
+        throw new RecordFault(
+          `the row is over the limit of ${MAX_CELLS.toLocaleString("en")} cells. Put each row on a line of its own`,
+        );
+      }
       const cells = record.map(decodeText);
       const row = { cells: dialect.delimiter === " " ? cells.filter(Boolean) : cells, line: nextLine() };
       linesUsed += row.cells.reduce((sum, cell) => sum + countBreaks(cell), 1);
