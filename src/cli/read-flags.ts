@@ -16,13 +16,17 @@ const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
   cwe: "the CWE",
   message: "the commit message",
   date: "the date",
+  language: "the code's language",
 };
 
 /** Adds the flags of every command that reads a dataset. */
 export function addReadFlags(command: Command): Command {
   command.option("--paired", "take the paired files alone, or read the data as pairs");
+  command.option("--language <name>", "the language of the data's code (default: its language column, or C and C++)");
   for (const [role, help] of Object.entries(COLUMN_HELP)) {
-    command.addOption(new Option(`--${role}-column <name>`, help).helpGroup("Data columns, for an unknown layout:"));
+    command.addOption(
+      new Option(`--${role}-column <name>`, help).helpGroup("Data columns, by name or by number from 1:"),
+    );
   }
   return command;
 }
@@ -30,7 +34,12 @@ export function addReadFlags(command: Command): Command {
 export function readOptionsFrom(flags: OptionValues): ReadOptions {
   const named = Object.keys(COLUMN_HELP).filter((role) => flags[`${role}Column`] !== undefined);
   const columns = Object.fromEntries(named.map((role) => [role, flags[`${role}Column`]]));
-  return { paired: flags.paired, columns, onProgress: showProgress };
+  return {
+    paired: flags.paired,
+    columns,
+    ...(flags.language && { language: flags.language }),
+    onProgress: showProgress,
+  };
 }
 
 /** Adds the flags of every command that reads a predictions file. */

@@ -1,6 +1,9 @@
-import { firstFew, quoted, RecordFault } from "./formats/source-record.js";
-import { COLUMN_NAMES, type ColumnChoices, LAYOUTS, nameKey, type Role } from "./layouts.js";
+import { isLabel, looksLikeCode } from "./field-values.js";
+import { firstFew, isObject, quoted, RecordFault } from "./formats/source-record.js";
+import { COLUMN_NAMES, type ColumnChoices, LAYOUTS, LOOSE_NAMES, nameKey, type Role } from "./layouts.js";
 import { PREDICTION_NAMES } from "./predictions/names.js";
+
+export type Fields = Record<string, unknown>;
 
 /** For each role, the names to look for in a record, in order of preference. */
 export type Columns = Record<Role, readonly string[]>;
@@ -22,26 +25,52 @@ export function listColumns(present: readonly string[]): string {
   return `Its columns are ${firstFew(present.map(quoted), 20) || "none"}`;
 }
 
+export interface ColumnRules {
+  /** Whether the file's name or the user says that it is paired. */
+  paired: boolean;
+  choices: ColumnChoices;
+  /** Whether a label must come from a column, unless each record is a pair. */
+  needsLabelColumn: boolean;
+}
+
 /**
  * Settles from a file's first record where its code, label and id are, so that a later record that lacks one is
  * refused and never read some other way. Metadata may come and go from record to record.
  */
-export function chooseColumns(
-  present: readonly string[],
-  choices: ColumnChoices,
-): { layout: string; columns: Columns } {
+export function chooseColumns(first: Fields, rules: ColumnRules): { layout: string; columns: Columns } {
+  const present = Object.keys(first);
   const has = (name: string) => findColumns(present, [name]).length > 0;
   const layout = LAYOUTS.find((layout) => layout.has.every(has) && !layout.lacks?.some(has));
-  const chosen: Partial<Record<Role, string>> = { ...(choices.func ? {} : layout?.columns), ...withoutEmpty(choices) };
-  const columns = mapRoles((role) => (chosen[role] ? [chosen[role]] : COLUMN_NAMES[role]));
+  const choices = withNames(rules.choices, present);
+  const chosen: Partial<Record<Role, string>> = { ...(choices.func ? {} : layout?.columns), ...choices };
+  const metadata: Partial<Record<Role, string>> = layout?.metadata ?? {};
+  const columns = mapRoles((role) =>
+    chosen[role] ? [chosen[role]] : [COLUMN_NAMES[role], metadata[role] ?? []].flat(),
+  );
   for (const role of ["func", "before", "after", "label", "idx"] as const) {
     if (chosen[role] && !has(chosen[role])) {
       throw new RecordFault(`there is no column ${quoted(chosen[role])} for --${role}-column. ${listColumns(present)}`);
     }
     const found = columns[role].filter(has);
-    if (role !== "idx" || found.length > 0) columns[role] = role === "label" ? found : found.slice(0, 1);
+    if (role !== "idx" || found.length > 0)
+      columns[role] = role === "label" || role === "func" ? found : found.slice(0, 1);
   }
-  return { layout: layout?.name ?? "custom", columns: { ...columns, ...chooseCode(columns, chosen, present) } };
+  if (columns.func.length + columns.before.length === 0) Object.assign(columns, findLooseCode(first, columns));
+  Object.assign(columns, chooseCode(columns, chosen, rules.paired));
+  if (rules.needsLabelColumn && columns.label.length + columns.after.length === 0) {
+    columns.label = findLooseLabels(first, columns);
+  }
+  return { layout: layout?.name ?? "custom", columns };
+}
+
+/** The choices that were made, with names in place of numbers. Where a column is named by a number, names win. */
+function withNames(choices: ColumnChoices, present: readonly string[]): ColumnChoices {
+  const nameOf = (choice: string) => (isNumber(choice) && !present.some(isNumber) && present[+choice - 1]) || choice;
+  return Object.fromEntries(Object.entries(choices).flatMap(([role, name]) => (name ? [[role, nameOf(name)]] : [])));
+}
+
+export function isNumber(name: string | undefined): boolean {
+  return /^\d+$/.test(name ?? "");
 }
 
 export function mapRoles(namesOf: (role: Role) => readonly string[]): Columns {
@@ -54,28 +83,81 @@ function looksLikePredictions(present: readonly string[]): boolean {
   return present.some((name) => names.has(nameKey(name)) || Number.isFinite(Number(name.trim() || undefined)));
 }
 
-function withoutEmpty(choices: ColumnChoices): ColumnChoices {
-  return Object.fromEntries(Object.entries(choices).filter(([, name]) => name));
+function holdingCode(first: Fields, names: readonly string[]): string[] {
+  return names.filter((name) => looksLikeCode(first[name]));
 }
 
-/** Leaves `before` set only where it is the vulnerable text, and `func` where it is the text of any other row. */
+/** The code of a file that has none of the usual names for it: one function a record, or a pair's halves. */
+function findLooseCode(first: Fields, columns: Columns): Partial<Columns> {
+  const present = Object.keys(first);
+  const named = (names: readonly string[]) => holdingCode(first, findColumns(present, names));
+  const [func, before] = [named(LOOSE_NAMES.func), named(LOOSE_NAMES.before)];
+  const after = columns.after.length > 0 ? columns.after : named(LOOSE_NAMES.after);
+  if (func.length > 0 && before.length + after.length === 0) return { func };
+  if (func.length === 0 && before.length === 1 && after.length === 1) {
+    return { before, after, label: columns.label.filter((name) => nameKey(name) !== nameKey(before[0])) };
+  }
+  const lists = present.filter((name) => Array.isArray(first[name]) && first[name].some(holdsCode));
+  if (lists.length > 0) {
+    throw new RecordFault(
+      `its rows are nested under the keys ${firstFew(lists.map(quoted))}. Put each row, with its label, on a line ` +
+        "of its own: `jq -c '.[] | arrays | .[] | objects' OLD.json > NEW.jsonl`",
+    );
+  }
+  const code = holdingCode(first, present);
+  const start = `no column holds a function. ${listColumns(present)}`;
+  if (code.length > 1) {
+    throw new RecordFault(
+      `it is not clear which of ${firstFew(code.map(quoted))} holds the function. For a vulnerable function and its ` +
+        "fix, name them with --before-column and --after-column. Otherwise name one with --func-column",
+    );
+  }
+  if (code.length === 1) throw new RecordFault(`${start}. If ${quoted(code[0])} does, name it with --func-column`);
+  const advice = looksLikePredictions(present)
+    ? "It looks like predictions, and data belongs here, as in `evaluate PREDICTIONS --data DATA`. If it is data, name the column"
+    : "Name one";
+  throw new RecordFault(`${start}. ${advice} with --func-column`);
+}
+
+function holdsCode(item: unknown): boolean {
+  return isObject(item) && !("role" in item || "from" in item) && Object.values(item).some(looksLikeCode);
+}
+
+/** Outside instruction data, `output` is more often a model's answer than the truth. */
+function findLooseLabels(first: Fields, { func }: Columns): string[] {
+  const present = Object.keys(first);
+  const instructs = nameKey(func[0]) === "input" || findColumns(present, ["instruction"]).length > 0;
+  const names = findColumns(present, [...LOOSE_NAMES.label, ...(instructs ? ["output"] : [])]);
+  const labels = names.filter((name) => isLabel(first[name]));
+  if (labels.length > 0) return labels;
+  const unfit = names.length > 0 ? ` (${quoted(names[0])} is ${quoted(first[names[0]])})` : "";
+  const pairs = holdingCode(first, present).length > 1;
+  throw new RecordFault(
+    `no column holds a label${unfit}. ${listColumns(present)}. Name one that is 1 for vulnerable and 0 for benign with --label-column` +
+      (pairs ? ", or name a vulnerable function and its fix with --before-column and --after-column" : ""),
+  );
+}
+
+/**
+ * Leaves `before` set only where it is the vulnerable text, and `func` where it is the text of any other row. Any
+ * further names in `func` could be that text as well.
+ */
 function chooseCode(
   { func, before, after, label }: Columns,
   chosen: ColumnChoices,
-  present: readonly string[],
+  paired: boolean,
 ): Pick<Columns, "func" | "before" | "after"> {
-  if (func.length + before.length === 0) {
-    const advice = looksLikePredictions(present)
-      ? "It looks like predictions, and data belongs here, as in `evaluate PREDICTIONS --data DATA`. If it is data, name the column"
-      : "Name one";
-    throw new RecordFault(`no column holds a function. ${listColumns(present)}. ${advice} with --func-column`);
-  }
   if (before.length === 0 || (chosen.func && !chosen.before)) {
-    return chosen.after ? { func, before: func, after } : { func, before: [], after: [] };
+    return chosen.after ? { func, before: func.slice(0, 1), after } : { func, before: [], after: [] };
   }
   if (func.length > 0 && func[0] === after[0]) return { func, before, after };
   if (chosen.before) return { func: chosen.func ? func : before, before, after };
-  if (func[0] !== "func" || (label.length === 0 && after.length > 0)) return { func: before, before, after };
+  const halves = { func: before, before, after };
+  if (func[0] !== "func" && func.includes("processed_func")) {
+    // LineVul keeps BigVul's columns beside the text that its model is given.
+    return after.length > 0 && (paired || label.length === 0) ? halves : { func, before: [], after: [] };
+  }
+  if (func[0] !== "func" || (label.length === 0 && after.length > 0)) return halves;
   if (after.length > 0) return { func, before: [], after: [] };
   throw new RecordFault(
     `either "func" or ${quoted(before[0])} could be the labelled code. ` +

@@ -66,7 +66,8 @@ async function* written(records: AsyncIterable<SourceRecord>, format: Format): A
       quoted_match: cells.length === 1 ? /^$|\r/ : /\r/,
     });
   const array = format.type === "json" && format.array;
-  const opening = () => (format.type === "table" ? line(format.header) : array ? "[\n" : "");
+  const opening = () =>
+    format.type === "table" && format.header.length > 0 ? line(format.header) : array ? "[\n" : "";
   let count = 0;
   for await (const { value, original } of records) {
     yield count++ === 0 ? opening() : array ? ",\n" : "";

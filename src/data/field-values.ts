@@ -15,8 +15,32 @@ export function labelOf(value: unknown): Label | null {
   if (value === 0 || value === 1) return value;
   if (typeof value === "object") return null;
   const text = String(value).trim();
-  if (/^(1([.,]0+)?|true|yes|vulnerable)$/i.test(text)) return 1;
-  return /^(0([.,]0+)?|false|no|benign)$/i.test(text) ? 0 : null;
+  if (/^(\+?1([.,]0+)?|true|yes|vul|vulnerable|insecure|unsafe)\.?$/i.test(text)) return 1;
+  return /^(0([.,]0+)?|false|no|benign|safe|secure|no[nt][-_ ]?vul(nerable)?)\.?$/i.test(text) ? 0 : null;
+}
+
+export function isMinusOne(value: unknown): boolean {
+  return value === -1 || (typeof value === "string" && /^\s*[-−]1([.,]0+)?\s*$/.test(value));
+}
+
+export function isLabel(value: unknown): boolean {
+  return labelOf(value) !== null || isMinusOne(value);
+}
+
+/** Enough to tell a function from a name, a number or a path. */
+export function looksLikeCode(value: unknown): boolean {
+  return typeof value === "string" && /[{;]|\w\(/.test(value);
+}
+
+/** Whether a text is a list or an object, as JSON or Python writes one. `[[nodiscard]]` and `{ "a"; }` are code. */
+export function isWrittenList(text: string): boolean {
+  if (!/^\s*(\[[\s[{]*["'\]]|\{\s*["'])/.test(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return /^\s*(\[['"].*['"]\]|\[?\{'\w+':.*\}\]?)\s*$/.test(text) && /\w/.test(text);
+  }
 }
 
 /** From a list, a list written out as text, `cwe-079` or a bare number. */
@@ -36,6 +60,11 @@ export function isoDateOf(value: unknown): string | null {
   if (!match) return null;
   const [, year, month, day, time = "00:00", zone = "Z"] = match;
   return new Date(`${year}-${month}-${day}T${time}${zone.replace("UTC", "Z")}`).toJSON();
+}
+
+/** `owner/name` from a repository's address. */
+export function repositoryOf(url: string): string {
+  return url.trim().replace(/^(\w+:\/\/[^/]+\/|git@[^:]+:)|(\.git)?\/?$/g, "");
 }
 
 /** The commit and repository in a link such as `github.com/owner/repository/commit/1a2b…`. */

@@ -9,14 +9,35 @@ export const COLUMN_NAMES = {
   project: ["project", "repo_name", "repo"],
   cwe: ["cwe", "cwe_id", "cwe_ids", "vul_type"],
   message: ["commit_message", "commit_msg", "message"],
-  date: ["commit_date", "date", "publish_date"],
+  date: ["commit_date", "date", "publish_date", "committer_date", "author_date"],
+  language: ["language", "lang", "programming_language"],
   url: ["commit_url", "commit_link", "git_url", "codeLink"],
+  repository: ["repo_url"],
+} as const;
+
+/** Names that can mean other things too. They count only where a file has none of the above, and if the value fits. */
+export const LOOSE_NAMES = {
+  func: [
+    ...["func_body", "function_body", "func_code", "function_code", "code_snippet", "snippet", "method", "source"],
+    ...["src", "content", "text", "input"],
+  ],
+  before: [
+    ...["code_before", "code_before_change", "function_before", "method_before", "before", "old_code", "bad_code"],
+    ...["vulnerable_code", "vuln_code", "vul_code", "vulnerable_func", "vul_func", "vulnerable_function", "vulnerable"],
+    ...["buggy_code", "buggy", "insecure_code"],
+  ],
+  after: [
+    ...["code_after", "code_after_change", "function_after", "method_after", "after", "new_code", "good_code"],
+    ...["fixed_code", "fix_code", "patched_code", "fixed_func", "patched_func", "fixed_function", "patched_function"],
+    ...["fixed", "patched", "secure_code", "safe_code"],
+  ],
+  label: ["labels", "true_label", "ground_truth", "y_true", "is_vuln", "vuln", "has_vulnerability", "before_change"],
 } as const;
 
 export type Role = keyof typeof COLUMN_NAMES;
 
-/** The columns that a user can name. `url` only stands in for a missing commit or project. */
-export type ColumnChoices = Partial<Record<Exclude<Role, "url">, string>>;
+/** The columns that a user can name. `url` and `repository` only stand in for a missing commit or project. */
+export type ColumnChoices = Partial<Record<Exclude<Role, "url" | "repository">, string>>;
 
 interface Layout {
   name: string;
@@ -24,12 +45,15 @@ interface Layout {
   lacks?: readonly string[];
   /** Columns whose meaning here departs from the usual one. */
   columns?: ColumnChoices;
+  /** Names for metadata that have this meaning here alone. */
+  metadata?: ColumnChoices;
 }
 
 /** The first that fits names a file's layout. */
 export const LAYOUTS: readonly Layout[] = [
   // In a vulnerable MegaVul row `func` is the fix, and the vulnerable code is `func_before`.
   { name: "megavul", has: ["is_vul", "func", "func_before"], lacks: ["func_after"], columns: { after: "func" } },
+  { name: "linevul", has: ["processed_func"], lacks: ["func"] },
   { name: "bigvul", has: ["func_before", "vul"] },
   { name: "sven", has: ["func_src_before", "func_src_after"] },
   { name: "cleanvul", has: ["func_before", "func_after"], lacks: ["func", ...COLUMN_NAMES.label] },
@@ -39,6 +63,14 @@ export const LAYOUTS: readonly Layout[] = [
   { name: "primevul", has: ["func", "target", "idx"] },
   { name: "diversevul", has: ["func", "target", "hash", "message"] },
   { name: "devign", has: ["func", "target", "commit_id"] },
+  // Elsewhere `hash` is that of the function.
+  ...["repo_url", "committer_date", "file_change_id", "before_change"].map((column) => ({
+    name: "cvefixes",
+    has: ["hash", column],
+    lacks: [...COLUMN_NAMES.commit, ...COLUMN_NAMES.url],
+    metadata: { commit: "hash", message: "msg" },
+  })),
+  { name: "instruction", has: ["input", "output"], lacks: COLUMN_NAMES.func },
 ];
 
 /** Column names match whatever their case, spaces and punctuation: `CWE ID` is `cwe_id`. */

@@ -3,6 +3,7 @@ import { basename, resolve } from "node:path";
 import { InputError } from "../support/errors.js";
 import { splitByName } from "./file-names.js";
 import { type FoundFile, findFiles } from "./find-files.js";
+import { warnOfMisreading } from "./misreadings.js";
 import { type ReadOptions, readDataParts } from "./read-file.js";
 import { type Dataset, SPLIT_NAMES } from "./row.js";
 import { isSampleName, sampleDataset } from "./sample/sample-dataset.js";
@@ -40,6 +41,8 @@ async function readSplits(name: string, files: FoundFile[], options: ReadOptions
       splits[splitName] = { ...splits[splitName], [file.paired ? "paired" : "full"]: file };
     }
   }
+  const read = Object.values(splits).flatMap((split) => Object.values(split));
+  warnOfMisreading(name, read, options.onProgress);
   return { name, synthetic: false, splits };
 }
 

@@ -1,18 +1,20 @@
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
+import { dialectOf } from "./dialect-of.js";
 import { labelByName, pairedByName } from "./file-names.js";
 import { openRecords, placeOf, type RecordFile } from "./formats/open-records.js";
 import { located, quoted, RecordFault, type SourceRecord } from "./formats/source-record.js";
-import { type Dialect, findHeader, isSpaced, widestDelimiter } from "./formats/table-dialect.js";
-import { COLUMN_NAMES, type ColumnChoices, nameKey } from "./layouts.js";
+import type { ColumnChoices } from "./layouts.js";
 import type { Row } from "./row.js";
 import { RowMaker } from "./row-maker.js";
 
 export interface ReadOptions {
   /** Read the data as pairs even if its name does not say so. False is the same as leaving it out. */
   paired?: boolean;
-  /** Column names, for a layout that is not known. */
+  /** Column names, or numbers from 1, for a layout that is not known. */
   columns?: ColumnChoices;
+  /** The language of every row, whatever a column says. */
+  language?: string;
   onProgress?: OnProgress;
 }
 
@@ -20,19 +22,28 @@ interface RecordReader {
   file: RecordFile;
   /** Each record with the rows that it gives. */
   entries: AsyncIterable<{ record: SourceRecord; rows: Row[]; layout: string }>;
+  /** Once the entries have ended. */
+  columns(): ColumnChoices;
 }
 
 /** Streams one file's records and rows, numbering the rows from `firstPosition`. */
 export async function readRecords(
   path: string,
-  options: ReadOptions & { needsLabels: boolean; firstPosition: number },
+  options: ReadOptions & { needsLabels: boolean; firstPosition: number; benignLabels?: Set<0 | -1> },
 ): Promise<RecordReader> {
-  const { columns: choices = {}, needsLabels, firstPosition, onProgress } = options;
+  const { columns: choices = {}, needsLabels, firstPosition, benignLabels = new Set(), onProgress } = options;
   const file = await openRecords(path, (lines) => dialectOf(path, lines, choices), onProgress);
-  const rules = { paired: options.paired || pairedByName(path), choices, needsLabels, labelByName: labelByName(path) };
+  const rules = {
+    paired: options.paired || pairedByName(path),
+    choices,
+    language: options.language?.trim() || undefined,
+    needsLabels,
+    labelByName: labelByName(path),
+    benignLabels,
+  };
+  let maker: RowMaker | undefined;
 
   async function* entries() {
-    let maker: RowMaker | undefined;
     let [count, unpaired, position] = [0, 0, firstPosition];
     let half: { row: Row; place: string } | undefined;
     for await (const record of file.records) {
@@ -60,12 +71,16 @@ export async function readRecords(
     if (unpaired > 0) {
       onProgress?.({ type: "note", message: `${path}: its ${unpaired} benign rows have no fix and form no pair.` });
     }
+    if (maker?.unreadCode !== undefined) {
+      const message = `${path}: "func" was read, and ${quoted(maker.unreadCode)} holds other code. Choose with --func-column.`;
+      onProgress?.({ type: "warning", message });
+    }
     if (maker?.unreadDate !== undefined) {
       const message = `${path}: dates such as ${quoted(maker.unreadDate)} are left unknown. Write them as 2024-01-31.`;
       onProgress?.({ type: "warning", message });
     }
   }
-  return { file, entries: entries() };
+  return { file, entries: entries(), columns: () => maker?.columnsRead() ?? {} };
 }
 
 const PAIR_RULE = "A paired file holds a vulnerable function and its fix on each two adjacent rows";
@@ -77,16 +92,4 @@ function checkPair(first: Row, second: Row, firstPlace: string): void {
     `this row and its partner at ${firstPlace} are both ${label}. ${PAIR_RULE}. ` +
       `If this one does not, leave out --paired and take "paired" or "pairs" out of its name`,
   );
-}
-
-function dialectOf(path: string, lines: string[], choices: ColumnChoices): Dialect {
-  const keys = (...names: (string | undefined)[]) => new Set(names.flatMap((name) => (name ? [nameKey(name)] : [])));
-  const known = keys(...Object.values(COLUMN_NAMES).flat(), ...Object.values(choices));
-  // The extension's own delimiter goes first, and so splits a file of one column.
-  const delimiters = /\.tsv(\.gz)?$/i.test(path) ? ["\t", ",", ";", "|"] : [",", "\t", ";", "|"];
-  const isName = (cell: string) => known.has(nameKey(cell));
-  const found = findHeader(lines, delimiters, (cells) => cells.filter(isName).length);
-  const { delimiter, titleLines } = found ?? { delimiter: widestDelimiter(lines[0]), titleLines: 0 };
-  const spaced = isSpaced(lines.slice(titleLines), delimiter);
-  return { delimiter, titleLines, header: true, looseQuotes: delimiter === "\t", spaced };
 }

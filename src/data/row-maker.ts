@@ -1,19 +1,31 @@
-import { type Columns, chooseColumns, findColumns, listColumns, mapRoles } from "./columns.js";
-import { commitLinkOf, cwesOf, hasValue, isoDateOf, labelOf } from "./field-values.js";
+import { type Columns, chooseColumns, type Fields, findColumns, isNumber, mapRoles } from "./columns.js";
+import {
+  commitLinkOf,
+  cwesOf,
+  hasValue,
+  isMinusOne,
+  isoDateOf,
+  isWrittenList,
+  labelOf,
+  looksLikeCode,
+  repositoryOf,
+} from "./field-values.js";
 import { isObject, quoted, RecordFault } from "./formats/source-record.js";
-import { COLUMN_NAMES, type ColumnChoices, type Role } from "./layouts.js";
+import { COLUMN_NAMES, type ColumnChoices, nameKey, type Role } from "./layouts.js";
 import type { Label, Row } from "./row.js";
 
-type Fields = Record<string, unknown>;
 type Metadata = Omit<Row, "position" | "func" | "label" | "pair">;
 
 interface RowRules {
   /** Whether the file's name or the user says that it is paired. */
   paired: boolean;
   choices: ColumnChoices;
+  language?: string;
   needsLabels: boolean;
   /** The label that the file's name gives its rows. */
   labelByName: Label | null;
+  /** Gathers how benign rows are labelled, over all the parts of a file. */
+  benignLabels: Set<0 | -1>;
 }
 
 /** Turns one file's records into rows. */
@@ -22,9 +34,13 @@ export class RowMaker {
   readonly paired: boolean;
   /** The first date that could not be read. */
   unreadDate: unknown;
+  /** A column that holds other code than `func`, which is read in its place. */
+  unreadCode: string | undefined;
   private readonly columns: Columns;
   /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
   private readonly codeIsSettled: boolean;
+  /** How many cells a row has, where columns have numbers and no names. */
+  private readonly width: number | undefined;
   private readonly spellings = new Map<string, Columns>();
   private readonly fieldLists = new Map<string, readonly string[]>();
   private readonly cweLists = new Map<string, readonly string[]>();
@@ -34,25 +50,55 @@ export class RowMaker {
     firstRecord: unknown,
     private readonly rules: RowRules,
   ) {
-    const present = Object.keys(fieldsOf(firstRecord));
-    ({ layout: this.layout, columns: this.columns } = chooseColumns(present, rules.choices));
-    this.codeIsSettled = Boolean(rules.choices.func) || findColumns(present, COLUMN_NAMES.before).length > 0;
-    if (isObject(fieldsOf(firstRecord)[findColumns(present, this.columns.func)[0]])) {
-      throw new RecordFault(`this holds columns, not rows. From pandas, save with orient="records"`);
+    const { choices } = rules;
+    if (Array.isArray(firstRecord) && isNumber(choices.func ?? choices.before)) this.width = firstRecord.length;
+    else if (Array.isArray(firstRecord) && firstRecord.some(looksLikeCode)) {
+      throw new RecordFault(
+        `its columns have no names, so give their numbers, from 1: --func-column ${firstRecord.findIndex(looksLikeCode) + 1} ` +
+          "and --label-column, or --before-column and --after-column for a vulnerable function and its fix",
+      );
     }
-    const unlabelled = this.columns.label.length === 0;
-    this.paired = rules.paired || (unlabelled && this.columns.after.length > 0);
-    if (rules.needsLabels && unlabelled && this.columns.after.length === 0 && rules.labelByName === null) {
-      throw new RecordFault(`no column holds a label. ${listColumns(present)}. Name one with --label-column`);
+    const first = this.fieldsOf(firstRecord);
+    const present = Object.keys(first);
+    const values = Object.values(first);
+    if (values.length > 0 && (values.every(isObject) || values.every(isColumn))) {
+      throw new RecordFault(
+        `this holds columns, or rows under keys. It must be a list of rows: from pandas, save with orient="records"`,
+      );
     }
+    const needsLabelColumn = rules.needsLabels && rules.labelByName === null;
+    ({ layout: this.layout, columns: this.columns } = chooseColumns(first, { ...rules, needsLabelColumn }));
+    this.codeIsSettled = Boolean(choices.func) || findColumns(present, COLUMN_NAMES.before).length > 0;
+    this.paired = rules.paired || (this.columns.label.length === 0 && this.columns.after.length > 0);
+  }
+
+  /** For each purpose, the first of its columns that a record had. */
+  columnsRead(): ColumnChoices {
+    const seen = [...this.spellings.values()];
+    const nameOf = (...roles: Role[]) => roles.flatMap((role) => seen.flatMap((columns) => columns[role]))[0]?.trim();
+    const read = Object.fromEntries(Object.keys(COLUMN_NAMES).map((role) => [role, nameOf(role as Role)]));
+    const halves = this.paired && read.after;
+    const columns = {
+      ...read,
+      func: halves ? undefined : read.func,
+      before: halves || read.before !== read.func ? read.before : undefined,
+      after: halves ? read.after : undefined,
+      commit: nameOf("commit", "url"),
+      project: nameOf("project", "url", "repository"),
+      language: this.rules.language ? undefined : read.language,
+      url: undefined,
+      repository: undefined,
+    };
+    return Object.fromEntries(Object.entries(columns).filter(([, name]) => name));
   }
 
   /** A record is one row; or, in a paired file of befores and afters, two rows if vulnerable and none if benign. */
   rowsOf(record: unknown, position: number): Row[] {
-    const fields = fieldsOf(record);
+    const fields = this.fieldsOf(record);
     const names = Object.keys(fields);
     const columns = memoized(this.spellings, names.join("\0"), () => this.spell(names));
     const label = this.labelOf(fields, columns.label);
+    if (columns.func.length > 1) this.checkRivals(fields, columns.func);
     const metadata = this.metadataOf(fields, names, columns);
     const row = (role: "func" | "before" | "after", label: Label | null, position: number): Row => ({
       position,
@@ -62,7 +108,14 @@ export class RowMaker {
       ...metadata,
     });
     if (this.paired && this.columns.after.length > 0) {
-      return label === 0 ? [] : [row("before", 1, position), row("after", 0, position + 1)];
+      if (label === 0) return [];
+      const halves = [row("before", 1, position), row("after", 0, position + 1)];
+      if (this.layout === "linevul" && halves.every(({ func }) => func === "")) {
+        throw new RecordFault(
+          "this vulnerable row has no code before or after its fix. Read the file without --paired",
+        );
+      }
+      return halves;
     }
     return [row(label === 1 && this.columns.before.length > 0 ? "before" : "func", label, position)];
   }
@@ -83,16 +136,49 @@ export class RowMaker {
         `this row has ${quoted(late)} and the first has not. Give it to every row, or choose with --func-column`,
       );
     }
-    return mapRoles((role) => findColumns(names, this.columns[role]));
+    const columns = mapRoles((role) => findColumns(names, this.columns[role]));
+    // Its rivals never stand in for the code's own column.
+    return findColumns(names, this.columns.func.slice(0, 1)).length > 0 ? columns : { ...columns, func: [] };
+  }
+
+  private fieldsOf(record: unknown): Fields {
+    if (isObject(record)) return record;
+    if (this.width === undefined || !Array.isArray(record)) {
+      throw new RecordFault(`a row must be an object with named fields, not ${quoted(record)}`);
+    }
+    if (record.length !== this.width) {
+      throw new RecordFault(
+        `the row has ${record.length} cells and the first has ${this.width}. Quote each cell that holds code`,
+      );
+    }
+    return Object.fromEntries(record.map((cell, i) => [i + 1, cell]));
+  }
+
+  /** Where `func` holds code it is the function in every published layout. No other name has that standing. */
+  private checkRivals(fields: Fields, [column, ...others]: readonly string[]): void {
+    const rival = others.find((other) => fields[other] !== fields[column] && looksLikeCode(fields[other]));
+    if (rival === undefined) return;
+    if (nameKey(column) === "func" && (fields[column] === "" || looksLikeCode(fields[column])))
+      this.unreadCode ??= rival;
+    else
+      throw new RecordFault(
+        `either ${quoted(column)} or ${quoted(rival)} could be the function. Choose with --func-column`,
+      );
   }
 
   private labelOf(fields: Fields, [column, ...others]: readonly string[]): Label | null {
     if (this.columns.label.length === 0) return this.rules.labelByName;
     const value = fields[column];
-    const label = labelOf(value);
+    const optional = !this.rules.needsLabels && this.columns.after.length === 0;
+    const label = labelOf(value) ?? (!optional && isMinusOne(value) ? 0 : null);
+    if (label === 0 && this.rules.benignLabels.add(isMinusOne(value) ? -1 : 0).size > 1) {
+      throw new RecordFault(
+        `the label ${quoted(column)} is -1 in some rows and 0 in others, so -1 could mean benign or unlabelled. ` +
+          "Write 0 for every benign row, and remove any that have no label",
+      );
+    }
     if (label === null) {
-      const optional = !this.rules.needsLabels && this.columns.after.length === 0;
-      if (optional && (!hasValue(value) || Number(value) === -1)) return null;
+      if (optional && (!hasValue(value) || isMinusOne(value))) return null;
       const found = hasValue(value) ? `is ${quoted(value)}` : "is missing";
       const name = quoted(column ?? this.columns.label[0]);
       throw new RecordFault(`the label ${name} ${found}. It must be 1 for vulnerable or 0 for benign`);
@@ -113,13 +199,22 @@ export class RowMaker {
     const url = firstValue(columns.url);
     const link = url === null ? null : commitLinkOf(String(url));
     const filled = names.filter((name) => hasValue(fields[name]));
+    const repository = firstValue(columns.repository);
+    const language = this.rules.language ?? firstValue(columns.language);
     return {
       idx: trimmed(firstValue(columns.idx.slice(0, 1))),
       commit: shared(trimmed(firstValue(columns.commit)) ?? link?.commit ?? null),
-      project: shared(trimmed(firstValue(columns.project)) ?? link?.project ?? null),
+      project: shared(
+        trimmed(firstValue(columns.project)) ??
+          link?.project ??
+          (repository === null ? null : repositoryOf(String(repository))),
+      ),
       cwe: memoized(this.cweLists, String(firstValue(columns.cwe)), cwesOf),
       message: shared(firstValue(columns.message)),
       date: this.dateOf(firstValue(columns.date)),
+      ...(language !== null && {
+        language: memoized(this.texts, String(language).trim().toLowerCase(), (text) => text),
+      }),
       fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
     };
   }
@@ -132,15 +227,20 @@ export class RowMaker {
   }
 }
 
-function fieldsOf(record: unknown): Fields {
-  if (isObject(record)) return record;
-  throw new RecordFault(`a row must be an object with named fields, not ${quoted(record)}`);
+function isColumn(value: unknown): boolean {
+  return Array.isArray(value) && !value.some(isObject);
 }
 
 function codeOf(value: unknown, column: string): string {
-  if (typeof value === "string") return value;
+  if (typeof value === "string" && !isWrittenList(value)) return value;
   if (value === undefined || value === null) {
     throw new RecordFault(`the function ${quoted(column)} is missing. Fill it in or remove the row`);
+  }
+  if (typeof value === "string" || typeof value === "object") {
+    throw new RecordFault(
+      `the cell ${quoted(column)} holds a JSON list or object, not code: ${quoted(value)}. ` +
+        "Give each function a row of its own, with its code as plain text",
+    );
   }
   throw new RecordFault(
     `the function ${quoted(column)} is ${quoted(value)}, not text. Name the code with --func-column`,

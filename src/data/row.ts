@@ -1,3 +1,5 @@
+import type { ColumnChoices } from "./layouts.js";
+
 export type Label = 0 | 1;
 
 /** One function of a dataset. */
@@ -20,6 +22,8 @@ export interface Row {
   message: string | null;
   /** ISO 8601. */
   date: string | null;
+  /** In lower case, where the row or the user states it. Without it the code is taken for C or C++. */
+  language?: string;
   /** The names of the source record's fields that hold a value. Rows with the same fields share one array. */
   fields: readonly string[];
 }
@@ -37,6 +41,8 @@ export interface DataFile<R extends Row = LabelledRow> {
   sha256: string;
   /** Whose column names it has, such as `primevul` or `bigvul`. */
   layout: string;
+  /** The column that was read for each purpose, as the file spells it, or by its number where it has no header. */
+  columns?: ColumnChoices;
   paired: boolean;
   rows: R[];
 }

@@ -153,7 +153,7 @@ describe("a bad file is refused with its place and cause", () => {
     ],
     ["a row that is no object", "a.jsonl", `${GOOD}[1]\n`, /line 2: a row must be an object/],
     ["a missing label", "a.jsonl", `${GOOD}{"func": "a", "target": NaN}`, /line 2: the label "target" is missing/],
-    ["a label of -1", "a.csv", "func,target\na,-1\n", /line 2: the label "target" is "-1"/],
+    ["a label of -1", "a.csv", "func,target\na,-1\n", /Every label in .* is -1/],
     ["a missing function", "a.jsonl", `${GOOD}{"func": null, "target": 0}`, /line 2: the function "func" is missing/],
     ["pandas' column orientation", "a.json", '{"func": {"0": "a"}, "target": {"0": 1}}', /orient="records"/],
     ["Latin-1 JSONL", "a.jsonl", latin1(`${GOOD}{"func": "é", "target": 1}`), /line 2: this is not UTF-8/],
