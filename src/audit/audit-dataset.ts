@@ -10,7 +10,7 @@ import { countChecks, countLeaks } from "./count-findings.js";
 import { combineEncodings, type EncodingOptions, type LoadedEncoding } from "./encodings.js";
 import { findingExamples, truncatedExamples } from "./examples.js";
 import { measureFixes, measureSimilarity } from "./measure-pairs.js";
-import { findingOf, runChecks, skippedScopes } from "./run-checks.js";
+import { findingOf, runChecks, skippedLanguages, skippedScopes } from "./run-checks.js";
 import { measureShortcuts } from "./shortcuts/measure-shortcuts.js";
 import { hasMessages, measureTruncation } from "./truncation.js";
 
@@ -74,5 +74,9 @@ function skippedMeasurements(corpus: Corpus, order: Audit["timeOrder"], truncati
     "project-shortcut": hasProjects ? null : "no row names its project",
     "time-order": order ? null : "it needs dates in two splits",
   };
-  return Object.entries(reasons).flatMap(([check, reason]) => (reason === null ? [] : [{ check, reason }]));
+  const readingC = ["token-shortcut", ...(corpus.pairs.length > 0 ? ["fix-size-in-tokens"] : [])];
+  return [
+    ...Object.entries(reasons).flatMap(([check, reason]) => (reason === null ? [] : [{ check, reason }])),
+    ...readingC.flatMap((check) => skippedLanguages(corpus, check)),
+  ];
 }

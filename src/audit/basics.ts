@@ -9,7 +9,7 @@ export function vulnerableIn(rows: readonly LabelledRow[]): number {
 }
 
 export function describeFile({ split, name, data }: SplitFile): AuditedFile {
-  const { sha256, layout, paired, rows } = data;
+  const { sha256, layout, columns, paired, rows } = data;
   const without = (field: "commit" | "project" | "message" | "date") => countOf(rows, (row) => row[field] === null);
   const missing = {
     commit: without("commit"),
@@ -18,7 +18,17 @@ export function describeFile({ split, name, data }: SplitFile): AuditedFile {
     message: without("message"),
     date: without("date"),
   };
-  return { split, file: name, sha256, layout, paired, rows: rows.length, vulnerable: vulnerableIn(rows), missing };
+  return {
+    split,
+    file: name,
+    sha256,
+    layout,
+    ...(columns && { columns }),
+    paired,
+    rows: rows.length,
+    vulnerable: vulnerableIn(rows),
+    missing,
+  };
 }
 
 export function countSplits(files: readonly SplitFile[]): Audit["splits"] {

@@ -1,4 +1,7 @@
+import { createHash } from "node:crypto";
+import type { Row } from "../data/row.js";
 import { Lexer } from "../languages/c/lexer.js";
+import { isC } from "../languages/row-texts.js";
 
 function hashOfToken(text: string): number {
   const lexer = new Lexer(text);
@@ -38,6 +41,16 @@ export function codeTokens(source: string): Int32Array {
     scratch[count++] = hash;
   });
   return scratch.slice(0, count);
+}
+
+/**
+ * The tokens by which a row is compared with others. Code that is not C or C++ gets a hash of its whole text, as too
+ * few tokens for a 5-gram: it equals its exact copies and resembles nothing.
+ */
+export function comparableTokens(row: Pick<Row, "func" | "language">): Int32Array {
+  if (isC(row) || row.func.trim() === "") return codeTokens(row.func);
+  const digest = createHash("sha256").update(row.func).digest();
+  return Int32Array.of(digest.readInt32LE(0), digest.readInt32LE(4));
 }
 
 /** MurmurHash3's finaliser. */

@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import { type DataFile, type Dataset, type LabelledRow, SPLIT_NAMES, type SplitName } from "../data/row.js";
+import { isC } from "../languages/row-texts.js";
 import type { RowName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
-import { codeTokens, sequenceKey } from "./code-tokens.js";
+import { comparableTokens, sequenceKey } from "./code-tokens.js";
 
 /** One split of the audited dataset, or the whole of the dataset that it is compared against. */
 export type Part = SplitName | "all" | "other";
@@ -30,8 +31,10 @@ export interface Entry {
   row: LabelledRow;
   /** In lower case, from either place. */
   commit: string | null;
+  /** Whether the checks may read it as C or C++. */
+  isC: boolean;
   tokens: Int32Array;
-  /** Equal for the same code apart from whitespace and comments. Null when there is no code. */
+  /** Equal for the same C apart from whitespace and comments, and for the same text otherwise. Null when there is no code. */
   code: number | null;
   partner: Entry | null;
 }
@@ -60,24 +63,34 @@ export function splitFiles(dataset: Dataset): SplitFile[] {
 
 export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
   const files = splitFiles(dataset);
-  const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split));
-  const others = against ? [...groupBy(splitFiles(against), (file) => file.split).values()] : [];
+  const otherFiles = against ? splitFiles(against) : [];
+  const languages = otherLanguages([...files, ...otherFiles]);
+  const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split, languages));
+  const others = [...groupBy(otherFiles, (file) => file.split).values()];
   return {
     files,
-    entries: [...own, ...others.map((views) => readSplit(views, "other"))].flatMap((split) => split.entries),
+    entries: [...own, ...others.map((views) => readSplit(views, "other", languages))].flatMap((split) => split.entries),
     pairs: own.flatMap((split) => split.pairs),
   };
 }
 
-function readSplit(views: readonly SplitFile[], part: Part): Pick<Corpus, "entries" | "pairs"> {
+type Languages = Map<string, string | undefined>;
+
+/** The language of each text that is not C. A copy that states none must be read the same way, or it would be missed. */
+function otherLanguages(files: readonly SplitFile[]): Languages {
+  const rows = files.flatMap(({ data }) => data.rows.filter((row) => !isC(row)));
+  return new Map(rows.map((row) => [row.func, row.language]));
+}
+
+function readSplit(views: readonly SplitFile[], part: Part, languages: Languages): Pick<Corpus, "entries" | "pairs"> {
   const full = views.find((file) => !file.data.paired);
   const paired = views.find((file) => file.data.paired);
-  const entries = full?.data.rows.map((row) => entryAt({ file: full, row }, part)) ?? [];
+  const entries = full?.data.rows.map((row) => entryAt({ file: full, row }, part, languages)) ?? [];
   if (!paired) return { entries, pairs: [] };
 
   const unclaimed = groupBy(entries, (entry) => entry.code);
   const halves = paired.data.rows.map((row) => {
-    const half = entryAt({ file: paired, row }, part);
+    const half = entryAt({ file: paired, row }, part, languages);
     const twin = claimTwin(unclaimed.get(half.code) ?? [], row);
     if (twin) {
       twin.places.push(...half.places);
@@ -95,11 +108,21 @@ function readSplit(views: readonly SplitFile[], part: Part): Pick<Corpus, "entri
   return { entries, pairs };
 }
 
-function entryAt(place: Place, part: Part): Entry {
+function entryAt(place: Place, part: Part, languages: Languages): Entry {
   const { row } = place;
-  const tokens = codeTokens(row.func);
+  const language = languages.size > 0 ? languages.get(row.func) : undefined;
+  const tokens = comparableTokens({ func: row.func, language });
   const code = tokens.length > 0 ? sequenceKey(tokens) : null;
-  return { part, places: [place], row, commit: row.commit?.toLowerCase() ?? null, tokens, code, partner: null };
+  return {
+    part,
+    places: [place],
+    row,
+    commit: row.commit?.toLowerCase() ?? null,
+    isC: language === undefined,
+    tokens,
+    code,
+    partner: null,
+  };
 }
 
 /** Takes from `candidates` the full file's row that a paired row repeats: the same text and label, and if possible idx. */
@@ -108,6 +131,10 @@ function claimTwin(candidates: Entry[], row: LabelledRow): Entry | undefined {
   const sameIdx = candidates.findIndex((entry) => entry.row.idx === row.idx && repeats(entry));
   const at = sameIdx >= 0 ? sameIdx : candidates.findIndex(repeats);
   return at >= 0 ? candidates.splice(at, 1)[0] : undefined;
+}
+
+export function isCPair({ vulnerable, fixed }: Pair): boolean {
+  return vulnerable.isC && fixed.isC;
 }
 
 export function ownEntries(corpus: Corpus): Entry[] {

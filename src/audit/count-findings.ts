@@ -17,11 +17,11 @@ export function countChecks(flags: readonly CheckedFlag[], skipped: Audit["skipp
   const rowsOf = (some: CheckedFlag[]) => entriesOf(some, (entry) => entry.part !== "other").size;
   return CHECK_NAMES.map((check) => {
     const own = flags.filter((flag) => flag.check === check);
-    const outcome = own.length > 0 ? "found" : "passed";
+    const unfound = skipped.some((skip) => skip.check === check && !skip.partly) ? "skipped" : "passed";
     return {
       check,
       heuristic: CHECKS[check].heuristic,
-      status: skipped.some((skip) => skip.check === check) ? "skipped" : outcome,
+      status: own.length > 0 ? "found" : unfound,
       findings: own.length,
       rows: rowsOf(own),
       rowsBesidesLeaks: rowsOf(own.filter((flag) => !flag.scope)),

@@ -26,14 +26,19 @@ export function excerptOf(text: string, [start, end]: Range = [0, text.length], 
 /**
  * A pair as a report shows it: both halves whole where they are short, and otherwise the lines around their changes,
  * with the place where each encoding stops reading. `preamble` is the commit context that stands before both.
+ * Code that is not C is read as it is written, whatever form of text an encoding asks for.
  */
 export async function pairExcerpt(
   vulnerable: string,
   fixed: string,
   encodings: readonly LoadedEncoding[],
   preamble = "",
+  isC = true,
 ): Promise<PairExcerpt> {
-  const [old, current] = await Promise.all([vulnerable, fixed].map((half) => readingStops(half, encodings, preamble)));
+  const read = isC
+    ? encodings
+    : encodings.map((one) => ({ ...one, encoding: { ...one.encoding, text: "raw" as const } }));
+  const [old, current] = await Promise.all([vulnerable, fixed].map((half) => readingStops(half, read, preamble)));
   return {
     ...excerptChanges(preamble + vulnerable, preamble + fixed),
     stops: encodings.map(({ encoding }, i) => ({ ...encoding, vulnerable: old[i], fixed: current[i] })),

@@ -2,7 +2,8 @@ import type { Audit, CheckName, Finding } from "../records/audit.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Flag } from "./checks/check.js";
 import { CHECKS } from "./checks/checks.js";
-import { type Corpus, nameRow } from "./corpus.js";
+import { type Corpus, nameRow, ownEntries } from "./corpus.js";
+import { countOf } from "./distribution.js";
 
 export interface CheckedFlag extends Flag {
   check: CheckName;
@@ -16,10 +17,24 @@ export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgres
     onProgress?.({ type: "progress", task: "Checking", done: i, total: names.length, unit: "checks" });
     const reason = CHECKS[check].lacks?.(corpus);
     if (reason) skipped.push({ check, reason });
-    else for (const flag of CHECKS[check].find(corpus)) flags.push({ ...flag, check, scope: scopeOf(flag) });
+    else {
+      if (CHECKS[check].readsC) skipped.push(...skippedLanguages(corpus, check));
+      for (const flag of CHECKS[check].find(corpus)) flags.push({ ...flag, check, scope: scopeOf(flag) });
+    }
   });
   onProgress?.({ type: "progress", task: "Checking", done: names.length, total: names.length, unit: "checks" });
   return { flags, skipped };
+}
+
+/** Says which rows a check that reads code as C has passed over, if any. */
+export function skippedLanguages(corpus: Corpus, check: string): Audit["skipped"] {
+  const entries = ownEntries(corpus);
+  const others = countOf(entries, (entry) => !entry.isC);
+  if (others === 0) return [];
+  const compared = "only as exact text";
+  if (others === entries.length) return [{ check, reason: `the code is not C or C++, and is compared ${compared}` }];
+  const rows = `${others.toLocaleString("en")} of ${entries.length.toLocaleString("en")} rows`;
+  return [{ check, reason: `for the ${rows} that are not C or C++, which are compared ${compared}`, partly: true }];
 }
 
 function scopeOf({ between }: Flag): Finding["scope"] {

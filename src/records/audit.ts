@@ -51,6 +51,8 @@ const fileSchema = z.object({
   /** Its `DataFile.sha256`, which identifies it wherever it lies. */
   sha256: z.string(),
   layout: z.string(),
+  /** The column that was read for each purpose, such as `func` and `label`. The built-in sample has none. */
+  columns: z.record(z.string(), z.string()).optional(),
   paired: z.boolean(),
   rows: count,
   vulnerable: count,
@@ -174,9 +176,9 @@ export const auditSchema = z.object({
   fixes: z
     .object({
       pairs: count,
-      /** Removed plus added. Tokens are those of C, without comments. */
+      /** Removed plus added. Tokens are those of C, without comments: null if no pair is in C. */
       lines: z.object({ ...quartiles, histogram: histogramSchema }),
-      tokens: z.object({ ...quartiles, histogram: histogramSchema }),
+      tokens: z.object({ ...quartiles, histogram: histogramSchema }).nullable(),
       /** The shares of pairs whose fixed half has more, and fewer, characters. */
       fixLonger: rate,
       fixShorter: rate,
@@ -210,8 +212,8 @@ export const auditSchema = z.object({
     }),
   ),
   extraSets: z.array(extraOverlapSchema).default([]),
-  /** Each check or measurement that lacked its input. */
-  skipped: z.array(z.object({ check: z.string(), reason: z.string() })),
+  /** Each check or measurement that lacked its input. With `partly`, it ran on the other rows. */
+  skipped: z.array(z.object({ check: z.string(), reason: z.string(), partly: z.boolean().optional() })),
   findings: z.array(findingSchema),
   examples: z.array(exampleSchema),
   /** Some pairs that are one input to a head of the longest length, the vulnerable row first. */

@@ -4,12 +4,16 @@ import type { Check } from "./check.js";
 
 /** `= default;` and `= delete;` stand for a body, and Python, which some datasets mix in, has no braces. */
 const NEEDS_NO_BRACES = /=\s*(?:default|delete)\s*;\s*$|^\s*(?:@|(?:async\s+)?def\s)/;
+/** To C's lexer, a lifetime such as `'a` opens a literal that hides the brackets after it. */
+const RUST_SIGNATURE = /^[ \t]*(?:(?:pub(?:\([\w :]+\))?|async|const|unsafe|extern(?: "\w+")?) )*fn \w+[<(]/m;
 
 export const brokenFunction: Check = {
   heuristic: true,
+  readsC: true,
   find: (corpus) =>
     ownEntries(corpus).flatMap((entry) => {
-      const detail = entry.code === null ? "empty: it has no code" : describeBreak(entry.row.func);
+      if (entry.code === null) return [{ detail: "empty: it has no code", entries: [entry] }];
+      const detail = entry.isC ? describeBreak(entry.row.func) : null;
       return detail === null ? [] : [{ detail, entries: [entry] }];
     }),
 };
@@ -17,7 +21,7 @@ export const brokenFunction: Check = {
 /** Each branch of an `#if` may open the same bracket, so a function is whole if any one reading of it is. */
 function describeBreak(source: string): string | null {
   const fault = bracketFault(source, "first");
-  if (fault === null || NEEDS_NO_BRACES.test(source)) return null;
+  if (fault === null || NEEDS_NO_BRACES.test(source) || RUST_SIGNATURE.test(source)) return null;
   return bracketFault(source, "else") && bracketFault(source, "every") && fault;
 }
 

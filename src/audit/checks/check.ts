@@ -1,5 +1,5 @@
 import { groupBy, groupKnown } from "../../support/group-by.js";
-import { type Corpus, type Entry, PARTS, type Pair, type Part } from "../corpus.js";
+import { type Corpus, type Entry, isCPair, PARTS, type Pair, type Part } from "../corpus.js";
 
 /** A finding, before its rows are named. */
 export interface Flag {
@@ -14,6 +14,8 @@ export interface Flag {
 export interface Check {
   /** Whether a finding is a guess that someone should read. */
   heuristic: boolean;
+  /** Whether it reads code as C or C++, and so passes over other languages. */
+  readsC?: boolean;
   /** Why the check cannot run, or null when it can. */
   lacks?(corpus: Corpus): string | null;
   find(corpus: Corpus): Flag[];
@@ -25,9 +27,9 @@ export function lacksPairs(corpus: Corpus): string | null {
   return corpus.pairs.length === 0 ? "the dataset has no paired file" : null;
 }
 
-/** A flag for each pair that `describe` has words for. */
+/** A flag for each pair in C that `describe` has words for. */
 export function flagPairs(corpus: Corpus, describe: (pair: Pair) => string | null): Flag[] {
-  return corpus.pairs.flatMap((pair) => {
+  return corpus.pairs.filter(isCPair).flatMap((pair) => {
     const detail = describe(pair);
     return detail === null ? [] : [{ detail, entries: [pair.vulnerable, pair.fixed], pair }];
   });

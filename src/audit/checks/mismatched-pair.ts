@@ -11,6 +11,7 @@ const INNER_AFFIX = /^_+|(?:_(?:impl|internal|ex)|Impl|Internal|Ex)$/g;
 
 export const mismatchedPair: Check = {
   heuristic: true,
+  readsC: true,
   lacks: lacksPairs,
   find: (corpus) => flagPairs(corpus, describeMismatch),
 };

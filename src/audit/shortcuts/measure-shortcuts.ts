@@ -21,6 +21,7 @@ const LEARNT = [
 ] as const;
 
 const STANDARD_ERRORS = 3;
+const NO_TOKENS = new Int32Array(0);
 
 type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;
 
@@ -48,8 +49,8 @@ export function measureShortcuts(corpus: Corpus): Shortcut[] {
 
 function examplesByFile({ files, entries }: Corpus): Map<SplitFile, Example[]> {
   const examples = new Map(files.map((file): [SplitFile, Example[]] => [file, []]));
-  for (const { places, tokens } of entries) {
-    for (const { file, row } of places) examples.get(file)?.push({ row, tokens });
+  for (const { places, tokens, isC } of entries) {
+    for (const { file, row } of places) examples.get(file)?.push({ row, tokens: isC ? tokens : NO_TOKENS });
   }
   return examples;
 }
