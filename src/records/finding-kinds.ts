@@ -29,7 +29,7 @@ export function checksFor(kinds: readonly FindingKind[]): CheckName[] {
 /** The findings that fail a gate on `kinds`. A kind that the audit had to skip is an error, never a pass. */
 export function failingFindings(audit: Audit, kinds: readonly FindingKind[]): Finding[] {
   const chosen = parseKinds(kinds);
-  const skip = audit.skipped.find(({ check }) => chosen.some((kind) => kind === check));
+  const skip = audit.skipped.find(({ check, partly }) => !partly && chosen.some((kind) => kind === check));
   if (skip) throw new InputError(`Cannot fail on ${skip.check}, which was skipped: ${skip.reason}.`);
   return audit.findings.filter((finding) => isOfKind(finding, chosen));
 }

@@ -114,7 +114,7 @@ function findings(audit: Audit): Headline[] {
 
 function pairs({ similarity, fixes }: Audit): Headline[] {
   if (!similarity || !fixes) return [];
-  const size = `${counted(fixes.lines.median, "line")}, ${counted(fixes.tokens.median, "token")}`;
+  const size = `${counted(fixes.lines.median, "line")}${fixes.tokens ? `, ${counted(fixes.tokens.median, "token")}` : ""}`;
   const signal = `Pairs have similarity ${formatMetric(similarity.median)}, so the label rests on a fix of ${size} (medians).`;
   const headlines: Headline[] = [{ tier: "informs", weight: 1, text: signal }];
   const share = Math.max(fixes.fixLonger, fixes.fixShorter);
