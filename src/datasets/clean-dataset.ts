@@ -1,4 +1,3 @@
-import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { vulnerableIn } from "../audit/basics.js";
 import { type SplitFile, splitFiles } from "../audit/corpus.js";
@@ -8,16 +7,17 @@ import type { Dataset, LabelledRow } from "../data/row.js";
 import { type CleanManifest, MANIFEST_FILE, type Removal } from "../records/clean-manifest.js";
 import { type FindingKind, parseKinds } from "../records/finding-kinds.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { codeOf, InputError } from "../support/errors.js";
-import { atomicWriteJson, partialPath } from "../support/files.js";
+import { InputError } from "../support/errors.js";
+import { atomicWriteJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
+import { fillFolder, requireFree } from "./fill-folder.js";
 import { planRemovals } from "./plan-removals.js";
 
 /** What is certain and harms results. Near-duplicates in one split stay: many are a flaw and its fix. */
 export const DEFAULT_KINDS: readonly FindingKind[] = ["leak", "duplicate", "label-conflict"];
 
 export interface CleanOptions {
-  /** A new or empty folder. */
+  /** A new or empty folder, or one in which this call was killed. */
   out: string;
   /** By default `leak`, `duplicate` and `label-conflict`, and `overlap` when there is a dataset to compare against. */
   drop?: readonly FindingKind[];
@@ -32,7 +32,7 @@ export async function cleanDataset(dataset: Dataset, options: CleanOptions): Pro
   const { out, against, onProgress } = options;
   const kinds = parseKinds(options.drop ?? [...DEFAULT_KINDS, ...(against ? ["overlap"] : [])]);
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to copy. Name a dataset of your own.");
-  await requireEmpty(out);
+  await requireFree(out);
   const { removed, skipped } = planRemovals(dataset, kinds, against, onProgress);
   const files = splitFiles(dataset);
   const manifest: CleanManifest = {
@@ -44,25 +44,11 @@ export async function cleanDataset(dataset: Dataset, options: CleanOptions): Pro
     files: [],
     removed: files.flatMap(({ data }) => data.rows.flatMap((row) => removed.get(row) ?? [])),
   };
-  // A copy that fails midway must not pass for a dataset.
-  const partial = partialPath(join(out, "clean"));
-  await mkdir(partial, { recursive: true });
-  try {
-    for (const file of files) manifest.files.push(await copyKept(file, removed, partial, options.read));
-    await atomicWriteJson(join(partial, MANIFEST_FILE), manifest);
-    for (const name of await readdir(partial)) await rename(join(partial, name), join(out, name));
-  } finally {
-    await rm(partial, { recursive: true, force: true });
-  }
-  return manifest;
-}
-
-async function requireEmpty(folder: string): Promise<void> {
-  const names = await readdir(folder).catch((error: unknown) => {
-    if (codeOf(error) === "ENOENT") return [];
-    throw codeOf(error) === "ENOTDIR" ? new InputError(`${folder} is not a folder. Name a new or empty one.`) : error;
+  await fillFolder(out, async (folder) => {
+    for (const file of files) manifest.files.push(await copyKept(file, removed, folder, options.read));
+    await atomicWriteJson(join(folder, MANIFEST_FILE), manifest);
   });
-  if (names.length > 0) throw new InputError(`${folder} is not empty. Name a new or empty folder for the clean copy.`);
+  return manifest;
 }
 
 async function copyKept(

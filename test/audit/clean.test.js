@@ -1,12 +1,14 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { auditDataset } from "../../src/audit/audit-dataset.js";
 import { loadDataset } from "../../src/data/load-dataset.js";
 import { cleanDataset } from "../../src/datasets/clean-dataset.js";
 import { CHECK_NAMES } from "../../src/records/audit.js";
+import { cli, startCli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
+import { faultEnv } from "../harness/studies.js";
 import { benign, dataset, edited, func, pair, vulnerable, writeDataset } from "./datasets.js";
 
 const [a, b, c, d] = ["a", "b", "c", "d"].map(func);
@@ -68,6 +70,14 @@ describe("cleanDataset", () => {
     expect(readFileSync(join(folder, "train.jsonl"), "utf8")).toBe(input);
   });
 
+  it("copies a table that has no header", async () => {
+    const path = join(scratch(), "a.csv");
+    writeFileSync(path, "f();,1\nf();,1\ng();,0\n");
+    const [out, read] = [scratch(), { columns: { func: "1", label: "2" } }];
+    await cleanDataset(await loadDataset(path, read), { out, read });
+    expect(readFileSync(join(out, "a.csv"), "utf8")).toBe("f();,1\ng();,0\n");
+  });
+
   it("says which chosen checks could not run", async () => {
     const { manifest } = await clean({ train: [benign(a)] }, { drop: ["cosmetic-fix", "leak", "duplicate"] });
     expect(manifest.skipped.map(({ check }) => check)).toEqual(["shared-commit", "cosmetic-fix", "leak"]);
@@ -98,5 +108,50 @@ describe("cleanDataset", () => {
     };
     const splits = fc.record({ train: split, valid: split, test: split });
     await fc.assert(fc.asyncProperty(splits, kinds, leavesNone), { seed: 1, numRuns: 40 });
+  });
+});
+
+describe("an interrupted clean", () => {
+  const data = writeDataset({ train: [benign(a), benign(b)], test: [benign(a)] });
+  const contentsOf = (out) => readdirSync(out).map((name) => [name, readFileSync(join(out, name), "utf8")]);
+  const start = (out, fault) => startCli(["clean", data, "--out", out], { env: fault && faultEnv(fault) });
+  const MOVED_TEST = /(?<!partial)\/test\.jsonl$/;
+
+  it.each([
+    ["while it writes", { file: /train\.jsonl$/, action: "kill-mid-write" }],
+    ["while it moves the files into place", { file: MOVED_TEST, action: "kill" }],
+  ])("is finished by the same command after a kill %s", async (_, fault) => {
+    const [out, whole] = [scratch(), scratch()];
+    expect((await start(out, fault).finished).signal).toBe("SIGKILL");
+    expect((await start(out).finished).code).toBe(0);
+    await cleanDataset(await loadDataset(data), { out: whole });
+    expect(contentsOf(out)).toEqual(contentsOf(whole));
+  });
+
+  it.each(["test.jsonl", "train.jsonl", "notes.txt"])("never costs the user a %s written since", async (name) => {
+    const out = scratch();
+    await start(out, { file: MOVED_TEST, action: "kill" }).finished;
+    writeFileSync(join(out, name), "mine");
+    await expect(cleanDataset(await loadDataset(data), { out })).rejects.toThrow(/not empty/);
+    expect(readFileSync(join(out, name), "utf8")).toBe("mine");
+  });
+
+  it("is left alone while it lives", async () => {
+    const out = scratch();
+    const paused = start(out, { file: MOVED_TEST, action: "pause" });
+    try {
+      await vi.waitUntil(() => existsSync(join(out, "test.jsonl")), 30_000);
+      await expect(cleanDataset(await loadDataset(data), { out })).rejects.toThrow(/Another process/);
+    } finally {
+      paused.child.kill("SIGKILL");
+    }
+  });
+
+  it.each([/train\.jsonl$/, MOVED_TEST])("names the user's folder when the disk is full at %s", async (file) => {
+    const out = scratch();
+    const { code, stderr } = await cli(["clean", data, "--out", out], { env: faultEnv({ file, action: "disk-full" }) });
+    expect([code, readdirSync(out)]).toEqual([1, []]);
+    expect(stderr).toContain(`could not write ${out}`);
+    expect(stderr).not.toMatch(/partial|\n\s+at /);
   });
 });
