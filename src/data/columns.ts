@@ -55,6 +55,9 @@ export function chooseColumns(first: Fields, rules: ColumnRules): { layout: stri
     if (role !== "idx" || found.length > 0)
       columns[role] = role === "label" || role === "func" ? found : found.slice(0, 1);
   }
+  // `target` and `vulnerable` are also names for a pair's halves.
+  if (!chosen.label)
+    columns.label = columns.label.filter((name) => !looksLikeCode(first[findColumns(present, [name])[0]]));
   if (columns.func.length + columns.before.length === 0) Object.assign(columns, findLooseCode(first, columns));
   Object.assign(columns, chooseCode(columns, chosen, rules.paired));
   if (rules.needsLabelColumn && columns.label.length + columns.after.length === 0) {
@@ -93,10 +96,11 @@ function findLooseCode(first: Fields, columns: Columns): Partial<Columns> {
   const named = (names: readonly string[]) => holdingCode(first, findColumns(present, names));
   const [func, before] = [named(LOOSE_NAMES.func), named(LOOSE_NAMES.before)];
   const after = columns.after.length > 0 ? columns.after : named(LOOSE_NAMES.after);
-  if (func.length > 0 && before.length + after.length === 0) return { func };
-  if (func.length === 0 && before.length === 1 && after.length === 1) {
-    return { before, after, label: columns.label.filter((name) => nameKey(name) !== nameKey(before[0])) };
-  }
+  const code = holdingCode(first, present);
+  // A loose name may stand over prose, while the function is under a name that we don't know.
+  const rivals = code.filter((name) => !func.includes(name) && String(first[name]).trimEnd().endsWith("}"));
+  if (func.length > 0 && before.length + after.length + rivals.length === 0) return { func };
+  if (func.length === 0 && before.length === 1 && after.length === 1) return { before, after };
   const lists = present.filter((name) => Array.isArray(first[name]) && first[name].some(holdsCode));
   if (lists.length > 0) {
     throw new RecordFault(
@@ -104,7 +108,6 @@ function findLooseCode(first: Fields, columns: Columns): Partial<Columns> {
         "of its own: `jq -c '.[] | arrays | .[] | objects' OLD.json > NEW.jsonl`",
     );
   }
-  const code = holdingCode(first, present);
   const start = `no column holds a function. ${listColumns(present)}`;
   if (code.length > 1) {
     throw new RecordFault(

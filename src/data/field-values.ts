@@ -32,6 +32,11 @@ export function looksLikeCode(value: unknown): boolean {
   return typeof value === "string" && /[{;]|\w\(/.test(value);
 }
 
+/** A whole function ends in a brace or spans lines, as a signature does not. */
+export function looksLikeFunction(value: unknown): boolean {
+  return looksLikeCode(value) && (String(value).includes("\n") || String(value).trimEnd().endsWith("}"));
+}
+
 /** Whether a text is a list or an object, as JSON or Python writes one. `[[nodiscard]]` and `{ "a"; }` are code. */
 export function isWrittenList(text: string): boolean {
   if (!/^\s*(\[[\s[{]*["'\]]|\{\s*["'])/.test(text)) return false;

@@ -8,6 +8,7 @@ import {
   isWrittenList,
   labelOf,
   looksLikeCode,
+  looksLikeFunction,
   repositoryOf,
 } from "./field-values.js";
 import { isObject, quoted, RecordFault } from "./formats/source-record.js";
@@ -148,7 +149,7 @@ export class RowMaker {
     }
     if (record.length !== this.width) {
       throw new RecordFault(
-        `the row has ${record.length} cells and the first has ${this.width}. Quote each cell that holds code`,
+        `the first row has ${this.width} cells and this one has ${record.length}. Quote each cell that holds code`,
       );
     }
     return Object.fromEntries(record.map((cell, i) => [i + 1, cell]));
@@ -156,9 +157,9 @@ export class RowMaker {
 
   /** Where `func` holds code it is the function in every published layout. No other name has that standing. */
   private checkRivals(fields: Fields, [column, ...others]: readonly string[]): void {
-    const rival = others.find((other) => fields[other] !== fields[column] && looksLikeCode(fields[other]));
+    const rival = others.find((other) => fields[other] !== fields[column] && looksLikeFunction(fields[other]));
     if (rival === undefined) return;
-    if (nameKey(column) === "func" && (fields[column] === "" || looksLikeCode(fields[column])))
+    if (nameKey(column) === "func" && (fields[column] === "" || looksLikeFunction(fields[column])))
       this.unreadCode ??= rival;
     else
       throw new RecordFault(
@@ -201,7 +202,7 @@ export class RowMaker {
     const filled = names.filter((name) => hasValue(fields[name]));
     const repository = firstValue(columns.repository);
     const language = this.rules.language ?? firstValue(columns.language);
-    return {
+    const metadata: Metadata = {
       idx: trimmed(firstValue(columns.idx.slice(0, 1))),
       commit: shared(trimmed(firstValue(columns.commit)) ?? link?.commit ?? null),
       project: shared(
@@ -212,11 +213,11 @@ export class RowMaker {
       cwe: memoized(this.cweLists, String(firstValue(columns.cwe)), cwesOf),
       message: shared(firstValue(columns.message)),
       date: this.dateOf(firstValue(columns.date)),
-      ...(language !== null && {
-        language: memoized(this.texts, String(language).trim().toLowerCase(), (text) => text),
-      }),
       fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
     };
+    if (language !== null)
+      metadata.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
+    return metadata;
   }
 
   private dateOf(value: unknown): string | null {

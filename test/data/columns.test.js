@@ -122,6 +122,18 @@ describe("a refusal's advice leads to the rows", () => {
       /"a", "b".*--before-column and --after-column/,
       { before: "a", after: "b" },
     ],
+    [
+      "prose under a loose name",
+      both("body", "text", "f() overflows"),
+      /"text", "body".*--func-column/,
+      { func: "body" },
+    ],
+    [
+      "a fix under a label's name",
+      [{ source: BUG, target: FIX }],
+      /--before-column and --after-column/,
+      { before: "source", after: "target" },
+    ],
     ["a model's output", named("code", "output"), /no column holds a label.*--label-column/, { label: "output" }],
     [
       "code in the instruction",
@@ -206,6 +218,7 @@ describe("column numbers", () => {
 
   it("count the columns of a header too, and do not take it for a row", async () => {
     expect((await readCsv([["Body", "Bad"], ...PAIR], { columns })).columns).toEqual({ func: "Body", label: "Bad" });
+    expect(essentials(await readCsv([["Body", "vulnerable"], ...PAIR], { columns }))).toEqual(PAIR);
     const halves = await readCsv(
       [
         ["old", "new"],
@@ -216,12 +229,20 @@ describe("column numbers", () => {
     expect(essentials(halves)).toEqual(PAIR);
   });
 
+  it("start below a title, and keep a first row whose function is empty", async () => {
+    const file = await readCsv([["Our data (v2)", ""], [""], ["", 0], ...PAIR], { columns });
+    expect(essentials(file)).toEqual([["", 0], ...PAIR]);
+  });
+
   it("give way to pandas' names 0 and 1", async () => {
     expect(essentials(await readCsv([[0, 1], ...PAIR], { columns: { func: "0", label: "1" } }))).toEqual(PAIR);
   });
 
   it("refuse a row of another width, and a number past the last column", async () => {
-    await expectRefusal(readCsv([...PAIR, ["f(a", 1, "b);", 0]], { columns }), /line 5: the row has 4 cells/);
+    await expectRefusal(
+      readCsv([...PAIR, ["f(a", 1, "b);", 0]], { columns }),
+      /line 5: the first row has 2 cells and this one has 4/,
+    );
     await expectRefusal(readCsv(PAIR, { columns: { func: "1", label: "3" } }), /no column "3"/);
   });
 

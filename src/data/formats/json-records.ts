@@ -19,7 +19,8 @@ export async function* jsonRecords(
 ): AsyncGenerator<SourceRecord> {
   const cursor = new JsonCursor(shape);
   try {
-    for await (const chunk of chunks) yield* cursor.read(chunk, false);
+    // `yield*` would make more promises for each record.
+    for await (const chunk of chunks) for (const record of cursor.read(chunk, false)) yield record;
     yield* cursor.read(Buffer.alloc(0), true);
   } catch (error) {
     throw located(error, `${path}, ${cursor.place()}`);

@@ -3,6 +3,7 @@ import { checkHeap, checkRows, LIMITS, mostUnpacked } from "./limits.js";
 import { type Bytes, openBytes } from "./open-bytes.js";
 import type { Format } from "./open-records.js";
 import { MAX_RECORD_BYTES, type SourceRecord } from "./source-record.js";
+import { MAX_TITLE_LINES } from "./table-dialect.js";
 
 /** More than a parser reads ahead of the records that it has given. */
 const STRETCH_BYTES = 8 << 20;
@@ -35,19 +36,26 @@ export class LimitWatch {
     }
   }
 
-  /** Null stands for a row of empty cells, which takes as long to parse as any other, and so counts. */
+  /**
+   * Null stands for a row of empty cells, which takes as long to parse as any other, and so counts.
+   * The file closes when the loop ends.
+   */
   async *records(records: AsyncIterable<SourceRecord | null>): AsyncGenerator<SourceRecord> {
     const { path, format } = this;
     const outpace = this.pace(STRETCH_ROWS, LIMITS.rows);
     let rows = 0;
-    for await (const record of records) {
-      this.bytesWithoutRecord = 0;
-      checkRows(path, ++rows);
-      if (outpace(1)) {
-        const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
-        await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? TOP_LINES : 0));
+    try {
+      for await (const record of records) {
+        this.bytesWithoutRecord = 0;
+        checkRows(path, ++rows);
+        if (outpace(1)) {
+          const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
+          await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? MAX_TITLE_LINES + 1 : 0));
+        }
+        if (record) yield record;
       }
-      if (record) yield record;
+    } finally {
+      this.bytes.close();
     }
   }
 
@@ -76,9 +84,6 @@ export class LimitWatch {
     }
   }
 }
-
-/** The most lines of a table that are its title and header. */
-const TOP_LINES = 21;
 
 function nextQuote(chunk: Buffer, from: number): number {
   const at = chunk.indexOf(QUOTE, from);

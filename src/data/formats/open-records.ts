@@ -30,7 +30,7 @@ export async function openRecords(
   const bytes = await openBytes(path, onProgress);
   try {
     const { format, records } = await readerFor(path, bytes, dialectOf);
-    return { format, gzipped: bytes.gzipped, records: closing(records, bytes), sha256: bytes.sha256 };
+    return { format, gzipped: bytes.gzipped, records: records, sha256: bytes.sha256 };
   } catch (error) {
     bytes.close();
     throw error;
@@ -52,7 +52,7 @@ async function readerFor(
   if (head.startsWith("PAR1")) {
     if (bytes.gzipped) throw new InputError(`${path} is gzipped Parquet. Unpack it with gunzip first.`);
     const { parquetRecords } = await import("./parquet-records.js");
-    return { format: { type: "parquet" }, records: parquetRecords(path, bytes.chunks) };
+    return { format: { type: "parquet" }, records: parquetRecords(path, bytes) };
   }
   refuseBinary(path, bytes.head, bytes.gzipped);
   if (head.slice(0, 64).includes("\0")) throw new InputError(`${path}: ${NOT_UTF8}.`);
@@ -80,12 +80,4 @@ function isJson(path: string, head: string): boolean {
   if (/\.(json|jsonl|ndjson)(\.gz)?$/i.test(path)) return true;
   const tabbed = /^[^\n]*\S\t/.test(head);
   return !tabbed && /^\s*(\{\s*"|\[\s*[{["\d-])/.test(head);
-}
-
-async function* closing(records: AsyncIterable<SourceRecord>, bytes: Bytes): AsyncGenerator<SourceRecord> {
-  try {
-    yield* records;
-  } finally {
-    bytes.close();
-  }
 }

@@ -2,12 +2,13 @@ import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from "h
 import { compressors } from "hyparquet-compressors";
 import { InputError, messageOf } from "../../support/errors.js";
 import { checkHeap, checkRows, checkUnpacked } from "./limits.js";
+import type { Bytes } from "./open-bytes.js";
 import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, TOO_LARGE } from "./source-record.js";
 
 const parsers = { stringFromBytes: (bytes?: Uint8Array) => bytes && decodeText(bytes) };
 
-/** The rows of a Parquet file, one row group in memory at a time. Its `chunks` are read only so that they are hashed. */
-export async function* parquetRecords(path: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<SourceRecord> {
+/** The rows of a Parquet file, one row group in memory at a time. Its `bytes` are read only to hash them, and then closed. */
+export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerator<SourceRecord> {
   let place = path;
   try {
     const file = await asyncBufferFromFile(path);
@@ -16,7 +17,7 @@ export async function* parquetRecords(path: string, chunks: AsyncIterable<Buffer
       metadata.row_groups.reduce((sum, group) => sum + Number(group[measure]), 0);
     checkRows(path, total("num_rows"));
     checkUnpacked(path, total("total_byte_size"), file.byteLength);
-    for await (const _ of chunks);
+    for await (const _ of bytes.chunks);
     let [rowStart, unpacked] = [0, 0];
     for (const group of metadata.row_groups) {
       const rowEnd = rowStart + Number(group.num_rows);
@@ -38,6 +39,8 @@ export async function* parquetRecords(path: string, chunks: AsyncIterable<Buffer
   } catch (error) {
     if (error instanceof InputError || error instanceof RecordFault) throw located(error, place);
     throw new InputError(`${place}: this is not readable Parquet (${messageOf(error)}). It may be cut off.`);
+  } finally {
+    bytes.close();
   }
 }
 

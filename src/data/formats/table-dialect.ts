@@ -12,7 +12,7 @@ export interface Dialect {
 }
 
 export const DELIMITERS = ["\t", ";", ",", "|"];
-const MAX_TITLE_LINES = 20;
+export const MAX_TITLE_LINES = 20;
 
 /** The cells of one line, trimmed; none if its quotes are unbalanced. */
 export function cellsOf(line: string, delimiter: string): string[] {
