@@ -93,14 +93,18 @@ function holdingCode(first: Fields, names: readonly string[]): string[] {
 /** The code of a file that has none of the usual names for it: one function a record, or a pair's halves. */
 function findLooseCode(first: Fields, columns: Columns): Partial<Columns> {
   const present = Object.keys(first);
-  const named = (names: readonly string[]) => holdingCode(first, findColumns(present, names));
-  const [func, before] = [named(LOOSE_NAMES.func), named(LOOSE_NAMES.before)];
-  const after = columns.after.length > 0 ? columns.after : named(LOOSE_NAMES.after);
+  const func = holdingCode(first, findColumns(present, LOOSE_NAMES.func));
+  const before = findColumns(present, LOOSE_NAMES.before).filter((name) => !isLabel(first[name]));
+  const after =
+    columns.after.length > 0
+      ? columns.after
+      : findColumns(present, LOOSE_NAMES.after).filter((name) => !isLabel(first[name]));
+  const halves = holdingCode(first, [...before, ...findColumns(present, after)]);
   const code = holdingCode(first, present);
   // A loose name may stand over prose, while the function is under a name that we don't know.
   const rivals = code.filter((name) => !func.includes(name) && String(first[name]).trimEnd().endsWith("}"));
-  if (func.length > 0 && before.length + after.length + rivals.length === 0) return { func };
-  if (func.length === 0 && before.length === 1 && after.length === 1) return { before, after };
+  if (func.length > 0 && halves.length + rivals.length === 0) return { func };
+  if (func.length === 0 && halves.length > 0 && before.length === 1 && after.length === 1) return { before, after };
   const lists = present.filter((name) => Array.isArray(first[name]) && first[name].some(holdsCode));
   if (lists.length > 0) {
     throw new RecordFault(

@@ -111,6 +111,10 @@ export class RowMaker {
     if (this.paired && this.columns.after.length > 0) {
       if (label === 0) return [];
       const halves = [row("before", 1, position), row("after", 0, position + 1)];
+      // CVEfixes has `None` for a file that its commit adds or deletes.
+      if (halves.some(({ func }) => func === "None" || func === "nan")) {
+        throw new RecordFault("a half of this pair is missing. Fill it in or remove the row");
+      }
       if (this.layout === "linevul" && halves.every(({ func }) => func === "")) {
         throw new RecordFault(
           "this vulnerable row has no code before or after its fix. Read the file without --paired",

@@ -57,6 +57,12 @@ describe("CVEfixes", () => {
     expect(file.columns).toMatchObject({ commit: "hash", project: "repo_url", date: "committer_date" });
   });
 
+  it("refuses a pair from a file that the commit added", () =>
+    expectRefusal(
+      read([{ ...commit, code_before: "None", code_after: FIX }]),
+      /line 1: a half of this pair is missing/,
+    ));
+
   it("is the only layout whose hash is a commit", async () => {
     expect((await read([{ code: BUG, label: 1, hash: SHA, project: "p" }])).rows[0].commit).toBeNull();
   });
