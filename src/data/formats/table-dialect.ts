@@ -12,13 +12,23 @@ export interface Dialect {
 }
 
 export const DELIMITERS = ["\t", ";", ",", "|"];
-const MAX_TITLE_LINES = 20;
+export const MAX_TITLE_LINES = 20;
 
 /** The cells of one line, trimmed; none if its quotes are unbalanced. */
 export function cellsOf(line: string, delimiter: string): string[] {
   try {
     const cells = (parse(line, { delimiter, relax_quotes: true })[0] ?? []).map((cell) => cell.trim());
     return delimiter === " " ? cells.filter(Boolean) : cells;
+  } catch {
+    return [];
+  }
+}
+
+/** The cells of the first row, which may span lines; none if this delimiter leaves a quote out of place. */
+export function firstRow(lines: readonly string[], delimiter: string): string[] {
+  try {
+    const options = { record_delimiter: "\n", relax_quotes: delimiter === "\t", skip_empty_lines: true };
+    return parse(lines.join("\n"), { ...options, delimiter, to: 1 })[0] ?? [];
   } catch {
     return [];
   }
