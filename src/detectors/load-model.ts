@@ -65,7 +65,9 @@ export async function loadModel(
   foreignReading?: InputSettings["reading"],
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
-  if (typeof model !== "string") return { ...blinded(model), record: null, input: null, asTrained: true };
+  if (typeof model !== "string") {
+    return isLoaded(model) ? model : { ...blinded(model), record: null, input: null, asTrained: true };
+  }
   const input = {
     reading: single("reading", given.reading),
     text: single("text", given.text),
@@ -80,6 +82,10 @@ export async function loadModel(
     if (saved) return { ...saved, predict: async (file) => asCalibrated(await ask(saved, file), saved.record) };
   }
   throw new InputError(`${model} holds no model.`);
+}
+
+function isLoaded(model: Detector): model is SavedModel {
+  return "asTrained" in model;
 }
 
 function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {

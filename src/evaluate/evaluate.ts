@@ -111,7 +111,8 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
     // A run that is given twice counts once. Flags and constant scores can repeat honestly, so only their path tells.
     const path = typeof source === "string" ? realpathSync(source) : source;
-    const key = test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores]);
+    const key =
+      test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores, ...(test.flags ?? [])]);
     if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
   }
   const hard = [...runs.values()].filter(({ test }) => test.kind === "hard");

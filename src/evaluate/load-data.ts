@@ -64,7 +64,8 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
 
 async function fileOf(data: Data, name: string, { read }: Judging): Promise<DataFile> {
   if (typeof data === "string") return readDataFile(data, read);
-  if ("rows" in data) return data;
+  // A caller may have filtered or sorted the rows, and copies are named by position.
+  if ("rows" in data) return { ...data, rows: data.rows.map((row, position) => ({ ...row, position })) };
   const unlabelled = data.findIndex(({ label }) => label !== 0 && label !== 1);
   if (data.length === 0 || unlabelled >= 0)
     throw new InputError(`${name} needs rows that each have a label of 0 or 1.`);

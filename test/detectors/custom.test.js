@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import {
   evaluate,
@@ -108,4 +110,22 @@ it("keeps a saved encoder open between questions, and judges it at its own thres
   expect([children(), second.scores]).toEqual([1, first.scores]);
   const { confusion } = await evaluate({ predictions: saved, data });
   expect(confusion).toEqual(run.scores.sets.test.views.calibratedTuned.confusion);
+});
+
+it("scans and predicts with a loaded model as it does with its folder", async () => {
+  const { model } = await trainDetector({ data: folder, model: "tokens", out: join(scratch(), "run") });
+  const loaded = await loadModel(model);
+  expect(await predict({ model: loaded, data })).toEqual(await predict({ model, data }));
+  const path = tree({ "a.c": "int f(char *line) { gets(line); return 0; }\n" });
+  const [byFolder, byObject] = [await scan({ path, model }), await scan({ path, model: loaded })];
+  expect(byObject.model).toEqual({ ...byFolder.model, name: "tokens" });
+});
+
+it("leaves the calibration and the threshold of hard labels empty in runs.csv", async () => {
+  const flagger = { name: "flagger", predict: ({ rows }) => rows.map(({ func }) => func.includes("gets")) };
+  const out = join(scratch(), "study");
+  await runStudy({ data: folder, detectors: [flagger], out });
+  const [run] = parse(readFileSync(join(out, "runs.csv")), { columns: true });
+  expect(run).toMatchObject({ model: "flagger", "test.temperature": "", "test.bias": "", "test.threshold": "" });
+  expect(run["test.mcc"]).not.toBe("");
 });

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "no
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, it } from "vitest";
-import { compare, evaluate } from "../../src/index.js";
+import { compare, evaluate, readDataFile, writeEvaluation } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { everyNth } from "../harness/saved-study.js";
@@ -194,4 +194,47 @@ it("gives a study's figures and verdicts from the study's saved predictions", as
   expect(oneLine(readFileSync(join(out, "tables", "methods.tex"), "utf8"))).toContain(
     "the verdicts rest on the 34 unseen ones",
   );
+});
+
+it("finds the copies in a file whose rows the caller has filtered", async () => {
+  const folder = toyData();
+  const [train, test] = await Promise.all(
+    ["train", "test"].map((split) => readDataFile(join(folder, `${split}.jsonl`))),
+  );
+  const rows = [...train.rows.slice(10, 14), ...test.rows.slice(6)];
+  const predictions = rows.map(({ label }, row) => (row < 4 ? 1 - label : label));
+  const [asFile, asRows] = await Promise.all(
+    [{ ...test, rows }, rows].map((data) => evaluate({ predictions, data, trainData: train, resamples: 100 })),
+  );
+  expect(asFile.unseen.metrics.accuracy).toBe(1);
+  expect(asFile.unseen).toEqual(asRows.unseen);
+});
+
+it("keeps two runs that have the same scores and different flags", async () => {
+  const scores = Float64Array.from(LABELS, (_, row) => row / 600);
+  const predictions = [0, 1].map((flag) => ({ kind: "probability", scores, flags: new Uint8Array(600).fill(flag) }));
+  const { runs, metrics } = await evaluate({ predictions, data, resamples: 100 });
+  expect([runs.length, metrics.recall]).toEqual([2, 0.5]);
+});
+
+it("names in its methods the calibration that was used, which for scores on any scale is Platt's", async () => {
+  const [predictions, validPredictions] = seeds(2, 2, 40).map(scoresIn);
+  const options = { data, validData, calibration: "temperature", format: { scores: "any-scale" }, resamples: 100 };
+  const out = join(scratch(), "out");
+  await writeEvaluation(out, await evaluate({ predictions, validPredictions, ...options }));
+  expect(readFileSync(join(out, "tables", "methods.md"), "utf8")).toContain("by Platt scaling");
+});
+
+it("claims nothing beyond length where every pair has a half in the training data", async () => {
+  const code = (id, padding) => `int f${id}(void) { return ${`a${id}_${padding} + `.repeat(padding)}0; }`;
+  const rows = Array.from({ length: 120 }, (_, row) => {
+    const [pair, label] = [row >> 1, 1 - (row % 2)];
+    return { pair, label, func: code(row, 4 + ((pair + label) % 2)) };
+  });
+  const trainData = rows.filter(({ label }) => label).map(({ func }, row) => ({ func, label: row % 2 }));
+  const result = await evaluate({ predictions: rows.map(({ label }) => label), data: rows, trainData, resamples: 100 });
+  const out = join(scratch(), "out");
+  await writeEvaluation(out, result);
+  expect(result.verdict.level).toBe("undetermined");
+  expect(readFileSync(join(out, "report.html"), "utf8")).not.toContain("is above zero");
 });

@@ -146,12 +146,15 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
   const all = [...detectors, ...fittedBaselines(sets[0])];
   const tuned = all.filter(({ runs }) => runs.every(({ thresholdSource }) => thresholdSource === "validation"));
   const among = scoring.thresholds === "grid" ? "0.01, 0.02, ..., 0.99" : "the validation scores";
+  const methods = tuned.flatMap(({ runs }) =>
+    runs.map((run) => (run.calibration?.method === "platt" ? "Platt" : "temperature")),
+  );
   const whose = tuned.length < all.length ? ` for ${listOf(tuned.map(({ name }) => name))}` : "";
   return sentences([
     fitted.length > 0 &&
       `As baselines we fitted logistic regression on the training set, separately to ${listOf(fitted)}.`,
     tuned.length > 0 &&
-      `On validation data alone, we calibrated probabilities${whose} by ${scoring.calibration === "platt" ? "Platt" : "temperature"} ` +
+      `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
         `scaling and chose the threshold among ${among} with the highest ${METRIC_LABELS[scoring.thresholdRule]}.`,
     `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
     `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of the test set's ${counted(data.units, data.unit)}` +

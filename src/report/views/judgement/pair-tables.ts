@@ -122,6 +122,8 @@ export function beyondLengthFinding(judgement: Judgement): string | null {
   const [results, noun] = [subjectsOf(judgement), judgement.detectors.length > 0 ? "detector" : "baseline"];
   const all = results.flatMap((result) => decisive(result).beyondLength ?? []);
   if (all.length === 0) return null;
+  if (judgement.data.copies && !judgement.data.unseen)
+    return "These pairs cannot show whether a detector knows more than length: it may know them from training.";
   if (!all[0].balanced.atThreshold)
     return "These pairs cannot show whether a detector knows more than length: too few can be balanced.";
   const above = all.flatMap(({ aboveZero }, place) =>

@@ -18,7 +18,8 @@ function setCells(run: StudyRun, set: string): (number | null)[] {
   if (!isDone(run)) return SET_COLUMNS.map(() => null);
   const { calibration, threshold, views } = run.record.scores.sets[set];
   const metrics = METRIC_NAMES.map((name) => views.calibratedTuned.metrics[name]);
-  return [calibration.temperature, calibration.bias, threshold, ...metrics];
+  const tuning = [calibration.temperature, calibration.bias, threshold];
+  return [...tuning.map((value) => (run.record.hardLabels ? null : value)), ...metrics];
 }
 
 /** Each planned run with its metrics on every set, calibrated and at τ*. */
