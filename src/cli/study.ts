@@ -51,7 +51,7 @@ async function study(file: string | undefined, flags: OptionValues): Promise<voi
   }
 }
 
-export function studyText(result: StudyResult): string {
+function studyText(result: StudyResult): string {
   const { folder, models } = result;
   return paragraphs(
     renderText(studyDocument(result)),
@@ -69,13 +69,13 @@ function modelText(study: string, { model, run, validMcc, folder }: BestModel): 
   );
 }
 
-export function throwIfFailed(failed: readonly FailedRun[]): void {
+function throwIfFailed(failed: readonly FailedRun[]): void {
   if (failed.length === 0) return;
   const [{ run, cause }] = failed;
   throw new RunError(`${failed.length} of the runs failed; the same command retries them. The first, ${run}: ${cause}`);
 }
 
-export function submissionText({ folder, runs, array, summaryJob, logs, device, precision }: Submission): string {
+function submissionText({ folder, runs, array, summaryJob, logs, device, precision }: Submission): string {
   return lines(
     runs.finished > 0 && `Finished already: ${counted(runs.finished, "run")}.`,
     runs.queued > 0 && `In the queue already: ${counted(runs.queued, "run")}.`,
@@ -90,7 +90,7 @@ export function submissionText({ folder, runs, array, summaryJob, logs, device, 
   );
 }
 
-export function submissionPlanText(plan: SubmissionPlan): string {
+function submissionPlanText(plan: SubmissionPlan): string {
   const { array, summary } = plan.sbatch;
   return paragraphs(
     planText(plan),

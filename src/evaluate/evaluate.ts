@@ -228,7 +228,7 @@ export async function compare({ a, b, validA, validB, ...options }: CompareOptio
       { name: "B", predictions: b, validPredictions: validB },
     ],
   });
-  const { detectors, differences, notes, ...shared } = judgement;
+  const { detectors, differences, ...shared } = judgement;
   return {
     verdict: whichIsBetter(judgement),
     differences: Object.fromEntries(
@@ -237,7 +237,6 @@ export async function compare({ a, b, validA, validB, ...options }: CompareOptio
     a: detectors[0],
     b: detectors[1],
     ...shared,
-    notes,
     judgement,
   };
 }

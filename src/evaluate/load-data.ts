@@ -128,7 +128,7 @@ export async function loadData(sets: readonly { data?: Data }[], options: Judgin
 }
 
 /** The rows of `file` that a finding of the chosen checks names. */
-export async function flaggedRows(file: DataFile, auditPath: string, chosen: readonly FindingKind[] | undefined) {
+async function flaggedRows(file: DataFile, auditPath: string, chosen: readonly FindingKind[] | undefined) {
   const audit = await readJson(auditPath, auditSchema).catch((error: unknown) => {
     const [cause] = messageOf(error).split("\n");
     throw new InputError(`--without takes the output of \`vulnassay audit DATA --json\`. ${cause}`);

@@ -15,9 +15,9 @@ import { measure, metricSpreads } from "./measure.js";
 export const ALPHA = 0.05;
 
 /** A detector on one set: one run, or one for each seed. */
-export interface Runs {
+export interface Runs<Run = Outputs> {
   name: string;
-  runs: readonly Outputs[];
+  runs: readonly Run[];
 }
 
 export interface Sampled extends Runs, Pick<Figures, "metrics" | "sd" | "intervals"> {

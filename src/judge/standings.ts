@@ -18,11 +18,7 @@ import { outputsAt } from "./tune.js";
 import type { Rivals } from "./verdict.js";
 import { calibrationWarning, verdictMetric, verdicts, warningsOf } from "./verdict.js";
 
-/** A detector whose runs have flags for every row of the set. */
-export interface Tuned {
-  name: string;
-  runs: readonly TunedRun[];
-}
+type Tuned = Runs<TunedRun>;
 
 export interface Field {
   detectors: readonly Tuned[];

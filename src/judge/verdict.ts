@@ -4,15 +4,16 @@ import { rocAuc } from "../metrics/ranking.js";
 import type { Estimate, Test } from "../records/estimates.js";
 import type { Judgement, Verdict } from "../records/judgement.js";
 import { VERDICT_LABELS } from "../records/judgement.js";
+import { sentences } from "../support/text.js";
 import type { TestSet } from "./measure.js";
 import type { Runs, Sampled } from "./resample.js";
 import { ALPHA, corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./resample.js";
 import type { TunedRun } from "./tune.js";
 
-export const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;
+const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;
 
 /** What a detector must beat, by the metric that it is judged on. */
-export type Rivals<Of = Sampled> = Partial<Record<Verdict["metric"], { baseline: Of; length: Of | null }>>;
+export type Rivals = Partial<Record<Verdict["metric"], { baseline: Sampled; length: Sampled | null }>>;
 
 type Evidence = Pick<Verdict, "metric" | "chance" | "baseline" | "length">;
 
@@ -20,7 +21,7 @@ export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
   return detectors.some(isHard) ? "balancedAccuracy" : "rocAuc";
 }
 
-export function withInterval({ estimate, interval: [low, high] }: Omit<Estimate, "p">): string {
+function withInterval({ estimate, interval: [low, high] }: Omit<Estimate, "p">): string {
   return `${estimate.toFixed(3)} (95% interval ${low.toFixed(3)} to ${high.toFixed(3)})`;
 }
 
@@ -102,13 +103,13 @@ export function warningsOf(detector: Sampled, everything: Sampled): string[] {
   const collapsed = runs.filter(isCollapsed).length;
   const degenerate = runs.filter((run) => !isCollapsed(run) && isConstant(run.flags)).length;
   const f1Lead = percentileInterval(pairedDraws(detector, everything, "f1"));
-  return [
+  return sentences([
     collapsed > 0 && `Every row gets the same score${inRuns(collapsed)}.`,
     degenerate > 0 && `The threshold is degenerate${inRuns(degenerate)}: scores vary, but every row gets one flag.`,
     f1Lead !== null &&
       f1Lead[0] <= 0 &&
       `F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
-  ].filter((warning) => warning !== false);
+  ]);
 }
 
 /** Says so when a calibration ended on a bound. */

@@ -11,7 +11,7 @@ import type { OnProgress } from "../support/progress.js";
 import { TOKENIZER_SETTINGS_FILES, VOCABULARY_FILE_SETS } from "../tokenizer/read-tokenizer.js";
 import { readEncoderConfig } from "./architectures/architectures.js";
 
-export interface ModelFiles {
+interface ModelFiles {
   /** The hub id, with aliases resolved, or the folder's absolute path. */
   name: string;
   /** Holds the config and the tokenizer's files. */

@@ -4,6 +4,7 @@ import type { ReliabilityBin } from "../metrics/calibration.js";
 import type { flagMetrics } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Pair } from "../metrics/pairs.js";
+import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
 import type { BeyondLength, Estimate, Interval, PairLeads } from "./estimates.js";
 import { testSchema } from "./estimates.js";
@@ -75,6 +76,10 @@ export interface Figures extends Omit<Measurement, "pairs"> {
   warnings: string[];
   /** Its ROC-AUC minus that of each baseline, by its name. */
   overBaselines: Record<string, Estimate>;
+}
+
+export function spreadIn({ metrics, sd }: Figures, name: MetricName): Spread {
+  return { mean: metrics[name], sd: sd[name] };
 }
 
 /** Where a run's predictions came from, and how they were read. */

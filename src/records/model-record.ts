@@ -36,7 +36,7 @@ const measuredFiguresSchema = inputFileSchema.extend({
 export type MeasuredFigures = z.infer<typeof measuredFiguresSchema>;
 
 /** How a saved model reads text and turns its logits into flags. */
-export const modelRecordSchema = z.object({
+const modelRecordSchema = z.object({
   formatVersion,
   runId: z.string(),
   settings: runSettingsSchema,

@@ -16,7 +16,7 @@ export const inputFileSchema = z.object({
 });
 export type InputFile = z.infer<typeof inputFileSchema>;
 
-export const runRecordSchema = z.object({
+const runRecordSchema = z.object({
   formatVersion,
   /** The hash of all that affects the result. */
   id: z.string(),
@@ -49,7 +49,7 @@ export type RunRecord = z.infer<typeof runRecordSchema>;
 /** The training loss of each optimizer step. */
 export const lossesSchema = z.object({ formatVersion, losses: z.array(z.number()) });
 
-export const failureSchema = z.object({ formatVersion, failedAt: z.string(), cause: z.string() });
+const failureSchema = z.object({ formatVersion, failedAt: z.string(), cause: z.string() });
 export type RunFailure = z.infer<typeof failureSchema>;
 
 /** How far an unfinished run has come: the share of its training steps, and its time over all its attempts. */

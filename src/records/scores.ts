@@ -25,7 +25,7 @@ export const metricNameSchema = z.enum(METRIC_NAMES);
 const metricsSchema = z.record(metricNameSchema, z.number().nullable());
 export type Metrics = z.infer<typeof metricsSchema>;
 
-export const pairOutcomesSchema = z.object({
+const pairOutcomesSchema = z.object({
   count: z.int(),
   correct: z.int(),
   bothVulnerable: z.int(),

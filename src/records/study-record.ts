@@ -15,14 +15,14 @@ import { storedScoringSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
 
 /** One cell of the grid. Cells that are provably the same run name the same folder. */
-export const plannedRunSchema = z.object({
+const plannedRunSchema = z.object({
   settings: runSettingsSchema,
   /** Its folder's name under `runs/`. */
   run: z.string().regex(/^\w[\w.+-]*$/),
 });
-export type PlannedRun = z.infer<typeof plannedRunSchema>;
+type PlannedRun = z.infer<typeof plannedRunSchema>;
 
-export const studyRecordSchema = z.object({
+const studyRecordSchema = z.object({
   formatVersion,
   preset: z.string().nullable(),
   /** The command's words that run this study again. */

@@ -15,7 +15,7 @@ interface RuleFile {
 const matcher = () => ignore({ ignoreCase: false, allowRelativePaths: true });
 
 /** The ignore files in force in one folder. Paths are from the root, and a folder's ends with a slash. */
-export class IgnoreRules {
+class IgnoreRules {
   /** The deepest file comes first, and wins. */
   constructor(private readonly files: readonly RuleFile[] = []) {}
 
@@ -49,7 +49,7 @@ function admit(file: RuleFile, folder: string): RuleFile {
   return { ...file, patterns: matcher().add([file.patterns, `!/${path.replace(/[\\*?[\]]/g, "\\$&")}`]) };
 }
 
-export interface SourceFile {
+interface SourceFile {
   /** From the root. */
   file: string;
   /** Bytes, since a name need not be UTF-8. */

@@ -10,7 +10,7 @@ import { distinctSegments, trainingWindows } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
 import { describePlan, designStudy, distinctCells, prepareDesign, type StudyOptions } from "./plan.js";
-import { automaticPrecision, studyWorkers } from "./prepare-study.js";
+import { choosePrecision, studyWorkers } from "./prepare-study.js";
 import type { StudyData } from "./study-data.js";
 
 /** The plan, with the time of its runs on this machine from a few measured steps of each shape. */
@@ -23,8 +23,7 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
   const workers = studyWorkers(design, onProgress);
   try {
     const ready = await workers.all();
-    const precision =
-      settings.precision === "auto" ? automaticPrecision(ready, models, settings.preset) : settings.precision;
+    const precision = await choosePrecision(workers, models, settings);
     // The seconds that each worker would need for all the runs. They are measured together, as they will run.
     const alone = ready.map(() => 0);
     for (const [model, { inputs: builder }] of models) {

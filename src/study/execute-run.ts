@@ -33,7 +33,7 @@ export interface SharedContext {
   onProgress?: OnProgress;
 }
 
-export interface RunPlace {
+interface RunPlace {
   folder: string;
   /** What progress calls the run. */
   label: string;

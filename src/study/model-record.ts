@@ -13,7 +13,7 @@ import { isDone } from "../records/study-record.js";
 import { fittedTuningSchema } from "../records/tuning.js";
 import { atomicWriteJson } from "../support/files.js";
 import { groupBy, recordOf } from "../support/group-by.js";
-import { readBaselines, runFolderOf } from "./saved-study.js";
+import { finishedBaselines, readEntrants, runFolderOf } from "./saved-study.js";
 import type { StudyEntrant } from "./score-run.js";
 import { judgeOn, readRunPredictions } from "./score-run.js";
 
@@ -93,7 +93,7 @@ export async function measureKeptModels(saved: SavedStudy): Promise<void> {
     const tunings = [model, record.scores.sets.valid].map((tuning) => fittedTuningSchema.parse(tuning));
     const sameNote = [undefined, model.measured?.note].includes(study.data.note);
     if (isDeepStrictEqual(tunings[0], tunings[1]) && sameNote && model.measured?.unseen !== undefined) continue;
-    if (ready) baselines ??= await readBaselines(saved);
+    if (ready) baselines ??= await readEntrants(saved, finishedBaselines(saved));
     if (baselines) await measureModel(folder, record, sets, { data: study.data, rows, baselines });
     else await writeModelRecord(folder, record);
   }

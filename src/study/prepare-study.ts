@@ -3,7 +3,7 @@ import type { PreparedModel } from "../detectors/kind.js";
 import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
 import { sourceOf } from "../detectors/network/grid.js";
 import { TINY } from "../model/prepare-encoder.js";
-import type { Precision } from "../records/run-settings.js";
+import type { Precision, RunSettings } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { type StudyRecord, studyFiles } from "../records/study-record.js";
@@ -16,10 +16,11 @@ import { recordOf } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { slug, toFlags } from "../support/text.js";
 import type { ReadyWorker } from "../train/workers.js";
-import { usableCores, Workers } from "../train/workers.js";
+import { checkPrecision, usableCores, Workers } from "../train/workers.js";
 import type { SharedContext } from "./execute-run.js";
 import type { Design } from "./plan.js";
 import { modelsOf, prepareDesign } from "./plan.js";
+import type { StudyData } from "./study-data.js";
 import { checkedRows, describeData } from "./study-data.js";
 import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
 
@@ -36,7 +37,7 @@ type Models = Map<string, PreparedModel>;
 
 interface PrepareOptions {
   /** Asked only when neither the settings nor the folder's earlier study give a precision. */
-  choosePrecision: (models: Models) => Promise<Precision>;
+  precisionFor: (models: Models) => Promise<Precision>;
   onProgress?: OnProgress;
 }
 
@@ -50,14 +51,14 @@ export function folderOf({ settings, data }: Design): string {
  */
 export async function prepareStudy(
   design: Design,
-  { choosePrecision, onProgress }: PrepareOptions,
+  { precisionFor, onProgress }: PrepareOptions,
 ): Promise<{ study: PreparedStudy; presence: Claim }> {
   const { settings, data, cells } = design;
   const folder = folderOf(design);
   const found = await earlierStudy(folder);
   if (found) refuseOtherData(folder, found, data);
   const models = await prepareDesign(design, onProgress, found?.revisions);
-  const chosen = settledPrecision(settings, found) ?? (cells.some(usesEngine) ? await choosePrecision(models) : "fp32");
+  const chosen = settledPrecision(settings, found) ?? (cells.some(usesEngine) ? await precisionFor(models) : "fp32");
   const rows = checkedRows(data);
 
   return withLock(studyFiles(folder).record, async () => {
@@ -79,6 +80,11 @@ function settledPrecision({ precision }: Settings, earlier: StudyRecord | null):
   return precision === "auto" ? (earlier?.plan[0].settings.precision ?? null) : precision;
 }
 
+export function identifyCell(cell: RunSettings, precision: Precision, models: Models, data: StudyData) {
+  const asked = usesEngine(cell) ? { ...cell, precision } : cell;
+  return { asked, run: identify(asked, models.get(asked.model)?.revision ?? null, data) };
+}
+
 /** The study that a design gives with these models and this precision. It writes nothing. */
 export function identifyStudy(
   design: Design,
@@ -87,10 +93,7 @@ export function identifyStudy(
 ): PreparedStudy {
   const { settings, data, notes } = design;
   const [grid, baselines] = [design.cells, design.baselines].map((cells) =>
-    cells.map((cell) => {
-      const asked = usesEngine(cell) ? { ...cell, precision } : cell;
-      return { asked, run: identify(asked, models.get(asked.model)?.revision ?? null, data) };
-    }),
+    cells.map((cell) => identifyCell(cell, precision, models, data)),
   );
   const distinct = new Map<string, IdentifiedRun>();
   for (const { run } of [...baselines, ...grid]) if (!distinct.has(run.id)) distinct.set(run.id, run);
@@ -108,9 +111,12 @@ export function identifyStudy(
     })),
     notes,
   };
-  const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
   return {
-    ...context,
+    data,
+    models,
+    scoring,
+    saveEvery: settings.saveEvery,
+    onProgress,
     folder: folderOf(design),
     settings: { ...settings, ...scoring },
     precision,
@@ -156,11 +162,7 @@ export function studyWorkers({ settings, own }: Design, onProgress?: OnProgress)
 const MIN_WIDTH_FOR_BF16 = 256;
 
 /** The fastest precision that suits all the devices. The paper trained in fp16, so its preset does on CUDA. */
-export function automaticPrecision(
-  workers: readonly ReadyWorker[],
-  models: ReadonlyMap<string, PreparedModel>,
-  preset?: Settings["preset"],
-): Precision {
+function automaticPrecision(workers: readonly ReadyWorker[], models: Models, preset: Settings["preset"]): Precision {
   const narrow = [...models.values()].every(
     ({ inputs }) => (inputs?.encoder.config.hiddenSize ?? 0) < MIN_WIDTH_FOR_BF16,
   );
@@ -168,4 +170,12 @@ export function automaticPrecision(
   const onCuda = workers.every(({ device }) => device.name.startsWith("cuda"));
   if (workers.every(({ device }) => device.precision === "bf16") && !(onCuda && preset === "paper")) return "bf16";
   return onCuda ? "fp16" : "fp32";
+}
+
+/** The precision that was asked for, checked against each device, or else the automatic one. */
+export async function choosePrecision(workers: Workers, models: Models, { precision, preset }: Settings) {
+  const ready = await workers.all();
+  if (precision === "auto") return automaticPrecision(ready, models, preset);
+  for (const worker of ready) checkPrecision(precision, worker);
+  return precision;
 }

@@ -7,7 +7,7 @@ import { writeResults } from "./finish-study.js";
 import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
-import { automaticPrecision, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
+import { choosePrecision, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
 import { sweepFolder } from "./study-folder.js";
 
@@ -31,7 +31,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
   const workers = studyWorkers(design, onProgress);
   try {
     const { study, presence } = await prepareStudy(design, {
-      choosePrecision: async (models) => automaticPrecision(await workers.all(), models, settings.preset),
+      precisionFor: (models) => choosePrecision(workers, models, settings),
       onProgress,
     });
     try {

@@ -7,9 +7,9 @@ import type { InputFile, RunState } from "../records/run-record.js";
 import { readRun } from "../records/run-record.js";
 import { scoredRowsSchema } from "../records/scored-rows.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
-import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles } from "../records/study-record.js";
+import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles, tunedMetrics } from "../records/study-record.js";
 import { readJson } from "../support/files.js";
-import type { ScoredRun, StudyEntrant } from "./score-run.js";
+import type { StudyEntrant } from "./score-run.js";
 import { readRunPredictions, scoreViews } from "./score-run.js";
 
 export function runFolderOf({ folder }: { folder: string }, run: string): string {
@@ -70,19 +70,33 @@ export async function readSavedStudy(folder: string): Promise<SavedStudy> {
   return { folder, study, rows, audit, runs };
 }
 
-export async function readScoredRun(saved: SavedStudy, { run, record }: FinishedRun): Promise<ScoredRun> {
-  const predictions = await readRunPredictions(runFolderOf(saved, run), record, Object.keys(saved.rows));
-  return { predictions, scores: record.scores };
+/** A detector or a baseline of a study, with the finished runs that stand for it. */
+export interface Finished {
+  name: string;
+  runs: FinishedRun[];
 }
 
-export function finishedBaselines({ runs }: SavedStudy): FinishedRun[] {
-  return runs.filter(isDone).filter(({ settings }) => roleOf(settings) === "baseline");
+export function finishedBaselines({ runs }: SavedStudy): Finished[] {
+  const baselines = runs.filter(isDone).filter(({ settings }) => roleOf(settings) === "baseline");
+  return baselines.map((run) => ({ name: run.settings.model, runs: [run] }));
 }
 
-export async function readBaselines(saved: SavedStudy): Promise<StudyEntrant[]> {
+/** The run that figures draw: that with the median validation MCC, or the lower of two. */
+export function typicalRun({ runs }: Finished): FinishedRun {
+  const mcc = (run: FinishedRun) => tunedMetrics(run, "valid").mcc ?? 0;
+  return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
+}
+
+export async function readEntrants(saved: SavedStudy, finished: readonly Finished[]): Promise<StudyEntrant[]> {
+  const read = async ({ run, record }: FinishedRun) => ({
+    predictions: await readRunPredictions(runFolderOf(saved, run), record, Object.keys(saved.rows)),
+    scores: record.scores,
+  });
   const entrants: StudyEntrant[] = [];
-  for (const run of finishedBaselines(saved)) {
-    entrants.push({ name: run.settings.model, role: "baseline", runs: [await readScoredRun(saved, run)] });
+  for (const detector of finished) {
+    const { name, runs } = detector;
+    const drawn = runs.indexOf(typicalRun(detector));
+    entrants.push({ name, role: roleOf(runs[0].settings), runs: await Promise.all(runs.map(read)), drawn });
   }
   return entrants;
 }

@@ -84,7 +84,7 @@ export async function readRunPredictions(
 }
 
 /** A run as a study's judgements take it. Where it has `scores`, their calibrations and thresholds stand. */
-export interface ScoredRun {
+interface ScoredRun {
   predictions: Record<string, Predictions>;
   scores?: RunScores;
 }

@@ -7,7 +7,7 @@ import { readRun, readRunProgress, runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";
-import { groupBy } from "../support/group-by.js";
+import { groupBy, recordOf } from "../support/group-by.js";
 import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
@@ -58,10 +58,7 @@ export async function studyStatus(folder: string): Promise<StudyStatus> {
   const timeLeft = timeModel(found, study.data.inputs.train);
   const runs = found.map((run) => ({ ...run, secondsLeft: run.state === "done" ? 0 : timeLeft(run) }));
   const count = (wanted: RunStatus["state"]) => runs.filter(({ state }) => state === wanted).length;
-  const counts = Object.fromEntries(RUN_STATES.map((state) => [state, count(state)])) as Record<
-    RunStatus["state"],
-    number
-  >;
+  const counts = recordOf(RUN_STATES, count);
   return { folder, total: runs.length, ...counts, secondsLeft: wallSeconds(runs, counts.running), runs, notes };
 }
 
@@ -92,7 +89,7 @@ function wallSeconds(runs: readonly RunStatus[], running: number): number | null
 }
 
 /** A run, with the share of it that is done and the seconds that this took. */
-export interface Timed {
+interface Timed {
   settings: RunSettings;
   share: number;
   seconds: number;
@@ -115,7 +112,7 @@ const LIKENESSES: ((settings: FineTuning) => string)[] = [
  * Gives the seconds that a run still needs: at its own pace once it has one, else at that of the timed runs most like
  * it, per epoch, training row and token of length. Null while no encoder run has been timed. Other runs count as 0.
  */
-export function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => number | null {
+function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => number | null {
   const counts = { benign: train.rows - train.vulnerable, vulnerable: train.vulnerable };
   const sizeOf = ({ strategy, epochs, maxLength }: FineTuning) => {
     const { benign, vulnerable } = resolveStrategy(strategy, counts);

@@ -6,6 +6,7 @@ import { meanPairs, metricSpreads } from "../judge/measure.js";
 import { METRIC_NAMES } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Judgement, SetFacts } from "../records/judgement.js";
+import { spreadIn } from "../records/judgement.js";
 import { lossesSchema, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
@@ -15,7 +16,8 @@ import { counted } from "../report/format.js";
 import { readJson } from "../support/files.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
-import { finishedBaselines, readBaselines, readSavedStudy, readScoredRun, runFolderOf } from "./saved-study.js";
+import type { Finished } from "./saved-study.js";
+import { finishedBaselines, readEntrants, readSavedStudy, runFolderOf, typicalRun } from "./saved-study.js";
 import { judgeOn, validationOf } from "./score-run.js";
 import type { Choice, Contrast } from "./select-best.js";
 import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
@@ -23,9 +25,6 @@ import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best
 const UNCHECKED =
   "This set was not checked for rows that were trained on, which would make its scores too good. " +
   "Running the study's command again checks it.";
-
-/** The runs behind one distinct row of a table. */
-type Row = Pick<Choice, "name" | "runs">;
 
 /** Table 1, verdicts and the data of every figure, from a study's saved records alone. It may be unfinished. */
 export async function summarizeStudy(folder: string): Promise<JudgedStudy> {
@@ -40,18 +39,14 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
   const originalOf = (choice: Choice) =>
     chosen.find((other) => isDeepStrictEqual(foldersOf(other), foldersOf(choice))) ?? choice;
   const detectors = chosen.filter((choice) => originalOf(choice) === choice);
-  const baselines = finishedBaselines(saved).map((run) => ({ name: run.settings.model, runs: [run] }));
+  const baselines = finishedBaselines(saved);
 
   const places = new Map(chosen.map((choice) => [choice.name, detectors.indexOf(originalOf(choice))]));
   const placesOf = ({ row, against }: Contrast) => [row, against].map((name) => places.get(name) as number);
   // Strategies that are the same runs give the same contrast, which is tested and shown once.
   const contrasts = [...groupBy(contrastsOf(chosen), (one) => placesOf(one).join()).values()].map(([first]) => first);
 
-  const entrants = await readBaselines(saved);
-  for (const row of detectors) {
-    const scored = await Promise.all(row.runs.map((run) => readScoredRun(saved, run)));
-    entrants.push({ name: row.name, role: "detector", runs: scored, drawn: row.runs.indexOf(typicalRun(row)) });
-  }
+  const entrants = await readEntrants(saved, [...detectors, ...baselines]);
   const judgements = recordOf(Object.keys(rows).filter(isTestSet), (set) => {
     const judgement = judgeOn(set, { rows, scoring: study.scoring }, entrants, { contrasts: contrasts.map(placesOf) });
     judgement.data.warnings.push(...auditWarnings(saved, set));
@@ -75,12 +70,12 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
     })),
     best: chosen.map((choice) => bestRow(choice, originalOf(choice), parts)),
     baselines: judgements.test.baselines.map(({ name }) =>
-      tableRow(baselines.find((row) => row.name === name) ?? { name, runs: [] }, parts),
+      tableRow(baselines.find((baseline) => baseline.name === name) ?? { name, runs: [] }, parts),
     ),
     effects: effectsOf(grid),
     remedies: contrasts.map((contrast, index) => ({ ...contrast, sets: mapValues(changes, (ofSet) => ofSet[index]) })),
     runs: runRows(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
-    curves: await Promise.all([...detectors, ...baselines].map((row) => rowCurves(saved, row, judgements))),
+    curves: await Promise.all([...detectors, ...baselines].map((one) => rowCurves(saved, one, judgements))),
     judgements,
   };
 }
@@ -108,25 +103,19 @@ function partsOf(judgements: Record<string, Judgement>): Parts {
   return parts;
 }
 
-function foldersOf({ runs }: Row): string[] {
+function foldersOf({ runs }: Finished): string[] {
   return runs.map((run) => run.run);
 }
 
-/** The run that figures draw: that with the median validation MCC, or the lower of two. */
-function typicalRun({ runs }: Row): FinishedRun {
-  const mcc = (run: FinishedRun) => tunedMetrics(run, "valid").mcc ?? 0;
-  return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
-}
-
-function tableRow(row: Row, parts: Parts): TableRow {
+function tableRow(detector: Finished, parts: Parts): TableRow {
   const sets = mapValues(parts, ({ set, judgement: { detectors, baselines }, unseen }): SetResult => {
-    const [result] = [...detectors, ...baselines].filter(({ name }) => name === row.name);
+    const [result] = [...detectors, ...baselines].filter(({ name }) => name === detector.name);
     const figures = (unseen && result.unseen) || result;
-    const { metrics, sd, atValidationBudget: point } = figures;
+    const point = figures.atValidationBudget;
     const { undefinedMetrics, intervals, pairs, beyondLength, overBaselines, warnings } = figures;
-    const atFull = row.runs.map(({ record }) => record.scores.sets[set].pairsAtFullThreshold);
+    const atFull = detector.runs.map(({ record }) => record.scores.sets[set].pairsAtFullThreshold);
     return {
-      metrics: recordOf(METRIC_NAMES, (name) => ({ mean: metrics[name], sd: sd[name] })),
+      metrics: recordOf(METRIC_NAMES, (name) => spreadIn(figures, name)),
       undefinedMetrics,
       intervals,
       pairs,
@@ -145,7 +134,7 @@ function tableRow(row: Row, parts: Parts): TableRow {
     };
   });
   const { metrics: test, verdict } = sets.test;
-  return { name: row.name, model: row.name, runs: foldersOf(row), test, verdict, sets };
+  return { name: detector.name, model: detector.name, runs: foldersOf(detector), test, verdict, sets };
 }
 
 function bestRow(choice: Choice, original: Choice, parts: Parts): BestRow {
@@ -208,12 +197,21 @@ function runRows(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunR
   }));
 }
 
-async function rowCurves(saved: SavedStudy, row: Row, judgements: Record<string, Judgement>): Promise<RowCurves> {
-  const { run } = typicalRun(row);
+async function rowCurves(
+  saved: SavedStudy,
+  detector: Finished,
+  judgements: Record<string, Judgement>,
+): Promise<RowCurves> {
+  const { run } = typicalRun(detector);
   const path = runFiles(runFolderOf(saved, run)).losses;
   const losses = existsSync(path) ? (await readJson(path, lossesSchema)).losses : [];
   const drawn = Object.entries(judgements).flatMap(([set, { curves }]) =>
-    curves.filter(({ name }) => name === row.name).map((own) => [set, own]),
+    curves.filter(({ name }) => name === detector.name).map((own) => [set, own]),
   );
-  return { name: row.name, run, loss: losses.length > 0 ? lossCurve(losses) : null, sets: Object.fromEntries(drawn) };
+  return {
+    name: detector.name,
+    run,
+    loss: losses.length > 0 ? lossCurve(losses) : null,
+    sets: Object.fromEntries(drawn),
+  };
 }

@@ -2,13 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fitAndAsk } from "../detectors/detector.js";
-import type { PreparedModel } from "../detectors/kind.js";
-import { identify, planRuns, usesEngine } from "../detectors/kinds.js";
+import { planRuns, usesEngine } from "../detectors/kinds.js";
 import type { BaselineName } from "../detectors/linear/baselines.js";
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
 import type { Judgement, Verdict } from "../records/judgement.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
-import type { Precision } from "../records/run-settings.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { isTestSet } from "../records/study-record.js";
 import { scoringOf } from "../settings/resolve-settings.js";
@@ -17,11 +15,11 @@ import { folderEntries } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
-import { checkPrecision, Workers } from "../train/workers.js";
+import { Workers } from "../train/workers.js";
 import { executeRun } from "./execute-run.js";
 import { measureModel } from "./model-record.js";
 import { type Design, designStudy, modelsOf, prepareDesign, type StudyOptions } from "./plan.js";
-import { automaticPrecision } from "./prepare-study.js";
+import { choosePrecision, identifyCell } from "./prepare-study.js";
 import { LOG_OPENING } from "./run-folder.js";
 import type { StudyEntrant } from "./score-run.js";
 import type { StudyData } from "./study-data.js";
@@ -59,13 +57,13 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
   const models = await prepareDesign(design, onProgress);
   const workers = new Workers(settings, onProgress);
   try {
-    const asked = usesEngine(cell) ? { ...cell, precision: await precisionOf(design, models, workers) } : cell;
-    const run = identify(asked, models.get(asked.model)?.revision ?? null, data);
+    const precision = usesEngine(cell) ? await choosePrecision(workers, models, settings) : "fp32";
+    const { run } = identifyCell(cell, precision, models, data);
     const folder = settings.out ?? join("results", run.name);
     const earlier = await readRun(folder);
     const scoring = scoringOf(design, earlier.state === "done" ? earlier.record.scores.options : undefined);
     const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
-    const place = { folder, label: asked.model, worker: () => workers.get(0), keepModels: "all" } as const;
+    const place = { folder, label: cell.model, worker: () => workers.get(0), keepModels: "all" } as const;
     const outcome = await executeRun(run, context, place);
     await workers.close();
     if (outcome.state === "failed") throw outcome.error;
@@ -74,7 +72,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     if (record.id !== run.id || !isDeepStrictEqual(record.scores.options, scoring)) {
       throw new InputError(`${folder} holds the results of a run with other settings or data. Choose another --out.`);
     }
-    const rivals = BASELINE_NAMES.filter((name) => name !== asked.model);
+    const rivals = BASELINE_NAMES.filter((name) => name !== cell.model);
     const measuring = {
       data: describeData(data),
       rows: checkedRows(data),
@@ -112,15 +110,4 @@ function refuseForeignFolder(folder: string): void {
   // A full disk may have left the log empty.
   if (log.startsWith(LOG_OPENING) || (log === "" && entries.every((name) => name === "log.txt"))) return;
   throw new InputError(`${folder} holds other files, such as ${entries[0]}. Choose another --out.`);
-}
-
-async function precisionOf(
-  { settings }: Design,
-  models: Map<string, PreparedModel>,
-  workers: Workers,
-): Promise<Precision> {
-  const worker = await workers.get(0);
-  const precision = settings.precision === "auto" ? automaticPrecision([worker], models) : settings.precision;
-  checkPrecision(precision, worker);
-  return precision;
 }

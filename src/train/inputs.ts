@@ -49,7 +49,7 @@ export function cutRows(inputs: Inputs): number {
   return [...Array(rowCount(inputs)).keys()].filter(isCut).length;
 }
 
-export interface DistinctSegments {
+interface DistinctSegments {
   segments: Segment[];
   /** Each row's windows, as places in `segments`. */
   ofRow: number[][];

@@ -1,7 +1,7 @@
 import type { StrategyName } from "../records/run-settings.js";
 import { Random } from "../support/random.js";
 
-export interface ClassCounts {
+interface ClassCounts {
   benign: number;
   vulnerable: number;
 }

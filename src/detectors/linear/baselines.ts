@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { LabelledRow, Row } from "../../data/row.js";
+import { isConstant } from "../../metrics/calibration.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
 import { logitsOf } from "../../records/logits.js";
@@ -75,7 +76,6 @@ export function isBaseline(name: string): name is BaselineName {
 
 const funcsOf = (rows: readonly Row[]) => rows.map((row) => row.func);
 const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
-const hasBothLabels = (labels: Uint8Array) => labels.includes(0) && labels.includes(1);
 
 function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
   const matrixOf = featuresOf(BASELINES[saved.name], saved);
@@ -98,12 +98,12 @@ export async function fitBaseline(
   { onProgress }: { onProgress?: OnProgress } = {},
 ): Promise<Baseline> {
   const [labels, validLabels] = [labelsOf(train), labelsOf(valid)];
-  if (!hasBothLabels(labels)) {
+  if (isConstant(labels)) {
     throw new InputError(
       `Cannot fit the ${name} baseline: give it training rows of both labels, vulnerable and benign.`,
     );
   }
-  const grid = hasBothLabels(validLabels) ? BASELINES[name].grid : [DEFAULT_C];
+  const grid = isConstant(validLabels) ? [DEFAULT_C] : BASELINES[name].grid;
   const report = (done: number) =>
     onProgress?.({ type: "progress", task: `Fitting the ${name} baseline`, done, total: grid.length, unit: "fits" });
 
@@ -157,7 +157,7 @@ export const linear: Kind = {
     detectorOf: (_, { onProgress }) => linearDetector(model as BaselineName, onProgress),
   }),
   async load(source, { input, onProgress }) {
-    const baseline = existsSync(source) ? await loadBaseline(source) : null;
+    const baseline = await loadBaseline(source);
     if (!baseline) return null;
     if (Object.values(input).some(Boolean)) {
       const message = "A baseline reads the whole raw function, so the flags that say how to read it have no effect.";

@@ -10,7 +10,7 @@ export interface FeatureSet {
 }
 
 /** What the features learn from the training split. */
-export interface FittedFeatures {
+interface FittedFeatures {
   /** A count enters as (ln(1 + count) − mean) / scale. */
   counts: { name: string; mean: number; scale: number }[];
   vocabulary: Vocabulary | null;

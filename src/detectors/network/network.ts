@@ -14,7 +14,7 @@ import {
   remediesOf,
   STRATEGY_NAMES,
 } from "../../records/run-settings.js";
-import { InputError, RunError } from "../../support/errors.js";
+import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { slug, toFlags } from "../../support/text.js";
 import type { DeviceInfo } from "../../torch/open-device.js";
@@ -40,11 +40,8 @@ function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
 }
 
 /** Scores a file with the encoder that a worker has open. */
-async function score({ worker, batchTokens }: ReadyWorker, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
-  const logits = await worker.run("score", { inputs, batchTokens }, onProgress);
-  const broken = logits.findIndex((logit) => !Number.isFinite(logit));
-  if (broken < 0) return logits;
-  throw new RunError(`The logits of row ${broken >> 1} are not finite. Try a lower rate, or --precision fp32.`);
+function score({ worker, batchTokens }: ReadyWorker, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
+  return worker.run("score", { inputs, batchTokens }, onProgress);
 }
 
 function fineTuning(

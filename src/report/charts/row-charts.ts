@@ -1,6 +1,6 @@
 import type { Spread } from "../../metrics/statistics.js";
 import type { Interval } from "../../records/estimates.js";
-import type { PairOutcomes } from "../../records/scores.js";
+import type { MeanPairs } from "../../records/judgement.js";
 import { groupBy } from "../../support/group-by.js";
 import { formatMetric } from "../format.js";
 import {
@@ -89,7 +89,7 @@ function rowLayout<Item extends Labelled>(items: readonly Item[]) {
   return { rows, y, chart };
 }
 
-export interface Plotted extends Labelled {
+interface Plotted extends Labelled {
   value: number | null;
   interval: Interval | undefined;
   /** Drawn in grey, as a baseline is. */
@@ -220,9 +220,7 @@ const OUTCOMES = [
   ["reversed", "reversed", COLOURS.vermilion],
 ] as const;
 
-type PairCounts = Pick<PairOutcomes, "count" | (typeof OUTCOMES)[number][0]>;
-
-function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]): Chart {
+function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
   const { rows, y, chart } = rowLayout(items);
   const values = rows.flatMap(({ pairs, y }) => {
     let end = 0;
@@ -254,7 +252,7 @@ function pairChart(items: readonly (Labelled & { pairs: PairCounts })[]): Chart 
 }
 
 /** Null for data without pairs. */
-export function pairFigure(title: string, items: readonly (Labelled & { pairs: PairCounts | null })[]): Figure | null {
+export function pairFigure(title: string, items: readonly (Labelled & { pairs: MeanPairs | null })[]): Figure | null {
   const paired = items.flatMap(({ group, label, pairs }) => (pairs ? [{ group, label, pairs }] : []));
   if (paired.length === 0) return null;
   const caption = "A detector tells a flaw from its fix only where correct outweighs reversed.";

@@ -85,7 +85,7 @@ function longTable(types: string, lines: string[]): string[] {
 }
 
 /** One line that renders as the text itself: no markup, HTML, mathematics or link. */
-export function markdownText(text: string): string {
+function markdownText(text: string): string {
   return printable(text)
     .replace(/\s+/g, " ")
     .replace(/[\\`*_[\]<>|&~$@]|:(?=\/\/)|(?<=www)\./g, "\\$&");

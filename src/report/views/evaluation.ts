@@ -13,6 +13,7 @@ import { counted, describeRows, formatCalibration, formatThreshold, listOf, METR
 import { checkReportFolder, writePage, writeReport } from "../render/write-files.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
 import {
+  bySet,
   detailBlocks,
   figureBlocks,
   finding,
@@ -42,7 +43,7 @@ function verdictBlocks(set: ShownSet): Blocks {
 /** The sections that `evaluate`, `compare` and `train` share. */
 export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Document["sections"] {
   const [main, ...others] = sets;
-  const heading = (set: ShownSet) => sets.length > 1 && { heading: `On ${set.name}` };
+
   const warnings = sets.flatMap((set) =>
     warningsOn(set).map((text) => (sets.length > 1 ? `${set.name}: ${text}` : text)),
   );
@@ -63,24 +64,11 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
       brief: true,
       blocks: { columns: [[lead, { list: warnings, callout: "Warnings" }], verdictFigure(main)] },
     },
-    {
-      title: "Results",
-      brief: true,
-      blocks: [datasetsTable(sets), sets.map((set) => [heading(set), resultBlocks(set)])],
-    },
+    { title: "Results", brief: true, blocks: [datasetsTable(sets), bySet(sets, resultBlocks)] },
     { title: "Slices", brief: true, blocks: sliceTables(main) },
     { title: "Inputs", brief: true, blocks: inputs },
     { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)] },
-    {
-      title: "Figures",
-      blocks: sets.map((set) => [
-        heading(set),
-        figureBlocks(
-          set,
-          set.curves.map(({ name }) => name),
-        ),
-      ]),
-    },
+    { title: "Figures", blocks: bySet(sets, figureBlocks) },
     { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs) },
   ];
 }

@@ -47,7 +47,7 @@ function variesOneFactor(grid: readonly FineTuning[]): boolean {
   return changes.every(({ length }) => length <= 1) && new Set(changes.flat()).size > 1;
 }
 
-function trainingSentences(summary: Summary): string[] {
+function trainingSentences(summary: Summary): MaybeText[] {
   const grid = fineTunings(summary.runs.map(({ settings }) => settings));
   if (grid.length === 0) return [];
   const values = (setting: keyof RunSettings, type: "conjunction" | "disjunction" = "disjunction") =>
@@ -55,10 +55,8 @@ function trainingSentences(summary: Summary): string[] {
       grid.map((cell) => formatSetting(setting, cell[setting])),
       type,
     );
-  const some = (holds: (cell: FineTuning) => boolean, what: string) => {
-    if (!grid.some(holds)) return [];
-    return [`${grid.every(holds) ? "Every run" : "Some runs"} ${what}.`];
-  };
+  const some = (holds: (cell: FineTuning) => boolean, what: string) =>
+    grid.some(holds) && `${grid.every(holds) ? "Every run" : "Some runs"} ${what}.`;
   const windowed = grid.filter(({ reading }) => reading === "windows");
   const trainWindows = listOf(
     windowed.map((cell) => `${cell.trainWindows}`),
@@ -76,28 +74,28 @@ function trainingSentences(summary: Summary): string[] {
       `gradients clipped to norm 1, batches of ${values("batchSize")}, inputs ${windowed.length > 0 ? "of at most" : "cut to"} ${values("maxLength")} tokens, ` +
       `${values("epochs")} ${values("epochs") === "1" ? "epoch" : "epochs"} and ${values("precision")} precision, ` +
       `with ${grid.every(({ seed }) => seed === grid[0].seed) ? "seed" : "seeds"} ${values("seed", "conjunction")}.`,
-    ...some(({ model }) => model === "tiny", "started from random weights"),
-    ...some(
+    some(({ model }) => model === "tiny", "started from random weights"),
+    some(
       ({ reading }) => reading === "windows",
       "read each function whole, in windows that overlap by a quarter, and pooled their margins by log-mean-exp, " +
         `training on at most ${trainWindows} of a function's windows in a step` +
         (windowed.length < grid.length ? "; the others read only its start" : ""),
     ),
-    ...some(({ text }) => text === "compact", "read the code without comments and with whitespace collapsed"),
-    ...some(({ prefix }) => prefix === "encoder-only", "began each input with UniXcoder's <encoder-only> prefix"),
-    ...some(
+    some(({ text }) => text === "compact", "read the code without comments and with whitespace collapsed"),
+    some(({ prefix }) => prefix === "encoder-only", "began each input with UniXcoder's <encoder-only> prefix"),
+    some(
       ({ objective }) => objective === "pairwise",
       "kept each pair in one batch and added a ranking loss, the mean softplus of the fix's margin minus the " +
         "vulnerable function's",
     ),
-    ...some(({ keepEpoch }) => keepEpoch === "best-f1", "kept the epoch with the best validation F1"),
-    ...some(
+    some(({ keepEpoch }) => keepEpoch === "best-f1", "kept the epoch with the best validation F1"),
+    some(
       ({ commitContext }) => commitContext,
       "also read the fix's commit message, which does not exist at detection time",
     ),
     `The grid has ${counted(runs, "run")}${distinct < runs ? `, ${distinct} of them distinct` : ""}${progress}.`,
-    ...(variesOneFactor(grid) ? ["It varies one factor at a time, from the first value of each."] : []),
-    ...(distinct < runs ? ["Runs that are provably the same on this training set were trained once."] : []),
+    variesOneFactor(grid) && "It varies one factor at a time, from the first value of each.",
+    distinct < runs && "Runs that are provably the same on this training set were trained once.",
     `For each ${remedied ? "model, strategy, reading, text, prefix and objective" : "model and strategy"} we report ` +
       "the configuration with the highest mean validation MCC, as the mean and sample standard deviation over its seeds.",
   ];

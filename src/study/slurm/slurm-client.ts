@@ -45,7 +45,7 @@ export async function arrayLimit(): Promise<number> {
   return Math.min(size, Number(/max_array_tasks=(\d+)/.exec(config)?.[1] ?? size));
 }
 
-export interface QueuedJob {
+interface QueuedJob {
   name: string;
   /** The array's id, for a task. */
   id: string;
@@ -55,7 +55,7 @@ export interface QueuedJob {
 }
 
 /** The jobs of these names that have not ended, with each of an array's tasks apart. */
-export async function queuedJobs(names: readonly string[]): Promise<QueuedJob[]> {
+async function queuedJobs(names: readonly string[]): Promise<QueuedJob[]> {
   if (names.length === 0) return [];
   const args = ["--noheader", "--all", "--array", `--name=${names.join(",")}`, "--format=%j %F %K %T"];
   return (await ask("squeue", args))
@@ -103,7 +103,7 @@ export function readJobSpec(submission: string): Promise<JobSpec> {
 }
 
 /** What Slurm still has to do for a study. */
-export interface Outstanding {
+interface Outstanding {
   /** The ids of the arrays that have not ended. */
   arrays: string[];
   /** The runs that their tasks are doing or will come to. */

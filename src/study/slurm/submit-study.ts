@@ -70,8 +70,8 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   for (const message of notes) onProgress?.({ type: "note", message });
   const engine = cells.some(usesEngine) ? await prepareEngine(allocation.device[0], onProgress) : null;
   // The nodes cannot be probed from here, and these two are sound on every GPU and on every CPU.
-  const choosePrecision = async () => (usesGpus(allocation) ? "fp16" : "fp32");
-  const { study, presence } = await prepareStudy(design, { choosePrecision, onProgress });
+  const precisionFor = async () => (usesGpus(allocation) ? "fp16" : "fp32");
+  const { study, presence } = await prepareStudy(design, { precisionFor, onProgress });
   try {
     await auditStudy(study);
     await cacheTokens(study);

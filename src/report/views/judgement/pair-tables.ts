@@ -2,6 +2,7 @@ import { ALPHA } from "../../../judge/resample.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/estimates.js";
 import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/estimates.js";
 import type { Judgement, MeanPairs } from "../../../records/judgement.js";
+import { spreadIn } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Estimated } from "../../format.js";
@@ -59,7 +60,7 @@ export function pairsTable(set: ShownSet): Table | null {
       seeded
         ? textColumn("Sign test", signTests)
         : numberColumn("Sign test p", (line) => line.pairs?.signTestP[0], formatP),
-      spreadColumn("Ranking", ({ metrics, sd }) => ({ mean: metrics.pairRanking, sd: sd.pairRanking })),
+      spreadColumn("Ranking", (line) => spreadIn(line, "pairRanking")),
     ],
   );
 }

@@ -4,6 +4,7 @@ import type { MetricName } from "../../../metrics/metric-names.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import { spreadOf } from "../../../metrics/statistics.js";
 import type { Difference, Figures, Result, Slice } from "../../../records/judgement.js";
+import { spreadIn } from "../../../records/judgement.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Estimated } from "../../format.js";
 import { counted, describeRows, formatMetric, formatP, listOf, METRIC_LABELS } from "../../format.js";
@@ -31,15 +32,8 @@ import {
   subjectsOf,
 } from "./shown-set.js";
 
-function metricColumn(
-  name: MetricName,
-  figuresOf: (line: Line) => Figures = (line) => line,
-  header = METRIC_LABELS[name],
-) {
-  return spreadColumn<Line>(capitalised(header), (line) => {
-    const { metrics, sd } = figuresOf(line);
-    return { mean: metrics[name], sd: sd[name] };
-  });
+function metricColumn(name: MetricName, figuresOf: (line: Line) => Figures, header = METRIC_LABELS[name]) {
+  return spreadColumn<Line>(capitalised(header), (line) => spreadIn(figuresOf(line), name));
 }
 
 /** The metric that a line's verdict rests on, with its interval. A constant answer has no verdict to support. */
@@ -95,8 +89,8 @@ function byMetric(set: ShownSet, about: Captioned, columns: (Column<MetricName> 
   return ofSet(set, tableOf(about, defined, [textColumn("Metric", (name) => METRIC_LABELS[name]), ...columns]));
 }
 
-function valueColumn(header: string, { metrics, sd }: Figures): Column<MetricName> {
-  return spreadColumn(header, (name) => ({ mean: metrics[name], sd: sd[name] }));
+function valueColumn(header: string, figures: Figures): Column<MetricName> {
+  return spreadColumn(header, (name) => spreadIn(figures, name));
 }
 
 /** Every metric of a lone detector. */

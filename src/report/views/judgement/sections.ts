@@ -133,8 +133,17 @@ export function detailBlocks(set: ShownSet): Blocks {
   ];
 }
 
+/** The blocks of each set, under its name where there are several. */
+export function bySet(sets: readonly ShownSet[], blocksOf: (set: ShownSet) => Blocks): Blocks {
+  return sets.map((set) => [sets.length > 1 && { heading: `On ${set.name}` }, blocksOf(set)]);
+}
+
 /** A set's figures. `drawn` names the curves to draw, and the first has its probabilities drawn too. */
-export function figureBlocks(set: ShownSet, drawn: readonly string[], roc?: readonly Figure[]): Blocks {
+export function figureBlocks(
+  set: ShownSet,
+  drawn = set.curves.map(({ name }) => name),
+  roc?: readonly Figure[],
+): Blocks {
   const curves = drawnCurves(set, drawn);
   const figures = [
     pairFigure(`Pair outcomes on ${set.name}`, judgedLines(set)),

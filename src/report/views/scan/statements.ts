@@ -57,14 +57,14 @@ function inWords({ label, reason }: Verdict): string {
   return `${label}. ${reason}`;
 }
 
-function dataStatements({ data, synthetic, note, file, rows, vulnerable, paired }: MeasuredFigures): string[] {
+function dataStatements({ data, synthetic, note, file, rows, vulnerable, paired }: MeasuredFigures): MaybeText[] {
   const balance = paired ? "in pairs of a function and its fix" : "not paired";
   const share = formatShare(vulnerable / rows);
   return [
     `Measured on ${file} of ${data}: ${counted(rows, "function")}, ${balance}, ${share} of them vulnerable. Where fewer are ` +
       "vulnerable, precision is lower and the probabilities are too high.",
-    ...(synthetic ? ["That data is synthetic: these figures say nothing about real code."] : []),
-    ...(note ? [note] : []),
+    synthetic && "That data is synthetic: these figures say nothing about real code.",
+    note,
   ];
 }
 
@@ -76,7 +76,7 @@ export function countStatements({ counts, listing, functions, since, model }: Sc
     belowThreshold > 0 && `${belowThreshold.toLocaleString("en")} below p = ${formatMetric(listing.threshold)}`,
     beyondTop > 0 && `${beyondTop.toLocaleString("en")} beyond the top ${listing.top}`,
   ].filter(Boolean);
-  return [
+  return sentences([
     `Scored ${counted(scored, "function")}${changed} in ${counted(files, "C or C++ file")}.`,
     model.reading === "head" &&
       scored > 0 &&
@@ -85,7 +85,7 @@ export function countStatements({ counts, listing, functions, since, model }: Sc
     scored > 0 && `The model flags ${flagged.toLocaleString("en")} at p ≥ ${formatMetric(model.threshold)}.`,
     leftOut.length > 0 &&
       `Listed ${functions.length.toLocaleString("en")}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
-  ].filter((sentence) => sentence !== false);
+  ]);
 }
 
 const FAULT_LABELS: Record<SourceFault["cause"], string> = {

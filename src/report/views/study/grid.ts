@@ -77,7 +77,7 @@ export function lossFigures(summary: Summary): Figure[] {
   });
 }
 
-export const SETTING_LABELS: Record<string, string> = {
+const SETTING_LABELS: Record<string, string> = {
   strategy: "Strategy",
   reading: "Reading",
   text: "Text",

@@ -21,6 +21,7 @@ import { pairColumns } from "../judgement/pair-tables.js";
 import { datasetsTable, sliceTables } from "../judgement/result-tables.js";
 import type { WrongPair } from "../judgement/sections.js";
 import {
+  bySet,
   detailBlocks,
   drawnCurves,
   figureBlocks,
@@ -45,7 +46,7 @@ const FAILURES_SHOWN = 5;
 /** What a study's report shows besides its summary. */
 type Stored = SavedStudy & { pairs: StoredPair[] };
 
-export function shownSets(data: StudyRecord["data"], judgements: Record<string, Judgement>, key = ""): ShownSet[] {
+function shownSets(data: StudyRecord["data"], judgements: Record<string, Judgement>, key = ""): ShownSet[] {
   return Object.entries(judgements).map(([name, judgement]) => ({
     ...judgement,
     name,
@@ -188,15 +189,13 @@ function reproduceBlocks(summary: Summary, sets: readonly ShownSet[], { study, r
     .map(({ finishedAt }) => finishedAt)
     .sort()
     .at(-1);
-  const facts: [string, string][] = [
-    ...Object.entries(summary.data.inputs).map(([set, { file, sha256 }]): [string, string] => [
-      set,
-      `${file}, SHA-256 ${sha256}`,
-    ]),
-    ...[...groupBy(named, ([name]) => name)].map(([name, pairs]): [string, string] => [
-      name,
-      [...new Set(pairs.map(([, value]) => value))].join("; "),
-    ]),
+  const facts = [
+    ...Object.entries(summary.data.inputs).map(
+      ([set, { file, sha256 }]) => [set, `${file}, SHA-256 ${sha256}`] as const,
+    ),
+    ...[...groupBy(named, ([name]) => name)].map(
+      ([name, pairs]) => [name, [...new Set(pairs.map(([, value]) => value))].join("; ")] as const,
+    ),
   ];
   if (last) facts.push(["runs", `${formatDuration(seconds)} in all, the last finished on ${last.slice(0, 10)}`]);
   return [
@@ -244,7 +243,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
   ];
   if (stored) {
     const noAudit = { paragraph: "The study's folder holds no audit. Running the study's command again makes one." };
-    const figures = sets.map((set) => [sets.length > 1 && { heading: `On ${set.name}` }, studyFigures(summary, set)]);
+
     sections.push(
       {
         title: "Details",
@@ -253,7 +252,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
           sets.map((set) => [detailBlocks(set), fullThresholdTable(summary, set)]),
         ],
       },
-      { title: "Figures", blocks: figures },
+      { title: "Figures", blocks: bySet(sets, (set) => studyFigures(summary, set)) },
       { title: "Slices", blocks: sets.map(sliceTables) },
       { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs(summary, stored)) },
       {
