@@ -153,9 +153,9 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
   const judgements: FileJudgement[] = [];
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
-    for (const entry of [...sets[set].detectors, ...baselines]) {
-      const role = baselines.some((baseline) => baseline === entry) ? "baseline" : "detector";
-      entrants.push({ role, ...(await runsOf(entry, set, data, options, asked)) });
+    for (const detector of [...sets[set].detectors, ...baselines]) {
+      const role = baselines.some((baseline) => baseline === detector) ? "baseline" : "detector";
+      entrants.push({ role, ...(await runsOf(detector, set, data, options, asked)) });
     }
     const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
     const notes = sentences([
@@ -185,8 +185,10 @@ function checkNames(detectors: TableOptions["detectors"], { trainData, validData
   if (repeated !== undefined) {
     throw new InputError(`Two rows of the table would be called "${repeated}". Name one otherwise, as NAME=FILE.`);
   }
-  const tunes = (entry: NamedRuns | Detector) =>
-    isDetector(entry) || entry.validPredictions !== undefined || runSources(entry.predictions).some(isDetector);
+  const tunes = (detector: NamedRuns | Detector) =>
+    isDetector(detector) ||
+    detector.validPredictions !== undefined ||
+    runSources(detector.predictions).some(isDetector);
   if (validData && !trainData && !detectors.some(tunes)) {
     throw new InputError("--valid-data has nothing to tune: add --valid-predictions, or --train-data for baselines.");
   }

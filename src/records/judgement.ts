@@ -121,7 +121,7 @@ export interface Slices {
   withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
 }
 
-/** One row of the results. Its figures are of the whole set, and its verdict is of the unseen rows. */
+/** One detector or baseline. Its figures are of the whole set, and its verdict is of the unseen rows. */
 export interface Result extends Figures {
   name: string;
   verdict: Verdict;

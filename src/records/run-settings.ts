@@ -63,11 +63,11 @@ export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("k
   z.object({ kind: z.enum(["baseline", "custom"]), model: z.string() }),
 ]);
 
-/** What tells a row of results from the others of its model, such as `focal +windows +pairwise`. */
+/** What tells a detector from the others of its model, such as `focal +windows +pairwise`. */
 export function recipeName(settings: RunSettings): string {
   return [settings.strategy ?? [], settings.commitContext ? "context" : [], remediesIn(settings)].flat().join(" +");
 }
 
-export function rowName(settings: RunSettings): string {
+export function detectorName(settings: RunSettings): string {
   return `${settings.model} ${recipeName(settings)}`.trimEnd();
 }

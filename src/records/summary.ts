@@ -10,7 +10,7 @@ import type { StudyRecord } from "./study-record.js";
 
 export type MetricSpreads = Record<MetricName, Spread>;
 
-/** One table row on one set, calibrated and at τ*: its `Result`, with each metric as a mean and its spread. */
+/** One detector on one set, calibrated and at τ*: its `Result`, with each metric as a mean and its spread. */
 export interface SetResult
   extends Pick<Figures, "undefinedMetrics" | "intervals" | "pairs" | "beyondLength" | "overBaselines">,
     Pick<Result, "verdict" | "warnings" | "slices"> {
@@ -21,7 +21,7 @@ export interface SetResult
   pairsAtFullThreshold: MeanPairs | null;
 }
 
-export interface TableRow {
+export interface DetectorSummary {
   /** Unique in the summary, such as `codebert focal`, `codebert focal +windows` or `length`. */
   name: string;
   model: string;
@@ -34,33 +34,33 @@ export interface TableRow {
   sets: Record<string, SetResult>;
 }
 
-export interface BestRow extends TableRow {
+export interface BestDetector extends DetectorSummary {
   strategy: RunSettings["strategy"];
   /** All but the seed. */
   settings: RunSettings;
   /** The finished seeds, in the order of `runs`, and the planned ones that are not. */
   seeds: number[];
   missingSeeds: number[];
-  /** Of this row: all, and those whose every seed has finished. */
+  /** Of this detector: all, and those whose every seed has finished. */
   configurations: { planned: number; finished: number };
-  /** The name of an earlier row that is the very same runs. */
+  /** The name of an earlier detector that is the very same runs. */
   sameAs: string | null;
   valid: MetricSpreads;
 }
 
-export interface RunRow {
+export interface RunSummary {
   run: string;
   settings: RunSettings;
   role: "detector" | "baseline";
   state: RunState["state"];
   cause: string | null;
-  /** An earlier row names the same run. */
+  /** An earlier cell of the grid names the same run. */
   repeat: boolean;
-  /** It is behind a row of `best`. */
+  /** It is behind a detector of `best`. */
   chosen: boolean;
   seconds: number | null;
   valid: Pick<Metrics, "f1" | "mcc" | "rocAuc" | "vdScore"> | null;
-  test: RunRow["valid"];
+  test: RunSummary["valid"];
 }
 
 /** A model's distinct finished runs with one value of a setting that the grid varies, all else being equal. */
@@ -77,7 +77,7 @@ export interface Effect {
 /** What a remedy is tested on: ROC-AUC, and on pairs the two balanced leads. */
 export const REMEDY_FIGURES = ["rocAuc", ...LEAD_KINDS] as const;
 
-/** On the rows of one set that the verdicts rest on, a row with a remedy minus the row without it. */
+/** On the rows of one set that the verdicts rest on, a detector with a remedy minus the one without it. */
 export interface RemedyChange {
   /** Null on a set with one class. */
   rocAuc: Test | null;
@@ -91,14 +91,14 @@ export interface RemedyEffect {
   /** Such as `reading` and `windows`. */
   remedy: RemedyName | "strategy";
   value: string;
-  /** The names of the rows of `best` with it and without it. */
+  /** The names of the detectors of `best` with it and without it. */
   row: string;
   against: string;
   sets: Record<string, RemedyChange>;
 }
 
-/** Of a table row's run with the median validation MCC. */
-export interface RowCurves {
+/** Of a detector's run with the median validation MCC. */
+export interface DetectorCurves {
   name: string;
   run: string;
   /** The mean training loss of the steps up to each `step`. Null unless it was trained in steps. */
@@ -119,16 +119,16 @@ export interface Summary extends Pick<StudyRecord, "formatVersion" | "preset" | 
    */
   sets: Record<string, SetFacts & { fittedOn: string; partOf?: string }>;
   /** Table 1: the best configuration of each model, strategy and choice of remedies that has a finished run. */
-  best: BestRow[];
+  best: BestDetector[];
   /** The fitted baselines, then `flag-everything` and `prevalence`. */
-  baselines: TableRow[];
+  baselines: DetectorSummary[];
   effects: Effect[];
-  /** For each two rows that differ in one remedy alone. */
+  /** For each two detectors that differ in one remedy alone. */
   remedies: RemedyEffect[];
   /** Every planned run, baselines included. */
-  runs: RunRow[];
-  /** For figures. A row with `sameAs` has those of the row it names. */
-  curves: RowCurves[];
+  runs: RunSummary[];
+  /** For figures. A detector with `sameAs` has those of the one it names. */
+  curves: DetectorCurves[];
 }
 
 /** A summary, with the judgement of each test set that it was made from. */

@@ -65,8 +65,8 @@ async function removeProvisional(runFolder: string): Promise<void> {
 
 export function bestModels(folder: string, { runs }: Summary): BestModel[] {
   const finished = runs.filter(({ state }) => state === "done");
-  return [...groupBy(finished, ({ settings }) => settings.model)].map(([model, rows]) => {
-    const [best] = rows.map(({ run, valid }) => ({ run, validMcc: valid?.mcc ?? null })).sort(bestFirst);
+  return [...groupBy(finished, ({ settings }) => settings.model)].map(([model, own]) => {
+    const [best] = own.map(({ run, valid }) => ({ run, validMcc: valid?.mcc ?? null })).sort(bestFirst);
     return { model, ...best, folder: savedModelOf(folder, best.run) };
   });
 }

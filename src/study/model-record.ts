@@ -5,7 +5,7 @@ import type { MeasuredFigures, ModelRecord, Rates } from "../records/model-recor
 import { modelRecordPath, readModelRecord } from "../records/model-record.js";
 import type { RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
-import { rowName } from "../records/run-settings.js";
+import { detectorName } from "../records/run-settings.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { SavedStudy, StudyRecord } from "../records/study-record.js";
@@ -59,8 +59,8 @@ export async function measureModel(
   const { settings, scores } = record;
   const predictions = await readRunPredictions(runFolder, record, Object.keys(rows));
   const entrants: StudyEntrant[] = [
-    { name: rowName(settings), role: "detector", runs: [{ predictions, scores }] },
-    ...baselines.filter(({ name }) => name !== rowName(settings)),
+    { name: detectorName(settings), role: "detector", runs: [{ predictions, scores }] },
+    ...baselines.filter(({ name }) => name !== detectorName(settings)),
   ];
   // The model flags by the full validation set, even where its test file is a paired one.
   const judgements = recordOf(sets, (set) =>

@@ -2,15 +2,16 @@ import { corrected, directionOf } from "../judge/resample.js";
 import { spreadOf } from "../metrics/statistics.js";
 import { LEAD_KINDS } from "../records/estimates.js";
 import type { Judgement } from "../records/judgement.js";
-import { REMEDIES, type RunSettings, remediesOf, rowName } from "../records/run-settings.js";
+import { detectorName, REMEDIES, type RunSettings, remediesOf } from "../records/run-settings.js";
 import { type FinishedRun, isDone, type StudyRun, tunedMetrics } from "../records/study-record.js";
-import type { BestRow, Effect, RemedyChange, RemedyEffect } from "../records/summary.js";
+import type { BestDetector, Effect, RemedyChange, RemedyEffect } from "../records/summary.js";
 import { REMEDY_FIGURES } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
 
-/** The configuration chosen for one row of Table 1. `runs` is empty while none of the row's runs has finished. */
-export interface Choice extends Pick<BestRow, "name" | "settings" | "seeds" | "missingSeeds" | "configurations"> {
+/** The configuration chosen for one detector of Table 1. `runs` is empty while none of its runs has finished. */
+export interface BestConfiguration
+  extends Pick<BestDetector, "name" | "settings" | "seeds" | "missingSeeds" | "configurations"> {
   runs: FinishedRun[];
 }
 
@@ -18,9 +19,9 @@ export interface Choice extends Pick<BestRow, "name" | "settings" | "seeds" | "m
  * For each model, strategy and choice of remedies, the configuration with the highest mean validation MCC; the
  * first, in a tie. Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
  */
-export function selectBest(runs: readonly StudyRun[]): Choice[] {
-  return [...groupBy(runs, (run) => rowName(run.settings))].map(([name, rowRuns]) => {
-    const grouped = groupBy(rowRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
+export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
+  return [...groupBy(runs, (run) => detectorName(run.settings))].map(([name, ownRuns]) => {
+    const grouped = groupBy(ownRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
     const configurations = [...grouped.values()].map((planned) => {
       const finished = planned.filter(isDone);
       const mcc = spreadOf(finished.map((run) => tunedMetrics(run, "valid").mcc)).mean ?? -1;
@@ -84,22 +85,22 @@ function resultsOf(runs: readonly FinishedRun[]) {
 
 export type Contrast = Omit<RemedyEffect, "sets">;
 
-/** Each row against the row that differs from it only by lacking one of its remedies. `gce` counts as one. */
-export function contrastsOf(rows: readonly Choice[]): Contrast[] {
-  return rows.flatMap(({ name, settings }) => {
+/** Each detector against the one that differs from it only by lacking one of its remedies. `gce` counts as one. */
+export function contrastsOf(detectors: readonly BestConfiguration[]): Contrast[] {
+  return detectors.flatMap(({ name, settings }) => {
     const plain = [
       ...remediesOf(settings).map((remedy) => [remedy, REMEDIES[remedy][0]] as const),
       ...(settings.strategy === "gce" ? [["strategy", "baseline"] as const] : []),
     ];
     return plain.flatMap(([remedy, value]) => {
-      const against = rowName({ ...settings, [remedy]: value });
-      const exists = rows.some((row) => row.name === against);
+      const against = detectorName({ ...settings, [remedy]: value });
+      const exists = detectors.some((other) => other.name === against);
       return exists ? [{ remedy, value: String(settings[remedy]), row: name, against }] : [];
     });
   });
 }
 
-/** What differs between each two named rows. Holm's correction runs over ROC-AUC and both balanced leads of them all. */
+/** What differs between each two named detectors. Holm's correction runs over all their ROC-AUCs and balanced leads. */
 export function remedyChanges({ differences }: Judgement, contrasts: readonly string[][]): RemedyChange[] {
   const leads = contrasts.map(([a, b]) => differences.find((lead) => lead.decides && lead.a === a && lead.b === b));
   const all = corrected(

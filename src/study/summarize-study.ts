@@ -11,7 +11,14 @@ import { lossesSchema, runFiles } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
 import { isDone, isExtraSet, isTestSet, tunedMetrics } from "../records/study-record.js";
-import type { BestRow, JudgedStudy, RowCurves, RunRow, SetResult, TableRow } from "../records/summary.js";
+import type {
+  BestDetector,
+  DetectorCurves,
+  DetectorSummary,
+  JudgedStudy,
+  RunSummary,
+  SetResult,
+} from "../records/summary.js";
 import { counted } from "../report/format.js";
 import { readJson } from "../support/files.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
@@ -19,7 +26,7 @@ import { sentences } from "../support/text.js";
 import type { Finished } from "./saved-study.js";
 import { finishedBaselines, readEntrants, readSavedStudy, runFolderOf, typicalRun } from "./saved-study.js";
 import { judgeOn, validationOf } from "./score-run.js";
-import type { Choice, Contrast } from "./select-best.js";
+import type { BestConfiguration, Contrast } from "./select-best.js";
 import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
 
 const UNCHECKED =
@@ -36,7 +43,7 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
   const grid = runs.filter(({ settings }) => roleOf(settings) === "detector");
   const choices = selectBest(grid);
   const chosen = choices.filter((choice) => choice.runs.length > 0);
-  const originalOf = (choice: Choice) =>
+  const originalOf = (choice: BestConfiguration) =>
     chosen.find((other) => isDeepStrictEqual(foldersOf(other), foldersOf(choice))) ?? choice;
   const detectors = chosen.filter((choice) => originalOf(choice) === choice);
   const baselines = finishedBaselines(saved);
@@ -68,14 +75,14 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
       fittedOn: validationOf(set, rows),
       partOf: name === set ? undefined : set,
     })),
-    best: chosen.map((choice) => bestRow(choice, originalOf(choice), parts)),
+    best: chosen.map((choice) => bestDetector(choice, originalOf(choice), parts)),
     baselines: judgements.test.baselines.map(({ name }) =>
-      tableRow(baselines.find((baseline) => baseline.name === name) ?? { name, runs: [] }, parts),
+      detectorSummary(baselines.find((baseline) => baseline.name === name) ?? { name, runs: [] }, parts),
     ),
     effects: effectsOf(grid),
     remedies: contrasts.map((contrast, index) => ({ ...contrast, sets: mapValues(changes, (ofSet) => ofSet[index]) })),
-    runs: runRows(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
-    curves: await Promise.all([...detectors, ...baselines].map((one) => rowCurves(saved, one, judgements))),
+    runs: runSummaries(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
+    curves: await Promise.all([...detectors, ...baselines].map((one) => detectorCurves(saved, one, judgements))),
     judgements,
   };
 }
@@ -107,7 +114,7 @@ function foldersOf({ runs }: Finished): string[] {
   return runs.map((run) => run.run);
 }
 
-function tableRow(detector: Finished, parts: Parts): TableRow {
+function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
   const sets = mapValues(parts, ({ set, judgement: { detectors, baselines }, unseen }): SetResult => {
     const [result] = [...detectors, ...baselines].filter(({ name }) => name === detector.name);
     const figures = (unseen && result.unseen) || result;
@@ -137,10 +144,10 @@ function tableRow(detector: Finished, parts: Parts): TableRow {
   return { name: detector.name, model: detector.name, runs: foldersOf(detector), test, verdict, sets };
 }
 
-function bestRow(choice: Choice, original: Choice, parts: Parts): BestRow {
+function bestDetector(choice: BestConfiguration, original: BestConfiguration, parts: Parts): BestDetector {
   const { runs, ...selection } = choice;
   return {
-    ...tableRow(original, parts),
+    ...detectorSummary(original, parts),
     model: choice.settings.model,
     strategy: choice.settings.strategy,
     ...selection,
@@ -163,7 +170,7 @@ function marks({ study, runs }: SavedStudy): string[] {
   ]);
 }
 
-function whatIsMissing(runs: readonly StudyRun[], choices: readonly Choice[]): string[] {
+function whatIsMissing(runs: readonly StudyRun[], choices: readonly BestConfiguration[]): string[] {
   const { distinct, done, failed, pending } = progressOf(runs);
   const absent = [
     ...choices.filter((choice) => choice.runs.length === 0).map((choice) => choice.name),
@@ -177,7 +184,7 @@ function whatIsMissing(runs: readonly StudyRun[], choices: readonly Choice[]): s
   ]);
 }
 
-function runRows(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunRow[] {
+function runSummaries(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunSummary[] {
   const byFolder = groupBy(runs, (run) => run.run);
   const mainMetrics = (run: FinishedRun, set: string) => {
     const { f1, mcc, rocAuc, vdScore } = tunedMetrics(run, set);
@@ -197,11 +204,11 @@ function runRows(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunR
   }));
 }
 
-async function rowCurves(
+async function detectorCurves(
   saved: SavedStudy,
   detector: Finished,
   judgements: Record<string, Judgement>,
-): Promise<RowCurves> {
+): Promise<DetectorCurves> {
   const { run } = typicalRun(detector);
   const path = runFiles(runFolderOf(saved, run)).losses;
   const losses = existsSync(path) ? (await readJson(path, lossesSchema)).losses : [];

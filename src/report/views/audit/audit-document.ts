@@ -13,7 +13,7 @@ import { firstChangeFigures, similarityFigure } from "./figures.js";
 import { findingBlocks } from "./findings.js";
 import { auditStatements } from "./statements.js";
 import { checksTable, filesTable, leaksTable, shortcutsTable, truncationTable } from "./tables.js";
-import { wayLabel } from "./truncation.js";
+import { encodingLabel } from "./truncation.js";
 
 const HEADLINES = 4;
 
@@ -49,7 +49,7 @@ function cutSharesTable(truncation: readonly Truncation[]): Table | null {
 }
 
 function inputLabel(one: Truncation): string {
-  return `${wayLabel(one)}${one.commitContext ? " + commit message" : ""}`;
+  return `${encodingLabel(one)}${one.commitContext ? " + commit message" : ""}`;
 }
 
 export function describeSkipped(skipped: Audit["skipped"]): MaybeText {

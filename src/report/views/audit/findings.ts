@@ -23,7 +23,7 @@ function brief(rows: readonly RowName[]): string {
   return `${counted(rows.length, "row")} of ${splits.join(" and ")}, from row ${rows[0].row}`;
 }
 
-/** Marks only each way's longest length: a mark for every tokenizer at every length would bury the diff. */
+/** Marks only the longest of like encodings: a mark for every tokenizer at every length would bury the diff. */
 function pairDiff(pair: PairExcerpt): Block {
   const stops = [...groupBy(pair.stops, wayOf).values()].flatMap((alike) => {
     const longest = Math.max(...alike.map(({ maxLength }) => maxLength));

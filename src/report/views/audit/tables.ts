@@ -3,7 +3,7 @@ import { tokenizerLabel } from "../../format.js";
 import type { Table } from "../../table.js";
 import { countColumn, numberColumn, shareColumn, tableOf, textColumn } from "../../table.js";
 import { allLeaks } from "./statements.js";
-import { wayLabel } from "./truncation.js";
+import { encodingLabel } from "./truncation.js";
 
 const METADATA = { commit: "No commit", project: "No project", cwe: "No CWE", message: "No message", date: "No date" };
 
@@ -90,7 +90,7 @@ export function truncationTable({ truncation }: Audit): Table | null {
     [
       textColumn(
         "Tokenizer",
-        (one) => `${tokenizerLabel(one.tokenizer)}${wayLabel(one)}${one.commitContext ? " +context" : ""}`,
+        (one) => `${tokenizerLabel(one.tokenizer)}${encodingLabel(one)}${one.commitContext ? " +context" : ""}`,
       ),
       countColumn("Tokens", ({ maxLength }) => maxLength),
       shareColumn("Vulnerable cut", ({ cut }) => cut.vulnerable),

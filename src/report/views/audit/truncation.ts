@@ -19,8 +19,8 @@ export interface Headline {
 /** From this share of pairs whose fix is cut off, reading in windows is advised. */
 const MANY_CUT_OFF = 0.05;
 
-/** What follows a tokenizer's name in a table, such as ` (windows, compact)`. Empty for the paper's way. */
-export function wayLabel(encoding: Encoding): string {
+/** What follows a tokenizer's name in a table, such as ` (windows, compact)`. Empty for the paper's encoding. */
+export function encodingLabel(encoding: Encoding): string {
   const changes = remediesIn(encoding);
   return changes.length > 0 ? ` (${changes.join(", ")})` : "";
 }
@@ -28,8 +28,8 @@ export function wayLabel(encoding: Encoding): string {
 /** One for each reading: its first tokenizer at its longest length, on the last split's pairs. */
 export function truncationHeadlines(audit: Audit): Headline[] {
   const plain = audit.truncation.filter(({ commitContext }) => !commitContext);
-  const longest = [...groupBy(plain, wayOf).values()].flatMap((way) =>
-    way.filter(({ tokenizer }) => tokenizer === way[0].tokenizer).slice(-1),
+  const longest = [...groupBy(plain, wayOf).values()].flatMap((alike) =>
+    alike.filter(({ tokenizer }) => tokenizer === alike[0].tokenizer).slice(-1),
   );
   const { head, windows } = Object.fromEntries(groupBy(longest, ({ reading }) => reading));
   return [
@@ -46,15 +46,15 @@ function pairsOf({ pairs, split }: Truncation["bySplit"][number]): string {
   return counted(pairs, split === "all" ? "pair" : `${split} pair`);
 }
 
-/** Leads with the first of one reading's ways that confuses any pair. */
-function samePairs(ways: readonly Truncation[], audit: Audit): Headline | null {
-  const lead = ways.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
+/** Leads with the first of one reading's encodings that confuses any pair. */
+function samePairs(truncations: readonly Truncation[], audit: Audit): Headline | null {
+  const lead = truncations.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
   const last = lead?.bySplit.at(-1);
   if (!lead || !last) return null;
   const share = last.identicalPairs / last.pairs;
-  const others = ways
-    .filter((way) => way !== lead)
-    .map((way) => `${way.bySplit.at(-1)?.identicalPairs.toLocaleString("en")} for ${readerOf(way)}`);
+  const others = truncations
+    .filter((other) => other !== lead)
+    .map((other) => `${other.bySplit.at(-1)?.identicalPairs.toLocaleString("en")} for ${readerOf(other)}`);
   const text =
     `${last.identicalPairs.toLocaleString("en")} of ${pairsOf(last)} (${formatShare(share)}) ` +
     `are the same input to ${readerOf(lead)}. No such model can pass ${formatShare(last.pairCorrectCeiling ?? 0)} ` +
@@ -73,8 +73,8 @@ function remedy(lead: Truncation, { pairs, identicalPairs }: Truncation["bySplit
   return ` With --reading windows, a model reads ${which}.`;
 }
 
-function cutRows(ways: readonly Truncation[]): Headline | null {
-  const lead = ways.find(({ cut }) => cut.vulnerable);
+function cutRows(truncations: readonly Truncation[]): Headline | null {
+  const lead = truncations.find(({ cut }) => cut.vulnerable);
   const cut = lead?.cut.vulnerable;
   if (!lead || !cut) return null;
   const text = `${formatShare(cut)} of the vulnerable rows are too long for ${readerOf(lead)}, which may never see their flaw.`;

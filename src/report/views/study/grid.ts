@@ -1,7 +1,7 @@
 import { fineTunings } from "../../../detectors/network/grid.js";
 import type { EncoderSettings, RunSettings } from "../../../records/run-settings.js";
-import { recipeName, rowName } from "../../../records/run-settings.js";
-import type { BestRow, RunRow, Summary } from "../../../records/summary.js";
+import { detectorName, recipeName } from "../../../records/run-settings.js";
+import type { BestDetector, RunSummary, Summary } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
 import { type Figure, fileWord } from "../../charts/figure.js";
 import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js";
@@ -11,7 +11,7 @@ import { type Column, countColumn, numberColumn, spreadColumn, type Table, table
 import { BASELINES } from "../judgement/shown-set.js";
 import { recipeLabel } from "./remedies.js";
 
-function stripOf(runs: readonly RunRow[]): Strip {
+function stripOf(runs: readonly RunSummary[]): Strip {
   const [{ settings, role }] = runs;
   const points = runs.flatMap(({ test, chosen }): Strip["points"] => {
     const series = role === "baseline" ? "baselines" : chosen ? "chosen runs" : "other runs";
@@ -30,8 +30,8 @@ function stripOf(runs: readonly RunRow[]): Strip {
 
 /** The paper's Figure 3. */
 export function mccFigure({ runs, best }: Summary): Figure | null {
-  const byRow = groupBy(runs, ({ settings }) => rowName(settings));
-  const strips = [...byRow.values()].map(stripOf).filter(({ points }) => points.length > 0);
+  const byDetector = groupBy(runs, ({ settings }) => detectorName(settings));
+  const strips = [...byDetector.values()].map(stripOf).filter(({ points }) => points.length > 0);
   if (best.length === 0 || strips.length === 0) return null;
   return {
     name: "mcc",
@@ -60,11 +60,11 @@ export function effectFigures({ effects }: Summary): Figure[] {
 }
 
 export function lossFigures(summary: Summary): Figure[] {
-  const distinct = summary.best.filter((row) => !row.sameAs);
-  return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, rows]) => {
-    const lines = rows.flatMap((row) => {
-      const loss = summary.curves.find(({ name }) => name === row.name)?.loss;
-      return loss ? [{ name: recipeName(row.settings), x: loss.step, y: loss.loss }] : [];
+  const distinct = summary.best.filter((detector) => !detector.sameAs);
+  return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, detectors]) => {
+    const lines = detectors.flatMap((detector) => {
+      const loss = summary.curves.find(({ name }) => name === detector.name)?.loss;
+      return loss ? [{ name: recipeName(detector.settings), x: loss.step, y: loss.loss }] : [];
     });
     if (lines.length === 0) return [];
     const steps = Math.max(...lines.flatMap(({ x }) => x));
@@ -126,7 +126,7 @@ export function chosenTable({ best }: Summary): Table | null {
     grouped: true,
   };
   const settings = NUMERIC_SETTINGS.filter((setting) => best.some((row) => row.settings[setting]));
-  return tableOf<BestRow>(
+  return tableOf<BestDetector>(
     about,
     best.filter(({ strategy }) => strategy),
     [
@@ -147,7 +147,7 @@ export function runsTable({ runs }: Summary): Table | null {
   const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
   const caption = `With the settings that vary. A chosen run is behind a row of the results.${repeats}`;
   const about = { name: "runs", title: "Every planned run", caption, filters: ["Model", "Strategy", "State"] };
-  return tableOf<RunRow>(about, runs, [
+  return tableOf<RunSummary>(about, runs, [
     textColumn("Model", ({ settings, role }) => (role === "baseline" ? BASELINES : settings.model)),
     textColumn("Strategy", ({ settings, role, repeat }) =>
       role === "baseline" ? settings.model : recipeLabel(settings, repeat),

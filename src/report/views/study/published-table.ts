@@ -1,5 +1,5 @@
 import { type PAPER_STRATEGIES, remediesIn } from "../../../records/run-settings.js";
-import type { BestRow, Summary } from "../../../records/summary.js";
+import type { BestDetector, Summary } from "../../../records/summary.js";
 import type { Table } from "../../table.js";
 import { numberColumn, tableOf, textColumn } from "../../table.js";
 import { recipeLabel } from "./remedies.js";
@@ -42,18 +42,23 @@ interface Published {
   values: (number | null)[];
 }
 
-function ourLine(row: BestRow): Published {
-  const { f1, mcc, rocAuc, brier, ece, vdScore } = row.test;
-  const values = [f1, mcc, rocAuc, brier, ece, vdScore, row.sets.test.threshold].map(({ mean }) => mean);
-  return { model: row.model, strategy: recipeLabel(row.settings, row.sameAs !== null), source: "this study", values };
+function ourLine(detector: BestDetector): Published {
+  const { f1, mcc, rocAuc, brier, ece, vdScore } = detector.test;
+  const values = [f1, mcc, rocAuc, brier, ece, vdScore, detector.sets.test.threshold].map(({ mean }) => mean);
+  return {
+    model: detector.model,
+    strategy: recipeLabel(detector.settings, detector.sameAs !== null),
+    source: "this study",
+    values,
+  };
 }
 
-function isCounterpart(row: BestRow, { model, strategy }: Published): boolean {
-  const name = row.model.split("@")[0].toLowerCase();
+function isCounterpart(detector: BestDetector, { model, strategy }: Published): boolean {
+  const name = detector.model.split("@")[0].toLowerCase();
   return (
     [model, `microsoft/${model}-base`].includes(name) &&
-    row.strategy === strategy &&
-    remediesIn(row.settings).length === 0
+    detector.strategy === strategy &&
+    remediesIn(detector.settings).length === 0
   );
 }
 
@@ -67,8 +72,8 @@ export function publishedTable(summary: Summary): Table | null {
     ),
   );
   const lines = [
-    ...best.filter((row) => !published.some((line) => isCounterpart(row, line))).map(ourLine),
-    ...published.flatMap((line) => [...best.filter((row) => isCounterpart(row, line)).map(ourLine), line]),
+    ...best.filter((detector) => !published.some((line) => isCounterpart(detector, line))).map(ourLine),
+    ...published.flatMap((line) => [...best.filter((detector) => isCounterpart(detector, line)).map(ourLine), line]),
   ];
   const caption =
     `The published rows are Table 1 of ${PAPER}: means of three seeds on PrimeVul, after five epochs. ` +

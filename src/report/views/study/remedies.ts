@@ -1,6 +1,6 @@
 import type { RunSettings } from "../../../records/run-settings.js";
 import { REMEDIES, REMEDY_NAMES, type RemedyName, recipeName, remediesOf } from "../../../records/run-settings.js";
-import type { BestRow, RemedyChange, Summary } from "../../../records/summary.js";
+import type { BestDetector, RemedyChange, Summary } from "../../../records/summary.js";
 import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
 import { estimateColumn, numberColumn, type Table, textColumn } from "../../table.js";
@@ -14,10 +14,10 @@ const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
   byScore: `the length-balanced figure ${KIND_LABELS.byScore}`,
 };
 
-/** What each remedy changed on one set. A label such as `windows on focal` names the remedy and the row without it. */
+/** What each remedy changed on one set. A label such as `windows on focal` names the remedy and the recipe without it. */
 function remedyRows({ remedies, best }: Summary, set: string) {
   return remedies.map(({ value, against, sets }) => {
-    const { model, settings } = best.find(({ name }) => name === against) as BestRow;
+    const { model, settings } = best.find(({ name }) => name === against) as BestDetector;
     return { group: model, label: `${value} on ${recipeName(settings)}`, remedy: value, against, ...sets[set] };
   });
 }
@@ -69,16 +69,17 @@ const MEANINGS: Record<RemedyName, string> = {
   prefix: "starts each input with <encoder-only>",
 };
 
-/** A row's name without its model. A dagger marks a row that repeats another's runs. */
+/** A detector's name without its model. A dagger marks one that repeats another's runs. */
 export function recipeLabel(settings: RunSettings, repeats: boolean): string {
   return `${recipeName(settings)}${repeats ? " †" : ""}`;
 }
 
 /** For the end of a caption: what the marks in the rows' names mean. */
-export function keyNote(rows: readonly Pick<BestRow, "settings" | "sameAs">[]): string {
-  const used = REMEDY_NAMES.filter((name) => rows.some(({ settings }) => remediesOf(settings).includes(name)));
+export function keyNote(detectors: readonly Pick<BestDetector, "settings" | "sameAs">[]): string {
+  const used = REMEDY_NAMES.filter((name) => detectors.some(({ settings }) => remediesOf(settings).includes(name)));
   return sentences([
     used.length > 0 && `${used.map((name) => `+${REMEDIES[name][1]} ${MEANINGS[name]}`).join("; ")}.`,
-    rows.some(({ sameAs }) => sameAs) && "† marks the very same runs as an earlier row, trained once and counted once.",
+    detectors.some(({ sameAs }) => sameAs) &&
+      "† marks the very same runs as an earlier row, trained once and counted once.",
   ]).join(" ");
 }

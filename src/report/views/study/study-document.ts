@@ -2,10 +2,10 @@ import { fineTunings } from "../../../detectors/network/grid.js";
 import type { Audit } from "../../../records/audit.js";
 import type { Judgement } from "../../../records/judgement.js";
 import type { RunRecord } from "../../../records/run-record.js";
-import { recipeName, rowName } from "../../../records/run-settings.js";
+import { detectorName, recipeName } from "../../../records/run-settings.js";
 import type { SavedStudy, StoredPair, StudyRecord } from "../../../records/study-record.js";
 import { isDone, isExtraSet } from "../../../records/study-record.js";
-import type { BestRow, JudgedStudy, Summary } from "../../../records/summary.js";
+import type { BestDetector, JudgedStudy, Summary } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
@@ -56,10 +56,10 @@ function shownSets(data: StudyRecord["data"], judgements: Record<string, Judgeme
   }));
 }
 
-/** The rows that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
-function byValidation(rows: readonly BestRow[]): BestRow[] {
-  const mcc = (row: BestRow) => row.valid.mcc.mean ?? -1;
-  return rows.filter((row) => !row.sameAs).sort((a, b) => mcc(b) - mcc(a));
+/** The detectors that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
+function byValidation(detectors: readonly BestDetector[]): BestDetector[] {
+  const mcc = (detector: BestDetector) => detector.valid.mcc.mean ?? -1;
+  return detectors.filter((detector) => !detector.sameAs).sort((a, b) => mcc(b) - mcc(a));
 }
 
 /** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
@@ -130,7 +130,7 @@ function setBlocks(summary: Summary, set: ShownSet): Blocks {
 
 function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table | null {
   const pairsOf = ({ name }: Line) =>
-    [...best, ...baselines].find((row) => row.name === name)?.sets[set.name].pairsAtFullThreshold ?? null;
+    [...best, ...baselines].find((detector) => detector.name === name)?.sets[set.name].pairsAtFullThreshold ?? null;
   const about = {
     name: "pairs-at-full-threshold",
     title: `Pair outcomes on ${set.name}, at the full set's threshold`,
@@ -139,15 +139,15 @@ function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table 
   return detectorTable(set, about, judgedLines(set).filter(pairsOf), pairColumns(pairsOf));
 }
 
-/** The curves of each model's best row and of the best baseline, and the paper's Figures 4 and 5. */
+/** The curves of each model's best detector and of the best baseline, and the paper's Figures 4 and 5. */
 function studyFigures(summary: Summary, set: ShownSet): Blocks {
   const rival = rivalOf(summary, set);
   const leaders = [...groupBy(byValidation(summary.best), ({ model }) => model).values()].map(([{ name }]) => name);
   if (leaders.length === 0)
     return figureBlocks(set, [...new Set(sentences([rival, ...set.curves.map(({ name }) => name)]))]);
-  const roc = [...groupBy(summary.best, ({ model }) => model)].flatMap(([model, rows]) => {
-    const plain = rows.find(({ settings }) => recipeName(settings) === "baseline");
-    const [best] = byValidation(rows.filter((row) => row !== plain));
+  const roc = [...groupBy(summary.best, ({ model }) => model)].flatMap(([model, detectors]) => {
+    const plain = detectors.find(({ settings }) => recipeName(settings) === "baseline");
+    const [best] = byValidation(detectors.filter((detector) => detector !== plain));
     const drawn = drawnCurves(set, [plain?.sameAs ?? plain?.name, best?.name, rival]);
     const figure = rocFigure(drawn);
     const caption = `${plain && best ? "No rebalancing against the best other row on validation. " : ""}${figure.caption}`;
@@ -226,10 +226,10 @@ function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, d
 /** Without what is `stored` in its folder, it has only the sections that a terminal shows. */
 export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
   const { data, best, judgements } = summary;
-  const labels = best.map((row) => ({
-    name: row.sameAs ?? row.name,
-    group: row.model,
-    label: recipeLabel(row.settings, row.sameAs !== null),
+  const labels = best.map((detector) => ({
+    name: detector.sameAs ?? detector.name,
+    group: detector.model,
+    label: recipeLabel(detector.settings, detector.sameAs !== null),
   }));
   const sets = shownSets(data, judgements, keyNote(best)).map((set) => ({ ...set, labels }));
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
@@ -291,7 +291,7 @@ export function runDocument(
     data.synthetic && "The data is synthetic: these results say nothing about real code.",
     settings.commitContext && "The model read the fix's commit message, which does not exist at detection time.",
   ]);
-  const inputs = [{ facts: [[rowName(settings), recipe.join(", ")] as const, ...facts] }, { list: notes }];
+  const inputs = [{ facts: [[detectorName(settings), recipe.join(", ")] as const, ...facts] }, { list: notes }];
   const sets = shownSets(data, run.judgements, keyNote([{ settings, sameAs: null }]));
-  return { kind: "train", title: rowName(settings), subtitle: data.name, sections: judgedSections(sets, inputs) };
+  return { kind: "train", title: detectorName(settings), subtitle: data.name, sections: judgedSections(sets, inputs) };
 }
