@@ -5,7 +5,7 @@ import { judgeBeyondLength } from "../dist/judge/beyond-length.js";
 import { testSet } from "../dist/judge/measure.js";
 import { compact } from "../dist/languages/c/compact.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
-import { lengthStrata } from "../dist/metrics/length-strata.js";
+import { lengthStrata } from "../dist/metrics/pairs.js";
 import { mean } from "../dist/metrics/statistics.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { Random } from "../dist/support/random.js";

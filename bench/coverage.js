@@ -1,8 +1,7 @@
 // Do the intervals cover the truth, and do the verdicts keep their error rates?
 // usage: node bench/coverage.js [intervals|pair-verdicts|rare-verdicts|seeds] [trials]
 
-import { measure, testSet, truthOf } from "../dist/judge/measure.js";
-import { difference, resampleAll } from "../dist/judge/resample.js";
+import { difference, measure, resampleAll, testSet, truthOf } from "../dist/judge/measure.js";
 import { judgeOptionsSchema } from "../dist/judge/tune.js";
 import { verdicts } from "../dist/judge/verdict.js";
 import { sigmoid } from "../dist/metrics/calibration.js";

@@ -9,8 +9,7 @@ import { loadDataset } from "../dist/data/load-dataset.js";
 import { prepareEncoder } from "../dist/model/prepare-encoder.js";
 import { textTable } from "../dist/report/render/text.js";
 import { torchOfPython } from "../dist/torch/engine/libtorch.js";
-import { ALLOCATOR_ENV, WORKER_ENV } from "../dist/train/worker.js";
-import { Workers } from "../dist/train/workers.js";
+import { ALLOCATOR_ENV, WORKER_ENV, Workers } from "../dist/train/workers.js";
 import { hardware, median, PYTHON, reference, target } from "./harness.js";
 import { drawRows, trainingFlops } from "./speed/workload.js";
 

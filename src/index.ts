@@ -8,8 +8,7 @@ export type { DataFile, Dataset, LabelledRow, Row } from "./data/row.js";
 export { sampleDataset } from "./data/sample/sample-dataset.js";
 export { writePredictions } from "./data/write-predictions.js";
 export { type CleanOptions, cleanDataset } from "./datasets/clean-dataset.js";
-export type { Detector, Prediction } from "./detectors/detector.js";
-export type { SavedModel } from "./detectors/kind.js";
+export type { Detector, Prediction, SavedModel } from "./detectors/detector.js";
 export { type Baseline, type BaselineName, fitBaseline, loadBaseline } from "./detectors/linear/baselines.js";
 export { loadModel } from "./detectors/load-model.js";
 export {
@@ -40,7 +39,7 @@ export {
   writeEvaluationPage,
   writeEvaluationPage as writeComparisonPage,
 } from "./report/views/evaluation.js";
-export { formatScan, type ScanFormat, writeScan } from "./report/views/scan/write-scan.js";
+export { formatScan, type ScanFormat, writeScan } from "./report/views/scan.js";
 export { type ScanOptions, scan } from "./scan/scan.js";
 export { estimateStudy } from "./study/estimate.js";
 export { reportStudy } from "./study/finish-study.js";

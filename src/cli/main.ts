@@ -9,8 +9,7 @@ import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
-import { addStatusCommand } from "./status.js";
-import { addReportCommand, addSlurmJobCommand, addStudyCommand, addTrainCommand } from "./study.js";
+import { addReportCommand, addSlurmJobCommand, addStatusCommand, addStudyCommand, addTrainCommand } from "./study.js";
 
 const program = new Command("vulnassay")
   .description("Did this vulnerability detector learn anything, and can this dataset tell?")

@@ -1,9 +1,15 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { REMEDIES } from "../records/run-settings.js";
-import { GITHUB_MOST_RESULTS } from "../report/views/scan/sarif.js";
-import { checkScanPath, formatOfName, formatScan, SCAN_FORMATS, writeScan } from "../report/views/scan/write-scan.js";
-import { isSourceName } from "../scan/read-source.js";
+import {
+  checkScanPath,
+  formatOfName,
+  formatScan,
+  GITHUB_MOST_RESULTS,
+  SCAN_FORMATS,
+  writeScan,
+} from "../report/views/scan.js";
 import { DEFAULT_TOP, SCAN_SETTINGS, scan } from "../scan/scan.js";
+import { isSourceName } from "../scan/source-tree.js";
 import { SETTINGS } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";

@@ -1,8 +1,7 @@
 import { hashOf } from "../support/hash.js";
 import { Random } from "../support/random.js";
-import type { Detector } from "./detector.js";
+import type { Detector, Kind } from "./detector.js";
 import { ask, fileOfCode } from "./detector.js";
-import type { Kind } from "./kind.js";
 
 /**
  * A program's own detector. It is asked about the code alone, in an order that follows from the code, since an id, a

@@ -6,8 +6,7 @@ import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
 import { slug } from "../support/text.js";
 import { custom } from "./custom.js";
-import type { Detector } from "./detector.js";
-import type { Kind, PreparedModel, PrepareOptions } from "./kind.js";
+import type { Detector, Kind, PreparedModel, PrepareOptions } from "./detector.js";
 import { linear } from "./linear/baselines.js";
 import { network } from "./network/network.js";
 

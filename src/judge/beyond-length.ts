@@ -7,12 +7,13 @@ import {
   lengthOnlyError,
   lengthStrata,
   matchedCells,
+  type Pair,
+  rankingCredit,
   type WeightedPair,
-} from "../metrics/length-strata.js";
-import { type Pair, rankingCredit } from "../metrics/pairs.js";
+} from "../metrics/pairs.js";
 import { mean, studentCritical, studentTails } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
-import type { BeyondLength, Interval } from "../records/estimates.js";
+import type { BeyondLength, Interval } from "../records/scores.js";
 import {
   type Estimate,
   LEAD_KINDS,
@@ -20,10 +21,10 @@ import {
   PAIR_GROUPS,
   type PairGroup,
   type PairLeads,
-} from "../records/estimates.js";
+} from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
 import type { TestSet } from "./measure.js";
-import { corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./resample.js";
+import { corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./measure.js";
 
 /** A stratum with fewer pairs gives no figure. */
 const FEWEST_PAIRS = 20;

@@ -1,13 +1,12 @@
 import { isConstant } from "../metrics/calibration.js";
-import { percentileInterval, studentTest } from "../metrics/inference.js";
 import { rocAuc } from "../metrics/ranking.js";
-import type { Estimate, Test } from "../records/estimates.js";
+import { percentileInterval, studentTest } from "../metrics/statistics.js";
 import type { Judgement, Verdict } from "../records/judgement.js";
 import { VERDICT_LABELS } from "../records/judgement.js";
+import type { Estimate, Test } from "../records/scores.js";
 import { sentences } from "../support/text.js";
-import type { TestSet } from "./measure.js";
-import type { Runs, Sampled } from "./resample.js";
-import { ALPHA, corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./resample.js";
+import type { Runs, Sampled, TestSet } from "./measure.js";
+import { ALPHA, corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./measure.js";
 import type { TunedRun } from "./tune.js";
 
 const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;

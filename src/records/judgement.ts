@@ -6,11 +6,20 @@ import type { MetricName } from "../metrics/metric-names.js";
 import type { Pair } from "../metrics/pairs.js";
 import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
-import type { BeyondLength, Estimate, Interval, PairLeads } from "./estimates.js";
-import { testSchema } from "./estimates.js";
 import type { PairExcerpt } from "./excerpt.js";
 import type { FindingKind } from "./finding-kinds.js";
-import type { Measurement, Metrics, OperatingPoint, PairOutcomes, ScoringOptions } from "./scores.js";
+import type {
+  BeyondLength,
+  Estimate,
+  Interval,
+  Measurement,
+  Metrics,
+  OperatingPoint,
+  PairLeads,
+  PairOutcomes,
+  ScoringOptions,
+} from "./scores.js";
+import { testSchema } from "./scores.js";
 import type { Tuning } from "./tuning.js";
 
 export const VERDICT_LABELS = {

@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson } from "../support/files.js";
-import { intervalSchema } from "./estimates.js";
 import { verdictSchema } from "./judgement.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
-import { metricNameSchema } from "./scores.js";
+import { intervalSchema, metricNameSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
 import { fittedTuningSchema } from "./tuning.js";
 

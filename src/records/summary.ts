@@ -1,11 +1,10 @@
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Spread } from "../metrics/statistics.js";
-import type { PairLeads, Test } from "./estimates.js";
-import { LEAD_KINDS } from "./estimates.js";
 import type { Curves, Figures, Judgement, MeanPairs, Result, SetFacts, Verdict } from "./judgement.js";
 import type { RunState } from "./run-record.js";
 import type { RemedyName, RunSettings } from "./run-settings.js";
-import type { Metrics, OperatingPoint } from "./scores.js";
+import type { Metrics, OperatingPoint, PairLeads, Test } from "./scores.js";
+import { LEAD_KINDS } from "./scores.js";
 import type { StudyRecord } from "./study-record.js";
 
 export type MetricSpreads = Record<MetricName, Spread>;

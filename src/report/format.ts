@@ -1,9 +1,9 @@
 import { basename, isAbsolute } from "node:path";
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Spread } from "../metrics/statistics.js";
-import type { Interval } from "../records/estimates.js";
 import type { Encoding } from "../records/excerpt.js";
 import type { SetFacts } from "../records/judgement.js";
+import type { Interval } from "../records/scores.js";
 import type { Calibration } from "../records/tuning.js";
 import { printable } from "../support/text.js";
 

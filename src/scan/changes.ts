@@ -4,8 +4,8 @@ import { filesAt, resolveCommit, type StoredFile } from "../git/revision.js";
 import type { FoundFunction } from "../languages/c/find-functions.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { isSourceName, LARGEST_SOURCE, parseSource } from "./read-source.js";
 import type { SourceTree } from "./source-tree.js";
+import { isSourceName, LARGEST_SOURCE, parseSource } from "./source-tree.js";
 
 /** A multiset of functions' texts. */
 class Texts {

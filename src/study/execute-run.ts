@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { writePredictions } from "../data/write-predictions.js";
-import type { FitFacts, Predicted } from "../detectors/detector.js";
+import type { FitFacts, Predicted, PreparedModel, RunContext } from "../detectors/detector.js";
 import { fitAndAsk, withDetector } from "../detectors/detector.js";
-import type { PreparedModel, RunContext } from "../detectors/kind.js";
 import type { IdentifiedRun } from "../detectors/kinds.js";
 import { sigmoid } from "../metrics/calibration.js";
 import { logitsOf, writeLogits } from "../records/logits.js";
@@ -18,7 +17,7 @@ import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { mapValues } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { version } from "../support/version.js";
-import type { Worker } from "../train/worker.js";
+import type { Worker } from "../train/workers.js";
 import { writeModelRecord } from "./model-record.js";
 import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
 import { scoreRun } from "./score-run.js";

@@ -4,7 +4,7 @@ import { FORMAT_VERSION } from "../records/stored-json.js";
 import { readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
 import type { JudgedStudy, Summary } from "../records/summary.js";
 import { writeReport } from "../report/render/write-files.js";
-import { runsCsv } from "../report/views/study/runs-csv.js";
+import { runsCsv } from "../report/views/study/grid.js";
 import { studyDocument } from "../report/views/study/study-document.js";
 import { withLock } from "../support/claim.js";
 import { atomicWrite, atomicWriteJson } from "../support/files.js";

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import type { PreparedModel } from "../detectors/kind.js";
+import type { PreparedModel } from "../detectors/detector.js";
 import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
 import { sourceOf } from "../detectors/network/grid.js";
 import { TINY } from "../model/prepare-encoder.js";

@@ -1,8 +1,8 @@
-import { corrected, directionOf } from "../judge/resample.js";
+import { corrected, directionOf } from "../judge/measure.js";
 import { spreadOf } from "../metrics/statistics.js";
-import { LEAD_KINDS } from "../records/estimates.js";
 import type { Judgement } from "../records/judgement.js";
 import { detectorName, REMEDIES, type RunSettings, remediesOf } from "../records/run-settings.js";
+import { LEAD_KINDS } from "../records/scores.js";
 import { type FinishedRun, isDone, type StudyRun, tunedMetrics } from "../records/study-record.js";
 import type { BestDetector, Effect, RemedyChange, RemedyEffect } from "../records/summary.js";
 import { REMEDY_FIGURES } from "../records/summary.js";

@@ -3,7 +3,7 @@ import { InputError, messageOf, RunError } from "../support/errors.js";
 import { bridge } from "../torch/bridge.js";
 import { type DeviceInfo, openDevice } from "../torch/open-device.js";
 import { JOBS, type JobContext } from "./jobs.js";
-import type { WorkerReply, WorkerRequest } from "./worker.js";
+import type { WorkerReply, WorkerRequest } from "./workers.js";
 
 const [deviceName, threads] = process.argv.slice(2);
 

@@ -3,8 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { excerptChanges } from "../../src/audit/pair-excerpt.js";
 import { shellCommand } from "../../src/report/format.js";
-import { diffHtml } from "../../src/report/render/diff-html.js";
-import { diffLines } from "../../src/report/render/diff-lines.js";
+import { diffHtml, diffLines } from "../../src/report/render/diff-html.js";
 import { HOSTILE } from "./hostile.js";
 
 const decoded = (markup) => markup.replace(/<[^>]*>/g, "").replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));

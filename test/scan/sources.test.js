@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Changes } from "../../src/scan/changes.js";
-import { collectFunctions } from "../../src/scan/collect-functions.js";
+import { collectFunctions } from "../../src/scan/scan.js";
 import { listSources } from "../../src/scan/source-tree.js";
 import { scratch } from "../harness/files.js";
 import { commit, fn, git, repository, tree } from "./trees.js";

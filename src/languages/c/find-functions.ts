@@ -1,8 +1,7 @@
 import type { FunctionPlace, SourceFault } from "../../records/scan.js";
 import { Preprocessed } from "./configurations.js";
-import { ParseTimeout, TimedParser } from "./grammar.js";
 import { Outline, type Span } from "./outline.js";
-import { SignatureReader } from "./read-signature.js";
+import { ParseTimeout, SignatureReader, TimedParser } from "./read-signature.js";
 
 export interface FoundFunction extends FunctionPlace {
   text: string;

@@ -14,8 +14,17 @@ import { auditStudy } from "../audit-study.js";
 import { describePlan, designStudy, type StudyOptions } from "../plan.js";
 import { folderOf, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
 import { isFinished } from "../run-folder.js";
-import { type Allocation, allocationOf, dealRuns, usesGpus } from "./allocation.js";
-import { arrayArguments, JOB_SCRIPT, refuseOwnOptions, scriptIn, summaryArguments } from "./job-commands.js";
+import {
+  type Allocation,
+  allocationOf,
+  arrayArguments,
+  dealRuns,
+  JOB_SCRIPT,
+  refuseOwnOptions,
+  scriptIn,
+  summaryArguments,
+  usesGpus,
+} from "./job-commands.js";
 import { arrayLimit, DEFAULT_ARRAY_LIMIT, type JobSpec, outstandingWork, sbatch, specIn } from "./slurm-client.js";
 
 export interface Submission {

@@ -1,8 +1,8 @@
-import { ALPHA } from "../../../judge/resample.js";
-import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/estimates.js";
-import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/estimates.js";
+import { ALPHA } from "../../../judge/measure.js";
 import type { Judgement, MeanPairs } from "../../../records/judgement.js";
 import { spreadIn } from "../../../records/judgement.js";
+import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
+import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Estimated } from "../../format.js";

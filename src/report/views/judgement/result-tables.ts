@@ -1,5 +1,4 @@
-import { metricSpreads } from "../../../judge/measure.js";
-import { directionOf } from "../../../judge/resample.js";
+import { directionOf, metricSpreads } from "../../../judge/measure.js";
 import type { MetricName } from "../../../metrics/metric-names.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import { spreadOf } from "../../../metrics/statistics.js";

@@ -1,4 +1,4 @@
-import { directionOf } from "../../../judge/resample.js";
+import { directionOf } from "../../../judge/measure.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import type { Curves, Judgement, Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
