@@ -78,7 +78,9 @@ export async function loadModel(
   const source = modelFolderOf(model);
   for (const kind of Object.values(KINDS)) {
     const saved = await kind.load?.(source, options);
-    if (saved) return { ...saved, predict: async (file) => asCalibrated(await ask(saved, file), saved.record) };
+    if (!saved) continue;
+    const identity = [saved.identity, saved.record];
+    return { ...saved, identity, predict: async (file) => asCalibrated(await ask(saved, file), saved.record) };
   }
   throw new InputError(`${model} holds no model.`);
 }

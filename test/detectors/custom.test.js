@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
@@ -128,4 +128,16 @@ it("leaves the calibration and the threshold of hard labels empty in runs.csv", 
   const [run] = parse(readFileSync(join(out, "runs.csv")), { columns: true });
   expect(run).toMatchObject({ model: "flagger", "test.temperature": "", "test.bias": "", "test.threshold": "" });
   expect(run["test.mcc"]).not.toBe("");
+});
+
+it("runs a loaded model again in a study once its folder holds another", async () => {
+  const [kept, out] = [join(scratch(), "run"), join(scratch(), "study")];
+  const runs = [];
+  for (const model of ["length", "tokens"]) {
+    rmSync(kept, { recursive: true, force: true });
+    const loaded = await loadModel((await trainDetector({ data: folder, model, out: kept })).model);
+    const { best } = await runStudy({ data: folder, detectors: [{ ...loaded, name: "kept" }], out, replace: true });
+    runs.push(best[0].runs[0]);
+  }
+  expect(runs[1]).not.toBe(runs[0]);
 });

@@ -115,6 +115,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   };
   return {
     name,
+    identity: [encoder.revision, input],
     record,
     input,
     asTrained: changed.length === 0,
