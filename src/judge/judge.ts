@@ -149,7 +149,9 @@ function qualified(verdict: Verdict, clauses: readonly MaybeText[]): Verdict {
   return { ...verdict, reason: `${capitalised(opening)}, ${reason[0].toLowerCase()}${reason.slice(1)}` };
 }
 
-function withheld({ metric }: Verdict): Verdict {
+function withheld(onWholeSet: Verdict): Verdict {
+  if (onWholeSet.level === "undetermined") return onWholeSet;
+  const { metric } = onWholeSet;
   const reason =
     "Without the copies of training rows, the test set lacks a class, so it cannot tell learning from memory.";
   const level = "undetermined";

@@ -124,12 +124,13 @@ export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun)
 }
 
 /** Which of the first two detectors is better. `better` is null when the data cannot tell them apart. */
-export function whichIsBetter({ detectors: [a, b], differences }: Judgement) {
+export function whichIsBetter({ data, detectors: [a, b], differences }: Judgement) {
   const lead = differences.find(({ decides }) => decides);
   const metric = [a, b].some(({ verdict }) => verdict.metric !== "rocAuc") ? "balancedAccuracy" : "rocAuc";
   const outcome = (better: "a" | "b" | null, label: string, reason: string) => ({ better, label, reason, metric });
   if (!lead) return outcome(null, "No verdict", a.verdict.reason);
-  const figure = `The ${METRIC_WORDS[metric]} of ${a.name} minus that of ${b.name} is ${withInterval(lead)}`;
+  const opening = data.copies ? "On the test rows that training has not seen, the" : "The";
+  const figure = `${opening} ${METRIC_WORDS[metric]} of ${a.name} minus that of ${b.name} is ${withInterval(lead)}`;
   if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}, above 0.`);
   if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${figure}, below 0.`);
   const includesZero = lead.interval[0] <= 0 && lead.interval[1] >= 0;

@@ -238,3 +238,25 @@ it("claims nothing beyond length where every pair has a half in the training dat
   expect(result.verdict.level).toBe("undetermined");
   expect(readFileSync(join(out, "report.html"), "utf8")).not.toContain("is above zero");
 });
+
+describe("with a copy of a training row in the test set", () => {
+  let trainData, rows;
+  beforeAll(async () => {
+    const folder = toyData();
+    trainData = await readDataFile(join(folder, "train.jsonl"));
+    rows = [trainData.rows.find(({ label }) => !label), ...(await readDataFile(join(folder, "test.jsonl"))).rows];
+  });
+  const rising = (data) => data.map((_, row) => row / data.length);
+
+  it("says which rows the verdict of a comparison rests on", async () => {
+    const [a, b] = [rising(rows), rising(rows).reverse()];
+    const { verdict } = await compare({ a, b, data: rows, trainData, resamples: 100 });
+    expect(verdict.reason).toMatch(/^On the test rows that training has not seen, the ROC-AUC of A minus/);
+  });
+
+  it("does not blame the copy where the whole set has one class", async () => {
+    const data = rows.filter(({ label }) => !label);
+    const { verdict } = await evaluate({ predictions: rising(data), data, trainData, resamples: 100 });
+    expect(verdict.reason).toMatch(/^The rows all have one label/);
+  });
+});
