@@ -10,9 +10,8 @@ import type { GivenSettings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { blinded } from "./custom.js";
-import type { Detector, Predicted } from "./detector.js";
+import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
-import type { SavedModel } from "./kind.js";
 import { KINDS } from "./kinds.js";
 import { isBaseline } from "./linear/baselines.js";
 import type { InputSettings } from "./network/input-builder.js";
@@ -65,7 +64,9 @@ export async function loadModel(
   foreignReading?: InputSettings["reading"],
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
-  if (typeof model !== "string") return { ...blinded(model), record: null, input: null, asTrained: true };
+  if (typeof model !== "string") {
+    return isLoaded(model) ? model : { ...blinded(model), record: null, input: null, asTrained: true };
+  }
   const input = {
     reading: single("reading", given.reading),
     text: single("text", given.text),
@@ -77,9 +78,15 @@ export async function loadModel(
   const source = modelFolderOf(model);
   for (const kind of Object.values(KINDS)) {
     const saved = await kind.load?.(source, options);
-    if (saved) return { ...saved, predict: async (file) => asCalibrated(await ask(saved, file), saved.record) };
+    if (!saved) continue;
+    const identity = [saved.identity, saved.record];
+    return { ...saved, identity, predict: async (file) => asCalibrated(await ask(saved, file), saved.record) };
   }
   throw new InputError(`${model} holds no model.`);
+}
+
+function isLoaded(model: Detector): model is SavedModel {
+  return "asTrained" in model;
 }
 
 function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {

@@ -111,7 +111,8 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
     // A run that is given twice counts once. Flags and constant scores can repeat honestly, so only their path tells.
     const path = typeof source === "string" ? realpathSync(source) : source;
-    const key = test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores]);
+    const key =
+      test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores, ...(test.flags ?? [])]);
     if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
   }
   const hard = [...runs.values()].filter(({ test }) => test.kind === "hard");
@@ -152,9 +153,9 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
   const judgements: FileJudgement[] = [];
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
-    for (const entry of [...sets[set].detectors, ...baselines]) {
-      const role = baselines.some((baseline) => baseline === entry) ? "baseline" : "detector";
-      entrants.push({ role, ...(await runsOf(entry, set, data, options, asked)) });
+    for (const detector of [...sets[set].detectors, ...baselines]) {
+      const role = baselines.some((baseline) => baseline === detector) ? "baseline" : "detector";
+      entrants.push({ role, ...(await runsOf(detector, set, data, options, asked)) });
     }
     const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
     const notes = sentences([
@@ -184,8 +185,10 @@ function checkNames(detectors: TableOptions["detectors"], { trainData, validData
   if (repeated !== undefined) {
     throw new InputError(`Two rows of the table would be called "${repeated}". Name one otherwise, as NAME=FILE.`);
   }
-  const tunes = (entry: NamedRuns | Detector) =>
-    isDetector(entry) || entry.validPredictions !== undefined || runSources(entry.predictions).some(isDetector);
+  const tunes = (detector: NamedRuns | Detector) =>
+    isDetector(detector) ||
+    detector.validPredictions !== undefined ||
+    runSources(detector.predictions).some(isDetector);
   if (validData && !trainData && !detectors.some(tunes)) {
     throw new InputError("--valid-data has nothing to tune: add --valid-predictions, or --train-data for baselines.");
   }
@@ -227,7 +230,7 @@ export async function compare({ a, b, validA, validB, ...options }: CompareOptio
       { name: "B", predictions: b, validPredictions: validB },
     ],
   });
-  const { detectors, differences, notes, ...shared } = judgement;
+  const { detectors, differences, ...shared } = judgement;
   return {
     verdict: whichIsBetter(judgement),
     differences: Object.fromEntries(
@@ -236,7 +239,6 @@ export async function compare({ a, b, validA, validB, ...options }: CompareOptio
     a: detectors[0],
     b: detectors[1],
     ...shared,
-    notes,
     judgement,
   };
 }

@@ -10,8 +10,7 @@ import type { MaybeText } from "../support/text.js";
 import { capitalised, sentences } from "../support/text.js";
 import { curvesOf } from "./curves.js";
 import type { TestSet } from "./measure.js";
-import { meanCounts, measure } from "./measure.js";
-import { isHard } from "./resample.js";
+import { isHard, meanCounts, measure } from "./measure.js";
 import { slicesOf } from "./slices.js";
 import type { Field, Standings } from "./standings.js";
 import { atValidationBudget, standingsOn } from "./standings.js";
@@ -150,7 +149,9 @@ function qualified(verdict: Verdict, clauses: readonly MaybeText[]): Verdict {
   return { ...verdict, reason: `${capitalised(opening)}, ${reason[0].toLowerCase()}${reason.slice(1)}` };
 }
 
-function withheld({ metric }: Verdict): Verdict {
+function withheld(onWholeSet: Verdict): Verdict {
+  if (onWholeSet.level === "undetermined") return onWholeSet;
+  const { metric } = onWholeSet;
   const reason =
     "Without the copies of training rows, the test set lacks a class, so it cannot tell learning from memory.";
   const level = "undetermined";

@@ -9,20 +9,14 @@ import { onlyRows } from "../records/scored-rows.js";
 import { groupBy, recordOf } from "../support/group-by.js";
 import type { PairJudge } from "./beyond-length.js";
 import { judgeBeyondLength } from "./beyond-length.js";
-import type { TestSet } from "./measure.js";
-import { meanCounts, meanPairs, operatingPoint, testSet } from "./measure.js";
-import type { Runs, Sampled } from "./resample.js";
-import { difference, isHard, resampleAll } from "./resample.js";
+import type { Runs, Sampled, TestSet } from "./measure.js";
+import { difference, isHard, meanCounts, meanPairs, operatingPoint, resampleAll, testSet } from "./measure.js";
 import type { JudgeOptions, TunedRun } from "./tune.js";
 import { outputsAt } from "./tune.js";
 import type { Rivals } from "./verdict.js";
 import { calibrationWarning, verdictMetric, verdicts, warningsOf } from "./verdict.js";
 
-/** A detector whose runs have flags for every row of the set. */
-export interface Tuned {
-  name: string;
-  runs: readonly TunedRun[];
-}
+type Tuned = Runs<TunedRun>;
 
 export interface Field {
   detectors: readonly Tuned[];

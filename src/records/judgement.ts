@@ -4,12 +4,22 @@ import type { ReliabilityBin } from "../metrics/calibration.js";
 import type { flagMetrics } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Pair } from "../metrics/pairs.js";
+import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
-import type { BeyondLength, Estimate, Interval, PairLeads } from "./estimates.js";
-import { testSchema } from "./estimates.js";
 import type { PairExcerpt } from "./excerpt.js";
 import type { FindingKind } from "./finding-kinds.js";
-import type { Measurement, Metrics, OperatingPoint, PairOutcomes, ScoringOptions } from "./scores.js";
+import type {
+  BeyondLength,
+  Estimate,
+  Interval,
+  Measurement,
+  Metrics,
+  OperatingPoint,
+  PairLeads,
+  PairOutcomes,
+  ScoringOptions,
+} from "./scores.js";
+import { testSchema } from "./scores.js";
 import type { Tuning } from "./tuning.js";
 
 export const VERDICT_LABELS = {
@@ -77,6 +87,10 @@ export interface Figures extends Omit<Measurement, "pairs"> {
   overBaselines: Record<string, Estimate>;
 }
 
+export function spreadIn({ metrics, sd }: Figures, name: MetricName): Spread {
+  return { mean: metrics[name], sd: sd[name] };
+}
+
 /** Where a run's predictions came from, and how they were read. */
 export interface Origin {
   file: string;
@@ -116,7 +130,7 @@ export interface Slices {
   withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
 }
 
-/** One row of the results. Its figures are of the whole set, and its verdict is of the unseen rows. */
+/** One detector or baseline. Its figures are of the whole set, and its verdict is of the unseen rows. */
 export interface Result extends Figures {
   name: string;
   verdict: Verdict;

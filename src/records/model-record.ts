@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson } from "../support/files.js";
-import { intervalSchema } from "./estimates.js";
 import { verdictSchema } from "./judgement.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
-import { metricNameSchema } from "./scores.js";
+import { intervalSchema, metricNameSchema } from "./scores.js";
 import { formatVersion } from "./stored-json.js";
 import { fittedTuningSchema } from "./tuning.js";
 
@@ -36,7 +35,7 @@ const measuredFiguresSchema = inputFileSchema.extend({
 export type MeasuredFigures = z.infer<typeof measuredFiguresSchema>;
 
 /** How a saved model reads text and turns its logits into flags. */
-export const modelRecordSchema = z.object({
+const modelRecordSchema = z.object({
   formatVersion,
   runId: z.string(),
   settings: runSettingsSchema,

@@ -5,7 +5,7 @@ import type { MeasuredFigures, ModelRecord, Rates } from "../records/model-recor
 import { modelRecordPath, readModelRecord } from "../records/model-record.js";
 import type { RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
-import { rowName } from "../records/run-settings.js";
+import { detectorName } from "../records/run-settings.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { SavedStudy, StudyRecord } from "../records/study-record.js";
@@ -13,7 +13,7 @@ import { isDone } from "../records/study-record.js";
 import { fittedTuningSchema } from "../records/tuning.js";
 import { atomicWriteJson } from "../support/files.js";
 import { groupBy, recordOf } from "../support/group-by.js";
-import { readBaselines, runFolderOf } from "./saved-study.js";
+import { finishedBaselines, readEntrants, runFolderOf } from "./saved-study.js";
 import type { StudyEntrant } from "./score-run.js";
 import { judgeOn, readRunPredictions } from "./score-run.js";
 
@@ -59,8 +59,8 @@ export async function measureModel(
   const { settings, scores } = record;
   const predictions = await readRunPredictions(runFolder, record, Object.keys(rows));
   const entrants: StudyEntrant[] = [
-    { name: rowName(settings), role: "detector", runs: [{ predictions, scores }] },
-    ...baselines.filter(({ name }) => name !== rowName(settings)),
+    { name: detectorName(settings), role: "detector", runs: [{ predictions, scores }] },
+    ...baselines.filter(({ name }) => name !== detectorName(settings)),
   ];
   // The model flags by the full validation set, even where its test file is a paired one.
   const judgements = recordOf(sets, (set) =>
@@ -93,7 +93,7 @@ export async function measureKeptModels(saved: SavedStudy): Promise<void> {
     const tunings = [model, record.scores.sets.valid].map((tuning) => fittedTuningSchema.parse(tuning));
     const sameNote = [undefined, model.measured?.note].includes(study.data.note);
     if (isDeepStrictEqual(tunings[0], tunings[1]) && sameNote && model.measured?.unseen !== undefined) continue;
-    if (ready) baselines ??= await readBaselines(saved);
+    if (ready) baselines ??= await readEntrants(saved, finishedBaselines(saved));
     if (baselines) await measureModel(folder, record, sets, { data: study.data, rows, baselines });
     else await writeModelRecord(folder, record);
   }

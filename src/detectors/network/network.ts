@@ -14,7 +14,7 @@ import {
   remediesOf,
   STRATEGY_NAMES,
 } from "../../records/run-settings.js";
-import { InputError, RunError } from "../../support/errors.js";
+import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { slug, toFlags } from "../../support/text.js";
 import type { DeviceInfo } from "../../torch/open-device.js";
@@ -23,9 +23,8 @@ import { cutRows } from "../../train/inputs.js";
 import { resolveStrategy } from "../../train/strategies.js";
 import type { ReadyWorker } from "../../train/workers.js";
 import { Workers } from "../../train/workers.js";
-import type { Detector } from "../detector.js";
+import type { Detector, Kind, LoadOptions, RunContext, SavedModel } from "../detector.js";
 import { fromLogits } from "../detector.js";
-import type { Kind, LoadOptions, RunContext, SavedModel } from "../kind.js";
 import { cellsOf, sourceOf } from "./grid.js";
 import type { InputSettings } from "./input-builder.js";
 import { InputBuilder } from "./input-builder.js";
@@ -40,11 +39,8 @@ function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
 }
 
 /** Scores a file with the encoder that a worker has open. */
-async function score({ worker, batchTokens }: ReadyWorker, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
-  const logits = await worker.run("score", { inputs, batchTokens }, onProgress);
-  const broken = logits.findIndex((logit) => !Number.isFinite(logit));
-  if (broken < 0) return logits;
-  throw new RunError(`The logits of row ${broken >> 1} are not finite. Try a lower rate, or --precision fp32.`);
+function score({ worker, batchTokens }: ReadyWorker, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
+  return worker.run("score", { inputs, batchTokens }, onProgress);
 }
 
 function fineTuning(
@@ -119,6 +115,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   };
   return {
     name,
+    identity: [encoder.revision, input],
     record,
     input,
     asTrained: changed.length === 0,

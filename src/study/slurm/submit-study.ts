@@ -14,8 +14,17 @@ import { auditStudy } from "../audit-study.js";
 import { describePlan, designStudy, type StudyOptions } from "../plan.js";
 import { folderOf, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
 import { isFinished } from "../run-folder.js";
-import { type Allocation, allocationOf, dealRuns, usesGpus } from "./allocation.js";
-import { arrayArguments, JOB_SCRIPT, refuseOwnOptions, scriptIn, summaryArguments } from "./job-commands.js";
+import {
+  type Allocation,
+  allocationOf,
+  arrayArguments,
+  dealRuns,
+  JOB_SCRIPT,
+  refuseOwnOptions,
+  scriptIn,
+  summaryArguments,
+  usesGpus,
+} from "./job-commands.js";
 import { arrayLimit, DEFAULT_ARRAY_LIMIT, type JobSpec, outstandingWork, sbatch, specIn } from "./slurm-client.js";
 
 export interface Submission {
@@ -70,8 +79,8 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   for (const message of notes) onProgress?.({ type: "note", message });
   const engine = cells.some(usesEngine) ? await prepareEngine(allocation.device[0], onProgress) : null;
   // The nodes cannot be probed from here, and these two are sound on every GPU and on every CPU.
-  const choosePrecision = async () => (usesGpus(allocation) ? "fp16" : "fp32");
-  const { study, presence } = await prepareStudy(design, { choosePrecision, onProgress });
+  const precisionFor = async () => (usesGpus(allocation) ? "fp16" : "fp32");
+  const { study, presence } = await prepareStudy(design, { precisionFor, onProgress });
   try {
     await auditStudy(study);
     await cacheTokens(study);

@@ -1,7 +1,8 @@
-import { ALPHA } from "../../../judge/resample.js";
-import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/estimates.js";
-import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/estimates.js";
+import { ALPHA } from "../../../judge/measure.js";
 import type { Judgement, MeanPairs } from "../../../records/judgement.js";
+import { spreadIn } from "../../../records/judgement.js";
+import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
+import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Estimated } from "../../format.js";
@@ -59,7 +60,7 @@ export function pairsTable(set: ShownSet): Table | null {
       seeded
         ? textColumn("Sign test", signTests)
         : numberColumn("Sign test p", (line) => line.pairs?.signTestP[0], formatP),
-      spreadColumn("Ranking", ({ metrics, sd }) => ({ mean: metrics.pairRanking, sd: sd.pairRanking })),
+      spreadColumn("Ranking", (line) => spreadIn(line, "pairRanking")),
     ],
   );
 }
@@ -122,6 +123,8 @@ export function beyondLengthFinding(judgement: Judgement): string | null {
   const [results, noun] = [subjectsOf(judgement), judgement.detectors.length > 0 ? "detector" : "baseline"];
   const all = results.flatMap((result) => decisive(result).beyondLength ?? []);
   if (all.length === 0) return null;
+  if (judgement.data.copies && !judgement.data.unseen)
+    return "These pairs cannot show whether a detector knows more than length: it may know them from training.";
   if (!all[0].balanced.atThreshold)
     return "These pairs cannot show whether a detector knows more than length: too few can be balanced.";
   const above = all.flatMap(({ aboveZero }, place) =>

@@ -1,8 +1,13 @@
+import { stringify } from "csv-stringify/sync";
 import { fineTunings } from "../../../detectors/network/grid.js";
+import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import type { EncoderSettings, RunSettings } from "../../../records/run-settings.js";
-import { recipeName, rowName } from "../../../records/run-settings.js";
-import type { BestRow, RunRow, Summary } from "../../../records/summary.js";
+import { detectorName, encoderSettingsSchema, REMEDY_NAMES, recipeName } from "../../../records/run-settings.js";
+import type { SavedStudy } from "../../../records/study-record.js";
+import { isDone, type StudyRun } from "../../../records/study-record.js";
+import type { BestDetector, RunSummary, Summary } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
+import { printable } from "../../../support/text.js";
 import { type Figure, fileWord } from "../../charts/figure.js";
 import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js";
 import { lineChart } from "../../charts/xy-charts.js";
@@ -11,7 +16,7 @@ import { type Column, countColumn, numberColumn, spreadColumn, type Table, table
 import { BASELINES } from "../judgement/shown-set.js";
 import { recipeLabel } from "./remedies.js";
 
-function stripOf(runs: readonly RunRow[]): Strip {
+function stripOf(runs: readonly RunSummary[]): Strip {
   const [{ settings, role }] = runs;
   const points = runs.flatMap(({ test, chosen }): Strip["points"] => {
     const series = role === "baseline" ? "baselines" : chosen ? "chosen runs" : "other runs";
@@ -30,8 +35,8 @@ function stripOf(runs: readonly RunRow[]): Strip {
 
 /** The paper's Figure 3. */
 export function mccFigure({ runs, best }: Summary): Figure | null {
-  const byRow = groupBy(runs, ({ settings }) => rowName(settings));
-  const strips = [...byRow.values()].map(stripOf).filter(({ points }) => points.length > 0);
+  const byDetector = groupBy(runs, ({ settings }) => detectorName(settings));
+  const strips = [...byDetector.values()].map(stripOf).filter(({ points }) => points.length > 0);
   if (best.length === 0 || strips.length === 0) return null;
   return {
     name: "mcc",
@@ -60,11 +65,11 @@ export function effectFigures({ effects }: Summary): Figure[] {
 }
 
 export function lossFigures(summary: Summary): Figure[] {
-  const distinct = summary.best.filter((row) => !row.sameAs);
-  return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, rows]) => {
-    const lines = rows.flatMap((row) => {
-      const loss = summary.curves.find(({ name }) => name === row.name)?.loss;
-      return loss ? [{ name: recipeName(row.settings), x: loss.step, y: loss.loss }] : [];
+  const distinct = summary.best.filter((detector) => !detector.sameAs);
+  return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, detectors]) => {
+    const lines = detectors.flatMap((detector) => {
+      const loss = summary.curves.find(({ name }) => name === detector.name)?.loss;
+      return loss ? [{ name: recipeName(detector.settings), x: loss.step, y: loss.loss }] : [];
     });
     if (lines.length === 0) return [];
     const steps = Math.max(...lines.flatMap(({ x }) => x));
@@ -77,7 +82,7 @@ export function lossFigures(summary: Summary): Figure[] {
   });
 }
 
-export const SETTING_LABELS: Record<string, string> = {
+const SETTING_LABELS: Record<string, string> = {
   strategy: "Strategy",
   reading: "Reading",
   text: "Text",
@@ -126,7 +131,7 @@ export function chosenTable({ best }: Summary): Table | null {
     grouped: true,
   };
   const settings = NUMERIC_SETTINGS.filter((setting) => best.some((row) => row.settings[setting]));
-  return tableOf<BestRow>(
+  return tableOf<BestDetector>(
     about,
     best.filter(({ strategy }) => strategy),
     [
@@ -147,7 +152,7 @@ export function runsTable({ runs }: Summary): Table | null {
   const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
   const caption = `With the settings that vary. A chosen run is behind a row of the results.${repeats}`;
   const about = { name: "runs", title: "Every planned run", caption, filters: ["Model", "Strategy", "State"] };
-  return tableOf<RunRow>(about, runs, [
+  return tableOf<RunSummary>(about, runs, [
     textColumn("Model", ({ settings, role }) => (role === "baseline" ? BASELINES : settings.model)),
     textColumn("Strategy", ({ settings, role, repeat }) =>
       role === "baseline" ? settings.model : recipeLabel(settings, repeat),
@@ -162,4 +167,41 @@ export function runsTable({ runs }: Summary): Table | null {
     { ...numberColumn("Time", ({ seconds }) => seconds, formatDuration), fields: ["Seconds"] },
     runs.some(({ cause }) => cause) && textColumn("Cause", ({ cause }) => cause, "prose"),
   ]);
+}
+
+const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
+
+/** These come last, since readers may take the other columns by position. */
+const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows"];
+
+function settingCells({ settings }: StudyRun, keys: readonly string[]): unknown[] {
+  return keys.map((key) => (settings as Record<string, unknown>)[key]);
+}
+
+function setCells(run: StudyRun, set: string): (number | null)[] {
+  if (!isDone(run)) return SET_COLUMNS.map(() => null);
+  const { calibration, threshold, views } = run.record.scores.sets[set];
+  const metrics = METRIC_NAMES.map((name) => views.calibratedTuned.metrics[name]);
+  const tuning = [calibration.temperature, calibration.bias, threshold];
+  return [...tuning.map((value) => (run.record.hardLabels ? null : value)), ...metrics];
+}
+
+/** Each planned run with its metrics on every set, calibrated and at τ*. */
+export function runsCsv({ study, rows, runs }: SavedStudy): string {
+  const sets = Object.keys(rows);
+  const settings = Object.keys(encoderSettingsSchema.shape).filter((key) => !LAST_SETTINGS.includes(key));
+  const header = ["run", ...settings, "synthetic", "state", "cause", "seconds"];
+  const setHeader = sets.flatMap((set) => SET_COLUMNS.map((column) => `${set}.${column}`));
+  const table = runs.map((run) => [
+    run.run,
+    ...settingCells(run, settings),
+    study.data.synthetic,
+    run.state,
+    run.state === "failed" ? run.failure.cause : null,
+    isDone(run) ? run.record.seconds : null,
+    ...sets.flatMap((set) => setCells(run, set)),
+    ...settingCells(run, LAST_SETTINGS),
+  ]);
+  const options = { escape_formulas: true, cast: { boolean: String, string: printable } };
+  return stringify([[...header, ...setHeader, ...LAST_SETTINGS], ...table], options);
 }
