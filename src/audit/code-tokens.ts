@@ -43,6 +43,13 @@ export function codeTokens(source: string): Int32Array {
   return scratch.slice(0, count);
 }
 
+export type Languages = Map<string, string | undefined>;
+
+/** The language of each text that is not C. A copy that states none must be read the same way, or it would be missed. */
+export function otherLanguages(rows: readonly Row[]): Languages {
+  return new Map(rows.filter((row) => !isC(row)).map((row) => [row.func, row.language]));
+}
+
 /**
  * The tokens by which a row is compared with others. Code that is not C or C++ gets a hash of its whole text, as too
  * few tokens for a 5-gram: it equals its exact copies and resembles nothing.

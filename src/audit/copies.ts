@@ -1,13 +1,14 @@
 import type { DataFile, Row } from "../data/row.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { scoredRows } from "../records/scored-rows.js";
-import { codeTokens, sequenceKey } from "./code-tokens.js";
+import { comparableTokens, otherLanguages, sequenceKey } from "./code-tokens.js";
 import { SimilarSets } from "./similar-sets.js";
 
 /** For each of `files`, its rows with a copy or near-copy among `seen`, as the audit's two checks define them. */
 export function findCopies(seen: readonly Row[], files: readonly DataFile[]): number[][] {
   const rows = [seen, ...files.map((file) => file.rows)].flat();
-  const tokens = rows.map((row) => codeTokens(row.func));
+  const languages = otherLanguages(rows);
+  const tokens = rows.map(({ func }) => comparableTokens({ func, language: languages.get(func) }));
   const keys = tokens.map(sequenceKey);
   const seenKeys = new Set(keys.slice(0, seen.length));
   const isCopy = keys.map((key, id) => id >= seen.length && seenKeys.has(key));

@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { type DataFile, type Dataset, type LabelledRow, SPLIT_NAMES, type SplitName } from "../data/row.js";
-import { isC } from "../languages/row-texts.js";
 import type { RowName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
-import { comparableTokens, sequenceKey } from "./code-tokens.js";
+import { comparableTokens, type Languages, otherLanguages, sequenceKey } from "./code-tokens.js";
 
 /** One split of the audited dataset, or the whole of the dataset that it is compared against. */
 export type Part = SplitName | "all" | "other";
@@ -64,7 +63,7 @@ export function splitFiles(dataset: Dataset): SplitFile[] {
 export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
   const files = splitFiles(dataset);
   const otherFiles = against ? splitFiles(against) : [];
-  const languages = otherLanguages([...files, ...otherFiles]);
+  const languages = otherLanguages([...files, ...otherFiles].flatMap(({ data }) => data.rows));
   const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split, languages));
   const others = [...groupBy(otherFiles, (file) => file.split).values()];
   return {
@@ -72,14 +71,6 @@ export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
     entries: [...own, ...others.map((views) => readSplit(views, "other", languages))].flatMap((split) => split.entries),
     pairs: own.flatMap((split) => split.pairs),
   };
-}
-
-type Languages = Map<string, string | undefined>;
-
-/** The language of each text that is not C. A copy that states none must be read the same way, or it would be missed. */
-function otherLanguages(files: readonly SplitFile[]): Languages {
-  const rows = files.flatMap(({ data }) => data.rows.filter((row) => !isC(row)));
-  return new Map(rows.map((row) => [row.func, row.language]));
 }
 
 function readSplit(views: readonly SplitFile[], part: Part, languages: Languages): Pick<Corpus, "entries" | "pairs"> {

@@ -82,12 +82,13 @@ function filesByName(words: readonly string[], fallback: (files: string[]) => st
 }
 
 async function evaluateFiles(words: string[], flags: OptionValues): Promise<Evaluated> {
-  const data = [...groupBy<string, string>(flags.data, (word) => splitName(word).name ?? splitName(word).files)].map(
-    ([name, [word, ...more]]) => {
-      if (more.length > 0) throw new InputError(`--data names ${name} twice.`);
-      return { name, data: splitName(word).files };
-    },
-  );
+  const named = [
+    ...groupBy<string, string>(flags.data ?? [], (word) => splitName(word).name ?? splitName(word).files),
+  ].map(([name, [word, ...more]]) => {
+    if (more.length > 0) throw new InputError(`--data names ${name} twice.`);
+    return { name, data: splitName(word).files };
+  });
+  const data = named.length > 0 ? named : [{ name: "test", data: undefined }];
   // A detector with no name takes that of its first file, with the folder where that alone tells two apart.
   const paths = [...new Set(words.map((word) => commaList(splitName(word).files)[0] ?? ""))];
   const nameOf = ([file = ""]: string[]) =>
@@ -125,9 +126,9 @@ export function addEvaluateCommand(program: Command): void {
     .command("evaluate")
     .description("judge any number of detectors by their predictions: one table with intervals, baselines and verdicts")
     .argument("<predictions...>", "[NAME=]FILE[,FILE…] for each detector, with one file for each seed")
-    .requiredOption(
+    .option(
       "--data <file>",
-      "the labelled rows that were predicted; for several sets, repeat SET=FILE and give NAME@SET=FILE",
+      "the labelled rows that were predicted, unless the predictions hold the true labels; for several sets, repeat SET=FILE and give NAME@SET=FILE",
       repeated,
     )
     .option(
@@ -146,7 +147,7 @@ export function addCompareCommand(program: Command): void {
     .description("is A really better than B? It is evaluate of two detectors")
     .argument("<a>", "a predictions file, or a comma-separated group with one for each seed", commaList)
     .argument("<b>", "the same for the other detector", commaList)
-    .requiredOption("--data <file>", "the labelled rows that were predicted")
+    .option("--data <file>", "the labelled rows that were predicted, unless the predictions hold the true labels")
     .option("--valid-a <files>", "A's predictions for --valid-data, in the same order", commaList)
     .option("--valid-b <files>", "B's predictions for --valid-data, in the same order", commaList);
   addJudgingFlags(command).action(async (a: string[], b: string[], flags: OptionValues) => {

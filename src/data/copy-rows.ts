@@ -6,7 +6,7 @@ import { stringify } from "csv-stringify/sync";
 import { InputError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 import { hashContents } from "./formats/open-bytes.js";
-import type { Format } from "./formats/open-records.js";
+import type { Format } from "./formats/source-record.js";
 import { jsonOf, type SourceRecord } from "./formats/source-record.js";
 import { hashOfParts } from "./read-file.js";
 import { type ReadOptions, readRecords } from "./read-records.js";

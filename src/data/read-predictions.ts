@@ -29,10 +29,14 @@ export async function readPredictions(path: string, data: DataFile, options: Pre
 }
 
 /** Reads a file that holds both the truth and a prediction. Rows without code get an empty function. */
-export async function readResults(path: string, options: { read?: ReadOptions; format?: PredictionOptions } = {}) {
+export async function readResults(
+  path: string,
+  options: { read?: ReadOptions; format?: PredictionOptions } = {},
+  dataFlag = "--data",
+) {
   const { read = {}, format } = options;
   const table = await open(path, { ...format, labelColumn: read.columns?.label ?? format?.labelColumn });
-  const { data, label } = dataInResults(table, read);
+  const { data, label } = dataInResults(table, read, dataFlag);
   const predictions = predictionsIn({ ...table, options: { ...format, labelColumn: label } }, data);
   predictions.columns.label = label;
   return { data, predictions };
@@ -55,7 +59,7 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
     places: data.rows.map((row, i) => file.places[order[i]] ?? `the data's ${describe(row)}`),
   };
   const labels = data.rows.map((row) => row.label);
-  const fields = isData ? null : new Set([...new Set(data.rows.flatMap((row) => row.fields ?? []))].map(nameKey));
+  const fields = isData ? null : new Set([...new Set(data.rows.map((row) => row.fields ?? []))].flat().map(nameKey));
   const { read, kind, scores, flags } = readValues(table, chooseRoles(table, { labels, fields }));
   if (!options.match && !isData) checkOrder(path, { by, order }, scores, data);
   const invalid = scores.filter(Number.isNaN).length;

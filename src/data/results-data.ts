@@ -11,9 +11,9 @@ import type { DataFile, LabelledRow } from "./row.js";
 import { RowMaker } from "./row-maker.js";
 
 /** The labelled rows of a file of results, and the name of the column that gave their labels. */
-export function dataInResults(table: Table, read: ReadOptions): { data: DataFile; label: string } {
+export function dataInResults(table: Table, read: ReadOptions, dataFlag: string): { data: DataFile; label: string } {
   const { path, columns, places, options } = table;
-  const truth = pick(table, options.labelColumn) ?? findTruth(table);
+  const truth = pick(table, options.labelColumn) ?? findTruth(table, dataFlag);
   const labels = answersOf(truth.cells, cellReader({ yes: options.yes, no: options.no }));
   const codeNames = [read.columns?.func ?? read.columns?.before ?? [], COLUMN_NAMES.func, COLUMN_NAMES.before].flat();
   const noCode = findAll(table, codeNames).length === 0 && !read.columns?.func && { func: "" };
@@ -40,7 +40,7 @@ export function dataInResults(table: Table, read: ReadOptions): { data: DataFile
   return { data, label: truth.name };
 }
 
-function findTruth(table: Table): Column {
+function findTruth(table: Table, dataFlag: string): Column {
   const chosen = [pick(table, table.options.columns?.score), pick(table, table.options.columns?.flag)];
   const [sure, unsure] = [NAMES.truth, NAMES.label].map((names) =>
     findAll(table, names).filter((c) => !chosen.includes(c)),
@@ -48,7 +48,7 @@ function findTruth(table: Table): Column {
   // Where nothing else holds the detector's answers, `label` may.
   const answered = chosen[1] || findAll(table, [...NAMES.answer, ...NAMES.response]).length > 0;
   const truth = only(table, "label", answered ? [[...sure, ...unsure]] : [sure, unsure]);
-  const advice = "Give the labelled rows with --data, or name the true labels with --label-column";
+  const advice = `Give the labelled rows with ${dataFlag}, or name the true labels with --label-column`;
   if (!truth) throw new InputError(`${table.path} has no column of true labels. ${columnList(table)}. ${advice}.`);
   const scores = [chosen[0] ?? [], findAll(table, [...NAMES.probability, ...NAMES.logit, ...NAMES.score])].flat();
   const isCut = ({ cells }: Column) =>

@@ -20,8 +20,12 @@ export function blinded(detector: Detector): Detector {
       // The shuffle breaks the ties between equal functions, which the file's own order must not do.
       const order = new Random("blind", hashOf(hashes)).shuffle([...rows.keys()]);
       order.sort((a, b) => Number(hashes[a] > hashes[b]) - Number(hashes[a] < hashes[b]));
-      const code = order.map((row) => rows[row].func);
-      const { kind, scores, flags } = await ask(detector, fileOfCode("functions", code));
+      const file = fileOfCode(
+        "functions",
+        order.map((row) => rows[row].func),
+      );
+      for (const row of file.rows) row.language = rows[order[row.position]].language;
+      const { kind, scores, flags } = await ask(detector, file);
       const places = [...order.keys()].sort((a, b) => order[a] - order[b]);
       return {
         kind,

@@ -23,6 +23,7 @@ import { hashOf } from "../support/hash.js";
 import { sentences } from "../support/text.js";
 import type { Data, Judging, JudgingOptions, LoadedData } from "./load-data.js";
 import { loadData, resolveJudging } from "./load-data.js";
+import { type ResultRuns, rowsOfResults } from "./result-files.js";
 
 type RunSources = RunSource | readonly RunSource[];
 
@@ -72,7 +73,11 @@ export async function evaluateSets({
   return { sets: Object.fromEntries(sets.map(({ name }, place) => [name, judgements[place]])) };
 }
 
-type Asked = Map<RunSource, Record<string, Predicted>>;
+interface Known {
+  /** What each live detector has said of all sets. */
+  asked: Map<RunSource, Record<string, Predicted>>;
+  results: ResultRuns;
+}
 
 interface TestData {
   data?: Data;
@@ -88,12 +93,15 @@ function askAboutAll(detector: Detector, { tests, valid, fitOn }: LoadedData) {
   return withDetector(detector, async () => (await fitAndAsk(detector, fitOn?.train, sets)).predictions);
 }
 
-/** Reads or asks for each run of a detector on one set. `asked` keeps what each live detector has said of all sets. */
-async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData, options: Judging, asked: Asked) {
+const testSourcesOf = (given: NamedRuns | Detector) => (isDetector(given) ? [given] : runSources(given.predictions));
+const validSourcesOf = (given: NamedRuns | Detector) =>
+  isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
+
+/** Reads or asks for each run of a detector on one set. */
+async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData, options: Judging, known: Known) {
   const { name } = given;
-  const sources = isDetector(given) ? [given] : runSources(given.predictions);
-  const validSources = isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
-  if (sources.length === 0) throw new InputError(`${name} has no predictions file.`);
+  const { asked, results } = known;
+  const [sources, validSources] = [testSourcesOf(given), validSourcesOf(given)];
   if (validSources.length > 0 && validSources.length !== sources.length) {
     throw new InputError(
       `${name} needs one file of validation predictions for each run: it has ${validSources.length} for ${sources.length}.`,
@@ -102,7 +110,8 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
   if (validSources.length > 0 && !data.valid) {
     throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
   }
-  const read = (source: RunSource, file: DataFile) => ask(detectorOf(name, source, options.format), file);
+  const read = (source: RunSource, file: DataFile) =>
+    results.get(source) ?? ask(detectorOf(name, source, options.format), file);
   const runs = new Map<unknown, Entrant["runs"][number]>();
   for (const [place, source] of sources.entries()) {
     if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(blinded(source), data));
@@ -145,18 +154,27 @@ function describedOrigin(name: string, { kind, origin }: Predicted, valid: Predi
 async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly TestData[]): Promise<FileJudgement[]> {
   const options = resolveJudging(given);
   for (const { detectors } of sets) checkNames(detectors, options);
-  const data = await loadData(sets, options);
+  const known: Known = { asked: new Map(), results: new Map() };
+  const tests: Data[] = [];
+  for (const { data, detectors } of sets) {
+    tests.push(data ?? (await rowsOfResults(detectors.flatMap(testSourcesOf), "--data", options, known.results)) ?? []);
+  }
+  if (known.results.size > 0) {
+    const sources = sets.flatMap(({ detectors }) => detectors.flatMap(validSourcesOf));
+    options.validData ??= await rowsOfResults(sources, "--valid-data", options, known.results);
+  }
+  const data = await loadData(tests, options);
   const baselines = data.fitOn ? BASELINE_NAMES.map((name) => linearDetector(name, options.onProgress)) : [];
   const validFile = data.valid ?? data.fitOn?.valid;
   const valid = validFile ? scoredRows(validFile) : null;
-  const asked: Asked = new Map();
   const judgements: FileJudgement[] = [];
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
     for (const detector of [...sets[set].detectors, ...baselines]) {
       const role = baselines.some((baseline) => baseline === detector) ? "baseline" : "detector";
-      entrants.push({ role, ...(await runsOf(detector, set, data, options, asked)) });
+      entrants.push({ role, ...(await runsOf(detector, set, data, options, known)) });
     }
+    if (options.format?.scores === "logit") checkAllLogits(entrants);
     const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
     const notes = sentences([
       ...judged.notes,
@@ -180,18 +198,29 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
 
 function checkNames(detectors: TableOptions["detectors"], { trainData, validData }: Judging): void {
   if (detectors.length === 0) throw new InputError("Give each test set the predictions of at least one detector.");
+  const empty = detectors.find((detector) => testSourcesOf(detector).length === 0);
+  if (empty) throw new InputError(`${empty.name} has no predictions file.`);
   const names = [...detectors.map(({ name }) => name), ...(trainData ? [...BASELINE_NAMES, ...CONSTANT_NAMES] : [])];
   const repeated = names.find((name, place) => names.indexOf(name) < place);
   if (repeated !== undefined) {
     throw new InputError(`Two rows of the table would be called "${repeated}". Name one otherwise, as NAME=FILE.`);
   }
   const tunes = (detector: NamedRuns | Detector) =>
-    isDetector(detector) ||
-    detector.validPredictions !== undefined ||
-    runSources(detector.predictions).some(isDetector);
+    validSourcesOf(detector).length > 0 || testSourcesOf(detector).some(isDetector);
   if (validData && !trainData && !detectors.some(tunes)) {
     throw new InputError("--valid-data has nothing to tune: add --valid-predictions, or --train-data for baselines.");
   }
+}
+
+/** `--scores` holds for every file, and probabilities that are read as logits flag every row. */
+function checkAllLogits(entrants: readonly Entrant[]): void {
+  const files = entrants.flatMap(({ runs }) => runs.filter(({ origin }) => origin));
+  const within = files.filter(({ test }) => !test.scores.some((score) => score < 0 || score > 1));
+  if (within.length === 0 || within.length === files.length) return;
+  throw new InputError(
+    `--scores logit holds for every file, but ${within[0].origin?.file} lies between 0 and 1, as probabilities do. ` +
+      "Leave the flag out, and head each column of logits with the name logit.",
+  );
 }
 
 function withExcerpts(curves: Curves, { rows }: DataFile): Curves {

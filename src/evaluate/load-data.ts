@@ -33,8 +33,8 @@ export const judgingSchema = judgeOptionsSchema.extend({
 });
 
 interface Inputs {
-  /** The labelled rows that were predicted. */
-  data: Data;
+  /** The labelled rows that were predicted. Without them, each predictions file must hold the true labels too. */
+  data?: Data;
   /** The labelled rows that fit calibrations and thresholds. */
   validData?: Data;
   /** The rows that the detectors learnt from. The baselines are fitted on them, and their copies leave the verdicts. */
@@ -103,12 +103,9 @@ export interface LoadedData {
   fitOn: { train: DataFile; valid: DataFile } | null;
 }
 
-export async function loadData(sets: readonly { data?: Data }[], options: Judging): Promise<LoadedData> {
+export async function loadData(sets: readonly Data[], options: Judging): Promise<LoadedData> {
   const files: DataFile[] = [];
-  for (const { data } of sets) {
-    if (data === undefined) throw new InputError("Give the labelled rows that were predicted: add --data.");
-    files.push(await fileOf(data, "the data", options));
-  }
+  for (const data of sets) files.push(await fileOf(data, "the data", options));
   const valid = options.validData ? await fileOf(options.validData, "the validation data", options) : null;
   const train = options.trainData ? await fileOf(options.trainData, "the training data", options) : null;
   const coded = [...files, valid, train].every((file) => !file || hasCode(file));

@@ -85,13 +85,14 @@ export function fitPlatt(labels: ArrayLike<number>, margins: Float64Array): Scal
   const [centre, spread] = [mean(margins), standardDeviation(margins) || 1];
   const standard = margins.map((margin) => (margin - centre) / spread);
   const widest = standard.reduce((most, margin) => Math.max(most, Math.abs(margin)), 0);
+  const prior = logOdds(mean(targets));
   const bestBias = (slope: number) => {
     const derivatives = (bias: number): [number, number] => {
       const at = likelihoodDerivatives(targets, standard, slope, bias);
       return [at.bias, at.biasBias];
     };
     const reach = slope * widest + MAX_LOG_ODDS;
-    return minimize(derivatives, -reach, reach, 0);
+    return minimize(derivatives, -reach, reach, prior);
   };
   const profile = (slope: number): [number, number] => {
     const at = likelihoodDerivatives(targets, standard, slope, bestBias(slope));

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Predictions } from "../data/predictions/options.js";
+import type { PredictionsFile } from "../data/read-predictions.js";
 import type { ReliabilityBin } from "../metrics/calibration.js";
 import type { flagMetrics } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
@@ -96,6 +97,7 @@ export interface Origin {
   file: string;
   kind: Predictions["kind"];
   matchedBy: string;
+  columns: PredictionsFile["columns"];
   /** How many rows it left unanswered. */
   invalid: number;
   notes: string[];

@@ -191,6 +191,10 @@ it("gives a study's figures and verdicts from the study's saved predictions", as
       }
     }
   }
+  const [{ runs, sets }] = study.best;
+  const arrays = runs.map((run) => join(out, "runs", run, "logits.test.npy"));
+  const fromArrays = await cliJson(["evaluate", `${arrays}`, "--data", split("test"), "--resamples", 100]);
+  expect(fromArrays.metrics.rocAuc).toBeCloseTo(sets.test.metrics.rocAuc.mean, 6);
   expect(oneLine(readFileSync(join(out, "tables", "methods.tex"), "utf8"))).toContain(
     "the verdicts rest on the 34 unseen ones",
   );

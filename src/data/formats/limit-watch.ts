@@ -1,8 +1,7 @@
 import { InputError } from "../../support/errors.js";
 import { checkHeap, checkRows, LIMITS, mostUnpacked } from "./limits.js";
 import { type Bytes, openBytes } from "./open-bytes.js";
-import type { Format } from "./open-records.js";
-import { MAX_RECORD_BYTES, type SourceRecord } from "./source-record.js";
+import { type Format, MAX_RECORD_BYTES, type SourceRecord } from "./source-record.js";
 import { MAX_TITLE_LINES } from "./table-dialect.js";
 
 /** More than a parser reads ahead of the records that it has given. */

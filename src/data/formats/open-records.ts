@@ -4,13 +4,8 @@ import { refuseBinary } from "./binary-formats.js";
 import { jsonRecords, jsonShape } from "./json-records.js";
 import { LimitWatch } from "./limit-watch.js";
 import { type Bytes, openBytes } from "./open-bytes.js";
-import { NOT_UTF8, type SourceRecord } from "./source-record.js";
+import { type Format, NOT_UTF8, type SourceRecord } from "./source-record.js";
 import type { Dialect } from "./table-dialect.js";
-
-export type Format =
-  | { type: "json"; array: boolean }
-  | { type: "table"; delimiter: string /** Filled in by the time of the first record. */; header: string[] }
-  | { type: "parquet" };
 
 export interface RecordFile {
   format: Format;

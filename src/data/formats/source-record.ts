@@ -1,5 +1,10 @@
 import { InputError } from "../../support/errors.js";
 
+export type Format =
+  | { type: "json"; array: boolean }
+  | { type: "table"; delimiter: string /** Filled in by the time of the first record. */; header: string[] }
+  | { type: "parquet" };
+
 /** One record of a file, before any of its fields has a meaning. */
 export interface SourceRecord {
   /** An object keyed by column name. A table without a header gives arrays, and JSON gives whatever it holds. */

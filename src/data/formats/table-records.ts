@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream";
-import { CsvError, type Options, parse } from "csv-parse";
+import { CsvError, Parser } from "csv-parse";
 import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, TOO_LARGE } from "./source-record.js";
 import type { Dialect } from "./table-dialect.js";
 
@@ -25,22 +25,33 @@ export async function* tableRecords(
   dialect: Dialect,
   onHeader: (cells: string[]) => void,
 ): AsyncGenerator<SourceRecord | null> {
+  const parser = parserFor(dialect);
+  const rows: AsyncIterable<Cells> = pipeline(withoutLines(chunks, dialect.titleLines), parser, () => {});
   let names: string[] | undefined;
-  for await (const { cells, line } of readCells(path, chunks, dialect)) {
-    if (isBlank(cells)) {
-      yield null;
-    } else if (!dialect.header) {
-      yield { value: cells, line, original: cells };
-    } else if (!names) {
-      names = distinct(cells);
-      onHeader(cells);
-    } else if (fits(cells, names.length)) {
-      yield { value: Object.fromEntries(names.map((name, i) => [name, cells[i]])), line, original: cells };
-    } else {
-      const count = `${cells.length} ${cells.length === 1 ? "cell" : "cells"}`;
-      const cause = `the row has ${count} and the header has ${names.length}. Quote each cell that holds a line break or a ${JSON.stringify(dialect.delimiter)}`;
-      throw located(new RecordFault(cause), `${path}, line ${line}`);
+  let line = 0;
+  try {
+    for await (const row of rows) {
+      line = row.line;
+      const cells = decoded(row.cells, dialect);
+      if (isBlank(cells)) {
+        yield null;
+      } else if (!dialect.header) {
+        yield { value: cells, line, original: cells };
+      } else if (!names) {
+        names = distinct(cells);
+        onHeader(cells);
+      } else if (fits(cells, names.length)) {
+        yield { value: Object.fromEntries(names.map((name, i) => [name, cells[i]])), line, original: cells };
+      } else {
+        const count = `${cells.length} ${cells.length === 1 ? "cell" : "cells"}`;
+        throw new RecordFault(
+          `the row has ${count} and the header has ${names.length}. Quote each cell that holds a line break or a ${JSON.stringify(dialect.delimiter)}`,
+        );
+      }
     }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw located(error, `${path}, line ${line}`);
+    throw located(new RecordFault(CAUSES[error.code] ?? error.message), `${path}, line ${parser.nextLine()}`);
   }
 }
 
@@ -73,40 +84,46 @@ function countBreaks(text: string): number {
   return count;
 }
 
-async function* readCells(path: string, chunks: AsyncIterable<Buffer>, dialect: Dialect): AsyncGenerator<Cells> {
-  // The parser's own count takes a quoted CRLF for two lines.
-  let linesUsed = dialect.titleLines;
-  const nextLine = (): number => linesUsed + parser.info.empty_lines + 1;
-  const options: Options<Cells, Uint8Array[]> = {
+/** Gives each record with its line. `on_record` could too, but it would take as long as the parsing. */
+class LineParser extends Parser {
+  linesUsed = 0;
+
+  /** The parser's own count takes a quoted CRLF for two lines. */
+  nextLine(): number {
+    return this.linesUsed + this.info.empty_lines + 1;
+  }
+
+  override push(cells: string[] | null): boolean {
+    const row = cells && { cells, line: this.nextLine() };
+    this.linesUsed += cells?.reduce((sum, cell) => sum + countBreaks(cell), 1) ?? 0;
+    return super.push(row);
+  }
+}
+
+/** The cells of a record, which holds a character for each byte, as text. */
+function decoded(record: string[], { delimiter }: Dialect): string[] {
+  if (record.reduce((sum, cell) => sum + cell.length, 0) > MAX_RECORD_BYTES) throw new RecordFault(TOO_LARGE);
+  if (record.length > MAX_CELLS) {
+    const limit = MAX_CELLS.toLocaleString("en");
+    throw new RecordFault(`the row is over the limit of ${limit} cells. Put each row on a line of its own`);
+  }
+  const cells = record.map((cell) => (/[\x80-\xff]/.test(cell) ? decodeText(Buffer.from(cell, "latin1")) : cell));
+  return delimiter === " " ? cells.filter(Boolean) : cells;
+}
+
+function parserFor(dialect: Dialect): LineParser {
+  const parser = new LineParser({
     delimiter: dialect.spaced ? [`${dialect.delimiter} `, dialect.delimiter] : dialect.delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
-    encoding: null,
+    encoding: "latin1",
     max_record_size: MAX_RECORD_BYTES,
     ignore_last_delimiters: MAX_CELLS + 1,
     relax_column_count: true,
     relax_quotes: dialect.looseQuotes,
     skip_empty_lines: true,
-    on_record(record) {
-      if (record.reduce((sum, cell) => sum + cell.length, 0) > MAX_RECORD_BYTES) throw new RecordFault(TOO_LARGE);
-      if (record.length > MAX_CELLS) {
-        throw new RecordFault(
-          `the row is over the limit of ${MAX_CELLS.toLocaleString("en")} cells. Put each row on a line of its own`,
-        );
-      }
-      const cells = record.map(decodeText);
-      const row = { cells: dialect.delimiter === " " ? cells.filter(Boolean) : cells, line: nextLine() };
-      linesUsed += row.cells.reduce((sum, cell) => sum + countBreaks(cell), 1);
-      return row;
-    },
-  };
-  // Its types do not know that cells are bytes when there is no encoding.
-  const parser = parse(options as unknown as Options);
-  try {
-    yield* pipeline(withoutLines(chunks, dialect.titleLines), parser, () => {});
-  } catch (error) {
-    const fault = error instanceof CsvError ? new RecordFault(CAUSES[error.code] ?? error.message) : error;
-    throw located(fault, `${path}, line ${nextLine()}`);
-  }
+  });
+  parser.linesUsed = dialect.titleLines;
+  return parser;
 }
 
 /** Drops a title unparsed, since its quotes need not balance. It lies within the first chunk. */

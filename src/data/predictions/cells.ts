@@ -9,17 +9,23 @@ const NUMBER = /^([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*(%)?$/i;
 export function numberOf(cell: unknown): number {
   if (typeof cell === "number") return cell;
   if (typeof cell === "bigint") return Number(cell);
-  const match = typeof cell === "string" ? NUMBER.exec(cell.trim().replace("−", "-")) : null;
+  if (typeof cell !== "string") return Number.NaN;
+  // Most cells are probabilities, which need no pattern.
+  const plain = cell[1] === "." ? Number(cell) : Number.NaN;
+  if (Number.isFinite(plain)) return plain;
+  const match = NUMBER.exec(cell.trim().replace("−", "-"));
   return match ? Number(match[1].replace(",", ".")) / (match[2] ? 100 : 1) : Number.NaN;
 }
 
 export function isFraction(cell: unknown): boolean {
-  return numberOf(cell) % 1 !== 0 && Number.isFinite(numberOf(cell));
+  const number = numberOf(cell);
+  return number % 1 !== 0 && Number.isFinite(number);
 }
 
 /** An id as it is compared: `12.0` and NumPy's `1.2e+01` are 12, and a quote that guards a formula does not count. */
 export function idKey(cell: unknown): string {
   const id = String(cell ?? "").trim();
+  if (!/[.,'e]/i.test(id)) return id;
   if (/^-?\d(\.\d+)?e\+\d+$/i.test(id) && Number.isSafeInteger(Number(id))) return String(Number(id));
   return id.replace(/^'(?=[=+\-@])/, "").replace(/^(-?\d+)[.,]0+$/, "$1");
 }
@@ -48,7 +54,10 @@ export function answersOf(cells: unknown[], answerOf: AnswerOf): (Label | null)[
 
 /** Whether cells are scores and not labels. One stray whole number among labels marks a failure. */
 export function holdsScores(cells: unknown[], answerOf: AnswerOf): boolean {
-  const values = cells.flatMap(listOf);
+  const values = cells.some((cell) => listOf(cell)[0] !== cell) ? cells.flatMap(listOf) : cells;
+  // Where most are fractions, as is usual, the rest need no look.
+  let fractions = 0;
+  if (values.some((cell) => isFraction(cell) && ++fractions > values.length / 2)) return true;
   const strays = values.filter((cell) => !Number.isNaN(numberOf(cell)) && answerOf(cell) === null);
   const worded = values.filter((cell) => Number.isNaN(numberOf(cell)) && answerOf(cell) !== null);
   const varied = strays.some(isFraction) || new Set(strays.map(numberOf)).size > 1;
@@ -57,7 +66,8 @@ export function holdsScores(cells: unknown[], answerOf: AnswerOf): boolean {
 
 /** A cell's values: those of a list, in JSON or written out, or else the cell alone. */
 export function listOf(cell: unknown): unknown[] {
-  const inside = typeof cell === "string" ? /^\s*\[([\d\s.,e+-]+)\]\s*$/.exec(cell)?.[1] : undefined;
+  const inside =
+    typeof cell === "string" && cell.includes("[") ? /^\s*\[([\d\s.,e+-]+)\]\s*$/.exec(cell)?.[1] : undefined;
   return Array.isArray(cell) ? cell : (inside?.trim().split(/[\s,]+/) ?? [cell]);
 }
 

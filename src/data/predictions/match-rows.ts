@@ -22,7 +22,7 @@ export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null
 
 const keysOf = ({ cells }: Column) => cells.map(idKey);
 const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
-const reorders = (a: string[], b: string[]) => same(a.toSorted(), b.toSorted());
+const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), b.toSorted());
 const ascends = (values: unknown[]) => values.every((value, i) => i === 0 || numberOf(value) > numberOf(values[i - 1]));
 const countsLines = (keys: string[]) => [0, 1].some((first) => keys.every((key, i) => key === String(first + i)));
 
@@ -30,7 +30,7 @@ export function matchRows(table: Table, ids: Column | undefined, data: DataFile)
   const { path, columns, options } = table;
   const { match } = options;
   if (match === "position") return byPosition(table, data);
-  const [wanted, positions] = [data.rows.map(keyOf), data.rows.map((row) => String(row.position))];
+  const wanted = data.rows.map(keyOf);
   const tells = (keys: string[]) => match || !ascends(keys) || (!countsLines(keys) && reorders(keys, wanted));
   const indexes = columns.filter((c) => INDEX_NAME.test(c.name) && keysOf(c).some(Boolean) && tells(keysOf(c)));
   const by = ids ?? indexes.at(0);
@@ -52,6 +52,7 @@ export function matchRows(table: Table, ids: Column | undefined, data: DataFile)
   const numbered = !match && data.rows.every((row) => row.idx === null) && !keys.includes("0");
   if (ids && numbered && ascends(keys) && Number(keys.at(-1)) <= wanted.length) return byPosition(table, data);
   if (ids) return byId(table, by.name, keys, wanted, data);
+  const positions = data.rows.map((row) => String(row.position));
   if (indexes.some((index) => !same(keysOf(index), keys)) || !(areIds || reorders(keys, positions))) {
     const cause = "is not in ascending order, and gives neither the data's ids nor each row's number beyond doubt";
     throw new InputError(
@@ -81,6 +82,7 @@ function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile)
 
 /** The k-th prediction with an id belongs to the k-th row with that id. */
 function byId({ path, places, ids }: Table, name: string, keys: string[], wanted: string[], data: DataFile): Matching {
+  if (same(keys, wanted)) return { order: [...keys.keys()], by: { name, keys } };
   const waiting = groupBy([...keys.keys()].reverse(), (i) => keys[i]);
   const order = wanted.map((key) => waiting.get(key)?.pop() ?? -1);
   const extra = [...waiting.values()].flat().sort((a, b) => a - b);
@@ -104,6 +106,7 @@ export function checkOrder(path: string, { by, order }: Matching, scores: Float6
     throw new InputError(`${path}: its scores are sorted, so its rows have probably been reordered. ${advice}.`);
   }
   const inOrder = ascends(order.filter((at) => at >= 0));
+  if (inOrder && !order.includes(-1)) return;
   for (const rows of by ? groupBy(data.rows, (row) => by.keys[row.position]).values() : []) {
     const differ = (read: (row: Row) => unknown) => rows.length > 1 && new Set(rows.map(read)).size > 1;
     if (!differ((row) => row.label) || !differ((row) => scores[row.position])) continue;

@@ -72,11 +72,13 @@ function columnsOf(path: string, entries: Entry[], header: string[] | null): Col
     if (named === isObject(value)) return value && typeof value === "object" ? value : [value];
     throw new InputError(`${path}, ${place}: ${quoted(value)} is not like the rows above. Give all rows one form.`);
   });
-  const widths = rows.map((row) => (Array.isArray(row) ? row.length : 0)).sort((a, b) => a - b);
+  const widths = Int32Array.from(rows.map((row) => (Array.isArray(row) ? row.length : 0))).sort();
   const width = widths[widths.length >> 1];
   const keys = named ? [...new Set(rows.flatMap(Object.keys))] : [...Array(width).keys()];
   if (keys.length > MAX_COLUMNS) throw new InputError(`${path} has ${keys.length} columns. Write a line for each row.`);
-  const long = rows.findIndex((row) => Array.isArray(row) && row.slice(width).some((cell) => String(cell).trim()));
+  const long = rows.findIndex(
+    (row) => Array.isArray(row) && row.length > width && row.slice(width).some((cell) => String(cell).trim()),
+  );
   if (long >= 0) {
     const cause = `${quoted(rows[long])} has ${Object.keys(rows[long]).length} values, and most rows have ${width}`;
     throw new InputError(`${path}, ${entries[long].place}: ${cause}. Give every row the same columns.`);

@@ -19,7 +19,7 @@ export function readValues(table: Table, roles: Roles): Predictions & { read: Ro
   const flags = flag && answersOf(flag.cells, table.answerOf);
   const hard = !score || (table.options.scores ? table.options.scores === "hard" : isHard(table, score, roles, flags));
   const column = hard ? ((flag ?? score) as Column) : score;
-  if (!column.cells.flatMap(listOf).some((value) => hasValue(value) && !isObject(value))) {
+  if (!column.cells.some((cell) => listOf(cell).some((value) => hasValue(value) && !isObject(value)))) {
     const advice = hard ? "If it is nested JSON, give a path, as in a.b" : "To judge flags alone, pass --scores hard";
     throw new InputError(`${table.path}: every value of column ${quoted(column.name)} is missing. ${advice}.`);
   }
@@ -35,14 +35,14 @@ export function readValues(table: Table, roles: Roles): Predictions & { read: Ro
 }
 
 function isHard({ answerOf }: Table, { cells }: Column, { kind }: Roles, flags: Flags): boolean {
-  const answers = answersOf(cells, answerOf);
   if (kind === "logit" || holdsScores(cells, answerOf) || cells.some((cell) => listOf(cell).length > 1)) return false;
+  const answers = answersOf(cells, answerOf);
   return flags ? answers.every((answer, i) => answer === flags[i]) : !kind || answers.some((answer) => answer !== null);
 }
 
 export function offenders({ places }: Table, { cells }: Column, isOffender: (row: number) => boolean): string {
   const shown = (cell: unknown) => (cell === undefined || cell === null ? "" : ` (${quoted(cell)})`);
-  return firstFew(places.flatMap((place, row) => (isOffender(row) ? [place + shown(cells[row])] : [])));
+  return firstFew([...places.keys()].filter(isOffender).map((row) => places[row] + shown(cells[row])));
 }
 
 /** One array for each of a cell's one or two values. An empty value, or a word such as `timeout`, is NaN. */
@@ -52,8 +52,10 @@ function numbersOf(table: Table, column: Column, percent: boolean): Float64Array
   const read = (value: unknown) => numberOf(percent && typeof value === "string" ? value.replace("%", "") : value);
   const misfits = (value: unknown, _: number, { length }: unknown[]) =>
     Number.isFinite(read(value)) ? length !== width : /\p{Nd}|^\W*inf(inity)?\b/iu.test(quoted(value));
-  const broken = offenders(table, column, (row) => lists[row].some(misfits));
-  if (!broken) return Array.from({ length: width }, (_, at) => Float64Array.from(lists, (list) => read(list[at])));
+  const numbers = Array.from({ length: width }, (_, at) => new Float64Array(lists.map((list) => read(list[at]))));
+  const isWhole = (row: number) => lists[row].length === width && numbers.every((one) => Number.isFinite(one[row]));
+  const broken = offenders(table, column, (row) => !isWhole(row) && lists[row].some(misfits));
+  if (!broken) return numbers;
   const printed = column.cells.some((cell) => PRINTED.test(String(cell)));
   const advice = printed ? "A printed tensor is not a number: write float(score)" : "Write one, or nan for no answer";
   throw new InputError(`${table.path}: no finite number at ${broken}. ${advice}.`);

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { KIND_WORDS } from "../../data/predictions/options.js";
 import { whichIsBetter } from "../../judge/verdict.js";
-import type { FileJudgement, RunResult } from "../../records/judgement.js";
+import type { FileJudgement, Origin, RunResult } from "../../records/judgement.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
@@ -87,10 +87,21 @@ export function describeTuning(
   return calibration ? `p is calibrated on validation by ${formatCalibration(calibration)}. ${source}` : source;
 }
 
+const COLUMN_ROLES = { score: "the score", flag: "the answer", label: "the truth", idx: "the id" };
+
+function describeColumns(columns: Origin["columns"]): string {
+  const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {
+    const name = columns[role as keyof typeof COLUMN_ROLES];
+    return name === undefined ? [] : `${/^\d+( and \d+)?$/.test(name) ? name : JSON.stringify(name)} as ${words}`;
+  });
+  return `Read column ${listOf(read)}.`;
+}
+
 function describeRun(run: RunResult, scoring: ScoringOptions): string {
   const { predictions: origin } = run;
   return sentences([
     origin && `${origin.file}, ${KIND_WORDS[origin.kind]} matched by ${origin.matchedBy}.`,
+    origin && describeColumns(origin.columns),
     describeTuning(run, scoring),
     origin?.invalid && `${counted(origin.invalid, "row")} unanswered.`,
     ...(origin?.notes ?? []),

@@ -1,10 +1,10 @@
 import type { Audit, Truncation } from "../../../records/audit.js";
-import { groupBy } from "../../../support/group-by.js";
+import { groupBy, groupKnown } from "../../../support/group-by.js";
 import type { MaybeText } from "../../../support/text.js";
 import { sentences } from "../../../support/text.js";
 import type { Block, Blocks, Document, PageOptions } from "../../document.js";
 import { commandBlocks } from "../../document.js";
-import { counted, tokenizerLabel } from "../../format.js";
+import { counted, listOf, tokenizerLabel } from "../../format.js";
 import { bullets, lines } from "../../render/text.js";
 import { writePage } from "../../render/write-files.js";
 import type { Table } from "../../table.js";
@@ -16,6 +16,7 @@ import { checksTable, filesTable, leaksTable, shortcutsTable, truncationTable } 
 import { encodingLabel } from "./truncation.js";
 
 const HEADLINES = 4;
+const COLUMN_ROLES = { func: "the code", before: "the vulnerable half", after: "the fix", label: "the label" };
 
 /** The worst few of the audit's results, for the start of a study. */
 export function auditHeadlines(audit: Audit): string {
@@ -56,6 +57,19 @@ export function describeSkipped(skipped: Audit["skipped"]): MaybeText {
   const byReason = [...groupBy(skipped, ({ reason }) => reason)];
   const parts = byReason.map(([reason, skips]) => `${skips.map(({ check }) => check).join(", ")} (${reason})`);
   return parts.length > 0 && `Skipped: ${parts.join("; ")}.`;
+}
+
+/** The columns that gave the code and the labels, once for the files that share them. */
+function columnsRead({ files }: Audit): Block {
+  const ways = groupKnown(files, ({ columns = {} }) => {
+    const named = Object.entries(COLUMN_ROLES).filter(([role]) => columns[role] !== undefined);
+    return listOf(named.map(([role, words]) => `${JSON.stringify(columns[role])} as ${words}`)) || null;
+  });
+  const list = [...ways].map(([way, alike]) => {
+    const where = alike.length < files.length ? ` in ${listOf(alike.map(({ file }) => file))}` : "";
+    return `Read column ${way}${where}.`;
+  });
+  return { list, small: true };
 }
 
 /** What each check came to. */
@@ -121,6 +135,7 @@ export function auditDocument(audit: Audit, options: PageOptions = {}): Document
     { headline: worst },
     { list: others },
     filesTable(audit),
+    columnsRead(audit),
     cutSharesTable(audit.truncation),
     checkList(audit),
   ];

@@ -1,0 +1,40 @@
+import { readResults } from "../data/read-predictions.js";
+import type { DataFile } from "../data/row.js";
+import type { Predicted } from "../detectors/detector.js";
+import type { RunSource } from "../detectors/saved-predictions.js";
+import { withOrigin } from "../detectors/saved-predictions.js";
+import { InputError } from "../support/errors.js";
+import type { Judging } from "./load-data.js";
+
+/** Runs that were read before the data, since they hold it. */
+export type ResultRuns = Map<RunSource, Predicted>;
+
+/**
+ * The labelled rows of files that hold the truth beside each prediction, which must be the same rows in each.
+ * Adds the predictions to `runs`. `flag` is what would give the rows otherwise.
+ */
+export async function rowsOfResults(sources: readonly RunSource[], flag: string, options: Judging, runs: ResultRuns) {
+  let first: DataFile | undefined;
+  for (const source of sources) {
+    if (typeof source !== "string") throw new InputError(`Give the labelled rows that were predicted: add ${flag}.`);
+    const { data, predictions } = await readResults(source, options, flag);
+    first ??= data;
+    const row = firstDifference(first, data);
+    if (row >= 0) {
+      throw new InputError(
+        `${first.path} and ${source} differ from row ${row + 1} in their labels, ids or code, so they may be of ` +
+          `different functions. Give both the same rows in one order, or give the labelled rows with ${flag}.`,
+      );
+    }
+    runs.set(source, withOrigin(source, predictions));
+  }
+  return first;
+}
+
+function firstDifference({ rows: a }: DataFile, { rows: b }: DataFile): number {
+  const clash = (x: string | null, y: string | null) => Boolean(x && y && x !== y);
+  const at = a.findIndex(
+    ({ label, idx, func }, i) => label !== b[i]?.label || clash(idx, b[i].idx) || clash(func, b[i].func),
+  );
+  return at < 0 && b.length > a.length ? a.length : at;
+}
