@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { hashOf } from "../support/hash.js";
 import { Random } from "../support/random.js";
 import type { Detector, Kind } from "./detector.js";
@@ -42,6 +43,11 @@ export const custom: Kind = {
   plan: (model) => (typeof model === "string" ? null : [{ kind: "custom", model: model.name }]),
   async prepare([{ model }], { own }) {
     const [detector] = own.filter(({ name }) => name === model);
-    return { revision: hashOf([model, detector.identity]), inputs: null, detectorOf: () => blinded(detector) };
+    // Nothing else tells whether its code has changed, so without an identity it is never taken for a stored run.
+    return {
+      revision: hashOf([model, detector.identity ?? randomUUID()]),
+      inputs: null,
+      detectorOf: () => blinded(detector),
+    };
   },
 };

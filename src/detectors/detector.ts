@@ -33,7 +33,7 @@ type Awaitable<Value> = Value | Promise<Value>;
 /** Anything that turns functions into predictions. A command opens it once, fits it, asks it many times and closes it. */
 export interface Detector {
   name: string;
-  /** All that its predictions depend on besides the data, as JSON. A study runs it again when this changes. */
+  /** All that its predictions depend on besides the data, as JSON. A study reuses a stored run only if this is the same. */
   identity?: unknown;
   /** What its numbers are. By default probabilities, or flags if all are 0 or 1. */
   scores?: Predictions["kind"];
