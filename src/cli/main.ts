@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+import { explainWriteError } from "../support/files.js";
 import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
 import { addAuditCommand, addCleanCommand } from "./audit.js";
@@ -27,8 +28,12 @@ addScanCommand(program);
 addStatusCommand(program);
 addSlurmJobCommand(program);
 
+// A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure.
+process.stderr.on("error", () => {});
 process.stdout.on("error", (error) => {
-  if (codeOf(error) !== "EPIPE") throw error;
+  if (codeOf(error) === "EPIPE") return;
+  process.stderr.write(`error: ${messageOf(explainWriteError(error, "the standard output"))}\n`);
+  process.exitCode = 1;
 });
 
 try {

@@ -12,7 +12,7 @@ export function addPredictCommand(program: Command): void {
     .requiredOption("--model <model>", "a folder that train wrote, another model folder, or a hub id")
     .requiredOption("--data <file>", "the functions")
     .requiredOption("--out <file>", "the predictions file to write: idx, flag and probability")
-    .option("--overwrite", "replace that file if it exists");
+    .option("--overwrite", "replace that file if it holds earlier predictions");
   addSettingFlags(command, PREDICT_SETTINGS, {
     defaults: {
       reading: "as trained, else head",

@@ -44,11 +44,18 @@ export interface IdentifiedRun {
   settings: RunSettings;
 }
 
+/** The files of a run, and all that decides which text it takes from them. */
+interface RunData extends Pick<ReadOptions, "columns" | "language"> {
+  inputs: Record<string, InputFile>;
+  otherLanguages: boolean;
+  processed: string[];
+}
+
 /** The run that some settings call for. Its id is a hash of all that affects its predictions, and of no name or path. */
 export function identify(
   asked: RunSettings,
   revision: string | null,
-  { inputs, columns }: { inputs: Record<string, InputFile>; columns: ReadOptions["columns"] },
+  { inputs, columns, language, otherLanguages, processed }: RunData,
 ): IdentifiedRun {
   const kind = KINDS[asked.kind];
   const plain = { settings: asked, name: slug(asked.model), unhashed: [] };
@@ -60,6 +67,10 @@ export function identify(
     method: kind.version,
     inputs: mapValues(inputs, (file) => [file.sha256, file.paired]),
     columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
+    language,
+    // Earlier releases took another text from the same bytes in these two cases, so their runs must not be reused.
+    compactsOnlyC: (otherLanguages && settings.text === "compact") || undefined,
+    processed: processed.length > 0 ? processed : undefined,
   });
   return { id, name: `${name}_${id.slice(0, 12)}`, settings };
 }

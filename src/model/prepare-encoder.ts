@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import { MODEL_RECORD_FILE, readModelRecord } from "../records/model-record.js";
 import type { Remedies } from "../records/run-settings.js";
+import { verifyFile } from "../records/stored-json.js";
 import { InputError } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
@@ -28,6 +30,12 @@ export interface PreparedEncoder {
 export async function prepareEncoder(model: string, onProgress?: OnProgress): Promise<PreparedEncoder> {
   const files = await locateModel(model, { weights: true, onProgress });
   if (!files.weights) throw new InputError(`${files.name} has neither model.safetensors nor pytorch_model.bin.`);
+  await verifyFile(
+    weightsPath(files.folder),
+    (await readModelRecord(files.folder))?.weightsChecksum,
+    "Copy it again, or repeat the command that trained it. If you replaced the weights yourself, delete " +
+      `${MODEL_RECORD_FILE}, whose calibration and threshold are for the old ones.`,
+  );
   const config = await readEncoderConfig(files.folder);
   const trained =
     (await readWeights(files.weights, config)).size === ARCHITECTURES[config.family].parameters(config).size;

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { InputError } from "../support/errors.js";
+import { codeOf, DamageError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 
 /** [rows, 2] in row order: the benign logit, then the vulnerable one. */
@@ -35,9 +35,11 @@ export function writeLogits(path: string, logits: Logits): Promise<void> {
 }
 
 export async function readLogits(path: string, rows: number): Promise<Logits> {
-  const bytes = await readFile(path);
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw codeOf(error) === "ENOENT" ? new DamageError(path, "it is missing") : error;
+  });
   if (bytes.length !== HEADER_BYTES + 16 * rows || !bytes.subarray(0, HEADER_BYTES).equals(npyHeader(rows))) {
-    throw new InputError(`${path} is damaged. Delete its run's folder and run the study again.`);
+    throw new DamageError(path, `it does not hold the logits of ${rows} rows`);
   }
   return new Float64Array(new Uint8Array(bytes.subarray(HEADER_BYTES)).buffer);
 }

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../support/files.js";
 import { verdictSchema } from "./judgement.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { intervalSchema, metricNameSchema } from "./scores.js";
-import { formatVersion } from "./stored-json.js";
+import { formatVersion, readStored } from "./stored-json.js";
 import { fittedTuningSchema } from "./tuning.js";
 
 const ratesSchema = z.object({
@@ -41,6 +40,8 @@ const modelRecordSchema = z.object({
   settings: runSettingsSchema,
   ...fittedTuningSchema.shape,
   measured: measuredFiguresSchema.optional(),
+  /** SHA-256 of `model.safetensors`, where the model has one and its release recorded it. */
+  weightsChecksum: z.string().optional(),
 });
 export type ModelRecord = z.infer<typeof modelRecordSchema>;
 
@@ -52,5 +53,5 @@ export function modelRecordPath(folder: string): string {
 
 /** Null for a checkpoint that another tool trained. */
 export async function readModelRecord(folder: string): Promise<ModelRecord | null> {
-  return existsSync(modelRecordPath(folder)) ? readJson(modelRecordPath(folder), modelRecordSchema) : null;
+  return existsSync(modelRecordPath(folder)) ? readStored(modelRecordPath(folder), modelRecordSchema) : null;
 }

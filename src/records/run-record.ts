@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { z } from "zod";
 import { readJson } from "../support/files.js";
+import type { Logits } from "./logits.js";
+import { readLogits } from "./logits.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { runScoresSchema } from "./scores.js";
-import { formatVersion } from "./stored-json.js";
+import { checksumsSchema, formatVersion, readStored, verifyFile } from "./stored-json.js";
 
 export const inputFileSchema = z.object({
   /** The file's name, without its folder. */
@@ -43,11 +45,13 @@ const runRecordSchema = z.object({
     })
     .nullable(),
   scores: runScoresSchema,
+  /** Of its logits, and of its model's files as they were saved. */
+  checksums: checksumsSchema,
 });
 export type RunRecord = z.infer<typeof runRecordSchema>;
 
 /** The training loss of each optimizer step. */
-export const lossesSchema = z.object({ formatVersion, losses: z.array(z.number()) });
+const lossesSchema = z.object({ formatVersion, losses: z.array(z.number()) });
 
 const failureSchema = z.object({ formatVersion, failedAt: z.string(), cause: z.string() });
 export type RunFailure = z.infer<typeof failureSchema>;
@@ -78,10 +82,27 @@ export type RunState =
 
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
-  if (existsSync(files.record)) return { state: "done", record: await readJson(files.record, runRecordSchema) };
+  if (existsSync(files.record)) return { state: "done", record: await readStored(files.record, runRecordSchema) };
   // A retry may remove the failure at any moment.
   const failure = await readJson(files.failure, failureSchema).catch(() => null);
   return failure ? { state: "failed", failure } : { state: "pending" };
+}
+
+export async function readRunLogits(folder: string, { inputs, checksums }: RunRecord, set: string): Promise<Logits> {
+  const path = runFiles(folder).logits(set);
+  await verifyFile(path, checksums?.[basename(path)]);
+  return readLogits(path, inputs[set].rows);
+}
+
+/** Refuses a finished run whose logits are not all sound. */
+export async function verifyLogits(folder: string, record: RunRecord): Promise<void> {
+  for (const set of Object.keys(record.scores.sets)) await readRunLogits(folder, record, set);
+}
+
+/** None for a run that was not trained in steps. */
+export async function readLosses(folder: string): Promise<number[]> {
+  const path = runFiles(folder).losses;
+  return existsSync(path) ? (await readStored(path, lossesSchema)).losses : [];
 }
 
 export function readRunProgress(folder: string): Promise<RunProgress | null> {

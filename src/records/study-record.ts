@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { InputError } from "../support/errors.js";
-import { readJson } from "../support/files.js";
+import { InputError, nullIfDamaged } from "../support/errors.js";
 import type { Audit } from "./audit.js";
 import { pairExcerptSchema } from "./excerpt.js";
 import type { RunRecord, RunState } from "./run-record.js";
@@ -12,7 +11,7 @@ import { runSettingsSchema } from "./run-settings.js";
 import type { ScoredRows } from "./scored-rows.js";
 import type { Metrics } from "./scores.js";
 import { storedScoringSchema } from "./scores.js";
-import { formatVersion } from "./stored-json.js";
+import { formatVersion, readStored } from "./stored-json.js";
 
 /** One cell of the grid. Cells that are provably the same run name the same folder. */
 const plannedRunSchema = z.object({
@@ -65,10 +64,20 @@ export async function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
   if (!existsSync(folder)) throw new InputError(`There is no folder ${folder}.`);
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
-  const study = await readJson(path, studyRecordSchema);
+  const study = await readStored(path, studyRecordSchema);
   // The command must give the study's own scoring, whatever the defaults were when it was recorded.
   const unsaid = (["calibration", "thresholds"] as const).filter((name) => !study.command.includes(`--${name}`));
   return { ...study, command: [...study.command, ...unsaid.flatMap((name) => [`--${name}`, study.scoring[name]])] };
+}
+
+/** What a new command must know of the study that its folder holds. */
+export type EarlierStudy = Pick<StudyRecord, "data" | "revisions" | "scoring" | "plan">;
+
+/** What a study's last summary repeats of its record; null without a sound one. */
+export async function studyInSummary(folder: string): Promise<EarlierStudy | null> {
+  const schema = studyRecordSchema.pick({ data: true, scoring: true }).extend({ runs: z.array(plannedRunSchema) });
+  const summary = await readStored(studyFiles(folder).summary, schema).catch(nullIfDamaged);
+  return summary && { data: summary.data, scoring: summary.scoring, plan: summary.runs };
 }
 
 export type StudyRun = PlannedRun & RunState;
@@ -135,5 +144,5 @@ const wrongPairsSchema = z.object({ formatVersion, pairs: z.array(storedPairSche
 
 export async function readStoredPairs(folder: string): Promise<StoredPair[]> {
   const path = studyFiles(folder).wrongPairs;
-  return existsSync(path) ? (await readJson(path, wrongPairsSchema)).pairs : [];
+  return existsSync(path) ? (await readStored(path, wrongPairsSchema)).pairs : [];
 }

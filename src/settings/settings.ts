@@ -114,7 +114,12 @@ export const SETTINGS = {
   },
   maxLength: { schema: listOf(count(3)).default([512]), value: "tokens", help: "the input's length", axis: true },
   batchSize: { schema: listOf(count(1)).default([16]), value: "rows", help: "rows per optimizer step", axis: true },
-  epochs: { schema: listOf(count(1)).default([5]), value: "count", help: "passes over the training rows", axis: true },
+  epochs: {
+    schema: listOf(numeric(z.int().min(1).max(100_000, "the limit is 100,000 epochs"))).default([5]),
+    value: "count",
+    help: "passes over the training rows",
+    axis: true,
+  },
   warmupSteps: {
     schema: listOf(count(0)).default([0]),
     value: "count",

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { auditAsEncoded } from "../audit/audit-dataset.js";
 import { splitFiles } from "../audit/corpus.js";
 import type { LoadedEncoding } from "../audit/encodings.js";
@@ -7,10 +6,12 @@ import type { DataFile } from "../data/row.js";
 import { type Audit, auditSchema } from "../records/audit.js";
 import { type Encoding, encodingSchema, wayOf } from "../records/excerpt.js";
 import type { RunSettings } from "../records/run-settings.js";
+import { readStored } from "../records/stored-json.js";
 import { isExtraSet, studyFiles } from "../records/study-record.js";
 import { auditHeadlines } from "../report/views/audit/audit-document.js";
 import { withLock } from "../support/claim.js";
-import { atomicWriteJson, readJson } from "../support/files.js";
+import { nullIfDamaged } from "../support/errors.js";
+import { atomicWriteJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import type { StudyData } from "./study-data.js";
@@ -33,7 +34,7 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
   const { folder, onProgress } = study;
   const path = studyFiles(folder).audit;
   const readOrMake = async () => {
-    const earlier = existsSync(path) ? await readJson(path, auditSchema) : null;
+    const earlier = await readStored(path, auditSchema).catch(nullIfDamaged);
     if (earlier && isAuditOf(study, earlier)) return earlier;
     const fresh = await makeAudit(study);
     await atomicWriteJson(path, fresh);

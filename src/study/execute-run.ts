@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
-import { writePredictions } from "../data/write-predictions.js";
 import type { FitFacts, Predicted, PreparedModel, RunContext } from "../detectors/detector.js";
 import { fitAndAsk, withDetector } from "../detectors/detector.js";
 import type { IdentifiedRun } from "../detectors/kinds.js";
-import { sigmoid } from "../metrics/calibration.js";
 import { logitsOf, writeLogits } from "../records/logits.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
@@ -18,6 +16,7 @@ import { mapValues } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { version } from "../support/version.js";
 import type { Worker } from "../train/workers.js";
+import { checksumsIn, writeRunPredictions } from "./mend-run.js";
 import { writeModelRecord } from "./model-record.js";
 import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
 import { scoreRun } from "./score-run.js";
@@ -161,10 +160,11 @@ async function save(
     training,
     scores: scoreRun(data.rows, predictions, scoring),
   };
-  for (const [set, { scores, logits }] of Object.entries(predictions)) {
-    await writeLogits(files.logits(set), logits ?? logitsOf(scores));
-    await writePredictions(files.predictions(set), data.rows[set].idx, hardLabels ? scores : scores.map(sigmoid), 0.5);
+  for (const [set, predicted] of Object.entries(predictions)) {
+    await writeLogits(files.logits(set), predicted.logits ?? logitsOf(predicted.scores));
+    await writeRunPredictions(files.predictions(set), data.rows[set], predicted);
   }
+  record.checksums = await checksumsIn(folder);
   if (losses) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));
   if (existsSync(files.model)) {
     if (keepModels === "best") await atomicWrite(files.provisional, PROVISIONAL_NOTE);

@@ -1,24 +1,27 @@
 import { pairExcerpt } from "../audit/pair-excerpt.js";
 import { rowTexts } from "../data/commit-context.js";
+import { isC } from "../languages/row-texts.js";
+import { verifyLogits } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
+import { isDone, readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
 import type { JudgedStudy, Summary } from "../records/summary.js";
 import { writeReport } from "../report/render/write-files.js";
 import { runsCsv } from "../report/views/study/grid.js";
 import { studyDocument } from "../report/views/study/study-document.js";
 import { withLock } from "../support/claim.js";
+import { nullIfDamaged } from "../support/errors.js";
 import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { encodingsOf } from "./audit-study.js";
 import { measureKeptModels } from "./model-record.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import { readSavedStudy } from "./saved-study.js";
+import { namingTheMend, readSavedStudy } from "./saved-study.js";
 import { summarize } from "./summarize-study.js";
 
 /** Stores the text of the pairs that the report shows, with where its own run stopped reading. */
 export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
   const { plan } = study.record;
   // Another process may since have widened the folder's grid. It stores the pairs of the runs that it added.
-  const pairs = (await readStoredPairs(study.folder)).filter(
+  const pairs = ((await readStoredPairs(study.folder).catch(nullIfDamaged)) ?? []).filter(
     ({ run }) => curves.some((drawn) => drawn.run === run) && !plan.some((planned) => planned.run === run),
   );
   for (const { run, sets } of curves) {
@@ -31,7 +34,13 @@ export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary)
       for (const { vulnerable, fixed } of wrongPairs) {
         const [old, current] = [vulnerable, fixed].map((row) => file.rows[row].func);
         const preamble = texts[vulnerable].slice(0, texts[vulnerable].length - old.length);
-        const excerpt = await pairExcerpt(old, current, encodingsOf([settings], study), preamble);
+        const excerpt = await pairExcerpt(
+          old,
+          current,
+          encodingsOf([settings], study),
+          preamble,
+          isC(file.rows[vulnerable]),
+        );
         pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
       }
     }
@@ -48,6 +57,7 @@ export function writeResults(folder: string, prepared?: PreparedStudy): Promise<
   return withLock(files.summary, async () => {
     const saved = await readSavedStudy(folder);
     if (prepared) await measureKeptModels(saved);
+    else for (const { run, record } of saved.runs.filter(isDone)) await verifyLogits(files.run(run), record);
     const summary = await summarize(saved);
     await atomicWriteJson(files.summary, { ...summary, judgements: undefined });
     await atomicWrite(files.runsCsv, runsCsv(saved));
@@ -58,8 +68,10 @@ export function writeResults(folder: string, prepared?: PreparedStudy): Promise<
 }
 
 /** Rebuilds a study's summary, page, figures and tables from its folder alone. The study may be unfinished. */
-export async function reportStudy(folder: string): Promise<JudgedStudy> {
-  // Taking the lock would create a folder that was only mistyped.
-  await readStudyRecord(folder);
-  return writeResults(folder);
+export function reportStudy(folder: string): Promise<JudgedStudy> {
+  return namingTheMend(folder, async () => {
+    // Taking the lock would create a folder that was only mistyped.
+    await readStudyRecord(folder);
+    return writeResults(folder);
+  });
 }

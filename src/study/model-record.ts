@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { roleOf } from "../detectors/kinds.js";
+import { weightsPath } from "../model/prepare-encoder.js";
 import type { Figures, Judgement } from "../records/judgement.js";
 import type { MeasuredFigures, ModelRecord, Rates } from "../records/model-record.js";
 import { modelRecordPath, readModelRecord } from "../records/model-record.js";
@@ -11,6 +12,7 @@ import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { SavedStudy, StudyRecord } from "../records/study-record.js";
 import { isDone } from "../records/study-record.js";
 import { fittedTuningSchema } from "../records/tuning.js";
+import { nullIfDamaged } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
 import { groupBy, recordOf } from "../support/group-by.js";
 import { finishedBaselines, readEntrants, runFolderOf } from "./saved-study.js";
@@ -29,6 +31,7 @@ export function writeModelRecord(runFolder: string, record: RunRecord, measured?
     threshold,
     cutoff,
     measured,
+    weightsChecksum: record.checksums?.[weightsPath(runFiles("").model)],
   };
   return atomicWriteJson(modelRecordPath(runFiles(runFolder).model), model);
 }
@@ -57,7 +60,7 @@ export async function measureModel(
   { data, rows, baselines }: Measuring,
 ): Promise<Record<string, Judgement>> {
   const { settings, scores } = record;
-  const predictions = await readRunPredictions(runFolder, record, Object.keys(rows));
+  const predictions = await readRunPredictions(runFolder, record, rows);
   const entrants: StudyEntrant[] = [
     { name: detectorName(settings), role: "detector", runs: [{ predictions, scores }] },
     ...baselines.filter(({ name }) => name !== detectorName(settings)),
@@ -70,7 +73,7 @@ export async function measureModel(
   await writeModelRecord(runFolder, record, {
     data: data.name,
     synthetic: data.synthetic,
-    note: data.note ?? (await readModelRecord(runFiles(runFolder).model))?.measured?.note,
+    note: data.note ?? (await readModelRecord(runFiles(runFolder).model).catch(nullIfDamaged))?.measured?.note,
     ...data.inputs.test,
     ...ratesOf(result),
     unseen: result.unseen && ratesOf(result.unseen),

@@ -2,8 +2,8 @@ import type { ReadOptions } from "../data/read-file.js";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import type { Detector } from "../detectors/detector.js";
 import { identify, planRuns, prepareModels, roleOf } from "../detectors/kinds.js";
-import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
-import { type FineTuning, fineTunings, RECIPE_AXES, sourceOf } from "../detectors/network/grid.js";
+import { BASELINE_NAMES, isBaseline } from "../detectors/linear/baselines.js";
+import { checkGridSize, type FineTuning, fineTunings, RECIPE_AXES, sourceOf } from "../detectors/network/grid.js";
 import { canonicalStrategy } from "../detectors/network/network.js";
 import { CONSTANT_NAMES } from "../judge/standings.js";
 import { TINY } from "../model/prepare-encoder.js";
@@ -21,6 +21,8 @@ export interface StudyOptions extends GivenSettings {
   file?: string;
   /** The names of columns that no known layout has. */
   columns?: ReadOptions["columns"];
+  /** The language of every row, whatever a column says. */
+  language?: string;
   /** A program's own detectors, to run beside any models. */
   detectors?: readonly Detector[];
   onProgress?: OnProgress;
@@ -43,6 +45,7 @@ export function modelsOf({ model, data }: Settings, own: readonly Detector[] = [
 export async function designStudy({
   file,
   columns,
+  language,
   detectors: own = [],
   onProgress,
   ...flags
@@ -54,7 +57,8 @@ export async function designStudy({
       throw new InputError(`Two of the study's detectors would be called "${name}". Rename one.`);
     names.push(name);
   }
-  const data = await loadStudyData(settings, { columns, onProgress });
+  checkGridSize(settings, modelsOf(settings, own).filter((model) => !isBaseline(model)).length);
+  const data = await loadStudyData(settings, { columns, language, onProgress });
   const runsOf = (models: readonly (string | Detector)[]) => models.flatMap((model) => planRuns(model, settings));
   const cells = runsOf([...modelsOf(settings, own), ...own]).filter((run) => roleOf(run) === "detector");
   const grid = fineTunings(cells);

@@ -6,7 +6,7 @@ import { TINY } from "../model/prepare-encoder.js";
 import type { Precision, RunSettings } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { type StudyRecord, studyFiles } from "../records/study-record.js";
+import { type EarlierStudy, type StudyRecord, studyFiles } from "../records/study-record.js";
 import { scoringOf } from "../settings/resolve-settings.js";
 import type { SettingName } from "../settings/settings.js";
 import { SETTING_ENTRIES, type Settings } from "../settings/settings.js";
@@ -18,6 +18,7 @@ import { slug, toFlags } from "../support/text.js";
 import type { ReadyWorker } from "../train/workers.js";
 import { checkPrecision, usableCores, Workers } from "../train/workers.js";
 import type { SharedContext } from "./execute-run.js";
+import { mendRun } from "./mend-run.js";
 import type { Design } from "./plan.js";
 import { modelsOf, prepareDesign } from "./plan.js";
 import type { StudyData } from "./study-data.js";
@@ -55,7 +56,7 @@ export async function prepareStudy(
 ): Promise<{ study: PreparedStudy; presence: Claim }> {
   const { settings, data, cells } = design;
   const folder = folderOf(design);
-  const found = await earlierStudy(folder);
+  const found = await earlierStudy(folder, onProgress);
   if (found) refuseOtherData(folder, found, data);
   const models = await prepareDesign(design, onProgress, found?.revisions);
   const chosen = settledPrecision(settings, found) ?? (cells.some(usesEngine) ? await precisionFor(models) : "fp32");
@@ -76,7 +77,7 @@ export async function prepareStudy(
 }
 
 /** A study that moves to another machine keeps its precision, and so its finished runs. */
-function settledPrecision({ precision }: Settings, earlier: StudyRecord | null): Precision | null {
+function settledPrecision({ precision }: Settings, earlier: EarlierStudy | null): Precision | null {
   return precision === "auto" ? (earlier?.plan[0].settings.precision ?? null) : precision;
 }
 
@@ -131,6 +132,14 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
   return runs.filter((_, position) => position % count === index % count);
 }
 
+/** Checks every finished run, since the summary rests on them all, and the saved models of this command's own. */
+export async function mendRuns({ folder, runs, settings, data: { rows }, onProgress }: PreparedStudy): Promise<void> {
+  const own = new Set(ownRuns(runs, settings));
+  for (const run of runs) {
+    await mendRun(studyFiles(folder).run(run.name), { id: run.id, rows, withModel: own.has(run), onProgress });
+  }
+}
+
 /** The commit that each hub model was read at. */
 function hubRevisions(models: Models): Record<string, string> {
   const onHub = [...models].filter(([model, { inputs }]) => inputs?.encoder.revision && !isAbsolute(sourceOf(model)));
@@ -145,7 +154,7 @@ function commandOf({ settings, given, data, cells }: Design, precision: Precisio
   const columns = Object.entries(data.columns ?? {}).flatMap(([role, name]) =>
     name ? [`--${role}-column`, name] : [],
   );
-  return ["vulnassay", "study", ...flags, ...columns];
+  return ["vulnassay", "study", ...flags, ...columns, ...toFlags({ language: data.language })];
 }
 
 const MAX_TINY_JOBS = 4;

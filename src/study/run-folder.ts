@@ -41,14 +41,15 @@ async function removeEntries(runFolder: string, unwanted: (name: string) => bool
   }
 }
 
+/** Whether an entry of a run's folder is one that a finished run has beside its record and its log. */
+export function isResult(name: string): boolean {
+  const { losses, model, provisional } = runFiles("");
+  return [losses, model, provisional].includes(name) || /^(logits|predictions)\./.test(name);
+}
+
 /** Removes what an attempt that never finished left behind, but for its log, its progress and its saved state. */
 export function clearAttempt(runFolder: string): Promise<void> {
-  const { failure, losses, model, provisional } = runFiles("");
-  const results = [failure, losses, model, provisional];
-  return removeEntries(
-    runFolder,
-    (name) => isPartial(name) || results.includes(name) || /^(logits|predictions)\./.test(name),
-  );
+  return removeEntries(runFolder, (name) => isPartial(name) || isResult(name) || name === runFiles("").failure);
 }
 
 function isScaffolding(name: string): boolean {

@@ -7,7 +7,7 @@ import { writeResults } from "./finish-study.js";
 import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
 import { type FailedRun, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
-import { choosePrecision, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
+import { choosePrecision, mendRuns, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
 import { sweepFolder } from "./study-folder.js";
 
@@ -36,6 +36,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
     });
     try {
       await auditStudy(study);
+      await mendRuns(study);
       const failed = await runLocally(study, ownRuns(study.runs, settings), workers);
       await workers.close();
       const result = await concludeStudy(study, failed);

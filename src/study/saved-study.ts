@@ -6,9 +6,11 @@ import { auditSchema } from "../records/audit.js";
 import type { InputFile, RunState } from "../records/run-record.js";
 import { readRun } from "../records/run-record.js";
 import { scoredRowsSchema } from "../records/scored-rows.js";
+import { readStored } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
 import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles, tunedMetrics } from "../records/study-record.js";
-import { readJson } from "../support/files.js";
+import { shellCommand } from "../report/format.js";
+import { DamageError, nullIfDamaged } from "../support/errors.js";
 import type { StudyEntrant } from "./score-run.js";
 import { readRunPredictions, scoreViews } from "./score-run.js";
 
@@ -28,7 +30,7 @@ export async function readCurrentRun(saved: Omit<SavedStudy, "runs" | "audit">, 
   }
   const sameValidation = "valid-paired" in rows === "valid-paired" in scores.sets;
   if (sameValidation && isDeepStrictEqual(scores.options, study.scoring)) return run;
-  const predictions = await readRunPredictions(runFolderOf(saved, name), run.record, sets);
+  const predictions = await readRunPredictions(runFolderOf(saved, name), run.record, rows);
   return { state: "done", record: { ...run.record, scores: scoreViews(rows, predictions, study.scoring) } };
 }
 
@@ -54,10 +56,10 @@ function copiesInAudit(
 export async function readSavedStudy(folder: string): Promise<SavedStudy> {
   const files = studyFiles(folder);
   const study = await readStudyRecord(folder);
-  const audit = existsSync(files.audit) ? await readJson(files.audit, auditSchema) : null;
+  const audit = existsSync(files.audit) ? await readStored(files.audit, auditSchema) : null;
   const rows: SavedStudy["rows"] = {};
   for (const set of Object.keys(study.data.inputs).filter((name) => name !== "train")) {
-    rows[set] = await readJson(files.rows(set), scoredRowsSchema);
+    rows[set] = await readStored(files.rows(set), scoredRowsSchema);
     if (audit && isTestSet(set)) rows[set].copies ??= copiesInAudit(audit, set, study.data.inputs);
   }
   const states = new Map<string, RunState>();
@@ -68,6 +70,18 @@ export async function readSavedStudy(folder: string): Promise<SavedStudy> {
     runs.push({ ...planned, ...state });
   }
   return { folder, study, rows, audit, runs };
+}
+
+/** Does `work` on a saved study. An error that says a file is damaged then gives the command that mends it. */
+export async function namingTheMend<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof DamageError)) throw error;
+    const study = await readStudyRecord(folder).catch(nullIfDamaged);
+    const command = study ? shellCommand([...study.command, "--out", folder]) : "vulnassay study, with the same flags";
+    throw new DamageError(error.path, error.reason, `The study's own command mends it: ${command}`);
+  }
 }
 
 /** A detector or a baseline of a study, with the finished runs that stand for it. */
@@ -89,7 +103,7 @@ export function typicalRun({ runs }: Finished): FinishedRun {
 
 export async function readEntrants(saved: SavedStudy, finished: readonly Finished[]): Promise<StudyEntrant[]> {
   const read = async ({ run, record }: FinishedRun) => ({
-    predictions: await readRunPredictions(runFolderOf(saved, run), record, Object.keys(saved.rows)),
+    predictions: await readRunPredictions(runFolderOf(saved, run), record, saved.rows),
     scores: record.scores,
   });
   const entrants: StudyEntrant[] = [];

@@ -5,14 +5,15 @@ import { judge } from "../judge/judge.js";
 import { measure, operatingPoint, testSet, truthOf } from "../judge/measure.js";
 import { chooseThreshold, flagsWithinBudget, judgeOptionsSchema, tune } from "../judge/tune.js";
 import type { Judgement } from "../records/judgement.js";
-import { margins, readLogits } from "../records/logits.js";
+import { margins } from "../records/logits.js";
 import type { RunRecord } from "../records/run-record.js";
-import { runFiles } from "../records/run-record.js";
+import { readRunLogits, runFiles } from "../records/run-record.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import type { RunScores, ScoringOptions, SetScores } from "../records/scores.js";
 import { isTestSet } from "../records/study-record.js";
 import type { Tuning } from "../records/tuning.js";
 import { AT_ONE_HALF, applyTuning } from "../records/tuning.js";
+import { DamageError } from "../support/errors.js";
 import { mapValues, recordOf } from "../support/group-by.js";
 
 /** The set that calibrates `set`: paired validation for a paired one, where there is such a file. */
@@ -69,18 +70,31 @@ export function scoreRun(...[rows, predictions, options]: Parameters<typeof scor
   return scored;
 }
 
-/** What a finished run predicted for each of some sets. */
+/** What a finished run predicted for each set, checked against its record. */
 export async function readRunPredictions(
   folder: string,
-  { hardLabels, inputs }: RunRecord,
-  sets: readonly string[],
+  record: RunRecord,
+  rows: Record<string, ScoredRows>,
 ): Promise<Record<string, Predictions>> {
   const predictions: Record<string, Predictions> = {};
-  for (const set of sets) {
-    const scores = margins(await readLogits(runFiles(folder).logits(set), inputs[set].rows));
-    predictions[set] = { kind: hardLabels ? "hard" : "logit", scores, flags: null };
+  for (const set of Object.keys(rows)) {
+    const scores = margins(await readRunLogits(folder, record, set));
+    predictions[set] = { kind: record.hardLabels ? "hard" : "logit", scores, flags: null };
+    if (!record.checksums && !givesFigures(predictions[set], rows[set], record.scores, set)) {
+      throw new DamageError(runFiles(folder).logits(set), "it no longer gives the figures that run.json recorded");
+    }
   }
   return predictions;
+}
+
+/** Stands in for a checksum. The Brier score moves with any probability, and ROC-AUC with the order of extreme ones. */
+function givesFigures(predictions: Predictions, rows: ScoredRows, { sets, options }: RunScores, set: string): boolean {
+  if (predictions.scores.some(Number.isNaN)) return false;
+  const { metrics } = measure(truthOf(rows), applyTuning(predictions, AT_ONE_HALF), options.fprBudget);
+  return (["brier", "rocAuc", "accuracy"] as const).every((name) => {
+    const [now, then] = [metrics[name], sets[set].views.raw.metrics[name]];
+    return now === null || then === null || Math.abs(now - then) < 1e-12;
+  });
 }
 
 /** A run as a study's judgements take it. Where it has `scores`, their calibrations and thresholds stand. */

@@ -2,10 +2,12 @@ import { basename, dirname, resolve } from "node:path";
 import { rowsWithCopies } from "../audit/copies.js";
 import type { SeenFiles } from "../audit/extra-overlap.js";
 import { checkCommitContext } from "../data/commit-context.js";
+import { nameKey } from "../data/layouts.js";
 import { loadDataset } from "../data/load-dataset.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
 import { sampleDataset } from "../data/sample/sample-dataset.js";
+import { isC } from "../languages/row-texts.js";
 import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import type { StudyRecord } from "../records/study-record.js";
@@ -24,6 +26,12 @@ export interface StudyData {
   /** `train` and each scored set. */
   inputs: Record<string, InputFile>;
   columns: ReadOptions["columns"];
+  /** The language that the user gave every row, in lower case. */
+  language?: string;
+  /** Whether any row is in another language than C or C++. */
+  otherLanguages: boolean;
+  /** The files that give their `processed_func`, though they have a `func_before` too. */
+  processed: string[];
   /** What the user says must go with any result on it. */
   note?: string;
 }
@@ -63,7 +71,8 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   const inputs = mapValues({ train, ...sets }, describeFile);
   requireBothClasses(train, inputs.train, "training");
   requireBothClasses(sets.valid, inputs.valid, "validation");
-  if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) checkCommitContext(file);
+  const files = Object.entries({ train, ...sets });
+  if (settings.commitContext) for (const [, file] of files) checkCommitContext(file);
   return {
     dataset,
     train,
@@ -71,8 +80,16 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     rows: mapValues(sets, scoredRows),
     inputs,
     columns: options.columns,
+    language: options.language?.trim().toLowerCase() || undefined,
+    otherLanguages: files.some(([, { rows }]) => !rows.every(isC)),
+    processed: files.flatMap(([set, file]) => (!options.columns?.func && prefersProcessed(file) ? set : [])),
     note: settings.note,
   };
+}
+
+function prefersProcessed({ columns, rows }: DataFile): boolean {
+  const has = (name: string) => rows[0].fields.some((field) => nameKey(field) === nameKey(name));
+  return nameKey(columns?.func ?? "") === nameKey("processed_func") && has("func_before");
 }
 
 export function seenFiles({ train, sets }: StudyData): SeenFiles {

@@ -1,33 +1,53 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { readStudyRecord, type StudyRecord, studyFiles } from "../records/study-record.js";
+import {
+  type EarlierStudy,
+  readStudyRecord,
+  type StudyRecord,
+  studyFiles,
+  studyInSummary,
+} from "../records/study-record.js";
 import { Claim, folderEntries, isClaimed, SYSTEM_ENTRIES, withLock } from "../support/claim.js";
-import { InputError } from "../support/errors.js";
+import { DamageError, InputError } from "../support/errors.js";
 import { atomicWrite, atomicWriteJson, isPartial } from "../support/files.js";
+import type { OnProgress } from "../support/progress.js";
 import { isFinished } from "./run-folder.js";
 import type { StudyData } from "./study-data.js";
 
-/** The study that a folder already holds, if any. A folder with anything else in it is refused. */
-export async function earlierStudy(folder: string): Promise<StudyRecord | null> {
+/**
+ * The study that a folder already holds, if any. A folder with anything else in it is refused. Where the record is
+ * damaged the summary speaks for it, so that the study keeps its scoring and its precision.
+ */
+export async function earlierStudy(folder: string, onProgress?: OnProgress): Promise<EarlierStudy | null> {
   const entries = folderEntries(folder);
   if (entries.length === 0) return null;
-  if (existsSync(studyFiles(folder).record)) return readStudyRecord(folder);
+  const files = studyFiles(folder);
+  try {
+    if (existsSync(files.record)) return await readStudyRecord(folder);
+  } catch (error) {
+    if (!(error instanceof DamageError)) throw error;
+    // Without these it may be another program's file of that name.
+    if (existsSync(files.rows("valid"))) {
+      onProgress?.({ type: "warning", message: `${error.fault} It is written again, from this command's settings.` });
+      return studyInSummary(folder);
+    }
+  }
   throw new InputError(`${folder} holds other files, such as ${entries[0]}, and no study. Choose another --out.`);
 }
 
 /** Each command that is at work in a study's folder has a claim on this name. */
 const presenceIn = (folder: string) => join(folder, "command");
 
-export function distinctRuns({ plan }: StudyRecord): string[] {
+export function distinctRuns({ plan }: EarlierStudy): string[] {
   return [...new Set(plan.map(({ run }) => run))];
 }
 
-function finishedRuns(folder: string, study: StudyRecord): string[] {
+function finishedRuns(folder: string, study: EarlierStudy): string[] {
   return distinctRuns(study).filter((name) => isFinished(studyFiles(folder).run(name)));
 }
 
-export function refuseOtherData(folder: string, earlier: StudyRecord, { inputs }: Pick<StudyData, "inputs">): void {
+export function refuseOtherData(folder: string, earlier: EarlierStudy, { inputs }: Pick<StudyData, "inputs">): void {
   const before = earlier.data.inputs;
   const changed = Object.keys({ ...before, ...inputs }).filter((set) => before[set]?.sha256 !== inputs[set]?.sha256);
   if (changed.length === 0) return;
@@ -48,16 +68,19 @@ export async function adoptFolder(
     record,
     data,
     replace,
-  }: { earlier: StudyRecord | null; record: StudyRecord; data: StudyData; replace: boolean },
+  }: { earlier: EarlierStudy | null; record: StudyRecord; data: StudyData; replace: boolean },
 ): Promise<void> {
   if (earlier) refuseOtherData(folder, earlier, data);
   if (earlier && !replace) refuseNarrowing(folder, earlier, record);
   const files = studyFiles(folder);
+  // Runs that leave the plan may have read the same files in another way, and the audit knows files by their hashes.
+  const planned = new Set(distinctRuns(record));
+  if (earlier?.plan.some(({ run }) => !planned.has(run))) await rm(files.audit, { force: true });
   await atomicWriteJson(files.record, record);
   for (const [set, rows] of Object.entries(data.rows)) await atomicWrite(files.rows(set), JSON.stringify(rows));
 }
 
-function refuseNarrowing(folder: string, earlier: StudyRecord, record: StudyRecord): void {
+function refuseNarrowing(folder: string, earlier: EarlierStudy, record: StudyRecord): void {
   const planned = new Set(distinctRuns(record));
   const isDropped = (name: string) => !planned.has(name);
   const dropped = finishedRuns(folder, earlier).filter(isDropped);

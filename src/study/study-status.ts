@@ -3,7 +3,7 @@ import type { FineTuning } from "../detectors/network/grid.js";
 import { fineTunings } from "../detectors/network/grid.js";
 import { mean } from "../metrics/statistics.js";
 import type { InputFile } from "../records/run-record.js";
-import { readRun, readRunProgress, runFiles } from "../records/run-record.js";
+import { readRun, readRunProgress, runFiles, verifyLogits } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";
@@ -11,6 +11,7 @@ import { groupBy, recordOf } from "../support/group-by.js";
 import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
+import { namingTheMend } from "./saved-study.js";
 import { outstandingWork } from "./slurm/slurm-client.js";
 
 export const RUN_STATES = ["done", "running", "queued", "failed", "pending"] as const;
@@ -45,7 +46,11 @@ export interface StudyStatus extends Record<RunStatus["state"], number> {
 }
 
 /** How far the study in a folder has come. It only reads, and needs neither the data nor the engine. */
-export async function studyStatus(folder: string): Promise<StudyStatus> {
+export function studyStatus(folder: string): Promise<StudyStatus> {
+  return namingTheMend(folder, () => readStatus(folder));
+}
+
+async function readStatus(folder: string): Promise<StudyStatus> {
   const study = await readStudyRecord(folder);
   const notes: string[] = [];
   const outstanding = await outstandingWork(folder).catch((error: unknown) => {
@@ -69,6 +74,7 @@ async function inspectRun(folder: string, name: string, queued: boolean) {
   const running = isRunning(runFolder);
   const run = await readRun(runFolder);
   if (run.state === "done") {
+    await verifyLogits(runFolder, run.record);
     return { state: run.state, share: 1, seconds: run.record.seconds, host: null, cause: null, ...paths };
   }
   const state: RunStatus["state"] = running ? "running" : queued ? "queued" : run.state;

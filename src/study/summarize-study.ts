@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { roleOf } from "../detectors/kinds.js";
 import { lossCurve } from "../judge/curves.js";
@@ -7,7 +6,7 @@ import { METRIC_NAMES } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Judgement, SetFacts } from "../records/judgement.js";
 import { spreadIn } from "../records/judgement.js";
-import { lossesSchema, runFiles } from "../records/run-record.js";
+import { readLosses } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
 import { isDone, isExtraSet, isTestSet, tunedMetrics } from "../records/study-record.js";
@@ -20,11 +19,17 @@ import type {
   SetResult,
 } from "../records/summary.js";
 import { counted } from "../report/format.js";
-import { readJson } from "../support/files.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
 import type { Finished } from "./saved-study.js";
-import { finishedBaselines, readEntrants, readSavedStudy, runFolderOf, typicalRun } from "./saved-study.js";
+import {
+  finishedBaselines,
+  namingTheMend,
+  readEntrants,
+  readSavedStudy,
+  runFolderOf,
+  typicalRun,
+} from "./saved-study.js";
 import { judgeOn, validationOf } from "./score-run.js";
 import type { BestConfiguration, Contrast } from "./select-best.js";
 import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
@@ -35,7 +40,7 @@ const UNCHECKED =
 
 /** Table 1, verdicts and the data of every figure, from a study's saved records alone. It may be unfinished. */
 export async function summarizeStudy(folder: string): Promise<JudgedStudy> {
-  return summarize(await readSavedStudy(folder));
+  return namingTheMend(folder, async () => summarize(await readSavedStudy(folder)));
 }
 
 export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
@@ -210,8 +215,7 @@ async function detectorCurves(
   judgements: Record<string, Judgement>,
 ): Promise<DetectorCurves> {
   const { run } = typicalRun(detector);
-  const path = runFiles(runFolderOf(saved, run)).losses;
-  const losses = existsSync(path) ? (await readJson(path, lossesSchema)).losses : [];
+  const losses = await readLosses(runFolderOf(saved, run));
   const drawn = Object.entries(judgements).flatMap(([set, { curves }]) =>
     curves.filter(({ name }) => name === detector.name).map((own) => [set, own]),
   );

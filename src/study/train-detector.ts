@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fitAndAsk } from "../detectors/detector.js";
@@ -12,15 +12,16 @@ import { isTestSet } from "../records/study-record.js";
 import { scoringOf } from "../settings/resolve-settings.js";
 import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "../settings/settings.js";
 import { folderEntries } from "../support/claim.js";
-import { InputError } from "../support/errors.js";
+import { InputError, nullIfDamaged } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
 import { Workers } from "../train/workers.js";
 import { executeRun } from "./execute-run.js";
+import { mendRun } from "./mend-run.js";
 import { measureModel } from "./model-record.js";
 import { type Design, designStudy, modelsOf, prepareDesign, type StudyOptions } from "./plan.js";
 import { choosePrecision, identifyCell } from "./prepare-study.js";
-import { LOG_OPENING } from "./run-folder.js";
+import { isFinished, isStateFile, LOG_OPENING } from "./run-folder.js";
 import type { StudyEntrant } from "./score-run.js";
 import type { StudyData } from "./study-data.js";
 import { checkedRows, describeData } from "./study-data.js";
@@ -60,8 +61,9 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     const precision = usesEngine(cell) ? await choosePrecision(workers, models, settings) : "fp32";
     const { run } = identifyCell(cell, precision, models, data);
     const folder = settings.out ?? join("results", run.name);
-    const earlier = await readRun(folder);
-    const scoring = scoringOf(design, earlier.state === "done" ? earlier.record.scores.options : undefined);
+    const earlier = await readRun(folder).catch(nullIfDamaged);
+    const scoring = scoringOf(design, earlier?.state === "done" ? earlier.record.scores.options : undefined);
+    await mendRun(folder, { id: run.id, rows: data.rows, withModel: true, onProgress });
     const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
     const place = { folder, label: cell.model, worker: () => workers.get(0), keepModels: "all" } as const;
     const outcome = await executeRun(run, context, place);
@@ -107,6 +109,8 @@ function refuseLists({ given }: Design): void {
 function refuseForeignFolder(folder: string): void {
   const entries = folderEntries(folder);
   const log = entries.includes("log.txt") ? readFileSync(runFiles(folder).log, "utf8") : "";
+  // These show the folder to be a run's even when its log is damaged.
+  if (entries.some(isStateFile) || (isFinished(folder) && existsSync(runFiles(folder).logits("valid")))) return;
   // A full disk may have left the log empty.
   if (log.startsWith(LOG_OPENING) || (log === "" && entries.every((name) => name === "log.txt"))) return;
   throw new InputError(`${folder} holds other files, such as ${entries[0]}. Choose another --out.`);

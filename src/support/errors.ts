@@ -3,6 +3,26 @@ export class InputError extends Error {
   override readonly name = "InputError";
 }
 
+/** A file that vulnassay stored is no longer as it was written. */
+export class DamageError extends InputError {
+  readonly fault: string;
+
+  constructor(
+    readonly path: string,
+    readonly reason: string,
+    remedy = "Repeat the command that wrote it, which mends it.",
+  ) {
+    super(`${path} is damaged: ${reason}. ${remedy}`);
+    this.fault = `${path} is damaged: ${reason}.`;
+  }
+}
+
+/** For `catch`: a damaged file counts as absent, and any other error stands. */
+export function nullIfDamaged(error: unknown): null {
+  if (error instanceof DamageError) return null;
+  throw error;
+}
+
 /** An expected failure that is not the input's fault, such as a missing compiler. The command line exits 1. */
 export class RunError extends Error {
   override readonly name = "RunError";

@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { createReadStream, lstatSync } from "node:fs";
+import { createReadStream, existsSync, lstatSync } from "node:fs";
 import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { getSystemErrorMap } from "node:util";
 import { z } from "zod";
 import { codeOf, InputError, messageOf, RunError } from "./errors.js";
 
@@ -44,8 +45,13 @@ export function isDiskFull(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT" || messageOf(error).startsWith(DISK_FULL);
 }
 
+/** Names `path` in a system's error, whose own words would name a partial file or none. */
 export function explainWriteError(error: unknown, path: string): unknown {
-  if (!codeOf(error) || !isDiskFull(error)) return error;
+  if (!codeOf(error)) return error;
+  if (!isDiskFull(error)) {
+    const cause = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
+    return cause ? new RunError(`Could not write ${path}: ${cause}. Choose a place that can be written.`) : error;
+  }
   return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);
 }
 
@@ -59,8 +65,22 @@ export async function readJson<Schema extends z.ZodType>(path: string, schema: S
     return schema.parse(JSON.parse(new TextDecoder().decode(await readFile(path))));
   } catch (error) {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-    throw new InputError(`Cannot read ${path}: ${cause}`);
+    throw new InputError(`Cannot read ${path}: ${cause}`, { cause: error });
   }
+}
+
+/** Moves some entries of a folder, in their order, into a new `damaged-N` inside it, and returns that. */
+export async function setAside(folder: string, names: readonly string[]): Promise<string> {
+  let number = 1;
+  while (existsSync(join(folder, `damaged-${number}`))) number++;
+  const aside = join(folder, `damaged-${number}`);
+  try {
+    await mkdir(aside);
+    for (const name of names) await rename(join(folder, name), join(aside, name));
+  } catch (error) {
+    throw explainWriteError(error, aside);
+  }
+  return aside;
 }
 
 /** A path in the user's cache folder, which `VULNASSAY_CACHE` moves. */

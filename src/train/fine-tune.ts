@@ -1,23 +1,21 @@
-import { existsSync } from "node:fs";
 import { setImmediate as yieldToEvents } from "node:timers/promises";
 import { confusion, flagMetrics, flagsAt } from "../metrics/confusion.js";
-import { readCheckpoint } from "../model/checkpoint/read-checkpoint.js";
-import { writeSafetensors } from "../model/checkpoint/safetensors.js";
-import { type Encoder, toStored } from "../model/encoder.js";
+import type { Encoder } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
 import { type Logits, margins } from "../records/logits.js";
 import type { EncoderSettings } from "../records/run-settings.js";
-import { InputError, RunError } from "../support/errors.js";
+import { RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
 import { bridge } from "../torch/bridge.js";
 import { copyInto, stack, zerosLike } from "../torch/ops.js";
-import { noGrad, scoped, type Tensor, tensor } from "../torch/tensor.js";
+import { noGrad, scoped, type Tensor } from "../torch/tensor.js";
 import { batchesOf, type LabelledInputs } from "./inputs.js";
 import { Optimizer } from "./optimizer.js";
 import { scoreInputs } from "./score-inputs.js";
 import { classCounts, resample, resolveStrategy } from "./strategies.js";
 import { trainStep } from "./train-step.js";
+import { restoreTrainingState, saveTrainingState, type TrainingState } from "./training-state.js";
 
 export interface Recipe {
   settings: EncoderSettings;
@@ -50,7 +48,7 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
   const learner = { encoder, optimizer, labels: train.labels, loss: strategy, microBatchTokens };
   const tensors = new Map([...encoder.trainable, ...optimizer.state, ...(best ?? [])]);
   const state: TrainingState = { tensors, losses: [], epochScores: [] };
-  await restoreTrainingState(recipe.state.path, state);
+  await restoreTrainingState(recipe.state.path, state, onProgress);
   const resumeAt = state.losses.length;
   if (resumeAt > 0) onProgress({ type: "note", message: `resuming after step ${resumeAt} of ${steps}` });
 
@@ -133,36 +131,4 @@ function roomForCopy(parameters: Map<string, Tensor>): Map<string, Tensor> {
 function copyAll(targets: Map<string, Tensor>, sources: Map<string, Tensor>): void {
   const values = [...sources.values()];
   noGrad(() => scoped(() => [...targets.values()].map((target, index) => copyInto(target, values[index]))));
-}
-
-/** All that a run needs to go on exactly as if it had never stopped. Its step is the number of losses. */
-interface TrainingState {
-  tensors: Map<string, Tensor>;
-  losses: number[];
-  /** The validation F1 of each finished epoch, when the run keeps its best one. */
-  epochScores: number[];
-}
-
-function saveTrainingState(path: string, { tensors, losses, epochScores }: TrainingState): Promise<void> {
-  const stored = new Map([...tensors].map(([name, value]) => [name, toStored(value)]));
-  for (const [name, values] of Object.entries({ losses, epochScores })) {
-    stored.set(name, { shape: [values.length], read: () => Float32Array.from(values) });
-  }
-  return writeSafetensors(path, stored);
-}
-
-/** Fills a fresh state from its file, if there is one. */
-async function restoreTrainingState(path: string, state: TrainingState): Promise<void> {
-  if (!existsSync(path)) return;
-  const stored = await readCheckpoint(path).catch(() => undefined);
-  const read = (name: string) => {
-    const values = stored?.get(name)?.read();
-    if (!values) throw new InputError(`The saved state ${path} is damaged. Delete it to start this run afresh.`);
-    return values;
-  };
-  for (const [name, target] of state.tensors) {
-    noGrad(() => scoped(() => void copyInto(target, tensor(read(name), "cpu", target.shape))));
-  }
-  state.losses = [...read("losses")];
-  state.epochScores = [...read("epochScores")];
 }

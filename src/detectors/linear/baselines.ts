@@ -7,9 +7,9 @@ import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
 import { logitsOf } from "../../records/logits.js";
 import { readModelRecord } from "../../records/model-record.js";
-import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
+import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { InputError } from "../../support/errors.js";
-import { atomicWriteJson, readJson } from "../../support/files.js";
+import { atomicWriteJson } from "../../support/files.js";
 import type { OnProgress } from "../../support/progress.js";
 import type { Detector, Kind } from "../detector.js";
 import { fromLogits } from "../detector.js";
@@ -125,7 +125,7 @@ export async function fitBaseline(
 /** The baseline saved in a folder, or null when the folder holds none. */
 export async function loadBaseline(folder: string): Promise<Baseline | null> {
   const path = join(folder, FILE_NAME);
-  return existsSync(path) ? baselineFrom(await readJson(path, savedSchema)) : null;
+  return existsSync(path) ? baselineFrom(await readStored(path, savedSchema)) : null;
 }
 
 /** One of the logistic regressions. It must be fitted, unless it was loaded. */

@@ -3,6 +3,7 @@ import { TINY } from "../../model/prepare-encoder.js";
 import type { RunSettings } from "../../records/run-settings.js";
 import { type EncoderSettings, REMEDY_NAMES } from "../../records/run-settings.js";
 import type { Settings } from "../../settings/settings.js";
+import { InputError } from "../../support/errors.js";
 
 const FINE_TUNING_RATE = 2e-5;
 const FROM_SCRATCH_RATE = 2e-3;
@@ -22,6 +23,22 @@ type Recipe = Pick<EncoderSettings, (typeof RECIPE_AXES)[number]>;
 
 /** A fine-tuning's settings, before the device has settled the precision. */
 export type FineTuning = Omit<EncoderSettings, "precision">;
+
+/** The paper's grid has 810. */
+const MAX_CELLS = 100_000;
+
+/** Refuses a grid past the limit, counting the cells of `models` encoders without making them. */
+export function checkGridSize(grid: Settings, models: number): void {
+  const readings = grid.reading.length + (grid.reading.includes("windows") ? grid.trainWindows.length - 1 : 0);
+  const others = RECIPE_AXES.filter((axis) => axis !== "reading" && axis !== "trainWindows");
+  const sizes = [readings, ...others.map((axis) => grid[axis]?.length ?? 1)];
+  const cells = models * grid.seed.length * sizes.reduce((all, size) => (grid.oneFactor ? all + size - 1 : all * size));
+  if (cells <= MAX_CELLS) return;
+  throw new InputError(
+    `This grid has ${cells.toLocaleString("en-US")} cells, and the limit is ${MAX_CELLS.toLocaleString("en-US")}. ` +
+      `Shorten its lists${grid.oneFactor ? "" : ", or pass --one-factor to vary one setting at a time"}.`,
+  );
+}
 
 /** The seed varies fastest. */
 export function cellsOf(model: string, grid: Settings): FineTuning[] {
@@ -45,13 +62,14 @@ function recipesOf(settings: Settings & { lr: number[] }): Recipe[] {
       const values = axis === "trainWindows" && recipe.reading === "head" ? [1] : settings[axis];
       // Where windows are the step, so is each number of them.
       const free = axis === "trainWindows" && settings.reading[0] === "head";
-      return values.map((value, at) => ({
+      const settled = settings.oneFactor && steps > 0 && !free;
+      return (settled ? values.slice(0, 1) : values).map((value, at) => ({
         recipe: { ...recipe, [axis]: value },
         steps: steps + Number(at > 0 && !free),
       }));
     });
   }
-  return drafts.filter(({ steps }) => !settings.oneFactor || steps <= 1).map(({ recipe }) => recipe as Recipe);
+  return drafts.map(({ recipe }) => recipe as Recipe);
 }
 
 /** The same for every name of one model. */

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { FORMAT_VERSION, formatVersion } from "../../records/stored-json.js";
+import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
 import { folderEntries } from "../../support/claim.js";
-import { InputError } from "../../support/errors.js";
-import { atomicWrite, atomicWriteJson, checkOutputPath, readJson } from "../../support/files.js";
+import { InputError, nullIfDamaged } from "../../support/errors.js";
+import { atomicWrite, atomicWriteJson, checkOutputPath } from "../../support/files.js";
 import type { Document } from "../document.js";
 import { PAGE_START, renderPage } from "./html.js";
 
@@ -37,7 +37,7 @@ export function checkReportFolder(folder: string): void {
 export async function writeReport(folder: string, document: Document): Promise<void> {
   const { page, files } = await renderPage(document);
   const list = studyFiles(folder).reportFiles;
-  const earlier = existsSync(list) ? (await readJson(list, listSchema)).files : [];
+  const earlier = (await readStored(list, listSchema).catch(nullIfDamaged))?.files ?? [];
   for (const path of earlier) if (!files.has(path)) await rm(join(folder, path), { force: true });
   await atomicWriteJson(list, { formatVersion: FORMAT_VERSION, files: [...files.keys()] });
   for (const [path, text] of files) await atomicWrite(join(folder, path), text);

@@ -24,7 +24,7 @@ const studyFolderOf = (submission: string) => resolve(submission, "..", "..");
 async function reopenStudy(spec: JobSpec, onProgress: OnProgress): Promise<PreparedStudy> {
   process.chdir(spec.cwd);
   Object.assign(process.env, spec.env);
-  const design = await designStudy({ ...spec.settings, columns: spec.columns, onProgress });
+  const design = await designStudy({ ...spec.settings, columns: spec.columns, language: spec.language, onProgress });
   const { precision } = design.settings;
   if (precision === "auto") throw new InputError("The submission names no precision. Submit the study again.");
   const models = await prepareDesign(design, onProgress, spec.revisions);

@@ -90,6 +90,7 @@ const jobSpecSchema = z.object({
   env: z.record(z.string(), z.string()),
   settings: z.record(z.string(), z.unknown()),
   columns: z.record(z.string(), z.string()),
+  language: z.string().optional(),
   revisions: z.record(z.string(), z.string()),
   /** The runs of each of the array's tasks. */
   tasks: z.array(z.array(z.string())),

@@ -12,7 +12,7 @@ import { atomicWrite, atomicWriteJson, cacheFolder } from "../../support/files.j
 import { type Engine, prepareEngine } from "../../torch/engine/prepare-engine.js";
 import { auditStudy } from "../audit-study.js";
 import { describePlan, designStudy, type StudyOptions } from "../plan.js";
-import { folderOf, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
+import { folderOf, mendRuns, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
 import { isFinished } from "../run-folder.js";
 import {
   type Allocation,
@@ -83,6 +83,7 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   const { study, presence } = await prepareStudy(design, { precisionFor, onProgress });
   try {
     await auditStudy(study);
+    await mendRuns(study);
     await cacheTokens(study);
     const submitted = await withLock(studyFiles(study.folder).slurm, () =>
       submit(study, { allocation, engine, limit }),
@@ -155,6 +156,7 @@ function specOf(study: PreparedStudy, { allocation, engine }: Resources, tasks: 
     },
     settings: { ...settings, precision, out: folder, device: allocation.device, jobs: allocation.jobs },
     columns: data.columns ?? {},
+    language: data.language,
     revisions: record.revisions ?? {},
     tasks,
   };
