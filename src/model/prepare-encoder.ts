@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MODEL_RECORD_FILE, readModelRecord } from "../records/model-record.js";
 import type { Remedies } from "../records/run-settings.js";
 import { verifyFile } from "../records/stored-json.js";
-import { InputError } from "../support/errors.js";
+import { DamageError, InputError } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
@@ -11,6 +12,7 @@ import { trainTokenizer } from "../tokenizer/train-tokenizer.js";
 import type { SpecialTokens } from "../tokenizer/windows.js";
 import type { EncoderConfig } from "./architectures/architecture.js";
 import { ARCHITECTURES, maxInputLength, parseEncoderConfig, readEncoderConfig } from "./architectures/architectures.js";
+import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
 import { locateModel } from "./locate-model.js";
 import { readWeights } from "./weights.js";
 
@@ -30,12 +32,7 @@ export interface PreparedEncoder {
 export async function prepareEncoder(model: string, onProgress?: OnProgress): Promise<PreparedEncoder> {
   const files = await locateModel(model, { weights: true, onProgress });
   if (!files.weights) throw new InputError(`${files.name} has neither model.safetensors nor pytorch_model.bin.`);
-  await verifyFile(
-    weightsPath(files.folder),
-    (await readModelRecord(files.folder))?.weightsChecksum,
-    "Copy it again, or repeat the command that trained it. If you replaced the weights yourself, delete " +
-      `${MODEL_RECORD_FILE}, whose calibration and threshold are for the old ones.`,
-  );
+  await verifyWeights(files.folder);
   const config = await readEncoderConfig(files.folder);
   const trained =
     (await readWeights(files.weights, config)).size === ARCHITECTURES[config.family].parameters(config).size;
@@ -47,6 +44,31 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
     );
   }
   return { ...files, trained, config, tokenizer };
+}
+
+const RESTORE_WEIGHTS =
+  "Copy it again, or repeat the command that trained it. If you replaced the weights yourself, delete " +
+  `${MODEL_RECORD_FILE}, whose calibration and threshold are for the old ones.`;
+/** Training leaves no such stretch of exact zeros in a matrix, but for an embedding's row for padding. */
+const ZEROS_OF_DAMAGE = 16;
+
+/** Refuses weights that vulnassay saved and that have changed. Without a checksum, only a cut or zeros show. */
+export async function verifyWeights(folder: string): Promise<void> {
+  const [path, record] = [weightsPath(folder), await readModelRecord(folder)];
+  if (!record || !existsSync(path)) return;
+  if (record.weightsChecksum) return verifyFile(path, record.weightsChecksum, RESTORE_WEIGHTS);
+  const tensors = await readCheckpoint(path).catch((error: unknown) => {
+    throw error instanceof InputError ? new DamageError(path, "it cannot be read whole", RESTORE_WEIGHTS) : error;
+  });
+  for (const [name, { shape, read }] of tensors) {
+    if (shape.length < 2) continue;
+    const limit = ZEROS_OF_DAMAGE + (name.includes("embeddings") ? shape[1] : 0);
+    const values = read();
+    for (let at = 0, zeros = 0; at < values.length; at++) {
+      zeros = values[at] === 0 ? zeros + 1 : 0;
+      if (zeros === limit) throw new DamageError(path, `part of ${name} is zeroed`, RESTORE_WEIGHTS);
+    }
+  }
 }
 
 /** The built-in RoBERTa that is trained from scratch. */

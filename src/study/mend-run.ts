@@ -1,13 +1,16 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import type { Predictions } from "../data/predictions/options.js";
 import { writePredictions } from "../data/write-predictions.js";
 import { sigmoid } from "../metrics/calibration.js";
+import { verifyWeights } from "../model/prepare-encoder.js";
 import { modelRecordPath, readModelRecord } from "../records/model-record.js";
-import { readLosses, readRun, runFiles } from "../records/run-record.js";
+import { type RunRecord, readLosses, readRun, runFiles } from "../records/run-record.js";
 import type { ScoredRows } from "../records/scored-rows.js";
-import { verifyFile } from "../records/stored-json.js";
+import { readStored, verifyFile } from "../records/stored-json.js";
+import { folderEntries } from "../support/claim.js";
 import { DamageError } from "../support/errors.js";
 import { setAside } from "../support/files.js";
 import { hashFile } from "../support/hash.js";
@@ -79,9 +82,6 @@ async function checkAndRebuild(folder: string, { id, rows, withModel, onProgress
   const files = runFiles(folder);
   const predictions = await readRunPredictions(folder, record, rows);
   await readLosses(folder);
-  for (const [name, checksum] of Object.entries(record.checksums ?? {})) {
-    if (withModel && isInModel(name)) await verifyFile(join(folder, name), checksum);
-  }
 
   const say = (path: string) => onProgress?.({ type: "warning", message: `${path} is damaged, and is written again.` });
   for (const [set, own] of Object.entries(rows)) {
@@ -97,6 +97,17 @@ async function checkAndRebuild(folder: string, { id, rows, withModel, onProgress
     say(error.path);
     return writeModelRecord(folder, record);
   });
+  if (withModel) await verifyModel(folder, record);
+}
+
+async function verifyModel(folder: string, { checksums }: RunRecord): Promise<void> {
+  for (const [name, checksum] of Object.entries(checksums ?? {})) {
+    if (isInModel(name)) await verifyFile(join(folder, name), checksum);
+  }
+  if (checksums) return;
+  const { model } = runFiles(folder);
+  for (const name of folderEntries(model)) if (name.endsWith(".json")) await readStored(join(model, name), z.unknown());
+  await verifyWeights(model);
 }
 
 function holdsLines(text: string, lines: number): boolean {

@@ -24,7 +24,8 @@ export const SETUP_SETTINGS = [
   "device",
 ] as const;
 
-export interface SetupOptions extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "columns" | "onProgress"> {
+export interface SetupOptions
+  extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "columns" | "language" | "onProgress"> {
   /** Also trains a small encoder on each device, and compares it with the CPU. */
   check?: boolean;
 }
@@ -39,9 +40,15 @@ export interface SetupResult {
 }
 
 /** Prepares the engine, and any models, data and tokens that are named, so that later commands need no network. */
-export async function setup({ check, columns, onProgress, ...flags }: SetupOptions = {}): Promise<SetupResult> {
+export async function setup({
+  check,
+  columns,
+  language,
+  onProgress,
+  ...flags
+}: SetupOptions = {}): Promise<SetupResult> {
   const { settings } = await resolveSettings(flags);
-  const data = settings.data ? await loadStudyData(settings, { columns, onProgress }) : null;
+  const data = settings.data ? await loadStudyData(settings, { columns, language, onProgress }) : null;
   const models: SetupResult["models"] = [];
   for (const model of settings.model ?? []) {
     const cells = fineTunings(planRuns(model, settings));

@@ -2,6 +2,7 @@
 // is renamed into place, so renames mark its progress on a machine of any speed.
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
+import { constants } from "node:os";
 import { isMainThread, Worker } from "node:worker_threads";
 
 const { file, nth = 1, action, share = 0.5, delayMs = 0, marker } = JSON.parse(process.env.VULNASSAY_TEST_FAULT);
@@ -25,6 +26,10 @@ const BEFORE = {
   },
   "disk-full": () => {
     throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });
+  },
+  "read-only": (partial) => {
+    const fault = { code: "EROFS", errno: -constants.errno.EROFS };
+    throw Object.assign(new Error(`EROFS: read-only file system, rename '${partial}'`), fault);
   },
 };
 const AFTER = {

@@ -84,9 +84,14 @@ describe.each(["study", "train"])("%s refuses, and writes nothing for,", (comman
   });
 });
 
+const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1).join();
+
 it.each([
   [["study", "--lr", "fast"], /--lr cannot be/],
   [["study", "--epochs", "2.5"], /--epochs cannot be/],
+  [["train", "--epochs", "1e9"], /--epochs cannot be.*the limit is 100,000 epochs/],
+  [["study", "--seed", upTo(1000), "--epochs", upTo(1000), "--batch-size", upTo(1000)], /5,000,000,000 cells.*100,000/],
+  [["study", "--one-factor", "--seed", upTo(1000), "--epochs", upTo(1000)], /1,004,000 cells.*100,000/],
   [["study", "--seed", "1,-2"], /--seed cannot be/],
   [["study", "--strategy", "smote"], /--strategy cannot be.*class-weights/],
   [["study", "--device", "gpu"], /--device cannot be/],
@@ -96,4 +101,4 @@ it.each([
     ["predict", "--model", "tokens", "--data", join(data, "test.jsonl"), "--out", "unused.txt"],
     /must be trained first/,
   ],
-])("refuses %j", expectRefusal);
+])("refuses command %#", expectRefusal);

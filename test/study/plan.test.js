@@ -27,6 +27,13 @@ describe("a dry run", () => {
     expect(plan).toEqual({ runs: 810, distinct: 324 });
   });
 
+  it("plans an ablation whose full product could never be held", async () => {
+    const values = Array.from({ length: 300 }, (_, index) => index + 3).join();
+    const axes = ["--epochs", "--batch-size", "--warmup-steps", "--max-length"].flatMap((flag) => [flag, values]);
+    const { plan } = await dryRun("--one-factor", "--strategy", "baseline", "--seed", 1, ...axes);
+    expect(plan.runs).toBe(1 + 4 * 299);
+  });
+
   it("takes the paired files under the paper preset, and says so", async () => {
     const { plan, data, notes } = await dryRun("--preset", "paper");
     expect(plan).toEqual({ runs: 810, distinct: 324 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cliJson } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
+import { recordsIn } from "../harness/studies.js";
 
 // The fixture is what version 0.1.0 wrote. It is never regenerated.
 const stored = (...path) => fixture("released", "study", ...path);
@@ -33,6 +34,7 @@ describe("what version 0.1.0 stored", () => {
     });
     expect(plan.done).toBe(1);
     expect(readdirSync(join(cwd, "study", "runs"))).toEqual(runs);
+    expect(recordsIn(join(cwd, "study"))).toEqual(recordsIn(stored()));
   });
 
   it.each(runs.filter((run) => /^(tiny|tokens)/.test(run)))("scores as it did: %s", async (run) => {

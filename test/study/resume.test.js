@@ -145,7 +145,7 @@ describe("a study of toy data", () => {
     expectComplete(out);
   });
 
-  it("spoils no finished run on a real disk that fills up", async ({ skip, onTestFinished }) => {
+  it("spoils no finished run on a real disk that fills up or turns read-only", async ({ skip, onTestFinished }) => {
     const disk = scratch();
     if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]).status !== 0) skip("cannot mount a tmpfs");
     onTestFinished(() => execFileSync("umount", [disk]));
@@ -166,6 +166,13 @@ describe("a study of toy data", () => {
     rmSync(join(disk, "ballast"));
     await cliJson(study(out));
     expectComplete(out);
+
+    execFileSync("mount", ["-o", "remount,ro", disk]);
+    for (const command of [study(out), ["report", out]]) {
+      const { code, stderr } = await cli(command);
+      expect(code).toBe(1);
+      expect(stderr).toMatch(new RegExp(`^error: Could not write ${out}/\\w+\\.json: read-only file system.*\n$`, "m"));
+    }
   });
 
   it("starts in a fresh volume", async () => {

@@ -93,6 +93,9 @@ describe.skipIf(!CAN_RUN_SLURM)("on a real cluster", () => {
       "baseline",
       "--seed",
       "1,2",
+      // It is part of each run's id, so a task that lost it would find none of its runs.
+      "--language",
+      "c",
       "--out",
       out,
     ];

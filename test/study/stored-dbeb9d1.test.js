@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cliJson } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
-import { recordsIn } from "../harness/studies.js";
+import { recordsIn, resultsIn } from "../harness/studies.js";
 import { tree } from "../scan/trees.js";
 
 // The fixture is what commit dbeb9d1 wrote, on data whose test sets copy training rows. It is never regenerated.
@@ -56,6 +56,7 @@ describe("a study that commit dbeb9d1 stored", () => {
     expect(figuresOf(summary)).toMatchObject(figuresOf(before));
     expect(summary.sets["test.unseen"].rows).toBe(32);
     expect(recordsIn(join(cwd, "study"))).toEqual(recordsIn(stored("study")));
+    expect(resultsIn(join(cwd, "study"))).toEqual(resultsIn(stored("study")));
     const { calibration, threshold, measured } = readJson(stored(tiny, "model", "vulnassay.json"));
     const { precision, recall } = measured;
     expect(readJson(cwd, tiny, "model", "vulnassay.json")).toMatchObject({

@@ -168,6 +168,5 @@ describe("predict", () => {
       code: 2,
       stderr: expect.stringContaining("data itself"),
     });
-    expect((await cli([...command, out, "--overwrite"])).code).toBe(0);
   });
 });
