@@ -45,11 +45,18 @@ export function isDiskFull(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT" || messageOf(error).startsWith(DISK_FULL);
 }
 
+/** A recursive `mkdir` hides its cause behind these codes. */
+const MKDIR_CAUSES: Record<string, string> = {
+  ENOENT: "no folder can be made there, as on a read-only file system",
+  EEXIST: "a file stands where a folder must be",
+};
+
 /** Names `path` in a system's error, whose own words would name a partial file or none. */
 export function explainWriteError(error: unknown, path: string): unknown {
   if (!codeOf(error)) return error;
   if (!isDiskFull(error)) {
-    const cause = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
+    const { code = "", errno = 0, syscall } = error as NodeJS.ErrnoException;
+    const cause = (syscall === "mkdir" && MKDIR_CAUSES[code]) || getSystemErrorMap().get(errno)?.[1];
     return cause ? new RunError(`Could not write ${path}: ${cause}. Choose a place that can be written.`) : error;
   }
   return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);

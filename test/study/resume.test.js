@@ -168,10 +168,12 @@ describe("a study of toy data", () => {
     expectComplete(out);
 
     execFileSync("mount", ["-o", "remount,ro", disk]);
-    for (const command of [study(out), ["report", out]]) {
+    for (const command of [study(out), study(join(out, "new")), ["report", out]]) {
       const { code, stderr } = await cli(command);
       expect(code).toBe(1);
-      expect(stderr).toMatch(new RegExp(`^error: Could not write ${out}/\\w+\\.json: read-only file system.*\n$`, "m"));
+      expect(stderr).toMatch(
+        new RegExp(`^error: Could not write ${out}/[\\w/]+\\.json: .*read-only file system.*\n$`, "m"),
+      );
     }
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, it } from "vitest";
@@ -187,4 +187,13 @@ it("calls constant scores collapsed, and marks commit context", async () => {
   const summary = await summarize([run]);
   expect(summary.best).toMatchObject([{ name: "tiny baseline +context", verdict: { level: "collapsed" } }]);
   expect(summary.notes.join()).toMatch(/does not exist at detection time/);
+});
+
+it("refuses a logit that is not a number, in a run that recorded no checksum", async () => {
+  const rows = { valid: rowsOf(everyNth(40, 4)), test: rowsOf(everyNth(40, 4)) };
+  const plan = [{ run: "only", settings: encoder(), logits: (set) => noisyLogits(rows[set].label, 1, set) }];
+  const folder = await saveStudy(scratch(), { rows, plan });
+  const path = join(folder, "runs", "only", "logits.test.npy");
+  writeFileSync(path, readFileSync(path).fill(0xff, 128, 136));
+  await expect(summarizeStudy(folder)).rejects.toThrow(`${path} is damaged`);
 });
