@@ -49,7 +49,7 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
 const RESTORE_WEIGHTS =
   "Copy it again, or repeat the command that trained it. If you replaced the weights yourself, delete " +
   `${MODEL_RECORD_FILE}, whose calibration and threshold are for the old ones.`;
-/** Training leaves no such stretch of exact zeros in a matrix, but for an embedding's row for padding. */
+/** Training leaves no such stretch of exact zeros in a matrix, but for whole rows that no input reaches. */
 const ZEROS_OF_DAMAGE = 16;
 
 /** Refuses weights that vulnassay saved and that have changed. Without a checksum, only a cut or zeros show. */
@@ -62,11 +62,12 @@ export async function verifyWeights(folder: string): Promise<void> {
   });
   for (const [name, { shape, read }] of tensors) {
     if (shape.length < 2) continue;
-    const limit = ZEROS_OF_DAMAGE + (name.includes("embeddings") ? shape[1] : 0);
-    const values = read();
-    for (let at = 0, zeros = 0; at < values.length; at++) {
-      zeros = values[at] === 0 ? zeros + 1 : 0;
-      if (zeros === limit) throw new DamageError(path, `part of ${name} is zeroed`, RESTORE_WEIGHTS);
+    const [width, values] = [shape[1], read()];
+    for (let start = 0, end = 0; start < values.length; start = ++end) {
+      while (values[end] === 0) end++;
+      if (end - start < ZEROS_OF_DAMAGE || (name.includes("embeddings") && start % width === 0 && end % width === 0))
+        continue;
+      throw new DamageError(path, `part of ${name} is zeroed`, RESTORE_WEIGHTS);
     }
   }
 }

@@ -91,6 +91,16 @@ describe("a program's own detector", () => {
     expect(changed.events).toEqual(first.events);
   });
 
+  it("is run anew by each study if it has no identity", async () => {
+    const out = scratch();
+    const mccOf = async (word) => {
+      const predict = ({ rows }) => rows.map(({ func }) => func.includes("gets") === (word === "gets"));
+      const { best } = await runStudy({ data: folder, detectors: [{ name: "grep", predict }], out, replace: true });
+      return best[0].test.mcc.mean;
+    };
+    expect([await mccOf("gets"), await mccOf("other")]).toEqual([1, -1]);
+  });
+
   it("predicts a file and scans a tree", async () => {
     const model = callCounter();
     const { probabilities } = await predict({ model, data });
