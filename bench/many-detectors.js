@@ -1,4 +1,4 @@
-// Time and memory of `evaluate` on ten detectors of five seeds, each with validation predictions.
+// Time and memory of `evaluate` on ten detectors of five seeds, without and with validation predictions.
 // usage: node bench/many-detectors.js DATA
 // DATA holds primevul_{valid,test}.jsonl.gz. The predictions are made up, and reading every file is timed.
 import { spawnSync } from "node:child_process";
@@ -28,16 +28,25 @@ function filesOf(detector, { rows, sha256 }) {
   return `d${detector}=${paths}`;
 }
 
-const words = [...Array(10).keys()].flatMap((detector) => [
-  filesOf(detector, test),
-  "--valid-predictions",
-  filesOf(detector, valid),
-]);
-const command = ["--import", REPORT_PEAK, MAIN, "evaluate", ...words, "--data", test.path, "--valid-data", valid.path];
-const { result, seconds } = await timed(() => spawnSync(process.execPath, command, { encoding: "utf8" }));
-rmSync(folder, { recursive: true });
-if (result.status !== 0) throw new Error(result.stderr);
-const gigabytes = Number(result.stderr.trim().split("\n").at(-1)) / 1e6;
+const detectors = [...Array(10).keys()];
+const untuned = [...detectors.map((detector) => filesOf(detector, test)), "--data", test.path];
+const tuning = detectors.flatMap((detector) => ["--valid-predictions", filesOf(detector, valid)]);
+
+async function measure(words) {
+  const command = ["--import", REPORT_PEAK, MAIN, "evaluate", ...words];
+  const { result, seconds } = await timed(() => spawnSync(process.execPath, command, { encoding: "utf8" }));
+  if (result.status !== 0) throw new Error(result.stderr);
+  return { seconds, gigabytes: Number(result.stderr.trim().split("\n").at(-1)) / 1e6 };
+}
+
 console.log(`${hardware()}; ${test.rows.length} test rows`);
-target(`10 detectors of 5 seeds take ${seconds.toFixed(1)} s`, "< 30 s", seconds < 30);
-target(`they peak at ${gigabytes.toFixed(2)} GB`, "< 1 GB", gigabytes < 1);
+const cases = {
+  "10 detectors of 5 seeds": untuned,
+  "the same, each tuned on validation,": [...untuned, ...tuning, "--valid-data", valid.path],
+};
+for (const [name, words] of Object.entries(cases)) {
+  const { seconds, gigabytes } = await measure(words);
+  target(`${name} take ${seconds.toFixed(1)} s`, "< 30 s", seconds < 30);
+  target(`they peak at ${gigabytes.toFixed(2)} GB`, "< 1 GB", gigabytes < 1);
+}
+rmSync(folder, { recursive: true });

@@ -4,6 +4,7 @@ import { located, quoted, RecordFault } from "./formats/source-record.js";
 import { COLUMN_NAMES } from "./layouts.js";
 import { answersOf, cellReader, cuts, listOf, numberOf } from "./predictions/cells.js";
 import { columnList, findAll, findIds, only, pick } from "./predictions/choose-columns.js";
+import { ONE_RUN } from "./predictions/match-rows.js";
 import { PREDICTION_NAMES as NAMES } from "./predictions/names.js";
 import type { Column, Table } from "./predictions/read-table.js";
 import type { ReadOptions } from "./read-records.js";
@@ -36,8 +37,22 @@ export function dataInResults(table: Table, read: ReadOptions, dataFlag: string)
       throw located(error, `${path}, ${place}`);
     }
   }
+  refuseStackedRuns(table, rows);
   const data = { path, sha256: table.sha256 ?? "", layout: maker?.layout ?? "custom", paired, rows };
   return { data, label: truth.name };
+}
+
+/** Several runs on the same functions would pass for a larger test set, with intervals that are too narrow. */
+function refuseStackedRuns(table: Table, rows: readonly LabelledRow[]): void {
+  const distinct = new Set(
+    rows.map(({ idx, label, position, func }) => JSON.stringify([idx ?? position, label, func])),
+  );
+  const run = findAll(table, ["seed", "run", "epoch", "model"]).find(({ cells }) => new Set(cells).size > 1);
+  if (!run && distinct.size > rows.length / 2) return;
+  const [sign, otherwise] = run
+    ? [`its column ${quoted(run.name)} varies`, " If each function is there once, drop the column."]
+    : ["its ids repeat", ""];
+  throw new InputError(`${table.path} seems to hold several runs: ${sign}. ${ONE_RUN}.${otherwise}`);
 }
 
 function findTruth(table: Table, dataFlag: string): Column {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { hashOf } from "../support/hash.js";
 import { Random } from "../support/random.js";
 import type { Detector, Kind } from "./detector.js";
@@ -43,9 +42,10 @@ export const custom: Kind = {
   plan: (model) => (typeof model === "string" ? null : [{ kind: "custom", model: model.name }]),
   async prepare([{ model }], { own }) {
     const [detector] = own.filter(({ name }) => name === model);
-    // Nothing else tells whether its code has changed, so without an identity it is never taken for a stored run.
+    const { identity } = detector;
     return {
-      revision: hashOf([model, detector.identity ?? randomUUID()]),
+      revision: hashOf([model, identity]),
+      unversioned: identity === undefined,
       inputs: null,
       detectorOf: () => blinded(detector),
     };

@@ -133,6 +133,8 @@ export interface PrepareOptions {
 export interface PreparedModel {
   /** Stands for its name in a run's id: a hub commit, or a hash. */
   revision: string | null;
+  /** Nothing tells whether it has changed, so no stored run may stand for it. */
+  unversioned?: boolean;
   /** Null unless it reads tokens. */
   inputs: InputBuilder | null;
   detectorOf(settings: RunSettings, context: RunContext): Detector;

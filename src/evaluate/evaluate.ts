@@ -14,6 +14,7 @@ import { judge } from "../judge/judge.js";
 import { CONSTANT_NAMES } from "../judge/standings.js";
 import { whichIsBetter } from "../judge/verdict.js";
 import { isConstant } from "../metrics/calibration.js";
+import { flagsAt } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Curves, Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
 import { scoredRows } from "../records/scored-rows.js";
@@ -118,10 +119,7 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
     const test = asked.get(source)?.[set] ?? (await read(source, data.tests[set].file));
     const valid =
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
-    // A run that is given twice counts once. Flags and constant scores can repeat honestly, so only their path tells.
-    const path = typeof source === "string" ? realpathSync(source) : source;
-    const key =
-      test.kind === "hard" || isConstant(test.scores) ? path : hashOf([...test.scores, ...(test.flags ?? [])]);
+    const key = sameRunKey(source, test);
     if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
   }
   const hard = [...runs.values()].filter(({ test }) => test.kind === "hard");
@@ -131,6 +129,12 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
     );
   }
   return { name, runs: [...runs.values()], repeats: runs.size < sources.length };
+}
+
+/** Equal for a run that is given twice, in float32 too. Flags and constant scores can repeat honestly, so only their path tells. */
+function sameRunKey(source: RunSource, { kind, scores, flags }: Predicted): unknown {
+  if (kind === "hard" || isConstant(scores)) return typeof source === "string" ? realpathSync(source) : source;
+  return hashOf([...scores.map(Math.fround), ...(flags ?? flagsAt(scores, kind === "logit" ? 0 : 0.5))]);
 }
 
 function describedOrigin(name: string, { kind, origin }: Predicted, valid: Predicted | undefined, options: Judging) {

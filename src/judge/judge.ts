@@ -108,6 +108,10 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
   return {
     data: { ...whole.set.facts, warnings: sentences(warnings), copies, unseen: unseen?.set.facts ?? null },
     scoring: { thresholdRule, thresholds, calibration, fprBudget },
+    invalid:
+      options.invalid && results.some(({ unanswered }) => unanswered > 0)
+        ? { rule: options.invalid, omitted: asked.length - kept.length }
+        : null,
     detectors: results.slice(0, detectors.length),
     baselines: results.slice(detectors.length),
     differences,

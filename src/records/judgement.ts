@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Predictions } from "../data/predictions/options.js";
+import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import type { PredictionsFile } from "../data/read-predictions.js";
 import type { ReliabilityBin } from "../metrics/calibration.js";
 import type { flagMetrics } from "../metrics/confusion.js";
@@ -188,6 +188,8 @@ export interface Judgement {
     unseen: SetFacts | null;
   };
   scoring: ScoringOptions;
+  /** What unanswered rows counted as, and how many rows that left out. Null where there were none. */
+  invalid: { rule: NonNullable<PredictionOptions["invalid"]>; omitted: number } | null;
   detectors: Result[];
   /** The fitted ones, then the constant answers `flag-everything` and `prevalence`. */
   baselines: Result[];

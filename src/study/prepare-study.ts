@@ -1,8 +1,10 @@
+import { rm } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import type { PreparedModel } from "../detectors/detector.js";
 import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
 import { sourceOf } from "../detectors/network/grid.js";
 import { TINY } from "../model/prepare-encoder.js";
+import { runFiles } from "../records/run-record.js";
 import type { Precision, RunSettings } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -132,11 +134,24 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
   return runs.filter((_, position) => position % count === index % count);
 }
 
-/** Checks every finished run, since the summary rests on them all, and the saved models of this command's own. */
-export async function mendRuns({ folder, runs, settings, data: { rows }, onProgress }: PreparedStudy): Promise<void> {
+/**
+ * Checks every finished run, since the summary rests on them all, and the saved models of this command's own. One that
+ * may be of other code becomes unfinished.
+ */
+export async function mendRuns({
+  folder,
+  runs,
+  settings,
+  models,
+  data: { rows },
+  onProgress,
+}: PreparedStudy): Promise<void> {
   const own = new Set(ownRuns(runs, settings));
   for (const run of runs) {
-    await mendRun(studyFiles(folder).run(run.name), { id: run.id, rows, withModel: own.has(run), onProgress });
+    const runFolder = studyFiles(folder).run(run.name);
+    if (own.has(run) && models.get(run.settings.model)?.unversioned)
+      await rm(runFiles(runFolder).record, { force: true });
+    await mendRun(runFolder, { id: run.id, rows, withModel: own.has(run), onProgress });
   }
 }
 

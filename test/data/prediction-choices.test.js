@@ -243,8 +243,8 @@ describe("an error's advice leads to the right values", () => {
     [
       "row numbers that could be ids",
       table("\t", [0, 1, 2, 3], P),
-      "--match position",
-      { match: "position" },
+      "--match row-number",
+      { match: "row-number" },
       probabilities,
       DESCENDING,
     ],

@@ -95,7 +95,7 @@ describe("a program's own detector", () => {
     const out = scratch();
     const mccOf = async (word) => {
       const predict = ({ rows }) => rows.map(({ func }) => func.includes("gets") === (word === "gets"));
-      const { best } = await runStudy({ data: folder, detectors: [{ name: "grep", predict }], out, replace: true });
+      const { best } = await runStudy({ data: folder, detectors: [{ name: "grep", predict }], out });
       return best[0].test.mcc.mean;
     };
     expect([await mccOf("gets"), await mccOf("other")]).toEqual([1, -1]);

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/index.js";
+import { writeLogits } from "../../src/records/logits.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { oneLine } from "../harness/text.js";
@@ -56,6 +58,34 @@ describe("results that hold the truth", () => {
     expect(confusion).toEqual({ tp: 2, fp: 1, fn: 1, tn: 2 });
   });
 
+  it("are refused where they stack several runs", async () => {
+    const stacked = (extra) =>
+      jsonl([1, 2].flatMap((seed) => TRUTH.map((y_true, id) => ({ y_true, pred: id % 2, ...extra(id, seed) }))));
+    expect(await refusal(stacked((id) => ({ id })))).toContain("several runs: its ids repeat");
+    expect(await refusal(stacked((_, seed) => ({ seed })))).toContain('column "seed" varies');
+    expect(
+      await refusal(
+        stacked((id) => ({ id: 1000 + id })),
+        "--data",
+        dataFile(TRUTH),
+      ),
+    ).toContain("Give each run a file");
+  });
+
+  it("are refused by name where they are saved by columns", async () => {
+    expect(await refusal(jsonl([{ y_true: [0, 1, 1], y_prob: [0.1, 0.8, 0.4] }]))).toContain("is one JSON object");
+  });
+
+  it("show by their labels, however NumPy wrote them, that their rows are not in the data's order", async () => {
+    const rows = TRUTH.toReversed().map((label, row) => [label, ((row * 7) % 12) / 13 + 0.01]);
+    const text = writeLines(["# y_true,y_prob", ...rows.map((row) => row.map((value) => value.toExponential(18)))]);
+    expect(await refusal(text, "--data", dataFile(TRUTH))).toContain("differs from the data's label");
+    const array = join(scratch(), "results.npy");
+    const shuffled = [...rows.slice(3), ...rows.slice(0, 3)];
+    await writeLogits(array, Float64Array.from(shuffled.flat()));
+    expect(await refusal(array, "--data", dataFile(TRUTH))).toContain("in another order");
+  });
+
   it("are asked for where a file has predictions alone", async () => {
     expect(await refusal(writeLines([0.2, 0.7, 0.4]))).toContain("Give the labelled rows with --data");
   });
@@ -78,9 +108,14 @@ describe("unanswered and missing rows", () => {
       ["wrong", { tp: 4, fp: 1, fn: 1, tn: 4 }, 3 / 5],
       ["omit", { tp: 3, fp: 0, fn: 0, tn: 3 }, 1],
     ])("count as --invalid %s says", async (rule, confusion, pairCorrect) => {
-      const result = await run(file, "--data", data, "--invalid", rule);
+      const out = join(scratch(), "out");
+      const result = await run(file, "--data", data, "--invalid", rule, "--out", out);
       expect(result).toMatchObject({ confusion, unanswered: 2, unansweredPairs: 2, metrics: { pairCorrect } });
       expect(result.verdict.reason).toContain("20.0% of the rows unanswered");
+      for (const table of ["methods.md", "results.md"]) {
+        const said = rule === "omit" ? "with their partners in a pair: 4 in all" : `Unanswered rows count as ${rule}.`;
+        expect(readFileSync(join(out, "tables", table), "utf8")).toContain(said);
+      }
     });
 
     it("are refused without a rule", async () => {
@@ -127,6 +162,15 @@ describe("an LLM's answers", () => {
   it("are read by a pattern", async () => {
     const file = jsonl(["no", "no", "yes", "no"].map((word) => ({ response: `Yes. <<${word}>> Done.` })));
     const { confusion } = await run(file, "--data", dataFile(labels), "--answer-pattern", "<<(\\w+)>>");
+    expect(confusion).toEqual({ tp: 1, fp: 0, fn: 1, tn: 2 });
+  });
+
+  it("are matched by row numbers in their ids, as the error advises", async () => {
+    const file = jsonl(
+      [2, 0, 3, 1].map((row) => ({ custom_id: `request-${row}`, response: row === 0 ? "YES" : "NO" })),
+    );
+    expect(await refusal(file, "--data", dataFile(labels))).toContain("pass --match row-number");
+    const { confusion } = await run(file, "--data", dataFile(labels), "--match", "row-number");
     expect(confusion).toEqual({ tp: 1, fp: 0, fn: 1, tn: 2 });
   });
 

@@ -112,7 +112,11 @@ function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles
 
   // Some files keep the truth under these names. A column of them that equals the labels is taken for it.
   const truths = (named ? own([...NAMES.label, "answer", "output"]) : rest).filter((c) => isTruth(table, c, truth));
-  const isFree = (c: Column) => c !== score && !truths.includes(c) && !isScore(c) && !(score && table.sha256 === null);
+  const isFree = (c: Column) =>
+    c !== score &&
+    !truths.includes(c) &&
+    !isScore(c) &&
+    !(score && table.sha256 === null && !table.columns.includes(score));
   const worded = table.options.answerPattern ? [texts, said] : [said, texts];
   // Beside a column of an unknown name, `label` is more likely to be that column's truth.
   const groups = named ? [...worded, score || rest.length === 1 ? own(NAMES.label) : []] : [rest];
@@ -156,8 +160,10 @@ function bothClasses([benign, vulnerable]: Column[]): Column[] {
 }
 
 /** A file's own copy of the labels shows whether its rows are the data's. */
-function checkCopy({ path, places, options, notes }: Table, { name, cells }: Column, truth: Truth): void {
-  const differing = truth.fields && firstFew(places.filter((_, i) => labelOf(cells[i]) === 1 - truth.labels[i]));
+function checkCopy({ path, places, options, notes, answerOf }: Table, { name, cells }: Column, truth: Truth): void {
+  const labels = answersOf(cells, answerOf);
+  const differing =
+    truth.fields && firstFew(places.filter((_, i) => (labelOf(cells[i]) ?? labels[i]) === 1 - truth.labels[i]));
   const finding = `${quoted(name)} differs from the data's label at ${differing}`;
   if (differing) notes.push(`${finding}. The data's labels were used.`);
   if (!differing || options.match) return;

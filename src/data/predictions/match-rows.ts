@@ -14,6 +14,7 @@ export interface Matching {
 
 /** So many different scores do not fall in order by chance. */
 const SORTED_SCORES = 20;
+export const ONE_RUN = "Give each run a file of its own, as in NAME=seed1.csv,seed2.csv";
 const IN_ORDER = "Give one prediction for each row, in the data's order, with nan where there is none";
 
 /** A row without an id goes by its position, as `writePredictions` writes it. */
@@ -21,6 +22,7 @@ export const keyOf = (row: Row) => idKey(row.idx ?? row.position);
 export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
 
 const keysOf = ({ cells }: Column) => cells.map(idKey);
+const rowNumbers = ({ rows }: DataFile) => rows.map((row) => String(row.position));
 const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
 const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), b.toSorted());
 const ascends = (values: unknown[]) => values.every((value, i) => i === 0 || numberOf(value) > numberOf(values[i - 1]));
@@ -42,17 +44,18 @@ export function matchRows(table: Table, ids: Column | undefined, data: DataFile)
     throw new InputError(`${path}: column ${quoted(stray.name)} holds the data's ids in another order. ${advice}.`);
   }
   const keys = withoutPrefix(keysOf(by), table);
+  if (match === "row-number") return byId(table, by.name, keys, rowNumbers(data), data);
   const areIds = match === "idx" || reorders(keys, wanted);
   const areNumbers = countsLines(ids ? keys : keys.toSorted((a, b) => Number(a) - Number(b)));
   if (!match && areIds && areNumbers && !countsLines(wanted) && !same(keys, wanted)) {
-    const advice = "For ids, pass --match idx; for row numbers, sort the rows by them and pass --match position";
+    const advice = "For ids, pass --match idx; for row numbers from 0, --match row-number";
     throw new InputError(`${path}: its ids could be row numbers or the data's ids. ${advice}.`);
   }
   // Where the data has no ids, numbers without a 0 may count from 1, and so cannot say which rows are missing.
   const numbered = !match && data.rows.every((row) => row.idx === null) && !keys.includes("0");
   if (ids && numbered && ascends(keys) && Number(keys.at(-1)) <= wanted.length) return byPosition(table, data);
   if (ids) return byId(table, by.name, keys, wanted, data);
-  const positions = data.rows.map((row) => String(row.position));
+  const positions = rowNumbers(data);
   if (indexes.some((index) => !same(keysOf(index), keys)) || !(areIds || reorders(keys, positions))) {
     const cause = "is not in ascending order, and gives neither the data's ids nor each row's number beyond doubt";
     throw new InputError(
@@ -76,7 +79,7 @@ function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile)
   const counts = `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows`;
   const [missing, extra] = [firstFew(rows.slice(places.length).map(describe)), firstFew(places.slice(rows.length))];
   throw new InputError(
-    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. ${IN_ORDER}.`,
+    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted. ${IN_ORDER}.`,
   );
 }
 
@@ -89,12 +92,19 @@ function byId({ path, places, ids }: Table, name: string, keys: string[], wanted
   if (extra.length === 0) return { order, by: { name, keys: wanted } };
   const named = extra.map((i) => `${places[i]} (${ids.has(keys[i]) ? "repeats" : "unknown"} idx ${quoted(keys[i])})`);
   const missing = firstFew(data.rows.filter((row) => order[row.position] < 0).map(describe));
-  const byOrder = keys.length === wanted.length ? " If it is, and the order is right, pass --match position." : "";
+  const counts = `${path} (${keys.length} predictions) does not match ${data.path} (${wanted.length} rows)`;
   throw new InputError(
-    `${path} (${keys.length} predictions) does not match ${data.path} (${wanted.length} rows).\n` +
-      `${missing && `No prediction for ${missing}.\n`}Extra: ${firstFew(named)}.\n` +
-      `The ids may be another split's: check that the data is the file that was predicted.${byOrder}`,
+    `${counts}.\n${missing && `No prediction for ${missing}.\n`}Extra: ${firstFew(named)}.\n${adviceOnIds(keys, wanted)}`,
   );
+}
+
+function adviceOnIds(keys: string[], wanted: string[]): string {
+  if (new Set(keys).size <= keys.length / 2 && keys.length > wanted.length) return `Its ids repeat. ${ONE_RUN}.`;
+  const split = "The ids may be another split's: check that the data is the file that was predicted.";
+  if (keys.every((key) => /^\d+$/.test(key) && Number(key) < wanted.length)) {
+    return `${split} If it is, and they are row numbers from 0, pass --match row-number.`;
+  }
+  return keys.length === wanted.length ? `${split} If it is, and the order is right, pass --match position.` : split;
 }
 
 /** Refuses a match that rests on the file's order where that order is in doubt. `scores` are in the data's order. */

@@ -17,14 +17,14 @@ export interface Predictions {
 
 export const SCORE_KINDS = ["probability", "percent", "logit", "any-scale", "confidence", "hard"] as const;
 export const INVALID_RULES = ["benign", "vulnerable", "wrong", "omit"] as const;
-export const MATCH_RULES = ["idx", "position"] as const;
+export const MATCH_RULES = ["idx", "position", "row-number"] as const;
 
 export interface PredictionOptions extends AnswerOptions {
   /** What the values are, where they don't show it. A `confidence` is the probability of the predicted class. */
   scores?: (typeof SCORE_KINDS)[number];
   /** What an unanswered or missing row counts as when it is judged. Without it, such a row is an error. */
   invalid?: (typeof INVALID_RULES)[number];
-  /** By default, `idx` where the file has ids. */
+  /** By default, `idx` where the file has ids. Under `row-number` its ids count the data's rows from 0. */
   match?: (typeof MATCH_RULES)[number];
   /** By name, by number from 1, or by a dotted path into nested JSON. */
   columns?: Partial<Record<"idx" | "score" | "flag", string>>;

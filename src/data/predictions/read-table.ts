@@ -58,6 +58,12 @@ export async function readTable(context: Context): Promise<Table> {
   }
   if (entries.length === 0) throw new InputError(`${path} has no predictions.`);
   const named = isObject(entries[0].value);
+  if (named && entries.length === 1 && rowCount > 1 && file?.format.type === "json" && !file.format.array) {
+    throw new InputError(
+      `${path} is one JSON object, such as a list for each column or a value for each id. Write an object for each ` +
+        'row, as pandas does with to_json(orient="records", lines=True).',
+    );
+  }
   const headless = !named && file?.format.type === "table";
   const header = headless ? numericHeader(entries, context) : null;
   if (header) entries = entries.slice(1);

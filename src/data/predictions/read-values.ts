@@ -146,6 +146,7 @@ function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: (La
   const [score, flag] = [quoted(roles.score?.name), quoted(roles.flag?.name)];
   throw new InputError(
     `${table.path}: column ${flag} is neither the data's labels nor the scores cut at a threshold, so the rows may be ` +
-      `other ones, or a column may not be the detector's. Pass --flag-column ${flag}, --score-column ${score} or both.`,
+      `other ones or in another order. If ${flag} holds the true labels, add ids, restore the order or leave out --data. ` +
+      `Only if the order is right, pass --flag-column ${flag}, --score-column ${score} or both.`,
   );
 }

@@ -127,7 +127,12 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
   const named = Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
   const sets = named.map(([name, judgement], place) => ({ ...judgement, name, main: place === 0, cautions: [] }));
   const names = [...new Set(sets.flatMap(({ detectors }) => detectors.map(({ name }) => name)))];
-  const methods = [...judgingSentences(sets), `We judged the predictions with vulnassay ${version}.`];
+  const runs = sets[0].detectors.map(({ name, runs }) => `${counted(runs.length, "run")} of ${name}`);
+  const methods = [
+    `We evaluated ${listOf(runs)}.`,
+    ...judgingSentences(sets),
+    `We judged the predictions with vulnassay ${version}.`,
+  ];
   const reproduce = [
     commandBlocks(options),
     { heading: "Methods" },

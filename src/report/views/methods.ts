@@ -1,15 +1,17 @@
 import type { FineTuning } from "../../detectors/network/grid.js";
 import { fineTunings } from "../../detectors/network/grid.js";
+import type { Result } from "../../records/judgement.js";
 import type { RunRecord } from "../../records/run-record.js";
 import type { RunSettings } from "../../records/run-settings.js";
 import { remediesIn, type StrategyName } from "../../records/run-settings.js";
 import { isExtraSet } from "../../records/study-record.js";
 import type { Summary } from "../../records/summary.js";
+import { groupBy } from "../../support/group-by.js";
 import type { MaybeText } from "../../support/text.js";
 import { sentences } from "../../support/text.js";
 import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
-import { decisive, fittedBaselines, hasHardLabels } from "./judgement/shown-set.js";
+import { decisive, fittedBaselines, hasHardLabels, unansweredRule } from "./judgement/shown-set.js";
 import { formatSetting } from "./study/grid.js";
 
 const STRATEGIES: Record<StrategyName, string> = {
@@ -127,7 +129,7 @@ const DETECTORS_NAMED = 6;
 function unseenSentence(set: ShownSet): MaybeText {
   const { name, data, detectors } = set;
   if (!data.copies) return data.copies === 0 && `No function of ${name} has a copy or near-copy in the training data.`;
-  const leak = `Of the ${counted(data.rows, "function")} of ${name}, ${data.copies.toLocaleString("en")} have a copy or near-copy in the data used for training`;
+  const leak = `Of the ${counted(data.rows, "function")} of ${name}, ${data.copies.toLocaleString("en")} ${data.copies === 1 ? "has" : "have"} a copy or near-copy in the data used for training`;
   if (!data.unseen) return `${leak}, which leaves too few for a verdict.`;
   const figures = detectors.slice(0, DETECTORS_NAMED).map((result) => {
     const { metric } = result.verdict;
@@ -135,6 +137,26 @@ function unseenSentence(set: ShownSet): MaybeText {
     return `${result.name} has a ${METRIC_LABELS[metric]} of ${unseen} (${whole} on all)`;
   });
   return `${leak}, so the verdicts rest on the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
+}
+
+/** Where the flags came from, for the detectors that validation did not tune. */
+function untunedSentences(detectors: readonly Result[]): string[] {
+  const runs = detectors.flatMap(({ name, runs }) =>
+    runs.filter((run) => run.thresholdSource !== "validation").map((run) => ({ name, ...run })),
+  );
+  return [...groupBy(runs, ({ threshold }) => threshold)].map(([threshold, alike]) => {
+    const names = listOf(alike.map(({ name }) => name));
+    return threshold === null
+      ? `We took the flags of ${names} as given.`
+      : `We flagged with ${names} at a threshold of ${threshold}.`;
+  });
+}
+
+function unansweredSentence(set: ShownSet): MaybeText {
+  const counts = set.detectors
+    .filter(({ unanswered }) => unanswered > 0)
+    .map(({ name, unanswered }) => `${name} left ${Number(unanswered.toFixed(1))}`);
+  return counts.length > 0 && `Of the rows of ${set.name}, ${listOf(counts)} unanswered. ${unansweredRule(set)}`;
 }
 
 /** How the results were reached, for a paper's methods section. */
@@ -154,7 +176,10 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
     tuned.length > 0 &&
       `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
         `scaling and chose the threshold among ${among} with the highest ${METRIC_LABELS[scoring.thresholdRule]}.`,
-    `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
+    ...untunedSentences(detectors),
+    ...sets.map(unansweredSentence),
+    all.some(({ metrics }) => metrics.vdScore !== null) &&
+      `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
     `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of the test set's ${counted(data.units, data.unit)}` +
       `${detectors.some(({ runs }) => runs.length > 1) ? " and of the seeds" : ""}.`,
     `Verdicts test ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for hard labels," : ""} against 0.5` +

@@ -156,7 +156,6 @@ function specOf(study: PreparedStudy, { allocation, engine }: Resources, tasks: 
     },
     settings: {
       ...settings,
-      ...record.scoring,
       precision,
       out: folder,
       device: allocation.device,

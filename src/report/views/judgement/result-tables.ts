@@ -29,6 +29,7 @@ import {
   ofSet,
   onDecisive,
   subjectsOf,
+  unansweredRule,
 } from "./shown-set.js";
 
 function metricColumn(name: MetricName, figuresOf: (line: Line) => Figures, header = METRIC_LABELS[name]) {
@@ -59,11 +60,16 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
     seeded && "Mean ± sd over runs.",
     `The interval is of ROC-AUC${hard ? ", or of balanced accuracy for hard labels" : ""}.`,
     beside &&
-      `"Unseen" figures and the verdicts are of the ${counted(set.data.unseen?.rows ?? 0, "row")} with no copy in the training data.`,
+      `The unseen figures and the verdicts are of the ${counted(set.data.unseen?.rows ?? 0, "row")} with no copy in the training data.`,
+    unansweredRule(set),
     "Lower is better for Brier, ECE and VD-S. τ* is the threshold.",
   ]);
   const own = rows === "unseen" ? { ...set, main: false, name: `${set.name}.unseen` } : set;
-  const about = { name: "results", title: `Results on ${own.name}`, caption: caption.join(" ") };
+  const about = {
+    name: "results",
+    title: `Results ${rows === "unseen" ? onDecisive(set) : `on ${set.name}`}`,
+    caption: caption.join(" "),
+  };
   return detectorTable<Line>(own, about, lines, [
     seeded && !set.labels && countColumn("Runs", ({ runs }) => runs.length || null),
     metric("rocAuc"),
@@ -214,7 +220,7 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
     const about = {
       name: `by-${key}`,
       title: `By ${key === "cwe" ? "CWE" : key}, on ${set.name}`,
-      caption: `Slices have no intervals, and a small one says little.${shown < count ? ` The JSON has all ${count}.` : ""}`,
+      caption: `Slices have no intervals, and a small one says little.${shown < count ? ` The JSON has all ${count} slices.` : ""}`,
       names: several ? 2 : 1,
       briefRows: several ? 3 * results.length : SLICES_SHOWN.brief,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,

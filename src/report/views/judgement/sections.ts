@@ -12,7 +12,16 @@ import { curveFigures, rocFigure } from "./curve-figures.js";
 import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
 import type { ShownSet } from "./shown-set.js";
-import { decisive, hasHardLabels, hasUnseen, judgedLines, ofSet, onDecisive, subjectsOf } from "./shown-set.js";
+import {
+  decisive,
+  hasHardLabels,
+  hasUnseen,
+  judgedLines,
+  ofSet,
+  onDecisive,
+  subjectsOf,
+  unansweredRule,
+} from "./shown-set.js";
 
 const NAMES_LISTED = 6;
 
@@ -59,7 +68,7 @@ export function warningsOn(set: ShownSet): string[] {
   const warned = results.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
   const own = [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
     if (results.length === 1) return warning;
-    return `${warning} (${group.length === results.length ? "all of them" : group.map(({ name }) => name).join(", ")})`;
+    return `${warning} (${group.length === results.length ? "every detector" : group.map(({ name }) => name).join(", ")})`;
   });
   return [...set.data.warnings, ...own];
 }
@@ -102,6 +111,7 @@ function smallPrint(set: ShownSet): string[] {
     ...[...groupBy(lacking, (name) => lone?.undefinedMetrics[name])].map(
       ([reason, names]) => `Undefined, since ${reason}: ${names.map((name) => METRIC_LABELS[name]).join("; ")}.`,
     ),
+    lone && unansweredRule(set),
     ...set.notes,
   ]);
 }

@@ -1,4 +1,5 @@
 import type { Figures, Judgement, Result } from "../../../records/judgement.js";
+import type { MaybeText } from "../../../support/text.js";
 import { sentences, slug } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Captioned, Column, Table } from "../../table.js";
@@ -58,6 +59,12 @@ export function hasUnseen({ data }: Judgement): boolean {
 /** A result's figures on the rows that its verdict rests on. */
 export function decisive(result: Result): Figures {
   return result.unseen ?? result;
+}
+
+/** What became of unanswered rows, where there were any. */
+export function unansweredRule({ invalid }: Judgement): MaybeText {
+  if (invalid?.rule !== "omit") return invalid && `Unanswered rows count as ${invalid.rule}.`;
+  return `Rows that any run left unanswered are left out for all, with their partners in a pair: ${invalid.omitted.toLocaleString("en")} in all.`;
 }
 
 /** Names a table or figure for its set. */
