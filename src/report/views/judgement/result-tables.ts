@@ -54,11 +54,13 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
     };
   };
   const [lines, hard, beside] = [linesOf(set), hasHardLabels(set), rows === "whole" && hasUnseen(set)];
+  const intervalOf = (name: MetricName, line: Line) =>
+    line.runs.length > 0 ? figuresOf(line).intervals[name] : undefined;
   const seeded = lines.some(({ runs }) => runs.length > 1);
   const caption = sentences([
     `${describeRows(rows === "unseen" ? (set.data.unseen ?? set.data) : set.data)}.`,
     seeded && "Mean ± sd over runs.",
-    `The interval is of ROC-AUC${hard ? ", or of balanced accuracy for hard labels" : ""}.`,
+    hard ? "A verdict rests on ROC-AUC, or for hard labels on balanced accuracy." : "The interval is of ROC-AUC.",
     beside &&
       `The unseen figures and the verdicts are of the ${counted(set.data.unseen?.rows ?? 0, "row")} with no copy in the training data.`,
     unansweredRule(set),
@@ -73,8 +75,9 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
   return detectorTable<Line>(own, about, lines, [
     seeded && !set.labels && countColumn("Runs", ({ runs }) => runs.length || null),
     metric("rocAuc"),
+    intervalColumn("95% interval", (line) => intervalOf("rocAuc", line)),
     hard && metricColumn("balancedAccuracy", figuresOf, "bal. acc."),
-    intervalColumn("95% interval", (line) => estimateIn(figuresOf(line), line)?.interval),
+    hard && intervalColumn("Its interval", (line) => intervalOf("balancedAccuracy", line)),
     beside && estimateColumn("Unseen", (line) => estimateIn(decisive(line), line)),
     verdictColumn(({ verdict }) => verdict),
     metric("f1"),
