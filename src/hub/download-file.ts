@@ -49,9 +49,10 @@ export async function downloadFile({
     );
     return await placeInSnapshot(target, blob);
   } catch (error) {
-    if (!codeOf(error)) throw error;
+    const fault = error instanceof RunError ? error.cause : error;
+    if (!codeOf(fault)) throw error;
     throw new RunError(
-      `Cannot store ${name} in ${hubCacheFolder()}: ${messageOf(error)}. ` +
+      `Cannot store ${name} in ${hubCacheFolder()}: ${messageOf(fault)}. ` +
         "Set HF_HUB_CACHE to a folder that is writable and has room.",
     );
   }

@@ -57,7 +57,9 @@ export function explainWriteError(error: unknown, path: string): unknown {
   if (!isDiskFull(error)) {
     const { code = "", errno = 0, syscall } = error as NodeJS.ErrnoException;
     const cause = (syscall === "mkdir" && MKDIR_CAUSES[code]) || getSystemErrorMap().get(errno)?.[1];
-    return cause ? new RunError(`Could not write ${path}: ${cause}. Choose a place that can be written.`) : error;
+    return cause
+      ? new RunError(`Could not write ${path}: ${cause}. Choose a place that can be written.`, { cause: error })
+      : error;
   }
   return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);
 }

@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, wri
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { stringify } from "csv-stringify/sync";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../harness/saved-study.js";
@@ -133,7 +134,10 @@ describe("the docs' examples", () => {
     const lines = toyRows("test", 40).map(
       ({ idx, target }) => `${idx}\t${target}\t${0.1 + 0.5 * target + idx / 200}\n`,
     );
-    for (const name of ["p", "predictions", "test.predictions", "valid.predictions", "ours", "theirs"]) {
+    const table = toyRows("test", 40).map(({ idx, func, target }) => ({ idx, func, target }));
+    writeFileSync(join(folder, "bigvul.csv"), stringify(table, { header: true }));
+    const names = "predictions test.predictions valid.predictions a a1 a2 a3 b1 answers bigvul";
+    for (const name of names.split(" ")) {
       writeFileSync(join(folder, `${name}.txt`), lines.join(""));
     }
     return folder;
