@@ -25,12 +25,13 @@ export function blinded(detector: Detector): Detector {
         order.map((row) => rows[row].func),
       );
       for (const row of file.rows) row.language = rows[order[row.position]].language;
-      const { kind, scores, flags } = await ask(detector, file);
+      const { kind, scores, flags, lines } = await ask(detector, file);
       const places = [...order.keys()].sort((a, b) => order[a] - order[b]);
       return {
         kind,
         scores: Float64Array.from(places, (place) => scores[place]),
         flags: flags && Uint8Array.from(places, (place) => flags[place]),
+        lines: lines && places.map((place) => lines[place]),
       };
     },
   };

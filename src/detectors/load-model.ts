@@ -95,7 +95,7 @@ function isLoaded(model: Detector): model is SavedModel {
 function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {
   if (!record) return raw;
   const scores = calibratedMargins(raw.scores, record.calibration);
-  return { kind: "logit", scores, flags: applyTuning(raw, record).flags, cut: raw.cut };
+  return { kind: "logit", scores, flags: applyTuning(raw, record).flags, cut: raw.cut, lines: raw.lines };
 }
 
 /** A model's probability and flag for each row, with the scores that rank them. */

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { filesAt, resolveCommit, type StoredFile } from "../git/revision.js";
-import type { FoundFunction } from "../languages/c/find-functions.js";
+import { c } from "../languages/c/c.js";
+import type { FoundFunction } from "../languages/language.js";
+import { LARGEST_SOURCE, parseSource } from "../languages/languages.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import type { SourceTree } from "./source-tree.js";
-import { isSourceName, LARGEST_SOURCE, parseSource } from "./source-tree.js";
+import { isSourceName } from "./source-tree.js";
 
 /** A multiset of functions' texts. */
 class Texts {
@@ -31,7 +33,7 @@ async function textsIn(stored: StoredFile | undefined): Promise<Texts> {
   const texts = new Texts();
   const bytes = await stored?.read();
   if (bytes && bytes.length <= LARGEST_SOURCE)
-    for (const { text } of (await parseSource(bytes)).functions) texts.add(text);
+    for (const { text } of (await parseSource(bytes, c)).functions) texts.add(text);
   return texts;
 }
 

@@ -1,7 +1,9 @@
 import type { SavedModel } from "../detectors/detector.js";
 import { type Detector, fileOfCode } from "../detectors/detector.js";
 import { loadModel, scoreFile } from "../detectors/load-model.js";
-import type { FoundFunction } from "../languages/c/find-functions.js";
+import { c } from "../languages/c/c.js";
+import type { FoundFunction } from "../languages/language.js";
+import { parseSource } from "../languages/languages.js";
 import type { Remedies } from "../records/run-settings.js";
 import { variantName } from "../records/run-settings.js";
 import type { RankedFunction, Scan, ScanModel, UnparsedFile } from "../records/scan.js";
@@ -13,7 +15,7 @@ import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
 import { Changes } from "./changes.js";
 import type { SourceTree } from "./source-tree.js";
-import { listSources, parseSource, readSource } from "./source-tree.js";
+import { listSources, readSource } from "./source-tree.js";
 
 export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens"] as const;
 /** How many functions are listed when neither `threshold` nor `top` is given. */
@@ -144,7 +146,7 @@ export async function collectFunctions(
     const bytes = await readSource(location);
     if (!Buffer.isBuffer(bytes)) unparsed.push({ file, ...bytes });
     else if (!changes?.isUntouched(file, bytes)) {
-      const { functions, fault } = await parseSource(bytes);
+      const { functions, fault } = await parseSource(bytes, c);
       if (fault) unparsed.push({ file, ...fault });
       const identified = identify(file, functions);
       byFile.push(changes ? await changes.newIn(file, identified) : identified);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { findFunctions, type Parsed } from "../languages/c/find-functions.js";
+import { LARGEST_SOURCE, languageOfFile } from "../languages/languages.js";
 import type { SourceFault, UnparsedFile } from "../records/scan.js";
 import { codeOf, InputError } from "../support/errors.js";
 
@@ -136,11 +136,8 @@ async function hidesSources(link: Buffer, top: string): Promise<boolean> {
   return isSourceName(link.toString()) || (await stat(link).catch(() => null))?.isDirectory() === true;
 }
 
-const SOURCE_NAME = /\.(?:[ch]|cc|hh|[chit]pp|[chit]xx|[ch]\+\+|cppm|inl|tcc|cuh?|ino)$/i;
-export const LARGEST_SOURCE = 16 * 2 ** 20;
-
 export function isSourceName(name: string): boolean {
-  return SOURCE_NAME.test(name);
+  return languageOfFile(name) !== null;
 }
 
 export function unreadable(error: unknown): SourceFault {
@@ -161,12 +158,4 @@ export async function readSource(location: Buffer): Promise<Buffer | SourceFault
   } catch (error) {
     return unreadable(error);
   }
-}
-
-/** Lines end in `\n` whatever the file has, as they do in over 99% of PrimeVul's functions. */
-export async function parseSource(bytes: Buffer): Promise<Parsed> {
-  if (bytes.includes(0)) {
-    return { functions: [], fault: { cause: "binary", detail: "it has NUL bytes; if it is UTF-16, save it as UTF-8" } };
-  }
-  return findFunctions(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
 }

@@ -13,6 +13,8 @@ export interface Predictions {
   scores: Float64Array;
   /** The detector's own flags, where it gives them beside its scores. */
   flags: Uint8Array | null;
+  /** The lines that it names in each row, the most suspect first, where it names any. They count from 1. */
+  lines?: readonly (readonly number[])[];
 }
 
 export const SCORE_KINDS = ["probability", "percent", "logit", "any-scale", "confidence", "hard"] as const;

@@ -1,17 +1,7 @@
-import type { FunctionPlace, SourceFault } from "../../records/scan.js";
+import type { Parsed } from "../language.js";
 import { Preprocessed } from "./configurations.js";
 import { Outline, type Span } from "./outline.js";
 import { ParseTimeout, SignatureReader, TimedParser } from "./read-signature.js";
-
-export interface FoundFunction extends FunctionPlace {
-  text: string;
-}
-
-export interface Parsed {
-  functions: FoundFunction[];
-  /** Why some functions, or all, may be missing. */
-  fault: SourceFault | null;
-}
 
 const SECONDS_PER_FILE = 60;
 /** Syntax errors tell nothing, since macros put them in many a sound header. These characters no macro explains. */

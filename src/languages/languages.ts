@@ -1,0 +1,18 @@
+import { c } from "./c/c.js";
+import type { Language, Parsed } from "./language.js";
+
+export const LANGUAGES: readonly Language[] = [c];
+
+export function languageOfFile(name: string): Language | null {
+  return LANGUAGES.find(({ fileName }) => fileName.test(name)) ?? null;
+}
+
+export const LARGEST_SOURCE = 16 * 2 ** 20;
+
+/** Lines end in `\n` whatever the file has, as they do in over 99% of PrimeVul's functions. */
+export async function parseSource(bytes: Buffer, language: Language): Promise<Parsed> {
+  if (bytes.includes(0)) {
+    return { functions: [], fault: { cause: "binary", detail: "it has NUL bytes; if it is UTF-16, save it as UTF-8" } };
+  }
+  return language.findFunctions(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
+}
