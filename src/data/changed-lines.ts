@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import type { DataFile, Row } from "./row.js";
 
 /** Lines count from 1 within a function, and only `\n` ends one. */
 export function linesOf(func: string): string[] {
@@ -6,25 +7,60 @@ export function linesOf(func: string): string[] {
 }
 
 export interface ChangedLines {
-  /** Of the vulnerable function, in rising order. */
+  /** Of the vulnerable function, in rising order. None is blank. */
   lines: number[];
   /** Whether the fix replaces and removes nothing. */
   onlyInserts: boolean;
 }
 
-/** The lines that a fix replaces or removes, and the first line with code after each insertion. Indentation is ignored. */
+/**
+ * The lines that a fix replaces or removes, and the first line with code after each insertion. Indentation and blank
+ * lines are ignored, so a fix of nothing else changes no line.
+ */
 export function changedLines(vulnerable: string, fixed: string): ChangedLines {
-  const [before, after] = [vulnerable, fixed].map((func) => linesOf(func).map((line) => line.trim()));
-  const parts = diffArrays(before, after);
+  const [before, after] = [vulnerable, fixed].map((func) =>
+    linesOf(func)
+      .map((text, place) => ({ text: text.trim(), line: place + 1 }))
+      .filter(({ text }) => text !== ""),
+  );
+  const parts = diffArrays(
+    before.map(({ text }) => text),
+    after.map(({ text }) => text),
+  );
   const lines = new Set<number>();
   let passed = 0;
   for (const [place, { added, removed, count }] of parts.entries()) {
-    if (removed) for (let line = passed + 1; line <= passed + count; line++) lines.add(line);
+    const marked = removed ? count : added && !parts[place - 1]?.removed ? 1 : 0;
+    for (const { line } of before.slice(passed, passed + marked)) lines.add(line);
     if (!added) passed += count;
-    else if (!parts[place - 1]?.removed) lines.add(before.findIndex((text, at) => at >= passed && text !== "") + 1);
   }
-  return {
-    lines: [...lines].filter((line) => before[line - 1]).sort((a, b) => a - b),
-    onlyInserts: parts.every(({ removed, value }) => !removed || value.every((text) => text === "")),
-  };
+  return { lines: [...lines], onlyInserts: !parts.some(({ removed }) => removed) };
+}
+
+export interface TrueLines extends ChangedLines {
+  /** The function after its fix, where the data has it. */
+  fix?: string;
+}
+
+type Rows = Pick<DataFile<Row>, "rows" | "paired">;
+
+/**
+ * Each row's true lines, by position: the dataset's own flaw lines, or else those that its fix changes. Null for a row
+ * that is not vulnerable or has neither, and `lines` is never empty.
+ *
+ * Call `trueLines(file)` for a paired file, and `trueLines(split.full, split.paired)` for a full one: its functions
+ * find their fixes in the paired view by their text.
+ */
+export function trueLines(file: Rows, pairedView?: Rows): (TrueLines | null)[] {
+  const inView = new Map<string, number>();
+  const view = pairedView?.paired && !file.paired ? pairedView.rows : [];
+  for (const [place, { func, label }] of view.entries()) if (label === 1 && !inView.has(func)) inView.set(func, place);
+  return file.rows.map((row, position) => {
+    if (row.label !== 1) return null;
+    const place = inView.get(row.func) ?? -1;
+    const fix = file.paired ? file.rows[position ^ 1].func : (row.fix ?? view[place ^ 1]?.func);
+    const changed = fix === undefined ? undefined : changedLines(row.func, fix);
+    const lines = row.lines ?? view[place]?.lines ?? changed?.lines ?? [];
+    return lines.length === 0 ? null : { lines: [...lines], onlyInserts: changed?.onlyInserts ?? false, fix };
+  });
 }
