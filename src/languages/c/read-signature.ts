@@ -164,7 +164,7 @@ function tidy(name: string): string {
 }
 
 /** The build copies it there. The C++ grammar serves for C too. */
-const GRAMMAR = fileURLToPath(new URL("../../../dist/grammar/tree-sitter-cpp.wasm", import.meta.url));
+const GRAMMAR = fileURLToPath(new URL("../../../dist/grammar/tree-sitter-cpp/tree-sitter-cpp.wasm", import.meta.url));
 
 let shared: Promise<Parser> | undefined;
 
