@@ -1,5 +1,6 @@
 import { functionName } from "../languages/c/function-name.js";
-import { KEYWORDS, type TokenKind } from "../languages/c/lexer.js";
+import { KEYWORDS } from "../languages/c/lexer.js";
+import type { TokenKind } from "../languages/token-reader.js";
 import { forEachCodeToken } from "./code-tokens.js";
 import type { Pair } from "./corpus.js";
 

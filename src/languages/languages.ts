@@ -1,3 +1,4 @@
+import type { Row } from "../data/row.js";
 import { c } from "./c/c.js";
 import type { Language, Parsed } from "./language.js";
 
@@ -5,6 +6,14 @@ export const LANGUAGES: readonly Language[] = [c];
 
 export function languageOfFile(name: string): Language | null {
   return LANGUAGES.find(({ fileName }) => fileName.test(name)) ?? null;
+}
+
+/** A row's language, by its name, an alias or a file extension. C where none is stated, and null for an unknown one. */
+export function languageOf({ language }: Pick<Row, "language">): Language | null {
+  if (language === undefined) return c;
+  const stated = language.trim().toLowerCase().replace(/^\./, "");
+  const named = LANGUAGES.find(({ name, aliases }) => name === stated || aliases.test(stated));
+  return named ?? languageOfFile(`.${stated}`);
 }
 
 export const LARGEST_SOURCE = 16 * 2 ** 20;

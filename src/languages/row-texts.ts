@@ -1,13 +1,12 @@
 import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
+import { c } from "./c/c.js";
 import { compact } from "./c/compact.js";
-
-/** C and C++ by name or file extension, and the ways to state no language. */
-const C_NAMES = /^(c|h|cc|hh|[ch](pp|xx|\+\+)|inl|ipp|tcc|c ?[/_,-]? ?c(pp|\+\+)|c(\+\+)?\d\d|unknown)$/;
+import { languageOf } from "./languages.js";
 
 /** Whether rules for C and C++ apply to a row. They would damage other code: in Python `//` starts no comment. */
-export function isC({ language }: Pick<Row, "language">): boolean {
-  return language === undefined || C_NAMES.test(language.replace(/^\./, ""));
+export function isC(row: Pick<Row, "language">): boolean {
+  return languageOf(row) === c;
 }
 
 export interface TextForm {

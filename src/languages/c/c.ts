@@ -1,11 +1,17 @@
 import type { Language } from "../language.js";
 import { compact } from "./compact.js";
 import { findFunctions } from "./find-functions.js";
+import { functionName } from "./function-name.js";
+import { KEYWORDS, Lexer } from "./lexer.js";
 
 /** C and C++ are read as one language. */
 export const c: Language = {
   name: "c",
+  aliases: /^(?:c ?[/_,-]? ?c(?:pp|\+\+)|c(?:\+\+)?\d\d|unknown)$/,
   fileName: /\.(?:[ch]|cc|hh|[chit]pp|[chit]xx|[ch]\+\+|cppm|inl|tcc|cuh?|ino)$/i,
+  keywords: KEYWORDS,
+  lexer: (source) => new Lexer(source),
+  functionName,
   findFunctions,
   compact,
 };

@@ -1,5 +1,4 @@
-/** Keywords are identifiers here. An `operator` is any punctuation, or any other single character. */
-export type TokenKind = "identifier" | "number" | "string" | "character" | "comment" | "operator";
+import { hashOfText, type TokenKind, TokenReader } from "../token-reader.js";
 
 const code = (character: string): number => character.charCodeAt(0);
 const NEWLINE = code("\n");
@@ -33,24 +32,8 @@ const RAW_STRING_OPENING = /(?:u8|[uUL])?R"([^\s()\\]{0,16})\(/y;
 /**
  * Scans C or C++ one token at a time and allocates nothing for it. It accepts any text: every character is
  * whitespace, a line splice or part of exactly one token.
- *
- *     for (const lexer = new Lexer(source); lexer.next(); ) use(lexer.kind, lexer.start, lexer.end);
  */
-export class Lexer {
-  kind: TokenKind = "operator";
-  /** The token is `source.slice(start, end)`. */
-  start = 0;
-  end = 0;
-  /** False for a literal that its line ends inside, or a comment or raw string that the source ends inside. */
-  closed = true;
-  /** Whether only whitespace and comments precede the token on its line. Spliced lines are one line. */
-  firstOnLine = true;
-  /** Whether the token is part of a preprocessor line, from its `#` on. */
-  inDirective = false;
-
-  constructor(readonly source: string) {}
-
-  /** Moves to the next token, or returns false at the end. */
+export class Lexer extends TokenReader {
   next(): boolean {
     if (this.end > 0 && this.kind !== "comment") this.firstOnLine = false;
     this.start = this.skipSpace(this.end);
@@ -60,22 +43,12 @@ export class Lexer {
     return true;
   }
 
-  /** Moves to the next token that is not a comment. */
-  nextCode(): boolean {
-    while (this.next()) if (this.kind !== "comment") return true;
-    return false;
-  }
-
   text(): string {
     return this.source.slice(this.start, this.end);
   }
 
-  /** The signed 32-bit FNV-1a hash of the token's UTF-16 units. */
   hash(): number {
-    const { source, end } = this;
-    let hash = 0x811c9dc5 | 0;
-    for (let at = this.start; at < end; at++) hash = Math.imul(hash ^ source.charCodeAt(at), 0x01000193);
-    return hash;
+    return hashOfText(this.source, this.start, this.end);
   }
 
   /** The unit at `at`, or 0 past the end. */
