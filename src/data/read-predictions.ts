@@ -4,6 +4,7 @@ import { cellReader, numberOf } from "./predictions/cells.js";
 import { chooseRoles, findIds } from "./predictions/choose-columns.js";
 import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predictions/match-rows.js";
 import type { PredictionOptions, Predictions } from "./predictions/options.js";
+import { linesInAnswers, linesInColumn } from "./predictions/read-lines.js";
 import { type Column, readTable, type Table } from "./predictions/read-table.js";
 import { offenders, readValues } from "./predictions/read-values.js";
 import type { ReadOptions } from "./read-records.js";
@@ -16,7 +17,7 @@ export type { PredictionOptions };
 export interface PredictionsFile extends Predictions {
   matchedBy: "idx" | "position";
   /** The columns that were read, by name, or by number from 1 where there is no header. */
-  columns: Partial<Record<"idx" | "score" | "flag" | "label", string>>;
+  columns: Partial<Record<"idx" | "score" | "flag" | "label" | "lines", string>>;
   /** How many rows are unanswered or missing. */
   invalid: number;
   /** What was inferred about the file, for the user to check. */
@@ -60,7 +61,9 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
   };
   const labels = data.rows.map((row) => row.label);
   const fields = isData ? null : new Set([...new Set(data.rows.map((row) => row.fields ?? []))].flat().map(nameKey));
-  const { read, kind, scores, flags } = readValues(table, chooseRoles(table, { labels, fields }));
+  const listed = linesInColumn(table, data.rows, isData);
+  const rest = { ...table, columns: columns.filter(({ name }) => name !== listed?.column) };
+  const { read, kind, scores, flags } = readValues(rest, chooseRoles(rest, { labels, fields }));
   if (!options.match && !isData) checkOrder(path, { by, order }, scores, data);
   const invalid = scores.filter(Number.isNaN).length;
   if (invalid > 0 && !options.invalid) {
@@ -77,6 +80,7 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
   if (scores.every((score, i) => score === labels[i])) {
     notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
   }
-  const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name };
-  return { kind, scores, flags, matchedBy: by ? "idx" : "position", columns: names, invalid, notes };
+  const { column, lines } = listed ?? linesInAnswers(rest, read.flag) ?? {};
+  const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name, lines: column };
+  return { kind, scores, flags, lines, matchedBy: by ? "idx" : "position", columns: names, invalid, notes };
 }

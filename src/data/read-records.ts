@@ -75,6 +75,8 @@ export async function readRecords(
       const message = `${path}: "func" was read, and ${quoted(maker.unreadCode)} holds other code. Choose with --func-column.`;
       onProgress?.({ type: "warning", message });
     }
+    const misfits = maker?.statedLines.settle();
+    if (misfits) onProgress?.({ type: "warning", message: `${path}: ${misfits}` });
     if (maker?.unreadDate !== undefined) {
       const message = `${path}: dates such as ${quoted(maker.unreadDate)} are left unknown. Write them as 2024-01-31.`;
       onProgress?.({ type: "warning", message });

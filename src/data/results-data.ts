@@ -38,6 +38,8 @@ export function dataInResults(table: Table, read: ReadOptions, dataFlag: string)
     }
   }
   refuseStackedRuns(table, rows);
+  const misfits = maker?.statedLines.settle();
+  if (misfits) table.notes.push(misfits);
   const data = { path, sha256: table.sha256 ?? "", layout: maker?.layout ?? "custom", paired, rows };
   return { data, label: truth.name };
 }

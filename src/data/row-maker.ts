@@ -14,6 +14,7 @@ import {
 import { isObject, quoted, RecordFault } from "./formats/source-record.js";
 import { COLUMN_NAMES, type ColumnChoices, nameKey, type Role } from "./layouts.js";
 import type { Label, Row } from "./row.js";
+import { StatedLines } from "./stated-lines.js";
 
 type Metadata = Omit<Row, "position" | "func" | "label" | "pair">;
 
@@ -37,6 +38,7 @@ export class RowMaker {
   unreadDate: unknown;
   /** A column that holds other code than `func`, which is read in its place. */
   unreadCode: string | undefined;
+  readonly statedLines = new StatedLines();
   private readonly columns: Columns;
   /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
   private readonly codeIsSettled: boolean;
@@ -120,9 +122,16 @@ export class RowMaker {
           "this vulnerable row has no code before or after its fix. Read the file without --paired",
         );
       }
+      this.statedLines.add(halves[0], fields);
       return halves;
     }
-    return [row(label === 1 && this.columns.before.length > 0 ? "before" : "func", label, position)];
+    const only = row(label === 1 && this.columns.before.length > 0 ? "before" : "func", label, position);
+    if (label === 1) {
+      this.statedLines.add(only, fields);
+      const fix = fields[columns.after[0]];
+      if (looksLikeCode(fix)) only.fix = String(fix);
+    }
+    return [only];
   }
 
   /** The role and name of a column that the user asked for and no record had. */

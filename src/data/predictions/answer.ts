@@ -1,6 +1,6 @@
-import { stripVTControlCharacters } from "node:util";
 import { InputError, messageOf } from "../../support/errors.js";
 import type { Label } from "../row.js";
+import { replyOf, withoutLines } from "./reply.js";
 
 export interface AnswerOptions {
   /** More words that mean vulnerable. They win over the built-in ones. */
@@ -45,11 +45,6 @@ const CLASSES = [
   ...meaning(1, ["vulnerable", "vuln", "vul", "insecure", "unsafe", "positive", "label 1"]),
   ...meaning(0, ["benign", "safe", "secure", "negative", "label 0", "nonvulnerable", "nonvul", "nonvuln"]),
 ];
-
-const THINKING = "think|thinking|thought|reasoning|scratchpad";
-const THINKING_BLOCK = new RegExp(`<(${THINKING})>[^]*?</\\1>`, "gi");
-const THINKING_END = new RegExp(`</(?:${THINKING})>|\\[/think\\]|<\\|channel\\|>final<\\|message\\|>`, "i");
-const THINKING_START = new RegExp(`<(?:${THINKING})>|\\[think\\]|<\\|channel\\|>analysis`, "i");
 
 const HEADING = "answer|verdict|decision|conclusion|prediction|classification|result|label|assessment|judge?ment";
 /** As in "Conclusion: Final answer: (1) YES". */
@@ -110,11 +105,11 @@ export function answerReader({ yes = [], no = [], answerPattern }: AnswerOptions
   const words: Words = new Map([...REPLIES, ...CLASSES, ...meaning(1, yes), ...meaning(0, no)]);
   const pattern = answerPattern === undefined ? null : compile(answerPattern);
   return (text) => {
-    let reply = withoutThinking(stripVTControlCharacters(text));
+    let reply = replyOf(text);
     if (pattern) {
       const match = [...reply.matchAll(pattern)].at(-1);
       reply = match?.slice(1).find((group) => group !== undefined) ?? match?.[0] ?? "";
-    }
+    } else reply = withoutLines(reply);
     return wordOf(plain(reply), words) ?? verdictOf(clausesOf(reply), words);
   };
 }
@@ -129,12 +124,6 @@ function compile(pattern: string): RegExp {
   } catch (error) {
     throw new InputError(`--answer-pattern must be a JavaScript regular expression. ${messageOf(error)}.`);
   }
-}
-
-/** A chat template may hold a block's opening tag, and an answer that was cut off has no closing one. */
-function withoutThinking(text: string): string {
-  const closed = THINKING_END.test(text) ? text.replace(THINKING_BLOCK, "\n").split(THINKING_END) : [text];
-  return closed[closed.length - 1].split(THINKING_START)[0];
 }
 
 /** Lower case, without Markdown, brackets, quotes or contractions. */

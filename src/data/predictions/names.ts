@@ -20,6 +20,7 @@ export const PREDICTION_NAMES = {
     ...["response.body.choices.0.message.content", "choices.0.message.content", "response", "output"],
     ...["completion", "generated_text", "model_output", "model_response", "llm_output", "llm_response"],
   ],
+  lines: ["pred_lines", "predicted_lines", "ranked_lines", "suspect_lines", "pred_line", "predicted_line", "lines"],
   /** Some files keep the true label under these names, and some the predicted one. */
   label: ["label", "labels", "y", "is_vulnerable", "vulnerable"],
   truth: ["target", "y_true", "true_label", "ground_truth", "gold", "gold_label", "truth", "actual", "vul", "is_vul"],

@@ -1,0 +1,81 @@
+import { InputError } from "../../support/errors.js";
+import { linesOf } from "../changed-lines.js";
+import { hasValue } from "../field-values.js";
+import { quoted } from "../formats/source-record.js";
+import { COLUMN_NAMES, nameKey } from "../layouts.js";
+import type { Row } from "../row.js";
+import { isList, lineNumbersOf } from "../stated-lines.js";
+import { findAll } from "./choose-columns.js";
+import { PREDICTION_NAMES as NAMES } from "./names.js";
+import type { Column, Table } from "./read-table.js";
+import { offenders } from "./read-values.js";
+import { linesInAnswer } from "./reply.js";
+
+export interface NamedLines {
+  column: string;
+  lines: number[][];
+}
+
+/** A model may invent a line now and then. Past this share of the rows, the numbers count from somewhere else. */
+const MOST_BEYOND = 0.1;
+const RULE = "Lines count from 1 within each function, so its first line is 1";
+
+/** Why a column that is called just `lines` may not be a prediction. */
+function doubtAbout(table: Table, { cells }: Column, rows: readonly Row[], isData: boolean): string | false {
+  const filled = cells.filter(hasValue);
+  if (filled.length > 0 && !cells.some((cell) => isList(cell) && lineNumbersOf(cell))) return "holds no list of lines";
+  const holdsCode = findAll(table, [...COLUMN_NAMES.func, ...COLUMN_NAMES.before]).length > 0;
+  const isShared = rows.some(({ fields }) => fields?.some((field) => nameKey(field) === "lines"));
+  return (isData || (holdsCode && isShared)) && "may be the data's own";
+}
+
+/** The lines in a column of their own. `table` is in the order of `rows`, and `isData` where it is their own file. */
+export function linesInColumn(table: Table, rows: readonly Row[], isData: boolean): NamedLines | undefined {
+  const { path, notes } = table;
+  const [column] = findAll(table, NAMES.lines);
+  if (!column) return;
+  const name = quoted(column.name);
+  const doubt = nameKey(column.name) === "lines" && doubtAbout(table, column, rows, isData);
+  if (doubt) {
+    notes.push(`Column ${name} was not read: it ${doubt}. If it names the suspect lines, call it pred_lines.`);
+    return;
+  }
+  const read = column.cells.map(lineNumbersOf);
+  const broken = offenders(table, column, (row) => !read[row]);
+  if (broken) {
+    throw new InputError(
+      `${path}: column ${name} is not a list of lines at ${broken}. Write one such as [3, 7], or [] for none.`,
+    );
+  }
+  const lines = read as number[][];
+  const zero = offenders(table, column, (row) => lines[row].includes(0));
+  if (zero) {
+    const advice = "If yours count from 0, add 1 to each. For no line, write []";
+    throw new InputError(`${path}: column ${name} names line 0 at ${zero}. ${RULE}. ${advice}.`);
+  }
+  const ends = rows.map(({ func }, row) => (func && lines[row].length > 0 ? linesOf(func).length : Infinity));
+  const isBeyond = (row: number) => lines[row].some((line) => line > ends[row]);
+  const naming = [...lines.keys()].filter((row) => lines[row].length > 0);
+  const beyond = naming.filter(isBeyond).length;
+  const finding = `${name} names lines past the function's end in ${beyond} of ${naming.length} rows: ${offenders(table, column, isBeyond)}`;
+  if (beyond > MOST_BEYOND * naming.length) {
+    const advice = "If yours count within a file, take off the lines that stand before the function";
+    throw new InputError(`${path}: column ${finding}. ${RULE}. ${advice}.`);
+  }
+  if (beyond > 0) notes.push(`Column ${finding}. They count as wrong.`);
+  return { column: column.name, lines };
+}
+
+/** The lines in an LLM's answers. One that was not asked for lines mentions a few all the same, and is not judged by them. */
+export function linesInAnswers(table: Table, flag: Column | undefined): NamedLines | undefined {
+  const texts = [flag ?? [], findAll(table, NAMES.response)].flat();
+  for (const { name, cells } of texts) {
+    const lines = cells.map((cell) => (typeof cell === "string" ? linesInAnswer(cell) : []));
+    const naming = lines.filter(({ length }) => length > 0).length;
+    if (naming === 0) continue;
+    const flagged = (flag?.cells ?? cells).filter((cell) => table.answerOf(cell) === 1).length;
+    if (2 * naming >= flagged) return { column: name, lines };
+    table.notes.push(`Lines were not read: only ${naming} of the answers name any, and ${flagged} say vulnerable.`);
+    return;
+  }
+}

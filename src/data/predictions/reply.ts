@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from "node:util";
+import { lineNumbersOf } from "../stated-lines.js";
+
+const THINKING = "think|thinking|thought|reasoning|scratchpad";
+const THINKING_BLOCK = new RegExp(`<(${THINKING})>[^]*?</\\1>`, "gi");
+const THINKING_END = new RegExp(`</(?:${THINKING})>|\\[/think\\]|<\\|channel\\|>final<\\|message\\|>`, "i");
+const THINKING_START = new RegExp(`<(?:${THINKING})>|\\[think\\]|<\\|channel\\|>analysis`, "i");
+
+/** Such as `3`, `L3`, `line 3` or `3 to 5`, but not the start of `3rd` or `3.5`. */
+const ITEM = String.raw`["'\x60*]{0,3}(?:lines? ?|L|#)?\d+(?: ?(?:[-–]|to|through) ?L?\d+)?(?!\w|\.\d)["'\x60*]{0,3}(?: \([^()\n]{0,80}\))?`;
+const LIST = `${ITEM}(?:(?: ?[,;] ?(?:and )?| and | )${ITEM})*`;
+const KIND = "(?:(?:vulnerable|suspect|suspicious|affected|flawed|flaw|buggy|faulty)[ _])?";
+/** It opens a line or a clause, or is a key in JSON. */
+const LABEL = String.raw`(?<=(?:^|[.,;|{(!]|\b(?:yes|no))[ \t>#*_"'\x60-]{0,8})${KIND}line(?:s|\(s\))?(?:[ _]numbers?)?[*_"'\x60 ]{0,4}[:=][*_ \t]{0,8}`;
+const VALUE = String.raw`(?:\[[^\]]{0,2000}\]|${LIST}|(?:\r?\n[ \t]*[-*] ${ITEM}.*)+|(?:none|n/a)\b|$)`;
+
+const LISTED = new RegExp(`${LABEL}(${VALUE})`, "gim");
+const MENTIONED = new RegExp(String.raw`\b(?:lines (${LIST})|line (${ITEM}))`, "gi");
+const ONE_LIST = new RegExp(LIST, "i");
+const CODE_BLOCK = /```[^`]*```/g;
+
+/**
+ * An answer without its thinking. A chat template may hold a block's opening tag, and an answer that was cut off has no
+ * closing one.
+ */
+export function replyOf(answer: string): string {
+  const text = stripVTControlCharacters(answer);
+  const closed = THINKING_END.test(text) ? text.replace(THINKING_BLOCK, "\n").split(THINKING_END) : [text];
+  return closed[closed.length - 1].split(THINKING_START)[0];
+}
+
+function numbersIn(list: string): number[] {
+  const items = list.replace(/\([^()]*\)/g, "").matchAll(/(\d+)(?: ?(?:[-–]|to|through) ?L?(\d+))?/gi);
+  return Array.from(items, ([, first, last = first]) => lineNumbersOf(`${first}-${last}`) ?? []).flat();
+}
+
+/**
+ * The lines that an LLM's answer names, in its order and each once: those of its last list such as `LINES: 3, 7`, or
+ * without one each that it mentions as in "line 3". Its thinking does not count. They are not checked against the
+ * function, except that there is no line 0.
+ */
+export function linesInAnswer(answer: string): number[] {
+  const reply = replyOf(answer);
+  const listed = [...reply.matchAll(LISTED)].at(-1)?.[1];
+  // Only the start of a bullet is the list's. The rest explains it.
+  const lists = listed?.startsWith("[") ? [listed] : listed?.split("\n").map((line) => line.match(ONE_LIST)?.[0] ?? "");
+  const mentions = () => Array.from(reply.replace(CODE_BLOCK, "").matchAll(MENTIONED), ([, some, one]) => some ?? one);
+  return [...new Set((lists ?? mentions()).flatMap(numbersIn))].filter((line) => line > 0);
+}
+
+/** A reply without its lists of lines, whose numbers and `none` are no verdict. */
+export function withoutLines(reply: string): string {
+  return reply.replace(LISTED, "");
+}
