@@ -4,12 +4,20 @@ import { DEFAULT_MAX_LENGTHS, loadTokenizers } from "../audit/encodings.js";
 import { loadDataset } from "../data/load-dataset.js";
 import type { Dataset } from "../data/row.js";
 import { cleanDataset, DEFAULT_KINDS } from "../datasets/clean-dataset.js";
-import { FINDING_KINDS, type FindingKind, failingFindings, parseKinds } from "../records/finding-kinds.js";
+import {
+  FINDING_KINDS,
+  type FindingKind,
+  failingFindings,
+  GATE_KINDS,
+  type GateKind,
+  parseKinds,
+} from "../records/finding-kinds.js";
 import { counted } from "../report/format.js";
 import { renderText } from "../report/render/text.js";
 import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
 import { cleanText } from "../report/views/clean.js";
 import { InputError, RunError } from "../support/errors.js";
+import { capitalised } from "../support/text.js";
 import { addHtmlFlag, pageOptions, printResult, showProgress } from "./print.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
 
@@ -24,7 +32,7 @@ export function addAuditCommand(program: Command): void {
     .option("--reading <readings>", "head, windows or both: how much an encoder reads (default: head)", commaList)
     .option("--text <forms>", "raw, compact or both: the form of text that it reads (default: raw)", commaList)
     .option("--against <data>", "another dataset to look for overlap with")
-    .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${FINDING_KINDS.join(", ")}`, kindList)
+    .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${GATE_KINDS.join(", ")}`, gateList)
     .option("--json", "print the whole audit as JSON");
   addReadFlags(addHtmlFlag(command)).action(runAudit);
 }
@@ -44,10 +52,12 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
   printResult(audit, flags.json, () => renderText(auditDocument(audit)));
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
-  const failing = flags.failOn ? failingFindings(audit, flags.failOn) : [];
+  const kinds: GateKind[] | undefined = flags.failOn;
+  const failing = kinds ? failingFindings(audit, kinds) : [];
   if (failing.length > 0) {
+    const order = failing.flatMap(({ check, detail }) => (check === "time-order" ? ` ${capitalised(detail)}.` : []));
     throw new RunError(
-      `--fail-on ${flags.failOn.join(",")}: the audit has ${counted(failing.length, "such finding")}.`,
+      `--fail-on ${kinds}: the audit has ${counted(failing.length, "such finding")}.${order.join("")}`,
     );
   }
 }
@@ -55,7 +65,11 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
 export const DATA_HELP = "a folder of splits, one file, or primevul for the hub's copy";
 
 export function kindList(list: string, earlier: FindingKind[] = []): FindingKind[] {
-  return parseKinds(commaList(list, earlier));
+  return parseKinds(commaList(list, earlier), FINDING_KINDS);
+}
+
+function gateList(list: string, earlier: GateKind[] = []): GateKind[] {
+  return parseKinds(commaList(list, earlier), GATE_KINDS);
 }
 
 /** The column flags and `--paired` describe the first dataset alone. */

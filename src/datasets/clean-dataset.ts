@@ -5,7 +5,7 @@ import { copyRows } from "../data/copy-rows.js";
 import type { ReadOptions } from "../data/read-file.js";
 import type { Dataset, LabelledRow } from "../data/row.js";
 import { type CleanManifest, MANIFEST_FILE, type Removal } from "../records/clean-manifest.js";
-import { type FindingKind, parseKinds } from "../records/finding-kinds.js";
+import { FINDING_KINDS, type FindingKind, parseKinds } from "../records/finding-kinds.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { InputError } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
@@ -30,7 +30,7 @@ export interface CleanOptions {
 /** Writes a copy of a dataset without the chosen kinds of finding, and a manifest of what went and why. */
 export async function cleanDataset(dataset: Dataset, options: CleanOptions): Promise<CleanManifest> {
   const { out, against, onProgress } = options;
-  const kinds = parseKinds(options.drop ?? [...DEFAULT_KINDS, ...(against ? ["overlap"] : [])]);
+  const kinds = parseKinds(options.drop ?? [...DEFAULT_KINDS, ...(against ? ["overlap"] : [])], FINDING_KINDS);
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to copy. Name a dataset of your own.");
   await requireFree(out);
   const { removed, skipped } = planRemovals(dataset, kinds, against, onProgress);

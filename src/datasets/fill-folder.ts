@@ -72,7 +72,7 @@ export async function requireFree(folder: string): Promise<string[]> {
   const finished = (await Promise.all(lists)).flat();
   for (const name of others) {
     const moved = finished.length > 0 && finished.includes(await markOf(folder, name).catch(() => ""));
-    if (!moved) throw new InputError(`${folder} is not empty. Name a new or empty folder for the clean copy.`);
+    if (!moved) throw new InputError(`${folder} is not empty. Name a new or empty folder.`);
   }
   return [...others, ...partials];
 }

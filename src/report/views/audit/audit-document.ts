@@ -1,4 +1,4 @@
-import type { Audit, Truncation } from "../../../records/audit.js";
+import type { Audit, AuditedFile, Truncation } from "../../../records/audit.js";
 import { groupBy, groupKnown } from "../../../support/group-by.js";
 import type { MaybeText } from "../../../support/text.js";
 import { sentences } from "../../../support/text.js";
@@ -60,16 +60,15 @@ export function describeSkipped(skipped: Audit["skipped"]): MaybeText {
 }
 
 /** The columns that gave the code and the labels, once for the files that share them. */
-function columnsRead({ files }: Audit): Block {
+export function columnsRead(files: readonly Pick<AuditedFile, "file" | "columns">[]): string[] {
   const ways = groupKnown(files, ({ columns = {} }) => {
     const named = Object.entries(COLUMN_ROLES).filter(([role]) => columns[role] !== undefined);
     return listOf(named.map(([role, words]) => `${JSON.stringify(columns[role])} as ${words}`)) || null;
   });
-  const list = [...ways].map(([way, alike]) => {
+  return [...ways].map(([way, alike]) => {
     const where = alike.length < files.length ? ` in ${listOf(alike.map(({ file }) => file))}` : "";
     return `Read column ${way}${where}.`;
   });
-  return { list, small: true };
 }
 
 /** What each check came to. */
@@ -135,7 +134,7 @@ export function auditDocument(audit: Audit, options: PageOptions = {}): Document
     { headline: worst },
     { list: others },
     filesTable(audit),
-    columnsRead(audit),
+    { list: columnsRead(files), small: true as const },
     cutSharesTable(audit.truncation),
     checkList(audit),
   ];

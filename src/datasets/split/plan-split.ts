@@ -1,0 +1,98 @@
+import type { Corpus, Entry } from "../../audit/corpus.js";
+import { runChecks } from "../../audit/run-checks.js";
+import { SPLIT_NAMES, type SplitName } from "../../data/row.js";
+import type { DroppedRow, SplitKey } from "../../records/split-manifest.js";
+import { InputError } from "../../support/errors.js";
+import { recordOf } from "../../support/group-by.js";
+import type { OnProgress } from "../../support/progress.js";
+import { Random } from "../../support/random.js";
+import { dealAtRandom, dealByTime } from "./deal-groups.js";
+import { type Group, Groups, valuesOf } from "./group-rows.js";
+
+type Drops = Map<Entry, Pick<DroppedRow, "because" | "keptIn">>;
+
+export interface SplitPlan {
+  splits: Record<SplitName, Entry[]>;
+  dropped: Drops;
+}
+
+export interface SplitRules {
+  by: SplitKey;
+  /** The shares of train, valid and test, which sum to 1. */
+  wanted: readonly number[];
+  seed: number;
+  onProgress?: OnProgress;
+}
+
+/** Copies join groups up to this share of the smallest split, so that no split is one clump of like functions. */
+const LARGEST_GROUP = 0.25;
+
+/** The field that a row needs. A row without a commit needs none: it is a commit of its own. */
+const NEEDS = { time: "date", project: "project", commit: null } as const;
+
+/** Gives each entry a split or a reason to drop it. It overwrites the entries' `part`. */
+export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: SplitRules): SplitPlan {
+  const dropped: Drops = new Map();
+  const drop = (groups: Group[], because: DroppedRow["because"]) => {
+    for (const entry of groups.flat()) dropped.set(entry, { because });
+  };
+  const groups = new Groups(corpus, by === "project" ? ["commit", "project"] : ["commit"]);
+  const field = NEEDS[by];
+  if (field) {
+    drop(
+      groups.list().filter((group) => group.every((entry) => valuesOf(entry, field).length === 0)),
+      `no-${field}`,
+    );
+    if (dropped.size === corpus.entries.length) {
+      throw new InputError(
+        `No row has a ${field}, which --by ${by} needs. Name its column with --${field}-column, or use --by commit.`,
+      );
+    }
+  }
+  const usable = () => groups.list().filter(([entry]) => !dropped.has(entry));
+
+  let dealt: Group[][];
+  if (by === "time") {
+    const byTime = dealByTime(usable(), wanted);
+    drop(byTime.straddling, "straddles-border");
+    dealt = byTime.dealt;
+  } else {
+    const entries = corpus.entries.filter((entry) => !dropped.has(entry));
+    for (const entry of entries) entry.part = "all";
+    groups.joinCopies(entries, LARGEST_GROUP * Math.min(...wanted) * entries.length);
+    dealt = dealAtRandom(usable(), wanted, new Random("split", seed));
+  }
+  SPLIT_NAMES.forEach((split, i) => {
+    for (const entry of dealt[i].flat()) entry.part = split;
+  });
+
+  // The order in which an audit reads the written files: its search for near-copies depends on it.
+  const inPairedOnly = (entry: Entry) => Number(entry.places[0].file.data.paired);
+  const ordered = corpus.entries.toSorted((a, b) => inPairedOnly(a) - inPairedOnly(b));
+  for (;;) {
+    const splits = recordOf(SPLIT_NAMES, (split) => ordered.filter((one) => one.part === split && !dropped.has(one)));
+    const before = dropped.size;
+    dropLeaks({ ...corpus, entries: Object.values(splits).flat() }, dropped, onProgress);
+    if (dropped.size === before) return { splits, dropped };
+  }
+}
+
+/**
+ * Drops the earlier side of each leak that an audit would find, and with a row its pair's other half. A leak into rows
+ * that have just been dropped themselves waits for the next round, in which it may be gone.
+ */
+function dropLeaks(corpus: Corpus, dropped: Drops, onProgress?: OnProgress): void {
+  const { flags } = runChecks(corpus, ["duplicate", "near-duplicate"], onProgress);
+  for (const keptIn of ["test", "valid"] as const) {
+    const leaks = flags.filter(({ between }) => between?.[1] === keptIn);
+    for (const { check, entries } of leaks) {
+      if (entries.some((entry) => entry.part === keptIn && dropped.has(entry))) continue;
+      for (const entry of entries.filter(({ part }) => part !== keptIn)) {
+        if (!dropped.get(entry)?.keptIn) {
+          dropped.set(entry, { because: check === "duplicate" ? "copy" : "near-copy", keptIn });
+        }
+        if (entry.partner && !dropped.has(entry.partner)) dropped.set(entry.partner, { because: "other-half" });
+      }
+    }
+  }
+}

@@ -1,0 +1,154 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { buildCorpus, type Entry, nameRow, type SplitFile } from "../../audit/corpus.js";
+import { countOf } from "../../audit/distribution.js";
+import { poolRows } from "../../data/copy-rows.js";
+import type { ReadOptions } from "../../data/read-file.js";
+import { type Dataset, SPLIT_NAMES, type SplitName } from "../../data/row.js";
+import { MANIFEST_FILE } from "../../records/clean-manifest.js";
+import { type ClassCounts, SPLIT_KEYS, type SplitKey, type SplitManifest } from "../../records/split-manifest.js";
+import { FORMAT_VERSION } from "../../records/stored-json.js";
+import { InputError } from "../../support/errors.js";
+import { atomicWriteJson } from "../../support/files.js";
+import { groupBy, recordOf } from "../../support/group-by.js";
+import type { OnProgress } from "../../support/progress.js";
+import { fillFolder, requireFree } from "../fill-folder.js";
+import { timeSpan } from "./deal-groups.js";
+import { valuesOf } from "./group-rows.js";
+import { planSplit, type SplitPlan } from "./plan-split.js";
+
+export const DEFAULT_SIZES = [80, 10, 10];
+export const DEFAULT_SEED = 1;
+
+export interface SplitOptions {
+  by: SplitKey;
+  /** A new or empty folder, or one in which this call was killed. */
+  out: string;
+  /** The sizes of train, valid and test, as percentages or as shares of 1. */
+  sizes?: readonly number[];
+  /** Splitting by time draws nothing. */
+  seed?: number;
+  /** The options that the dataset was read with. */
+  read?: ReadOptions;
+  onProgress?: OnProgress;
+}
+
+/** Pools a dataset's rows and writes them as train, valid and test, which share no commit, pair, copy or near-copy. */
+export async function splitDataset(dataset: Dataset, options: SplitOptions): Promise<SplitManifest> {
+  const { by, out, seed = DEFAULT_SEED, onProgress } = options;
+  const wanted = sharesOf(options.sizes ?? DEFAULT_SIZES);
+  if (!SPLIT_KEYS.includes(by)) throw new InputError(`--by takes ${SPLIT_KEYS.join(", ")}, but got "${by}".`);
+  if (!Number.isSafeInteger(seed)) throw new InputError("--seed takes a whole number.");
+  if (dataset.synthetic) throw new InputError("The built-in sample has no files to split. Name a dataset of your own.");
+  await requireFree(out);
+  const corpus = buildCorpus(dataset);
+  warnOfUnreadPairs(corpus.files, onProgress);
+  const plan = planSplit(corpus, { by, wanted, seed, onProgress });
+  for (const split of SPLIT_NAMES) requireBothClasses(split, plan, by);
+
+  const kept = Object.values(plan.splits).flat();
+  const dropped = corpus.entries.flatMap((entry) => {
+    const why = plan.dropped.get(entry);
+    return why ? [{ ...nameRow(entry), ...why }] : [];
+  });
+  const hasCommit = (entry: Entry | null) => entry !== null && valuesOf(entry, "commit").length > 0;
+  const manifest: SplitManifest = {
+    formatVersion: FORMAT_VERSION,
+    name: dataset.name,
+    by,
+    seed,
+    inputs: corpus.files.map(({ name, data: { sha256, rows, columns } }) => ({
+      file: name,
+      sha256,
+      rows: rows.length,
+      columns,
+    })),
+    total: countClasses(corpus.entries.map(({ row }) => row)),
+    withoutCommit: countOf(kept, (entry) => !hasCommit(entry) && !hasCommit(entry.partner)),
+    splits: recordOf(SPLIT_NAMES, (split) => {
+      const entries = plan.splits[split];
+      const span = timeSpan(entries);
+      return {
+        ...countClasses(entries.map(({ row }) => row)),
+        pairs: countOf(entries, ({ partner }) => partner !== null) / 2,
+        share: entries.length / kept.length,
+        wanted: wanted[SPLIT_NAMES.indexOf(split)],
+        dates: span && { first: new Date(span.first).toISOString(), last: new Date(span.last).toISOString() },
+        files: [],
+      };
+    }),
+    droppedCounts: [...groupBy(dropped, ({ because }) => because)].map(([because, rows]) => ({
+      because,
+      ...countClasses(rows),
+    })),
+    dropped,
+  };
+  await fillFolder(out, async (folder) => {
+    for (const [done, split] of SPLIT_NAMES.entries()) {
+      onProgress?.({ type: "progress", task: "Writing", done, total: SPLIT_NAMES.length, unit: "splits" });
+      manifest.splits[split].files = await writeSplit(corpus.files, plan.splits[split], join(folder, split), options);
+    }
+    await atomicWriteJson(join(folder, MANIFEST_FILE), manifest);
+  });
+  return manifest;
+}
+
+function sharesOf(sizes: readonly number[]): number[] {
+  const sum = sizes.reduce((total, size) => total + size, 0);
+  const isWhole = [1, 100].some((whole) => Math.abs(sum / whole - 1) < 0.011);
+  if (sizes.length !== SPLIT_NAMES.length || !isWhole || !sizes.every((size) => size > 0)) {
+    throw new InputError(
+      `--sizes takes three percentages above 0 that sum to 100, for train, valid and test, such as ${DEFAULT_SIZES}.`,
+    );
+  }
+  return sizes.map((size) => size / sum);
+}
+
+function countClasses(rows: readonly { label: number }[]): ClassCounts {
+  const vulnerable = countOf(rows, ({ label }) => label === 1);
+  return { rows: rows.length, vulnerable, benign: rows.length - vulnerable };
+}
+
+function warnOfUnreadPairs(files: readonly SplitFile[], onProgress?: OnProgress): void {
+  const { path } = files[0].data;
+  const view = path.replace(/\.\w+(\.gz)?$/, "_paired$&");
+  if (files.length > 1 || view === path || !existsSync(view)) return;
+  onProgress?.({ type: "warning", message: `${view} was not read. To split its pairs too, name the folder.` });
+}
+
+/** A split's full file must have both classes, whatever its paired file holds: a study trains and scores on it. */
+function requireBothClasses(split: SplitName, { splits, dropped }: SplitPlan, by: SplitKey): void {
+  const inFull = (entry: Entry) => !entry.places[0].file.data.paired;
+  const hasFull = Object.values(splits).some((entries) => entries.some(inFull));
+  const { rows, vulnerable, benign } = countClasses(
+    splits[split].filter((entry) => !hasFull || inFull(entry)).map(({ row }) => row),
+  );
+  if (vulnerable > 0 && benign > 0) return;
+  const lack = rows === 0 ? "no rows" : `no ${vulnerable === 0 ? "vulnerable" : "benign"} row among its ${rows}`;
+  const losses = dropped.size > 0 ? `, after ${dropped.size} rows were dropped` : "";
+  const others = { time: "--by commit", project: "another --seed or --by commit", commit: "another --seed" };
+  throw new InputError(
+    `Split by ${by}, ${split} would have ${lack}${losses}. Nothing was written. Each split needs both classes, from ` +
+      `${by === "time" ? "dates" : `${by}s`} of its own. Add data, or try other --sizes or ${others[by]}.`,
+  );
+}
+
+/** Rows stay in their kind of file, full or paired. A file that would be empty is not written. */
+async function writeSplit(
+  files: readonly SplitFile[],
+  entries: readonly Entry[],
+  stem: string,
+  { read }: SplitOptions,
+): Promise<string[]> {
+  const rows = new Set(entries.flatMap(({ places }) => places.map(({ row }) => row)));
+  const written: string[] = [];
+  for (const paired of [false, true]) {
+    const sources = files
+      .map(({ data }) => data)
+      .filter((data) => data.paired === paired)
+      .filter((data) => data.rows.some((row) => rows.has(row)));
+    if (sources.length === 0) continue;
+    written.push(basename(await poolRows(sources, rows, paired ? `${stem}_paired` : stem, read)));
+  }
+  return written;
+}
