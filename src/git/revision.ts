@@ -1,27 +1,9 @@
-import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-
-/**
- * A repository's configuration can name programs, which `git diff` and `git status` run: filters, drivers and a file
- * monitor. So git is only asked for stored objects, and may not fetch a missing one, which would run a transport.
- */
-async function git(repository: string, ...args: string[]): Promise<Buffer> {
-  const outer = Object.entries(process.env).filter(([name]) => !/^GIT_(?:DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-  const env = { ...Object.fromEntries(outer), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
-  const command = ["-C", repository, "--no-pager", "-c", "core.fsmonitor=false", ...args];
-  try {
-    return (await promisify(execFile)("git", command, { env, encoding: "buffer", maxBuffer: Infinity })).stdout;
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") throw new RunError("--since needs git, which is not on PATH. Install it.");
-    const said = error instanceof Error && "stderr" in error ? String(error.stderr).trim() : messageOf(error);
-    throw new InputError(`--since: git cannot read ${repository}: ${said}`);
-  }
-}
+import { findCommit, git } from "./run-git.js";
 
 /** A file as a commit has it. */
 export class StoredFile {
@@ -43,13 +25,8 @@ export class StoredFile {
 /** The commit that `ref` names. */
 export async function resolveCommit(repository: string, ref: string): Promise<string> {
   await git(repository, "rev-parse", "--git-dir");
-  const resolve = async (name: string) =>
-    String(await git(repository, "rev-parse", "--verify", "--end-of-options", name)).trim();
-  // In two steps, since a suffix would become part of the pattern in `:/words`.
-  const commit = await resolve(ref)
-    .then((id) => resolve(`${id}^{commit}`))
-    .catch(() => "");
-  if (/^[0-9a-f]+$/.test(commit)) return commit;
+  const commit = await findCommit(repository, ref);
+  if (commit) return commit;
   throw new InputError(
     `--since: ${JSON.stringify(ref)} is no commit of ${repository}. Give a branch, a tag or a commit. ` +
       "A shallow clone must fetch it first.",

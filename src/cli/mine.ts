@@ -1,0 +1,31 @@
+import type { Command, OptionValues } from "commander";
+import { mineRepository } from "../datasets/mine/mine-repository.js";
+import { mineText } from "../report/views/mine.js";
+import { RunError } from "../support/errors.js";
+import { printResult, showProgress } from "./print.js";
+
+export function addMineCommand(program: Command): void {
+  program
+    .command("mine")
+    .description("build a dataset of functions and pairs from a git repository's fix commits")
+    .argument("<repository>", "a local clone, which is only read")
+    .option(
+      "--fixes <file>",
+      "a list of commits, a table with a commit column, or a file or folder of OSV advisories; may be repeated",
+      (path, earlier: string[] = []) => [...earlier, path],
+    )
+    .option("--grep <pattern>", "take the commits whose messages match this regular expression, in any case")
+    .requiredOption("--out <folder>", "a new or empty folder for the dataset and its manifest")
+    .option("--doubtful", "where no rule picks a commit's vulnerable function, take all that it changes, marked so")
+    .option("--project <name>", "the rows' project (default: the name of the repository's origin or folder)")
+    .option("--json", "print the manifest as JSON")
+    .action(runMine);
+}
+
+async function runMine(repository: string, { json, out, ...flags }: OptionValues): Promise<void> {
+  const manifest = await mineRepository({ ...flags, repository, out, onProgress: showProgress });
+  printResult(manifest, json, () => mineText(manifest, out));
+  if (manifest.counts.vulnerable === 0) {
+    throw new RunError(`No function could be labelled, so ${out} holds only the manifest. Try again with a new --out.`);
+  }
+}

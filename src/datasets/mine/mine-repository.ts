@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import { repositoryName } from "../../git/history.js";
+import { ObjectStore } from "../../git/object-store.js";
+import { MANIFEST_FILE } from "../../records/clean-manifest.js";
+import {
+  type CommitAccount,
+  FUNCTIONS_FILE,
+  LABEL_RULES,
+  type MinedRow,
+  type MineManifest,
+  OUTCOMES,
+  PAIRS_FILE,
+} from "../../records/mine.js";
+import { FORMAT_VERSION } from "../../records/stored-json.js";
+import { InputError } from "../../support/errors.js";
+import { atomicWrite, atomicWriteJson } from "../../support/files.js";
+import { groupBy, recordOf } from "../../support/group-by.js";
+import type { OnProgress } from "../../support/progress.js";
+import { fillFolder, requireFree } from "../fill-folder.js";
+import { type Candidate, listedCommits, matchingCommits } from "./find-commits.js";
+import type { Fix } from "./fix.js";
+import { labelChanges } from "./label-rules.js";
+import { readChanges } from "./read-changes.js";
+import { readFixes } from "./read-fixes.js";
+import { Selection } from "./selection.js";
+
+export interface MineOptions {
+  /** A local clone, which may be bare, shallow or partial. It is only read. */
+  repository: string;
+  /** A new or empty folder. */
+  out: string;
+  /** Lists of commits, tables, OSV advisories, or folders of advisories. */
+  fixes?: string | readonly string[];
+  /** In place of `fixes`: a regular expression for the messages of fix commits, in any case. */
+  grep?: string;
+  /** Where no rule labels a function of a commit, take all that it changes. */
+  doubtful?: boolean;
+  /** By default the name of the repository's origin, or of its folder. */
+  project?: string;
+  onProgress?: OnProgress;
+}
+
+/** Writes a dataset from a repository's fix commits, and an account of each. With nothing to label, the account alone. */
+export async function mineRepository(options: MineOptions): Promise<MineManifest> {
+  const { repository, out, grep, doubtful = false, onProgress } = options;
+  const paths = [options.fixes ?? []].flat();
+  if (paths.length > 0 === Boolean(grep)) {
+    throw new InputError("Say which commits are fixes, with either --fixes FILE or --grep PATTERN.");
+  }
+  if (/^\w+:\/\/|^[\w.-]+@[\w.-]+:/.test(repository)) {
+    throw new InputError("mine reads a local repository, and fetches nothing. Run git clone, and name the folder.");
+  }
+  await requireFree(out);
+  const lists = [];
+  for (const path of paths) lists.push({ path, ...(await readFixes(path)) });
+  const project = options.project || (await repositoryName(repository));
+  const selection = new Selection(project);
+  const commits: CommitAccount[] = [];
+  let described = 0;
+  const store = await ObjectStore.open(repository);
+  try {
+    const listed = lists.flatMap(({ fixes }) => fixes);
+    const candidates = await (grep
+      ? matchingCommits(repository, store, grep)
+      : listedCommits(repository, store, listed));
+    const advisoryOf = advisories(listed);
+    for (const candidate of candidates) {
+      const advisory = advisoryOf(candidate.fixes);
+      if (candidate.commit && advisory.description) described++;
+      commits.push(await mineCommit(store, selection, candidate, advisory, doubtful));
+      onProgress?.({
+        type: "progress",
+        task: "Mining",
+        done: commits.length,
+        total: candidates.length,
+        unit: "commits",
+      });
+    }
+  } finally {
+    await store.close();
+  }
+
+  const { rows, pairs } = selection.finish();
+  const vulnerable = rows.filter(({ target }) => target === 1);
+  const manifest: MineManifest = {
+    tool: "vulnassay mine",
+    formatVersion: FORMAT_VERSION,
+    project,
+    fixes: lists.map(({ path, columns }) => ({ path, columns })),
+    grep: grep || null,
+    doubtful,
+    counts: {
+      listed: commits.reduce((sum, { given }) => sum + given.length, 0),
+      described,
+      vulnerable: vulnerable.length,
+      benign: rows.length - vulnerable.length,
+      pairs: pairs.length,
+      rules: recordOf(LABEL_RULES, (rule) => vulnerable.filter((row) => row.label_rule === rule).length),
+      outcomes: recordOf(OUTCOMES, (outcome) => commits.filter((commit) => commit.outcome === outcome).length),
+      omitted: selection.omitted,
+    },
+    commits,
+  };
+  await fillFolder(out, async (folder) => {
+    if (rows.length > 0) await atomicWrite(join(folder, FUNCTIONS_FILE), jsonLines(rows));
+    if (pairs.length > 0) await atomicWrite(join(folder, PAIRS_FILE), jsonLines(pairs.flat()));
+    await atomicWriteJson(join(folder, MANIFEST_FILE), manifest);
+  });
+  return manifest;
+}
+
+type Advisory = Pick<Fix, "cve" | "cwe" | "description">;
+
+/** Joins what a commit's entries say. An entry that names no commit lends its text and CWEs to those with its CVE. */
+function advisories(listed: readonly Fix[]): (fixes: readonly Fix[]) => Advisory {
+  const loose = listed.filter(({ revision, withdrawn }) => revision === null && !withdrawn);
+  const byCve = groupBy(
+    loose.flatMap((fix) => fix.cve.map((id) => ({ id, fix }))),
+    ({ id }) => id,
+  );
+  return (fixes) => {
+    const cve = [...new Set(fixes.flatMap(({ cve }) => cve))];
+    const all = [...fixes, ...cve.flatMap((id) => byCve.get(id) ?? []).map(({ fix }) => fix)];
+    const description = all.flatMap(({ description }) => description || []).join("\n");
+    return { cve, cwe: [...new Set(all.flatMap(({ cwe }) => cwe))], description };
+  };
+}
+
+async function mineCommit(
+  store: ObjectStore,
+  selection: Selection,
+  { commit, fixes, leftOut }: Candidate,
+  { cve, cwe, description }: Advisory,
+  doubtful: boolean,
+): Promise<CommitAccount> {
+  const named = { commit: commit?.id ?? null, given: fixes.map(({ given }) => given), cve };
+  if (!commit) return { ...named, ...leftOut, changes: [] };
+  const found = leftOut ?? (await readChanges(store, commit));
+  if ("outcome" in found) return { ...named, ...found, changes: [] };
+  const rules = labelChanges(found.changes, description, doubtful);
+  const changes = found.changes.map(({ before: { file, name } }, at) => ({ file, name, rule: rules[at] }));
+  if (!rules.some(Boolean)) return { ...named, outcome: "several-functions", changes };
+  return { ...named, outcome: selection.add({ ...commit, cve, cwe }, found, changes) ? "mined" : "repeat", changes };
+}
+
+function* jsonLines(rows: readonly MinedRow[]): Generator<string> {
+  for (const row of rows) yield `${JSON.stringify(row)}\n`;
+}

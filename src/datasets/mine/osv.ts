@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { cwesOf } from "../../data/field-values.js";
+import { isObject } from "../../data/formats/source-record.js";
+import { InputError } from "../../support/errors.js";
+import { commitInLink, cvesIn, type Fix } from "./fix.js";
+
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+const words = z.string().nullish();
+
+/** The parts of https://ossf.github.io/osv-schema/ that we read. Any list may be null. */
+const ADVISORY = z.object({
+  id: z.string(),
+  aliases: listOf(z.string()),
+  withdrawn: words,
+  summary: words,
+  details: words,
+  references: listOf(z.object({ type: words, url: z.string() })),
+  affected: listOf(
+    z.object({
+      ranges: listOf(z.object({ type: z.string(), events: listOf(z.object({ introduced: words, fixed: words })) })),
+      ecosystem_specific: z.unknown().optional(),
+      database_specific: z.unknown().optional(),
+    }),
+  ),
+  database_specific: z.unknown().optional(),
+});
+
+export function isAdvisory(record: Record<string, unknown>): boolean {
+  return "id" in record && ["affected", "references", "schema_version", "modified"].some((key) => key in record);
+}
+
+/** The texts that lie under matching keys, at any depth. The schema leaves these parts to each database. */
+function textsUnder(value: unknown, key: RegExp, inside = false): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => textsUnder(item, key, inside));
+  if (!isObject(value)) return inside && typeof value === "string" ? [value] : [];
+  return Object.entries(value).flatMap(([name, member]) => textsUnder(member, key, inside || key.test(name)));
+}
+
+/**
+ * An advisory's fixes are the commits of its FIX references and the `fixed` ends of its GIT ranges. With neither they
+ * are its other links to commits, since GitHub's advisories call every link WEB.
+ */
+export function fixesOfAdvisory(record: unknown, place: string): Fix[] {
+  const parsed = ADVISORY.safeParse(record);
+  if (!parsed.success) {
+    const [{ path, message }] = parsed.error.issues;
+    throw new InputError(`${place} is no valid OSV advisory. At ${path.join(".")}: ${message}. Mend or remove it.`);
+  }
+  const { id, aliases, withdrawn, summary, details, references, affected, database_specific } = parsed.data;
+  const events = affected.flatMap(({ ranges }) => ranges).flatMap(({ type, events }) => (type === "GIT" ? events : []));
+  const linksOf = (wanted: RegExp) =>
+    references.flatMap(({ type, url }) => (wanted.test(type ?? "WEB") && commitInLink(url)) || []);
+  const introducing = [...linksOf(/^INTRODUCED$/), ...events.flatMap(({ introduced }) => introduced ?? [])];
+  const links = linksOf(/./).filter((hash) => !introducing.some((other) => other.startsWith(hash)));
+  const stated = [...linksOf(/^FIX$/), ...events.flatMap(({ fixed }) => fixed ?? [])];
+  const symbols = textsUnder(affected, /^(?:symbols|(?:affected_)?functions)$/);
+  const advisory = {
+    cve: cvesIn([id, ...aliases].join(" ")),
+    cwe: cwesOf(textsUnder([database_specific, affected], /^cwe/i).join(" ")),
+    description: [summary, details, ...symbols.map((symbol) => `\`${symbol}\``)].filter(Boolean).join("\n"),
+    withdrawn: Boolean(withdrawn),
+  };
+  const revisions = [...new Set(stated.length > 0 ? stated : links)];
+  if (revisions.length === 0) return [{ ...advisory, revision: null, given: id }];
+  return revisions.map((revision) => ({
+    ...advisory,
+    revision,
+    given: `${id} ${revision}`,
+    endsRange: !linksOf(/./).some((hash) => revision.startsWith(hash)),
+  }));
+}

@@ -1,0 +1,100 @@
+import { join } from "node:path";
+import { MANIFEST_FILE } from "../../records/clean-manifest.js";
+import type { LabelRule, MineManifest, Omission, Outcome } from "../../records/mine.js";
+import { counted, listOf, shellCommand } from "../format.js";
+import { bullets, lines, oneLine, paragraphs, textTable, wrapped } from "../render/text.js";
+
+const OUTCOME_WORDS: Record<Outcome, string> = {
+  mined: "mined",
+  withdrawn: "its advisory was withdrawn",
+  "no-commit": "the entry names no commit",
+  unknown: "the repository has no such commit",
+  ambiguous: "its short hash fits several objects",
+  release: "it is a tagged release that ends an advisory's range",
+  revert: "it reverts another matching commit",
+  merge: "it is a merge",
+  root: "it has no parent",
+  "parent-missing": "its parent is missing, as from a shallow clone",
+  "objects-missing": "its files are missing, as from a partial clone",
+  "no-source": "it changes no source file in a known language",
+  "tests-only": "it changes only tests",
+  unparsed: "it changes code that could not be parsed",
+  "no-function": "it changes no existing function",
+  cosmetic: "its changes to functions are cosmetic",
+  "several-functions": "it changes several functions, and no rule picks one",
+  repeat: "it repeats an earlier fix, as a backport does",
+};
+
+const RULE_WORDS: Record<LabelRule, string> = {
+  "only-function": "it is the only one that its commit changes",
+  "named-function": "the advisory names it",
+  "named-file": "it is the only one changed in a file that the advisory names",
+  doubtful: "doubtful: it is one of several that its commit changes",
+};
+
+const OMISSION_WORDS: Record<Omission, string> = {
+  copy: "another row has the same code",
+  "later-vulnerable": "a later fix labels it vulnerable",
+  unlabelled: "the fix changes it, and no rule picks it",
+  added: "the fix adds it",
+  cosmetic: "the fix changes it cosmetically",
+};
+
+function countTable<Key extends string>(
+  header: [string, string],
+  counts: Record<Key, number>,
+  words: Record<Key, string>,
+): string {
+  const keys = (Object.keys(words) as Key[]).filter((key) => counts[key] > 0);
+  const rows = keys.map((key) => [counts[key].toLocaleString("en"), words[key]]);
+  return rows.length > 0 ? textTable(header, rows, [false, true]) : "";
+}
+
+function advice({
+  counts: { outcomes, described, listed, vulnerable, pairs },
+  commits,
+  fixes,
+}: MineManifest): string[] {
+  const shared = listed - commits.length;
+  const unfound = commits.filter(({ commit, outcome }) => commit === null && outcome !== "withdrawn");
+  const examples = unfound
+    .slice(0, 3)
+    .map(({ given, detail }) => `${given[0].slice(0, 80)}${detail ? ` (${detail})` : ""}`);
+  return [
+    ...fixes.map(({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`),
+    shared > 0 && `Of the ${listed.toLocaleString("en")} entries, ${shared.toLocaleString("en")} named a commit again.`,
+    unfound.length > 0 && `Not found: ${listOf(unfound.length > 3 ? [...examples, "others"] : examples)}.`,
+    vulnerable > pairs &&
+      `Pairs are lacking for ${counted(vulnerable - pairs, "vulnerable function")}: ` +
+        "a later fix mends the function again, or the fix deletes it.",
+    outcomes["parent-missing"] + outcomes["objects-missing"] > 0 &&
+      "Nothing was fetched. A full clone would give more.",
+    outcomes.release > 0 && "If a tagged commit is the fix itself, name it in a list.",
+    outcomes["several-functions"] > 0 &&
+      `${described === 0 ? "Advisories (OSV, or a description column) could pick among a commit's functions. " : ""}` +
+        "--doubtful takes all the changed functions of a commit where no rule picks one, with more wrong labels.",
+  ].flatMap((note) => (note ? oneLine(note) : []));
+}
+
+export function mineText(manifest: MineManifest, folder: string): string {
+  const { project, counts, commits } = manifest;
+  const { vulnerable, benign, pairs, outcomes } = counts;
+  const made =
+    vulnerable === 0
+      ? `Mined no function from ${counted(commits.length, "commit")} of ${project}.`
+      : `Mined ${counted(vulnerable + benign, "function")} of ${project} into ${folder}: ` +
+        `${vulnerable.toLocaleString("en")} vulnerable and ${benign.toLocaleString("en")} benign, with ` +
+        `${counted(pairs, "pair")}, from ${outcomes.mined.toLocaleString("en")} of ${counted(commits.length, "commit")}.`;
+  const splits = `${folder.replace(/[\\/.]+$/, "") || "mined"}-splits`;
+  return paragraphs(
+    wrapped(made),
+    countTable(["commits", "what became of each"], outcomes, OUTCOME_WORDS),
+    countTable(["functions", "vulnerable because"], counts.rules, RULE_WORDS),
+    countTable(["functions", "left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
+    bullets(advice(manifest)),
+    lines(
+      `${join(folder, MANIFEST_FILE)} accounts for each commit and each changed function.`,
+      vulnerable > 0 && `Next: ${shellCommand(["vulnassay", "split", folder, "--by", "time", "--out", splits])}`,
+    ),
+  );
+}
