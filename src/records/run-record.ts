@@ -19,7 +19,7 @@ export const inputFileSchema = z.object({
 export type InputFile = z.infer<typeof inputFileSchema>;
 
 /** Whose last hidden states a classifier reads: the first token's, the mean of all, or the last token's. */
-const poolingSchema = z.enum(["first", "mean", "last"]);
+const poolingSchema = z.enum(["first", "mean", "last", "lines"]);
 export type Pooling = z.infer<typeof poolingSchema>;
 
 const runRecordSchema = z.object({

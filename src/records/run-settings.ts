@@ -11,21 +11,23 @@ export type Precision = (typeof PRECISIONS)[number];
 export const REMEDIES = {
   reading: ["head", "windows"],
   text: ["raw", "compact"],
-  objective: ["pointwise", "pairwise"],
+  objective: ["pointwise", "pairwise", "lines"],
   prefix: ["none", "encoder-only"],
 } as const;
 export type RemedyName = keyof typeof REMEDIES;
 export type Remedies = { [Name in RemedyName]: (typeof REMEDIES)[Name][number] };
+/** A value that is not the paper's. */
+export type Remedy = Exclude<Remedies[RemedyName], (typeof REMEDIES)[RemedyName][0]>;
 export const REMEDY_NAMES = Object.keys(REMEDIES) as RemedyName[];
 
 /** The remedies whose value is not the paper's. */
 export function remediesOf(settings: Partial<Remedies>): RemedyName[] {
-  return REMEDY_NAMES.filter((name) => settings[name] === REMEDIES[name][1]);
+  return REMEDY_NAMES.filter((name) => (settings[name] ?? REMEDIES[name][0]) !== REMEDIES[name][0]);
 }
 
 /** Their values, such as `windows` and `pairwise`. */
-export function remediesIn(settings: Partial<Remedies>): string[] {
-  return remediesOf(settings).map((name) => REMEDIES[name][1]);
+export function remediesIn(settings: Partial<Remedies>): Remedy[] {
+  return remediesOf(settings).map((name) => settings[name] as Remedy);
 }
 
 /** One fine-tuning. */

@@ -99,7 +99,7 @@ export const SETTINGS = {
   objective: {
     schema: listOf(z.enum(REMEDIES.objective)).default(["pointwise"]),
     value: "name",
-    help: "pointwise, or pairwise, which adds a loss for ranking a function above its fix",
+    help: "pointwise; pairwise, which also ranks a function above its fix; or lines, which points at what the fix changes",
     axis: true,
   },
   prefix: {

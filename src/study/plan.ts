@@ -90,7 +90,7 @@ export async function designStudy(
   };
   const cells = (await runsOf([...modelsOf(settings, own), ...own])).filter((run) => roleOf(run) === "detector");
   const grid = fineTunings(cells);
-  for (const cell of grid) if (cell.objective === "pairwise") checkPairwise(cell, data);
+  for (const cell of grid) if (cell.objective !== "pointwise") checkPairs(cell, data);
   const lengths: Design["lengths"] = [];
   for (const [model, found] of defaults) {
     const { maxLength, fault } = found;
@@ -117,16 +117,16 @@ export async function prepareDesign(design: Design, onProgress?: OnProgress, rev
   return prepareModels([...cells, ...baselines], { train: data.train, own, revisions, onProgress });
 }
 
-function checkPairwise({ batchSize }: FineTuning, { train }: StudyData): void {
+function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData): void {
   if (!train.paired) {
     throw new InputError(
-      `--objective pairwise trains on pairs, and ${train.path} is not a paired file. Add --paired, or ` +
+      `--objective ${objective} trains on pairs, and ${train.path} is not a paired file. Add --paired, or ` +
         "--train-set paired to validate and test on the full files.",
     );
   }
   if (batchSize % 2 === 1) {
     throw new InputError(
-      `--objective pairwise keeps a pair in one batch, so --batch-size cannot be odd: ${batchSize}.`,
+      `--objective ${objective} keeps a pair in one batch, so --batch-size cannot be odd: ${batchSize}.`,
     );
   }
 }

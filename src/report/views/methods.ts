@@ -55,6 +55,7 @@ function valuesByOwner(grid: readonly FineTuning[], setting: keyof FineTuning, o
 }
 
 const POOLED: Record<Pooling, string> = {
+  lines: "each token, line by line,",
   first: "the last hidden state of the first token",
   mean: "the mean of the last hidden states",
   last: "the last hidden state of the last token",
@@ -148,6 +149,15 @@ function trainingSentences(summary: Summary, records: readonly RunRecord[]): May
       ({ objective }) => objective === "pairwise",
       "kept each pair in one batch and added a ranking loss, the mean softplus of the fix's margin minus the " +
         "vulnerable function's",
+    ),
+    some(
+      ({ objective }) => objective === "lines",
+      "scored each line by the mean of its tokens' scores and each function by the log-mean-exp of its lines', kept " +
+        "each pair in one batch, and added a pointing loss: minus the log of the share that the lines changed by the " +
+        "fix take of a softmax over the lines of both halves" +
+        (windowed.some(({ objective }) => objective === "lines")
+          ? ". Their training windows included a changed line"
+          : ""),
     ),
     some(({ keepEpoch }) => keepEpoch === "best-f1", "kept the epoch with the best validation F1"),
     some(

@@ -1,12 +1,5 @@
 import type { RunSettings } from "../../../records/run-settings.js";
-import {
-  loraMark,
-  REMEDIES,
-  REMEDY_NAMES,
-  type RemedyName,
-  recipeName,
-  remediesOf,
-} from "../../../records/run-settings.js";
+import { loraMark, type Remedy, recipeName, remediesIn } from "../../../records/run-settings.js";
 import type { BestDetector, RemedyChange, Summary } from "../../../records/summary.js";
 import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
@@ -69,11 +62,12 @@ export function remedyTables(summary: Summary, set: ShownSet): (Table | null)[] 
 }
 
 /** What a run with each remedy does. */
-const MEANINGS: Record<RemedyName, string> = {
-  reading: "reads the whole function in overlapping windows",
-  text: "drops comments and collapses whitespace",
-  objective: "also learns to rank each vulnerable function above its fix",
-  prefix: "starts each input with <encoder-only>",
+const MEANINGS: Record<Remedy, string> = {
+  windows: "reads the whole function in overlapping windows",
+  compact: "drops comments and collapses whitespace",
+  pairwise: "also learns to rank each vulnerable function above its fix",
+  lines: "scores each line, and learns to point at those that a fix changes",
+  "encoder-only": "starts each input with <encoder-only>",
 };
 
 /** A detector's name without its model. A dagger marks one that repeats another's runs. */
@@ -83,12 +77,13 @@ export function recipeLabel(settings: RunSettings, repeats: boolean): string {
 
 /** For the end of a caption: what the marks in the rows' names mean. */
 export function keyNote(detectors: readonly Pick<BestDetector, "settings" | "sameAs">[]): string {
-  const used = REMEDY_NAMES.filter((name) => detectors.some(({ settings }) => remediesOf(settings).includes(name)));
+  const marks = new Set<string>(detectors.flatMap(({ settings }) => remediesIn(settings)));
+  const used = Object.entries(MEANINGS).filter(([remedy]) => marks.has(remedy));
   const ranks = detectors.flatMap(({ settings }) => loraMark(settings).map((mark) => `+${mark}`));
   return sentences([
     ranks.length > 0 &&
       `${listOf(ranks)}: LoRA adapters of that rank are trained, and the model's own weights are frozen.`,
-    used.length > 0 && `${used.map((name) => `+${REMEDIES[name][1]} ${MEANINGS[name]}`).join("; ")}.`,
+    used.length > 0 && `${used.map(([remedy, meaning]) => `+${remedy} ${meaning}`).join("; ")}.`,
     detectors.some(({ sameAs }) => sameAs) &&
       "† marks the very same runs as an earlier row, trained once and counted once.",
   ]).join(" ");
