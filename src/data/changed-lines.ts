@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { InputError } from "../support/errors.js";
 import type { DataFile, Row } from "./row.js";
 
 /** Lines count from 1 within a function, and only `\n` ends one. */
@@ -42,6 +43,18 @@ export interface TrueLines extends ChangedLines {
   fix?: string;
 }
 
+/** The stated lines that are not blank, each once and in rising order. */
+export function withCode({ func, position }: Row, stated: readonly number[]): number[] {
+  const texts = linesOf(func);
+  const stray = stated.find((line) => texts[line - 1] === undefined);
+  if (stray !== undefined) {
+    throw new InputError(
+      `Row ${position + 1} has no line ${stray}. Its \`lines\` must count from 1 within the function.`,
+    );
+  }
+  return [...new Set(stated)].filter((line) => texts[line - 1].trim() !== "").sort((a, b) => a - b);
+}
+
 type Rows = Pick<DataFile<Row>, "rows" | "paired">;
 
 /**
@@ -60,7 +73,8 @@ export function trueLines(file: Rows, pairedView?: Rows): (TrueLines | null)[] {
     const place = inView.get(row.func) ?? -1;
     const fix = file.paired ? file.rows[position ^ 1].func : (row.fix ?? view[place ^ 1]?.func);
     const changed = fix === undefined ? undefined : changedLines(row.func, fix);
-    const lines = row.lines ?? view[place]?.lines ?? changed?.lines ?? [];
-    return lines.length === 0 ? null : { lines: [...lines], onlyInserts: changed?.onlyInserts ?? false, fix };
+    const stated = row.lines ?? view[place]?.lines;
+    const lines = stated?.length ? withCode(row, stated) : (changed?.lines ?? []);
+    return lines.length === 0 ? null : { lines, onlyInserts: changed?.onlyInserts ?? false, fix };
   });
 }

@@ -1,4 +1,4 @@
-import { linesOf } from "./changed-lines.js";
+import { linesOf, withCode } from "./changed-lines.js";
 import type { Fields } from "./columns.js";
 import { hasValue } from "./field-values.js";
 import { quoted } from "./formats/source-record.js";
@@ -105,16 +105,15 @@ export class StatedLines {
     if (!hasValue(cells[0])) return;
     this.unchecked ||= form.unchecked ?? false;
     this.sawList ||= isList(cells[0]);
-    const lines = linesOf(row.func);
-    const stated = form.read(lines, cells);
+    const stated = form.read(linesOf(row.func), cells);
     if (!stated) {
       this.misfits ??= { form, column: find(form.columns[0]), first: row, count: 0 };
       this.misfits.count++;
       return;
     }
-    const withCode = [...new Set(stated)].filter((line) => lines[line - 1].trim() !== "").sort((a, b) => a - b);
-    if (withCode.length === 0) return;
-    row.lines = withCode;
+    const lines = withCode(row, stated);
+    if (lines.length === 0) return;
+    row.lines = lines;
     this.given.push(row);
   }
 
