@@ -6,6 +6,7 @@ import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
 import { addAuditCommand, addCleanCommand } from "./audit.js";
 import { addCompareCommand, addEvaluateCommand } from "./evaluate.js";
+import { addMineCommand } from "./mine.js";
 import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
 import { addScanCommand } from "./scan.js";
@@ -21,6 +22,7 @@ addEvaluateCommand(program);
 addCompareCommand(program);
 addAuditCommand(program);
 addCleanCommand(program);
+addMineCommand(program);
 addReportCommand(program);
 
 for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
