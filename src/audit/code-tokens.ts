@@ -1,32 +1,33 @@
 import { createHash } from "node:crypto";
 import type { Row } from "../data/row.js";
-import { Lexer } from "../languages/c/lexer.js";
+import { c } from "../languages/c/c.js";
+import type { Language } from "../languages/language.js";
+import { languageOf } from "../languages/languages.js";
 import { isC } from "../languages/row-texts.js";
+import { hashOfText, type TokenReader } from "../languages/token-reader.js";
 
-function hashOfToken(text: string): number {
-  const lexer = new Lexer(text);
-  lexer.next();
-  return lexer.hash();
-}
-
-const OPENING_BRACE = hashOfToken("{");
-const CLOSING_BRACE = hashOfToken("}");
+const OPENING_BRACE = hashOfText("{");
+const CLOSING_BRACE = hashOfText("}");
 
 /**
  * Visits a function's tokens, without its comments. A comment that runs from inside the body to the end of the text
  * counts as code: where a dataset has lost its line breaks, the first `//` would hide the rest of the function.
  */
-export function forEachCodeToken(source: string, visit: (lexer: Lexer, hash: number) => void): void {
+export function forEachCodeToken(
+  source: string,
+  visit: (lexer: TokenReader, hash: number) => void,
+  language: Language = c,
+): void {
   let depth = 0;
-  for (const lexer = new Lexer(source); lexer.next(); ) {
+  for (const lexer = language.lexer(source); lexer.next(); ) {
     if (lexer.kind !== "comment") {
       const hash = lexer.hash();
       if (hash === OPENING_BRACE) depth++;
       else if (hash === CLOSING_BRACE) depth--;
       visit(lexer, hash);
-    } else if (depth > 0 && lexer.end === source.length) {
+    } else if (depth > 0 && lexer.end === source.length && source[lexer.start] === "/") {
       const hidden = lexer.text().replace(/\/[/*]+/g, " ");
-      forEachCodeToken(hidden, visit);
+      forEachCodeToken(hidden, visit, language);
     }
   }
 }
@@ -34,12 +35,14 @@ export function forEachCodeToken(source: string, visit: (lexer: Lexer, hash: num
 let scratch = new Int32Array(0);
 
 /** The hash of each of a function's tokens, without its comments. */
-export function codeTokens(source: string): Int32Array {
-  if (scratch.length < source.length) scratch = new Int32Array(2 * source.length);
+export function codeTokens(source: string, language: Language = c): Int32Array {
+  // With those that layout implies, a text may have more tokens than characters.
+  if (scratch.length < 2 * source.length) scratch = new Int32Array(4 * source.length);
   let count = 0;
-  forEachCodeToken(source, (_, hash) => {
+  const keep = (_: TokenReader, hash: number) => {
     scratch[count++] = hash;
-  });
+  };
+  forEachCodeToken(source, keep, language);
   return scratch.slice(0, count);
 }
 
@@ -51,11 +54,12 @@ export function otherLanguages(rows: readonly Row[]): Languages {
 }
 
 /**
- * The tokens by which a row is compared with others. Code that is not C or C++ gets a hash of its whole text, as too
+ * The tokens by which a row is compared with others. Code in an unknown language gets a hash of its whole text, as too
  * few tokens for a 5-gram: it equals its exact copies and resembles nothing.
  */
 export function comparableTokens(row: Pick<Row, "func" | "language">): Int32Array {
-  if (isC(row) || row.func.trim() === "") return codeTokens(row.func);
+  const language = languageOf(row);
+  if (language || row.func.trim() === "") return codeTokens(row.func, language ?? c);
   const digest = createHash("sha256").update(row.func).digest();
   return Int32Array.of(digest.readInt32LE(0), digest.readInt32LE(4));
 }

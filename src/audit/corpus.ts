@@ -1,5 +1,7 @@
 import { basename } from "node:path";
 import { type DataFile, type Dataset, type LabelledRow, SPLIT_NAMES, type SplitName } from "../data/row.js";
+import type { Language } from "../languages/language.js";
+import { languageOf } from "../languages/languages.js";
 import type { RowName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { comparableTokens, type Languages, otherLanguages, sequenceKey } from "./code-tokens.js";
@@ -30,10 +32,11 @@ export interface Entry {
   row: LabelledRow;
   /** In lower case, from either place. */
   commit: string | null;
-  /** Whether the checks may read it as C or C++. */
+  /** How the checks read it. Null for an unknown language. */
+  language: Language | null;
   isC: boolean;
   tokens: Int32Array;
-  /** Equal for the same C apart from whitespace and comments, and for the same text otherwise. Null when there is no code. */
+  /** Equal for the same tokens, and in an unknown language for the same text. Null when there is no code. */
   code: number | null;
   partner: Entry | null;
 }
@@ -109,7 +112,8 @@ function entryAt(place: Place, part: Part, languages: Languages): Entry {
     places: [place],
     row,
     commit: row.commit?.toLowerCase() ?? null,
-    isC: language === undefined,
+    language: languageOf({ language }),
+    isC: languageOf({ language }) !== null,
     tokens,
     code,
     partner: null,
@@ -125,7 +129,7 @@ function claimTwin(candidates: Entry[], row: LabelledRow): Entry | undefined {
 }
 
 export function isCPair({ vulnerable, fixed }: Pair): boolean {
-  return vulnerable.isC && fixed.isC;
+  return vulnerable.language !== null && fixed.language !== null;
 }
 
 export function ownEntries(corpus: Corpus): Entry[] {

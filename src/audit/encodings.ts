@@ -1,5 +1,4 @@
-import { compact } from "../languages/c/compact.js";
-import { Lexer } from "../languages/c/lexer.js";
+import type { Language } from "../languages/language.js";
 import { locateModel } from "../model/locate-model.js";
 import { type Encoding, wayOf } from "../records/excerpt.js";
 import { REMEDIES } from "../records/run-settings.js";
@@ -117,12 +116,13 @@ export async function readingStops(
   code: string,
   encodings: readonly LoadedEncoding[],
   preamble: string,
+  language: Language | null,
 ): Promise<(number | null)[]> {
   const stops: (number | null)[] = [];
   const known = new Map<string, number[]>();
   for (const loaded of encodings) {
     const read = tokensRead(loaded);
-    const ends = known.get(tokensKey(loaded)) ?? (await tokenEnds(code, loaded, preamble));
+    const ends = known.get(tokensKey(loaded)) ?? (await tokenEnds(code, loaded, preamble, language));
     known.set(tokensKey(loaded), ends);
     stops.push(ends.length > read ? ends[read - 1] : null);
   }
@@ -130,20 +130,26 @@ export async function readingStops(
 }
 
 /** Where each token ends in `preamble + code`, as they are written. */
-async function tokenEnds(code: string, { tokenizer, encoding }: LoadedEncoding, preamble: string): Promise<number[]> {
+async function tokenEnds(
+  code: string,
+  { tokenizer, encoding }: LoadedEncoding,
+  preamble: string,
+  language: Language | null,
+): Promise<number[]> {
   const endsIn = async (given: string) => (await tokenizer.offsets(preamble + given)).map(([, end]) => end);
-  if (encoding.text !== "compact") return endsIn(code);
-  const compacted = compact(code);
-  const origins = originsOf(compacted, code);
+  if (encoding.text !== "compact" || !language) return endsIn(code);
+  const compacted = language.compact(code);
+  const origins = originsOf(compacted, code, language);
   const start = preamble.length;
   return (await endsIn(compacted)).map((end) => (end <= start ? end : start + origins[end - start]));
 }
 
 /** For each offset in the compact text, the offset in its source that has the same code before it. */
-function originsOf(compacted: string, source: string): Uint32Array {
+function originsOf(compacted: string, source: string, language: Language): Uint32Array {
   const origins = new Uint32Array(compacted.length + 1);
   let end = 0;
-  for (const lexer = new Lexer(source); lexer.nextCode(); ) {
+  for (const lexer = language.lexer(source); lexer.nextCode(); ) {
+    if (lexer.start === lexer.end) continue;
     const start = compacted.indexOf(lexer.text(), end);
     end = start + lexer.end - lexer.start;
     for (let at = start; at <= end; at++) origins[at] = lexer.start + at - start;

@@ -1,4 +1,4 @@
-import { isC } from "../languages/row-texts.js";
+import { languageOf } from "../languages/languages.js";
 import type { Audit, Example } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { type Entry, nameRow, type Pair } from "./corpus.js";
@@ -17,7 +17,7 @@ export function evenSample<T>(items: readonly T[], count: number): readonly T[] 
 }
 
 function excerptOfPair({ vulnerable, fixed }: Pair, encodings: readonly LoadedEncoding[]) {
-  return pairExcerpt(vulnerable.row.func, fixed.row.func, encodings, "", isC(vulnerable.row));
+  return pairExcerpt(vulnerable.row.func, fixed.row.func, encodings, "", languageOf(vulnerable.row));
 }
 
 /** The text of a few findings of each check and scope. */

@@ -1,4 +1,6 @@
 import { structuredPatch } from "diff";
+import { c } from "../languages/c/c.js";
+import type { Language } from "../languages/language.js";
 import type { Excerpt, PairExcerpt } from "../records/excerpt.js";
 import { commonPrefix } from "../support/edit-distance.js";
 import type { LoadedEncoding } from "./encodings.js";
@@ -26,19 +28,19 @@ export function excerptOf(text: string, [start, end]: Range = [0, text.length], 
 /**
  * A pair as a report shows it: both halves whole where they are short, and otherwise the lines around their changes,
  * with the place where each encoding stops reading. `preamble` is the commit context that stands before both.
- * Code that is not C is read as it is written, whatever form of text an encoding asks for.
+ * Code in an unknown language is read as it is written, whatever form of text an encoding asks for.
  */
 export async function pairExcerpt(
   vulnerable: string,
   fixed: string,
   encodings: readonly LoadedEncoding[],
   preamble = "",
-  isC = true,
+  given: Language | boolean | null = c,
 ): Promise<PairExcerpt> {
-  const read = isC
-    ? encodings
-    : encodings.map((one) => ({ ...one, encoding: { ...one.encoding, text: "raw" as const } }));
-  const [old, current] = await Promise.all([vulnerable, fixed].map((half) => readingStops(half, read, preamble)));
+  const language = given === true ? c : given || null;
+  const [old, current] = await Promise.all(
+    [vulnerable, fixed].map((half) => readingStops(half, encodings, preamble, language)),
+  );
   return {
     ...excerptChanges(preamble + vulnerable, preamble + fixed),
     stops: encodings.map(({ encoding }, i) => ({ ...encoding, vulnerable: old[i], fixed: current[i] })),

@@ -1,8 +1,12 @@
 import type { Row } from "../data/row.js";
 import { c } from "./c/c.js";
-import type { Language, Parsed } from "./language.js";
+import { go } from "./go/go.js";
+import { java } from "./java/java.js";
+import { javascript } from "./javascript/javascript.js";
+import type { FoundFunction, Language, Parsed } from "./language.js";
+import { python } from "./python/python.js";
 
-export const LANGUAGES: readonly Language[] = [c];
+export const LANGUAGES: readonly Language[] = [c, java, python, javascript, go];
 
 export function languageOfFile(name: string): Language | null {
   return LANGUAGES.find(({ fileName }) => fileName.test(name)) ?? null;
@@ -14,6 +18,16 @@ export function languageOf({ language }: Pick<Row, "language">): Language | null
   const stated = language.trim().toLowerCase().replace(/^\./, "");
   const named = LANGUAGES.find(({ name, aliases }) => name === stated || aliases.test(stated));
   return named ?? languageOfFile(`.${stated}`);
+}
+
+/** Those of a source's functions that lie in no other. */
+export function outermost(functions: readonly FoundFunction[]): FoundFunction[] {
+  const kept: FoundFunction[] = [];
+  for (const found of functions) {
+    const last = kept.at(-1);
+    if (!last || (found.line - last.endLine || found.column - last.endColumn) >= 0) kept.push(found);
+  }
+  return kept;
 }
 
 export const LARGEST_SOURCE = 16 * 2 ** 20;

@@ -1,7 +1,6 @@
 import { rowTexts } from "../data/commit-context.js";
 import type { DataFile, Row } from "../data/row.js";
 import { c } from "./c/c.js";
-import { compact } from "./c/compact.js";
 import { languageOf } from "./languages.js";
 
 /** Whether rules for C and C++ apply to a row. They would damage other code: in Python `//` starts no comment. */
@@ -14,9 +13,11 @@ export interface TextForm {
   commitContext: boolean;
 }
 
-/** What an encoder is given for each row. A commit message is prose, so only a C function is made compact. */
+/** What an encoder is given for each row. A commit message is prose, so only the function is made compact. */
 export function textsAs(file: DataFile<Row>, { text, commitContext }: TextForm): string[] {
   const rows =
-    text === "compact" ? file.rows.map((row) => (isC(row) ? { ...row, func: compact(row.func) } : row)) : file.rows;
+    text === "compact"
+      ? file.rows.map((row) => ({ ...row, func: languageOf(row)?.compact(row.func) ?? row.func }))
+      : file.rows;
   return rowTexts({ ...file, rows }, commitContext);
 }

@@ -14,7 +14,7 @@ export interface Flag {
 export interface Check {
   /** Whether a finding is a guess that someone should read. */
   heuristic: boolean;
-  /** Whether it reads code as C or C++, and so passes over other languages. */
+  /** Whether it reads tokens, and so passes over unknown languages. */
   readsC?: boolean;
   /** Why the check cannot run, or null when it can. */
   lacks?(corpus: Corpus): string | null;
@@ -27,7 +27,7 @@ export function lacksPairs(corpus: Corpus): string | null {
   return corpus.pairs.length === 0 ? "the dataset has no paired file" : null;
 }
 
-/** A flag for each pair in C that `describe` has words for. */
+/** A flag for each pair in a known language that `describe` has words for. */
 export function flagPairs(corpus: Corpus, describe: (pair: Pair) => string | null): Flag[] {
   return corpus.pairs.filter(isCPair).flatMap((pair) => {
     const detail = describe(pair);

@@ -1,4 +1,3 @@
-import { functionName } from "../../languages/c/function-name.js";
 import type { Pair } from "../corpus.js";
 import { resemblance } from "../similar-sets.js";
 import { trivialChanges } from "../trivial-changes.js";
@@ -19,8 +18,7 @@ export const mismatchedPair: Check = {
 function describeMismatch(pair: Pair): string | null {
   const { vulnerable, fixed } = pair;
   if (vulnerable.code === null || fixed.code === null || vulnerable.code === fixed.code) return null;
-  const before = functionName(vulnerable.row.func);
-  const after = functionName(fixed.row.func);
+  const [before, after] = [vulnerable, fixed].map(({ language, row }) => language?.functionName(row.func) ?? null);
   if (before === null || after === null) {
     const unrelated = resemblance(vulnerable.tokens, fixed.tokens) < MIN_RESEMBLANCE_UNNAMED;
     return unrelated ? "the halves share almost no code" : null;

@@ -1,8 +1,11 @@
 import type { Language } from "../language.js";
 import { compact } from "./compact.js";
+import { describeBreak } from "./describe-break.js";
 import { findFunctions } from "./find-functions.js";
 import { functionName } from "./function-name.js";
+import { C_IDIOMS } from "./idioms.js";
 import { KEYWORDS, Lexer } from "./lexer.js";
+import { C_REWRITES } from "./rewrites/rewrites.js";
 
 /** C and C++ are read as one language. */
 export const c: Language = {
@@ -14,4 +17,7 @@ export const c: Language = {
   functionName,
   findFunctions,
   compact,
+  describeBreak,
+  idioms: C_IDIOMS,
+  rewrites: C_REWRITES,
 };

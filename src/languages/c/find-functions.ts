@@ -1,35 +1,16 @@
+import { type Flaw, functionsOf, type TimedParser } from "../grammar.js";
 import type { Parsed } from "../language.js";
 import { Preprocessed } from "./configurations.js";
 import { Outline, type Span } from "./outline.js";
-import { ParseTimeout, SignatureReader, TimedParser } from "./read-signature.js";
+import { SignatureReader } from "./read-signature.js";
 
-const SECONDS_PER_FILE = 60;
 /** Syntax errors tell nothing, since macros put them in many a sound header. These characters no macro explains. */
 const FOREIGN_TOKEN = /^[@`\\\p{Cc}\uFFFD]/u;
 
 /** The function definitions of a C or C++ source whose lines end in `\n`, in their order. */
-export async function findFunctions(source: string, seconds = SECONDS_PER_FILE): Promise<Parsed> {
-  const parser = await TimedParser.start(seconds);
-  try {
-    const { spans, flaw } = outlineSource(source, parser);
-    const locate = locator(source);
-    const functions = spans.map(({ name, start, end }) => {
-      const [from, to] = [locate(start), locate(end)];
-      const place = { line: from.line, column: from.column, endLine: to.line, endColumn: to.column };
-      return { name, ...place, text: source.slice(start, end) };
-    });
-    if (!flaw) return { functions, fault: null };
-    const detail = `${flaw.what} at line ${locator(source)(flaw.offset).line}`;
-    return { functions, fault: { cause: functions.length > 0 ? "partly-parsed" : "syntax", detail } };
-  } catch (error) {
-    if (!(error instanceof ParseTimeout)) throw error;
-    return { functions: [], fault: { cause: "timeout", detail: `the parser took over ${seconds} s` } };
-  }
-}
-
-interface Flaw {
-  what: string;
-  offset: number;
+export function findFunctions(source: string, seconds?: number): Promise<Parsed> {
+  // The C++ grammar serves for C too.
+  return functionsOf(source, "cpp", (parser) => outlineSource(source, parser), seconds);
 }
 
 function outlineSource(source: string, parser: TimedParser): { spans: Span[]; flaw: Flaw | null } {
@@ -66,14 +47,4 @@ function merged(known: readonly Span[], found: readonly Span[]): Span[] {
     else if (span.body >= rival.end && span.end <= (known[next + 1]?.start ?? Infinity)) rival.end = span.end;
   }
   return [...known, ...added].sort((a, b) => a.start - b.start);
-}
-
-/** Gives the line and column, each from 1, of offsets that never decrease. */
-function locator(source: string): (offset: number) => { line: number; column: number } {
-  let [line, lineStart, lineEnd] = [1, 0, source.indexOf("\n")];
-  return (offset) => {
-    while (lineEnd >= 0 && lineEnd < offset)
-      [line, lineStart, lineEnd] = [line + 1, lineEnd + 1, source.indexOf("\n", lineEnd + 1)];
-    return { line, column: offset - lineStart + 1 };
-  };
 }

@@ -1,0 +1,230 @@
+import { hashOfText, type Token, type TokenKind, TokenReader } from "../token-reader.js";
+
+/** A token with its place. `TokenReader` describes the fields. */
+export interface Lexeme extends Token {
+  start: number;
+  end: number;
+  closed: boolean;
+  firstOnLine: boolean;
+  /** The whitespace that compact text has before it, where a space would change the meaning. */
+  lead?: string;
+}
+
+/** A comment or a literal. Without `close` it ends with its line. */
+export interface Delimiter {
+  kind: TokenKind;
+  open: string;
+  close?: string;
+  multiline?: boolean;
+  /** Whether a backslash is a character like any other. */
+  raw?: boolean;
+}
+
+export const SLASH_COMMENTS: readonly Delimiter[] = [
+  { kind: "comment", open: "//", raw: true },
+  { kind: "comment", open: "/*", close: "*/", multiline: true, raw: true },
+];
+
+/** How a language's text falls into tokens. */
+export interface Lexicon {
+  /** The first that fits is taken. */
+  delimiters: readonly Delimiter[];
+  /** Those of two or more characters, parted by spaces. */
+  operators: string;
+  /** Reads what delimiters cannot describe, if that is what comes next. */
+  special?(lexing: Lexing): boolean;
+  /** Adds the tokens that layout implies, and sets `lead`. */
+  layout?(tokens: Lexeme[], source: string): Lexeme[];
+}
+
+const SPACE = /\s+/y;
+const LINE_BREAK = /[\n\r]/;
+const WORD = /[\p{ID_Continue}$]+/uy;
+const NUMBER = /\.?\d[\w.]*(?:(?<=[eEpP])[+-]\d[\w.]*)?/y;
+/** Literals may hold code, which may hold literals. Past this depth they are plain text, or the stack would overflow. */
+const DEEPEST = 200;
+
+const operatorPatterns = new WeakMap<Lexicon, RegExp>();
+
+function operatorPattern(lexicon: Lexicon): RegExp {
+  let pattern = operatorPatterns.get(lexicon);
+  if (!pattern) {
+    const longestFirst = lexicon.operators.split(/\s+/).sort((a, b) => b.length - a.length);
+    pattern = new RegExp(`${longestFirst.map((text) => text.replace(/[*+.?^|]/g, "\\$&")).join("|")}|[^]`, "uy");
+    operatorPatterns.set(lexicon, pattern);
+  }
+  return pattern;
+}
+
+/** The reading of one source. */
+export class Lexing {
+  readonly tokens: Lexeme[] = [];
+  /** The last token that is not a comment. */
+  previous: Lexeme | undefined;
+  at = 0;
+  /** Set by a `special` whose guess has failed once, so that it does not search the source again and again. */
+  guessedWrong = false;
+  /** The `lead` of the next token. */
+  nextLead: string | undefined;
+  private depth = 0;
+  private readonly operators: RegExp;
+
+  constructor(
+    readonly source: string,
+    private readonly lexicon: Lexicon,
+  ) {
+    this.operators = operatorPattern(lexicon);
+  }
+
+  /** Where a sticky pattern that matches here ends, or 0. */
+  endOf(pattern: RegExp, from = this.at): number {
+    pattern.lastIndex = from;
+    return pattern.test(this.source) ? pattern.lastIndex : 0;
+  }
+
+  /** Makes a token of the text from here to `end`. */
+  take(kind: TokenKind, end: number, closed = true): Lexeme {
+    const { source, at: start, previous } = this;
+    const last = this.tokens.at(-1);
+    const afterComment = last?.kind === "comment" && (last.firstOnLine || LINE_BREAK.test(last.text));
+    const gap = source.slice(last?.end ?? 0, start);
+    const firstOnLine = !previous || afterComment || LINE_BREAK.test(gap.replace(/\\\r?\n/g, ""));
+    const token = { kind, text: source.slice(start, end), start, end, closed, firstOnLine, lead: this.nextLead };
+    this.tokens.push(token);
+    this.nextLead = undefined;
+    if (kind !== "comment") this.previous = token;
+    this.at = end;
+    return token;
+  }
+
+  /** Skips whitespace, and says whether any text is left. */
+  hasMore(): boolean {
+    this.at = this.endOf(SPACE) || this.at;
+    return this.at < this.source.length;
+  }
+
+  readToken(): void {
+    if (!this.lexicon.special?.(this)) this.readPlain();
+  }
+
+  readPlain(): void {
+    const { source, at } = this;
+    const delimiter = this.lexicon.delimiters.find(({ open }) => open[0] === source[at] && source.startsWith(open, at));
+    const number = delimiter ? 0 : this.endOf(NUMBER);
+    const word = delimiter || number ? 0 : this.endOf(WORD);
+    if (delimiter) this.readDelimited(delimiter, at + delimiter.open.length);
+    else if (number) this.take("number", number);
+    else if (word) this.take("identifier", word);
+    else this.take("operator", this.endOf(this.operators));
+  }
+
+  readDelimited({ kind, close, multiline, raw }: Delimiter, from: number): void {
+    const { source } = this;
+    let at = from;
+    for (; at < source.length && (multiline || (source[at] !== "\n" && source[at] !== "\r")); at++) {
+      if (close && source.startsWith(close, at)) return void this.take(kind, at + close.length);
+      if (!raw && source[at] === "\\") at += source.startsWith("\r\n", at + 1) ? 2 : 1;
+    }
+    this.take(kind, Math.min(at, source.length), close === undefined);
+  }
+
+  /** Reads from an opening brace to its partner, and says whether there is one. */
+  readBraced(): boolean {
+    return this.nested(() => {
+      for (let open = 0; this.hasMore(); ) {
+        const character = this.source[this.at];
+        this.readToken();
+        if (character === "{") open++;
+        else if (character === "}" && --open === 0) return true;
+      }
+      return false;
+    });
+  }
+
+  /** What `read` says, or false where it lies too deep. */
+  nested(read: () => boolean): boolean {
+    if (this.depth >= DEEPEST) return false;
+    this.depth++;
+    const result = read();
+    this.depth--;
+    return result;
+  }
+
+  /** A function that takes back all that is read from now on. */
+  mark(): () => void {
+    const [{ at, previous }, { length }] = [this, this.tokens];
+    return () => {
+      Object.assign(this, { at, previous, nextLead: undefined });
+      this.tokens.length = length;
+    };
+  }
+}
+
+export function lex(source: string, lexicon: Lexicon): Lexeme[] {
+  const lexing = new Lexing(source, lexicon);
+  while (lexing.hasMore()) lexing.readToken();
+  return lexicon.layout?.(lexing.tokens, source) ?? lexing.tokens;
+}
+
+/**
+ * Adds after each token of code the operators that `implied` names for the gap behind it. Its arguments are all such
+ * tokens and that one's place among them.
+ */
+export function withImplied(tokens: Lexeme[], implied: (code: Lexeme[], at: number) => string): Lexeme[] {
+  const code = tokens.filter(({ kind }) => kind !== "comment");
+  const all: Lexeme[] = [];
+  let at = 0;
+  for (const token of tokens) {
+    all.push(token);
+    for (const text of token.kind === "comment" ? "" : implied(code, at++)) {
+      all.push({ kind: "operator", text, start: token.end, end: token.end, closed: true, firstOnLine: false });
+    }
+  }
+  return all;
+}
+
+/** 1 for an opening bracket, -1 for a closing one, else 0. */
+export function bracketStep({ kind, text }: Token): number {
+  if (kind !== "operator" || text.length > 1) return 0;
+  return Number("([{".includes(text)) - Number(")]}".includes(text));
+}
+
+/** The code without comments, and with one space wherever tokens were apart and ask for nothing else. */
+export function compactText(tokens: readonly Lexeme[]): string {
+  let text = "";
+  let previous: Lexeme | undefined;
+  for (const token of tokens) {
+    if (token.kind === "comment" || token.start === token.end) continue;
+    if (previous && token.start > previous.end) text += token.lead ?? (previous.closed ? " " : "\n");
+    text += token.text;
+    previous = token;
+  }
+  return text;
+}
+
+export class ListReader extends TokenReader {
+  private at = -1;
+
+  constructor(
+    source: string,
+    private readonly tokens: readonly Lexeme[],
+  ) {
+    super(source);
+  }
+
+  next(): boolean {
+    const token = this.tokens[this.at + 1];
+    if (!token) return false;
+    this.at++;
+    ({ kind: this.kind, start: this.start, end: this.end, closed: this.closed, firstOnLine: this.firstOnLine } = token);
+    return true;
+  }
+
+  text(): string {
+    return this.tokens[this.at].text;
+  }
+
+  hash(): number {
+    return hashOfText(this.text());
+  }
+}

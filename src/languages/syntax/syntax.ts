@@ -1,0 +1,39 @@
+import type { Lexicon } from "./lex.js";
+
+/** A language that has no preprocessor, as data. Node types and fields are those of its tree-sitter grammar. */
+export interface Syntax {
+  /** Also names its grammar. */
+  name: string;
+  aliases: RegExp;
+  fileName: RegExp;
+  /** Parted by whitespace. */
+  keywords: string;
+  lexicon: Lexicon;
+  nodes: Nodes;
+  patterns: Patterns;
+}
+
+export interface Nodes {
+  /** They count where they have a `body`. */
+  functions: readonly string[];
+  /** What gives its `name` to the functions in it, as a class does. */
+  classes: readonly string[];
+  /** What names the function or class that is its value, with the field that holds the name. */
+  holders: Readonly<Record<string, string>>;
+  /** What belongs to the text of the function that it is around. */
+  wrappers?: readonly string[];
+  /** Whether a function that is a local variable's value is listed by itself. */
+  listsClosures?: boolean;
+}
+
+/** Each is matched against tokens that are joined by spaces. */
+export interface Patterns {
+  /** Its first group that takes part is the name. It is given the text before the body, with all brackets emptied. */
+  functionName: RegExp;
+  /** Given the same text, it matches where the function is whole without a brace. */
+  needsNoBraces?: RegExp;
+  /** Matches a name where it is introduced. It is given the tokens around the name, with `§` in its place. */
+  declaration: RegExp;
+  /** Matches the callee of a call that only logs. It is given with no spaces. */
+  logger: RegExp;
+}
