@@ -11,6 +11,7 @@ import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
+import { addSplitCommand } from "./split.js";
 import { addReportCommand, addSlurmJobCommand, addStatusCommand, addStudyCommand, addTrainCommand } from "./study.js";
 
 const program = new Command("vulnassay")
@@ -23,6 +24,7 @@ addCompareCommand(program);
 addAuditCommand(program);
 addCleanCommand(program);
 addMineCommand(program);
+addSplitCommand(program);
 addReportCommand(program);
 
 for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);

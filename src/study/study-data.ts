@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { rowsWithCopies } from "../audit/copies.js";
+import { splitFiles } from "../audit/corpus.js";
 import type { SeenFiles } from "../audit/extra-overlap.js";
 import { checkCommitContext } from "../data/commit-context.js";
 import { nameKey } from "../data/layouts.js";
@@ -12,6 +13,7 @@ import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { isExtraSet, isTestSet } from "../records/study-record.js";
+import { shellCommand } from "../report/format.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { mapValues } from "../support/group-by.js";
@@ -50,9 +52,17 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     const files = dataset.splits[split];
     const file = kind ? files?.[kind] : (files?.full ?? files?.paired);
     if (file) return file;
+    const missing = `${data} has no ${kind ? `${kind} ` : ""}${split} split.`;
+    if (Object.keys(dataset.splits).length === 1 && !files) {
+      throw new InputError(
+        `${missing} A study needs a folder with train, validation and test files. To make one without leaks, run ` +
+          `\`${shellCommand(["vulnassay", "split", data ?? "", "--by", splitKeyFor(dataset), "--out", "splits"])}\` ` +
+          "with any flags that describe the data, and study that folder.",
+      );
+    }
     throw new InputError(
-      `${data} has no ${kind ? `${kind} ` : ""}${split} split. A study needs a folder with train, validation and ` +
-        `test files, each with its own rows. The ${split} split is the one with ${FILE_NAMES[split]} in its name.`,
+      `${missing} A study needs a folder with train, validation and test files, each with its own rows. ` +
+        `The ${split} split is the one with ${FILE_NAMES[split]} in its name.`,
     );
   };
   const kind = paired ? "paired" : undefined;
@@ -85,6 +95,10 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     processed: files.flatMap(([set, file]) => (!options.columns?.func && prefersProcessed(file) ? set : [])),
     note: settings.note,
   };
+}
+
+function splitKeyFor(dataset: Dataset): string {
+  return splitFiles(dataset).every(({ data }) => data.rows.every(({ date }) => date !== null)) ? "time" : "commit";
 }
 
 function prefersProcessed({ columns, rows }: DataFile): boolean {
