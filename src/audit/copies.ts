@@ -1,4 +1,5 @@
 import type { DataFile, Row } from "../data/row.js";
+import { lineFactsOf } from "../records/lines.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { scoredRows } from "../records/scored-rows.js";
 import { comparableTokens, otherLanguages, sequenceKey } from "./code-tokens.js";
@@ -24,7 +25,7 @@ export function findCopies(seen: readonly Row[], files: readonly DataFile[]): nu
   return files.map((file) => file.rows.filter(() => isCopy[next++]).map((row) => row.position));
 }
 
-/** The rows of test files, with what they share with the training rows and the validation files, where those are known. */
+/** The rows of test files, with their true lines and what they share with the training rows and the validation files. */
 export function rowsWithCopies(
   files: readonly DataFile[],
   train: readonly Row[] | null,
@@ -37,5 +38,6 @@ export function rowsWithCopies(
     ...scoredRows(file),
     copies: inTraining?.[i],
     copiesInValidation: inValidation?.[i],
+    lineFacts: lineFactsOf(file),
   }));
 }

@@ -29,6 +29,6 @@ export function detectorOf(name: string, source: RunSource, format: PredictionOp
   };
 }
 
-export function withOrigin(file: string, { scores, flags, ...read }: PredictionsFile): Predicted {
-  return { kind: read.kind, scores, flags, origin: { file, ...read } };
+export function withOrigin(file: string, { scores, flags, lines, ...read }: PredictionsFile): Predicted {
+  return { kind: read.kind, scores, flags, lines, origin: { file, ...read } };
 }

@@ -9,6 +9,7 @@ import { groupBy } from "../support/group-by.js";
 import type { MaybeText } from "../support/text.js";
 import { capitalised, sentences } from "../support/text.js";
 import { curvesOf } from "./curves.js";
+import { judgeLines, withNamedLines } from "./lines.js";
 import type { TestSet } from "./measure.js";
 import { isHard, meanCounts, measure } from "./measure.js";
 import { slicesOf } from "./slices.js";
@@ -71,6 +72,8 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
   const unseen = test.copies ? decisive : null;
 
   const keptRows = onlyRows(test, kept);
+  const named = ordered.map(({ runs }) => runs.map((run) => run.test.lines));
+  const lines = judgeLines(test, leftOut, named, options);
   const results = whole.results.map(({ sampled, figures, verdict }, index): Result => {
     const runs = tuned[index]?.runs ?? [];
     const unanswered = countUnanswered(test, asked, runs);
@@ -85,6 +88,7 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
       unseen: unseen?.results[index].figures ?? null,
       ...unanswered,
       slices: runs.length > 0 ? slicesOf(keptRows, sampled.runs) : null,
+      ...(lines[index] && { lines: lines[index] }),
       runs: runs.map((run, place) => ({
         predictions: ordered[index].runs[place].origin,
         ...runResult(whole.set, kept, run),
@@ -115,10 +119,17 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
     detectors: results.slice(0, detectors.length),
     baselines: results.slice(detectors.length),
     differences,
-    curves: tuned.flatMap(
-      ({ name, runs }, i) => curvesOf(name, whole.set.truth, kept, runs[ordered[i].drawn ?? 0]) ?? [],
-    ),
-    notes: notesOn(field, differences),
+    curves: tuned.flatMap(({ name, runs }, i) => {
+      const { drawn = 0 } = ordered[i];
+      const curves = curvesOf(name, whole.set.truth, kept, runs[drawn]);
+      return curves ? withNamedLines(curves, named[i][drawn]) : [];
+    }),
+    notes: sentences([
+      ...notesOn(field, differences),
+      named.flat().some(Boolean) &&
+        !lines.some(Boolean) &&
+        "The named lines are not judged on this set: that takes pairs with their code, or the dataset's own flaw lines.",
+    ]),
   };
 }
 

@@ -33,7 +33,7 @@ export interface TestSet {
 }
 
 /** With the rarer class in fewer commits, pairs or rows, a bootstrap understates the spread. */
-const FEW_UNITS = 30;
+export const FEW_UNITS = 30;
 
 export function truthOf(rows: ScoredRows): Truth {
   return { labels: Uint8Array.from(rows.label), pairs: pairsOf(rows.label, rows.pair) };

@@ -20,7 +20,7 @@ export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
   return detectors.some(isHard) ? "balancedAccuracy" : "rocAuc";
 }
 
-function withInterval({ estimate, interval: [low, high] }: Omit<Estimate, "p">): string {
+export function withInterval({ estimate, interval: [low, high] }: Omit<Estimate, "p">): string {
   return `${estimate.toFixed(3)} (95% interval ${low.toFixed(3)} to ${high.toFixed(3)})`;
 }
 

@@ -9,6 +9,7 @@ import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
 import type { PairExcerpt } from "./excerpt.js";
 import type { FindingKind } from "./finding-kinds.js";
+import type { LineResult } from "./lines.js";
 import type {
   BeyondLength,
   Estimate,
@@ -143,6 +144,8 @@ export interface Result extends Figures {
   unansweredPairs: number;
   /** A constant answer has no slices and no runs. */
   slices: Slices | null;
+  /** Where it names lines and the data has true ones. */
+  lines?: LineResult;
   runs: RunResult[];
 }
 
@@ -176,7 +179,13 @@ export interface Curves {
   /** The probabilities by class, or else the scores, over their own range. Bin i runs from `edges[i]` to `edges[i + 1]`. */
   histogram: { edges: number[]; benign: number[]; vulnerable: number[] };
   /** The pairs whose fix most outscores the vulnerable half, worst first, by the rows' positions. */
-  wrongPairs: (Pair & { vulnerableProbability: number; fixedProbability: number; excerpt?: PairExcerpt })[];
+  wrongPairs: (Pair & {
+    vulnerableProbability: number;
+    fixedProbability: number;
+    excerpt?: PairExcerpt;
+    /** The first lines that the run names in the vulnerable half. */
+    named?: number[];
+  })[];
 }
 
 /** What every command says of its detectors on one labelled set. */

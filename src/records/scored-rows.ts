@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { DataFile } from "../data/row.js";
+import { lineFactsSchema } from "./lines.js";
 import { FORMAT_VERSION, formatVersion } from "./stored-json.js";
 
 /** What evaluation needs to know of a file's rows, by column. A row's position is its index. */
@@ -18,6 +19,8 @@ export const scoredRowsSchema = z.object({
   copies: z.array(z.int()).optional(),
   /** Those with one in the validation data. */
   copiesInValidation: z.array(z.int()).optional(),
+  /** Of a test set's rows that have true lines. Absent where none has, or its release did not record them. */
+  lineFacts: z.array(lineFactsSchema).optional(),
 });
 export type ScoredRows = z.infer<typeof scoredRowsSchema>;
 

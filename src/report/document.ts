@@ -23,7 +23,8 @@ export type Block =
   | { list: readonly string[]; callout?: string; small?: true }
   | { facts: readonly (readonly [term: string, value: string])[] }
   | { code: string; isCommand?: true }
-  | { diff: PairExcerpt }
+  /** `named` are lines of the vulnerable half, the most suspect first. */
+  | { diff: PairExcerpt; named?: readonly number[] }
   | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[] }
   /** Side by side, where there is room. */
   | { columns: readonly Blocks[] }

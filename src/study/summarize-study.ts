@@ -143,6 +143,7 @@ function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
       pairsAtFullThreshold: unseen ? null : meanPairs(atFull),
       verdict: result.verdict,
       slices: unseen ? null : result.slices,
+      ...(!unseen && result.lines && { lines: result.lines }),
     };
   });
   const { metrics: test, verdict } = sets.test;

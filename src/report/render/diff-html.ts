@@ -71,7 +71,8 @@ function lineHtml(line: DiffLine, stops: readonly Stop[]): Content {
   const { kind, places } = line;
   const cuts = cutsIn(line, stops);
   if (kind === "gap") return [html`<div class="gap">text left out</div>`, banners(line, cuts)];
-  const gutter = `${HALVES.map((half) => String(places[half]?.line ?? "").padStart(4)).join(" ")} ${SIGNS[kind]}`;
+  const rank = line.rank ? `#${line.rank}` : "";
+  const gutter = `${rank.padEnd(line.rank === undefined ? 0 : 2)}${HALVES.map((half) => String(places[half]?.line ?? "").padStart(4)).join(" ")} ${SIGNS[kind]}`;
   const classes = isUnread(line, stops) ? `${kind} unread` : kind;
   return [
     html`<code class="${classes}" data-gutter="${gutter}"><span>${codeHtml(line, cuts)}</span></code>`,
@@ -81,7 +82,9 @@ function lineHtml(line: DiffLine, stops: readonly Stop[]): Content {
 
 /** Splits the lines into stretches that are all near something of note, or all far from it. */
 function stretchesOf(lines: readonly DiffLine[], stops: readonly Stop[]) {
-  const notable = lines.map((line, i) => i === 0 || line.kind !== "same" || cutsIn(line, stops).length > 0);
+  const notable = lines.map(
+    (line, i) => i === 0 || line.kind !== "same" || Boolean(line.rank) || cutsIn(line, stops).length > 0,
+  );
   const stretches: { near: boolean; lines: DiffLine[] }[] = [];
   lines.forEach((line, i) => {
     const near = notable.slice(Math.max(0, i - CONTEXT), i + CONTEXT + 1).includes(true);
@@ -91,10 +94,14 @@ function stretchesOf(lines: readonly DiffLine[], stops: readonly Stop[]) {
   return stretches;
 }
 
-/** A pair as a diff from its vulnerable half to its fix, with the place where each reader stops. */
-export function diffHtml(pair: PairExcerpt): Html {
+/** A pair as a diff from its vulnerable half to its fix, with the `named` lines and the place where each reader stops. */
+export function diffHtml(pair: PairExcerpt, named: readonly number[] = []): Html {
   const { stops, allChanges } = pair;
-  const body = stretchesOf(diffLines(pair), stops).map(({ near, lines }) =>
+  const ranked = diffLines(pair).map((line) => ({
+    ...line,
+    rank: named.length > 0 ? named.indexOf(line.places.vulnerable?.line ?? 0) + 1 : undefined,
+  }));
+  const body = stretchesOf(ranked, stops).map(({ near, lines }) =>
     near || lines.length < SHORTEST_FOLD
       ? lines.map((line) => lineHtml(line, stops))
       : html`<div class="gap">${counted(lines.length, "unchanged line")}</div>`,
@@ -102,6 +109,7 @@ export function diffHtml(pair: PairExcerpt): Html {
   const whole = stops.filter((stop) => HALVES.every((half) => stop[half] === null));
   const notes = [
     "Lines marked − are only in the vulnerable half, and lines marked + only in the fix.",
+    named.length > 0 && ` The detector's most suspect lines, marked from #1, are ${named.join(", ")}.`,
     whole.length > 0 && ` Both halves are read whole by ${readerName(whole)}.`,
     stops.some(({ text }) => text === "compact") &&
       " The code is shown as it was written: compact text has none of its comments or layout.",
@@ -127,6 +135,8 @@ interface DiffLine {
   places: Partial<Record<Half, Place>>;
   /** The columns that differ from the line that it replaces, or that replaces it. */
   changed?: [number, number];
+  /** Its place among the named lines, from 1, or 0. */
+  rank?: number;
 }
 
 function linesOf({ text, start, line }: Excerpt): (Place & { text: string })[] {

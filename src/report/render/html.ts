@@ -143,7 +143,7 @@ async function blockHtml(block: Block, shown: Shown): Promise<Content> {
   if ("facts" in block)
     return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
   if ("code" in block) return html`<pre${block.isCommand && html` class="command"`}>${block.code}</pre>`;
-  if ("diff" in block) return diffHtml(block.diff);
+  if ("diff" in block) return diffHtml(block.diff, block.named);
   if ("entries" in block) return entriesHtml(block, shown);
   if ("chart" in block) return figureHtml(block, shown);
   if ("rows" in block) return tableHtml(block, shown);

@@ -87,7 +87,7 @@ export function describeTuning(
   return calibration ? `p is calibrated on validation by ${formatCalibration(calibration)}. ${source}` : source;
 }
 
-const COLUMN_ROLES = { score: "the score", flag: "the answer", label: "the truth", idx: "the id" };
+const COLUMN_ROLES = { score: "the score", flag: "the answer", lines: "the lines", label: "the truth", idx: "the id" };
 
 function describeColumns(columns: Origin["columns"]): string {
   const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {

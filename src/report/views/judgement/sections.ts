@@ -9,6 +9,7 @@ import type { Block, Blocks, Entry } from "../../document.js";
 import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
 import type { Drawn } from "./curve-figures.js";
 import { curveFigures, rocFigure } from "./curve-figures.js";
+import { lineBlocks, lineDetails } from "./line-table.js";
 import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
 import type { ShownSet } from "./shown-set.js";
@@ -65,7 +66,9 @@ export function tally(results: readonly Result[]): Block[] {
 /** The set's own warnings, then each of its detectors', with the names of those that it is about. */
 export function warningsOn(set: ShownSet): string[] {
   const results = subjectsOf(set);
-  const warned = results.flatMap(({ name, warnings }) => warnings.map((warning) => ({ name, warning })));
+  const warned = results.flatMap(({ name, warnings, lines }) =>
+    [...warnings, ...(lines?.warnings ?? [])].map((warning) => ({ name, warning })),
+  );
   const own = [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
     if (results.length === 1) return warning;
     return `${warning} (${group.length === results.length ? "every detector" : group.map(({ name }) => name).join(", ")})`;
@@ -127,6 +130,7 @@ export function resultBlocks(set: ShownSet): Blocks {
     pairsTable(set),
     lengthFinding !== null && { paragraph: lengthFinding },
     !set.labels && beyondLengthTables(set),
+    lineBlocks(set),
     { list: smallPrint(set), small: true },
   ];
 }
@@ -140,6 +144,7 @@ export function detailBlocks(set: ShownSet): Blocks {
     hasUnseen(set) && resultsTable(set, "unseen"),
     testTables(set),
     set.labels && beyondLengthTables(set),
+    lineDetails(set),
   ];
 }
 
@@ -175,7 +180,7 @@ export function drawnCurves({ curves, detectors }: Judgement, names: readonly (s
 export type WrongPair = Curves["wrongPairs"][number] & { detector: string; set: string; about?: string[] };
 
 export function wrongPairBlocks(pairs: readonly WrongPair[]): Blocks {
-  const entries = pairs.map(({ detector, set, about = [], excerpt, vulnerable, fixed, ...scores }): Entry => {
+  const entries = pairs.map(({ detector, set, about = [], excerpt, named, vulnerable, fixed, ...scores }): Entry => {
     const firstDifferent = Math.ceil(-Math.log10(scores.fixedProbability - scores.vulnerableProbability));
     const format = (score: number) => formatMetric(score, Math.min(Math.max(3, firstDifferent + 1), 9));
     return {
@@ -183,7 +188,7 @@ export function wrongPairBlocks(pairs: readonly WrongPair[]): Blocks {
       title: `${detector}: vulnerable ${format(scores.vulnerableProbability)}, fix ${format(scores.fixedProbability)}`,
       subtitle: [`${set} rows ${vulnerable} and ${fixed}`, ...about].join(" · "),
       body: excerpt
-        ? { diff: excerpt }
+        ? { diff: excerpt, named }
         : { paragraph: "This pair's text is not stored. Running the study's command again stores it." },
     };
   });

@@ -1,0 +1,120 @@
+import { TOP_COUNTS, TOP_NAMES } from "../../../metrics/lines.js";
+import type { LineFigures, LineResult, LineScores, LineStanding } from "../../../records/lines.js";
+import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../../../records/lines.js";
+import { sentences } from "../../../support/text.js";
+import type { Labelled } from "../../charts/row-charts.js";
+import type { Blocks } from "../../document.js";
+import type { Estimated } from "../../format.js";
+import { counted } from "../../format.js";
+import type { Captioned, Table } from "../../table.js";
+import { estimateColumn, textColumn } from "../../table.js";
+import type { ShownSet } from "./shown-set.js";
+import { detectorTable, judgedLines } from "./shown-set.js";
+
+type Finder = Labelled & { lines: LineResult };
+
+/** The detectors that name lines. */
+function findersOf(set: ShownSet): Finder[] {
+  return judgedLines(set).flatMap(({ group, label, lines }) => (lines ? { group, label, lines } : []));
+}
+
+const decisive = (lines: LineResult): LineStanding => lines.unseen ?? lines;
+const hasUnseen = ({ lines }: Finder) => decisive(lines).functions < lines.functions;
+const onDecisive = (set: ShownSet, finder: Finder) => `on ${hasUnseen(finder) ? "the unseen rows of " : ""}${set.name}`;
+
+function formatIfa(ifa: Estimated | null): string {
+  const lines = (count: number) => count.toLocaleString("en", { maximumFractionDigits: 1 });
+  return ifa?.interval ? `${lines(ifa.estimate)} (${ifa.interval.map(lines).join(" to ")})` : "–";
+}
+
+/** The detectors and then the rivals, on the functions that `part` picks. */
+function figuresTable(set: ShownSet, about: Captioned, part: (lines: LineResult) => LineFigures | null): Table | null {
+  const own = findersOf(set).flatMap(({ lines, ...label }) => {
+    const figures = part(lines);
+    return figures ? { ...figures, ...label } : [];
+  });
+  if (own.length === 0) return null;
+  const [{ baselines, functions }] = own;
+  const rivals = LINE_RIVAL_NAMES.map((name) => ({ ...baselines[name], group: "rankings", label: LINE_RIVALS[name] }));
+  const caption = sentences([
+    `Top-k is the share of ${counted(functions, "vulnerable function")}, flagged or not, with a true line among the first k named.`,
+    "IFA counts the clean lines before the first true one, or all of them where none is named. 95% intervals.",
+    about.caption,
+  ]);
+  type Row = Labelled & LineScores;
+  return detectorTable<Row>(
+    set,
+    { ...about, caption: caption.join(" ") },
+    [...own, ...rivals],
+    [
+      ...TOP_NAMES.map((name) =>
+        estimateColumn<Row>(`Top-${TOP_COUNTS[name]}`, (row) => ({
+          estimate: row[name],
+          interval: row.intervals[name],
+        })),
+      ),
+      estimateColumn(
+        "Median IFA",
+        (row) => ({ estimate: row.medianIfa, interval: row.intervals.medianIfa }),
+        formatIfa,
+      ),
+    ],
+  );
+}
+
+/** Each detector's verdict on its lines, and its figures on all the functions and on those whose fix only inserts. */
+export function lineBlocks(set: ShownSet): Blocks {
+  const finders = findersOf(set);
+  if (finders.length === 0) return null;
+  const [first] = finders;
+  const { withoutTruth, functions } = first.lines;
+  const on = onDecisive(set, first);
+  const caption = withoutTruth > 0 ? `Left out for lack of true lines: ${counted(withoutTruth, "function")}.` : "";
+  const inserting = {
+    name: "lines-only-inserts",
+    title: `Lines ${on}, where the fix only inserts`,
+    caption: "Such a fix changes no line, so the line after each insertion stands for it.",
+  };
+  return [
+    figuresTable(set, { name: "lines", title: `Lines ${on}`, caption }, decisive),
+    finders.map(({ group, label, lines: { verdict, silent } }) => ({
+      lead: `${finders.length > 1 ? sentences([group, label]).join(" ") : "Lines"}:`,
+      paragraph: sentences([
+        verdict.reason,
+        silent > 0 &&
+          `It names no line in ${Math.ceil(silent).toLocaleString("en")} of all ${counted(functions, "function")}.`,
+      ]).join(" "),
+    })),
+    figuresTable(set, inserting, (lines) => decisive(lines).onlyInserts),
+  ];
+}
+
+/** The other fixes, the paired differences, and where the verdict rests on unseen rows the figures with the copies. */
+export function lineDetails(set: ShownSet): Blocks {
+  const finders = findersOf(set);
+  if (finders.length === 0) return null;
+  const leads = finders.flatMap(({ lines, ...label }) =>
+    LINE_RIVAL_NAMES.map((rival) => ({ ...label, rival, ...decisive(lines).differences[rival] })),
+  );
+  type Lead = (typeof leads)[number];
+  const on = onDecisive(set, finders[0]);
+  const rest = { name: "lines-others", title: `Lines ${on}, without the fixes that only insert`, caption: "" };
+  const about = {
+    name: "line-differences",
+    title: `Lines ${on}, against the simple rankings`,
+    caption: "The detector minus the ranking, with 95% intervals from the same resamples.",
+  };
+  const withCopies = {
+    name: "lines-with-copies",
+    title: `Lines on all of ${set.name}`,
+    caption: "Copies of training rows count here.",
+  };
+  return [
+    decisive(finders[0].lines).onlyInserts && figuresTable(set, rest, (lines) => decisive(lines).others),
+    detectorTable<Lead>(set, about, leads, [
+      textColumn("Minus", ({ rival }) => LINE_RIVALS[rival]),
+      ...TOP_NAMES.map((name) => estimateColumn<Lead>(`Top-${TOP_COUNTS[name]}`, (lead) => lead[name])),
+    ]),
+    hasUnseen(finders[0]) && figuresTable(set, withCopies, (lines) => lines),
+  ];
+}
