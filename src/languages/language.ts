@@ -37,6 +37,8 @@ export interface Language {
   /** Matches the names of its source files. */
   fileName: RegExp;
   keywords: ReadonlySet<string>;
+  /** For a token that C lacks, the one that does its job there. */
+  counterparts: ReadonlyMap<string, string>;
   lexer(source: string): TokenReader;
   /** The name that a function's text gives it, or null. */
   functionName(source: string): string | null;

@@ -1,6 +1,7 @@
-import { KEYWORDS, Lexer } from "../../languages/c/lexer.js";
+import { c } from "../../languages/c/c.js";
+import type { Language } from "../../languages/language.js";
 
-/** The counts that are simply of these tokens. */
+/** The counts that are simply of these tokens, or of their counterparts in another language. */
 const TOKEN_GROUPS = {
   branches: "if else ?",
   cases: "switch case default",
@@ -34,23 +35,24 @@ const GROUP_OF_TOKEN = new Map(
 );
 
 /** A function's counts, in the order of `CODE_COUNT_NAMES`. */
-export function codeCounts(func: string): number[] {
+export function codeCounts(func: string, language: Language = c): number[] {
+  const { keywords, counterparts } = language;
   const groups = Object.values(TOKEN_GROUPS).map(() => 0);
   const kinds = { identifier: 0, number: 0, string: 0, character: 0, comment: 0, operator: 0 };
   const names = new Set<string>();
   let [lines, calls, depth, deepest] = [0, 0, 0, 0];
   let afterName = false;
-  for (const lexer = new Lexer(func); lexer.next(); ) {
+  for (const lexer = language.lexer(func); lexer.next(); ) {
     kinds[lexer.kind]++;
     if (lexer.kind === "comment") continue;
     const token = lexer.text();
-    const group = GROUP_OF_TOKEN.get(token);
+    const group = GROUP_OF_TOKEN.get(counterparts.size > 0 ? (counterparts.get(token) ?? token) : token);
     if (group !== undefined) groups[group]++;
     if (lexer.firstOnLine) lines++;
     if (token === "(" && afterName && depth > 0) calls++;
     if (token === "{") deepest = Math.max(deepest, ++depth);
     if (token === "}") depth--;
-    afterName = lexer.kind === "identifier" && !KEYWORDS.has(token);
+    afterName = lexer.kind === "identifier" && !keywords.has(token);
     if (afterName) names.add(token);
   }
   const others: Record<(typeof OTHER_COUNTS)[number], number> = {

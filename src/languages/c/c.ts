@@ -13,6 +13,7 @@ export const c: Language = {
   aliases: /^(?:c ?[/_,-]? ?c(?:pp|\+\+)|c(?:\+\+)?\d\d|unknown)$/,
   fileName: /\.(?:[ch]|cc|hh|[chit]pp|[chit]xx|[ch]\+\+|cppm|inl|tcc|cuh?|ino)$/i,
   keywords: KEYWORDS,
+  counterparts: new Map(),
   lexer: (source) => new Lexer(source),
   functionName,
   findFunctions,

@@ -19,6 +19,15 @@ export const go = languageFrom({
   aliases: /^golang$/,
   fileName: /\.go$/i,
   keywords: `${CONTINUED} break continue fallthrough return`,
+  counterparts: {
+    ":=": "=",
+    "&^": "^",
+    select: "switch",
+    panic: "goto",
+    len: "sizeof",
+    make: "malloc",
+    copy: "memcpy",
+  },
   lexicon: {
     delimiters: [
       ...SLASH_COMMENTS,

@@ -9,6 +9,7 @@ export const java = languageFrom({
     false final finally float for goto if implements import instanceof int interface long native new null package
     private protected public return short static strictfp super switch synchronized this throw throws transient true
     try void volatile while`,
+  counterparts: { throw: "goto", catch: "case", byte: "char", ">>>": ">>", ">>>=": ">>=", arraycopy: "memcpy" },
   lexicon: {
     delimiters: [
       ...SLASH_COMMENTS,

@@ -8,6 +8,7 @@ export const javascript = languageFrom({
   keywords: `async await break case catch class const continue debugger default delete do else export extends false
     finally for function if import in instanceof let new null of return static super switch this throw true try typeof
     var void while with yield`,
+  counterparts: { throw: "goto", catch: "case", "===": "==", "!==": "!=", "?.": ".", "??": "||", ">>>": ">>" },
   lexicon: JAVASCRIPT_LEXICON,
   nodes: {
     functions: [

@@ -7,6 +7,17 @@ export const python = languageFrom({
   fileName: /\.pyw?$/i,
   keywords: `False None True and as assert async await break class continue def del elif else except finally for from
     global if import in is lambda nonlocal not or pass raise return try while with yield`,
+  counterparts: {
+    elif: "if",
+    raise: "goto",
+    except: "case",
+    and: "&&",
+    or: "||",
+    not: "!",
+    is: "==",
+    "//": "/",
+    len: "sizeof",
+  },
   lexicon: PYTHON_LEXICON,
   nodes: {
     functions: ["function_definition", "lambda"],

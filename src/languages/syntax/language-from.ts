@@ -13,6 +13,7 @@ export function languageFrom(syntax: Syntax): Language {
     aliases,
     fileName,
     keywords: new Set(syntax.keywords.split(/\s+/)),
+    counterparts: new Map(Object.entries(syntax.counterparts)),
     lexer: (source) => new ListReader(source, lex(source, lexicon)),
     functionName: (source) => functionName(lex(source, lexicon), patterns),
     findFunctions: (source) =>

@@ -8,6 +8,7 @@ export interface Syntax {
   fileName: RegExp;
   /** Parted by whitespace. */
   keywords: string;
+  counterparts: Readonly<Record<string, string>>;
   lexicon: Lexicon;
   nodes: Nodes;
   patterns: Patterns;
