@@ -35,9 +35,8 @@ export async function pairExcerpt(
   fixed: string,
   encodings: readonly LoadedEncoding[],
   preamble = "",
-  given: Language | boolean | null = c,
+  language: Language | null = c,
 ): Promise<PairExcerpt> {
-  const language = given === true ? c : given || null;
   const [old, current] = await Promise.all(
     [vulnerable, fixed].map((half) => readingStops(half, encodings, preamble, language)),
   );

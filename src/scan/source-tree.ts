@@ -137,7 +137,7 @@ async function hidesSources(link: Buffer, top: string): Promise<boolean> {
 }
 
 export function isSourceName(name: string): boolean {
-  return languageOfFile(name) !== null;
+  return languageOfFile(name)?.name === "c";
 }
 
 export function unreadable(error: unknown): SourceFault {

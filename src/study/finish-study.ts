@@ -1,6 +1,6 @@
 import { pairExcerpt } from "../audit/pair-excerpt.js";
 import { rowTexts } from "../data/commit-context.js";
-import { isC } from "../languages/row-texts.js";
+import { languageOf } from "../languages/languages.js";
 import { verifyLogits } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { isDone, readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
@@ -39,7 +39,7 @@ export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary)
           current,
           encodingsOf([settings], study),
           preamble,
-          isC(file.rows[vulnerable]),
+          languageOf(file.rows[vulnerable]),
         );
         pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
       }

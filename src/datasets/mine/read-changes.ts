@@ -5,7 +5,7 @@ import type { LabelledRow } from "../../data/row.js";
 import { type ChangedFile, type Commit, changedFiles, readCommit } from "../../git/history.js";
 import type { ObjectStore } from "../../git/object-store.js";
 import type { Language } from "../../languages/language.js";
-import { LARGEST_SOURCE, languageOfFile, parseSource } from "../../languages/languages.js";
+import { LARGEST_SOURCE, languageOfFile, outermost, parseSource } from "../../languages/languages.js";
 import type { Outcome } from "../../records/mine.js";
 import { matchFunctions, type Version } from "./match-functions.js";
 
@@ -88,7 +88,7 @@ async function readSides(
     if (old !== current) return { outcome: "unparsed", detail: `${path}: ${fault.detail}` };
   }
   return sides.map(({ functions }) =>
-    functions.map(({ name, text }) => {
+    outermost(functions).map(({ name, text }) => {
       const tokens = comparableTokens({ func: text, language: language.name });
       // A slice would keep its whole file in memory.
       const own = structuredClone({ name, text });
