@@ -5,7 +5,7 @@ import { call, noGrad, release, scoped, type Tensor, tensor } from "../torch/ten
 import { Upload } from "../torch/upload.js";
 import { type Adapters, adapterName, isAdapter, layerOf, withAdapters } from "./adapters.js";
 import type { Architecture, EncoderConfig, Pass } from "./architectures/architecture.js";
-import { ARCHITECTURES } from "./architectures/architectures.js";
+import { architectureOf } from "./architectures/architectures.js";
 import type { Parameters } from "./architectures/parameters.js";
 import { ATTENTION, type AttentionName, chooseAttention } from "./attention.js";
 import { type Block, backwardThrough, forwardThrough } from "./blocks.js";
@@ -46,7 +46,7 @@ export class Encoder {
   private readonly constants = new Map<string, Tensor>();
 
   constructor(
-    private readonly config: EncoderConfig,
+    readonly config: EncoderConfig,
     weights: Weights,
     { device, precision, attention, seed = 0, adapters, scoringOnly }: EncoderOptions,
   ) {
@@ -55,7 +55,7 @@ export class Encoder {
     this.adapters = adapters;
     this.attention = attention ?? chooseAttention(device, precision, config);
     this.kernels = this.attention === "per-segment" ? FUSED : PORTABLE;
-    this.architecture = ARCHITECTURES[config.family];
+    this.architecture = architectureOf(config);
     const own = this.architecture.parameters(config);
     this.declared = adapters ? withAdapters(own, adapters) : own;
     this.parameters = new ParameterStore(this.declared, {
@@ -121,7 +121,10 @@ export class Encoder {
     pass.batch.release();
   }
 
-  /** The logits of each segment with no dropout and no graph, [segments, 2]. It does not wait for the device. */
+  /**
+   * The logits of each segment with no dropout and no graph, [segments, 2], or a line scorer's of each token, [tokens, 1].
+   * It does not wait for the device.
+   */
   logits(segments: readonly Segment[]): Tensor {
     return noGrad(() =>
       scoped(() => {

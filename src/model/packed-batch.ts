@@ -2,6 +2,8 @@
 export interface Segment {
   row: number;
   ids: Int32Array;
+  /** For a line scorer: the line of each token, from 1, or 0 for a token that is no code. */
+  lines?: Int32Array;
 }
 
 /** Segments laid end to end, with no padding. */

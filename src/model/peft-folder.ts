@@ -4,7 +4,7 @@ import { InputError } from "../support/errors.js";
 import { atomicWriteJson, readJson } from "../support/files.js";
 import { type Adapters, adapterName, isAdapter, linearLayers, newAdapters, withAdapters } from "./adapters.js";
 import type { EncoderConfig } from "./architectures/architecture.js";
-import { ARCHITECTURES } from "./architectures/architectures.js";
+import { architectureOf } from "./architectures/architectures.js";
 import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
 import { checkShape, type Weights } from "./weights.js";
 
@@ -62,7 +62,7 @@ export async function readAdapterConfig(folder: string) {
 
 /** Adds a file's adapters to the weights of their base model, with the other parameters that it replaces. */
 export async function addAdapters(weights: Weights, saved: SavedAdapters, config: EncoderConfig): Promise<Adapters> {
-  const { parameters, parameterName } = ARCHITECTURES[config.family];
+  const { parameters, parameterName } = architectureOf(config);
   const nameOf = (key: string) => parameterName(key.replace(PEFT_PREFIX, "").replace(".base_layer.", "."));
   const stored = new Map([...(await readCheckpoint(saved.weights))].map(([key, tensor]) => [nameOf(key), tensor]));
   const hasBoth = (layer: string) => stored.has(adapterName(layer, "A")) && stored.has(adapterName(layer, "B"));
@@ -88,13 +88,14 @@ export function writeAdapterConfig(
   rank: number,
   base: { name: string; revision: string | null; config: EncoderConfig },
 ): Promise<void> {
-  const { className, parameters } = ARCHITECTURES[base.config.family];
+  const { className, parameters } = architectureOf(base.config);
+  const { scoresLines } = base.config;
   const declared = parameters(base.config);
   const { scale, layers } = newAdapters(declared, rank);
   const classifier = [...declared].filter(([, { inClassifier }]) => inClassifier).map(([name]) => name.split(".")[0]);
   return atomicWriteJson(join(folder, ADAPTER_CONFIG_FILE), {
     peft_type: "LORA",
-    task_type: className.endsWith("TokenClassification") ? "TOKEN_CLS" : "SEQ_CLS",
+    task_type: scoresLines ? "FEATURE_EXTRACTION" : className.endsWith("TokenClassification") ? "TOKEN_CLS" : "SEQ_CLS",
     base_model_name_or_path: isAbsolute(base.name) ? base.name : base.name.split("@")[0],
     revision: base.revision,
     r: rank,
@@ -103,6 +104,6 @@ export function writeAdapterConfig(
     bias: "none",
     inference_mode: true,
     target_modules: layers,
-    modules_to_save: [...new Set(classifier)],
+    modules_to_save: scoresLines ? null : [...new Set(classifier)],
   });
 }

@@ -13,13 +13,20 @@ import { trainTokenizer } from "../tokenizer/train-tokenizer.js";
 import type { SpecialTokens } from "../tokenizer/windows.js";
 import { TRAINED_SCALE } from "./adapters.js";
 import type { EncoderConfig } from "./architectures/architecture.js";
-import { ARCHITECTURES, maxInputLength, parseEncoderConfig, readEncoderConfig } from "./architectures/architectures.js";
+import {
+  architectureOf,
+  maxInputLength,
+  parseEncoderConfig,
+  readEncoderConfig,
+} from "./architectures/architectures.js";
+import { LINE_SCORER_WEIGHT } from "./architectures/line-scorer.js";
 import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
 import { locateModel } from "./locate-model.js";
 import {
   ADAPTER_CONFIG_FILE,
   ADAPTER_WEIGHT_FILES,
   addAdapters,
+  PEFT_PREFIX,
   type SavedAdapters,
   writeAdapterConfig,
 } from "./peft-folder.js";
@@ -34,7 +41,7 @@ export interface PreparedEncoder {
   revision: string | null;
   weights: string | null;
   adapters: SavedAdapters | null;
-  /** Whether the checkpoint holds a whole two-class classifier. */
+  /** Whether the checkpoint holds a whole two-class classifier, or a line scorer. */
   trained: boolean;
   config: EncoderConfig;
   tokenizer: Tokenizer;
@@ -50,10 +57,13 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
       `${files.name} has another scale in its ${ADAPTER_CONFIG_FILE} than it was trained with. ${remedy}`,
     );
   }
-  const config = await readEncoderConfig(files.configFolder);
+  const scoresLines = (await readCheckpoint(files.adapters?.weights ?? files.weights)).has(
+    (files.adapters ? PEFT_PREFIX : "") + LINE_SCORER_WEIGHT,
+  );
+  const config = { ...(await readEncoderConfig(files.configFolder)), ...(scoresLines && { scoresLines }) };
   const weights = await readWeights(files.weights, config);
   if (files.adapters) await addAdapters(weights, files.adapters, config);
-  const trained = [...ARCHITECTURES[config.family].parameters(config).keys()].every((name) => weights.has(name));
+  const trained = [...architectureOf(config).parameters(config).keys()].every((name) => weights.has(name));
   const tokenizer = await loadTokenizer(files.tokenizerFolder);
   if (tokenizer.vocabSize > config.vocabSize) {
     throw new InputError(
@@ -141,7 +151,7 @@ export function checkMaxLength({ name, config }: PreparedEncoder, maxLength: num
 }
 
 export function specialTokens({ name, config, tokenizer }: PreparedEncoder, prefix: Remedies["prefix"]): SpecialTokens {
-  const own = ARCHITECTURES[config.family].specialTokens;
+  const own = architectureOf(config).specialTokens;
   const tokens = own ? own(tokenizer, prefix) : prefix === "none" && tokenizer.template;
   if (tokens) return tokens;
   throw new InputError(`--prefix ${prefix} is for UniXcoder: the vocabulary of ${name} has no <${prefix}>.`);
@@ -157,7 +167,7 @@ export function adaptersPath(folder: string): string {
 
 /** transformers finds a text's last token by the config's padding id, so the saved tokenizer must pad with that one. */
 export function paddingToSave({ name, config, tokenizer }: PreparedEncoder): number | undefined {
-  if (ARCHITECTURES[config.family].pooling(config) !== "last") return undefined;
+  if (architectureOf(config).pooling(config) !== "last") return undefined;
   if (tokenizer.specialIds.includes(config.padTokenId)) return config.padTokenId;
   throw new InputError(
     `${name} would pad with the id ${config.padTokenId}, which is no special token of its tokenizer. ` +
@@ -175,7 +185,7 @@ export async function saveEncoderFiles(folder: string, encoder: PreparedEncoder,
   const { _name_or_path, torch_dtype, dtype, num_labels, problem_type, transformers_version, ...json } = config.json;
   const saved = {
     ...json,
-    architectures: [ARCHITECTURES[config.family].className],
+    architectures: [architectureOf(config).className],
     pad_token_id: config.padTokenId,
     id2label: { 0: "benign", 1: "vulnerable" },
     label2id: { benign: 0, vulnerable: 1 },

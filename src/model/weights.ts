@@ -1,7 +1,7 @@
 import { InputError } from "../support/errors.js";
 import { Random } from "../support/random.js";
 import type { EncoderConfig } from "./architectures/architecture.js";
-import { ARCHITECTURES } from "./architectures/architectures.js";
+import { architectureOf } from "./architectures/architectures.js";
 import type { Parameter } from "./architectures/parameters.js";
 import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
 import { elementCount, type StoredTensor } from "./checkpoint/stored-tensor.js";
@@ -11,7 +11,7 @@ export type Weights = Map<string, StoredTensor>;
 
 /** The parameters that a checkpoint holds, checked against the configuration. */
 export async function readWeights(path: string, config: EncoderConfig): Promise<Weights> {
-  const { parameters, parameterName } = ARCHITECTURES[config.family];
+  const { parameters, parameterName } = architectureOf(config);
   const stored = new Map([...(await readCheckpoint(path))].map(([key, tensor]) => [parameterName(key), tensor]));
   const weights: Weights = new Map();
   for (const [name, parameter] of parameters(config)) {

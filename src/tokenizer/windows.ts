@@ -38,3 +38,9 @@ export function sampleWindows(count: number, most: number, phase: number): numbe
   const first = Math.floor(phase * count);
   return Array.from({ length: taken }, (_, index) => Math.floor((first + index * count) / taken));
 }
+
+/** The phase whose sample holds the window ⌊place⌋. The fraction of `place` chooses among the samples that do. */
+export function phaseThrough(place: number, count: number, most: number): number {
+  const taken = Math.min(count, most);
+  return ((Math.floor(place * taken) % count) + 0.5) / count;
+}

@@ -38,6 +38,9 @@ export const transpose = (x: Tensor, a: number, b: number) => call("transpose.in
 export const select = (x: Tensor, dim: number, index: number) => call("select.int", [x, dim, index]);
 export const narrow = (x: Tensor, dim: number, start: number, size: number) => call("narrow", [x, dim, start, size]);
 export const takeRows = (x: Tensor, rows: Tensor) => call("index_select", [x, 0, rows]);
+/** [n, d] → [bags, d]: the mean of each bag of `rows`, where bag b begins at `starts[b]`. Its sums come in a fixed order. */
+export const meanOfRows = (x: Tensor, rows: Tensor, starts: Tensor) =>
+  call("embedding_bag", [x, rows, starts], { mode: 1 });
 export const split = (x: Tensor, sizes: readonly number[], dim = 0) => callAll("split_with_sizes", [x, sizes, dim]);
 export const cat = (parts: readonly Tensor[], dim = 0) => call("cat", [parts, dim]);
 export const stack = (parts: readonly Tensor[]) => call("stack", [parts]);

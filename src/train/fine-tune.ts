@@ -43,7 +43,7 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
   const optimizer = new Optimizer(encoder);
   const trainable = [...encoder.trainable.values()];
   const best = settings.keepEpoch === "best-f1" ? roomForCopy(encoder.trainable) : null;
-  const learner = { encoder, optimizer, labels: train.labels, loss: strategy, microBatchTokens };
+  const learner = { encoder, optimizer, labels: train.labels, truth: train.truth, loss: strategy, microBatchTokens };
   const tensors = new Map([...encoder.trainable, ...optimizer.state, ...(best ?? [])]);
   const state: TrainingState = { tensors, losses: [], epochScores: [] };
   await restoreTrainingState(recipe.state.path, state, onProgress);

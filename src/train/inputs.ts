@@ -3,17 +3,30 @@ import type { Segment } from "../model/packed-batch.js";
 import type { EncoderSettings, Remedies } from "../records/run-settings.js";
 import { Random } from "../support/random.js";
 import type { TokenTable } from "../tokenizer/tokenize.js";
-import { type SpecialTokens, sampleWindows, windowAt, windowCount, windowSize } from "../tokenizer/windows.js";
+import {
+  phaseThrough,
+  type SpecialTokens,
+  sampleWindows,
+  windowAt,
+  windowCount,
+  windowSize,
+} from "../tokenizer/windows.js";
 
 /** A file's tokens, and how the encoder reads them. */
 export interface Inputs extends SpecialTokens {
   tokens: TokenTable;
+  /** For a line scorer: the line of each of the table's ids. */
+  lines?: Int32Array;
   reading: Remedies["reading"];
   maxLength: number;
 }
 
+export type Truth = readonly (readonly number[])[];
+
 export interface LabelledInputs extends Inputs {
   labels: Uint8Array;
+  /** For a line scorer: the lines that it should point at in each row. A fix has none. */
+  truth?: Truth;
 }
 
 export function rowCount({ tokens }: Inputs): number {
@@ -29,17 +42,37 @@ function windowsIn(inputs: Inputs, row: number): number {
   return inputs.reading === "head" ? 1 : windowCount(tokenCount(inputs, row), windowSize(inputs.maxLength, inputs));
 }
 
+/** One window's part of values that lie as the table's ids do. */
+function windowOf(inputs: Inputs, values: Int32Array, row: number, window: number): Int32Array {
+  const { offsets } = inputs.tokens;
+  return windowAt(values.subarray(offsets[row], offsets[row + 1]), windowSize(inputs.maxLength, inputs), window);
+}
+
 /** The opening, one window of the row's text, and the closing. */
 function segmentAt(inputs: Inputs, row: number, window: number): Segment {
   const { tokens, opening, closing, blank } = inputs;
-  const whole = tokens.ids.subarray(tokens.offsets[row], tokens.offsets[row + 1]);
-  const text = windowAt(whole, windowSize(inputs.maxLength, inputs), window);
+  const text = windowOf(inputs, tokens.ids, row, window);
   if (text.length === 0 && blank !== undefined) return { row, ids: Int32Array.of(blank) };
   const ids = new Int32Array(opening.length + text.length + closing.length);
   ids.set(opening);
   ids.set(text, opening.length);
   ids.set(closing, opening.length + text.length);
-  return { row, ids };
+  if (!inputs.lines) return { row, ids };
+  const lines = new Int32Array(ids.length);
+  lines.set(windowOf(inputs, inputs.lines, row, window), opening.length);
+  return { row, ids, lines };
+}
+
+export function allWindows(inputs: Inputs, row: number): Segment[] {
+  return Array.from({ length: windowsIn(inputs, row) }, (_, window) => segmentAt(inputs, row, window));
+}
+
+/** The windows of a row that hold one of its true lines. */
+export function windowsWithTruth(inputs: Inputs & { truth?: Truth }, row: number): number[] {
+  const [truth, { lines }] = [new Set(inputs.truth?.[row]), inputs];
+  if (!lines || truth.size === 0) return [];
+  const holdsTruth = (window: number) => windowOf(inputs, lines, row, window).some((line) => truth.has(line));
+  return [...Array(windowsIn(inputs, row)).keys()].filter(holdsTruth);
 }
 
 /** How many rows are longer than the head that is read of them. */
@@ -67,9 +100,7 @@ export function distinctSegments(inputs: Inputs): DistinctSegments {
     seen.set(key, place);
     return place;
   };
-  const ofRow = Array.from({ length: rowCount(inputs) }, (_, row) =>
-    Array.from({ length: windowsIn(inputs, row) }, (_, window) => placeOf(segmentAt(inputs, row, window))),
-  );
+  const ofRow = Array.from({ length: rowCount(inputs) }, (_, row) => allWindows(inputs, row).map(placeOf));
   return { segments, ofRow };
 }
 
@@ -79,20 +110,32 @@ export type Example = Segment[][];
 type Batching = Pick<EncoderSettings, "objective" | "batchSize" | "trainWindows" | "seed">;
 
 /**
- * An epoch's batches of `batchSize` rows. The pairwise objective needs the rows of a whole paired file.
+ * An epoch's batches of `batchSize` rows. Any objective but the pointwise one needs the rows of a whole paired file.
  * A row's windows follow from its length and a random phase, which a pair's halves share.
  */
 export function* batchesOf(inputs: Inputs, rows: Int32Array, batching: Batching, epoch: number): Generator<Example[]> {
   const { objective, batchSize, trainWindows, seed } = batching;
-  const together = objective === "pairwise" ? [0, 1] : [0];
+  const together = objective === "pointwise" ? [0] : [0, 1];
   const firstRows = rows.filter((row) => row % together.length === 0);
   const random = new Random("windows", seed, epoch);
   for (const batch of epochBatches(firstRows, batchSize / together.length, seed, epoch)) {
     yield Array.from(batch, (first) => {
-      const phase = random.float();
-      return together.map((half) => trainingWindows(inputs, first + half, trainWindows, phase));
+      const halves = together.map((half) => first + half);
+      const phase = phaseFor(inputs, halves, trainWindows, random.float());
+      return halves.map((row) => trainingWindows(inputs, row, trainWindows, phase));
     });
   }
+}
+
+/** Turns a draw from [0, 1) into a phase. Where a row has true lines, its sampled windows then hold one. */
+function phaseFor(inputs: Inputs, rows: readonly number[], most: number, draw: number): number {
+  for (const row of rows) {
+    const wanted = windowsWithTruth(inputs, row);
+    if (wanted.length === 0) continue;
+    const place = draw * wanted.length;
+    return phaseThrough(wanted[Math.floor(place)] + (place % 1), windowsIn(inputs, row), most);
+  }
+  return draw;
 }
 
 export function trainingWindows(inputs: Inputs, row: number, most: number, phase: number): Segment[] {

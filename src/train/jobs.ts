@@ -1,6 +1,6 @@
 import { newAdapters } from "../model/adapters.js";
 import type { EncoderConfig } from "../model/architectures/architecture.js";
-import { ARCHITECTURES } from "../model/architectures/architectures.js";
+import { architectureOf } from "../model/architectures/architectures.js";
 import { Encoder } from "../model/encoder.js";
 import { addAdapters, type SavedAdapters } from "../model/peft-folder.js";
 import { readWeights } from "../model/weights.js";
@@ -13,7 +13,7 @@ import { checkDevice } from "./check-device.js";
 import { fineTune, type Recipe } from "./fine-tune.js";
 import { type Inputs, rowCount } from "./inputs.js";
 import { measurePace, type PaceProbe } from "./measure-pace.js";
-import { scoreInputs } from "./score-inputs.js";
+import { scoreRows } from "./score-inputs.js";
 
 export interface JobContext {
   device: DeviceInfo;
@@ -56,7 +56,7 @@ export const JOBS = {
     opened?.release();
     openedAt = performance.now();
     const stored = weights ? await readWeights(weights, config) : new Map();
-    const fresh = lora ? newAdapters(ARCHITECTURES[config.family].parameters(config), lora) : undefined;
+    const fresh = lora ? newAdapters(architectureOf(config).parameters(config), lora) : undefined;
     const adapters = saved ? await addAdapters(stored, saved, config) : fresh;
     opened = new Encoder(config, stored, { device, precision, seed, adapters, scoringOnly });
   },
@@ -64,7 +64,7 @@ export const JOBS = {
   fineTune: (recipe: Recipe, { onProgress }: JobContext) => fineTune(encoder(), recipe, onProgress),
 
   score: ({ inputs, batchTokens }: { inputs: Inputs; batchTokens: number }, { onProgress }: JobContext) =>
-    scoreInputs(encoder(), inputs, batchTokens, (done) =>
+    scoreRows(encoder(), inputs, batchTokens, (done) =>
       onProgress({ type: "progress", task: "scoring", done, total: rowCount(inputs), unit: "rows" }),
     ),
 

@@ -1,26 +1,62 @@
 import { setImmediate as yieldToEvents } from "node:timers/promises";
+import { mean } from "../metrics/statistics.js";
 import type { Encoder } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
 import type { Logits } from "../records/logits.js";
 import { RunError } from "../support/errors.js";
 import { readAll } from "../torch/ops.js";
 import type { Tensor } from "../torch/tensor.js";
-import { distinctSegments, type Inputs } from "./inputs.js";
+import { allWindows, distinctSegments, type Inputs } from "./inputs.js";
+import { logMeanExp, readLines } from "./pooling.js";
 
 /** Reading a result waits for the device, so results are read this often rather than after each batch. */
 export const READ_EVERY_MS = 500;
 
-/** The logits of every row, from all its windows in batches of similar length. `onRows` gets the share done, as rows. */
-export async function scoreInputs(
+type OnRows = (done: number) => void;
+
+export interface Scored {
+  logits: Logits;
+  /** From a line scorer: the lines that it read of each row, the highest score first. */
+  lines?: number[][];
+}
+
+/** Scores every row from all its windows. `onRows` gets the share done, as rows. */
+export async function scoreRows(
   encoder: Encoder,
   inputs: Inputs,
   batchTokens: number,
-  onRows?: (done: number) => void,
-): Promise<Logits> {
+  onRows?: OnRows,
+): Promise<Scored> {
+  const outputs = await windowOutputs(encoder, inputs, batchTokens, onRows);
+  const logits = new Float64Array(2 * outputs.length);
+  if (!encoder.config.scoresLines) {
+    for (const [row, windows] of outputs.entries()) {
+      logits.set(windows.length === 1 ? windows[0] : [0, logMeanExp(windows.map(([z0, z1]) => z1 - z0))], 2 * row);
+    }
+    return { logits };
+  }
+  const lines = outputs.map((windows, row) => {
+    const ofToken = windows.flatMap((scores) => [...scores]);
+    const scored = readLines(allWindows(inputs, row)).map(({ line, tokens }) => ({
+      line,
+      score: mean(tokens.map((place) => ofToken[place])),
+    }));
+    logits[2 * row + 1] = logMeanExp(scored.map(({ score }) => score));
+    return scored.sort((a, b) => b.score - a.score).flatMap(({ line }) => line || []);
+  });
+  return { logits, lines };
+}
+
+export async function scoreInputs(encoder: Encoder, inputs: Inputs, batchTokens: number): Promise<Logits> {
+  return (await scoreRows(encoder, inputs, batchTokens)).logits;
+}
+
+/** [rows][windows]: the two logits of each window, or a score for each of its tokens, from batches of similar length. */
+async function windowOutputs(encoder: Encoder, inputs: Inputs, batchTokens: number, onRows?: OnRows) {
   const { segments, ofRow } = distinctSegments(inputs);
   const longestFirst = [...segments.keys()].sort((a, b) => segments[b].ids.length - segments[a].ids.length);
   const tokens = tokensIn(segments);
-  const scores = new Float64Array(2 * segments.length);
+  const outputs = new Array<Float32Array>(segments.length);
   const pending: { places: number[]; logits: Tensor }[] = [];
   const batches = encoder.passesFor(longestFirst, (place) => [segments[place]], batchTokens);
   let [done, readAt] = [0, performance.now()];
@@ -34,28 +70,14 @@ export async function scoreInputs(
       const advice = encoder.precision === "fp16" ? "try --precision bf16 or fp32" : "its weights have diverged";
       throw new RunError(`The model gave a logit that is not finite: ${advice}.`);
     }
-    const scored = pending.splice(0).flatMap(({ places }) => places);
-    for (const [index, place] of scored.entries()) scores.set(values.subarray(2 * index, 2 * index + 2), 2 * place);
+    let at = 0;
+    for (const place of pending.splice(0).flatMap(({ places }) => places)) {
+      outputs[place] = values.subarray(at, at + (encoder.config.scoresLines ? segments[place].ids.length : 2));
+      at += outputs[place].length;
+    }
     onRows?.(tokens > 0 ? (ofRow.length * done) / tokens : ofRow.length);
     await yieldToEvents();
     readAt = performance.now();
   }
-  const logits = new Float64Array(2 * ofRow.length);
-  for (const [row, places] of ofRow.entries()) {
-    logits.set(poolScores(places.map((place) => scores.subarray(2 * place, 2 * place + 2))), 2 * row);
-  }
-  return logits;
-}
-
-/**
- * A row's odds are the mean of its windows' odds: its logits are (0, log mean exp(z₁ − z₀)). One suspicious window
- * dominates, as under a maximum, but each has a gradient, a sample of windows estimates the odds without bias, and the
- * number of windows alone moves no score.
- */
-function poolScores(windows: readonly ArrayLike<number>[]): ArrayLike<number> {
-  if (windows.length === 1) return windows[0];
-  const margins = windows.map((logits) => logits[1] - logits[0]);
-  const top = margins.reduce((a, b) => Math.max(a, b));
-  const odds = margins.reduce((total, value) => total + Math.exp(value - top), 0);
-  return [0, top + Math.log(odds / margins.length)];
+  return ofRow.map((places) => places.map((place) => outputs[place]));
 }

@@ -1,48 +1,44 @@
 import type { Encoder } from "../model/encoder.js";
+import { tokensIn } from "../model/packed-batch.js";
 import * as ops from "../torch/ops.js";
 import { call, scoped, type Tensor } from "../torch/tensor.js";
 import { Upload } from "../torch/upload.js";
-import type { Example } from "./inputs.js";
+import type { Example, Truth } from "./inputs.js";
 import type { Optimizer } from "./optimizer.js";
+import { asLogits, type OnDevice, placesOf, poolOdds, poolTokens, readLines } from "./pooling.js";
 import type { LossOptions } from "./strategies.js";
 
 interface Learner {
   encoder: Encoder;
   optimizer: Optimizer;
   labels: Uint8Array;
+  truth?: Truth;
   loss: LossOptions;
   /** A batch with more tokens is split between examples, and an example with more has activations computed twice. */
   microBatchTokens: number;
 }
-
-/** A part of the loss, whose operands have joined the step's upload. */
-type OnDevice = (logits: Tensor) => Tensor;
 
 /** One optimizer step, on single rows or on pairs. Returns the batch's loss, still on the device. */
 export function trainStep(learner: Learner, batch: readonly Example[], lr: number): Tensor {
   const { encoder, optimizer, labels, loss, microBatchTokens } = learner;
   const labelsOf = (examples: readonly Example[]) => examples.flat().map(([{ row }]) => labels[row]);
   const batchWeight = labelsOf(batch).reduce((total, label) => total + loss.classWeights[label], 0);
-  const pairwise = batch[0].length === 2;
+  const readingOf = encoder.config.scoresLines ? readTokens : readWindows;
   const upload = new Upload();
   const microBatches = encoder.passesFor(batch, (example) => example.flat(), microBatchTokens);
-  const parts = microBatches.map((examples) => {
-    const [counts, targets] = [examples.flat().map((windows) => windows.length), labelsOf(examples)];
-    return {
-      pass: encoder.prepare(examples.flat(2), upload, true),
-      pool: poolWindows(counts, upload),
-      classifying: lossShare(targets, batchWeight, loss, upload),
-      ranking: pairwise ? rankingShare(targets, batch.length, upload) : null,
-    };
-  });
+  const parts = microBatches.map((examples) => ({
+    pass: encoder.prepare(examples.flat(2), upload, true),
+    read: readingOf(learner, examples, batch.length, upload),
+    classifying: lossShare(labelsOf(examples), batchWeight, loss, upload),
+  }));
   return scoped(() => {
     upload.send(encoder.device);
-    const shares = parts.flatMap(({ pass, pool, classifying, ranking }) =>
+    const shares = parts.flatMap(({ pass, read, classifying }) =>
       scoped(() => {
         const detached: Tensor[] = [];
-        const lossOf = (windowLogits: Tensor) => {
-          const logits = pool(windowLogits); // [rows, 2]
-          const share = ranking ? ops.add(classifying(logits), ranking(logits)) : classifying(logits);
+        const lossOf = (outputs: Tensor) => {
+          const { logits, added } = read(outputs);
+          const share = added ? ops.add(classifying(logits), added()) : classifying(logits);
           detached.push(ops.detach(share));
           return optimizer.scaled(share);
         };
@@ -56,24 +52,46 @@ export function trainStep(learner: Learner, batch: readonly Example[], lr: numbe
   });
 }
 
-/** `poolScores` with a gradient: [windows, 2] → [rows, 2], where row r has the next `counts[r]` windows. */
-function poolWindows(counts: readonly number[], upload: Upload): OnDevice {
-  const most = counts.reduce((a, b) => Math.max(a, b));
-  if (most === 1) return (logits) => logits;
-  const windowOfSlot = new Int32Array(counts.length * most);
-  const logWeights = new Float32Array(windowOfSlot.length).fill(Number.NEGATIVE_INFINITY);
-  let window = 0;
-  for (const [row, count] of counts.entries()) {
-    for (let slot = row * most; slot < row * most + count; slot++) {
-      windowOfSlot[slot] = window++;
-      logWeights[slot] = -Math.log(count);
-    }
-  }
-  const [toSlots, shifts] = [upload.add(windowOfSlot), upload.add(logWeights)];
-  return (logits) => {
-    const slots = ops.add(ops.takeRows(ops.margin(logits), toSlots()), shifts());
-    const pooled = ops.logSumExp(ops.reshape(slots, [counts.length, most])); // [rows]
-    return ops.transpose(ops.stack([ops.zerosLike(pooled), pooled]), 0, 1);
+/** What a model's outputs give: its rows' logits, [rows, 2], and their share of the loss that the objective adds, if any. */
+type Reading = (outputs: Tensor) => { logits: Tensor; added?: () => Tensor };
+
+/** Of a classifier's logits, [windows, 2]. A row's odds are the mean of its windows' odds. */
+function readWindows({ labels }: Learner, examples: readonly Example[], batchSize: number, upload: Upload): Reading {
+  const rows = examples.flat();
+  const pool = rows.some((windows) => windows.length > 1) && poolOdds(placesOf(rows), "mean", upload);
+  const targets = rows.map(([{ row }]) => labels[row]);
+  const ranking = examples[0].length === 2 ? rankingShare(targets, batchSize, upload) : undefined;
+  return (outputs) => {
+    const logits = pool ? asLogits(pool(ops.margin(outputs))) : outputs;
+    return { logits, added: ranking && (() => ranking(logits)) };
+  };
+}
+
+/**
+ * Of a line scorer's scores, [tokens, 1]. A row's odds are the mean of its lines' odds. The pointing loss is
+ * Σ −log(Σ_true exp(s) / Σ exp(s)) / batchPairs, over the lines read of both halves. A pair with no true line read adds 0.
+ */
+function readTokens({ truth }: Learner, examples: readonly Example[], batchPairs: number, upload: Upload): Reading {
+  let start = 0;
+  const ofRow = examples.flat().map((windows) => {
+    const lines = readLines(windows, start);
+    start += tokensIn(windows);
+    const wanted = new Set(truth?.[windows[0].row]);
+    return lines.map((line) => ({ ...line, isTrue: wanted.has(line.line) }));
+  });
+  const [lines, places] = [ofRow.flat(), placesOf(ofRow)];
+  const isTrue = (place: number) => lines[place].isTrue;
+  const pointed = placesOf(examples)
+    .map((halves) => halves.flatMap((half) => places[half]))
+    .filter((ofPair) => ofPair.some(isTrue));
+  const [toLines, toRows] = [poolTokens(lines, upload), poolOdds(places, "mean", upload)];
+  if (pointed.length === 0) return (outputs) => ({ logits: asLogits(toRows(toLines(outputs))) });
+  const truePlaces = pointed.map((ofPair) => ofPair.filter(isTrue));
+  const [overAll, overTrue] = [poolOdds(pointed, "sum", upload), poolOdds(truePlaces, "sum", upload)];
+  return (outputs) => {
+    const scores = toLines(outputs); // [lines]
+    const added = () => ops.div(ops.sum(ops.sub(overAll(scores), overTrue(scores))), batchPairs);
+    return { logits: asLogits(toRows(scores)), added };
   };
 }
 

@@ -1,3 +1,4 @@
+import { trueLines } from "../../data/changed-lines.js";
 import type { DataFile, Row } from "../../data/row.js";
 import { textsAs } from "../../languages/row-texts.js";
 import { checkMaxLength, type PreparedEncoder, specialTokens } from "../../model/prepare-encoder.js";
@@ -7,13 +8,18 @@ import type { OnProgress } from "../../support/progress.js";
 import { type TokenTable, tokenize } from "../../tokenizer/tokenize.js";
 import { windowSize } from "../../tokenizer/windows.js";
 import type { Inputs, LabelledInputs } from "../../train/inputs.js";
+import { tokenLines } from "./token-lines.js";
 
 /** All the settings that decide what an encoder is given. */
 export type InputSettings = Pick<EncoderSettings, "reading" | "text" | "prefix" | "maxLength" | "commitContext">;
 
+/** Under the objective `lines`, the inputs also say which line each token lies on. */
+type Request = InputSettings & Partial<Pick<EncoderSettings, "objective">>;
+
 /** A prepared encoder that tokenizes each file once in each form of text, for all the inputs that its runs take. */
 export class InputBuilder {
   private readonly tables = new Map<string, Map<DataFile<Row>, Promise<TokenTable>>>();
+  private readonly lines = new Map<TokenTable, Promise<Int32Array>>();
 
   constructor(
     readonly encoder: PreparedEncoder,
@@ -28,13 +34,28 @@ export class InputBuilder {
     }
   }
 
-  async inputs(file: DataFile<Row>, input: InputSettings): Promise<Inputs> {
-    const { reading, maxLength } = input;
-    return { tokens: await this.table(file, input), reading, maxLength, ...specialTokens(this.encoder, input.prefix) };
+  /** The encoder with the last layers that an objective trains, whichever its checkpoint has. */
+  encoderFor({ objective }: Pick<EncoderSettings, "objective">): PreparedEncoder {
+    return { ...this.encoder, config: { ...this.encoder.config, scoresLines: objective === "lines" } };
   }
 
-  async labelledInputs(file: DataFile, input: InputSettings): Promise<LabelledInputs> {
+  async inputs(file: DataFile<Row>, input: Request): Promise<Inputs> {
+    const { reading, maxLength } = input;
+    const tokens = await this.table(file, input);
+    const inputs = { tokens, reading, maxLength, ...specialTokens(this.encoder, input.prefix) };
+    if (input.objective !== "lines") return inputs;
+    const lines = this.lines.get(tokens) ?? tokenLines(this.encoder.tokenizer, file, input, tokens, this.onProgress);
+    this.lines.set(tokens, lines);
+    return { ...inputs, lines: await lines };
+  }
+
+  async labelledInputs(file: DataFile, input: Request): Promise<LabelledInputs> {
     return { ...(await this.inputs(file, input)), labels: Uint8Array.from(file.rows, (row) => row.label) };
+  }
+
+  async trainingInputs(file: DataFile, input: Request): Promise<LabelledInputs> {
+    const inputs = await this.labelledInputs(file, input);
+    return inputs.lines ? { ...inputs, truth: trueLines(file).map((found) => found?.lines ?? []) } : inputs;
   }
 
   /** Fills the token cache for all that the runs will read. */

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { checkCommitContext, rowTexts } from "../../data/commit-context.js";
+import type { DataFile, Row } from "../../data/row.js";
 import type { EncoderConfig } from "../../model/architectures/architecture.js";
-import { ARCHITECTURES, defaultInputLength } from "../../model/architectures/architectures.js";
+import { architectureOf, defaultInputLength } from "../../model/architectures/architectures.js";
 import type { PreparedEncoder } from "../../model/prepare-encoder.js";
 import {
   adaptersPath,
@@ -12,7 +13,6 @@ import {
   TINY,
   weightsPath,
 } from "../../model/prepare-encoder.js";
-import type { Logits } from "../../records/logits.js";
 import { readModelRecord } from "../../records/model-record.js";
 import type { InputFile } from "../../records/run-record.js";
 import type { EncoderSettings, Precision, StrategyName } from "../../records/run-settings.js";
@@ -29,8 +29,8 @@ import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { slug, toFlags } from "../../support/text.js";
 import type { DeviceInfo } from "../../torch/open-device.js";
-import type { Inputs } from "../../train/inputs.js";
-import { cutRows } from "../../train/inputs.js";
+import type { Inputs, LabelledInputs } from "../../train/inputs.js";
+import { cutRows, windowsWithTruth } from "../../train/inputs.js";
 import { resolveStrategy } from "../../train/strategies.js";
 import type { ReadyWorker } from "../../train/workers.js";
 import { Workers } from "../../train/workers.js";
@@ -39,6 +39,7 @@ import { fromLogits } from "../detector.js";
 import { cellsOf, fineTunings, pinnedModel, sourceOf } from "./grid.js";
 import type { InputSettings } from "./input-builder.js";
 import { InputBuilder } from "./input-builder.js";
+import { withUnreadLines } from "./token-lines.js";
 
 /** How a checkpoint that another tool trained is read. */
 function plainInput(config: EncoderConfig): InputSettings {
@@ -52,8 +53,31 @@ function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
 }
 
 /** Scores a file with the encoder that a worker has open. */
-function score(started: ReadyWorker, config: EncoderConfig, inputs: Inputs, onProgress?: OnProgress): Promise<Logits> {
-  return started.worker.run("score", { inputs, batchTokens: started.batchTokens(config) }, onProgress);
+async function score(
+  started: ReadyWorker,
+  config: EncoderConfig,
+  file: DataFile<Row>,
+  inputs: Inputs,
+  onProgress?: OnProgress,
+) {
+  const { logits, lines } = await started.worker.run(
+    "score",
+    { inputs, batchTokens: started.batchTokens(config) },
+    onProgress,
+  );
+  return { logits, ...(lines && { lines: file.rows.map(({ func }, row) => withUnreadLines(lines[row], func)) }) };
+}
+
+/** What to tell the user where the pointing loss has nothing to learn from in more than a tenth of the pairs. */
+function unreadTruth(train: LabelledInputs): string[] {
+  if (!train.truth) return [];
+  const pairs = train.labels.length / 2;
+  const unread = pairs - train.truth.filter((_, row) => windowsWithTruth(train, row).length > 0).length;
+  if (unread <= pairs / 10) return [];
+  const remedy = train.reading === "head" ? " --reading windows reads whole functions." : "";
+  return [
+    `In ${unread} of the ${pairs} training pairs no changed line is read, so they add no pointing loss.${remedy}`,
+  ];
 }
 
 function fineTuning(
@@ -61,7 +85,8 @@ function fineTuning(
   settings: EncoderSettings,
   { worker, state, onProgress }: RunContext,
 ): Detector {
-  const { config, weights } = builder.encoder;
+  const encoder = builder.encoderFor(settings);
+  const { config, weights } = encoder;
   let started: ReadyWorker;
   return {
     name: settings.model,
@@ -73,26 +98,30 @@ function fineTuning(
     async fit(trainFile, validFile) {
       const { worker, device, batchTokens } = started;
       const microBatchTokens = batchTokens(config);
-      const train = await builder.labelledInputs(trainFile, settings);
+      const train = await builder.trainingInputs(trainFile, settings);
       const valid = await builder.labelledInputs(validFile, settings);
+      for (const message of unreadTruth(train)) onProgress({ type: "warning", message });
       const recipe = { settings, train, valid, microBatchTokens, state };
       const { losses, ...totals } = await worker.run("fineTune", recipe, onProgress);
       return {
         losses,
         training: { ...totals, steps: losses.length, microBatchTokens, threads: device.threads },
-        architecture: { modelType: config.family, pooling: ARCHITECTURES[config.family].pooling(config) },
+        architecture: { modelType: config.family, pooling: architectureOf(config).pooling(config) },
         device: device.name,
         versions: { torch: worker.engine.torch.version },
       };
     },
-    predict: async (file) => fromLogits(await score(started, config, await builder.inputs(file, settings), onProgress)),
+    async predict(file) {
+      const scored = await score(started, config, file, await builder.inputs(file, settings), onProgress);
+      return { ...scored, ...fromLogits(scored.logits) };
+    },
     async save(folder) {
       // A model that started from nothing has no base for adapters to name, so they are added into its weights.
       const adapters = weights ? settings.lora : 0;
       await (adapters
         ? started.worker.run("saveAdapters", adaptersPath(folder))
         : started.worker.run("save", weightsPath(folder)));
-      await saveEncoderFiles(folder, builder.encoder, adapters);
+      await saveEncoderFiles(folder, encoder, adapters);
     },
     // After a failure the worker has ended, and holds nothing.
     close: () => (started.worker.isRunning ? started.worker.run("close", null) : undefined),
@@ -148,12 +177,12 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
     asTrained: changed.length === 0,
     async predict(file) {
       if (input.commitContext) checkCommitContext(file);
-      const inputs = await builder.inputs(file, input);
+      const inputs = await builder.inputs(file, { ...input, objective: config.scoresLines ? "lines" : undefined });
       // The engine starts only when there is something to score.
       opened ??= open();
-      const logits = await score(await opened, config, inputs, onProgress);
+      const { logits, ...named } = await score(await opened, config, file, inputs, onProgress);
       const ordered = !record && vulnerableComesFirst(encoder) ? logits.map((_, index) => logits[index ^ 1]) : logits;
-      return { ...fromLogits(ordered), cut: cutRows(inputs) };
+      return { ...fromLogits(ordered), ...named, cut: cutRows(inputs) };
     },
     close() {
       opened = null;
@@ -205,9 +234,9 @@ export const network: Kind = {
         `${encoder.name} holds adapters, which predict and scan take. To train, name their base model, with --lora for new ones.`,
       );
     }
-    // What would stop the saving must show before the training.
-    paddingToSave(encoder);
     const builder = new InputBuilder(encoder, inputs, onProgress);
+    // What would stop the saving must show before the training.
+    for (const cell of inputs) paddingToSave(builder.encoderFor(cell));
     return {
       revision: encoder.revision,
       inputs: builder,

@@ -20,6 +20,8 @@ export interface EncoderConfig {
   padTokenId: number;
   /** Its attention adds a bias to the scores. */
   biasedAttention?: boolean;
+  /** It scores every token for `--objective lines`, and has no classifier of whole texts. */
+  scoresLines?: boolean;
   /** config.json as read. */
   json: Record<string, unknown>;
 }
@@ -47,10 +49,12 @@ export interface Pass extends Pick<Kernels, "gate"> {
 /** All that one block hands to the next. A block can be computed again from it. */
 export type Stream = Tensor[];
 
-/** One kind of network. Only its last three functions may touch tensors: the rest also runs with no engine. */
+/** One kind of network. Only its last four functions may touch tensors: the rest also runs with no engine. */
 export interface Architecture<Config extends EncoderConfig = EncoderConfig> {
   /** The class that transformers loads a saved model as. */
   className: string;
+  /** The class of the body alone. */
+  bodyClassName: string;
   /** The settings that change what is computed, each with the values that are computed exactly. */
   supported: Record<string, unknown[]>;
   configSchema: z.ZodType<Omit<Config, "json">>;
@@ -73,6 +77,8 @@ export interface Architecture<Config extends EncoderConfig = EncoderConfig> {
   parameterName(key: string): string;
   embed(config: Config, pass: Pass): Stream;
   block(config: Config, pass: Pass, layer: number, stream: Stream): Stream;
+  /** transformers' `last_hidden_state`, in fp32. It has every token where the config `scoresLines`. */
+  hiddenStates(config: Config, pass: Pass, stream: Stream): Tensor;
   /** The logits of each segment, [segments, 2]. */
   classify(config: Config, pass: Pass, stream: Stream): Tensor;
 }

@@ -4,6 +4,7 @@ import { InputError } from "../../support/errors.js";
 import { readJson } from "../../support/files.js";
 import type { Architecture, EncoderConfig } from "./architecture.js";
 import { BERT, ROBERTA } from "./bert.js";
+import { withLineScorer } from "./line-scorer.js";
 import { LLAMA, QWEN2 } from "./llama.js";
 import { MODERNBERT } from "./modernbert.js";
 import { T5 } from "./t5.js";
@@ -17,6 +18,10 @@ export const ARCHITECTURES: Record<string, Architecture> = {
   llama: LLAMA,
   qwen2: QWEN2,
 };
+
+export function architectureOf({ family, scoresLines }: EncoderConfig): Architecture {
+  return scoresLines ? withLineScorer(ARCHITECTURES[family]) : ARCHITECTURES[family];
+}
 
 /** The settings that would change what any architecture computes. */
 const SUPPORTED_BY_ALL = { quantization_config: [null], per_layer_config: [null] };

@@ -52,6 +52,7 @@ type BertConfig = EncoderConfig & z.output<typeof configSchema>;
 /** A stream is the residual, [tokens, hidden], in fp32 and in the model's precision. */
 export const BERT: Architecture<BertConfig> = {
   className: "BertForSequenceClassification",
+  bodyClassName: "BertModel",
   supported: {
     hidden_act: ["gelu", "gelu_python"],
     position_embedding_type: ["absolute"],
@@ -77,6 +78,7 @@ export const BERT: Architecture<BertConfig> = {
       .replace(/\.beta$/, ".bias"),
   embed,
   block,
+  hiddenStates: (_config, _pass, [x]) => x,
   classify,
 };
 
@@ -84,6 +86,7 @@ export const BERT: Architecture<BertConfig> = {
 export const ROBERTA: Architecture<BertConfig> = {
   ...BERT,
   className: "RobertaForSequenceClassification",
+  bodyClassName: "RobertaModel",
   maxInputLength: ({ maxPositions, padTokenId }) => maxPositions - padTokenId - 1,
   positions({ padTokenId }, ids) {
     let last = padTokenId;
@@ -144,7 +147,7 @@ function block(config: BertConfig, pass: Pass, layer: number, [x, input]: Stream
     return pass.addNorm(`${name}.${part}.LayerNorm`, norm, residual, update, pass.rate(config.hiddenDropout));
   };
   // The classifier reads first tokens alone, so the last block goes on with no others.
-  const pooledOnly = layer === config.layers - 1;
+  const pooledOnly = !config.scoresLines && layer === config.layers - 1;
   const dropout = pass.rate(config.attentionDropout);
   const shape = { heads, keyHeads: heads, headSize, scale: headSize ** -0.5, dropout, pooledOnly };
   const context = pass.attend(pass.linear(`${name}.attention.qkv`, input), shape); // [n, hidden]

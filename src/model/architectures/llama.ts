@@ -64,6 +64,7 @@ const CLASSIFIER = /^score\./;
  */
 export const LLAMA: Architecture<Config> = {
   className: "LlamaForSequenceClassification",
+  bodyClassName: "LlamaModel",
   supported: {
     hidden_act: ["silu", "swish"],
     use_sliding_window: [false],
@@ -119,7 +120,7 @@ export const LLAMA: Architecture<Config> = {
     const { headSize, keyHeads, num_attention_heads: heads } = config;
     const [name, norm] = [`layers.${layer}`, { eps: config.rms_norm_eps, rms: true }];
     const [x, input] = pass.addNorm(`${name}.input_layernorm`, norm, residual, update);
-    const pooledOnly = layer === config.layers - 1;
+    const pooledOnly = !config.scoresLines && layer === config.layers - 1;
     const context = pass.attend(pass.linear(`${name}.self_attn.qkv`, input), {
       heads,
       keyHeads,
@@ -139,9 +140,15 @@ export const LLAMA: Architecture<Config> = {
     return [sum, pass.linear(`${name}.mlp.down_proj`, inner)];
   },
 
-  classify: (config, pass, [residual, update]) =>
-    pass.linear("score", pass.finalNorm("norm", { eps: config.rms_norm_eps, rms: true }, residual, update)),
+  hiddenStates: (config, pass, [residual, update]) =>
+    pass.finalNorm("norm", { eps: config.rms_norm_eps, rms: true }, residual, update),
+
+  classify: (config, pass, stream) => pass.linear("score", LLAMA.hiddenStates(config, pass, stream)),
 };
 
 /** A Llama whose q, k and v have biases. */
-export const QWEN2: Architecture<Config> = { ...LLAMA, className: "Qwen2ForSequenceClassification" };
+export const QWEN2: Architecture<Config> = {
+  ...LLAMA,
+  className: "Qwen2ForSequenceClassification",
+  bodyClassName: "Qwen2Model",
+};

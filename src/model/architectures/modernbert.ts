@@ -72,6 +72,7 @@ const CLASSIFIER = /^(head|classifier)\./;
 /** A stream is the residual, [tokens, hidden], and the last block's update, which the next norm adds to it. */
 export const MODERNBERT: Architecture<Config> = {
   className: "ModernBertForSequenceClassification",
+  bodyClassName: "ModernBertModel",
   supported: {
     hidden_activation: ["gelu", "gelu_python"],
     classifier_activation: ["gelu", "gelu_python"],
@@ -121,7 +122,7 @@ export const MODERNBERT: Architecture<Config> = {
     const [x, input] =
       layer === 0 ? [residual, pass.lowered(residual)] : pass.addNorm(`${name}.attn_norm`, norm, residual, update);
     const dropout = pass.rate(config.attention_dropout);
-    const pooledOnly = config.classifier_pooling === "cls" && layer === config.layers - 1;
+    const pooledOnly = !config.scoresLines && config.classifier_pooling === "cls" && layer === config.layers - 1;
     const context = pass.attend(pass.linear(`${name}.attn.Wqkv`, input), {
       heads,
       keyHeads: heads,
@@ -138,9 +139,12 @@ export const MODERNBERT: Architecture<Config> = {
     return [sum, pass.linear(`${name}.mlp.Wo`, ops.dropout(inner, pass.rate(config.mlp_dropout)))];
   },
 
-  classify(config, pass, [residual, update]) {
+  hiddenStates: (config, pass, [residual, update]) =>
+    pass.finalNorm("final_norm", { eps: config.norm_eps }, residual, update),
+
+  classify(config, pass, stream) {
     const norm = { eps: config.norm_eps };
-    const x = pass.finalNorm("final_norm", norm, residual, update);
+    const x = MODERNBERT.hiddenStates(config, pass, stream);
     const pooled = config.classifier_pooling === "mean" ? pass.batch.mean(x) : x; // [segments, hidden]
     const features = pass.finalNorm("head.norm", norm, ops.gelu(pass.linear("head.dense", pooled)));
     return pass.linear("classifier", ops.dropout(features, pass.rate(config.classifier_dropout)));

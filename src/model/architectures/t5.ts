@@ -54,6 +54,7 @@ const BIAS_TABLE = "encoder.block.0.layer.0.SelfAttention.relative_attention_bia
  */
 export const T5: Architecture<Config> = {
   className: "T5ForTokenClassification",
+  bodyClassName: "T5EncoderModel",
   supported: { feed_forward_proj: Object.keys(GATES), is_decoder: [false] },
   configSchema,
   miniature: { d_model: 64, d_kv: 32, d_ff: 128, num_layers: 2, num_heads: 2, dropout_rate: 0 },
@@ -104,9 +105,13 @@ export const T5: Architecture<Config> = {
     return [sum, pass.linear(`${feed}.DenseReluDense.wo`, ops.dropout(inner, dropout))];
   },
 
-  classify(config, pass, [residual, update]) {
+  hiddenStates(config, pass, [residual, update]) {
     const [norm, dropout] = [{ eps: config.layer_norm_epsilon, rms: true }, pass.rate(config.dropout_rate)];
-    const x = ops.dropout(pass.finalNorm("encoder.final_layer_norm", norm, residual, update, dropout), dropout);
+    return ops.dropout(pass.finalNorm("encoder.final_layer_norm", norm, residual, update, dropout), dropout);
+  },
+
+  classify(config, pass, stream) {
+    const x = T5.hiddenStates(config, pass, stream);
     return pass.linear("classifier", pass.batch.mean(ops.dropout(x, pass.rate(config.classifier_dropout))));
   },
 };

@@ -1,0 +1,64 @@
+import { linesOf } from "../../data/changed-lines.js";
+import type { DataFile, Row } from "../../data/row.js";
+import { languageOf } from "../../languages/languages.js";
+import { type TextForm, textsAs } from "../../languages/row-texts.js";
+import type { OnProgress } from "../../support/progress.js";
+import type { TokenTable } from "../../tokenizer/tokenize.js";
+import type { Tokenizer } from "../../tokenizer/tokenizer.js";
+
+/** The tokenizer works on this many rows at once. */
+const BLOCK_ROWS = 64;
+
+/**
+ * For each id of a file's table, the line of the raw function that holds the token's first visible character.
+ * It is 0 for whitespace and for a commit message.
+ */
+export async function tokenLines(
+  tokenizer: Tokenizer,
+  file: DataFile<Row>,
+  form: TextForm,
+  table: TokenTable,
+  onProgress?: OnProgress,
+): Promise<Int32Array> {
+  const [texts, codes] = [textsAs(file, form), textsAs(file, { ...form, commitContext: false })];
+  const lines = new Int32Array(table.ids.length);
+  const fill = async (row: number) => {
+    const [text, code] = [texts[row], codes[row]];
+    const [ofUnit, codeStart] = [unitLines(file.rows[row], code), text.length - code.length];
+    const ranges = await tokenizer.offsets(text);
+    for (let at = table.offsets[row]; at < table.offsets[row + 1]; at++) {
+      const [start, end] = ranges[at - table.offsets[row]];
+      const visible = text.slice(start, end).search(/\S/);
+      if (visible >= 0 && start + visible >= codeStart) lines[at] = ofUnit[start + visible - codeStart];
+    }
+  };
+  const total = file.rows.length;
+  for (let first = 0; first < total; first += BLOCK_ROWS) {
+    await Promise.all(file.rows.slice(first, first + BLOCK_ROWS).map((_, index) => fill(first + index)));
+    const done = Math.min(first + BLOCK_ROWS, total);
+    onProgress?.({ type: "progress", task: "Finding lines", done, total, unit: "rows" });
+  }
+  return lines;
+}
+
+/** The line of a row's function that each UTF-16 unit of `code` comes from. `code` is the function, or its compact text. */
+function unitLines(row: Row, code: string): Int32Array {
+  const { func } = row;
+  const raw = new Int32Array(func.length);
+  for (let at = 0, line = 1; at < func.length; at++) raw[at] = func[at] === "\n" ? line++ : line;
+  const lexer = code !== func && languageOf(row)?.lexer(func);
+  if (!lexer) return raw;
+  const lines = new Int32Array(code.length);
+  for (let at = 0; lexer.nextCode(); at += lexer.end - lexer.start) {
+    at = code.indexOf(func.slice(lexer.start, lexer.end), at);
+    lines.set(raw.subarray(lexer.start, lexer.end), at);
+  }
+  return lines;
+}
+
+/** A ranking, and after it the function's other lines that are not blank, in their order. */
+export function withUnreadLines(ranked: readonly number[], func: string): number[] {
+  const read = new Set(ranked);
+  const unread = linesOf(func).flatMap((text, index) => (/\S/.test(text) && !read.has(index + 1) ? index + 1 : []));
+  return [...ranked, ...unread];
+}
