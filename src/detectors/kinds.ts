@@ -57,6 +57,7 @@ export interface IdentifiedRun {
 interface RunData extends Pick<ReadOptions, "columns" | "language"> {
   inputs: Record<string, InputFile>;
   otherLanguages: boolean;
+  knownLanguages: boolean;
   processed: string[];
 }
 
@@ -64,11 +65,12 @@ interface RunData extends Pick<ReadOptions, "columns" | "language"> {
 export function identify(
   asked: RunSettings,
   revision: string | null,
-  { inputs, columns, language, otherLanguages, processed }: RunData,
+  { inputs, columns, language, otherLanguages, knownLanguages, processed }: RunData,
 ): IdentifiedRun {
   const kind = KINDS[asked.kind];
   const plain = { settings: asked, name: slug(asked.model), unhashed: [] };
   const { settings, name, unhashed } = kind.identify?.(asked, inputs.train) ?? plain;
+  const readsTokens = settings.text === "compact" || (settings.kind === "baseline" && settings.model !== "length");
   const id = hashOf({
     ...settings,
     ...recordOf(unhashed, () => undefined),
@@ -77,8 +79,9 @@ export function identify(
     inputs: mapValues(inputs, (file) => [file.sha256, file.paired]),
     columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
     language,
-    // Earlier releases took another text from the same bytes in these two cases, so their runs must not be reused.
+    // Earlier releases took another text from the same bytes in these cases, so their runs must not be reused.
     compactsOnlyC: (otherLanguages && settings.text === "compact") || undefined,
+    readsLanguages: (knownLanguages && readsTokens) || undefined,
     processed: processed.length > 0 ? processed : undefined,
   });
   return { id, name: `${name}_${id.slice(0, 12)}`, settings };

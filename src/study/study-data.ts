@@ -8,6 +8,7 @@ import { loadDataset } from "../data/load-dataset.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
 import { sampleDataset } from "../data/sample/sample-dataset.js";
+import { languageOf } from "../languages/languages.js";
 import { isC } from "../languages/row-texts.js";
 import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
@@ -32,6 +33,8 @@ export interface StudyData {
   language?: string;
   /** Whether any row is in another language than C or C++. */
   otherLanguages: boolean;
+  /** Whether any of those rows is in a language that vulnassay reads. */
+  knownLanguages: boolean;
   /** The files that give their `processed_func`, though they have a `func_before` too. */
   processed: string[];
   /** What the user says must go with any result on it. */
@@ -92,6 +95,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     columns: options.columns,
     language: options.language?.trim().toLowerCase() || undefined,
     otherLanguages: files.some(([, { rows }]) => !rows.every(isC)),
+    knownLanguages: files.some(([, { rows }]) => rows.some((row) => !isC(row) && languageOf(row) !== null)),
     processed: files.flatMap(([set, file]) => (!options.columns?.func && prefersProcessed(file) ? set : [])),
     note: settings.note,
   };
