@@ -35,11 +35,11 @@ export const FORMATTING_RULES: Rule[] = [
   textRule("space at a line's end", (text) => text.includes(" \n")),
 ];
 
-/** A rule for each source field that only some rows fill. */
+/** A rule for each source field that only some rows fill. `lines`, the true lines, is part of the label. */
 export function fieldRules(examples: readonly Example[]): Rule[] {
   const layouts = [...new Set(examples.map(({ row }) => row.fields))];
   return [...new Set(layouts.flat())]
-    .filter((field) => !layouts.every((fields) => fields.includes(field)))
+    .filter((field) => field !== "lines" && !layouts.every((fields) => fields.includes(field)))
     .map((field) => ({
       high: `having a value in \`${field}\``,
       low: `no value in \`${field}\``,
