@@ -33,7 +33,7 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
         onProgress?.({ type: "note", message: `Timing ${model} at ${shape}.` });
         const [{ batchSize, trainWindows, lora }] = alike;
         const train = await builder.labelledInputs(data.train, alike[0]);
-        const { config, weights } = builder.encoder;
+        const { config, weights } = builder.encoderFor(alike[0]);
         const paces = await Promise.all(
           ready.map(async ({ worker, batchTokens }) => {
             await worker.run("open", { config, weights, precision, seed: 0, lora });
@@ -59,7 +59,7 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
 /** Cells of one model and shape read the same inputs, in batches of the same size, and train the same weights. */
 function shapeOf(cell: FineTuning): string {
   const sampled = cell.reading === "windows" ? [`up to ${cell.trainWindows} a row`] : [];
-  const how = remediesIn({ ...cell, objective: undefined });
+  const how = remediesIn({ ...cell, objective: cell.objective === "lines" ? "lines" : undefined });
   const rank = cell.lora > 0 ? [`LoRA rank ${cell.lora}`] : [];
   return [`length ${cell.maxLength}`, `batch size ${cell.batchSize}`, ...rank, ...how, ...sampled].join(", ");
 }
