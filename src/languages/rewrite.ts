@@ -1,4 +1,4 @@
-import type { RewriteName } from "../records/probe.js";
+import type { ChangeName } from "../records/probe.js";
 import { Random } from "../support/random.js";
 
 /** The new text; the same text where there is nothing to act on; null where acting might change the meaning. */
@@ -6,7 +6,7 @@ export type Rewritten = string | null;
 
 /** A change to one function that keeps its meaning. */
 export interface Rewrite {
-  name: RewriteName | "placebo";
+  name: ChangeName;
   /** Only the placebo is given `fixed`, the function after its real fix. */
   apply(func: string, choices: Choices, fixed?: string): Rewritten | Promise<Rewritten>;
 }

@@ -3,6 +3,7 @@ import { linesOf } from "../../../data/changed-lines.js";
 import type { Random } from "../../../support/random.js";
 import { applyEdits, type Choices, type Edit, type Rewrite } from "../../rewrite.js";
 import { Lexer } from "../lexer.js";
+import { outermost } from "./code.js";
 import { localNames } from "./scopes.js";
 import { insertAt, type ParsedFunction, parseFunction } from "./statements.js";
 
@@ -136,18 +137,22 @@ function idleLines(hunk: Hunk, size: number, parsed: ParsedFunction, random: Ran
 /** An edit within a statement that the hunk changes: a clause more in its condition, or parentheses around an operand. */
 function editWithin(hunk: Hunk, size: number, parsed: ParsedFunction, random: Random): Edit | null {
   const { tokens, text } = parsed;
-  const condition = parsed.conditions
-    .map((open) => tokens[tokens[open].partner])
-    .find((close) => close.start >= hunk.start && tokens[close.partner].start < hunk.end);
-  if (condition && size >= 4 && hunk.end > hunk.start) {
-    return { start: condition.start, end: condition.start, text: ` || ${neverTrue(random, size - 2)}` };
+  const open = parsed.conditions.find(
+    (at) => tokens[at].start < hunk.end && tokens[tokens[at].partner].start >= hunk.start,
+  );
+  if (open !== undefined && size >= 4 && hunk.end > hunk.start) {
+    const close = tokens[open].partner;
+    // Compilers warn of an `&&` beside an `||`.
+    const isConjunction = outermost(tokens, open + 1, close).some((at) => text(at) === "&&");
+    const clause = isConjunction ? ` && !(${neverTrue(random, size - 5)})` : ` || ${neverTrue(random, size - 2)}`;
+    return { start: tokens[close].start, end: tokens[close].start, text: clause };
   }
   if (size > SLACK) return null;
   const declared = new Set(parsed.declarations.map(({ name }) => name));
   const variables = new Set([...localNames(parsed).values()].flat().filter((at) => !declared.has(at)));
   const operand = tokens.find(({ start, text: word }, at) => {
     if (start < hunk.start || start >= hunk.end || at < parsed.body) return false;
-    const isOperand = /^(?:[-+=!<>]?=|[-+/%<]|&&|\|\||return)$/.test(text(at - 1)) || /^(?:->|\.)$/.test(text(at + 1));
+    const isOperand = /^(?:[-+=!<>]?=|[-+/%<>]|&&|\|\||return)$/.test(text(at - 1)) || /^(?:->|\.)$/.test(text(at + 1));
     return isOperand && (variables.has(at) || /^\d/.test(word));
   });
   return operand ? { start: operand.start, end: operand.end, text: `(${operand.text})` } : null;
@@ -168,9 +173,10 @@ function standIn(func: string, hunk: Hunk, scale: number, parsed: ParsedFunction
     lines.unshift(`/* ${comment.join(" ")} */`);
   }
   const placeOf = (before: number) => parsed.tokens[before].start;
-  const next = parsed.gaps.findIndex(({ before }) => placeOf(before) >= hunk.start);
+  const gaps = parsed.gaps.filter(({ afterJump }) => !afterJump);
+  const next = gaps.findIndex(({ before }) => placeOf(before) >= hunk.start);
   const linesAway = (at: number) => linesOf(func.slice(Math.min(at, hunk.start), Math.max(at, hunk.start))).length - 1;
-  const [gap] = (next < 0 ? parsed.gaps.slice(-1) : parsed.gaps.slice(Math.max(0, next - 1), next + 1).reverse())
+  const [gap] = (next < 0 ? gaps.slice(-1) : gaps.slice(Math.max(0, next - 1), next + 1).reverse())
     .filter(({ before }) => linesAway(placeOf(before)) <= REACH)
     .sort((a, b) => linesAway(placeOf(a.before)) - linesAway(placeOf(b.before)));
   return [...(within ? [within] : []), ...(gap && lines.length > 0 ? [insertAt(func, parsed, gap, lines)] : [])];

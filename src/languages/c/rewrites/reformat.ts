@@ -41,6 +41,8 @@ export const reformat: Rewrite = {
     /** For each open bracket, whether it is a block's. */
     const open: boolean[] = [];
     let [result, previous, depth] = ["", ")", 0];
+    /** The tokens of the statement so far. */
+    let statement: string[] = [];
     let pending: "none" | "wanted" | "needed" = "none";
     for (const { text, spaced, startsLine, kind } of pieces) {
       const inBlock = open.at(-1) ?? true;
@@ -59,12 +61,17 @@ export const reformat: Rewrite = {
       if (result !== "")
         result += breaks ? lineBreak + (kind === "directive" ? "" : indent.repeat(depth)) : spaced ? " " : "";
       result += text;
+      const endsLabel = text === ":" && (statement.length === 1 || statement[0] === "case");
+      const ends = opensBlock || closesBlock || (inBlock && (text === ";" || endsLabel));
       if (kind === "directive" || text.startsWith("//")) pending = "needed";
       else if (kind === "comment") pending = startsLine || pending !== "none" ? "wanted" : "none";
-      else pending = opensBlock || closesBlock || (text === ";" && inBlock) ? "wanted" : "none";
+      else pending = ends ? "wanted" : "none";
       if (/^[([{]$/.test(text)) open.push(opensBlock);
       if (opensBlock) depth++;
-      if (kind === "code") previous = text;
+      if (kind !== "code") continue;
+      previous = text;
+      if (ends) statement = [];
+      else statement.push(text);
     }
     return result + (/\s*$/.exec(func.slice(-8))?.[0] ?? "");
   },
