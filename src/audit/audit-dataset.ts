@@ -12,6 +12,7 @@ import { findingExamples, truncatedExamples } from "./examples.js";
 import { measureFixes, measureSimilarity } from "./measure-pairs.js";
 import { findingOf, runChecks, skippedLanguages, skippedScopes } from "./run-checks.js";
 import { measureShortcuts } from "./shortcuts/measure-shortcuts.js";
+import { findTelltales } from "./telltales/find-telltales.js";
 import { hasMessages, measureTruncation } from "./truncation.js";
 
 export interface AuditOptions extends EncodingOptions {
@@ -59,6 +60,7 @@ export async function auditAsEncoded(
     truncation,
     firstChanges,
     shortcuts: measureShortcuts(corpus),
+    telltales: findTelltales(corpus, flags),
     findings: flags.map(findingOf),
     examples: await findingExamples(flags, encodings),
     truncatedExamples: await truncatedExamples(corpus.pairs, firstChanges, encodings),

@@ -116,6 +116,31 @@ const shortcutSchema = z.object({
 });
 export type Shortcut = z.infer<typeof shortcutSchema>;
 
+/** The share of each class that has a feature. Null for a class without rows. */
+const classShares = z.object({ vulnerable: rate.nullable(), benign: rate.nullable() });
+
+const telltaleSchema = z.object({
+  /** In words, such as "`bad` in a name". */
+  feature: z.string(),
+  kind: z.enum(["token", "name-part", "comment-word", "string-word", "layout"]),
+  /** The token, the word in lower case, or the mark of layout. With `absent`, it is the lack of it that tells. */
+  text: z.string(),
+  absent: z.boolean(),
+  marks: z.enum(["vulnerable", "benign"]),
+  /** Of each split's full file, or of its paired file where that is all it has. The first split was searched. */
+  splits: z.partialRecord(splitName, classShares),
+  /** In the searched split, among functions of like length and project. */
+  matched: classShares,
+  /** Null without a test split besides the one that was searched. */
+  inTest: z.enum(["holds", "fades", "unclear"]).nullable(),
+  removedByCompact: z.boolean(),
+  /** Some weaker features that mark mostly the same rows. */
+  alike: z.array(z.string()),
+  /** `line` counts from 1 within the function. */
+  examples: z.array(z.object({ row: rowNameSchema, line: count, text: z.string() })),
+});
+export type Telltale = z.infer<typeof telltaleSchema>;
+
 /** A finding with text: `pair` for a finding about one pair, else `texts` for a few of its rows. */
 const exampleSchema = z.object({
   /** Its place in `Audit.findings`. */
@@ -189,6 +214,7 @@ export const auditSchema = z.object({
   truncation: z.array(truncationSchema),
   firstChanges: z.array(firstChangeSchema),
   shortcuts: z.array(shortcutSchema),
+  telltales: z.array(telltaleSchema).default([]),
   checks: z.array(
     z.object({
       check: checkName,

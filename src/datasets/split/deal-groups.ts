@@ -1,6 +1,6 @@
 import { countOf } from "../../audit/distribution.js";
+import { type Group, valuesOf } from "../../audit/groups.js";
 import type { Random } from "../../support/random.js";
-import { type Group, valuesOf } from "./group-rows.js";
 
 /** The groups of train, valid and test. */
 export type Dealt = Group[][];

@@ -1,4 +1,7 @@
+import { sameCode } from "../../audit/checks/check.js";
+import { nearDuplicate } from "../../audit/checks/near-duplicate.js";
 import type { Corpus, Entry } from "../../audit/corpus.js";
+import { type Group, Groups, valuesOf } from "../../audit/groups.js";
 import { runChecks } from "../../audit/run-checks.js";
 import { SPLIT_NAMES, type SplitName } from "../../data/row.js";
 import type { DroppedRow, SplitKey } from "../../records/split-manifest.js";
@@ -7,7 +10,6 @@ import { recordOf } from "../../support/group-by.js";
 import type { OnProgress } from "../../support/progress.js";
 import { Random } from "../../support/random.js";
 import { dealAtRandom, dealByTime } from "./deal-groups.js";
-import { type Group, Groups, valuesOf } from "./group-rows.js";
 
 type Drops = Map<Entry, Pick<DroppedRow, "because" | "keptIn">>;
 
@@ -24,7 +26,7 @@ export interface SplitRules {
   onProgress?: OnProgress;
 }
 
-/** Copies join groups up to this share of the smallest split, so that no split is one clump of like functions. */
+/** Copies join groups up to this share of the smallest split, since their chains can join most of a dataset. */
 const LARGEST_GROUP = 0.25;
 
 /** The field that a row needs. A row without a commit needs none: it is a commit of its own. */
@@ -36,7 +38,9 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
   const drop = (groups: Group[], because: DroppedRow["because"]) => {
     for (const entry of groups.flat()) dropped.set(entry, { because });
   };
-  const groups = new Groups(corpus, by === "project" ? ["commit", "project"] : ["commit"]);
+  const groups = new Groups(corpus.entries);
+  groups.joinBy("commit");
+  if (by === "project") groups.joinBy("project");
   const field = NEEDS[by];
   if (field) {
     drop(
@@ -59,7 +63,10 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
   } else {
     const entries = corpus.entries.filter((entry) => !dropped.has(entry));
     for (const entry of entries) entry.part = "all";
-    groups.joinCopies(entries, LARGEST_GROUP * Math.min(...wanted) * entries.length);
+    const near = nearDuplicate.find({ ...corpus, entries }).map((flag) => flag.entries);
+    for (const copies of [...near, ...sameCode(entries)].sort((a, b) => b.length - a.length)) {
+      groups.join(copies, LARGEST_GROUP * Math.min(...wanted) * entries.length);
+    }
     dealt = dealAtRandom(usable(), wanted, new Random("split", seed));
   }
   SPLIT_NAMES.forEach((split, i) => {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { buildCorpus, type Entry, nameRow, type SplitFile } from "../../audit/corpus.js";
 import { countOf } from "../../audit/distribution.js";
+import { valuesOf } from "../../audit/groups.js";
 import { poolRows } from "../../data/copy-rows.js";
 import type { ReadOptions } from "../../data/read-file.js";
 import { type Dataset, SPLIT_NAMES, type SplitName } from "../../data/row.js";
@@ -14,7 +15,6 @@ import { groupBy, recordOf } from "../../support/group-by.js";
 import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
 import { timeSpan } from "./deal-groups.js";
-import { valuesOf } from "./group-rows.js";
 import { planSplit, type SplitPlan } from "./plan-split.js";
 
 export const DEFAULT_SIZES = [80, 10, 10];

@@ -13,6 +13,7 @@ import { firstChangeFigures, similarityFigure } from "./figures.js";
 import { findingBlocks } from "./findings.js";
 import { auditStatements } from "./statements.js";
 import { checksTable, filesTable, leaksTable, shortcutsTable, truncationTable } from "./tables.js";
+import { telltaleBlocks, telltaleList } from "./telltales.js";
 import { encodingLabel } from "./truncation.js";
 
 const HEADLINES = 4;
@@ -99,6 +100,7 @@ function measurementBlocks(audit: Audit): Blocks {
     truncationTable(audit),
     leaksTable(audit),
     shortcutsTable(audit),
+    telltaleBlocks(audit),
   ];
 }
 
@@ -111,6 +113,7 @@ export function auditBlocks(audit: Audit): Blocks {
   return [
     { paragraph },
     { list },
+    telltaleList(audit),
     checkList(audit),
     filesTable(audit),
     measurementBlocks(audit),
@@ -133,6 +136,7 @@ export function auditDocument(audit: Audit, options: PageOptions = {}): Document
   const verdict = [
     { headline: worst },
     { list: others },
+    telltaleList(audit),
     filesTable(audit),
     { list: columnsRead(files), small: true as const },
     cutSharesTable(audit.truncation),

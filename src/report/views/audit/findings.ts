@@ -9,7 +9,7 @@ import { counted } from "../../format.js";
 const LISTED = 100;
 const ROWS_NAMED = 12;
 
-function rowLabel({ file, row, idx, label }: RowName): string {
+export function rowLabel({ file, row, idx, label }: RowName): string {
   return `${file} row ${row} (${idx === null ? "" : `idx ${idx}, `}${label ? "vulnerable" : "benign"})`;
 }
 

@@ -1,6 +1,7 @@
 import type { Audit, CheckName, Shortcut } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
 import { counted, formatMetric, formatShare } from "../../format.js";
+import { telltaleHeadlines } from "./telltales.js";
 import type { Headline } from "./truncation.js";
 import { TIERS, truncationHeadlines } from "./truncation.js";
 
@@ -9,7 +10,7 @@ const NOTABLE_ROC_AUC = 0.6;
 
 /** One sentence for each of the audit's results, worst first, saying what it means for a detector's scores. */
 export function auditStatements(audit: Audit): string[] {
-  return [leaks, timeOrder, shortcuts, truncationHeadlines, findings, pairs, strategies]
+  return [leaks, timeOrder, shortcuts, telltaleHeadlines, truncationHeadlines, findings, pairs, strategies]
     .flatMap((describe) => describe(audit))
     .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || b.weight - a.weight)
     .map(({ text }) => text);

@@ -1,0 +1,121 @@
+import type { Row } from "../../data/row.js";
+import { languageOf } from "../../languages/languages.js";
+import type { TokenKind } from "../../languages/token-reader.js";
+import type { Telltale } from "../../records/audit.js";
+
+/** Something that a function has or lacks. `text` is a token, a word in lower case, or a key of `LAYOUT_MARKS`. */
+export interface Feature {
+  kind: Telltale["kind"];
+  text: string;
+}
+
+/**
+ * Marks that tools leave. A patch puts a space before each unchanged line, so a function that was rebuilt from one has
+ * the first four. Those of indentation ask for two lines, since one is often a slip of the author's.
+ */
+const LAYOUT_MARKS: Record<string, RegExp> = {
+  "indentation by a space and then a tab": /\n \t[\s\S]*?\n \t/,
+  "indentation by an odd number of spaces": /\n(?: {2})+ [^\s*][\s\S]*?\n(?: {2})+ [^\s*]/,
+  "a line that holds one space alone": /\n \r?\n/,
+  "indentation by one space": /\n [^\s*][\s\S]*?\n [^\s*]/,
+  "indentation by tabs": /\n\t/,
+  "indentation by spaces": /\n {2}/,
+  "whitespace at the end of a line of code": /\S[ \t]+\r?\n/,
+  "a blank line": /\n\r?\n/,
+  "two blank lines in a row": /\n\r?\n\r?\n/,
+  "a carriage return": /\r/,
+  "a line break": /\n/,
+  "whitespace before the function": /^\s/,
+  "whitespace after the function": /\s$/,
+  "an opening brace on a line of its own": /\n[ \t]*\{\r?\n/,
+  "a space before a semicolon or comma": /\w [;,]/,
+};
+
+const WORD_KINDS: Partial<Record<TokenKind, Feature["kind"]>> = {
+  identifier: "name-part",
+  string: "string-word",
+  comment: "comment-word",
+};
+
+/** `CWE121_badSink` has `cwe`, `bad` and `sink`. */
+const WORD = /\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}(?!\p{Ll})/gu;
+
+/** Longer tokens are literals, which their words stand for. */
+const LONGEST_TOKEN = 60;
+
+function featuresOfToken(kind: TokenKind, token: string): Feature[] {
+  const wordKind = WORD_KINDS[kind];
+  const words = wordKind ? (token.match(WORD) ?? []).map((word) => ({ kind: wordKind, text: word.toLowerCase() })) : [];
+  if (kind === "comment") return [{ kind: "layout", text: "a comment" }, ...words];
+  return token.length > LONGEST_TOKEN ? words : [{ kind: "token", text: token }, ...words];
+}
+
+/** A feature, with the places in a list of the rows that have it, in ascending order. */
+export interface Occurrences extends Feature {
+  rows: number[];
+}
+
+/** Every feature of some rows. Those of an unknown language have marks of layout alone. */
+export function indexFeatures(rows: readonly Row[]): Occurrences[] {
+  const index = new Map<string, Occurrences>();
+  const indexed = ({ kind, text }: Feature) => {
+    const key = `${kind} ${text}`;
+    const known = index.get(key) ?? { kind, text, rows: [] };
+    if (known.rows.length === 0) index.set(key, known);
+    return known;
+  };
+  const marks = Object.entries(LAYOUT_MARKS).map(([text, mark]) => ({ mark, own: indexed({ kind: "layout", text }) }));
+  const byToken = new Map<number, { lastRow: number; features: Occurrences[] }>();
+  rows.forEach((row, place) => {
+    for (const { mark, own } of marks) if (mark.test(row.func)) own.rows.push(place);
+    for (const lexer = languageOf(row)?.lexer(row.func); lexer?.next(); ) {
+      if (lexer.end === lexer.start) continue;
+      const hash = lexer.hash();
+      let token = byToken.get(hash);
+      if (!token) {
+        token = { lastRow: -1, features: featuresOfToken(lexer.kind, lexer.text()).map(indexed) };
+        byToken.set(hash, token);
+      }
+      if (token.lastRow === place) continue;
+      token.lastRow = place;
+      for (const own of token.features) if (own.rows.at(-1) !== place) own.rows.push(place);
+    }
+  });
+  return [...index.values()];
+}
+
+/** Gives the offset of a feature in a row's text, or −1. */
+export function finderOf({ kind, text }: Feature): (row: Row) => number {
+  const mark = kind === "layout" && LAYOUT_MARKS[text];
+  if (mark) {
+    return ({ func }) => {
+      const at = func.search(mark);
+      return func[at] === "\n" ? at + 1 : at;
+    };
+  }
+  // Most rows and tokens fail this, which is far quicker than taking them apart.
+  const hint = new RegExp(kind === "layout" ? "" : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  return (row) => {
+    if (!hint.test(row.func)) return -1;
+    for (const lexer = languageOf(row)?.lexer(row.func); lexer?.next(); ) {
+      const isCandidate = kind === "layout" ? lexer.kind === "comment" : lexer.end - lexer.start >= text.length;
+      if (!isCandidate || !hint.test(lexer.text())) continue;
+      if (featuresOfToken(lexer.kind, lexer.text()).some((one) => one.kind === kind && one.text === text)) {
+        return lexer.start + lexer.text().search(hint);
+      }
+    }
+    return -1;
+  };
+}
+
+const PHRASES: Record<Feature["kind"], (text: string) => string> = {
+  layout: (text) => text,
+  token: (text) => `the token \`${text}\``,
+  "name-part": (text) => `\`${text}\` in a name`,
+  "comment-word": (text) => `\`${text}\` in a comment`,
+  "string-word": (text) => `\`${text}\` in a string`,
+};
+
+export function describeFeature({ kind, text }: Feature, absent: boolean): string {
+  return `${absent ? "the lack of " : ""}${PHRASES[kind](text.toWellFormed())}`;
+}
