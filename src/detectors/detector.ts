@@ -159,6 +159,8 @@ export interface SavedModel extends Detector {
   input: InputSettings | null;
   /** Whether it reads as it did when its figures were measured. */
   asTrained: boolean;
+  /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
+  fingerprints?(file: DataFile<Row>): Promise<string[]>;
 }
 
 /** Gives the input length of a model in a grid that names none. */

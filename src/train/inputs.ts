@@ -81,6 +81,15 @@ export function cutRows(inputs: Inputs): number {
   return [...Array(rowCount(inputs)).keys()].filter(isCut).length;
 }
 
+/** A hash of all that the encoder reads of each row. */
+export function fingerprints(inputs: Inputs): string[] {
+  return Array.from({ length: rowCount(inputs) }, (_, row) => {
+    const hash = createHash("sha256");
+    for (let window = 0; window < windowsIn(inputs, row); window++) hash.update(segmentAt(inputs, row, window).ids);
+    return hash.digest("base64");
+  });
+}
+
 interface DistinctSegments {
   segments: Segment[];
   /** Each row's windows, as places in `segments`. */

@@ -30,7 +30,7 @@ import type { OnProgress } from "../../support/progress.js";
 import { slug, toFlags } from "../../support/text.js";
 import type { DeviceInfo } from "../../torch/open-device.js";
 import type { Inputs, LabelledInputs } from "../../train/inputs.js";
-import { cutRows, windowsWithTruth } from "../../train/inputs.js";
+import { cutRows, fingerprints, windowsWithTruth } from "../../train/inputs.js";
 import { resolveStrategy } from "../../train/strategies.js";
 import type { ReadyWorker } from "../../train/workers.js";
 import { Workers } from "../../train/workers.js";
@@ -175,6 +175,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
     record,
     input,
     asTrained: changed.length === 0,
+    fingerprints: async (file) => fingerprints(await builder.inputs(file, input)),
     async predict(file) {
       if (input.commitContext) checkCommitContext(file);
       const inputs = await builder.inputs(file, { ...input, objective: config.scoresLines ? "lines" : undefined });
