@@ -76,9 +76,9 @@ function skippedMeasurements(corpus: Corpus, order: Audit["timeOrder"], truncati
     "project-shortcut": hasProjects ? null : "no row names its project",
     "time-order": order ? null : "it needs dates in two splits",
   };
-  const readingC = ["token-shortcut", ...(corpus.pairs.length > 0 ? ["fix-size-in-tokens"] : [])];
+  const readingTokens = ["token-shortcut", ...(corpus.pairs.length > 0 ? ["fix-size-in-tokens"] : [])];
   return [
     ...Object.entries(reasons).flatMap(([check, reason]) => (reason === null ? [] : [{ check, reason }])),
-    ...readingC.flatMap((check) => skippedLanguages(corpus, check)),
+    ...readingTokens.flatMap((check) => skippedLanguages(corpus, check)),
   ];
 }

@@ -34,7 +34,6 @@ export interface Entry {
   commit: string | null;
   /** How the checks read it. Null for an unknown language. */
   language: Language | null;
-  isC: boolean;
   tokens: Int32Array;
   /** Equal for the same tokens, and in an unknown language for the same text. Null when there is no code. */
   code: number | null;
@@ -113,7 +112,6 @@ function entryAt(place: Place, part: Part, languages: Languages): Entry {
     row,
     commit: row.commit?.toLowerCase() ?? null,
     language: languageOf({ language }),
-    isC: languageOf({ language }) !== null,
     tokens,
     code,
     partner: null,
@@ -128,7 +126,7 @@ function claimTwin(candidates: Entry[], row: LabelledRow): Entry | undefined {
   return at >= 0 ? candidates.splice(at, 1)[0] : undefined;
 }
 
-export function isCPair({ vulnerable, fixed }: Pair): boolean {
+export function inKnownLanguage({ vulnerable, fixed }: Pair): boolean {
   return vulnerable.language !== null && fixed.language !== null;
 }
 

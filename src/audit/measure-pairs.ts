@@ -1,6 +1,6 @@
 import type { Audit } from "../records/audit.js";
 import { editDistance } from "../support/edit-distance.js";
-import { isCPair, nameRow, type Pair } from "./corpus.js";
+import { inKnownLanguage, nameRow, type Pair } from "./corpus.js";
 import { countOf, distribution, doublingEdges } from "./distribution.js";
 import { pairSimilarities } from "./pair-similarity.js";
 import { trivialChanges } from "./trivial-changes.js";
@@ -20,14 +20,14 @@ export function measureFixes(pairs: readonly Pair[]): Audit["fixes"] {
   const lines = pairs.map(({ vulnerable, fixed }) =>
     editDistance(linesOf(vulnerable.row.func), linesOf(fixed.row.func)),
   );
-  const inC = pairs.filter(isCPair);
-  const tokens = inC.map(({ vulnerable, fixed }) => editDistance(vulnerable.tokens, fixed.tokens));
+  const known = pairs.filter(inKnownLanguage);
+  const tokens = known.map(({ vulnerable, fixed }) => editDistance(vulnerable.tokens, fixed.tokens));
   const growth = pairs.map(({ vulnerable, fixed }) => fixed.row.func.length - vulnerable.row.func.length);
-  const constantOnly = inC.filter((pair) => trivialChanges(pair)?.includes("constants"));
+  const constantOnly = known.filter((pair) => trivialChanges(pair)?.includes("constants"));
   return {
     pairs: pairs.length,
     lines: distribution(lines, doublingEdges(9)),
-    tokens: inC.length > 0 ? distribution(tokens, doublingEdges(12)) : null,
+    tokens: known.length > 0 ? distribution(tokens, doublingEdges(12)) : null,
     fixLonger: countOf(growth, (characters) => characters > 0) / pairs.length,
     fixShorter: countOf(growth, (characters) => characters < 0) / pairs.length,
     constantOnly: constantOnly.map((pair) => nameRow(pair.vulnerable, "paired")),

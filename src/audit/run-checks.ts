@@ -18,7 +18,7 @@ export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgres
     const reason = CHECKS[check].lacks?.(corpus);
     if (reason) skipped.push({ check, reason });
     else {
-      if (CHECKS[check].readsC) skipped.push(...skippedLanguages(corpus, check));
+      if (CHECKS[check].readsCode) skipped.push(...skippedLanguages(corpus, check));
       for (const flag of CHECKS[check].find(corpus)) flags.push({ ...flag, check, scope: scopeOf(flag) });
     }
   });
@@ -26,15 +26,16 @@ export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgres
   return { flags, skipped };
 }
 
-/** Says which rows a check that reads code as C has passed over, if any. */
+/** Says which rows a check that reads tokens has passed over, if any. */
 export function skippedLanguages(corpus: Corpus, check: string): Audit["skipped"] {
   const entries = ownEntries(corpus);
-  const others = countOf(entries, (entry) => !entry.isC);
+  const others = countOf(entries, (entry) => entry.language === null);
   if (others === 0) return [];
   const compared = "only as exact text";
-  if (others === entries.length) return [{ check, reason: `the code is not C or C++, and is compared ${compared}` }];
+  if (others === entries.length)
+    return [{ check, reason: `the code is in an unknown language, and is compared ${compared}` }];
   const rows = `${others.toLocaleString("en")} of ${entries.length.toLocaleString("en")} rows`;
-  return [{ check, reason: `for the ${rows} that are not C or C++, which are compared ${compared}`, partly: true }];
+  return [{ check, reason: `for the ${rows} in an unknown language, which are compared ${compared}`, partly: true }];
 }
 
 function scopeOf({ between }: Flag): Finding["scope"] {

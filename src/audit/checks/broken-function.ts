@@ -3,7 +3,7 @@ import type { Check } from "./check.js";
 
 export const brokenFunction: Check = {
   heuristic: true,
-  readsC: true,
+  readsCode: true,
   find: (corpus) =>
     ownEntries(corpus).flatMap((entry) => {
       if (entry.code === null) return [{ detail: "empty: it has no code", entries: [entry] }];

@@ -1,5 +1,5 @@
 import { groupBy, groupKnown } from "../../support/group-by.js";
-import { type Corpus, type Entry, isCPair, PARTS, type Pair, type Part } from "../corpus.js";
+import { type Corpus, type Entry, inKnownLanguage, PARTS, type Pair, type Part } from "../corpus.js";
 
 /** A finding, before its rows are named. */
 export interface Flag {
@@ -15,7 +15,7 @@ export interface Check {
   /** Whether a finding is a guess that someone should read. */
   heuristic: boolean;
   /** Whether it reads tokens, and so passes over unknown languages. */
-  readsC?: boolean;
+  readsCode?: boolean;
   /** Why the check cannot run, or null when it can. */
   lacks?(corpus: Corpus): string | null;
   find(corpus: Corpus): Flag[];
@@ -29,7 +29,7 @@ export function lacksPairs(corpus: Corpus): string | null {
 
 /** A flag for each pair in a known language that `describe` has words for. */
 export function flagPairs(corpus: Corpus, describe: (pair: Pair) => string | null): Flag[] {
-  return corpus.pairs.filter(isCPair).flatMap((pair) => {
+  return corpus.pairs.filter(inKnownLanguage).flatMap((pair) => {
     const detail = describe(pair);
     return detail === null ? [] : [{ detail, entries: [pair.vulnerable, pair.fixed], pair }];
   });

@@ -4,7 +4,7 @@ import { type Check, flagPairs, lacksPairs } from "./check.js";
 
 export const cosmeticFix: Check = {
   heuristic: true,
-  readsC: true,
+  readsCode: true,
   lacks: lacksPairs,
   find: (corpus) => flagPairs(corpus, describeCosmetic),
 };

@@ -10,7 +10,7 @@ const INNER_AFFIX = /^_+|(?:_(?:impl|internal|ex)|Impl|Internal|Ex)$/g;
 
 export const mismatchedPair: Check = {
   heuristic: true,
-  readsC: true,
+  readsCode: true,
   lacks: lacksPairs,
   find: (corpus) => flagPairs(corpus, describeMismatch),
 };

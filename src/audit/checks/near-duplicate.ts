@@ -14,7 +14,7 @@ interface Copies {
 /** A finding is a connected group in one split or between two, so each row in it resembles another directly. */
 export const nearDuplicate: Check = {
   heuristic: false,
-  readsC: true,
+  readsCode: true,
   find(corpus) {
     const nodes = collapseCopies(corpus);
     return linkAlike(nodes).flatMap((links) => links.groups().map((ids) => flagGroup(ids.map((id) => nodes[id]))));

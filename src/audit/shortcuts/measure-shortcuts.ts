@@ -49,8 +49,9 @@ export function measureShortcuts(corpus: Corpus): Shortcut[] {
 
 function examplesByFile({ files, entries }: Corpus): Map<SplitFile, Example[]> {
   const examples = new Map(files.map((file): [SplitFile, Example[]] => [file, []]));
-  for (const { places, tokens, isC } of entries) {
-    for (const { file, row } of places) examples.get(file)?.push({ row, tokens: isC ? tokens : NO_TOKENS });
+  for (const { places, tokens, language } of entries) {
+    for (const { file, row } of places)
+      examples.get(file)?.push({ row, language, tokens: language ? tokens : NO_TOKENS });
   }
   return examples;
 }

@@ -1,4 +1,5 @@
 import type { LabelledRow } from "../../data/row.js";
+import type { Language } from "../../languages/language.js";
 import { groupBy, groupKnown } from "../../support/group-by.js";
 import { forEachCodeToken } from "../code-tokens.js";
 import { countOf } from "../distribution.js";
@@ -6,6 +7,7 @@ import { evenSample } from "../examples.js";
 
 export interface Example {
   row: LabelledRow;
+  language: Language | null;
   tokens: Int32Array;
 }
 
@@ -90,7 +92,7 @@ export function learnTokenRule(examples: readonly Example[]): Rule | null {
   }
   if (gaps.size === 0) return null;
   const [token, { gap, lastSeenIn }] = [...gaps].reduce((a, b) => (Math.abs(b[1].gap) > Math.abs(a[1].gap) ? b : a));
-  const text = textOfToken(lastSeenIn.row.func, token);
+  const text = textOfToken(lastSeenIn, token);
   const [high, low] = gap >= 0 ? ["having", "lacking"] : ["lacking", "having"];
   return {
     high: `${high} \`${text}\``,
@@ -99,10 +101,14 @@ export function learnTokenRule(examples: readonly Example[]): Rule | null {
   };
 }
 
-function textOfToken(source: string, token: number): string {
+function textOfToken({ row, language }: Example, token: number): string {
   let text = "";
-  forEachCodeToken(source, (lexer, hash) => {
-    if (hash === token) text = lexer.text().slice(0, 60);
-  });
+  forEachCodeToken(
+    row.func,
+    (lexer, hash) => {
+      if (hash === token) text = lexer.text().slice(0, 60);
+    },
+    language ?? undefined,
+  );
   return text;
 }
