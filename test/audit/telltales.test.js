@@ -63,6 +63,18 @@ describe("a tell-tale", () => {
     ]);
   });
 
+  it("is read by the rules of its language", async () => {
+    const python = ({ target }, i) => ({
+      func: `def f${i}(a):\n    return a // ${target ? "top" : "low"}${i} # ${target ? "flaw" : "    "}\n`,
+      target,
+      language: "python",
+    });
+    const { telltales } = await audit({ train: rows(60).map(python) });
+    expect(telltales.flatMap(({ feature, alike }) => [feature, ...alike])).toEqual(
+      expect.arrayContaining(["`top` in a name", "`low` in a name", "`flaw` in a comment"]),
+    );
+  });
+
   it("is only of layout in an unknown language, which compact text leaves as it is", async () => {
     const train = rows(60, (label) => ({ ...juliet(label), line: label ? "\r" : " ", language: "cobol" }));
     expect((await audit({ train })).telltales).toMatchObject([

@@ -1,7 +1,6 @@
-import type { Row } from "../../data/row.js";
-import { languageOf } from "../../languages/languages.js";
 import type { TokenKind } from "../../languages/token-reader.js";
 import type { Telltale } from "../../records/audit.js";
+import type { Entry } from "../corpus.js";
 
 /** Something that a function has or lacks. `text` is a token, a word in lower case, or a key of `LAYOUT_MARKS`. */
 export interface Feature {
@@ -56,7 +55,7 @@ export interface Occurrences extends Feature {
 }
 
 /** Every feature of some rows. Those of an unknown language have marks of layout alone. */
-export function indexFeatures(rows: readonly Row[]): Occurrences[] {
+export function indexFeatures(entries: readonly Entry[]): Occurrences[] {
   const index = new Map<string, Occurrences>();
   const indexed = ({ kind, text }: Feature) => {
     const key = `${kind} ${text}`;
@@ -66,9 +65,9 @@ export function indexFeatures(rows: readonly Row[]): Occurrences[] {
   };
   const marks = Object.entries(LAYOUT_MARKS).map(([text, mark]) => ({ mark, own: indexed({ kind: "layout", text }) }));
   const byToken = new Map<number, { lastRow: number; features: Occurrences[] }>();
-  rows.forEach((row, place) => {
+  entries.forEach(({ row, language }, place) => {
     for (const { mark, own } of marks) if (mark.test(row.func)) own.rows.push(place);
-    for (const lexer = languageOf(row)?.lexer(row.func); lexer?.next(); ) {
+    for (const lexer = language?.lexer(row.func); lexer?.next(); ) {
       if (lexer.end === lexer.start) continue;
       const hash = lexer.hash();
       let token = byToken.get(hash);
@@ -85,19 +84,19 @@ export function indexFeatures(rows: readonly Row[]): Occurrences[] {
 }
 
 /** Gives the offset of a feature in a row's text, or −1. */
-export function finderOf({ kind, text }: Feature): (row: Row) => number {
+export function finderOf({ kind, text }: Feature): (entry: Entry) => number {
   const mark = kind === "layout" && LAYOUT_MARKS[text];
   if (mark) {
-    return ({ func }) => {
+    return ({ row: { func } }) => {
       const at = func.search(mark);
       return func[at] === "\n" ? at + 1 : at;
     };
   }
   // Most rows and tokens fail this, which is far quicker than taking them apart.
   const hint = new RegExp(kind === "layout" ? "" : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-  return (row) => {
+  return ({ row, language }) => {
     if (!hint.test(row.func)) return -1;
-    for (const lexer = languageOf(row)?.lexer(row.func); lexer?.next(); ) {
+    for (const lexer = language?.lexer(row.func); lexer?.next(); ) {
       const isCandidate = kind === "layout" ? lexer.kind === "comment" : lexer.end - lexer.start >= text.length;
       if (!isCandidate || !hint.test(lexer.text())) continue;
       if (featuresOfToken(lexer.kind, lexer.text()).some((one) => one.kind === kind && one.text === text)) {

@@ -1,5 +1,4 @@
 import type { Label } from "../../data/row.js";
-import { languageOf } from "../../languages/languages.js";
 import type { Telltale } from "../../records/audit.js";
 import { type Corpus, type Entry, mainFiles, nameRow } from "../corpus.js";
 import { countOf } from "../distribution.js";
@@ -45,7 +44,7 @@ export function findTelltales(corpus: Corpus, flags: readonly CheckedFlag[]): Te
   return named.flatMap(([candidate, ...alike]) => {
     const { kind, text, absent, marks } = candidate;
     const find = finderOf(candidate);
-    const marked = new Set(splits.flatMap(({ entries }) => entries.filter(({ row }) => find(row) < 0 === absent)));
+    const marked = new Set(splits.flatMap(({ entries }) => entries.filter((entry) => find(entry) >= 0 !== absent)));
     const sharesIn = (entries: readonly Entry[]) =>
       [0, 1].map((label) => {
         const own = entries.filter(({ row }) => row.label === label);
@@ -73,12 +72,12 @@ export function findTelltales(corpus: Corpus, flags: readonly CheckedFlag[]): Te
       ),
       matched: { vulnerable: candidate.shares[1], benign: candidate.shares[0] },
       inTest: inTest ? judgeInTest(candidate, inTest, marked) : null,
-      removedByCompact: isForm && examples.every(({ row }) => languageOf(row) !== null),
+      removedByCompact: isForm && examples.every(({ language }) => language !== null),
       alike: alike
         .filter((one) => one.text !== text.toLowerCase())
         .slice(0, MAX_ALIKE)
         .map((one) => describeFeature(one, one.absent)),
-      examples: examples.map((entry) => ({ row: nameRow(entry), ...lineAt(entry.row.func, find(entry.row)) })),
+      examples: examples.map((entry) => ({ row: nameRow(entry), ...lineAt(entry.row.func, find(entry)) })),
     };
   });
 }
@@ -89,7 +88,7 @@ function gapOf({ shares, marks }: Pick<Candidate, "shares" | "marks">): number {
 
 /** Bonferroni's correction on the bound P(|z| ≥ t) ≤ 2 exp(−t² / 2), which holds for few groups too. */
 function search(sample: MatchedSample): Candidate[] {
-  const tried = indexFeatures(sample.entries.map(({ row }) => row)).filter(({ rows }) => rows.length >= MIN_ROWS);
+  const tried = indexFeatures(sample.entries).filter(({ rows }) => rows.length >= MIN_ROWS);
   const threshold = Math.sqrt(2 * Math.log((2 * tried.length) / ALPHA));
   return tried
     .flatMap((feature) => asCandidate(feature, sample) ?? [])
