@@ -55,7 +55,7 @@ function valuesByOwner(grid: readonly FineTuning[], setting: keyof FineTuning, o
 }
 
 const POOLED: Record<Pooling, string> = {
-  lines: "each token, line by line,",
+  lines: "the last hidden state of every token, under the objective lines,",
   first: "the last hidden state of the first token",
   mean: "the mean of the last hidden states",
   last: "the last hidden state of the last token",
