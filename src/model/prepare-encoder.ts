@@ -57,10 +57,9 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
       `${files.name} has another scale in its ${ADAPTER_CONFIG_FILE} than it was trained with. ${remedy}`,
     );
   }
-  const scoresLines = (await readCheckpoint(files.adapters?.weights ?? files.weights)).has(
-    (files.adapters ? PEFT_PREFIX : "") + LINE_SCORER_WEIGHT,
-  );
-  const config = { ...(await readEncoderConfig(files.configFolder)), ...(scoresLines && { scoresLines }) };
+  const config = await readEncoderConfig(files.configFolder);
+  const lastTrained = await readCheckpoint(files.adapters?.weights ?? files.weights);
+  if (lastTrained.has((files.adapters ? PEFT_PREFIX : "") + LINE_SCORER_WEIGHT)) config.scoresLines = true;
   const weights = await readWeights(files.weights, config);
   if (files.adapters) await addAdapters(weights, files.adapters, config);
   const trained = [...architectureOf(config).parameters(config).keys()].every((name) => weights.has(name));
