@@ -10,7 +10,7 @@ export function namesFunction(text: string, fullName: string): boolean {
   const [name, owner] = fullName.split(SCOPE).reverse();
   const isWord = /^[A-Za-z][a-z]*$|^[A-Z]+$/.test(name);
   // Not the start of a longer name, such as that of a file.
-  const mention = new RegExp(`(?<![\\w$/-])(?:([\\w$]+)(?:::|[.#]))?${escaped(name)}(?![\\w$/]|[.-]\\w|::)`, "g");
+  const mention = new RegExp(`(?<![\\w$/~-])(?:([\\w$]+)(?:::|[.#]))?${escaped(name)}(?![\\w$/]|[.-]\\w|::)`, "g");
   return [...text.matchAll(mention)].some(({ 0: written, 1: writtenOwner, index }) => {
     if (writtenOwner && owner) return writtenOwner === owner;
     const lead = text.slice(Math.max(0, index - 12), index);

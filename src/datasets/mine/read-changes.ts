@@ -31,7 +31,7 @@ export interface LeftOut {
 }
 
 const TEST_FOLDER =
-  /(?:^|\/)(?:(?:\w+[_-])?(?:unit)?tests?|testsuite|test[_-]?data|__tests__|specs?|(?:oss-?)?fuzz(?:ers?|ing)?)\//i;
+  /(?:^|\/)(?:(?:\w+[_-])?(?:unit)?tests?|testsuite|test[_-]?data|__tests__|(?:oss-?)?fuzz(?:ers?|ing)?)\//i;
 const TEST_FILE = /(?:^|[/_.-])(?:(?:unit|browser|conf)?tests?|fuzzer)\.\w+$|(?:^|\/)test[_-][^/]*$|\.spec\.\w+$/i;
 const TEST_CLASS = /[a-z\d]Test(?:s|Case)?\.\w+$/;
 
