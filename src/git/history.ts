@@ -104,7 +104,12 @@ export async function changedFiles(
 /** The commits of all branches and tags whose messages match. */
 export async function searchMessages(repository: string, pattern: RegExp): Promise<string[]> {
   const everywhere = ["--ignore-missing", "--branches", "--remotes", "--tags", "HEAD", "--"];
-  const { stdin, stdout, failure } = startGit(repository, ["rev-list", "--format=%B%x00", ...everywhere]);
+  const { stdin, stdout, failure } = startGit(repository, [
+    "--no-replace-objects",
+    "rev-list",
+    "--format=%B%x00",
+    ...everywhere,
+  ]);
   stdin.end();
   const found: string[] = [];
   let unfinished = "";

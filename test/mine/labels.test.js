@@ -134,6 +134,43 @@ describe("a commit that changes several functions", () => {
   ])("%j names lib/url.c: %s", (text, named) => expect(namesFile(text, "lib/url.c")).toBe(named));
 });
 
+describe("other languages", () => {
+  it.each([
+    ["java", "A.java", "A.f", (body) => `class A {\n  void f(int n) { ${body} }\n  void f(long n) { keep(n); }\n}\n`],
+    ["go", "a.go", "R.F", (body) => `package a\nfunc (r *R) F(n int) { ${body} }\nfunc (s *S) F(n int) { keep(n) }\n`],
+    ["javascript", "a.js", "f", (body) => `function f(n) { return () => { ${body} }; }\nconst g = (n) => keep(n);\n`],
+    ["python", "a.py", "A.f", (body) => `class A:\n    def f(self, n):\n        ${body}\n\ndef g(n):\n    keep(n)\n`],
+  ])("are mined: %s", async (language, file, name, code) => {
+    const { paired, rows } = await minedChange({ [file]: code("run(n);") }, { [file]: code("run(escape(n));") });
+    expect(paired).toMatchObject([
+      { language, func_name: name, target: 1, func: expect.stringContaining("run(n)") },
+      { language, func_name: name, target: 0, func: expect.stringContaining("run(escape(n))") },
+    ]);
+    expect(rows.filter((row) => row.label_rule === "unchanged")).toMatchObject([
+      { func: expect.stringContaining("keep") },
+    ]);
+  });
+
+  it("take a change of Python's indentation for a fix, with its line", async () => {
+    const code = (indent) => `def f(user):\n    if user.admin:\n        note(user)\n${indent}    grant(user)\n`;
+    const { paired } = await minedChange({ "a.py": code("") }, { "a.py": code("    ") });
+    expect(paired).toMatchObject([{ lines: [4] }, { lines: [] }]);
+  });
+
+  it("give the functions of a JavaScript module, and not the one that wraps them", async () => {
+    const inner = (text) => text.replace(/int (\w+)\(int n\)/, "function $1(n)");
+    const module = (...texts) => ({ "a.js": `module.exports = function () {\n${source(...texts.map(inner))}};\n` });
+    const { rows } = await minedChange(module(a, b, c), module(fixedA, b, c));
+    expect(rows.map((row) => row.func).sort()).toEqual([a, fixedA, b, c].map(inner).sort());
+  });
+
+  it("do not pair an anonymous function with a stranger that took its place", async () => {
+    const route = (text) => ({ "a.js": `app.get("/", ${text.replace(/int \w+\(int n\)/, "function (n)")});\n` });
+    expect((await minedChange(route(a), route(b))).paired).toEqual([]);
+    expect((await minedChange(route(a), route(fixedA))).paired).toHaveLength(2);
+  });
+});
+
 it("knows tests by their paths", () => {
   const tests = ["tests/unit/u1.c", "src/test/java/A.java", "a_test.go", "x/test_a.py", "a.spec.js", "ReaderTest.java"];
   const others = [

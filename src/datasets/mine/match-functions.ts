@@ -16,6 +16,7 @@ export interface Version {
 export const MIN_RESEMBLANCE_MOVED = 0.3;
 const MIN_RESEMBLANCE_RENAMED = 0.5;
 
+const isAnonymous = ({ name }: Version) => name.endsWith("<anonymous>");
 const place = ({ file, name }: Version) => `${file}\0${name}`;
 const signature = ({ text }: Version) => text.split(/\{|:[ \t]*\n/, 1)[0].replace(/\s+/g, "");
 
@@ -40,7 +41,7 @@ export function matchFunctions(before: readonly Version[], after: readonly Versi
     const candidates = before.flatMap((old) =>
       (matches.has(old) ? [] : (arrivals.get(key(old)) ?? [])).flatMap((current) => {
         const score = old.code === current.code ? 1 : resemblance(old.tokens, current.tokens);
-        return score >= least ? [{ old, current, score }] : [];
+        return score >= Math.max(least, isAnonymous(old) ? MIN_RESEMBLANCE_MOVED : 0) ? [{ old, current, score }] : [];
       }),
     );
     for (const { old, current } of candidates.sort((a, b) => b.score - a.score)) {

@@ -4,7 +4,7 @@ import { buildCorpus } from "../../audit/corpus.js";
 import type { LabelledRow } from "../../data/row.js";
 import { type ChangedFile, type Commit, changedFiles, readCommit } from "../../git/history.js";
 import type { ObjectStore } from "../../git/object-store.js";
-import type { Language } from "../../languages/language.js";
+import type { FoundFunction, Language } from "../../languages/language.js";
 import { LARGEST_SOURCE, languageOfFile, outermost, parseSource } from "../../languages/languages.js";
 import type { Outcome } from "../../records/mine.js";
 import { matchFunctions, type Version } from "./match-functions.js";
@@ -59,12 +59,28 @@ export async function readChanges(store: ObjectStore, commit: Commit): Promise<C
     if ("outcome" in read) return read;
     sides.push(read);
   }
-  const found = compare(...([0, 1].map((side) => sides.flatMap((file) => file[side])) as [Version[], Version[]]));
+  const [before, after] = [0, 1].map((side) => sides.flatMap((file) => file[side]));
+  const found = compare(before, after);
   if (found.changes.length > 0) return found;
   return { outcome: found.cosmetic > 0 ? "cosmetic" : "no-function" };
 }
 
-/** A file's functions before and after. A change that a parsing fault may hide puts every rule in doubt. */
+/** A function is a module, as JavaScript wraps them, if this much of it is three or more other functions. */
+const MODULE_SHARE = 0.75;
+
+function nestedIn(outer: FoundFunction, all: readonly FoundFunction[]): FoundFunction[] {
+  const start = all.indexOf(outer) + 1;
+  let end = start;
+  while (end < all.length && outermost([outer, all[end]]).length === 1) end++;
+  return all.slice(start, end);
+}
+
+function nestedShare(outer: FoundFunction, all: readonly FoundFunction[]): number {
+  const nested = outermost(nestedIn(outer, all));
+  return nested.length < 3 ? 0 : nested.reduce((sum, { text }) => sum + text.length, 0) / outer.text.length;
+}
+
+/** A file's functions before and after, none inside another. A parsing fault may hide a change, or cut a function. */
 async function readSides(
   store: ObjectStore,
   { path, before, after, language }: ChangedFile & { language: Language },
@@ -76,19 +92,20 @@ async function readSides(
     if (blob.bytes.length > LARGEST_SOURCE) {
       return { outcome: "unparsed", detail: `${path}: it is over ${LARGEST_SOURCE / 2 ** 20} MiB` };
     }
-    sides.push({ bytes: blob.bytes, ...(await parseSource(blob.bytes, language)) });
+    const { functions, fault } = await parseSource(blob.bytes, language);
+    if (fault) return { outcome: "unparsed", detail: `${path}: ${fault.detail}` };
+    sides.push(functions);
   }
-  const fault = sides.find(({ fault }) => fault)?.fault;
-  if (fault) {
-    const [old, current] = sides.map(({ bytes, functions }) => {
-      const lines = String(bytes).split(/\r\n|\n|\r/);
-      for (const { line, endLine } of functions) lines.fill("", line - 1, endLine);
-      return language.compact(lines.filter(Boolean).join("\n"));
-    });
-    if (old !== current) return { outcome: "unparsed", detail: `${path}: ${fault.detail}` };
-  }
-  return sides.map(({ functions }) =>
-    outermost(functions).map(({ name, text }) => {
+  // One that is a module on either side is one on both, unless it has lost much of what it held.
+  const modules = sides.flatMap((all) => all.filter((found) => nestedShare(found, all) >= MODULE_SHARE));
+  const unitsOf = (functions: readonly FoundFunction[]): FoundFunction[] =>
+    outermost(functions).flatMap((found) =>
+      modules.some(({ name }) => name === found.name) && nestedShare(found, functions) >= MODULE_SHARE / 2
+        ? unitsOf(nestedIn(found, functions))
+        : found,
+    );
+  return sides.map((functions) =>
+    unitsOf(functions).map(({ name, text }) => {
       const tokens = comparableTokens({ func: text, language: language.name });
       // A slice would keep its whole file in memory.
       const own = structuredClone({ name, text });
