@@ -217,6 +217,18 @@ describe("several fixes", () => {
     expect(rows.find((row) => row.func === narrow)).toMatchObject({ target: 0, commit_id: ids.first });
   });
 
+  it("follow a function to a new name, and do not take its twin for it", async () => {
+    const named = (name, text) => text.replace("beta(", `${name}(`);
+    const { repository, ids } = history({
+      start: { files: { "a.c": source(a, named("old", b), named("twin", b)) } },
+      first: { files: { "a.c": source(fixedA, named("old", b), named("twin", b)) } },
+      rename: { files: { "a.c": source(fixedA, b, named("twin", b)) } },
+      second: { files: { "a.c": source(fixedA, fixedB, named("twin", b)) } },
+    });
+    const { labels } = await mined(repository, [ids.first, ids.second]);
+    expect(labels).toEqual(["alpha 0", "alpha 1", "beta 0", "beta 1", "twin 0"]);
+  });
+
   it("count a fix once, however often it is backported", async () => {
     const start = { start: { files: { "a.c": source(a, b) } }, fix: { files: { "a.c": source(fixedA, b) } } };
     const picked = `(cherry picked from commit ${history(start).ids.fix})`;

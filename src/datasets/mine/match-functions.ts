@@ -14,7 +14,7 @@ export interface Version {
 
 /** Shares of token 5-grams. Functions of one name in two files are often unrelated, and those of two names usually are. */
 export const MIN_RESEMBLANCE_MOVED = 0.3;
-const MIN_RESEMBLANCE_RENAMED = 0.5;
+export const MIN_RESEMBLANCE_RENAMED = 0.5;
 
 const isAnonymous = ({ name }: Version) => name.endsWith("<anonymous>");
 const place = ({ file, name }: Version) => `${file}\0${name}`;

@@ -15,6 +15,7 @@ export interface Change {
   after: Version | null;
   /** The other functions of its name in its file, before the commit. */
   overloads: Version[];
+  namesInFile: ReadonlySet<string>;
 }
 
 /** The functions of the source files that a commit touches. */
@@ -122,8 +123,14 @@ function compare(before: readonly Version[], after: readonly Version[]): CommitC
     if (current?.text === old.text) found.unchanged.push(current);
     else if (current && isCosmetic(old, current)) found.cosmetic++;
     else {
-      const overloads = before.filter((other) => other !== old && other.name === old.name && other.file === old.file);
-      found.changes.push({ before: old, after: current, overloads });
+      const inFile = before.filter(({ file }) => file === old.file);
+      const overloads = inFile.filter((other) => other !== old && other.name === old.name);
+      found.changes.push({
+        before: old,
+        after: current,
+        overloads,
+        namesInFile: new Set(inFile.map(({ name }) => name)),
+      });
     }
   }
   return found;

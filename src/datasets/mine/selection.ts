@@ -1,15 +1,17 @@
 import { diffArrays } from "diff";
-import { MIN_JACCARD, resemblance } from "../../audit/similar-sets.js";
-import { changedLines } from "../../data/changed-lines.js";
+import { resemblance } from "../../audit/similar-sets.js";
+import { changedLines, linesOf } from "../../data/changed-lines.js";
 import type { Commit } from "../../git/history.js";
 import { type ChangeAccount, type LabelRule, type MinedRow, OMISSIONS, type Omission } from "../../records/mine.js";
-import { recordOf } from "../../support/group-by.js";
+import { groupBy, recordOf } from "../../support/group-by.js";
 import { hashOf } from "../../support/hash.js";
-import { MIN_RESEMBLANCE_MOVED, type Version } from "./match-functions.js";
+import { MIN_RESEMBLANCE_MOVED, MIN_RESEMBLANCE_RENAMED, type Version } from "./match-functions.js";
 import type { Change, CommitChanges } from "./read-changes.js";
 
 /** A commit with what its advisories say. */
 export interface FixCommit extends Commit {
+  /** Greater for a later fix. */
+  order: number;
   cve: string[];
   cwe: string[];
 }
@@ -24,15 +26,20 @@ interface Flaw extends Change {
 const fileName = ({ file }: Version) => file.slice(file.lastIndexOf("/") + 1);
 
 /** Whether a function of another commit is the changed one, at another time. It may have been moved or renamed. */
-function isVersionOf({ before, overloads }: Change, other: Version): boolean {
-  const sizes = [before.tokens.length, other.tokens.length];
-  if (other.name !== before.name && Math.min(...sizes) < Math.max(...sizes) / 2) return false;
+function isVersionOf({ before, overloads, namesInFile }: Change, other: Version): boolean {
   const alike = resemblance(before.tokens, other.tokens);
   if (overloads.some(({ tokens }) => resemblance(tokens, other.tokens) > alike)) return false;
-  if (other.name !== before.name) return alike >= MIN_JACCARD;
-  return (
-    other.file === before.file || alike >= MIN_RESEMBLANCE_MOVED * (fileName(other) === fileName(before) ? 0.5 : 1)
-  );
+  const sameFile = fileName(other) === fileName(before);
+  if (other.name !== before.name) return sameFile && !namesInFile.has(other.name) && alike >= MIN_RESEMBLANCE_RENAMED;
+  return other.file === before.file || alike >= MIN_RESEMBLANCE_MOVED * (sameFile ? 0.5 : 1);
+}
+
+/** Where only indentation changed, as it may in Python, the true lines are those that moved. */
+function trueLinesOf(before: string, after: string): number[] {
+  const { lines } = changedLines(before, after);
+  if (lines.length > 0) return lines;
+  const kept = linesOf(after).filter((text) => text.trim() !== "");
+  return linesOf(before).flatMap((text, at) => (text.trim() !== "" && text !== kept.shift() ? at + 1 : []));
 }
 
 /** The lines that a change removes and adds, without their whitespace. */
@@ -60,20 +67,32 @@ function repeats(flaw: Flaw, earlier: Flaw): boolean {
   return isVersionOf(earlier, flaw.before) && editOf(flaw) === editOf(earlier);
 }
 
+/** Nothing says when a flaw came in, so any version of its function from before the fix may hold it. */
+function laterFlawFinder(flaws: readonly Flaw[]): (version: Version, commit: FixCommit) => Flaw | undefined {
+  const byName = groupBy(flaws, ({ before }) => before.name);
+  const byFile = groupBy(flaws, ({ before }) => fileName(before));
+  return (version, { order }) =>
+    [...(byName.get(version.name) ?? []), ...(byFile.get(fileName(version)) ?? [])].find(
+      (flaw) => flaw.commit.order > order && isVersionOf(flaw, version),
+    );
+}
+
 /** Gathers commits, from the oldest, into rows in which no code occurs twice. */
 export class Selection {
   readonly omitted: Record<Omission, number> = recordOf(OMISSIONS, () => 0);
   private readonly flaws: Flaw[] = [];
-  /** That of repeats too. */
+  /** That of the flaws, and of the fixes that repeat them. */
   private readonly vulnerableCode = new Set<number>();
-  /** By their code. `next` is how many flaws its commit and the earlier ones have. */
-  private readonly unchanged = new Map<number, { version: Version; commit: FixCommit; next: number }>();
+  /** By their code, each from the first commit that has it. */
+  private readonly unchanged = new Map<number, { version: Version; commit: FixCommit }>();
 
   constructor(private readonly project: string) {}
 
   /** Takes a commit, given an account of each change. False, and nothing is taken, if it only repeats earlier fixes. */
-  add(commit: FixCommit, { changes, unchanged, added, cosmetic }: CommitChanges, accounts: ChangeAccount[]): boolean {
+  add(fix: Omit<FixCommit, "order">, found: CommitChanges, accounts: ChangeAccount[]): boolean {
+    const { changes, unchanged, added, cosmetic } = found;
     const known = this.flaws.length;
+    const commit = { ...fix, order: known };
     const labelled = accounts.flatMap((account, at) =>
       account.rule ? [{ ...changes[at], commit, rule: account.rule, account }] : [],
     );
@@ -90,7 +109,7 @@ export class Selection {
     this.omitted.cosmetic += cosmetic;
     for (const version of unchanged) {
       if (this.unchanged.has(version.code)) this.omitted.copy++;
-      else this.unchanged.set(version.code, { version, commit, next: this.flaws.length });
+      else this.unchanged.set(version.code, { version, commit });
     }
     return true;
   }
@@ -100,12 +119,13 @@ export class Selection {
     const rows: MinedRow[] = [];
     const pairs: MinedRow[][] = [];
     const fixedCode = new Set<number>();
-    for (const [at, { before, after, commit, rule, account }] of this.flaws.entries()) {
-      const lines = after ? changedLines(before.text, after.text).lines : [];
+    const laterFlaw = laterFlawFinder(this.flaws);
+    for (const { before, after, commit, rule, account } of this.flaws) {
+      const lines = after ? trueLinesOf(before.text, after.text) : [];
       const vulnerable = this.rowOf({ ...before, file: (after ?? before).file }, commit, 1, rule, lines);
       rows.push(vulnerable);
       account.vulnerableIdx = vulnerable.idx;
-      const later = after && this.laterFlaw(after, commit, at);
+      const later = after && laterFlaw(after, commit);
       if (!after) account.note = "the fix deletes it";
       else if (later || this.vulnerableCode.has(after.code)) {
         account.note = `its fixed version is vulnerable by ${later?.commit.id ?? "another fix"}`;
@@ -121,17 +141,12 @@ export class Selection {
         account.fixedIdx = fixed.idx;
       }
     }
-    for (const [code, { version, commit, next }] of this.unchanged) {
-      if (this.vulnerableCode.has(code) || this.laterFlaw(version, commit, next)) this.omitted["later-vulnerable"]++;
+    for (const [code, { version, commit }] of this.unchanged) {
+      if (this.vulnerableCode.has(code) || laterFlaw(version, commit)) this.omitted["later-vulnerable"]++;
       else if (fixedCode.has(code)) this.omitted.copy++;
       else rows.push(this.rowOf(version, commit, 0, "unchanged"));
     }
     return { rows: rows.sort((a, b) => a.commit_date.localeCompare(b.commit_date) || a.idx - b.idx), pairs };
-  }
-
-  /** Nothing says when a flaw came in, so any earlier version of its function may hold it. */
-  private laterFlaw(version: Version, commit: FixCommit, from: number): Flaw | undefined {
-    return this.flaws.find((flaw, at) => at >= from && flaw.commit !== commit && isVersionOf(flaw, version));
   }
 
   private rowOf(
