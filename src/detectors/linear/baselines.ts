@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { LabelledRow, Row } from "../../data/row.js";
+import { c as cLanguage } from "../../languages/c/c.js";
+import { languageOf } from "../../languages/languages.js";
 import { isConstant } from "../../metrics/calibration.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
@@ -43,7 +45,7 @@ const BASELINES: Readonly<Record<BaselineName, FeatureSet & { grid: readonly num
   length: { ...LENGTH, grid: [DEFAULT_C] },
   metrics: {
     countNames: [...LENGTH.countNames, ...CODE_COUNT_NAMES],
-    counts: (func) => [...LENGTH.counts(func), ...codeCounts(func)],
+    counts: (func, language) => [...LENGTH.counts(func, language), ...codeCounts(func, language)],
     tokens: false,
     grid: C_GRID,
   },
@@ -57,6 +59,8 @@ const savedSchema = z
     c: z.number().positive(),
     counts: z.array(z.object({ name: z.string(), mean: z.number(), scale: z.number().positive() })),
     vocabulary: z.object({ tokens: z.array(z.string()), idf: z.array(z.number().positive()) }).nullable(),
+    /** A model that was saved without it read every language as C, and still does. */
+    readsLanguages: z.boolean().default(false),
     /** Of the counts, then of the tokens, then the intercept. */
     weights: z.array(z.number()),
   })
@@ -73,7 +77,9 @@ export function isBaseline(name: string): name is BaselineName {
   return Object.hasOwn(BASELINES, name);
 }
 
-const funcsOf = (rows: readonly Row[]) => rows.map((row) => row.func);
+/** C's lexer also serves for an unknown language. */
+const funcsOf = (rows: readonly Row[], readsLanguages = true) =>
+  rows.map((row) => ({ func: row.func, language: (readsLanguages && languageOf(row)) || cLanguage }));
 const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
 
 function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
@@ -81,7 +87,7 @@ function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
   const weights = Float64Array.from(saved.weights);
   return {
     name: saved.name,
-    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows)), weights)),
+    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows, saved.readsLanguages)), weights)),
     save: (folder) => atomicWriteJson(join(folder, FILE_NAME), saved),
   };
 }
@@ -119,7 +125,14 @@ export async function fitBaseline(
     else if (auc < best.auc - OVERFIT_DROP) break;
   }
   report(grid.length);
-  return baselineFrom({ formatVersion: FORMAT_VERSION, name, c: best.c, ...features, weights: [...best.weights] });
+  return baselineFrom({
+    formatVersion: FORMAT_VERSION,
+    name,
+    c: best.c,
+    readsLanguages: true,
+    ...features,
+    weights: [...best.weights],
+  });
 }
 
 /** The baseline saved in a folder, or null when the folder holds none. */

@@ -1,10 +1,16 @@
-import { Lexer } from "../../languages/c/lexer.js";
+import type { Language } from "../../languages/language.js";
 import { rowCount, SparseBuilder, type SparseMatrix } from "./sparse-matrix.js";
+
+/** A function, and how to read it. */
+export interface Code {
+  func: string;
+  language: Language;
+}
 
 /** What a baseline sees of a function. */
 export interface FeatureSet {
   countNames: readonly string[];
-  counts(func: string): number[];
+  counts(func: string, language: Language): number[];
   /** Whether token TF-IDF follows the counts. */
   tokens: boolean;
 }
@@ -24,8 +30,8 @@ function minDf(functions: number): number {
   return functions < 10_000 ? 2 : 5;
 }
 
-function logCounts(set: FeatureSet, funcs: readonly string[]): number[][] {
-  return funcs.map((func) => set.counts(func).map(Math.log1p));
+function logCounts(set: FeatureSet, funcs: readonly Code[]): number[][] {
+  return funcs.map(({ func, language }) => set.counts(func, language).map(Math.log1p));
 }
 
 function standardise(name: string, values: readonly number[]): FittedFeatures["counts"][number] {
@@ -50,7 +56,7 @@ function assemble({ counts }: FittedFeatures, logged: readonly number[][], tfIdf
 }
 
 /** Fits the features on the training functions, and gives those functions' matrix. */
-export function fitFeatures(set: FeatureSet, funcs: readonly string[]): { features: FittedFeatures; x: SparseMatrix } {
+export function fitFeatures(set: FeatureSet, funcs: readonly Code[]): { features: FittedFeatures; x: SparseMatrix } {
   const logged = logCounts(set, funcs);
   const counts = set.countNames.map((name, column) =>
     standardise(
@@ -64,7 +70,7 @@ export function fitFeatures(set: FeatureSet, funcs: readonly string[]): { featur
 }
 
 /** The function that gives the matrix of any functions. A row depends on its own function alone. */
-export function featuresOf(set: FeatureSet, features: FittedFeatures): (funcs: readonly string[]) => SparseMatrix {
+export function featuresOf(set: FeatureSet, features: FittedFeatures): (funcs: readonly Code[]) => SparseMatrix {
   const tfIdf = features.vocabulary && tfIdfOver(features.vocabulary);
   return (funcs) => assemble(features, logCounts(set, funcs), tfIdf?.(funcs));
 }
@@ -76,12 +82,12 @@ export interface Vocabulary {
 }
 
 /** Counts each function's tokens, comments apart, in the column that `columnOf` gives them, if any. */
-function countTokens(funcs: Iterable<string>, columnOf: (token: string) => number | undefined): SparseMatrix {
+function countTokens(funcs: Iterable<Code>, columnOf: (token: string) => number | undefined): SparseMatrix {
   const builder = new SparseBuilder();
   const counts: number[] = [];
-  for (const func of funcs) {
+  for (const { func, language } of funcs) {
     const seen: number[] = [];
-    for (const lexer = new Lexer(func); lexer.nextCode(); ) {
+    for (const lexer = language.lexer(func); lexer.nextCode(); ) {
       const column = columnOf(lexer.text());
       if (column === undefined) continue;
       while (counts.length <= column) counts.push(0);
@@ -126,7 +132,7 @@ function selectColumns(matrix: SparseMatrix, kept: readonly number[]): SparseMat
 }
 
 /** Learns the tokens that at least `minDf` functions have, and gives those functions' TF-IDF vectors. */
-function fitTfIdf(funcs: Iterable<string>, minDf: number): { vocabulary: Vocabulary; matrix: SparseMatrix } {
+function fitTfIdf(funcs: Iterable<Code>, minDf: number): { vocabulary: Vocabulary; matrix: SparseMatrix } {
   const columns = new Map<string, number>();
   const counts = countTokens(funcs, (token) => columns.get(token) ?? columns.set(token, columns.size).size - 1);
   const df = new Int32Array(counts.width);
@@ -141,7 +147,7 @@ function fitTfIdf(funcs: Iterable<string>, minDf: number): { vocabulary: Vocabul
 }
 
 /** The function that gives TF-IDF vectors over a vocabulary. It ignores other tokens. */
-function tfIdfOver({ tokens, idf }: Vocabulary): (funcs: Iterable<string>) => SparseMatrix {
+function tfIdfOver({ tokens, idf }: Vocabulary): (funcs: Iterable<Code>) => SparseMatrix {
   const columns = new Map(tokens.map((token, column) => [token, column]));
   return (funcs) =>
     weigh(
