@@ -1,5 +1,6 @@
 import { languageFrom } from "../syntax/language-from.js";
 import { type Lexeme, SLASH_COMMENTS, withImplied } from "../syntax/lex.js";
+import { GO_REWRITING } from "./rewriting.js";
 
 const CONTINUED = `case chan const default defer else for func go goto if import interface map package range select struct
   switch type var`;
@@ -44,4 +45,5 @@ export const go = languageFrom({
     declaration: /§ (?:, \w+ )*:= |\bvar (?:\w+ , )*§ |^func [^{]*[(,] § (?:[\w*[]|\.\.\.|, \w+ \w)/,
     logger: /^(?:\w+\.)?(?:[gk]?log|slog|logger|logrus)\.(?:Print|Trace|Debug|Info|Warn(?:ing)?|Error)(?:f|ln)?$/i,
   },
+  rewriting: GO_REWRITING,
 });

@@ -1,5 +1,6 @@
 import { languageFrom } from "../syntax/language-from.js";
 import { SLASH_COMMENTS } from "../syntax/lex.js";
+import { JAVA_REWRITING } from "./rewriting.js";
 
 export const java = languageFrom({
   name: "java",
@@ -37,4 +38,5 @@ export const java = languageFrom({
     logger:
       /^(?:(?:this\.)?_?log(?:ger)?\.(?:trace|debug|info|warn(?:ing)?|error|severe|fine|log|[deivw])|System\.err\.print(?:ln|f)?)$/i,
   },
+  rewriting: JAVA_REWRITING,
 });

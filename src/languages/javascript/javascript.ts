@@ -1,5 +1,6 @@
 import { languageFrom } from "../syntax/language-from.js";
 import { JAVASCRIPT_LEXICON } from "./lexicon.js";
+import { JAVASCRIPT_REWRITING } from "./rewriting.js";
 
 export const javascript = languageFrom({
   name: "javascript",
@@ -26,4 +27,5 @@ export const javascript = languageFrom({
       /\b(?:var|let|const) § |\bcatch \( § |(?:\bfunction (?:\* )?|^(?:async )?)(?:\S+ )?\( (?:[^()]*, )?§ [,)=]|§ (?:, [\w$]+ )*(?:\) )?=> /,
     logger: /^(?:this\.)?_?(?:console|log|logger)\.(?:log|trace|debug|info|warn|error)$|^debug$/i,
   },
+  rewriting: JAVASCRIPT_REWRITING,
 });

@@ -1,5 +1,6 @@
 import { languageFrom } from "../syntax/language-from.js";
 import { PYTHON_LEXICON } from "./lexicon.js";
+import { PYTHON_REWRITING } from "./rewriting.js";
 
 export const python = languageFrom({
   name: "python",
@@ -31,4 +32,5 @@ export const python = languageFrom({
     declaration: /[;{}] § [=:] |\b(?:for|as) (?:\w+ , )*§ |\bdef \S+ \( (?:[^()]*[,*] )?§ /,
     logger: /^(?:self\.)?_*log(?:ger|ging)?\.(?:debug|info|warn(?:ing)?|error|exception|critical|log)$/i,
   },
+  rewriting: PYTHON_REWRITING,
 });

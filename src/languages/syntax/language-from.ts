@@ -3,6 +3,7 @@ import type { Language } from "../language.js";
 import { describeBreak, functionName, idiomsOf } from "./idioms.js";
 import { compactText, ListReader, lex } from "./lex.js";
 import { outline } from "./outline.js";
+import { rewritesOf } from "./rewrites.js";
 import type { Syntax } from "./syntax.js";
 
 /** The lexer reads fragments, which need not parse. The grammar reads whole files. */
@@ -21,6 +22,6 @@ export function languageFrom(syntax: Syntax): Language {
     compact: (source) => compactText(lex(source, lexicon)),
     describeBreak: (source) => describeBreak(lex(source, lexicon), patterns),
     idioms: idiomsOf(patterns),
-    rewrites: [],
+    rewrites: rewritesOf(syntax),
   };
 }

@@ -12,6 +12,7 @@ export interface Syntax {
   lexicon: Lexicon;
   nodes: Nodes;
   patterns: Patterns;
+  rewriting: Rewriting;
 }
 
 export interface Nodes {
@@ -37,4 +38,27 @@ export interface Patterns {
   declaration: RegExp;
   /** Matches the callee of a call that only logs. It is given with no spaces. */
   logger: RegExp;
+}
+
+export interface Rewriting {
+  /** What may have to stand before and after a function for it to parse, as a class does around a method. */
+  surroundings: readonly (readonly [string, string])[];
+  /**
+   * A tree-sitter query with these captures:
+   * - `@local`: a variable, where it is introduced. It is known in `@scope`, by default its function's body, and there
+   *   from the end of `@after`, if that is given.
+   * - `@member`: an identifier that names no variable.
+   * - `@pinned`: a node in which a variable's name may mean something, so that none of them is renamed.
+   * - `@reflection`: what can reach any variable by its name.
+   * - `@fixed`: a function's name that the language or a supertype prescribes.
+   * - `@opening`: a statement that must stay first.
+   */
+  query: string;
+  /** Matches the comments that are more than that. */
+  directive?: RegExp;
+  comment(text: string): string;
+  /** The lines of a statement that never runs, with a tab for each level. */
+  deadCode(variable: string, value: number): string[];
+  /** Whether what is inserted must start a line. */
+  needsOwnLine?: boolean;
 }
