@@ -114,6 +114,7 @@ describe("any split", () => {
     const data = await dataset({ all: [...fixes(9), ...range(2).map((i) => benign(func(`b${i}`), about(9)))] });
     await expect(splitDataset(data, { by: "time", out })).rejects.toThrow(/test would have no vulnerable row/);
     expect(existsSync(out)).toBe(false);
+    await expect(split({ all: [benign("int f();")] }, { by: "commit" })).rejects.toThrow(/Every row of data is benign/);
   });
 
   it.each([

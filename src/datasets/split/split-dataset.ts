@@ -42,6 +42,11 @@ export async function splitDataset(dataset: Dataset, options: SplitOptions): Pro
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to split. Name a dataset of your own.");
   await requireFree(out);
   const corpus = buildCorpus(dataset);
+  const total = countClasses(corpus.entries.map(({ row }) => row));
+  if (total.vulnerable === 0 || total.benign === 0) {
+    const label = total.benign === 0 ? "vulnerable" : "benign";
+    throw new InputError(`Every row of ${dataset.name} is ${label}, and each split needs both classes. Add the other.`);
+  }
   warnOfUnreadPairs(corpus.files, onProgress);
   const plan = planSplit(corpus, { by, wanted, seed, onProgress });
   for (const split of SPLIT_NAMES) requireBothClasses(split, plan, by);
@@ -63,7 +68,7 @@ export async function splitDataset(dataset: Dataset, options: SplitOptions): Pro
       rows: rows.length,
       columns,
     })),
-    total: countClasses(corpus.entries.map(({ row }) => row)),
+    total,
     withoutCommit: countOf(kept, (entry) => !hasCommit(entry) && !hasCommit(entry.partner)),
     splits: recordOf(SPLIT_NAMES, (split) => {
       const entries = plan.splits[split];
@@ -126,10 +131,10 @@ function requireBothClasses(split: SplitName, { splits, dropped }: SplitPlan, by
   if (vulnerable > 0 && benign > 0) return;
   const lack = rows === 0 ? "no rows" : `no ${vulnerable === 0 ? "vulnerable" : "benign"} row among its ${rows}`;
   const losses = dropped.size > 0 ? `, after ${dropped.size} rows were dropped` : "";
-  const others = { time: "--by commit", project: "another --seed or --by commit", commit: "another --seed" };
+  const others = { time: " or --by commit", project: ", another --seed or --by commit", commit: " or another --seed" };
   throw new InputError(
     `Split by ${by}, ${split} would have ${lack}${losses}. Nothing was written. Each split needs both classes, from ` +
-      `${by === "time" ? "dates" : `${by}s`} of its own. Add data, or try other --sizes or ${others[by]}.`,
+      `${by === "time" ? "dates" : `${by}s`} of its own. Add data, or try other --sizes${others[by]}.`,
   );
 }
 
