@@ -1,0 +1,113 @@
+import { corrected, difference, directionOf, resampleAll, testSet } from "../judge/measure.js";
+import { bootstrapRuns, type Outputs, resampledSum } from "../metrics/bootstrap.js";
+import { percentileInterval } from "../metrics/statistics.js";
+import { resamplingUnits, type Units } from "../metrics/units.js";
+import type { Coverage, Measured, PlaceboResult, RewriteName, RewriteResult } from "../records/probe.js";
+import { LEAST_EFFECT } from "../records/probe.js";
+import { onlyRows, type ScoredRows } from "../records/scored-rows.js";
+import type { Test } from "../records/scores.js";
+import { partnerOf } from "./rewrite-rows.js";
+
+/** A detector's answers for the data's rows, which come first, and for their rewrites. */
+export interface Answered {
+  rows: ScoredRows;
+  labelled: boolean;
+  outputs: Outputs;
+  isAnswered(place: number): boolean;
+  resampling: { resamples: number; seed: number };
+}
+
+/** A version of the data, with the place of each changed row's answer by the row's position. */
+export interface Placed<Name> {
+  name: Name;
+  coverage: Coverage;
+  places: Map<number, number>;
+}
+
+/** Σ top / Σ bottom over some rows, with its interval. Calls with the same units and seed share their resamples. */
+function ratioOf(
+  units: Units,
+  top: readonly number[],
+  bottom: readonly number[] | null,
+  resampling: Answered["resampling"],
+): Measured | null {
+  const [over, under] = [top, bottom].map((terms) => resampledSum(units, [...top.keys()], (row) => terms?.[row] ?? 1));
+  const ratio = (drawn: Uint8Array) => (under(drawn) === 0 ? Number.NaN : over(drawn) / under(drawn));
+  const statistics = { detectors: [[(drawn: Uint8Array) => [ratio(drawn)]]], names: [0], totalsOf: () => null };
+  const interval = percentileInterval(bootstrapRuns(units, statistics, resampling)[0][0]);
+  return interval && { estimate: ratio(new Uint8Array(units.count).fill(1)), interval };
+}
+
+function outputsAt({ flags, scores }: Outputs, places: readonly number[]): Outputs {
+  return {
+    flags: Uint8Array.from(places, (place) => flags[place]),
+    scores: scores && Float64Array.from(places, (place) => scores[place]),
+    probabilities: null,
+  };
+}
+
+function compare({ rows, labelled, outputs, isAnswered, resampling }: Answered, places: Map<number, number>) {
+  const compared = [...places].filter((both) => both.every(isAnswered));
+  const [positions, rewritten] = [0, 1].map((side) => compared.map((both) => both[side]));
+  const [before, after] = [outputsAt(outputs, positions), outputsAt(outputs, rewritten)];
+  const flips = positions.map((_, row) => before.flags[row] ^ after.flags[row]);
+  const set = testSet(onlyRows(rows, positions), { ...resampling, fprBudget: 0 });
+  const sides = [after, before].map((run) => ({ name: "", runs: [run] }));
+  const [a, b] = labelled && compared.length > 0 ? resampleAll(set, sides) : [];
+  return {
+    counts: {
+      changed: places.size,
+      unanswered: places.size - compared.length,
+      flipped: flips.filter(Boolean).length,
+      raised: flips.filter((flip, row) => flip && after.flags[row]).length,
+      flippedShare: ratioOf(set.units, flips, null, resampling),
+    },
+    changes: (["rocAuc", "falsePositiveRate"] as const).map((metric) => (a ? difference(set, a, b, metric) : null)),
+  };
+}
+
+/** What each rewrite does to the answers. Holm's correction spans all their changes in metrics. */
+export function rewriteEffects(answered: Answered, versions: readonly Placed<RewriteName>[]): RewriteResult[] {
+  const comparisons = versions.map(({ places }) => compare(answered, places));
+  const tests = corrected(comparisons.flatMap(({ changes }) => changes));
+  const moved = (test: Test | null) => directionOf(test) !== 0 && Math.abs(test?.estimate ?? 0) >= LEAST_EFFECT;
+  return versions.map(({ name, coverage }, at) => {
+    const { counts } = comparisons[at];
+    const [rocAucChange, falsePositiveRateChange] = tests.slice(2 * at);
+    const flips = (counts.flippedShare?.interval[0] ?? 0) >= LEAST_EFFECT;
+    const sensitive = flips || moved(rocAucChange) || moved(falsePositiveRateChange);
+    return { name, ...coverage, ...counts, rocAucChange, falsePositiveRateChange, sensitive };
+  });
+}
+
+/** Where the placebo earns more than this share of the fix's drop, the look of a fix is most of what the detector knows. */
+const MOST = 0.5;
+/** With fewer commits or pairs, no sign test reaches 5%, and a bootstrap may show no spread at all. */
+const FEWEST_UNITS = 6;
+
+/** How far the answer falls from a vulnerable function to its placebo, beside how far it falls to its real fix. */
+export function placeboEffect(answered: Answered, { coverage, places }: Omit<Placed<never>, "name">): PlaceboResult {
+  const { rows, outputs, isAnswered, resampling } = answered;
+  const values = outputs.probabilities ?? outputs.scores ?? outputs.flags;
+  const measure = outputs.probabilities ? "probability" : outputs.scores ? "score" : "flag";
+  const compared = [...places].filter(([position, place]) => [position, partnerOf(position), place].every(isAnswered));
+  const fix = compared.map(([position]) => values[position] - values[partnerOf(position)]);
+  const placebo = compared.map(([position, place]) => values[position] - values[place]);
+  const units = resamplingUnits(
+    onlyRows(
+      rows,
+      compared.map(([position]) => position),
+    ),
+  );
+  const [fixDrop, placeboDrop] = [fix, placebo].map((drops) => ratioOf(units, drops, null, resampling));
+  const isTested = units.count >= FEWEST_UNITS;
+  const share = isTested && fixDrop && fixDrop.interval[0] > 0 ? ratioOf(units, placebo, fix, resampling) : null;
+  const verdict = isTested ? verdictOn(share) : "untested";
+  return { ...coverage, unanswered: places.size - compared.length, measure, fixDrop, placeboDrop, share, verdict };
+}
+
+function verdictOn(share: Measured | null): PlaceboResult["verdict"] {
+  if (!share) return "unmoved";
+  const [low, high] = share.interval;
+  return low > MOST ? "look" : high < MOST ? "substance" : "unclear";
+}

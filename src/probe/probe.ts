@@ -1,0 +1,128 @@
+import { basename, resolve } from "node:path";
+import { z } from "zod";
+import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
+import { type ReadOptions, readRows } from "../data/read-file.js";
+import type { DataFile, Row } from "../data/row.js";
+import { requireFree } from "../datasets/fill-folder.js";
+import type { Detector } from "../detectors/detector.js";
+import { loadModel, type ModelOptions, PREDICT_SETTINGS } from "../detectors/load-model.js";
+import { judgeOptionsSchema } from "../judge/tune.js";
+import type { Outputs } from "../metrics/bootstrap.js";
+import { resamplingUnits } from "../metrics/units.js";
+import { CHANGE_NAMES, type Probe, type ProbedData, REWRITE_NAMES, type WrittenRewrites } from "../records/probe.js";
+import { scoredRows } from "../records/scored-rows.js";
+import { applyTuning, untuned } from "../records/tuning.js";
+import { InputError } from "../support/errors.js";
+import { flagName } from "../support/text.js";
+import { askModel } from "./answers.js";
+import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
+import { readAnswers, writeVersions } from "./rewrite-files.js";
+import { rewriteRows } from "./rewrite-rows.js";
+
+const optionsSchema = judgeOptionsSchema
+  .pick({ threshold: true, resamples: true, seed: true })
+  .extend({ rewrites: z.array(z.enum(CHANGE_NAMES)).min(1).optional() });
+
+type Checked = z.input<typeof optionsSchema>;
+
+interface RewriteOptions extends ReadOptions, Pick<Checked, "seed" | "rewrites"> {
+  /** A file of functions, labelled or not. The placebo needs pairs. */
+  data: string | DataFile<Row>;
+}
+
+export interface ProbeOptions extends RewriteOptions, ModelOptions, Checked {
+  /** Whatever `loadModel` takes. */
+  model?: string | Detector;
+  /** In place of a model: a folder that `writeRewrites` filled, with a `NAME.predictions.*` beside each `NAME.jsonl`. */
+  predictions?: string;
+  /** How to read those. */
+  format?: PredictionOptions;
+}
+
+async function prepare(options: RewriteOptions) {
+  const { data: checked, error } = optionsSchema.safeParse(options);
+  if (error) {
+    const [{ path, message }] = error.issues;
+    throw new InputError(`--${flagName(String(path[0]))}: ${message}`);
+  }
+  const { data: given, paired, columns, language, onProgress } = options;
+  const data = typeof given === "string" ? await readRows(given, { paired, columns, language, onProgress }) : given;
+  const labelled = data.rows.every(({ label }) => label !== null);
+  const hasPairs = data.paired && labelled;
+  if (checked.rewrites?.includes("placebo") && !hasPairs) {
+    throw new InputError(
+      `The placebo needs functions with their fixes. If ${data.path} holds labelled pairs, add --paired.`,
+    );
+  }
+  const names = (hasPairs ? CHANGE_NAMES : REWRITE_NAMES).filter((name) => checked.rewrites?.includes(name) ?? true);
+  const { path: file, sha256, rows } = data;
+  const about: ProbedData = { file, sha256, columns: data.columns, rows: rows.length, labelled, paired: hasPairs };
+  return { ...checked, data, about, rewrite: () => rewriteRows(data, names, checked.seed, onProgress) };
+}
+
+/** Saves the rows under each rewrite in a new or empty folder, for a detector that runs elsewhere. */
+export async function writeRewrites(options: RewriteOptions & { out: string }): Promise<WrittenRewrites> {
+  await requireFree(options.out);
+  const { data, about, seed, rewrite } = await prepare(options);
+  const versions = await rewrite();
+  await writeVersions(options.out, data, versions);
+  const rewrites = versions.map(({ name, coverage }) => ({ name, ...coverage, changed: coverage.rewritten }));
+  return { folder: options.out, data: about, seed, rewrites };
+}
+
+/** Asks a detector about functions, and again after rewrites that keep their meaning and after placebo fixes. */
+export async function probe(options: ProbeOptions): Promise<Probe> {
+  const { model, predictions: folder, onProgress } = options;
+  const source = model ?? folder;
+  if (source === undefined || (model !== undefined && folder !== undefined)) {
+    throw new InputError("Give one of --model, --write and --predictions.");
+  }
+  const { data, about, seed, resamples, threshold, rewrite } = await prepare(options);
+  const flags = Object.fromEntries(PREDICT_SETTINGS.map((name) => [name, options[name]]));
+  const detector = folder === undefined ? await loadModel(source, { ...flags, onProgress }) : null;
+  const versions = await rewrite();
+  const { predictions, places } = await (detector
+    ? askModel(detector, data, versions)
+    : readAnswers(String(folder), data, versions, options));
+
+  // Without labels, pairs and commits still decide what is resampled.
+  const rows = scoredRows({ ...data, rows: data.rows.map((row) => ({ ...row, label: row.label ?? 0 })) });
+  const isAnswered = (place: number) => !Number.isNaN(predictions.scores[place]);
+  const outputs = outputsOf(predictions, threshold);
+  const answered: Answered = { rows, labelled: about.labelled, outputs, isAnswered, resampling: { resamples, seed } };
+  const placed = versions.map((version, at) => ({ ...version, places: places[at] }));
+  const rewrites = rewriteEffects(
+    answered,
+    placed.flatMap(({ name, ...version }) => (name === "placebo" ? [] : { name, ...version })),
+  );
+  const placebo = placed.find(({ name }) => name === "placebo");
+
+  const own = [...data.rows.keys()].filter(isAnswered);
+  const varies = new Set(predictions.scores.filter((score) => !Number.isNaN(score))).size > 1;
+  const isTested = varies && rewrites.some(({ flippedShare }) => flippedShare !== null);
+  return {
+    detector: detector?.name ?? basename(resolve(String(folder))),
+    data: about,
+    seed,
+    resamples,
+    unit: resamplingUnits(rows).kind,
+    flagged: own.filter((position) => outputs.flags[position]).length,
+    unanswered: data.rows.length - own.length,
+    verdict: rewrites.some(({ sensitive }) => sensitive) ? "sensitive" : isTested ? "stable" : "untested",
+    rewrites,
+    placebo: placebo ? placeboEffect(answered, placebo) : null,
+  };
+}
+
+function outputsOf(predictions: Predictions, threshold?: number): Outputs {
+  const { kind, flags } = predictions;
+  if (threshold === undefined) {
+    if (kind === "any-scale" && !flags) throw new InputError("Scores on any scale need --threshold, on that scale.");
+    return applyTuning(predictions, untuned(predictions));
+  }
+  if (kind === "hard") throw new InputError("This detector gives flags and no scores. Leave out --threshold.");
+  const isOnScores = kind === "any-scale" || kind === "percent";
+  if (!isOnScores && (threshold < 0 || threshold > 1))
+    throw new InputError("--threshold is a probability, from 0 to 1.");
+  return applyTuning(predictions, { calibration: null, threshold, cutoff: isOnScores ? threshold : null });
+}
