@@ -27,7 +27,7 @@ function optionOf(key: string, field: z.ZodType): Option {
   const { type, description, default: fallback, enum: choices } = z.toJSONSchema(field);
   const option = (value: string) => new Option(`--${flagName(key)} <${value}>`, description).default(fallback);
   if (choices) return option("name").choices(choices.map(String));
-  if (type === "string") return option("file");
+  if (type === "string") return option(key === "cutoff" ? "date" : "file");
   return type === "array" ? option("names").argParser(commaList) : option("number").argParser(numberFlag);
 }
 
@@ -125,7 +125,10 @@ export function addEvaluateCommand(program: Command): void {
   const command = program
     .command("evaluate")
     .description("judge any number of detectors by their predictions: one table with intervals, baselines and verdicts")
-    .argument("<predictions...>", "[NAME=]FILE[,FILE…] for each detector, with one file for each seed")
+    .argument(
+      "<predictions...>",
+      "[NAME=]FILE[,FILE…] for each detector, with one file for each seed; a .sarif file is a tool's findings on what export wrote",
+    )
     .option(
       "--data <file>",
       "the labelled rows that were predicted, unless the predictions hold the true labels; for several sets, repeat SET=FILE and give NAME@SET=FILE",

@@ -1,31 +1,37 @@
 import { type Command, Option, type OptionValues } from "commander";
+import { languageOfFile } from "../languages/languages.js";
 import { REMEDIES } from "../records/run-settings.js";
-import {
-  checkScanPath,
-  formatOfName,
-  formatScan,
-  GITHUB_MOST_RESULTS,
-  SCAN_FORMATS,
-  writeScan,
-} from "../report/views/scan.js";
-import { DEFAULT_TOP, SCAN_SETTINGS, scan } from "../scan/scan.js";
-import { isSourceName } from "../scan/source-tree.js";
-import { SETTINGS } from "../settings/settings.js";
-import { InputError } from "../support/errors.js";
-import { flagName } from "../support/text.js";
-import { endProgress, showProgress } from "./print.js";
-import { numberFlag } from "./read-flags.js";
+import { SCAN_FAILURES, type Scan } from "../records/scan.js";
+import { quotesText } from "../report/views/ready-made.js";
+import { checkScanPath, formatOfName, formatScan, SCAN_FORMATS, writeScan } from "../report/views/scan.js";
+import { GITHUB_LIMITS } from "../report/views/scan-sarif.js";
+import { DEFAULT_TOP, quoteScan, SCAN_SETTINGS, scan } from "../scan/scan.js";
+import { InputError, RunError } from "../support/errors.js";
+import { endProgress, printResult, showProgress } from "./print.js";
+import { commaList, numberFlag } from "./read-flags.js";
+import { addModelFlags, addSettingFlags } from "./setting-flags.js";
 
 export function addScanCommand(program: Command): void {
   const command = program
     .command("scan")
-    .description("rank the functions of a C or C++ tree by a trained detector")
-    .argument("<path>", "a folder or a file")
-    .requiredOption("--model <model>", "a folder that train wrote, another model folder, or a hub id")
+    .description("rank the functions of a source tree by any detector")
+    .argument("<path>", "a folder or a file");
+  addModelFlags(command)
     .option("--threshold <p>", "list the functions with this probability or more", numberFlag)
     .option("--top <n>", `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags)`, numberFlag)
     .option("--since <ref>", "take only the functions that changed since this git revision")
     .option("--no-ignore", "take the files that .gitignore leaves out, too")
+    .option(
+      "--exclude <patterns>",
+      "paths to leave out, as in a .gitignore; a comma list, which may be repeated",
+      commaList,
+    )
+    .option(
+      "--language <names>",
+      "whose files to take (default: those that the model was trained on, or reads)",
+      commaList,
+    )
+    .option("--fail-on <what>", `exit with 1 if there is any of: ${Object.keys(SCAN_FAILURES).join(", ")}`, failureList)
     .addOption(
       new Option("--reading <way>", "how a fine-tuned model reads a function (default: as it was measured)").choices(
         REMEDIES.reading,
@@ -38,23 +44,45 @@ export function addScanCommand(program: Command): void {
     )
     .option("--out <file>", "write the output there, and print the table; it replaces only an earlier scan")
     .option("--json", "print one JSON document");
-  for (const name of SCAN_SETTINGS)
-    command.option(`--${flagName(name)} <${SETTINGS[name].value}>`, SETTINGS[name].help);
-  command.action(runScan);
+  addSettingFlags(command, SCAN_SETTINGS, { readsData: false }).action(runScan);
 }
 
-async function runScan(path: string, { format, out, json, model, ...flags }: OptionValues): Promise<void> {
+type Failure = keyof typeof SCAN_FAILURES;
+
+function failureList(list: string, earlier: Failure[] = []): Failure[] {
+  const names = list.split(",").map((name) => name.trim());
+  if (names.every((name) => Object.hasOwn(SCAN_FAILURES, name))) return [...earlier, ...(names as Failure[])];
+  throw new InputError(
+    `--fail-on cannot be ${JSON.stringify(list)}: choose from ${Object.keys(SCAN_FAILURES).join(", ")}.`,
+  );
+}
+
+function failOn(result: Scan, names: readonly Failure[]): void {
+  const found = names.filter((name) => SCAN_FAILURES[name](result) > 0);
+  if (found.length === 0) return;
+  throw new RunError(
+    `--fail-on: the scan has ${found.map((name) => `${SCAN_FAILURES[name](result)} ${name}`).join(" and ")}.`,
+  );
+}
+
+async function runScan(
+  path: string,
+  { format, out, json, model, dryRun, failOn: failures = [], ...flags }: OptionValues,
+): Promise<void> {
   if (json && format === "table" && out === undefined) throw new InputError("Give either --json or --format table.");
-  if (out !== undefined && isSourceName(out))
+  if (out !== undefined && languageOfFile(out))
     throw new InputError(`${out} is a source file's name. Choose another --out.`);
   if (out !== undefined) await checkScanPath(out);
-  const result = await scan({ ...flags, path, model, onProgress: showProgress });
+  const options = { ...flags, path, model, onProgress: showProgress };
+  if (dryRun) return printResult(await quoteScan(options), json, (quote) => quotesText([quote]));
+  const result = await scan(options);
 
   const printed = json ? "json" : "table";
   const named = out === undefined ? "table" : formatOfName(out);
   const chosen = format ?? (named === "table" ? printed : named);
-  if (chosen === "sarif" && result.functions.length > GITHUB_MOST_RESULTS) {
-    showProgress({ type: "warning", message: `GitHub refuses over ${GITHUB_MOST_RESULTS} results. --top sets fewer.` });
+  if (chosen === "sarif" && result.functions.length > GITHUB_LIMITS.shown) {
+    const message = `GitHub shows only ${GITHUB_LIMITS.shown} results, and refuses over ${GITHUB_LIMITS.taken}. --top sets fewer.`;
+    showProgress({ type: "warning", message });
   }
   if (out !== undefined) {
     await writeScan(out, result, chosen);
@@ -62,4 +90,5 @@ async function runScan(path: string, { format, out, json, model, ...flags }: Opt
   }
   endProgress();
   process.stdout.write(formatScan(result, out === undefined ? chosen : printed));
+  failOn(result, failures);
 }

@@ -1,12 +1,15 @@
+import { z } from "zod";
 import { InputError } from "../support/errors.js";
 import { nameKey } from "./layouts.js";
 import { cellReader, numberOf } from "./predictions/cells.js";
-import { chooseRoles, findIds } from "./predictions/choose-columns.js";
+import { chooseRoles, findAll, findIds } from "./predictions/choose-columns.js";
 import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predictions/match-rows.js";
+import { PREDICTION_NAMES } from "./predictions/names.js";
 import type { PredictionOptions, Predictions } from "./predictions/options.js";
 import { linesInAnswers, linesInColumn } from "./predictions/read-lines.js";
 import { type Column, readTable, type Table } from "./predictions/read-table.js";
 import { offenders, readValues } from "./predictions/read-values.js";
+import { type Remarks, toolFindingSchema } from "./predictions/remarks.js";
 import type { ReadOptions } from "./read-records.js";
 import { dataInResults } from "./results-data.js";
 import type { DataFile, Row } from "./row.js";
@@ -82,5 +85,27 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
   }
   const { column, lines } = listed ?? linesInAnswers(rest, read.flag) ?? {};
   const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name, lines: column };
-  return { kind, scores, flags, lines, matchedBy: by ? "idx" : "position", columns: names, invalid, notes };
+  return {
+    kind,
+    scores,
+    flags,
+    ...remarksIn(rest, read.flag),
+    lines,
+    matchedBy: by ? "idx" : "position",
+    columns: names,
+    invalid,
+    notes,
+  };
+}
+
+/** An LLM's words, and an analyser's findings where they stand as `predict` writes them. */
+function remarksIn(table: Table, flag: Column | undefined): Remarks {
+  const isProse = ({ cells }: Column) => cells.some((cell) => typeof cell === "string" && /\w\W+\w/.test(cell));
+  const words = [...findAll(table, PREDICTION_NAMES.response), flag ?? []].flat().find(isProse);
+  const [findings, unparsed] = ["findings", "unparsed"].map((name) => findAll(table, [name]).at(0)?.cells);
+  const found = z.array(z.array(toolFindingSchema).default([])).safeParse(findings).data;
+  return {
+    ...(words && { responses: words.cells.map((cell) => (typeof cell === "string" ? cell : "")) }),
+    ...(found && { findings: found, unparsed: unparsed?.map((cell) => cell === true) }),
+  };
 }

@@ -48,6 +48,8 @@ export interface DataFile<R extends Row = LabelledRow> {
   /** The column that was read for each purpose, as the file spells it, or by its number where it has no header. */
   columns?: ColumnChoices;
   paired: boolean;
+  /** Where the rows are a sample: how many the file has, and the seed that drew them. */
+  sample?: { of: number; seed: number };
   rows: R[];
 }
 

@@ -1,14 +1,58 @@
 import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { CsvError, parse } from "csv-parse";
 import { stringify } from "csv-stringify/sync";
+import { z } from "zod";
 import { RunError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 import { unreadable } from "./formats/open-bytes.js";
+import type { Predictions } from "./predictions/options.js";
+import { remarksOn, rowRemarksSchema } from "./predictions/remarks.js";
+
+/** What a score is called that is no probability, so that a reader need not be told. */
+const RANK_SCORE = "rank_score";
+
+/** Predictions as a file holds them. Only scores on any scale may lack flags. */
+export type Written = Predictions & { kind: "probability" | "any-scale" | "hard" };
+
+export function isJsonLinesName(path: string): boolean {
+  return /\.(jsonl|ndjson)$/i.test(path);
+}
 
 /**
- * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header, at full precision.
- * A row without an idx gets its position. `flags` holds each row's flag, or is the threshold that gives them.
+ * Writes a line for each row, at full precision: as JSON with the detector's remarks if the name ends in `.jsonl`, and
+ * else in PrimeVul's format. A row without an idx gets its position.
+ */
+export function writePredictionsFile(
+  path: string,
+  idx: readonly (string | null)[],
+  predictions: Written,
+): Promise<void> {
+  const { kind, scores, flags } = predictions;
+  const rows = idx.map((id, row) => {
+    const isAnswered = !Number.isNaN(scores[row]);
+    return {
+      idx: id ?? String(row),
+      flag: flags ? (isAnswered ? flags[row] : null) : undefined,
+      score: isAnswered ? scores[row] : null,
+    };
+  });
+  if (isJsonLinesName(path)) {
+    const lineOf = ({ score, ...row }: (typeof rows)[number], place: number) => {
+      const scored = kind !== "hard" && { [kind === "any-scale" ? RANK_SCORE : "score"]: score };
+      return `${JSON.stringify({ ...row, ...scored, ...remarksOn(predictions, place) })}\n`;
+    };
+    return atomicWrite(path, rows.map(lineOf));
+  }
+  const table = rows.map(({ idx, flag, score }) => [inert(idx), ...(flags ? [flag ?? "nan"] : []), score ?? "nan"]);
+  const header = kind === "any-scale" ? [["idx", ...(flags ? ["flag"] : []), RANK_SCORE]] : [];
+  return atomicWrite(path, stringify([...header, ...table], { delimiter: "\t" }));
+}
+
+/**
+ * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header. `flags` holds each
+ * row's flag, or is the threshold that gives them.
  */
 export async function writePredictions(
   path: string,
@@ -23,19 +67,41 @@ export async function writePredictions(
   if (broken >= 0) {
     throw new RunError(`Could not write ${path}: row ${broken + 1} has the probability ${probabilities[broken]}.`);
   }
-  const flagOf = (i: number) => (typeof flags === "number" ? Number(probabilities[i] >= flags) : flags[i]);
-  const lines = idx.map((id, i) => [inert(id ?? String(i)), flagOf(i), probabilities[i]]);
-  await atomicWrite(path, stringify(lines, { delimiter: "\t" }));
+  const given = typeof flags === "number" ? Uint8Array.from(probabilities, (p) => Number(p >= flags)) : flags;
+  await writePredictionsFile(path, idx, { kind: "probability", scores: probabilities, flags: given });
 }
 
-/** Whether a file is empty, or every line of it is an id, a flag and a probability, as `writePredictions` writes. */
+const writtenLineSchema = z.strictObject({
+  idx: z.string(),
+  flag: z.literal([0, 1]).nullish(),
+  score: z.number().nullish(),
+  [RANK_SCORE]: z.number().nullish(),
+  ...rowRemarksSchema.shape,
+});
+
+async function holdsWrittenLines(path: string): Promise<boolean> {
+  const file = await open(path);
+  try {
+    for await (const line of file.readLines()) writtenLineSchema.parse(JSON.parse(line));
+    return true;
+  } catch {
+    return false;
+  } finally {
+    await file.close();
+  }
+}
+
+/** Whether a file is empty, or all of it is as `writePredictionsFile` writes. */
 export async function looksLikePredictions(path: string): Promise<boolean> {
   const parser = parse({ delimiter: "\t", max_record_size: 1 << 16 });
   // A threshold gave the flags, which tells them from a table of true labels and some other fraction.
   let [highestUnflagged, lowestFlagged] = [0, 1];
   try {
+    if (await holdsWrittenLines(path)) return true;
     for await (const cells of pipeline(createReadStream(path), parser, () => {}) as AsyncIterable<string[]>) {
-      const [, flag, text] = cells;
+      const [id, flag, text] = cells;
+      if (id === "idx" && cells.at(-1) === RANK_SCORE) return true;
+      if (cells.length === 3 && flag === "nan" && text === "nan") continue;
       const probability = Number(text);
       if (cells.length !== 3 || String(probability) !== text || !(probability >= 0 && probability <= 1)) return false;
       if (flag === "1") lowestFlagged = Math.min(lowestFlagged, probability);

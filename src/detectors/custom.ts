@@ -1,18 +1,23 @@
 import { hashOf } from "../support/hash.js";
 import { Random } from "../support/random.js";
-import type { Detector, Kind } from "./detector.js";
-import { ask, fileOfCode } from "./detector.js";
+import type { Detector } from "./detector.js";
+import { ask, fileOfCode, predictionsAt } from "./detector.js";
+import type { Kind } from "./kind.js";
 
 /**
- * A program's own detector. It is asked about the code alone, in an order that follows from the code, since an id, a
+ * A detector from outside. It is asked about the code alone, in an order that follows from the code, since an id, a
  * message or the order of rows can give a label away. It is fitted on the training and validation rows as they are.
  */
 export function blinded(detector: Detector): Detector {
+  const { name, identity, languages, asksOnce } = detector;
   return {
-    name: detector.name,
-    identity: detector.identity,
+    name,
+    identity,
+    languages,
+    asksOnce,
     open: () => detector.open?.(),
     fit: detector.fit?.bind(detector),
+    quote: detector.quote?.bind(detector),
     save: detector.save?.bind(detector),
     close: () => detector.close?.(),
     async predict({ rows }) {
@@ -25,22 +30,20 @@ export function blinded(detector: Detector): Detector {
         order.map((row) => rows[row].func),
       );
       for (const row of file.rows) row.language = rows[order[row.position]].language;
-      const { kind, scores, flags, lines } = await ask(detector, file);
-      const places = [...order.keys()].sort((a, b) => order[a] - order[b]);
-      return {
-        kind,
-        scores: Float64Array.from(places, (place) => scores[place]),
-        flags: flags && Uint8Array.from(places, (place) => flags[place]),
-        lines: lines && places.map((place) => lines[place]),
-      };
+      return predictionsAt(
+        await ask(detector, file),
+        [...order.keys()].sort((a, b) => order[a] - order[b]),
+      );
     },
   };
 }
 
+/** The detectors that a program passes as objects. */
 export const custom: Kind = {
   role: "detector",
   version: 1,
-  plan: (model) => (typeof model === "string" ? null : [{ kind: "custom", model: model.name }]),
+  takes: () => false,
+  plan: (model) => [{ kind: "custom", model }],
   async prepare([{ model }], { own }) {
     const [detector] = own.filter(({ name }) => name === model);
     const { identity } = detector;

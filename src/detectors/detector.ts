@@ -1,17 +1,15 @@
 import type { Predictions } from "../data/predictions/options.js";
+import { remarksFrom, remarksOn } from "../data/predictions/remarks.js";
 import type { DataFile, Row } from "../data/row.js";
 import type { Origin } from "../records/judgement.js";
 import type { Logits } from "../records/logits.js";
 import { margins } from "../records/logits.js";
 import type { ModelRecord } from "../records/model-record.js";
-import type { InputFile, RunRecord } from "../records/run-record.js";
-import type { Precision, RunSettings } from "../records/run-settings.js";
-import type { Settings } from "../settings/settings.js";
+import type { RunRecord } from "../records/run-record.js";
+import type { Quote } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
-import type { OnProgress } from "../support/progress.js";
-import type { ReadyWorker, WorkerSettings } from "../train/workers.js";
-import type { InputBuilder, InputSettings } from "./network/input-builder.js";
+import type { InputSettings } from "./network/input-builder.js";
 
 /** A score, a flag, or null for "unanswered". */
 export type Prediction = number | boolean | null;
@@ -23,6 +21,24 @@ export interface Predicted extends Predictions {
   /** How many rows were too long to be read whole. */
   cut?: number;
   origin?: Origin;
+  /** What a reader of these predictions must know, in sentences. */
+  notes?: string[];
+  /** Of the model or tool that answered, by its name. */
+  versions?: Record<string, string>;
+}
+
+/** The predictions for some of the rows, in this order. */
+export function predictionsAt(predicted: Predicted, rows: readonly number[]): Predicted {
+  const { kind, scores, flags, cut, notes, versions } = predicted;
+  return {
+    kind,
+    scores: Float64Array.from(rows, (row) => scores[row]),
+    flags: flags && Uint8Array.from(rows, (row) => flags[row]),
+    ...remarksFrom(rows.map((row) => remarksOn(predicted, row))),
+    cut,
+    notes,
+    versions,
+  };
 }
 
 /** What a run's record says of its training. */
@@ -30,7 +46,7 @@ export type FitFacts = Partial<
   Pick<RunRecord, "training" | "device" | "versions" | "architecture"> & { losses: number[] }
 >;
 
-type Awaitable<Value> = Value | Promise<Value>;
+export type Awaitable<Value> = Value | Promise<Value>;
 
 /** Anything that turns functions into predictions. A command opens it once, fits it, asks it many times and closes it. */
 export interface Detector {
@@ -39,11 +55,17 @@ export interface Detector {
   identity?: unknown;
   /** What its numbers are. By default probabilities, or flags if all are 0 or 1. */
   scores?: Predictions["kind"];
+  /** The languages whose files `scan` takes for it. By default C and C++. */
+  languages?: readonly string[];
+  /** A command then asks it about all its rows in one call, and not set by set. */
+  asksOnce?: boolean;
   open?(): Awaitable<void>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most detectors have nothing to say of their training
   fit?(train: DataFile, valid: DataFile): Awaitable<FitFacts | void>;
   /** One prediction for each of the file's rows, in their order. */
   predict(file: DataFile<Row>): Awaitable<ArrayLike<Prediction> | Predicted>;
+  /** For one that is paid by the request: what `predict` would take. */
+  quote?(file: DataFile<Row>): Promise<Quote>;
   /** Writes what it has learnt in a folder. */
   save?(folder: string): Awaitable<void>;
   close?(): Awaitable<void>;
@@ -94,12 +116,33 @@ export async function ask(detector: Detector, file: DataFile<Row>): Promise<Pred
   );
 }
 
+/** One file with the rows of several. */
+export function joined(files: readonly DataFile<Row>[]): DataFile<Row> {
+  return { ...files[0], paired: false, rows: files.flatMap(({ rows }) => rows) };
+}
+
+/** An open detector's predictions for each of some files. */
+export async function askAll(detector: Detector, files: readonly DataFile<Row>[]): Promise<Predicted[]> {
+  const all = detector.asksOnce ? await ask(detector, joined(files)) : null;
+  const predictions: Predicted[] = [];
+  let next = 0;
+  for (const file of files)
+    predictions.push(
+      all
+        ? predictionsAt(
+            all,
+            file.rows.map(() => next++),
+          )
+        : await ask(detector, file),
+    );
+  return predictions;
+}
+
 /** Fits an open detector, if it learns, and asks it about each of some named sets. */
 export async function fitAndAsk(detector: Detector, train: DataFile | undefined, sets: Record<string, DataFile>) {
   const facts: FitFacts = (train && (await detector.fit?.(train, sets.valid))) || {};
-  const predictions: Record<string, Predicted> = {};
-  for (const [set, file] of Object.entries(sets)) predictions[set] = await ask(detector, file);
-  return { facts, predictions };
+  const predictions = await askAll(detector, Object.values(sets));
+  return { facts, predictions: Object.fromEntries(Object.keys(sets).map((set, place) => [set, predictions[place]])) };
 }
 
 export function fromLogits(logits: Logits): Predicted {
@@ -113,45 +156,7 @@ export function fileOfCode(path: string, functions: readonly string[]): DataFile
   return { path, sha256: hashOf(functions.map(hashOf)), layout: "source", paired: false, rows };
 }
 
-/** What one run of a study lends its detector. */
-export interface RunContext {
-  /** Starts the engine, if need be. */
-  worker(): Promise<ReadyWorker>;
-  /** Where, and how often, to save the state that an interrupted run resumes from. */
-  state: { path: string; everySeconds: number };
-  onProgress: OnProgress;
-}
-
-export interface PrepareOptions {
-  train: DataFile;
-  /** The commit to take each hub model at, by its id. */
-  revisions: Record<string, string>;
-  /** The detectors that a program passed. */
-  own: readonly Detector[];
-  onProgress?: OnProgress;
-}
-
-/** A model of a study, fetched and checked once for all its runs. */
-export interface PreparedModel {
-  /** Stands for its name in a run's id: a hub commit, or a hash. */
-  revision: string | null;
-  /** Nothing tells whether it has changed, so no stored run may stand for it. */
-  unversioned?: boolean;
-  /** Null unless it reads tokens. */
-  inputs: InputBuilder | null;
-  detectorOf(settings: RunSettings, context: RunContext): Detector;
-}
-
-export interface LoadOptions extends WorkerSettings {
-  precision: Precision | "auto";
-  /** Overrides how the model was trained to read. */
-  input: Partial<InputSettings>;
-  /** For a checkpoint that another tool trained. */
-  foreignReading?: InputSettings["reading"];
-  onProgress?: OnProgress;
-}
-
-/** A trained detector. */
+/** A detector that is ready to be asked. */
 export interface SavedModel extends Detector {
   /** Null unless vulnassay trained it. */
   record: ModelRecord | null;
@@ -161,27 +166,4 @@ export interface SavedModel extends Detector {
   asTrained: boolean;
   /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
   fingerprints?(file: DataFile<Row>): Promise<string[]>;
-}
-
-/** Gives the input length of a model in a grid that names none. */
-export type LengthOf = (model: string) => Promise<number>;
-
-/** A kind of detector that a study can run. */
-export interface Kind {
-  role: "detector" | "baseline";
-  /** Raise it with any change that alters what its runs compute, so that no older result is reused. */
-  version: number;
-  /** Its runs need a device, and have a precision. */
-  usesEngine?: true;
-  /** The runs of a model in a grid, or null for a model of another kind. */
-  plan(model: string | Detector, grid: Settings, lengthOf: LengthOf): Awaitable<RunSettings[] | null>;
-  /**
-   * The settings in the one form that equal runs share, and their folder's name. A setting that is added later must be
-   * `unhashed` at its default, which leaves every id as it is.
-   */
-  identify?(settings: RunSettings, train: InputFile): { settings: RunSettings; name: string; unhashed: string[] };
-  /** `cells` are the runs of one model. */
-  prepare(cells: readonly RunSettings[], options: PrepareOptions): Promise<PreparedModel>;
-  /** Opens what its detectors save; null where `source` holds something else. */
-  load?(source: string, options: LoadOptions): Promise<SavedModel | null>;
 }

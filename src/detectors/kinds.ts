@@ -1,18 +1,57 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { ReadOptions } from "../data/read-records.js";
+import type { DataFile } from "../data/row.js";
+import { modelRecordPath } from "../records/model-record.js";
 import type { InputFile } from "../records/run-record.js";
+import { runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
+import type { Quote } from "../records/study-record.js";
 import type { Settings } from "../settings/settings.js";
+import { InputError } from "../support/errors.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
 import { slug } from "../support/text.js";
+import { analyser } from "./analysers/analyser.js";
 import { custom } from "./custom.js";
-import type { Detector, Kind, LengthOf, PreparedModel, PrepareOptions } from "./detector.js";
+import type { Detector } from "./detector.js";
+import { joined } from "./detector.js";
+import type { Kind, LengthOf, PreparedModel, PrepareOptions, ReadyMadeKind } from "./kind.js";
 import { linear } from "./linear/baselines.js";
+import { Endpoint } from "./llm/endpoint.js";
+import { llm } from "./llm/llm.js";
 import { requireDefaultLength } from "./network/default-length.js";
 import { network } from "./network/network.js";
+import { program } from "./program.js";
 
 /** By the `kind` in a run's settings. The first that takes a model's name has it. */
-export const KINDS: Record<RunSettings["kind"], Kind> = { custom, baseline: linear, encoder: network };
+export const KINDS: Record<RunSettings["kind"], Kind> = {
+  custom,
+  baseline: linear,
+  llm,
+  analyser,
+  program,
+  encoder: network,
+};
+
+export function isReadyMade(kind: Kind): kind is ReadyMadeKind {
+  return "isReadyMade" in kind;
+}
+
+/** A folder that holds a model is never taken for a program to run, whatever it is called. */
+export function kindOf(model: string): Kind {
+  const holdsModel = () =>
+    [modelRecordPath(model), runFiles(model).record, join(model, "config.json")].some(existsSync);
+  return Object.values(KINDS).find((kind) => kind.takes(model) && !(isReadyMade(kind) && holdsModel())) as Kind;
+}
+
+/** A flag for one kind of model is likely a mistake without such a model. */
+export function refuseIdleFlags(models: readonly string[], { endpoint, rules }: Partial<Settings>): void {
+  if (endpoint && !models.some((model) => kindOf(model) === llm)) {
+    throw new InputError(`--endpoint is for an LLM, which is named as in --model llm:${models[0] ?? "NAME"}.`);
+  }
+  if (rules && !models.includes("semgrep")) throw new InputError("--rules is for --model semgrep.");
+}
 
 export function roleOf({ kind }: RunSettings): Kind["role"] {
   return KINDS[kind].role;
@@ -28,22 +67,36 @@ export async function planRuns(
   grid: Settings,
   lengthOf: LengthOf = requireDefaultLength,
 ): Promise<RunSettings[]> {
-  for (const kind of Object.values(KINDS)) {
-    const runs = await kind.plan(model, grid, lengthOf);
-    if (runs) return runs;
-  }
-  return [];
+  return typeof model === "string"
+    ? kindOf(model).plan(model, grid, lengthOf)
+    : custom.plan(model.name, grid, lengthOf);
 }
 
 export async function prepareModels(
   cells: readonly RunSettings[],
-  options: PrepareOptions,
+  given: Omit<PrepareOptions, "endpoint">,
 ): Promise<Map<string, PreparedModel>> {
+  const options = { ...given, endpoint: new Endpoint(given.settings) };
   const models = new Map<string, PreparedModel>();
   for (const [model, own] of groupBy(cells, (cell) => cell.model)) {
     models.set(model, await KINDS[own[0].kind].prepare(own, options));
   }
   return models;
+}
+
+/** What the runs of LLMs would ask for. It sends nothing. */
+export async function quoteRuns(
+  cells: readonly RunSettings[],
+  settings: Settings,
+  { train, sets }: { train: DataFile; sets: Record<string, DataFile> },
+): Promise<Quote[]> {
+  const quotes: Quote[] = [];
+  for (const run of cells.filter(({ kind }) => KINDS[kind] === llm)) {
+    const detector = (await llm.prepare([run], { settings, endpoint: new Endpoint(settings) })).detectorOf(run, {});
+    await detector.fit?.(train, sets.valid);
+    if (detector.quote) quotes.push(await detector.quote(joined(Object.values(sets))));
+  }
+  return quotes;
 }
 
 export interface IdentifiedRun {
@@ -76,7 +129,11 @@ export function identify(
     ...recordOf(unhashed, () => undefined),
     model: revision ?? settings.model,
     method: kind.version,
-    inputs: mapValues(inputs, (file) => [file.sha256, file.paired]),
+    inputs: mapValues(inputs, (file) => [
+      file.sha256,
+      file.paired,
+      ...(file.sample ? [file.rows, file.sample.seed] : []),
+    ]),
     columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
     language,
     // Earlier releases took another text from the same bytes in these cases, so their runs must not be reused.

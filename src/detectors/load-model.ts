@@ -1,11 +1,15 @@
 import { existsSync } from "node:fs";
+import { readDataFile } from "../data/read-file.js";
 import type { DataFile, Row } from "../data/row.js";
+import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { ModelRecord } from "../records/model-record.js";
 import { runFiles } from "../records/run-record.js";
 import { withoutIdleLora } from "../records/run-settings.js";
+import type { Quote } from "../records/study-record.js";
 import { studyFiles } from "../records/study-record.js";
-import { applyTuning, calibratedMargins, untuned } from "../records/tuning.js";
+import { applyTuning, asWritten, calibratedMargins } from "../records/tuning.js";
+import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
@@ -13,8 +17,10 @@ import type { OnProgress } from "../support/progress.js";
 import { blinded } from "./custom.js";
 import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
-import { KINDS } from "./kinds.js";
+import type { ReadyMadeKind, Surroundings } from "./kind.js";
+import { isReadyMade, KINDS, kindOf, planRuns, refuseIdleFlags } from "./kinds.js";
 import { isBaseline } from "./linear/baselines.js";
+import { Endpoint } from "./llm/endpoint.js";
 import type { InputSettings } from "./network/input-builder.js";
 
 export const PREDICT_SETTINGS = [
@@ -27,9 +33,14 @@ export const PREDICT_SETTINGS = [
   "device",
   "threads",
   "microBatchTokens",
+  ...READY_MADE_NAMES,
 ] as const;
 
-export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]> & { onProgress?: OnProgress };
+export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]> & {
+  /** The training file that a prompt's examples come from. */
+  trainData?: string;
+  onProgress?: OnProgress;
+};
 
 /** The folder of a run stands for the model that it kept. */
 function modelFolderOf(model: string): string {
@@ -56,18 +67,42 @@ function single<Value>(flag: string, values: Value[] = []): Value | undefined {
   return values[0];
 }
 
+/** An LLM, an analyser or a program. Examples and votes take the first seed. */
+async function loadReadyMade(
+  kind: ReadyMadeKind,
+  model: string,
+  surroundings: Surroundings,
+  trainData?: string,
+): Promise<Detector> {
+  const { settings, onProgress } = surroundings;
+  single("prompt", settings.prompt);
+  const [run] = await planRuns(model, settings);
+  const { fit, ...detector } = (await kind.prepare([run], surroundings)).detectorOf(run, surroundings);
+  if (fit && !trainData)
+    throw new InputError(`The prompt ${run.prompt} shows examples. Give their file with --train-data.`);
+  const train = fit && trainData ? await readDataFile(trainData, { onProgress }) : null;
+  if (train) await fit?.(train, train);
+  const identity = train ? [detector.identity, train.sha256] : detector.identity;
+  return { ...detector, identity, languages: detector.languages ?? LANGUAGES.map(({ name }) => name) };
+}
+
 /**
- * A saved model, any two-class checkpoint or a program's own detector. It answers as it was calibrated, and keeps its
+ * Whatever `--model` names, or a program's own detector. A saved model answers as it was calibrated, and keeps its
  * engine running until it is closed. `foreignReading` is for a checkpoint that another tool trained.
  */
 export async function loadModel(
   model: string | Detector,
-  { onProgress, ...flags }: ModelOptions = {},
+  { onProgress, trainData, ...flags }: ModelOptions = {},
   foreignReading?: InputSettings["reading"],
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
-  if (typeof model !== "string") {
-    return isLoaded(model) ? model : { ...blinded(model), record: null, input: null, asTrained: true };
+  const untrained = { record: null, input: null, asTrained: true };
+  if (typeof model !== "string") return isLoaded(model) ? model : { ...blinded(model), ...untrained };
+  refuseIdleFlags([model], given);
+  const named = kindOf(model);
+  if (isReadyMade(named)) {
+    const surroundings = { settings, endpoint: new Endpoint(settings), onProgress };
+    return { ...(await loadReadyMade(named, model, surroundings, trainData)), ...untrained };
   }
   const input = {
     reading: single("reading", given.reading),
@@ -83,7 +118,12 @@ export async function loadModel(
     if (!saved) continue;
     const { record } = saved;
     const identity = [saved.identity, record && { ...record, settings: withoutIdleLora(record.settings) }];
-    return { ...saved, identity, predict: async (file) => asCalibrated(await ask(saved, file), record) };
+    return {
+      ...saved,
+      identity,
+      languages: record?.languages,
+      predict: async (file) => asCalibrated(await ask(saved, file), record),
+    };
   }
   throw new InputError(`${model} holds no model.`);
 }
@@ -98,13 +138,18 @@ function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {
   return { kind: "logit", scores, flags: applyTuning(raw, record).flags, cut: raw.cut, lines: raw.lines };
 }
 
-/** A model's probability and flag for each row, with the scores that rank them. */
-export async function scoreFile(model: Detector, file: DataFile<Row>) {
+/**
+ * A model's predictions for a file as users get them, with probabilities where it has any. `ranking` still differs
+ * where those round to 1.
+ */
+export async function scoreFile(model: Detector, file: DataFile<Row>, onProgress?: OnProgress) {
   const predicted = await withDetector(model, () => ask(model, file));
-  const { kind, scores, cut = 0 } = predicted;
-  if (kind === "any-scale" || scores.some(Number.isNaN)) {
-    throw new InputError(`${model.name} must give a probability, a logit or a flag for every function here.`);
-  }
-  const { flags, probabilities } = applyTuning(predicted, untuned(predicted));
-  return { scores, flags, probabilities: probabilities ?? scores, cut };
+  for (const note of predicted.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
+  const hasOwnFlags = predicted.flags !== null || predicted.kind === "any-scale";
+  return { ...asWritten(predicted), ranking: predicted.scores, cut: predicted.cut ?? 0, hasOwnFlags };
+}
+
+export function quoteOf(model: Detector, file: DataFile<Row>): Promise<Quote> {
+  if (model.quote) return model.quote(file);
+  throw new InputError(`--dry-run counts the requests to an LLM, and ${model.name} sends none.`);
 }

@@ -2,6 +2,7 @@ import type { PredictionOptions, Predictions } from "../data/predictions/options
 import type { PredictionsFile } from "../data/read-predictions.js";
 import { readPredictions } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
+import { isSarifName, readSarif } from "./analysers/sarif.js";
 import { blinded } from "./custom.js";
 import type { Detector, Predicted, Prediction } from "./detector.js";
 import { isDetector } from "./detector.js";
@@ -23,12 +24,16 @@ export function detectorOf(name: string, source: RunSource, format: PredictionOp
     const scores = format.scores === "confidence" ? undefined : format.scores;
     return { name, scores, predict: () => source };
   }
+  if (isSarifName(source)) return { name: source, predict: (file) => readSarif(source, file) };
   return {
     name: source,
     predict: async (file) => withOrigin(source, await readPredictions(source, file as DataFile, format)),
   };
 }
 
-export function withOrigin(file: string, { scores, flags, lines, ...read }: PredictionsFile): Predicted {
-  return { kind: read.kind, scores, flags, lines, origin: { file, ...read } };
+export function withOrigin(
+  file: string,
+  { matchedBy, columns, invalid, notes, ...predictions }: PredictionsFile,
+): Predicted {
+  return { ...predictions, origin: { file, kind: predictions.kind, matchedBy, columns, invalid, notes } };
 }

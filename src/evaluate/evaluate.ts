@@ -16,7 +16,7 @@ import { whichIsBetter } from "../judge/verdict.js";
 import { isConstant } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
-import type { Curves, Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
+import type { Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
 import { scoredRows } from "../records/scored-rows.js";
 import type { PairOutcomes } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
@@ -182,18 +182,19 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
     const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
     const notes = sentences([
       ...judged.notes,
+      file.sample &&
+        `These are a seeded sample of the ${file.sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs.`,
       ...entrants.map(({ name, repeats }) => repeats && `A run of ${name} was given twice, and counts once.`),
       data.fitOn
         ? !data.valid &&
           "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it."
         : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     ]);
-    const curves = judged.curves.map((own) => withExcerpts(own, file));
     judgements.push({
       ...judged,
       data: { file: file.path, sha256: file.sha256, ...judged.data },
       without,
-      curves,
+      detectors: judged.detectors.map((result) => withExcerpts(result, file)),
       notes,
     });
   }
@@ -227,12 +228,12 @@ function checkAllLogits(entrants: readonly Entrant[]): void {
   );
 }
 
-function withExcerpts(curves: Curves, { rows }: DataFile): Curves {
-  const wrongPairs = curves.wrongPairs.map((pair) => ({
+function withExcerpts(result: Result, { rows }: DataFile): Result {
+  const wrongPairs = result.wrongPairs.map((pair) => ({
     ...pair,
     excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
   }));
-  return { ...curves, wrongPairs };
+  return { ...result, wrongPairs };
 }
 
 export interface CompareOptions extends JudgingOptions {

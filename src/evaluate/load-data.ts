@@ -4,7 +4,9 @@ import type { PredictionOptions } from "../data/predictions/options.js";
 import { readDataFile } from "../data/read-file.js";
 import type { ReadOptions } from "../data/read-records.js";
 import type { DataFile, LabelledRow } from "../data/row.js";
+import { takeSample } from "../datasets/take-sample.js";
 import { fileOfCode } from "../detectors/detector.js";
+import { requireDates } from "../judge/periods.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
 import { isConstant } from "../metrics/calibration.js";
 import { resamplingUnits } from "../metrics/units.js";
@@ -24,6 +26,12 @@ export type Data = string | DataFile | readonly (Pick<LabelledRow, "label"> & Pa
 
 /** What `evaluate` and `compare` share, besides their data. Each key is also a flag. */
 export const judgingSchema = judgeOptionsSchema.extend({
+  sample: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("judge the sample of the data that predict or export took with this --sample"),
+  sampleSeed: z.int().min(0).default(1).describe("the seed of that sample"),
   without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
   checks: z
     .array(z.enum(FINDING_KINDS))
@@ -105,9 +113,12 @@ export interface LoadedData {
 
 export async function loadData(sets: readonly Data[], options: Judging): Promise<LoadedData> {
   const files: DataFile[] = [];
-  for (const data of sets) files.push(await fileOf(data, "the data", options));
-  const valid = options.validData ? await fileOf(options.validData, "the validation data", options) : null;
+  for (const data of sets) files.push(takeSample(await fileOf(data, "the data", options), options));
+  const valid = options.validData
+    ? takeSample(await fileOf(options.validData, "the validation data", options), options)
+    : null;
   const train = options.trainData ? await fileOf(options.trainData, "the training data", options) : null;
+  if (options.cutoff) requireDates(files);
   const coded = [...files, valid, train].every((file) => !file || hasCode(file));
   if (train && !coded) throw new InputError("--train-data needs the code of the test and validation rows too.");
 

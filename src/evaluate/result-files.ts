@@ -1,5 +1,6 @@
 import { readResults } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
+import { isSarifName } from "../detectors/analysers/sarif.js";
 import type { Predicted } from "../detectors/detector.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
 import { withOrigin } from "../detectors/saved-predictions.js";
@@ -16,7 +17,8 @@ export type ResultRuns = Map<RunSource, Predicted>;
 export async function rowsOfResults(sources: readonly RunSource[], flag: string, options: Judging, runs: ResultRuns) {
   let first: DataFile | undefined;
   for (const source of sources) {
-    if (typeof source !== "string") throw new InputError(`Give the labelled rows that were predicted: add ${flag}.`);
+    if (typeof source !== "string" || isSarifName(source))
+      throw new InputError(`Give the labelled rows that were predicted: add ${flag}.`);
     const { data, predictions } = await readResults(source, options, flag);
     first ??= data;
     const row = firstDifference(first, data);

@@ -8,7 +8,6 @@ import { outputsAt } from "./tune.js";
 
 const CURVE_STEP = 1 / 60;
 const HISTOGRAM_BINS = 30;
-const WRONG_PAIRS = 5;
 const LOSS_POINTS = 40;
 
 const rounded = (value: number) => Number(value.toPrecision(5));
@@ -35,20 +34,6 @@ function histogram(labels: Uint8Array, probabilities: Float64Array): Curves["his
   });
   const edges = Array.from({ length: HISTOGRAM_BINS + 1 }, (_, edge) => low + ((high - low) * edge) / HISTOGRAM_BINS);
   return { edges, benign, vulnerable };
-}
-
-function wrongPairs({ pairs }: Truth, kept: readonly number[], probabilities: Float64Array): Curves["wrongPairs"] {
-  return pairs
-    .map((pair) => ({ ...pair, gap: probabilities[pair.fixed] - probabilities[pair.vulnerable] }))
-    .filter(({ gap }) => gap > 0)
-    .sort((a, b) => b.gap - a.gap)
-    .slice(0, WRONG_PAIRS)
-    .map(({ vulnerable, fixed }) => ({
-      vulnerable: kept[vulnerable],
-      fixed: kept[fixed],
-      vulnerableProbability: probabilities[vulnerable],
-      fixedProbability: probabilities[fixed],
-    }));
 }
 
 /** The stand-ins for unanswered rows take the ends of the answered scores' range. */
@@ -87,7 +72,6 @@ export function curvesOf(name: string, truth: Truth, kept: readonly number[], ru
       ? { raw: binsOf(run.raw && outputsAt(run.raw, kept).probabilities), calibrated: binsOf(probabilities) }
       : { raw: binsOf(probabilities), calibrated: null },
     histogram: histogram(truth.labels, shown),
-    wrongPairs: wrongPairs(truth, kept, shown),
   };
 }
 

@@ -9,14 +9,17 @@ import { groupBy } from "../support/group-by.js";
 import type { MaybeText } from "../support/text.js";
 import { capitalised, sentences } from "../support/text.js";
 import { curvesOf } from "./curves.js";
-import { judgeLines, withNamedLines } from "./lines.js";
+import { judgeLines } from "./lines.js";
 import type { TestSet } from "./measure.js";
 import { isHard, meanCounts, measure } from "./measure.js";
+import { judgePeriods } from "./periods.js";
+import { judgeRules } from "./rules.js";
 import { slicesOf } from "./slices.js";
 import type { Field, Standings } from "./standings.js";
 import { atValidationBudget, standingsOn } from "./standings.js";
 import type { JudgeOptions, Run, TunedRun } from "./tune.js";
 import { outputsAt, tuneRun } from "./tune.js";
+import { wrongPairsOf } from "./wrong-pairs.js";
 
 /** A detector, with one run or one for each seed. */
 export interface Entrant {
@@ -74,9 +77,13 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
   const keptRows = onlyRows(test, kept);
   const named = ordered.map(({ runs }) => runs.map((run) => run.test.lines));
   const lines = judgeLines(test, leftOut, named, options);
+  const periods = judgePeriods(test, apart ? unseenRows : kept, field, options);
   const results = whole.results.map(({ sampled, figures, verdict }, index): Result => {
     const runs = tuned[index]?.runs ?? [];
     const unanswered = countUnanswered(test, asked, runs);
+    const drawn = ordered[index]?.drawn ?? 0;
+    const remarks = ordered[index]?.runs[drawn].test ?? {};
+    const rules = judgeRules(whole.set.truth, kept, remarks);
     const clauses = [
       apart && `on the ${count(unseenRows.length)} of ${count(kept.length)} test rows that training has not seen`,
       unansweredClause(unanswered.unanswered / asked.length, options),
@@ -89,6 +96,9 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
       ...unanswered,
       slices: runs.length > 0 ? slicesOf(keptRows, sampled.runs) : null,
       ...(lines[index] && { lines: lines[index] }),
+      ...(rules && { rules }),
+      ...(periods[index] && { periods: periods[index] }),
+      wrongPairs: runs.length > 0 ? wrongPairsOf(whole.set.truth, kept, runs[drawn], remarks) : [],
       runs: runs.map((run, place) => ({
         predictions: ordered[index].runs[place].origin,
         ...runResult(whole.set, kept, run),
@@ -119,16 +129,15 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
     detectors: results.slice(0, detectors.length),
     baselines: results.slice(detectors.length),
     differences,
-    curves: tuned.flatMap(({ name, runs }, i) => {
-      const { drawn = 0 } = ordered[i];
-      const curves = curvesOf(name, whole.set.truth, kept, runs[drawn]);
-      return curves ? withNamedLines(curves, named[i][drawn]) : [];
-    }),
+    curves: tuned.flatMap(
+      ({ name, runs }, i) => curvesOf(name, whole.set.truth, kept, runs[ordered[i].drawn ?? 0]) ?? [],
+    ),
     notes: sentences([
       ...notesOn(field, differences),
       named.flat().some(Boolean) &&
         !lines.some(Boolean) &&
         "The named lines are not judged on this set: that takes pairs with their code, or the dataset's own flaw lines.",
+      options.cutoff && periods.length === 0 && "This set has no dated rows, so --cutoff cannot part it.",
     ]),
   };
 }

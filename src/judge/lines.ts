@@ -3,7 +3,6 @@ import type { LineOutcome } from "../metrics/lines.js";
 import { cleanBeforeHit, medianOf, randomOutcome, rankedOutcome, TOP_COUNTS, TOP_NAMES } from "../metrics/lines.js";
 import { mean } from "../metrics/statistics.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
-import type { Curves } from "../records/judgement.js";
 import type {
   LineFacts,
   LineFigures,
@@ -234,11 +233,4 @@ export function judgeLines(
       warnings: sentences([...warnings, few]),
     };
   });
-}
-
-/** Adds to each of a run's wrong pairs the first five lines that it names in the vulnerable half. */
-export function withNamedLines(curves: Curves, run: RunLines): Curves {
-  if (!run) return curves;
-  const named = (row: number) => [...new Set(run[row])].slice(0, TOP_COUNTS.top5);
-  return { ...curves, wrongPairs: curves.wrongPairs.map((pair) => ({ ...pair, named: named(pair.vulnerable) })) };
 }

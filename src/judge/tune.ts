@@ -8,7 +8,7 @@ import { pointWithin, rocCurve } from "../metrics/ranking.js";
 import type { RunResult } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import type { ScoringOptions } from "../records/scores.js";
-import { scoringOptionsSchema } from "../records/scores.js";
+import { cutoffSchema, scoringOptionsSchema } from "../records/scores.js";
 import type { Calibration, FittedTuning, Tuning } from "../records/tuning.js";
 import { AT_ONE_HALF, applyTuning, marginsOf, untuned } from "../records/tuning.js";
 import { InputError } from "../support/errors.js";
@@ -20,10 +20,13 @@ export const judgeOptionsSchema = z.object({
     .optional()
     .describe("flag a row at this probability or above; for percentages and scores on any scale, at this score"),
   ...scoringOptionsSchema.shape,
+  cutoff: cutoffSchema,
   resamples: z.int().min(100).max(1_000_000).default(2000).describe("how many bootstrap resamples to draw"),
   seed: z.int().default(1).describe("the seed of the resampling"),
 });
 export type JudgeOptions = z.output<typeof judgeOptionsSchema> & Pick<PredictionOptions, "invalid">;
+
+type TuneOptions = Omit<ScoringOptions, "invalid">;
 
 /** One run of a detector, such as one seed. */
 export interface Run {
@@ -50,7 +53,7 @@ export function chooseThreshold(
   labels: ArrayLike<number>,
   valid: Predictions,
   calibration: Calibration | null,
-  { thresholds, thresholdRule }: ScoringOptions,
+  { thresholds, thresholdRule }: TuneOptions,
 ): Omit<FittedTuning, "calibration"> {
   const probabilities = applyTuning(valid, { ...AT_ONE_HALF, calibration }).probabilities ?? valid.scores;
   if (thresholds === "grid")
@@ -60,7 +63,7 @@ export function chooseThreshold(
 }
 
 /** Fits the calibration and the threshold to a validation set. */
-export function tune(labels: ArrayLike<number>, valid: Predictions, options: ScoringOptions): FittedTuning {
+export function tune(labels: ArrayLike<number>, valid: Predictions, options: TuneOptions): FittedTuning {
   if (isConstant(labels)) {
     throw new InputError("The validation rows all have one label, so they cannot set a threshold. Give both classes.");
   }
@@ -99,20 +102,30 @@ export function flagsWithinBudget(valid: NonNullable<TunedRun["valid"]>, scores:
   return flagsAt(scores, curve.thresholds[pointWithin(curve, budget)]);
 }
 
-function answeredRows(labels: readonly number[], { scores }: Predictions): NonNullable<TunedRun["valid"]> {
+export function answeredRows(labels: readonly number[], { scores }: Predictions): NonNullable<TunedRun["valid"]> {
   const isAnswered = (_: number, row: number) => !Number.isNaN(scores[row]);
   return { labels: labels.filter(isAnswered), scores: scores.filter(isAnswered) };
 }
 
-/** Gives each unanswered row the surest answer of the class that `--invalid` names. */
-function withStandIns({ flags, scores, probabilities }: Outputs, standIns: readonly (readonly number[])[]): Outputs {
-  if (standIns.length === 0) return { flags, scores, probabilities };
+const unansweredIn = ({ scores }: Predictions) => [...scores.keys()].filter((row) => Number.isNaN(scores[row]));
+
+/** A run's outputs, where each unanswered row has the surest answer of the class that `invalid` names. */
+export function outputsUnder(
+  predictions: Predictions,
+  tuning: Tuning,
+  labels: readonly number[],
+  invalid: JudgeOptions["invalid"],
+): Outputs {
+  const { flags, scores, probabilities } = applyTuning(predictions, tuning);
+  const unanswered = unansweredIn(predictions);
+  if (unanswered.length === 0) return { flags, scores, probabilities };
   const filled = {
     flags: flags.slice(),
     scores: scores?.slice() ?? null,
     probabilities: probabilities?.slice() ?? null,
   };
-  for (const [row, flag] of standIns) {
+  for (const row of unanswered) {
+    const flag = invalid === "wrong" ? 1 - labels[row] : Number(invalid === "vulnerable");
     filled.flags[row] = flag;
     if (filled.scores) filled.scores[row] = flag ? Number.MAX_VALUE : -Number.MAX_VALUE;
     if (filled.probabilities) filled.probabilities[row] = flag;
@@ -122,20 +135,17 @@ function withStandIns({ flags, scores, probabilities }: Outputs, standIns: reado
 
 /** Turns a run's scores into flags. Test labels reach only the stand-ins of `--invalid wrong`. */
 export function tuneRun(run: Run, test: ScoredRows, validRows: ScoredRows | null, options: JudgeOptions): TunedRun {
-  const { kind, scores } = run.test;
+  const { kind } = run.test;
   const valid = run.valid && validRows && kind !== "hard" ? answeredRows(validRows.label, run.valid) : null;
   const fitted = valid && (run.tuning ?? tune(valid.labels, { kind, scores: valid.scores, flags: null }, options));
   const tuning = tuningOf(run.test, fitted, options);
-  const unanswered = [...scores.keys()].filter((row) => Number.isNaN(scores[row]));
+  const unanswered = unansweredIn(run.test);
   if (unanswered.length > 0 && !options.invalid) {
     throw new InputError(
       `Row ${unanswered[0] + 1} is unanswered. Say how such rows count with --invalid ${INVALID_RULES.join(", ")}.`,
     );
   }
-  const standIn = (row: number) =>
-    options.invalid === "wrong" ? 1 - test.label[row] : Number(options.invalid === "vulnerable");
-  const standIns = unanswered.map((row) => [row, standIn(row)]);
-  const under = (at: Tuning) => withStandIns(applyTuning(run.test, at), standIns);
+  const under = (at: Tuning) => outputsUnder(run.test, at, test.label, options.invalid);
   const outputs = under(tuning);
   return {
     ...outputs,

@@ -133,6 +133,43 @@ export interface Slices {
   withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
 }
 
+/** What one rule of an analyser finds, or all its rules together. */
+export interface RuleFigures {
+  findings: number;
+  /** The rows with a finding, and how many of them are vulnerable. */
+  flagged: number;
+  vulnerable: number;
+  precision: number | null;
+  /** The findings in the vulnerable halves of pairs, and how many of them the fix has too, by their rules. */
+  beforeFix: number;
+  afterFix: number;
+  pairs: PairOutcomes | null;
+}
+
+export interface RulesResult {
+  all: RuleFigures;
+  /** Those that flag the most come first. */
+  byRule: (RuleFigures & { rule: string })[];
+  /** The positions of the rows that it could not parse. */
+  unparsed: number[];
+}
+
+export interface Period extends Pick<Figures, "rows" | "metrics" | "intervals" | "pairs"> {
+  vulnerable: number;
+  verdict: Verdict;
+}
+
+/** A detector on the rows up to a training cutoff, and on those after it. A period without rows is null. */
+export interface Periods {
+  cutoff: string;
+  before: Period | null;
+  after: Period | null;
+  /** The verdict's metric, and its value after minus before. */
+  metric: Verdict["metric"];
+  change: Estimate | null;
+  undated: number;
+}
+
 /** One detector or baseline. Its figures are of the whole set, and its verdict is of the unseen rows. */
 export interface Result extends Figures {
   name: string;
@@ -146,6 +183,12 @@ export interface Result extends Figures {
   slices: Slices | null;
   /** Where it names lines and the data has true ones. */
   lines?: LineResult;
+  /** Of an analyser. */
+  rules?: RulesResult;
+  /** With `cutoff`, on the dated ones of the rows that the verdict rests on. */
+  periods?: Periods;
+  /** The worst few, of the run that figures draw. */
+  wrongPairs: WrongPair[];
   runs: RunResult[];
 }
 
@@ -178,14 +221,17 @@ export interface Curves {
   reliability: { raw: ReliabilityBin[] | null; calibrated: ReliabilityBin[] | null };
   /** The probabilities by class, or else the scores, over their own range. Bin i runs from `edges[i]` to `edges[i + 1]`. */
   histogram: { edges: number[]; benign: number[]; vulnerable: number[] };
-  /** The pairs whose fix most outscores the vulnerable half, worst first, by the rows' positions. */
-  wrongPairs: (Pair & {
-    vulnerableProbability: number;
-    fixedProbability: number;
-    excerpt?: PairExcerpt;
-    /** The first lines that the run names in the vulnerable half. */
-    named?: number[];
-  })[];
+}
+
+/** A pair whose fix outscores its vulnerable half, by the rows' positions. */
+export interface WrongPair extends Pair {
+  /** Probabilities, where the run has them. Null for hard labels, which flag the fix alone. */
+  scores: Record<keyof Pair, number> | null;
+  excerpt?: PairExcerpt;
+  /** The first lines that the run names in the vulnerable half. */
+  named?: number[];
+  /** An LLM's own words on each half. */
+  responses?: Record<keyof Pair, string>;
 }
 
 /** What every command says of its detectors on one labelled set. */

@@ -40,6 +40,8 @@ const modelRecordSchema = z.object({
   settings: runSettingsSchema,
   ...fittedTuningSchema.shape,
   measured: measuredFiguresSchema.optional(),
+  /** Those that it was trained on. Absent for C and C++ alone. */
+  languages: z.array(z.string()).optional(),
   /** SHA-256 of `model.safetensors` or `adapter_model.safetensors`, where the model has one and its release recorded it. */
   weightsChecksum: z.string().optional(),
 });

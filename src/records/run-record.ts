@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { type Remarks, remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
+import { DamageError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import type { Logits } from "./logits.js";
 import { readLogits } from "./logits.js";
@@ -15,6 +18,8 @@ export const inputFileSchema = z.object({
   rows: z.int(),
   vulnerable: z.int(),
   paired: z.boolean(),
+  /** Where `rows` are a sample: how many the file has, and the seed that drew them. */
+  sample: z.object({ of: z.int(), seed: z.int() }).optional(),
 });
 export type InputFile = z.infer<typeof inputFileSchema>;
 
@@ -37,6 +42,10 @@ const runRecordSchema = z.object({
   seconds: z.number(),
   /** Whether the detector gave flags alone, which its logits then hold as margins of 0 and 1. */
   hardLabels: z.boolean().default(false),
+  /** Its logits hold scores that only rank the rows, as an analyser's do. */
+  anyScale: z.literal(true).optional(),
+  /** What a reader of its results must know, in sentences. */
+  notes: z.array(z.string()).optional(),
   /** Null unless it was trained in steps. `rows` is counted after resampling, and `keptEpoch` from 1. */
   training: z
     .object({
@@ -50,8 +59,10 @@ const runRecordSchema = z.object({
     .nullable(),
   /** Of a fine-tuned network, with the `model_type` of its config. The first releases did not record it. */
   architecture: z.object({ modelType: z.string(), pooling: poolingSchema }).optional(),
+  /** Those of its training rows that vulnassay reads. Absent for C and C++ alone. */
+  languages: z.array(z.string()).optional(),
   scores: runScoresSchema,
-  /** Of its logits, and of its model's files as they were saved. */
+  /** Of its logits and answers, and of its model's files as they were saved. */
   checksums: checksumsSchema,
 });
 export type RunRecord = z.infer<typeof runRecordSchema>;
@@ -80,6 +91,8 @@ export function runFiles(folder: string) {
     state: (id: string) => join(folder, `state.${id.slice(0, 12)}.safetensors`),
     logits: (set: string) => join(folder, `logits.${set}.npy`),
     predictions: (set: string) => join(folder, `predictions.${set}.txt`),
+    /** Each row's prediction with the detector's remarks on it, where it makes any. */
+    answers: (set: string) => join(folder, `answers.${set}.jsonl`),
   };
 }
 
@@ -98,6 +111,18 @@ export async function readRunLogits(folder: string, { inputs, checksums }: RunRe
   const path = runFiles(folder).logits(set);
   await verifyFile(path, checksums?.[basename(path)]);
   return readLogits(path, inputs[set].rows);
+}
+
+/** None for a run that made no remarks. */
+export async function readRunRemarks(folder: string, { checksums }: RunRecord, set: string): Promise<Remarks> {
+  const path = runFiles(folder).answers(set);
+  const checksum = checksums?.[basename(path)];
+  if (checksum === undefined) return {};
+  if (!existsSync(path)) throw new DamageError(path, "it is missing");
+  await verifyFile(path, checksum);
+  const rows = [];
+  for await (const line of (await open(path)).readLines()) rows.push(rowRemarksSchema.parse(JSON.parse(line)));
+  return remarksFrom(rows);
 }
 
 /** Refuses a finished run whose logits are not all sound. */

@@ -56,15 +56,37 @@ export const encoderSettingsSchema = z.object({
 });
 export type EncoderSettings = z.infer<typeof encoderSettingsSchema>;
 
+/** One LLM with one prompt. */
+export const llmSettingsSchema = z.object({
+  kind: z.literal("llm"),
+  model: z.string(),
+  endpoint: z.string(),
+  /** The prompt's name or file, and its text. */
+  prompt: z.string(),
+  template: z.string(),
+  /** 0 for a prompt without examples. */
+  shots: z.int(),
+  votes: z.int(),
+  maxChars: z.int(),
+  maxAnswerTokens: z.int(),
+  /** Only with examples or several votes. */
+  seed: z.int().optional(),
+});
+export type LlmSettings = z.infer<typeof llmSettingsSchema>;
+
 /** A run's settings. Each kind of detector has those that apply to it. */
-export type RunSettings = Partial<Omit<EncoderSettings, "kind">> & {
-  kind: "encoder" | "baseline" | "custom";
+export type RunSettings = Partial<Omit<EncoderSettings, "kind"> & Omit<LlmSettings, "kind">> & {
+  kind: "encoder" | "baseline" | "custom" | "llm" | "analyser" | "program";
   model: string;
+  /** An analyser's rules, as the user named them. */
+  rules?: string;
 };
 
 export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("kind", [
   encoderSettingsSchema,
-  z.object({ kind: z.enum(["baseline", "custom"]), model: z.string() }),
+  llmSettingsSchema,
+  z.object({ kind: z.literal("analyser"), model: z.string(), rules: z.string().optional() }),
+  z.object({ kind: z.enum(["baseline", "custom", "program"]), model: z.string() }),
 ]);
 
 /** Such as `lora8`. Empty where all the weights train. */
@@ -85,7 +107,9 @@ export function variantName(settings: Pick<RunSettings, "model" | "lora">): stri
 /** What tells a detector from the others of its model, such as `focal +lora8 +windows +pairwise`. */
 export function recipeName(settings: RunSettings): string {
   const context = settings.commitContext ? "context" : [];
-  return [settings.strategy ?? [], loraMark(settings), context, remediesIn(settings)].flat().join(" +");
+  return [settings.strategy ?? settings.prompt ?? [], loraMark(settings), context, remediesIn(settings)]
+    .flat()
+    .join(" +");
 }
 
 export function detectorName(settings: RunSettings): string {

@@ -1,3 +1,4 @@
+import type { ToolFinding } from "../data/predictions/remarks.js";
 import type { MeasuredFigures } from "./model-record.js";
 import type { Remedies } from "./run-settings.js";
 import type { Calibration } from "./tuning.js";
@@ -17,11 +18,21 @@ export interface RankedFunction extends FunctionPlace {
   rank: number;
   /** From the scan's root. */
   file: string;
-  probability: number;
+  language: string;
+  /** Null where `score` is no probability, as an analyser's severity is not. */
+  probability: number | null;
+  score: number;
   /** Whether it reaches the model's own threshold. */
   flagged: boolean;
   /** Stays the same while the function keeps its file and its name. */
   fingerprint: string;
+  /** The first few lines that the model names, in the file's numbering and the most suspect first. */
+  lines: number[];
+  /** The first of all that it names. Under `since`, the first that changed, or else the first changed line. */
+  topLine: number | null;
+  /** An LLM's own words, and an analyser's findings. */
+  response?: string;
+  findings?: ToolFinding[];
 }
 
 export interface SourceFault {
@@ -42,6 +53,10 @@ export interface ScanModel {
   calibration: Calibration | null;
   /** τ*, or 0.5 without a calibration. */
   threshold: number;
+  /** Whether it flags by a rule of its own, and not at `threshold`. */
+  hasOwnFlags: boolean;
+  /** Those that it was trained on, or that it reads. */
+  languages: readonly string[];
   /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */
   reading: Remedies["reading"] | null;
   measuredReading: Remedies["reading"] | null;
@@ -56,6 +71,8 @@ export interface Scan {
   model: ScanModel & { summary: string[] };
   /** The repository that holds the scanned path, else that path's own folder. */
   root: string;
+  /** Those whose files were sought. */
+  languages: string[];
   since: { ref: string; commit: string } | null;
   /** A function is listed if it reaches `threshold` and is among the `top`. */
   listing: { threshold: number; top: number | null };
@@ -63,6 +80,7 @@ export interface Scan {
     files: number;
     /** Source files and folders that ignore files left out. */
     ignored: number;
+    excluded: number;
     scored: number;
     flagged: number;
     /** The scored functions that were too long to be read whole. */
@@ -72,5 +90,15 @@ export interface Scan {
     beyondTop: number;
   };
   functions: RankedFunction[];
+  /** The functions that an LLM or a program gave no answer for, or that an analyser could not parse. */
+  unanswered: Pick<RankedFunction, "file" | "name" | "line">[];
   unparsed: UnparsedFile[];
 }
+
+/** What `--fail-on` takes, each with how many of them a scan has. */
+export const SCAN_FAILURES = {
+  flagged: ({ counts }: Scan) => counts.flagged,
+  listed: ({ functions }: Scan) => functions.length,
+  unanswered: ({ unanswered }: Scan) => unanswered.length,
+  unparsed: ({ unparsed }: Scan) => unparsed.length,
+};

@@ -13,6 +13,8 @@ export const scoredRowsSchema = z.object({
   commit: z.array(z.string().nullable()),
   project: z.array(z.string().nullable()),
   cwe: z.array(z.array(z.string())),
+  /** ISO 8601. Absent where no row has one, or its release did not record them. */
+  date: z.array(z.string().nullable()).optional(),
   /** Characters of the function. */
   length: z.array(z.int()),
   /** The rows with a copy or near-copy in the training data. Absent where that data is unknown. */
@@ -34,6 +36,7 @@ export function scoredRows({ rows, paired }: Pick<DataFile, "rows" | "paired">):
     commit: rows.map((row) => row.commit),
     project: rows.map((row) => row.project),
     cwe: rows.map((row) => [...row.cwe]),
+    ...(rows.some((row) => row.date) && { date: rows.map((row) => row.date) }),
     length: rows.map((row) => row.func.length),
   };
 }

@@ -58,10 +58,25 @@ export const scoringOptionsSchema = z.object({
   calibration: z.enum(["platt", "temperature"]).default("platt").describe("how probabilities are calibrated"),
   fprBudget: z.number().min(0).max(1).default(0.005).describe("the false-positive rate that VD-S allows"),
 });
-export type ScoringOptions = z.infer<typeof scoringOptionsSchema>;
+
+export const cutoffSchema = z
+  .string()
+  .refine(
+    (date) => z.iso.date().safeParse(date.length === 7 ? `${date}-01` : date).success,
+    "expected a day or a month, such as 2024-06-30 or 2024-06",
+  )
+  .optional()
+  .describe("a model's training cutoff, as 2024-06-30 or 2024-06: also judge the dated rows before and after it");
+
+/** A study leaves no row out, so that all its runs are chosen and judged on the same ones. Without a rule, `benign`. */
+export const studyScoringSchema = scoringOptionsSchema.extend({
+  invalid: z.enum(["benign", "vulnerable", "wrong"]).optional(),
+  cutoff: cutoffSchema,
+});
+export type ScoringOptions = z.infer<typeof studyScoringSchema>;
 
 /** A record that does not say where its thresholds were sought used the grid. */
-export const storedScoringSchema = scoringOptionsSchema.extend({
+export const storedScoringSchema = studyScoringSchema.extend({
   thresholds: scoringOptionsSchema.shape.thresholds.unwrap().default("grid"),
 });
 

@@ -122,6 +122,22 @@ export interface StudyPlan extends Pick<StudyRecord, "preset" | "data" | "notes"
   sameStrategies: StrategyName[][];
   baselineNames: string[];
   estimate?: TimeEstimate;
+  /** For each run of an LLM. */
+  quotes?: Quote[];
+}
+
+/** What asking an LLM about some functions would take. */
+export interface Quote {
+  name: string;
+  /** The answers that would be asked for, and those that are stored already. */
+  requests: number;
+  stored: number;
+  /** An estimate. */
+  inputTokens: number;
+  mostOutputTokens: number;
+  /** With answers of one token, and with the longest. Null without prices. */
+  leastCost: number | null;
+  mostCost: number | null;
 }
 
 /** The length that a model reads by default. */

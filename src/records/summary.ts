@@ -1,6 +1,6 @@
 import type { MetricName } from "../metrics/metric-names.js";
 import type { Spread } from "../metrics/statistics.js";
-import type { Curves, Figures, Judgement, MeanPairs, Result, SetFacts, Verdict } from "./judgement.js";
+import type { Curves, Figures, Judgement, MeanPairs, Result, SetFacts, Verdict, WrongPair } from "./judgement.js";
 import type { RunState } from "./run-record.js";
 import type { RemedyName, RunSettings } from "./run-settings.js";
 import type { Metrics, OperatingPoint, PairLeads, Test } from "./scores.js";
@@ -12,7 +12,9 @@ export type MetricSpreads = Record<MetricName, Spread>;
 /** One detector on one set, calibrated and at τ*: its `Result`, with each metric as a mean and its spread. */
 export interface SetResult
   extends Pick<Figures, "undefinedMetrics" | "intervals" | "pairs" | "beyondLength" | "overBaselines">,
-    Pick<Result, "verdict" | "warnings" | "slices" | "lines"> {
+    Pick<Result, "verdict" | "warnings" | "slices" | "lines" | "rules" | "periods"> {
+  /** The mean number of rows that its runs left unanswered, where they left any. */
+  unanswered?: number;
   metrics: MetricSpreads;
   threshold: Spread;
   temperature: Spread;
@@ -104,6 +106,7 @@ export interface DetectorCurves {
   loss: { step: number[]; loss: number[] } | null;
   /** A set with one class has none. */
   sets: Record<string, Curves>;
+  wrongPairs: Record<string, WrongPair[]>;
 }
 
 /** What `summary.json` holds. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Predictions } from "../data/predictions/options.js";
+import type { Written } from "../data/write-predictions.js";
 import type { Outputs } from "../metrics/bootstrap.js";
 import { logOdds, sigmoid } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
@@ -67,4 +68,12 @@ export function applyTuning(predictions: Predictions, { calibration, threshold, 
   throw new InputError(
     "Scores on any scale need a threshold: add --threshold on that scale, or validation predictions.",
   );
+}
+
+/** A detector's own predictions, in the form that a file holds. */
+export function asWritten(predictions: Predictions): Written {
+  const { kind, scores } = predictions;
+  if (kind === "any-scale") return { ...predictions, kind };
+  const { flags, probabilities } = applyTuning(predictions, untuned(predictions));
+  return { ...predictions, kind: probabilities ? "probability" : "hard", scores: probabilities ?? scores, flags };
 }

@@ -1,13 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { diffArrays } from "diff";
 import { filesAt, resolveCommit, type StoredFile } from "../git/revision.js";
-import { c } from "../languages/c/c.js";
-import type { FoundFunction } from "../languages/language.js";
-import { LARGEST_SOURCE, parseSource } from "../languages/languages.js";
+import type { FoundFunction, Language } from "../languages/language.js";
+import { LARGEST_SOURCE, languageOfFile, parseSource } from "../languages/languages.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import type { SourceTree } from "./source-tree.js";
-import { isSourceName } from "./source-tree.js";
+import { soughtLanguage } from "./source-tree.js";
+
+/** A diff takes time in the square of its changed lines. Past this many, every line counts as changed. */
+const LONGEST_DIFF = 5000;
 
 /** A multiset of functions' texts. */
 class Texts {
@@ -29,11 +32,11 @@ class Texts {
   }
 }
 
-async function textsIn(stored: StoredFile | undefined): Promise<Texts> {
+async function textsIn(stored: StoredFile | undefined, language: Language): Promise<Texts> {
   const texts = new Texts();
   const bytes = await stored?.read();
   if (bytes && bytes.length <= LARGEST_SOURCE)
-    for (const { text } of (await parseSource(bytes, c)).functions) texts.add(text);
+    for (const { text } of (await parseSource(bytes, language)).functions) texts.add(text);
   return texts;
 }
 
@@ -51,13 +54,13 @@ export class Changes {
 
   static async since(
     ref: string,
-    { root, isRepository, files }: SourceTree,
+    { root, isRepository, files, languages }: SourceTree,
     onProgress?: OnProgress,
   ): Promise<Changes> {
     if (!isRepository) throw new InputError(`--since needs a git repository, and ${root} is in none.`);
     const commit = await resolveCommit(root, ref);
     const others = new Set(files.map(({ file }) => file));
-    const isWanted = (file: string) => isSourceName(file) || others.has(file);
+    const isWanted = (file: string) => soughtLanguage(file, { languages }) !== null || others.has(file);
     return new Changes(ref, commit, root, await filesAt(root, commit, { isWanted, onProgress }));
   }
 
@@ -66,18 +69,40 @@ export class Changes {
   }
 
   /** Those of a file's functions that it did not hold at the commit. */
-  async newIn<Found extends FoundFunction>(file: string, functions: readonly Found[]): Promise<Found[]> {
-    const before = await textsIn(this.stored.get(file));
+  async newIn<Found extends FoundFunction>(
+    file: string,
+    language: Language,
+    functions: readonly Found[],
+  ): Promise<Found[]> {
+    const before = await textsIn(this.stored.get(file), language);
     const added = functions.filter(({ text }) => !before.take(text));
     for (const text of before) this.departed.add(text);
     return added;
+  }
+
+  /** The lines that a diff of the file adds, and those that follow one that it removes, each in rising order. */
+  async linesIn(file: string, bytes: Buffer): Promise<Record<"added" | "afterRemoval", number[]>> {
+    const [before, after] = [await this.stored.get(file)?.read(), bytes].map((own) =>
+      new TextDecoder().decode(own).split(/\r\n?|\n/),
+    );
+    const changed: Record<"added" | "afterRemoval", number[]> = { added: [], afterRemoval: [] };
+    let line = 1;
+    for (const { added, removed, count } of diffArrays(before, after, { maxEditLength: LONGEST_DIFF }) ?? [
+      { added: true, removed: false, count: after.length },
+    ]) {
+      if (removed) changed.afterRemoval.push(line);
+      else for (const end = line + count; line < end; line++) if (added) changed.added.push(line);
+    }
+    return changed;
   }
 
   /** Leaves out the functions that came from another file. Call it once, after `newIn` has seen every file. */
   async withoutMoved<Found extends FoundFunction>(functions: readonly Found[]): Promise<Found[]> {
     if (functions.length === 0) return [];
     for (const [file, stored] of this.stored) {
-      if (!existsSync(join(this.root, file))) for (const text of await textsIn(stored)) this.departed.add(text);
+      const language = languageOfFile(file);
+      if (language && !existsSync(join(this.root, file)))
+        for (const text of await textsIn(stored, language)) this.departed.add(text);
     }
     return functions.filter(({ text }) => !this.departed.take(text));
   }

@@ -1,76 +1,129 @@
 import type { SavedModel } from "../detectors/detector.js";
 import { type Detector, fileOfCode } from "../detectors/detector.js";
-import { loadModel, scoreFile } from "../detectors/load-model.js";
-import { c } from "../languages/c/c.js";
-import type { FoundFunction } from "../languages/language.js";
-import { parseSource } from "../languages/languages.js";
-import type { Remedies } from "../records/run-settings.js";
+import { loadModel, type ModelOptions, quoteOf, scoreFile } from "../detectors/load-model.js";
+import type { Language } from "../languages/language.js";
+import { LANGUAGES, languageOf, titleOf } from "../languages/languages.js";
 import { variantName } from "../records/run-settings.js";
-import type { RankedFunction, Scan, ScanModel, UnparsedFile } from "../records/scan.js";
+import type { RankedFunction, Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { modelSummary } from "../report/views/scan.js";
-import type { GivenSettings } from "../settings/settings.js";
+import type { Quote } from "../records/study-record.js";
+import { modelSummary } from "../report/views/scan-statements.js";
+import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
 import { InputError } from "../support/errors.js";
-import { hashOf } from "../support/hash.js";
-import type { OnProgress } from "../support/progress.js";
 import { Changes } from "./changes.js";
-import type { SourceTree } from "./source-tree.js";
-import { listSources, readSource } from "./source-tree.js";
+import { collectFunctions, type SourceFunction } from "./collect-functions.js";
+import { listSources, locate, type SourceTree } from "./source-tree.js";
 
-export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens"] as const;
+export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens", ...READY_MADE_NAMES] as const;
 /** How many functions are listed when neither `threshold` nor `top` is given. */
 export const DEFAULT_TOP = 50;
+const LINES_LISTED = 5;
 
-export interface ScanOptions extends Pick<GivenSettings, (typeof SCAN_SETTINGS)[number]> {
+export interface ScanOptions extends Pick<ModelOptions, (typeof SCAN_SETTINGS)[number] | "trainData" | "onProgress"> {
   /** A folder or a file. */
   path: string;
-  /** A saved model, any two-class checkpoint of a supported architecture, or a program's own detector. */
+  /** Whatever `predict` takes. */
   model: string | Detector;
-  /** List the functions with this probability or more. With neither this nor `top`, the model's own threshold. */
+  /** List the functions with this probability or more. With neither this nor `top`, those that the model flags. */
   threshold?: number;
   /** List at most this many. */
   top?: number;
   /** Take only the functions that differ from those at this git revision. */
   since?: string;
   /** How an encoder reads a function. By default as it was measured, and whole if it never was. */
-  reading?: Remedies["reading"];
+  reading?: ModelOptions["reading"];
   /** False takes the files that `.gitignore` leaves out, too. */
   ignore?: boolean;
-  onProgress?: OnProgress;
+  /** Paths to leave out, as patterns of a `.gitignore`. */
+  exclude?: readonly string[];
+  /** Whose files to take. By default the languages that the model was trained on, or that it reads. */
+  language?: readonly string[];
 }
 
-/** Finds the C and C++ functions under a path, and ranks them by a trained detector. */
-export async function scan(options: ScanOptions): Promise<Scan> {
-  const { path, model: given, threshold, top, since, ignore = true, onProgress, ...flags } = options;
-  checkListing(options);
-  const tree = await listSources(path, ignore);
-  const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
-  const detector = await loadModel(given, { ...flags, onProgress }, "windows");
-  const model = describeModel(typeof given === "string" ? given : given.name, detector);
+function languagesNamed(names: readonly string[]): Language[] {
+  const languages = names.map((name) => {
+    const language = languageOf({ language: name });
+    if (language) return language;
+    throw new InputError(
+      `scan cannot read ${name}. Choose --language from ${LANGUAGES.map((known) => known.name).join(", ")}.`,
+    );
+  });
+  return [...new Set(languages)];
+}
 
+/** Else a job that is pointed at the wrong folder would pass for ever. */
+function refuseEmpty(path: string, { files, ignored, excluded, languages }: SourceTree): void {
+  if (files.length > 0) return;
+  const causes = [
+    ignored > 0 ? " Ignore files left out some paths, which --no-ignore takes." : "",
+    excluded > 0 ? " --exclude left out some paths." : "",
+  ];
+  throw new InputError(
+    `${path} holds no source file in ${languages.map(titleOf).join(" or ")}.${causes.join("")} For another language, give --language.`,
+  );
+}
+
+async function gather(options: ScanOptions) {
+  const { path, model: given, threshold, top, since, ignore = true, exclude = [], language, ...flags } = options;
+  const { onProgress } = flags;
+  checkListing(options);
+  await locate(path);
+  const detector = await loadModel(given, flags, "windows");
+  const model = describeModel(typeof given === "string" ? given : given.name, detector);
+  const tree = await listSources(path, {
+    languages: languagesNamed(language ?? model.languages),
+    useIgnoreFiles: ignore,
+    exclude,
+  });
+  refuseEmpty(path, tree);
+  const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
   const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
   const file = fileOfCode(
     path,
     functions.map(({ text }) => text),
   );
-  const scored = functions.length > 0 ? await scoreFile(detector, file) : null;
+  for (const row of file.rows) row.language = functions[row.position].language;
+  return { detector, model, tree, changes, functions, unparsed, file };
+}
+
+/** What `scan` would ask of an LLM. It sends nothing. */
+export async function quoteScan(options: ScanOptions): Promise<Quote> {
+  const { detector, file } = await gather(options);
+  return quoteOf(detector, file);
+}
+
+/** Finds the functions under a path, and ranks them by a detector. */
+export async function scan(options: ScanOptions): Promise<Scan> {
+  const { threshold, top, onProgress } = options;
+  const { detector, tree, changes, functions, unparsed, file, ...found } = await gather(options);
+  const scored = functions.length > 0 ? await scoreFile(detector, file, onProgress) : null;
+  if (scored?.kind === "any-scale" && threshold) {
+    throw new InputError(`--threshold takes a probability, and ${detector.name} gives none. Use --top.`);
+  }
+  const model = { ...found.model, hasOwnFlags: !detector.record && Boolean(scored?.hasOwnFlags) };
   const ranked = scored ? rank(functions, scored) : [];
   const unasked = threshold === undefined && top === undefined;
   const listing = unasked
     ? { threshold: model.threshold, top: DEFAULT_TOP }
     : { threshold: threshold ?? 0, top: top ?? null };
-  const reaching = ranked.filter(({ probability, flagged }) => (unasked ? flagged : probability >= listing.threshold));
+  const reaching = ranked.filter(({ probability, flagged }) =>
+    unasked ? flagged || !scored?.flags : (probability ?? 0) >= listing.threshold,
+  );
   const listed = reaching.slice(0, listing.top ?? undefined);
+  const placesOf = (holds: (row: number) => boolean | undefined) =>
+    functions.filter((_, row) => holds(row)).map(({ file, name, line }) => ({ file, name, line }));
   return {
     tool: "vulnassay scan",
     formatVersion: FORMAT_VERSION,
-    model: { summary: modelSummary(model), ...model },
+    model: { summary: modelSummary(model, tree.languages), ...model },
     root: tree.root,
+    languages: tree.languages.map(({ name }) => name),
     since: changes && { ref: changes.ref, commit: changes.commit },
     listing,
     counts: {
       files: tree.files.length,
       ignored: tree.ignored,
+      excluded: tree.excluded,
       scored: ranked.length,
       flagged: ranked.filter(({ flagged }) => flagged).length,
       cut: scored?.cut ?? 0,
@@ -78,6 +131,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
       beyondTop: reaching.length - listed.length,
     },
     functions: listed,
+    unanswered: placesOf((row) => Number.isNaN(scored?.scores[row]) || scored?.unparsed?.[row]),
     unparsed,
   };
 }
@@ -92,7 +146,10 @@ function checkListing({ threshold, top }: ScanOptions): void {
 }
 
 /** All that a scan knows of how far its model can be trusted. */
-function describeModel(name: string, { record, input, asTrained }: SavedModel): ScanModel {
+function describeModel(
+  name: string,
+  { record, input, asTrained, languages = ["c"] }: SavedModel,
+): Omit<ScanModel, "hasOwnFlags"> {
   if (input?.commitContext) {
     throw new InputError(
       `${name} was trained with --commit-context: it reads the message of the commit that fixes a function, and source ` +
@@ -101,6 +158,7 @@ function describeModel(name: string, { record, input, asTrained }: SavedModel): 
   }
   return {
     name,
+    languages,
     trainedAs: record && variantName(record.settings),
     calibration: record?.calibration ?? null,
     threshold: record?.threshold ?? 0.5,
@@ -112,57 +170,27 @@ function describeModel(name: string, { record, input, asTrained }: SavedModel): 
 
 /** By the scores, which still differ where probabilities round to 1. Ties keep the order of the files. */
 function rank(functions: readonly SourceFunction[], scored: Awaited<ReturnType<typeof scoreFile>>): RankedFunction[] {
-  const { scores, probabilities, flags } = scored;
+  const { kind, ranking, scores, flags, lines, responses, findings } = scored;
   return [...functions.keys()]
-    .sort((a, b) => scores[b] - scores[a])
+    .filter((row) => !Number.isNaN(scores[row]))
+    .sort((a, b) => ranking[b] - ranking[a])
     .map((row, place) => {
-      const { text, ...found } = functions[row];
-      return { rank: place + 1, probability: probabilities[row], flagged: flags[row] === 1, ...found };
+      const { text, changedLines, ...found } = functions[row];
+      const inFile = (line: number) => found.line + line - 1;
+      const suspect = (lines?.[row] ?? []).map(inFile).filter((line) => line <= found.endLine);
+      const topLine = changedLines
+        ? (suspect.find((line) => changedLines.includes(line)) ?? changedLines[0])
+        : suspect[0];
+      return {
+        rank: place + 1,
+        probability: kind === "any-scale" ? null : scores[row],
+        score: scores[row],
+        flagged: flags?.[row] === 1,
+        ...found,
+        lines: suspect.slice(0, LINES_LISTED),
+        topLine: topLine ?? null,
+        response: responses?.[row],
+        findings: findings?.[row].map((finding) => ({ ...finding, line: finding.line && inFile(finding.line) })),
+      };
     });
-}
-
-interface SourceFunction extends FoundFunction {
-  file: string;
-  fingerprint: string;
-}
-
-interface Collected {
-  functions: SourceFunction[];
-  unparsed: UnparsedFile[];
-}
-
-/** The functions of a tree's files, or only the changed ones. */
-export async function collectFunctions(
-  tree: SourceTree,
-  changes: Changes | null,
-  onProgress?: OnProgress,
-): Promise<Collected> {
-  const byFile: SourceFunction[][] = [];
-  const unparsed = [...tree.unparsed];
-  const report = (done: number) =>
-    onProgress?.({ type: "progress", task: "Parsing", done, total: tree.files.length, unit: "files" });
-  for (const [done, { file, location }] of tree.files.entries()) {
-    report(done);
-    const bytes = await readSource(location);
-    if (!Buffer.isBuffer(bytes)) unparsed.push({ file, ...bytes });
-    else if (!changes?.isUntouched(file, bytes)) {
-      const { functions, fault } = await parseSource(bytes, c);
-      if (fault) unparsed.push({ file, ...fault });
-      const identified = identify(file, functions);
-      byFile.push(changes ? await changes.newIn(file, identified) : identified);
-    }
-  }
-  report(tree.files.length);
-  const functions = changes ? await changes.withoutMoved(byFile.flat()) : byFile.flat();
-  return { functions, unparsed: unparsed.sort((a, b) => (a.file < b.file ? -1 : 1)) };
-}
-
-/** Overloads and the branches of an `#if` share a name, so they are numbered. */
-function identify(file: string, functions: readonly FoundFunction[]): SourceFunction[] {
-  const counts = new Map<string, number>();
-  return functions.map((found) => {
-    const count = (counts.get(found.name) ?? 0) + 1;
-    counts.set(found.name, count);
-    return { file, ...found, fingerprint: `${hashOf([file, found.name]).slice(0, 16)}:${count}` };
-  });
 }

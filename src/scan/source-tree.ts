@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import type { Language } from "../languages/language.js";
 import { LARGEST_SOURCE, languageOfFile } from "../languages/languages.js";
 import type { SourceFault, UnparsedFile } from "../records/scan.js";
 import { codeOf, InputError } from "../support/errors.js";
@@ -54,6 +55,7 @@ interface SourceFile {
   file: string;
   /** Bytes, since a name need not be UTF-8. */
   location: Buffer;
+  language: Language;
 }
 
 export interface SourceTree {
@@ -64,26 +66,61 @@ export interface SourceTree {
   unparsed: UnparsedFile[];
   /** Source files and folders that an ignore file left out. */
   ignored: number;
+  /** Those that `exclude` did. */
+  excluded: number;
+  /** The languages whose files were sought. */
+  languages: readonly Language[];
+}
+
+export interface Selection {
+  languages: readonly Language[];
+  useIgnoreFiles: boolean;
+  /** Patterns as in a `.gitignore`, from the root or from the scanned folder. */
+  exclude: readonly string[];
 }
 
 const SLASH = Buffer.from("/");
 const folderLocation = (path: string) => Buffer.from(join(path, "/"));
 
-/** Lists the C and C++ files under a folder, in order. A file that is named is taken whatever its name. */
-export async function listSources(path: string, useIgnoreFiles: boolean): Promise<SourceTree> {
-  const target = await realpath(path).catch((error: unknown) => {
+export function locate(path: string): Promise<string> {
+  return realpath(path).catch((error: unknown) => {
     const cause = codeOf(error) === "ENOENT" ? "it does not exist" : unreadable(error).detail;
-    throw new InputError(`Cannot scan ${path}: ${cause}. Give a folder or a file of C or C++.`);
+    throw new InputError(`Cannot scan ${path}: ${cause}. Give a folder or a source file.`);
   });
+}
+
+/** Lists the source files under a folder, in order. A file that is named is taken whatever its name. */
+export async function listSources(
+  path: string,
+  { languages, useIgnoreFiles, exclude }: Selection,
+): Promise<SourceTree> {
+  const target = await locate(path);
   const isFolder = (await stat(target)).isDirectory();
   const top = isFolder ? target : dirname(target);
   const repository = repositoryOf(top);
   const root = repository ?? top;
-  const tree: SourceTree = { root, isRepository: repository !== null, files: [], unparsed: [], ignored: 0 };
-  if (!isFolder) return { ...tree, files: [{ file: relative(root, target), location: Buffer.from(target) }] };
+  const tree: SourceTree = {
+    root,
+    isRepository: repository !== null,
+    files: [],
+    unparsed: [],
+    ignored: 0,
+    excluded: 0,
+    languages,
+  };
+  if (!isFolder) {
+    const language = languageOfFile(target) ?? languages[0];
+    return {
+      ...tree,
+      languages: [language],
+      files: [{ file: relative(root, target), location: Buffer.from(target), language }],
+    };
+  }
   const folder = top === root ? "" : `${relative(root, top)}/`;
   const rules = useIgnoreFiles ? await rulesAbove(root, folder) : null;
-  await walk(tree, join(top, "/"), { file: folder, location: folderLocation(top) }, rules);
+  const patterns = matcher().add(exclude.map((pattern) => pattern.replace(/^\.\//, "/")));
+  const isExcluded = (file: string) => patterns.ignores(file) || patterns.ignores(file.slice(folder.length));
+  await walk({ tree, top: join(top, "/"), isExcluded }, { file: folder, location: folderLocation(top) }, rules);
   return tree;
 }
 
@@ -103,7 +140,14 @@ async function rulesAbove(root: string, folder: string): Promise<IgnoreRules> {
   return rules;
 }
 
-async function walk(tree: SourceTree, top: string, folder: SourceFile, outer: IgnoreRules | null): Promise<void> {
+interface Walk {
+  tree: SourceTree;
+  top: string;
+  isExcluded(file: string): boolean;
+}
+
+async function walk(whole: Walk, folder: Omit<SourceFile, "language">, outer: IgnoreRules | null): Promise<void> {
+  const { tree, top, isExcluded } = whole;
   const rules = (await outer?.enter(folder.file, folder.location)) ?? null;
   const entries = await readdir(folder.location, { withFileTypes: true, encoding: "buffer" }).catch(
     (error: unknown) => {
@@ -114,14 +158,16 @@ async function walk(tree: SourceTree, top: string, folder: SourceFile, outer: Ig
   for (const entry of entries.sort((a, b) => Buffer.compare(a.name, b.name))) {
     const name = entry.name.toString();
     const [file, location] = [folder.file + name, Buffer.concat([folder.location, entry.name])];
+    const language = soughtLanguage(name, tree);
     const wanted = entry.isSymbolicLink()
-      ? await hidesSources(location, top)
-      : entry.isDirectory() || isSourceName(name);
+      ? await hidesSources(location, top, language !== null)
+      : entry.isDirectory() || language;
     if (!wanted || name === ".git") continue;
-    if (rules?.ignores(entry.isDirectory() ? `${file}/` : file)) tree.ignored++;
-    else if (entry.isDirectory())
-      await walk(tree, top, { file: `${file}/`, location: Buffer.concat([location, SLASH]) }, rules);
-    else if (!entry.isSymbolicLink()) tree.files.push({ file, location });
+    const path = entry.isDirectory() ? `${file}/` : file;
+    if (rules?.ignores(path)) tree.ignored++;
+    else if (isExcluded(path)) tree.excluded++;
+    else if (entry.isDirectory()) await walk(whole, { file: path, location: Buffer.concat([location, SLASH]) }, rules);
+    else if (language && !entry.isSymbolicLink()) tree.files.push({ file, location, language });
     else {
       const detail = existsSync(location) ? "it leads out of the scanned folder" : "it dangles or loops";
       tree.unparsed.push({ file, cause: "link", detail });
@@ -130,14 +176,16 @@ async function walk(tree: SourceTree, top: string, folder: SourceFile, outer: Ig
 }
 
 /** Links are not followed. One that stays under `top` loses nothing, since its target is met under its own name. */
-async function hidesSources(link: Buffer, top: string): Promise<boolean> {
+async function hidesSources(link: Buffer, top: string, hasSourceName: boolean): Promise<boolean> {
   const target = await realpath(link).catch(() => null);
   if (target !== null && join(target, "/").startsWith(top)) return false;
-  return isSourceName(link.toString()) || (await stat(link).catch(() => null))?.isDirectory() === true;
+  return hasSourceName || (await stat(link).catch(() => null))?.isDirectory() === true;
 }
 
-export function isSourceName(name: string): boolean {
-  return languageOfFile(name)?.name === "c";
+/** A file's language, if it is one of those sought. */
+export function soughtLanguage(name: string, { languages }: Pick<SourceTree, "languages">): Language | null {
+  const language = languageOfFile(name);
+  return language && languages.includes(language) ? language : null;
 }
 
 export function unreadable(error: unknown): SourceFault {

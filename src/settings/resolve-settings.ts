@@ -6,7 +6,7 @@ import type { z } from "zod";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import { PAPER_STRATEGIES } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
-import { scoringOptionsSchema } from "../records/scores.js";
+import { studyScoringSchema } from "../records/scores.js";
 import { editDistance } from "../support/edit-distance.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { flagName } from "../support/text.js";
@@ -124,12 +124,13 @@ function adviceOn(unknownKey: string): string {
 function anchored(name: SettingName, value: unknown, file: string): unknown {
   if (typeof value !== "string" || isAbsolute(value)) return value;
   const beside = join(dirname(file), value);
-  const isName = name === "model" || (name === "data" && (value === "primevul" || isSampleName(value)));
+  const isName =
+    name === "model" || name === "prompt" || (name === "data" && (value === "primevul" || isSampleName(value)));
   if (isName) return existsSync(beside) && beside !== value ? beside : value;
-  return name === "data" || name === "out" || name === "extraTest" ? beside : value;
+  return ["data", "out", "extraTest", "rules"].includes(name) ? beside : value;
 }
 
 /** Results that a folder already holds keep the scoring that they recorded, unless a flag, file or preset gives another. */
 export function scoringOf({ settings, given }: ResolvedSettings, recorded?: ScoringOptions): ScoringOptions {
-  return scoringOptionsSchema.parse({ ...recorded, ...(settings.preset && PRESETS[settings.preset]), ...given });
+  return studyScoringSchema.parse({ ...recorded, ...(settings.preset && PRESETS[settings.preset]), ...given });
 }

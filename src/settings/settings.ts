@@ -1,45 +1,16 @@
 import { z } from "zod";
 import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
-import { scoringOptionsSchema } from "../records/scores.js";
-import { secondsOf } from "./time-limit.js";
+import { studyScoringSchema } from "../records/scores.js";
+import { READY_MADE_SETTINGS } from "./ready-made-settings.js";
+import { count, listOf, numeric, type Setting, studyExecution, text } from "./setting.js";
+import { SLURM_SETTINGS } from "./slurm-settings.js";
 
-export interface Setting {
-  /** Gives the type, the check and the default. */
-  schema: z.ZodType;
-  /** What the flag's value is called in help; a switch has none. */
-  value?: string;
-  help: string;
-  /** What the help gives as the default, where the schema has none. */
-  defaultHelp?: string;
-  /** A comma list in `study`, whose grid is the product of these. `train` takes one value. */
-  axis?: true;
-  /** A comma list that is no axis. */
-  list?: true;
-  /** A flag that is given once for each value, since a value may hold commas. */
-  repeated?: true;
-  studyOnly?: true;
-  /** What the help adds for a study. */
-  studyHelp?: string;
-  /** It says where or how fast a study runs, not what it computes. */
-  execution?: true;
-}
-
-const text = z.string().trim().min(1);
-const numeric = <Schema extends z.ZodType<number>>(schema: Schema) =>
-  z.preprocess((value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value), schema);
-const count = (least: number) => numeric(z.int().min(least));
-const listOf = <Item>(item: z.ZodType<Item>) =>
-  z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
-const scoring = scoringOptionsSchema.shape;
+const scoring = studyScoringSchema.shape;
 const choice = <Schema extends z.ZodDefault<z.ZodEnum>>(schema: Schema, value: string) => ({
   schema,
   value,
   help: `${schema.description}: ${schema.unwrap().options.join(", ")}`,
 });
-/** YAML reads `90` as a number. */
-const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
-const sbatchOptions = listOf(text.regex(/^--[a-z][a-z-]*(=|$)/, "expected one long option, such as --account=lab"));
-const studyExecution = { studyOnly: true, execution: true } as const;
 
 /** Every setting of `study` and `train`. The key `maxLength` is the flag `--max-length` and the file key `max-length`. */
 export const SETTINGS = {
@@ -66,10 +37,17 @@ export const SETTINGS = {
     help: "further labelled files to score",
     list: true,
   },
+  sample: {
+    schema: count(1).optional(),
+    value: "count",
+    help: "score a seeded sample of this many pairs, or functions of a file without pairs, in whole commits",
+    studyOnly: true,
+  },
+  sampleSeed: { schema: count(0).default(1), value: "number", help: "the seed of that sample", studyOnly: true },
   model: {
     schema: listOf(text).optional(),
     value: "model",
-    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id, a folder, or length, metrics, tokens (default: codebert; tiny on the sample)",
+    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id or a folder; length, metrics, tokens; llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…' (default: codebert; tiny on the sample)",
     axis: true,
   },
   strategy: {
@@ -168,6 +146,14 @@ export const SETTINGS = {
     value: "rate",
     help: `${scoring.fprBudget.description}`,
   },
+  invalid: {
+    schema: scoring.invalid,
+    value: "rule",
+    help: "what a row that a detector leaves unanswered counts as: benign, vulnerable, wrong",
+    defaultHelp: "benign",
+    studyOnly: true,
+  },
+  cutoff: { schema: scoring.cutoff, value: "date", help: `${scoring.cutoff.description}`, studyOnly: true },
   note: {
     schema: text.optional(),
     value: "text",
@@ -233,62 +219,8 @@ export const SETTINGS = {
     help: "the weights to keep: none, all, or best, each model's with the highest validation MCC",
     ...studyExecution,
   },
-  runner: {
-    schema: z.enum(["local", "slurm"]).default("local"),
-    value: "name",
-    help: "local, or slurm to submit the runs as a job array",
-    ...studyExecution,
-  },
-  slurmPartition: { schema: word.optional(), value: "name", help: "the jobs' partition", ...studyExecution },
-  slurmGpus: {
-    schema: word
-      .pipe(z.string().regex(/^([\w.-]+:)?[1-9]\d*$/, "expected a count, or a type and a count such as a100:1"))
-      .optional(),
-    value: "[type:]count",
-    help: "GPUs of each task, with one run on each (default: those that --device names, else none)",
-    ...studyExecution,
-  },
-  slurmCpus: { schema: count(1).optional(), value: "count", help: "CPUs of each task", ...studyExecution },
-  slurmMem: {
-    schema: word.pipe(z.string().regex(/^\d+[KMGT]?B?$/i, "expected a size such as 16G")).optional(),
-    value: "size",
-    help: "memory of each task, such as 16G",
-    ...studyExecution,
-  },
-  slurmTime: {
-    schema: word
-      .refine((time) => secondsOf(time) > 0, "expected minutes, hours:minutes:seconds or days-hours")
-      .optional(),
-    value: "limit",
-    help: "the time limit of each task, such as 4:00:00; a task that nears it is requeued and resumes",
-    ...studyExecution,
-  },
-  slurmConcurrency: {
-    schema: count(1).optional(),
-    value: "count",
-    help: "the most tasks that run at once",
-    ...studyExecution,
-  },
-  slurmMaxTasks: {
-    schema: count(1).optional(),
-    value: "count",
-    help: "the most tasks in the array, which then take several runs each (default: the cluster's limit)",
-    ...studyExecution,
-  },
-  slurmOption: {
-    schema: sbatchOptions.optional(),
-    value: "option",
-    help: "a further sbatch option, such as --account=lab; repeat it for more",
-    repeated: true,
-    ...studyExecution,
-  },
-  slurmSummaryOption: {
-    schema: sbatchOptions.optional(),
-    value: "option",
-    help: "an sbatch option for the summary job alone, which has no GPU, such as --partition=cpu",
-    repeated: true,
-    ...studyExecution,
-  },
+  ...READY_MADE_SETTINGS,
+  ...SLURM_SETTINGS,
 } as const satisfies Record<string, Setting>;
 
 export type SettingName = keyof typeof SETTINGS;

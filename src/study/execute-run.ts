@@ -1,12 +1,17 @@
 import { existsSync } from "node:fs";
-import type { FitFacts, Predicted, PreparedModel, RunContext } from "../detectors/detector.js";
+import { KIND_WORDS } from "../data/predictions/options.js";
+import { hasRemarks } from "../data/predictions/remarks.js";
+import { writePredictionsFile } from "../data/write-predictions.js";
+import type { FitFacts, Predicted } from "../detectors/detector.js";
 import { fitAndAsk, withDetector } from "../detectors/detector.js";
+import type { PreparedModel, RunContext } from "../detectors/kind.js";
 import type { IdentifiedRun } from "../detectors/kinds.js";
+import { languageOf } from "../languages/languages.js";
 import { logitsOf, writeLogits } from "../records/logits.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { marginsOf } from "../records/tuning.js";
+import { asWritten, marginsOf } from "../records/tuning.js";
 import { formatDuration } from "../report/format.js";
 import type { Settings } from "../settings/settings.js";
 import type { Claim } from "../support/claim.js";
@@ -19,7 +24,7 @@ import type { Worker } from "../train/workers.js";
 import { checksumsIn, writeRunPredictions } from "./mend-run.js";
 import { writeModelRecord } from "./model-record.js";
 import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
-import { scoreRun } from "./score-run.js";
+import { requireAnswers, scoreRun } from "./score-run.js";
 import type { StudyData } from "./study-data.js";
 
 /** What all the runs of a command share. */
@@ -124,12 +129,10 @@ async function fit(
   }
 }
 
-/** A run stores logits or flags, with an answer for every row. */
+/** A run stores probabilities as logits. Its own flags give way to a threshold from validation. */
 function storable(predicted: Predicted): Predicted {
-  if (predicted.kind === "any-scale" || predicted.scores.some(Number.isNaN)) {
-    throw new InputError("A study needs a probability, a logit or a flag for every row. `evaluate` takes the rest.");
-  }
-  return predicted.kind === "hard" ? predicted : { ...predicted, kind: "logit", scores: marginsOf(predicted) };
+  const isChance = predicted.kind === "probability" || predicted.kind === "percent";
+  return isChance ? { ...predicted, kind: "logit", scores: marginsOf(predicted) } : predicted;
 }
 
 /** Scores a fitted run and writes its folder, the record last. */
@@ -141,23 +144,30 @@ async function save(
   seconds: number,
 ): Promise<RunRecord> {
   const files = runFiles(folder);
-  const hardLabels = Object.values(predictions).every(({ kind }) => kind === "hard");
-  if (!hardLabels && Object.values(predictions).some(({ kind }) => kind === "hard")) {
+  const all = Object.values(predictions);
+  const [kind, other] = new Set(all.map((predicted) => predicted.kind));
+  if (other) {
     throw new InputError(
-      `${settings.model} gave flags for one set and scores for another. Say which in its \`scores\`.`,
+      `${settings.model} gave ${KIND_WORDS[kind]} for one set and ${KIND_WORDS[other]} for another. Say which in its \`scores\`.`,
     );
   }
+  const notes = [...new Set(all.flatMap((predicted) => predicted.notes ?? []))];
+  requireAnswers(settings.model, data.rows, predictions, notes);
+  const languages = [...new Set(data.train.rows.flatMap((row) => languageOf(row)?.name ?? []))].sort();
   const record: RunRecord = {
     formatVersion: FORMAT_VERSION,
     id,
     settings,
     modelRevision: models.get(settings.model)?.revision ?? null,
     inputs: data.inputs,
-    versions: { vulnassay: version, node: process.versions.node, ...versions },
+    versions: { vulnassay: version, node: process.versions.node, ...versions, ...all[0].versions },
     device,
     finishedAt: new Date().toISOString(),
     seconds,
-    hardLabels,
+    hardLabels: kind === "hard",
+    ...(kind === "any-scale" && { anyScale: true }),
+    ...(notes.length > 0 && { notes }),
+    ...(languages.some((name) => name !== "c") && { languages }),
     training,
     ...(architecture && { architecture }),
     scores: scoreRun(data.rows, predictions, scoring),
@@ -165,6 +175,7 @@ async function save(
   for (const [set, predicted] of Object.entries(predictions)) {
     await writeLogits(files.logits(set), predicted.logits ?? logitsOf(predicted.scores));
     await writeRunPredictions(files.predictions(set), data.rows[set], predicted);
+    if (hasRemarks(predicted)) await writePredictionsFile(files.answers(set), data.rows[set].idx, asWritten(predicted));
   }
   record.checksums = await checksumsIn(folder);
   if (losses) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));

@@ -24,10 +24,10 @@ export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary)
   const pairs = ((await readStoredPairs(study.folder).catch(nullIfDamaged)) ?? []).filter(
     ({ run }) => curves.some((drawn) => drawn.run === run) && !plan.some((planned) => planned.run === run),
   );
-  for (const { run, sets } of curves) {
+  for (const { run, wrongPairs: bySet } of curves) {
     const settings = plan.find((planned) => planned.run === run)?.settings;
     if (!settings) continue;
-    for (const [set, { wrongPairs }] of Object.entries(sets)) {
+    for (const [set, wrongPairs] of Object.entries(bySet)) {
       if (wrongPairs.length === 0) continue;
       const file = study.data.sets[set];
       const texts = rowTexts(file, settings.commitContext ?? false);

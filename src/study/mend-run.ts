@@ -3,13 +3,13 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Predictions } from "../data/predictions/options.js";
-import { writePredictions } from "../data/write-predictions.js";
-import { sigmoid } from "../metrics/calibration.js";
+import { writePredictionsFile } from "../data/write-predictions.js";
 import { verifyWeights } from "../model/prepare-encoder.js";
 import { modelRecordPath, readModelRecord } from "../records/model-record.js";
 import { type RunRecord, readLosses, readRun, runFiles } from "../records/run-record.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { readStored, verifyFile } from "../records/stored-json.js";
+import { asWritten } from "../records/tuning.js";
 import { folderEntries } from "../support/claim.js";
 import { DamageError } from "../support/errors.js";
 import { setAside } from "../support/files.js";
@@ -22,19 +22,19 @@ import { readRunPredictions } from "./score-run.js";
 const NAMES = runFiles("");
 const isInModel = (name: string) => name.startsWith(`${NAMES.model}/`);
 
-/** Of the logits and the model's files that a run has just written. The model's record comes later, and changes. */
+/** Of the logits, the answers and the model's files that a run has just written. The model's record comes later, and changes. */
 export async function checksumsIn(folder: string): Promise<Record<string, string>> {
   const checksums: Record<string, string> = {};
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort()) {
     const path = join(folder, name);
-    const wanted = name.startsWith("logits.") || (isInModel(name) && name !== modelRecordPath(NAMES.model));
+    const wanted = /^(logits|answers)\./.test(name) || (isInModel(name) && name !== modelRecordPath(NAMES.model));
     if (wanted && statSync(path).isFile()) checksums[name] = await hashFile(path);
   }
   return checksums;
 }
 
 export function writeRunPredictions(path: string, { idx }: ScoredRows, { kind, scores }: Predictions): Promise<void> {
-  return writePredictions(path, idx, kind === "hard" ? scores : scores.map(sigmoid), 0.5);
+  return writePredictionsFile(path, idx, asWritten({ kind, scores, flags: null }));
 }
 
 interface Mending {

@@ -31,6 +31,7 @@ export function writeModelRecord(runFolder: string, record: RunRecord, measured?
     threshold,
     cutoff,
     measured,
+    languages: record.languages,
     weightsChecksum: [weightsPath, adaptersPath]
       .map((path) => record.checksums?.[path(runFiles("").model)])
       .find(Boolean),

@@ -2,8 +2,17 @@ import { join } from "node:path";
 import type { ReadOptions } from "../data/read-file.js";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import type { Detector } from "../detectors/detector.js";
-import { identify, planRuns, prepareModels, roleOf } from "../detectors/kinds.js";
-import { BASELINE_NAMES, isBaseline } from "../detectors/linear/baselines.js";
+import {
+  identify,
+  kindOf,
+  planRuns,
+  prepareModels,
+  quoteRuns,
+  refuseIdleFlags,
+  roleOf,
+  usesEngine,
+} from "../detectors/kinds.js";
+import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import { type DefaultLength, defaultLength } from "../detectors/network/default-length.js";
 import { checkGridSize, type FineTuning, fineTunings, RECIPE_AXES, sourceOf } from "../detectors/network/grid.js";
 import { canonicalStrategy } from "../detectors/network/network.js";
@@ -73,7 +82,13 @@ export async function designStudy(
       throw new InputError(`Two of the study's detectors would be called "${name}". Rename one.`);
     names.push(name);
   }
-  const networks = modelsOf(settings, own).filter((model) => !isBaseline(model));
+  const networks = modelsOf(settings, own).filter((model) => kindOf(model).usesEngine);
+  refuseIdleFlags(modelsOf(settings, own), given);
+  if (settings.tokenBudget && settings.runner === "slurm") {
+    throw new InputError(
+      "--token-budget holds for one process, and Slurm runs many. Run the LLM without --runner slurm.",
+    );
+  }
   checkGridSize(settings, networks.length);
   if (dryRun) for (const model of networks) if (model !== TINY) checkModelName(model);
   const data = await loadStudyData(settings, { columns, language, onProgress });
@@ -112,9 +127,9 @@ export async function designStudy(
 
 /** Fetches and checks each model of a design: a hub model at its commit in `revisions`, if it has one there. */
 export async function prepareDesign(design: Design, onProgress?: OnProgress, revisions = {}) {
-  const { cells, baselines, data, own, lengths } = design;
+  const { cells, baselines, data, own, lengths, settings } = design;
   for (const { fault } of lengths) if (fault) throw fault;
-  return prepareModels([...cells, ...baselines], { train: data.train, own, revisions, onProgress });
+  return prepareModels([...cells, ...baselines], { train: data.train, own, revisions, settings, onProgress });
 }
 
 function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData): void {
@@ -159,7 +174,8 @@ function notesOn(settings: Settings, given: Partial<Settings>, cells: FineTuning
 
 /** One cell for each run that has to be done. */
 export function distinctCells({ cells, data }: Design): RunSettings[] {
-  const idOf = (cell: RunSettings) => identify({ precision: "fp32", ...cell }, sourceOf(cell.model), data).id;
+  const idOf = (cell: RunSettings) =>
+    identify({ precision: "fp32", ...cell }, usesEngine(cell) ? sourceOf(cell.model) : null, data).id;
   return [...new Map(cells.map((cell) => [idOf(cell), cell])).values()];
 }
 
@@ -180,6 +196,8 @@ export function describePlan(design: Design): StudyPlan {
     data: describeData(data),
     grid: {
       ...Object.fromEntries(axes.map((axis) => [axis, values(axis)])),
+      model: [...new Set(cells.map(({ model }) => model))],
+      ...(cells.some(({ prompt }) => prompt) && { prompt: settings.prompt }),
       trainWindows: settings.reading.includes("windows") ? settings.trainWindows : [],
       ...(lengths.length > 0 && { maxLength: [...new Set(lengths.flatMap(({ maxLength }) => maxLength ?? []))] }),
     },
@@ -192,5 +210,7 @@ export function describePlan(design: Design): StudyPlan {
 
 /** What a study would run. It needs no engine, downloads no weights and writes only to the caches. */
 export async function planStudy(options: StudyOptions = {}): Promise<StudyPlan> {
-  return describePlan(await designStudy(options, { dryRun: true }));
+  const design = await designStudy(options, { dryRun: true });
+  const quotes = await quoteRuns(distinctCells(design), design.settings, design.data);
+  return { ...describePlan(design), ...(quotes.length > 0 && { quotes }) };
 }

@@ -1,48 +1,90 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import type { Predictions } from "../data/predictions/options.js";
 import { type ReadOptions, readRows } from "../data/read-file.js";
-import { looksLikePredictions, writePredictions } from "../data/write-predictions.js";
+import { isJsonLinesName, looksLikePredictions, writePredictionsFile } from "../data/write-predictions.js";
+import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
 import type { ModelOptions } from "../detectors/load-model.js";
-import { loadModel, scoreFile } from "../detectors/load-model.js";
+import { loadModel, quoteOf, scoreFile } from "../detectors/load-model.js";
+import type { Quote } from "../records/study-record.js";
 import type { Calibration } from "../records/tuning.js";
+import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError } from "../support/errors.js";
 
-export interface PredictOptions extends ReadOptions, ModelOptions {
-  /** A saved model, any two-class checkpoint of a supported architecture, or a program's own detector. */
+export interface PredictOptions extends ReadOptions, ModelOptions, SampleOptions {
+  /** A saved model, a two-class checkpoint, an LLM, an analyser, a program, or a detector of the caller's own. */
   model: string | Detector;
   /** A file of functions, labelled or not. */
   data: string;
   /** The predictions file to write, if any. */
   out?: string;
   overwrite?: boolean;
+  /** Insist on each function's most suspect lines. An LLM is then asked for them, unless `prompt` is given. */
+  lines?: boolean;
 }
 
 export interface PredictResult {
   rows: number;
   flagged: number;
-  threshold: number;
-  /** Null unless vulnassay trained the model: its probabilities are then raw, and its threshold is 0.5. */
+  unanswered: number;
+  /** Null where the flags are the detector's own, or it has none. */
+  threshold: number | null;
+  /** Null unless vulnassay trained the model: its probabilities are then raw. */
   calibration: Calibration | null;
-  /** In the data's row order. */
+  /** In the data's row order, and NaN where a row is unanswered. Flags or scores, for a detector that has only those. */
   probabilities: Float64Array;
+  /** With their kind, their flags, and any lines, words or findings. */
+  predictions: Predictions;
 }
 
-/** Scores a file's functions with a trained detector, under its saved calibration and threshold. */
+async function prepare(options: PredictOptions) {
+  const { model, data, out, overwrite, lines, paired, columns, language, sample, sampleSeed, onProgress, ...flags } =
+    options;
+  if (lines && out && !isJsonLinesName(out))
+    throw new InputError("Lines need a file of JSON lines: end --out in .jsonl.");
+  const { settings } = await resolveSettings({ sample, sampleSeed });
+  const file = takeSample(await readRows(data, { paired, columns, language, onProgress }), settings);
+  return {
+    file,
+    detector: await loadModel(model, { ...flags, prompt: flags.prompt ?? (lines ? "lines" : undefined), onProgress }),
+  };
+}
+
+/** What `predict` would ask of an LLM. It sends nothing. */
+export async function quotePredict(options: PredictOptions): Promise<Quote> {
+  const { file, detector } = await prepare(options);
+  return quoteOf(detector, file);
+}
+
+/** Scores a file's functions. A trained model answers under its saved calibration and threshold. */
 export async function predict(options: PredictOptions): Promise<PredictResult> {
-  const { model, data, out, overwrite, paired, columns, language, onProgress, ...flags } = options;
+  const { data, out, overwrite, onProgress } = options;
   if (out) await refuseOverwrite(out, data, overwrite);
-  const file = await readRows(data, { paired, columns, language, onProgress });
-  const detector = await loadModel(model, { ...flags, onProgress });
-  const { probabilities, flags: flagged } = await scoreFile(detector, file);
+  const { file, detector } = await prepare(options);
+  const { ranking, cut, hasOwnFlags, ...predictions } = await scoreFile(detector, file, onProgress);
+  if (options.lines && !predictions.lines) {
+    throw new InputError(
+      `${detector.name} names no lines. Those that do are a trained "lines" model, a network trained with --objective lines, ` +
+        "an analyser, and an LLM whose prompt has {numbered_code}.",
+    );
+  }
   if (out)
-    await writePredictions(
+    await writePredictionsFile(
       out,
       file.rows.map((row) => row.idx),
-      probabilities,
-      flagged,
+      predictions,
     );
-  const { threshold = 0.5, calibration = null } = detector.record ?? {};
-  return { rows: flagged.length, flagged: flagged.filter(Boolean).length, threshold, calibration, probabilities };
+  const { scores, flags } = predictions;
+  const { threshold = hasOwnFlags ? null : 0.5, calibration = null } = detector.record ?? {};
+  return {
+    rows: scores.length,
+    flagged: scores.filter((score, row) => flags?.[row] && !Number.isNaN(score)).length,
+    unanswered: scores.filter(Number.isNaN).length,
+    threshold,
+    calibration,
+    probabilities: scores,
+    predictions,
+  };
 }
 
 async function refuseOverwrite(out: string, data: string, overwrite = false): Promise<void> {

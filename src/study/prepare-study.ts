@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { isAbsolute } from "node:path";
-import type { PreparedModel } from "../detectors/detector.js";
+import type { PreparedModel } from "../detectors/kind.js";
 import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
 import { sourceOf } from "../detectors/network/grid.js";
 import { TINY } from "../model/prepare-encoder.js";

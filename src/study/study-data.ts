@@ -8,6 +8,8 @@ import { loadDataset } from "../data/load-dataset.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
 import { sampleDataset } from "../data/sample/sample-dataset.js";
+import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
+import { requireDates } from "../judge/periods.js";
 import { languageOf } from "../languages/languages.js";
 import { isC } from "../languages/row-texts.js";
 import type { InputFile } from "../records/run-record.js";
@@ -41,7 +43,8 @@ export interface StudyData {
   note?: string;
 }
 
-type DataSettings = Pick<Settings, "data" | "paired" | "trainSet" | "extraTest" | "commitContext" | "note">;
+type DataSettings = Pick<Settings, "data" | "paired" | "trainSet" | "extraTest" | "commitContext" | "note" | "cutoff"> &
+  SampleOptions;
 
 const FILE_NAMES: Record<SplitName, string> = { train: "train", valid: "valid, val or dev", test: "test" };
 
@@ -80,6 +83,14 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     if (name in sets) throw new InputError(`Two extra test files would both be called ${name}. Rename one.`);
     sets[name] = await readDataFile(path, options);
   }
+
+  for (const [set, file] of Object.entries(sets)) sets[set] = takeSample(file, settings);
+  if (settings.cutoff)
+    requireDates(
+      Object.keys(sets)
+        .filter(isTestSet)
+        .map((set) => sets[set]),
+    );
 
   const inputs = mapValues({ train, ...sets }, describeFile);
   requireBothClasses(train, inputs.train, "training");
@@ -135,15 +146,15 @@ export function describeData({ dataset: { name, synthetic }, note, inputs }: Stu
   return { name, synthetic, note, inputs };
 }
 
-function describeFile({ path, sha256, rows, paired }: DataFile): InputFile {
+function describeFile({ path, sha256, rows, paired, sample }: DataFile): InputFile {
   const vulnerable = rows.reduce((count, row) => count + row.label, 0);
-  return { file: basename(path), sha256, rows: rows.length, vulnerable, paired };
+  return { file: basename(path), sha256, rows: rows.length, vulnerable, paired, ...(sample && { sample }) };
 }
 
-function requireBothClasses({ path }: DataFile, { rows, vulnerable }: InputFile, role: string): void {
+function requireBothClasses({ path }: DataFile, { rows, vulnerable, sample }: InputFile, role: string): void {
   if (vulnerable > 0 && vulnerable < rows) return;
   throw new InputError(
     `The ${role} file ${path} has one class only: all its ${rows} rows are ${vulnerable ? "vulnerable" : "benign"}. ` +
-      "It needs both vulnerable and benign functions.",
+      `It needs both vulnerable and benign functions${sample ? ": raise --sample" : ""}.`,
   );
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { InputFile } from "../records/run-record.js";
 import {
   type EarlierStudy,
   readStudyRecord,
@@ -49,11 +50,12 @@ function finishedRuns(folder: string, study: EarlierStudy): string[] {
 
 export function refuseOtherData(folder: string, earlier: EarlierStudy, { inputs }: Pick<StudyData, "inputs">): void {
   const before = earlier.data.inputs;
-  const changed = Object.keys({ ...before, ...inputs }).filter((set) => before[set]?.sha256 !== inputs[set]?.sha256);
+  const keyOf = (file?: InputFile) => [file?.sha256, file?.sample && [file.rows, file.sample.seed]].join();
+  const changed = Object.keys({ ...before, ...inputs }).filter((set) => keyOf(before[set]) !== keyOf(inputs[set]));
   if (changed.length === 0) return;
   if (finishedRuns(folder, earlier).length === 0 && !isClaimed(presenceIn(folder))) return;
   throw new InputError(
-    `${folder} holds the results of a study of other data (it differs in: ${changed.join(", ")}). Choose another --out.`,
+    `${folder} holds the results of a study of other data${[before, inputs].some(({ test }) => test.sample) ? " or another --sample" : ""} (it differs in: ${changed.join(", ")}). Choose another --out.`,
   );
 }
 

@@ -18,7 +18,7 @@ import type {
   RunSummary,
   SetResult,
 } from "../records/summary.js";
-import { counted } from "../report/format.js";
+import { counted, listOf } from "../report/format.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
 import type { Finished } from "./saved-study.js";
@@ -74,7 +74,7 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
     data: study.data,
     scoring: study.scoring,
     plan: { runs: grid.length, ...progressOf(grid) },
-    notes: [...new Set([...marks(saved), ...study.notes, ...whatIsMissing(runs, choices)])],
+    notes: [...new Set([...marks(saved), ...study.notes, ...runNotes(detectors), ...whatIsMissing(runs, choices)])],
     sets: mapValues(parts, ({ set, facts }, name) => ({
       ...facts,
       fittedOn: validationOf(set, rows),
@@ -144,6 +144,9 @@ function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
       verdict: result.verdict,
       slices: unseen ? null : result.slices,
       ...(!unseen && result.lines && { lines: result.lines }),
+      ...(!unseen && result.rules && { rules: result.rules }),
+      ...(!unseen && result.periods && { periods: result.periods }),
+      ...(!unseen && result.unanswered > 0 && { unanswered: result.unanswered }),
     };
   });
   const { metrics: test, verdict } = sets.test;
@@ -169,11 +172,23 @@ function progressOf(runs: readonly StudyRun[]) {
 }
 
 function marks({ study, runs }: SavedStudy): string[] {
+  const sampled = Object.entries(study.data.inputs).flatMap(([set, { rows, sample }]) =>
+    sample ? `${rows.toLocaleString("en")} of the ${counted(sample.of, "row")} of ${set}` : [],
+  );
   return sentences([
+    sampled.length > 0 &&
+      `Every detector was scored on one seeded sample, in whole commits or pairs: ${listOf(sampled)}.`,
     study.data.synthetic && "The data is synthetic: these results say nothing about real code.",
     runs.some((run) => run.settings.commitContext) &&
       "Rows marked +context read the fix's commit message, which does not exist at detection time.",
   ]);
+}
+
+/** Of the run that figures draw, which speaks for its detector's other seeds. */
+function runNotes(detectors: readonly Finished[]): string[] {
+  return detectors.flatMap(
+    (detector) => typicalRun(detector).record.notes?.map((note) => `${detector.name}: ${note}`) ?? [],
+  );
 }
 
 function whatIsMissing(runs: readonly StudyRun[], choices: readonly BestConfiguration[]): string[] {
@@ -225,5 +240,8 @@ async function detectorCurves(
     run,
     loss: losses.length > 0 ? lossCurve(losses) : null,
     sets: Object.fromEntries(drawn),
+    wrongPairs: mapValues(judgements, ({ detectors, baselines }) =>
+      [...detectors, ...baselines].flatMap(({ name, wrongPairs }) => (name === detector.name ? wrongPairs : [])),
+    ),
   };
 }

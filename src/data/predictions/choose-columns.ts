@@ -8,13 +8,15 @@ import { answersOf, cuts, holdsScores, idKey, isFraction, numberOf } from "./cel
 import { PREDICTION_NAMES as NAMES } from "./names.js";
 import { type Column, INDEX_NAME, type Table } from "./read-table.js";
 
+const NAMED_KINDS = ["probability", "logit", "any-scale"] as const;
+
 /** The columns that hold the prediction. */
 export interface Roles {
   /** The score of "vulnerable". A cell may be a list: `[score]`, or `[benign, vulnerable]`. */
   score?: Column;
   flag?: Column;
   /** What the score's name says it is. */
-  kind?: "probability" | "logit";
+  kind?: (typeof NAMED_KINDS)[number];
   /** Whether nothing but its values says that the flag is the detector's. */
   unsure?: boolean;
 }
@@ -89,8 +91,9 @@ export function chooseRoles(table: Table, truth: Truth): Roles {
   if (!flag && !roles.score && counts && options.scores && options.scores !== "hard") roles = { score: roles.flag };
   const copies = findAll(table, [...NAMES.truth, ...(score || flag ? [] : NAMES.label)]).concat(label ?? []);
   for (const copy of new Set(copies)) if (copy !== roles.score && copy !== roles.flag) checkCopy(table, copy, truth);
-  const says = (kind: "probability" | "logit") => findAll(table, NAMES[kind]).some((column) => column === roles.score);
-  return { ...roles, kind: roles.kind ?? (["probability", "logit"] as const).find(says) };
+  const says = (kind: (typeof NAMED_KINDS)[number]) =>
+    findAll(table, NAMES[kind]).some((column) => column === roles.score);
+  return { ...roles, kind: roles.kind ?? NAMED_KINDS.find(says) };
 }
 
 function isTruth({ answerOf }: Table, { cells }: Column, { labels }: Truth): boolean {
@@ -107,7 +110,11 @@ function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles
   const rest = table.columns.filter((c) => holdsValues(c) && !isDatas(c) && !own(NAMES.truth).includes(c));
   const [said, texts] = [own(NAMES.answer), own(NAMES.response).filter((c) => !c.cells.some(isObject))];
   const logits = bothClasses([...own(NAMES.benignLogit).slice(0, 1), ...own(NAMES.vulnerableLogit)]);
-  const byName = [logits, ...[NAMES.logit, NAMES.probability, NAMES.score].map(own), said.filter(isScore)];
+  const byName = [
+    logits,
+    ...[NAMES.logit, NAMES.probability, NAMES["any-scale"], NAMES.score].map(own),
+    said.filter(isScore),
+  ];
   const score = only(table, "score", named ? [...byName, said.length ? [] : texts.filter(isScore)] : [byShape(table)]);
 
   // Some files keep the truth under these names. A column of them that equals the labels is taken for it.

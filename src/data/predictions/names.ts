@@ -10,6 +10,8 @@ export const PREDICTION_NAMES = {
   benignLogit: ["logit_0", "logits_0", "logit_benign"],
   vulnerableLogit: ["logit_1", "logits_1", "logit_vulnerable"],
   logit: ["logit", "logits", "margin", "log_odds"],
+  /** What `predict` calls a score that only ranks the rows. */
+  "any-scale": ["rank_score"],
   score: ["score", "scores", "y_score", "pred_score", "confidence"],
   answer: [
     ...["prediction", "predictions", "pred", "preds", "predicted", "y_pred", "y_hat", "pred_label", "predicted_label"],

@@ -1,4 +1,5 @@
 import type { AnswerOptions } from "./answer.js";
+import type { Remarks } from "./remarks.js";
 
 /**
  * What one run of a detector says of each row, in the data's order.
@@ -7,14 +8,12 @@ import type { AnswerOptions } from "./answer.js";
  * - `any-scale`: numbers that only rank the rows, the higher the likelier.
  * - `hard`: 1 for vulnerable and 0 for benign.
  */
-export interface Predictions {
+export interface Predictions extends Remarks {
   kind: "probability" | "percent" | "logit" | "any-scale" | "hard";
   /** NaN where the row is unanswered. */
   scores: Float64Array;
   /** The detector's own flags, where it gives them beside its scores. */
   flags: Uint8Array | null;
-  /** The lines that it names in each row, the most suspect first, where it names any. They count from 1. */
-  lines?: readonly (readonly number[])[];
 }
 
 export const SCORE_KINDS = ["probability", "percent", "logit", "any-scale", "confidence", "hard"] as const;

@@ -35,7 +35,13 @@ export function readValues(table: Table, roles: Roles): Predictions & { read: Ro
 }
 
 function isHard({ answerOf }: Table, { cells }: Column, { kind }: Roles, flags: Flags): boolean {
-  if (kind === "logit" || holdsScores(cells, answerOf) || cells.some((cell) => listOf(cell).length > 1)) return false;
+  if (
+    kind === "logit" ||
+    kind === "any-scale" ||
+    holdsScores(cells, answerOf) ||
+    cells.some((cell) => listOf(cell).length > 1)
+  )
+    return false;
   const answers = answersOf(cells, answerOf);
   return flags ? answers.every((answer, i) => answer === flags[i]) : !kind || answers.some((answer) => answer !== null);
 }
@@ -68,7 +74,8 @@ function readScores(table: Table, column: Column, roles: Roles, flags: Flags): {
   // The predicted class has at least half of the chance, so values from 50 to 100 can only be percentages.
   if (asked === "confidence" && !first.some((value) => value < 50)) first = first.map((value) => value / 100);
   const [kind, scores] = second ? byClass(table, first, second, stated) : [stated ?? kindOf(table, first), first];
-  if (!asked && !second && kind !== "logit") refuseConfidence(table, column, roles, scores, flags);
+  if (!asked && !second && kind !== "logit" && kind !== "any-scale")
+    refuseConfidence(table, column, roles, scores, flags);
   if (flags && asked !== "confidence" && asked !== "probability") checkFlags(table, roles, scores, flags, kind);
   if (kind === "logit" || kind === "any-scale") return { kind, scores };
   if (kind === "percent" && !scores.some((score) => score > 1)) {

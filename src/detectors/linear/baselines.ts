@@ -13,8 +13,9 @@ import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-
 import { InputError } from "../../support/errors.js";
 import { atomicWriteJson } from "../../support/files.js";
 import type { OnProgress } from "../../support/progress.js";
-import type { Detector, Kind } from "../detector.js";
+import type { Detector } from "../detector.js";
 import { fromLogits } from "../detector.js";
+import type { Kind } from "../kind.js";
 import { CODE_COUNT_NAMES, codeCounts } from "./code-counts.js";
 import { type FeatureSet, featuresOf, fitFeatures } from "./features.js";
 import { decisionFunction, fitLogisticRegression, type Weights } from "./logistic-regression.js";
@@ -162,7 +163,8 @@ export function linearDetector(name: BaselineName, onProgress?: OnProgress, load
 export const linear: Kind = {
   role: "baseline",
   version: 1,
-  plan: (model) => (typeof model === "string" && isBaseline(model) ? [{ kind: "baseline", model }] : null),
+  takes: isBaseline,
+  plan: (model) => [{ kind: "baseline", model }],
   prepare: async ([{ model }]) => ({
     revision: null,
     inputs: null,

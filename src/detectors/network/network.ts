@@ -34,8 +34,9 @@ import { cutRows, fingerprints, windowsWithTruth } from "../../train/inputs.js";
 import { resolveStrategy } from "../../train/strategies.js";
 import type { ReadyWorker } from "../../train/workers.js";
 import { Workers } from "../../train/workers.js";
-import type { Detector, Kind, LoadOptions, RunContext, SavedModel } from "../detector.js";
+import type { Detector, SavedModel } from "../detector.js";
 import { fromLogits } from "../detector.js";
+import type { Kind, LoadOptions, RunContext } from "../kind.js";
 import { cellsOf, fineTunings, pinnedModel, sourceOf } from "./grid.js";
 import type { InputSettings } from "./input-builder.js";
 import { InputBuilder } from "./input-builder.js";
@@ -205,8 +206,9 @@ export const network: Kind = {
   version: 1,
   usesEngine: true,
 
+  takes: () => true,
+
   async plan(model, grid, lengthOf) {
-    if (typeof model !== "string") return null;
     return cellsOf(model, { ...grid, maxLength: grid.maxLength ?? [await lengthOf(model)] });
   },
 

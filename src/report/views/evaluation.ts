@@ -21,9 +21,9 @@ import {
   resultBlocks,
   verdictFigure,
   warningsOn,
-  wrongPairBlocks,
 } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
+import { wrongPairBlocks } from "./judgement/wrong-pairs.js";
 import { judgingSentences } from "./methods.js";
 
 /** The answer for one set: one detector's verdict, which of two is better, or what the verdicts of more come to. */
@@ -53,10 +53,8 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
       : reasonOf(set.detectors[0], `On ${set.name}:`),
   );
   const lead = [verdictBlocks(main), others.length > 0 && { paragraph: `That is on ${main.name}.` }, elsewhere];
-  const wrongPairs = sets.flatMap(({ name: set, curves, detectors }) =>
-    curves
-      .filter(({ name }) => detectors.some((detector) => detector.name === name))
-      .flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
+  const wrongPairs = sets.flatMap(({ name: set, detectors }) =>
+    detectors.flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
   );
   return [
     {
@@ -101,7 +99,7 @@ function describeRun(run: RunResult, scoring: ScoringOptions): string {
   const { predictions: origin } = run;
   return sentences([
     origin && `${origin.file}, ${KIND_WORDS[origin.kind]} matched by ${origin.matchedBy}.`,
-    origin && describeColumns(origin.columns),
+    origin && Object.keys(origin.columns).length > 0 && describeColumns(origin.columns),
     describeTuning(run, scoring),
     origin?.invalid && `${counted(origin.invalid, "row")} unanswered.`,
     ...(origin?.notes ?? []),

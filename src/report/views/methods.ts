@@ -12,6 +12,7 @@ import { sentences } from "../../support/text.js";
 import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
 import { decisive, fittedBaselines, hasHardLabels, unansweredRule } from "./judgement/shown-set.js";
+import { readyMadeSentences } from "./ready-made.js";
 import { formatSetting } from "./study/grid.js";
 
 const STRATEGIES: Record<StrategyName, string> = {
@@ -24,11 +25,11 @@ const STRATEGIES: Record<StrategyName, string> = {
 };
 
 function dataSentence({ data: { name, synthetic, note, inputs } }: Summary): string {
-  const sizes = Object.entries(inputs).map(([set, { rows, vulnerable, paired }]) => {
+  const sizes = Object.entries(inputs).map(([set, { rows, vulnerable, paired, sample }]) => {
     const size = paired
       ? counted(rows / 2, "pair")
       : `${counted(rows, "function")}, ${vulnerable.toLocaleString("en")} vulnerable`;
-    return `${set} (${size})`;
+    return `${set} (${sample ? `a sample, with seed ${sample.seed}, of ` : ""}${size})`;
   });
   const others = sizes.some(isExtraSet)
     ? ` We also scored ${listOf(sizes.filter(isExtraSet))}, with no further training or tuning.`
@@ -180,6 +181,7 @@ export function methodsText(summary: Summary, sets: readonly ShownSet[], records
   return sentences([
     dataSentence(summary),
     ...trainingSentences(summary, records),
+    ...readyMadeSentences(records),
     ...judgingSentences(sets),
     summary.remedies.length > 0 &&
       "The effect of a change of method is the paired difference between the rows with and without it, with Holm's correction.",

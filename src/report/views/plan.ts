@@ -3,6 +3,7 @@ import type { StudyPlan } from "../../records/study-record.js";
 import { flagName } from "../../support/text.js";
 import { counted, formatDuration } from "../format.js";
 import { bullets, paragraphs, textTable } from "../render/text.js";
+import { quotesText } from "./ready-made.js";
 
 /** An axis that only goes past the paper, and is left at the paper's value. */
 function isUnused(axis: string, grid: StudyPlan["grid"]): boolean {
@@ -21,7 +22,7 @@ function valuesText(axis: string, { grid, defaultLengths }: StudyPlan): string {
 
 /** A dry run's plan, for a terminal. */
 export function planText(study: StudyPlan): string {
-  const { plan, data, grid, sameStrategies, baselineNames, notes, estimate } = study;
+  const { plan, data, grid, sameStrategies, baselineNames, notes, estimate, quotes } = study;
   const files = Object.entries(data.inputs).map(([set, { file, rows, vulnerable }]) => [
     set,
     file,
@@ -29,7 +30,10 @@ export function planText(study: StudyPlan): string {
     String(vulnerable),
   ]);
   const axes = Object.keys(grid)
-    .filter((axis) => !isUnused(axis, grid))
+    .filter(
+      (axis) =>
+        !isUnused(axis, grid) && (grid[axis].length > 0 || (axis === "maxLength" && study.defaultLengths.length > 0)),
+    )
     .map((axis) => [flagName(axis), valuesText(axis, study)]);
   return paragraphs(
     `${counted(plan.runs, "run")}, ${plan.distinct} of them distinct, on ${data.name}` +
@@ -40,6 +44,7 @@ export function planText(study: StudyPlan): string {
       ...notes,
       ...sameStrategies.map((group) => `On this training set ${group.join(", ")} are the same run, and train once.`),
     ]),
+    quotes && quotesText(quotes),
     estimate
       ? `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
           `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`

@@ -12,7 +12,7 @@ import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, t
 import type { Line, ShownSet } from "./shown-set.js";
 import { decisive, detectorTable, judgedLines, onDecisive, subjectsOf } from "./shown-set.js";
 
-const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
+export const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
 
 const GROUP_LABELS: Record<PairGroup, string> = {
   all: "All pairs",

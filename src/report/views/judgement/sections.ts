@@ -1,17 +1,19 @@
 import { directionOf } from "../../../judge/measure.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
-import type { Curves, Judgement, Result, Verdict } from "../../../records/judgement.js";
+import type { Judgement, Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
 import { intervalChart, pairFigure } from "../../charts/row-charts.js";
-import type { Block, Blocks, Entry } from "../../document.js";
+import type { Block, Blocks } from "../../document.js";
 import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
 import type { Drawn } from "./curve-figures.js";
 import { curveFigures, rocFigure } from "./curve-figures.js";
 import { lineBlocks, lineDetails } from "./line-table.js";
 import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
+import { periodTable } from "./period-table.js";
 import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
+import { ruleBlocks } from "./rule-tables.js";
 import type { ShownSet } from "./shown-set.js";
 import {
   decisive,
@@ -130,6 +132,8 @@ export function resultBlocks(set: ShownSet): Blocks {
     pairsTable(set),
     lengthFinding !== null && { paragraph: lengthFinding },
     !set.labels && beyondLengthTables(set),
+    periodTable(set),
+    ruleBlocks(set),
     lineBlocks(set),
     { list: smallPrint(set), small: true },
   ];
@@ -174,28 +178,5 @@ export function drawnCurves({ curves, detectors }: Judgement, names: readonly (s
     curves
       .filter((own) => own.name === name)
       .map((own) => ({ ...own, role: isRival(own.name) ? "baseline" : undefined })),
-  );
-}
-
-export type WrongPair = Curves["wrongPairs"][number] & { detector: string; set: string; about?: string[] };
-
-export function wrongPairBlocks(pairs: readonly WrongPair[]): Blocks {
-  const entries = pairs.map(({ detector, set, about = [], excerpt, named, vulnerable, fixed, ...scores }): Entry => {
-    const firstDifferent = Math.ceil(-Math.log10(scores.fixedProbability - scores.vulnerableProbability));
-    const format = (score: number) => formatMetric(score, Math.min(Math.max(3, firstDifferent + 1), 9));
-    return {
-      facets: [detector, set],
-      title: `${detector}: vulnerable ${format(scores.vulnerableProbability)}, fix ${format(scores.fixedProbability)}`,
-      subtitle: [`${set} rows ${vulnerable} and ${fixed}`, ...about].join(" · "),
-      body: excerpt
-        ? { diff: excerpt, named }
-        : { paragraph: "This pair's text is not stored. Running the study's command again stores it." },
-    };
-  });
-  const paragraph =
-    "For each detector, the pairs whose fix most outscores its vulnerable half, with the probability that it gave " +
-    "each. Where the two are nearly equal, it hardly tells the halves apart. Rows count from 0.";
-  return (
-    pairs.length > 0 && [{ paragraph }, { entries, id: "wrong-pair-list", noun: "pairs", facets: ["Detector", "Set"] }]
   );
 }

@@ -173,7 +173,7 @@ export function runsTable({ runs }: Summary): Table | null {
 const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
 
 /** These come last, since readers may take the other columns by position. */
-const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows", "lora"];
+const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows", "lora", "prompt"];
 
 function settingCells({ settings }: StudyRun, keys: readonly string[]): unknown[] {
   return keys.map((key) => (settings as Record<string, unknown>)[key]);

@@ -19,7 +19,6 @@ import { describeTuning, judgedSections } from "../evaluation.js";
 import { rocFigure } from "../judgement/curve-figures.js";
 import { pairColumns } from "../judgement/pair-tables.js";
 import { datasetsTable, sliceTables } from "../judgement/result-tables.js";
-import type { WrongPair } from "../judgement/sections.js";
 import {
   bySet,
   detailBlocks,
@@ -31,10 +30,10 @@ import {
   tally,
   verdictFigure,
   warningsOn,
-  wrongPairBlocks,
 } from "../judgement/sections.js";
 import type { Line, ShownSet } from "../judgement/shown-set.js";
 import { detectorTable, judgedLines, ofSet } from "../judgement/shown-set.js";
+import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
 import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
 import { PAPER, publishedTable } from "./published-table.js";
@@ -158,9 +157,9 @@ function studyFigures(summary: Summary, set: ShownSet): Blocks {
   return figureBlocks(set, sentences([...leaders, rival]), roc);
 }
 
-function wrongPairs({ curves, data }: Summary, { rows, pairs }: Stored): WrongPair[] {
-  return curves.flatMap(({ name, run, sets }) =>
-    Object.entries(sets).flatMap(([set, { wrongPairs }]) =>
+function wrongPairs({ curves, data }: Summary, { rows, pairs }: Stored): ShownPair[] {
+  return curves.flatMap(({ name, run, wrongPairs: bySet }) =>
+    Object.entries(bySet).flatMap(([set, wrongPairs]) =>
       wrongPairs.map((pair) => {
         const { idx, project, cwe } = rows[set];
         const halves = [pair.vulnerable, pair.fixed];

@@ -1,0 +1,92 @@
+import { RunError } from "../../support/errors.js";
+import type { ToolReport } from "./findings.js";
+import { PARSE_FAULTS, reportOf, sarifSchema } from "./sarif.js";
+
+/** A static analyser that `--model` names, and that runs from PATH. */
+export interface Tool {
+  install: string;
+  /** The languages that it reads. Without them, any. */
+  languages?: readonly string[];
+  /** Whether it needs `--rules`. */
+  takesRules?: true;
+  /** How many files one of its processes is given. */
+  batch: number;
+  versionArguments: string[];
+  /** What comes before the files' names. */
+  arguments(rules: string): string[];
+  read(output: string[]): ToolReport;
+}
+
+function readSarifOutput(output: string[]): ToolReport {
+  try {
+    return reportOf(sarifSchema.parse(JSON.parse(output.join("\n"))));
+  } catch {
+    throw new RunError(`The analyser wrote no SARIF. It may be too old. It began:\n${output.join("\n").slice(0, 300)}`);
+  }
+}
+
+const CPPCHECK_SEVERITIES: Record<string, number> = { portability: 1, warning: 2, error: 3 };
+
+/** Its `ctu` checks join the files of a batch, which have nothing to do with each other. */
+function readCppcheck(output: string[]): ToolReport {
+  const results = output.map((line) => line.split("\t")).filter(([, , severity]) => severity !== undefined);
+  return {
+    findings: results
+      .filter(
+        ([, , severity, rule]) =>
+          severity in CPPCHECK_SEVERITIES && !PARSE_FAULTS.test(rule) && !rule.startsWith("ctu"),
+      )
+      .map(([file, line, severity, rule]) => ({
+        file,
+        rule,
+        line: Number(line) || null,
+        severity: CPPCHECK_SEVERITIES[severity],
+      })),
+    unparsed: results.filter(([, , , rule]) => PARSE_FAULTS.test(rule)).map(([file]) => file),
+  };
+}
+
+/** Without these, Semgrep calls its makers' servers. */
+const SEMGREP_OFFLINE = ["--metrics=off", "--disable-version-check"];
+
+export const TOOLS: Record<string, Tool> = {
+  flawfinder: {
+    install: "pip install flawfinder",
+    languages: ["c"],
+    batch: 500,
+    versionArguments: ["--version"],
+    arguments: () => ["--sarif"],
+    read: readSarifOutput,
+  },
+  cppcheck: {
+    install: "apt install cppcheck, or brew install cppcheck",
+    languages: ["c"],
+    batch: 100,
+    versionArguments: ["--version"],
+    arguments: () => [
+      "--enable=warning,portability",
+      "--output-file=/dev/stdout",
+      "--template={file}\\t{line}\\t{severity}\\t{id}",
+      "--quiet",
+    ],
+    read: readCppcheck,
+  },
+  semgrep: {
+    install: "pip install semgrep",
+    takesRules: true,
+    batch: 2000,
+    versionArguments: ["scan", ...SEMGREP_OFFLINE, "--version"],
+    arguments: (rules) => [
+      "scan",
+      ...SEMGREP_OFFLINE,
+      "--config",
+      rules,
+      "--sarif",
+      "--no-git-ignore",
+      "--no-rewrite-rule-ids",
+      "--max-target-bytes=0",
+      "--jobs=1",
+    ],
+    read: readSarifOutput,
+  },
+};

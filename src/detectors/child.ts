@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+
+interface ChildOptions {
+  /** What errors call it. */
+  name: string;
+  /** What to tell a user who lacks it. */
+  ifMissing: string;
+  /** The seconds that it may go without writing a line. */
+  timeout: number;
+  input?: Iterable<string>;
+  cwd?: string;
+  /** An error that this throws ends the program. */
+  onLine(line: string): void;
+}
+
+const ERROR_TAIL_CHARS = 2000;
+
+/** Runs a program to its end, without a shell, and hands over each line that it writes. A crash or a hang is an error. */
+export function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<void> {
+  const { name, ifMissing, timeout, input = [], cwd, onLine } = options;
+  // The key is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
+  const env = { ...process.env, VULNASSAY_API_KEY: undefined, PYTHONUNBUFFERED: "1", PYTHONUTF8: "1" };
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, { cwd, env });
+    let errors = "";
+    const withErrors = (message: string) =>
+      new RunError(errors.trim() ? `${message} It last wrote:\n${errors.trim()}` : message);
+    const fail = (error: unknown) => {
+      clearTimeout(watch);
+      child.kill("SIGKILL");
+      // A process that it started may hold these open.
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      reject(error);
+    };
+    const watch = setTimeout(
+      () =>
+        fail(
+          withErrors(`${name} gave no answer for ${timeout} s, and was ended. If it is only slow, raise --timeout.`),
+        ),
+      1000 * timeout,
+    );
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      errors = (errors + text).slice(-ERROR_TAIL_CHARS);
+    });
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      try {
+        if (child.killed || line.trim() === "") return;
+        watch.refresh();
+        onLine(line);
+      } catch (error) {
+        fail(error);
+      }
+    });
+    // One that stops reading early is judged by how it ends.
+    Readable.from(input).pipe(child.stdin.on("error", () => {}));
+    child.on("error", (error) =>
+      fail(new InputError(codeOf(error) === "ENOENT" ? ifMissing : `Cannot start ${name}: ${messageOf(error)}.`)),
+    );
+    child.on("close", (code, signal) => {
+      clearTimeout(watch);
+      if (code === 0) resolve();
+      else reject(withErrors(`${name} failed, with ${signal ? `the signal ${signal}` : `exit status ${code}`}.`));
+    });
+  });
+}

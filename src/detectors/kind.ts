@@ -1,0 +1,87 @@
+import type { DataFile } from "../data/row.js";
+import type { InputFile } from "../records/run-record.js";
+import type { Precision, RunSettings } from "../records/run-settings.js";
+import type { Settings } from "../settings/settings.js";
+import type { OnProgress } from "../support/progress.js";
+import type { ReadyWorker, WorkerSettings } from "../train/workers.js";
+import type { Awaitable, Detector, SavedModel } from "./detector.js";
+import type { Endpoint } from "./llm/endpoint.js";
+import type { InputBuilder, InputSettings } from "./network/input-builder.js";
+
+/** What one run of a study lends its detector. */
+export interface RunContext {
+  /** Starts the engine, if need be. */
+  worker(): Promise<ReadyWorker>;
+  /** Where, and how often, to save the state that an interrupted run resumes from. */
+  state: { path: string; everySeconds: number };
+  onProgress: OnProgress;
+}
+
+/** What one command lends all its detectors. */
+export interface Surroundings {
+  settings: Settings;
+  endpoint: Endpoint;
+  onProgress?: OnProgress;
+}
+
+export interface PrepareOptions extends Surroundings {
+  train: DataFile;
+  /** The commit to take each hub model at, by its id. */
+  revisions: Record<string, string>;
+  /** The detectors that a program passed. */
+  own: readonly Detector[];
+}
+
+/** A model of a study, fetched and checked once for all its runs. */
+export interface PreparedModel<Context = RunContext> {
+  /** Stands for its name in a run's id: a hub commit, or a hash. */
+  revision: string | null;
+  /** Nothing tells whether it has changed, so no stored run may stand for it. */
+  unversioned?: boolean;
+  /** Null unless it reads tokens. */
+  inputs: InputBuilder | null;
+  detectorOf(settings: RunSettings, context: Context): Detector;
+}
+
+export interface LoadOptions extends WorkerSettings {
+  precision: Precision | "auto";
+  /** Overrides how the model was trained to read. */
+  input: Partial<InputSettings>;
+  /** For a checkpoint that another tool trained. */
+  foreignReading?: InputSettings["reading"];
+  onProgress?: OnProgress;
+}
+
+/** Gives the input length of a model in a grid that names none. */
+export type LengthOf = (model: string) => Promise<number>;
+
+/** A kind of detector that a study can run. */
+export interface Kind {
+  role: "detector" | "baseline";
+  /** Raise it with any change that alters what its runs compute, so that no older result is reused. */
+  version: number;
+  /** Its runs need a device, and have a precision. */
+  usesEngine?: true;
+  /** Whether a name that `--model` gives is one of its models. */
+  takes(model: string): boolean;
+  /** The runs of a model in a grid. */
+  plan(model: string, grid: Settings, lengthOf: LengthOf): Awaitable<RunSettings[]>;
+  /**
+   * The settings in the one form that equal runs share, and their folder's name. A setting that is added later must be
+   * `unhashed` at its default, which leaves every id as it is.
+   */
+  identify?(settings: RunSettings, train: InputFile): { settings: RunSettings; name: string; unhashed: string[] };
+  /** `cells` are the runs of one model. */
+  prepare(cells: readonly RunSettings[], options: PrepareOptions): Promise<PreparedModel>;
+  /** Opens what its detectors save; null where `source` holds something else. */
+  load?(source: string, options: LoadOptions): Promise<SavedModel | null>;
+}
+
+/** A kind that needs no training, so that `predict`, `scan` and `probe` take its models by their names. */
+export interface ReadyMadeKind extends Kind {
+  isReadyMade: true;
+  prepare(
+    cells: readonly RunSettings[],
+    surroundings: Surroundings,
+  ): Promise<PreparedModel<Pick<Surroundings, "onProgress">>>;
+}

@@ -1,0 +1,169 @@
+import { basename } from "node:path";
+import type { DataFile, Row } from "../../data/row.js";
+import { type LlmSettings, llmSettingsSchema } from "../../records/run-settings.js";
+import type { Settings } from "../../settings/settings.js";
+import { mapConcurrently } from "../../support/concurrently.js";
+import { InputError } from "../../support/errors.js";
+import { hashOf } from "../../support/hash.js";
+import { Random } from "../../support/random.js";
+import { slug } from "../../support/text.js";
+import { blinded } from "../custom.js";
+import type { Detector } from "../detector.js";
+import type { ReadyMadeKind, Surroundings } from "../kind.js";
+import type { ChatRequest, Reply } from "./chat.js";
+import { estimateTokens, TOO_LONG } from "./chat.js";
+import { endpointOf } from "./endpoint.js";
+import { examplesFrom, headOf, promptFor, takesExamples, templateOf } from "./prompts.js";
+import { type Answered, predictionsFrom } from "./score-replies.js";
+
+const PREFIX = "llm:";
+
+/** A function that the server finds too long is sent again with this share of its text, down to the shortest. */
+const SHRINK = 0.7;
+const SHORTEST_CHARS = 200;
+
+function costOf(tokens: { input: number; output: number }, { inputPrice, outputPrice }: Settings): number | null {
+  if (inputPrice === undefined && outputPrice === undefined) return null;
+  return (tokens.input * (inputPrice ?? 0) + tokens.output * (outputPrice ?? 0)) / 1e6;
+}
+
+function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surroundings): Detector {
+  const { template, maxChars, maxAnswerTokens, votes, shots, seed = 0 } = run;
+  const model = run.model.slice(PREFIX.length);
+  let examples = "";
+  const fit = (train: DataFile) => {
+    examples = examplesFrom(train, shots, seed);
+  };
+
+  const requestOf = (row: Row, vote: number, chars = maxChars): ChatRequest => ({
+    model,
+    prompt: promptFor(template, row, chars, examples),
+    maxAnswerTokens,
+    seed: votes > 1 ? new Random("vote", seed, vote).int(2 ** 31) : undefined,
+  });
+
+  /** Each distinct question, and for each row the places of its own among them. */
+  const questionsOn = (rows: readonly Row[]) => {
+    const places = new Map<string, number>();
+    const questions: { row: Row; vote: number }[] = [];
+    const ofRow = rows.map((row) =>
+      Array.from({ length: votes }, (_, vote) => {
+        const key = hashOf(requestOf(row, vote));
+        if (!places.has(key)) places.set(key, questions.push({ row, vote }) - 1);
+        return places.get(key) as number;
+      }),
+    );
+    return { questions, ofRow };
+  };
+
+  const answer = async (row: Row, vote: number, ask: (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>) => {
+    for (let chars = maxChars; ; ) {
+      const shown = headOf(row.func, chars).length;
+      const reply = await ask(requestOf(row, vote, chars));
+      if (reply !== TOO_LONG) return { ...reply, isCut: shown < row.func.length };
+      if (shown < SHORTEST_CHARS) {
+        throw new InputError(
+          `${model} has no room for even ${shown} characters of code beside the prompt and its answer. Lower ` +
+            `--max-answer-tokens from ${maxAnswerTokens}${shots > 0 ? " or --shots" : ""}, or give the server a longer context.`,
+        );
+      }
+      chars = Math.floor(SHRINK * shown);
+    }
+  };
+
+  const answerAll = (questions: ReturnType<typeof questionsOn>["questions"]): Promise<Answered[]> =>
+    endpoint.turn(model, async (ask) => {
+      const before = { ...endpoint.spent };
+      let done = 0;
+      try {
+        return await mapConcurrently(questions, settings.concurrency, async ({ row, vote }) => {
+          const answered = await answer(row, vote, ask);
+          onProgress?.({
+            type: "progress",
+            task: `Asking ${model}`,
+            done: ++done,
+            total: questions.length,
+            unit: "answers",
+          });
+          return answered;
+        });
+      } finally {
+        const [bought, input, output] = (["requests", "input", "output"] as const).map(
+          (part) => endpoint.spent[part] - before[part],
+        );
+        const cost = costOf({ input, output }, settings);
+        const message =
+          `${done} of ${questions.length} answers of ${model} are stored in ${endpoint.folderOf(model)}. ${bought} are new, ` +
+          `and took ${input} tokens in and ${output} out${cost === null ? "" : `, at a cost of ${cost.toFixed(2)}`}.`;
+        if (done > 0) onProgress?.({ type: "note", message });
+      }
+    });
+
+  return {
+    name: run.model,
+    identity: { ...run, prompt: undefined, method: llm.version },
+    asksOnce: true,
+    fit: shots > 0 ? fit : undefined,
+    async predict({ rows }) {
+      const { questions, ofRow } = questionsOn(rows);
+      const answers = await answerAll(questions);
+      return predictionsFrom(
+        ofRow.map((places) => places.map((place) => answers[place])),
+        run,
+      );
+    },
+    async quote({ rows }) {
+      const quote = {
+        name: `${run.model} ${run.prompt}${run.seed === undefined ? "" : `, seed ${seed}`}`,
+        stored: 0,
+        requests: 0,
+        inputTokens: 0,
+      };
+      for (const { row, vote } of questionsOn(rows).questions) {
+        const request = requestOf(row, vote);
+        const isStored = (await endpoint.stored(request)) !== null;
+        quote[isStored ? "stored" : "requests"]++;
+        if (!isStored) quote.inputTokens += estimateTokens(request.prompt);
+      }
+      const mostOutputTokens = quote.requests * maxAnswerTokens;
+      const [leastCost, mostCost] = [quote.requests, mostOutputTokens].map((output) =>
+        costOf({ input: quote.inputTokens, output }, settings),
+      );
+      return { ...quote, mostOutputTokens, leastCost, mostCost };
+    },
+  };
+}
+
+/** A model behind an OpenAI-compatible chat API. Only a prompt with examples or votes has a run for each seed. */
+export const llm: ReadyMadeKind = {
+  role: "detector",
+  version: 1,
+  isReadyMade: true,
+  takes: (model) => model.startsWith(PREFIX),
+
+  async plan(model, grid) {
+    if (model === PREFIX) throw new InputError(`Give the model's name after ${PREFIX}, as its server knows it.`);
+    const { votes, maxChars, maxAnswerTokens } = grid;
+    const shared = { kind: "llm", model, endpoint: endpointOf(grid, model), votes, maxChars, maxAnswerTokens } as const;
+    const runs: LlmSettings[] = [];
+    for (const prompt of grid.prompt) {
+      const template = await templateOf(prompt);
+      const shots = takesExamples(template) ? grid.shots : 0;
+      for (const seed of shots > 0 || votes > 1 ? grid.seed : [undefined])
+        runs.push({ ...shared, prompt, template, shots, seed });
+    }
+    return runs;
+  },
+
+  identify(settings) {
+    const { model, prompt, seed } = llmSettingsSchema.parse(settings);
+    const name = [slug(model), slug(basename(prompt)), seed === undefined ? [] : `seed${seed}`].flat().join("_");
+    return { settings, name, unhashed: ["prompt"] };
+  },
+
+  prepare: async (_, options) => ({
+    revision: null,
+    inputs: null,
+    detectorOf: (run, { onProgress }) => blinded(llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress })),
+  }),
+};

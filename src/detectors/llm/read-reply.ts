@@ -1,0 +1,51 @@
+import { answerReader } from "../../data/predictions/answer.js";
+import type { Label } from "../../data/row.js";
+import type { Reply } from "./chat.js";
+import { sideOf } from "./chat.js";
+
+const readAnswer = answerReader();
+
+/** Null for a refusal, an answer that was cut off, and one with no verdict or two. */
+export function verdictOf({ text, ending }: Reply): Label | null {
+  return ending === "whole" ? readAnswer(text) : null;
+}
+
+/** Where the deciding YES or NO may stand, from the surest: after a heading, first, or last. Each ends before the word. */
+const BEFORE_VERDICT = [
+  /\b(?:verdict|answer|vulnerable)(?: is)?[\s:*"'`]{1,8}(?=(?:yes|no)\b)/gi,
+  /(?:^|<\/think>|<\|message\|>)\W*(?=(?:yes|no)\b)/gi,
+  /\b(?=(?:yes|no)\W*(?:<[^<>]*>)?$)/gi,
+];
+
+function verdictToken(tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
+  const text = tokens.map(({ token }) => token).join("");
+  const owners = tokens.flatMap(({ token }, place) => new Array<number>(token.length).fill(place));
+  for (const pattern of BEFORE_VERDICT) {
+    const match = [...text.matchAll(pattern)].at(-1);
+    if (!match) continue;
+    const found = tokens[owners[match.index + match[0].length]];
+    if (found && sideOf(found.token) === verdict) return found;
+  }
+  return null;
+}
+
+/** Servers write −9999 for "next to none". */
+const LEAST_LOGPROB = -100;
+
+/**
+ * log P(YES) − log P(NO) at the token that gives the verdict, each summed over its spellings. A side that the server
+ * does not list is taken to be as likely as the last token that it does. Null where no YES or NO gives the verdict.
+ */
+export function logOddsOf({ tokens }: Reply, verdict: Label): number | null {
+  const chosen = tokens && verdictToken(tokens, verdict);
+  if (!chosen) return null;
+  const rivals = chosen.rivals ?? [];
+  const listed = rivals.some(({ token }) => token === chosen.token) ? rivals : [...rivals, chosen];
+  const chances = listed.map(({ logprob }) => Math.exp(Math.max(logprob, LEAST_LOGPROB)));
+  const unlisted = listed.length > 1 ? Math.min(...chances) : Math.max(1 - chances[0], Math.exp(LEAST_LOGPROB));
+  const [no, yes] = [0, 1].map(
+    (side) =>
+      chances.reduce((sum, chance, at) => sum + (sideOf(listed[at].token) === side ? chance : 0), 0) || unlisted,
+  );
+  return Math.log(yes) - Math.log(no);
+}

@@ -1,0 +1,68 @@
+import { linesInAnswer } from "../../data/predictions/reply.js";
+import { mean } from "../../metrics/statistics.js";
+import type { LlmSettings } from "../../records/run-settings.js";
+import { sentences } from "../../support/text.js";
+import type { Predicted } from "../detector.js";
+import type { Reply } from "./chat.js";
+import { logOddsOf, verdictOf } from "./read-reply.js";
+
+/** A reply, and whether its prompt held only the function's start. */
+export type Answered = Reply & { isCut: boolean };
+
+/** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
+const WORDED_LOG_ODDS = Math.log(99);
+
+const ENDING_MARKS: Record<Reply["ending"], string> = { whole: "", "cut-off": " [cut off]", refused: " [refused]" };
+
+/** What one row's replies come to. With several, the score is the share of YES among those that give a verdict. */
+function readRow(replies: readonly Answered[]) {
+  const verdicts = replies.map(verdictOf);
+  const given = verdicts.filter((verdict) => verdict !== null);
+  const share = given.length > 0 ? mean(given) : Number.NaN;
+  const flag = share >= 0.5 ? 1 : 0;
+  const shown = replies[Math.max(verdicts.indexOf(flag), 0)];
+  return { share, flag, shown, logOdds: given.length > 0 ? logOddsOf(shown, flag) : null };
+}
+
+/** An LLM's predictions from each row's replies: log-odds where it has them, a share of several votes, or else flags. */
+export function predictionsFrom(replies: readonly Answered[][], { model, votes, template }: LlmSettings): Predicted {
+  const read = replies.map(readRow);
+  const all = replies.flat();
+  const namesLines = template.includes("{numbered_code}");
+  const kind = votes > 1 ? "probability" : all.some(({ tokens }) => tokens) ? "logit" : "hard";
+  const scores = Float64Array.from(read, ({ share, logOdds }) =>
+    kind === "logit" ? (logOdds ?? (2 * share - 1) * WORDED_LOG_ODDS) : share,
+  );
+  const unanswered = read.filter(({ share }) => Number.isNaN(share));
+  const ending = (how: Reply["ending"]) => unanswered.filter(({ shown }) => shown.ending === how).length;
+  const worded = read.filter(({ logOdds }) => logOdds === null).length - unanswered.length;
+  const cut = replies.filter((own) => own.some(({ isCut }) => isCut)).length;
+  const servedBy = [...new Set(sentences(all.map((reply) => reply.servedBy)))].sort();
+  const without = new Set(all.flatMap((reply) => reply.without));
+  const of = `of ${replies.length.toLocaleString("en")} functions`;
+  const notes = sentences([
+    unanswered.length > 0 &&
+      `It left ${unanswered.length} ${of} unanswered: ${ending("cut-off")} answers were cut off by --max-answer-tokens or ` +
+        `the context, ${ending("refused")} were refusals, and ${ending("whole")} gave no verdict.`,
+    cut > 0 && `It read only the start of ${cut} ${of}, which were longer than --max-chars or its context.`,
+    kind === "hard" &&
+      "Its server gives no log-probabilities, so it has flags and no scores. --votes 5 gives it a score.",
+    kind === "logit" &&
+      worded > 0 &&
+      `For ${worded} ${of} no YES or NO had a log-probability, so their verdicts count as 99% sure.`,
+    without.size > 0 && `Its server takes no ${[...without].join(" or ")}, so asking it again may give other answers.`,
+    servedBy.length > 1 && `Its answers come from several models: ${servedBy.join(", ")}.`,
+  ]);
+  return {
+    kind,
+    scores,
+    flags: Uint8Array.from(read, ({ flag }) => flag),
+    responses: read.map(({ shown }) => shown.text + ENDING_MARKS[shown.ending]),
+    lines: namesLines
+      ? read.map(({ shown }) => (shown.ending === "whole" ? linesInAnswer(shown.text) : []))
+      : undefined,
+    cut,
+    notes,
+    versions: { [model]: servedBy.join(", ") },
+  };
+}

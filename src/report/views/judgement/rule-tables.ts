@@ -1,0 +1,58 @@
+import { ratio } from "../../../metrics/confusion.js";
+import type { Result, RuleFigures } from "../../../records/judgement.js";
+import { sentences } from "../../../support/text.js";
+import { fileWord } from "../../charts/figure.js";
+import type { Blocks } from "../../document.js";
+import { counted, formatShare } from "../../format.js";
+import { countColumn, shareColumn, tableOf, textColumn } from "../../table.js";
+import { OUTCOME_HEADERS } from "./pair-tables.js";
+import type { ShownSet } from "./shown-set.js";
+import { ofSet } from "./shown-set.js";
+
+const RULES_IN_TERMINAL = 6;
+const ROWS_NAMED = 10;
+
+type Rule = RuleFigures & { rule: string };
+
+function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
+  if (!rules) return null;
+  const { all, byRule, unparsed } = rules;
+  const { rows, vulnerable, pairs } = set.data;
+  const more = unparsed.length > ROWS_NAMED ? ", and more that the JSON lists" : "";
+  const paragraph = sentences([
+    `${name} has ${counted(all.findings, "finding")}, in ${all.flagged.toLocaleString("en")} of ${counted(rows, "function")}.`,
+    all.beforeFix > 0 &&
+      `Of the ${all.beforeFix.toLocaleString("en")} in vulnerable halves, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
+    unparsed.length > 0 &&
+      `It could not parse ${counted(unparsed.length, "function")}, which ${unparsed.length === 1 ? "counts" : "count"} with whatever it did find ` +
+        `(rows ${unparsed.slice(0, ROWS_NAMED).join(", ")}${more}; rows count from 0).`,
+  ]).join(" ");
+  const caption = sentences([
+    `Precision is the share of a rule's flagged functions that are vulnerable. Flagging at random gives ${formatShare(vulnerable / rows)}.`,
+    pairs > 0 && "A finding is still there if the fix has one of the same rule to match it. P-C to P-R count pairs.",
+  ]).join(" ");
+  const about = {
+    name: `rules-${fileWord(name)}`,
+    title: `The rules of ${name} on ${set.name}`,
+    caption,
+    briefRows: RULES_IN_TERMINAL,
+  };
+  const outcomes = Object.entries(OUTCOME_HEADERS).map(([outcome, header]) =>
+    countColumn<Rule>(header, (rule) => rule.pairs?.[outcome as keyof typeof OUTCOME_HEADERS]),
+  );
+  const table = tableOf<Rule>(about, byRule.length > 0 ? [{ rule: "any rule", ...all }, ...byRule] : [], [
+    textColumn("Rule", ({ rule }) => rule),
+    countColumn("Findings", ({ findings }) => findings),
+    countColumn("Flagged", ({ flagged }) => flagged),
+    shareColumn("Precision", ({ precision }) => precision),
+    ...(pairs > 0
+      ? [shareColumn<Rule>("Still there", ({ beforeFix, afterFix }) => ratio(afterFix, beforeFix)), ...outcomes]
+      : []),
+  ]);
+  return [{ paragraph }, ofSet(set, table)];
+}
+
+/** For each analyser, what its rules found and what it could not parse. */
+export function ruleBlocks(set: ShownSet): Blocks {
+  return set.detectors.map((result) => blocksOf(set, result));
+}

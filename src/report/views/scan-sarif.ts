@@ -1,0 +1,88 @@
+import type { RankedFunction, Scan } from "../../records/scan.js";
+import { sentences } from "../../support/text.js";
+import { version } from "../../support/version.js";
+import { formatMetric, listOf } from "../format.js";
+import { countStatements, describeFault, figuresInBrief, NO_PROOF } from "./scan-statements.js";
+
+/** GitHub code scanning shows no more results of a run than the first, and refuses a run with more than the second. */
+export const GITHUB_LIMITS = { shown: 5000, taken: 25_000 };
+
+const RULE_ID = "ranked-function";
+const ROOT_ID = "%SRCROOT%";
+
+/** In a SARIF message, braces would be placeholders and square brackets links. */
+function message(text: string): { text: string } {
+  return { text: text.replace(/[{}]/g, "$&$&").replace(/[\\[\]]/g, "\\$&") };
+}
+
+function artifactLocation(file: string) {
+  return { uri: file.split("/").map(encodeURIComponent).join("/"), uriBaseId: ROOT_ID };
+}
+
+/** A scan as a SARIF 2.1.0 log. The rule, which comes first, and every result give the model's figures. */
+export function scanSarif(scan: Scan): object {
+  const { model, since, listing, counts, functions, unparsed } = scan;
+  const rule = {
+    id: RULE_ID,
+    name: "RankedFunction",
+    help: message(model.summary.join("\n\n")),
+    shortDescription: message("Function ranked by a vulnerability detector"),
+    fullDescription: message(`${figuresInBrief(model)} ${NO_PROOF}`),
+    defaultConfiguration: { level: "note" },
+    properties: { tags: ["security"] },
+  };
+  const toolExecutionNotifications = [
+    { level: "note", message: message(countStatements(scan).join(" ")) },
+    ...unparsed.map((fault) => ({
+      level: "warning",
+      message: message(describeFault(fault)),
+      locations: [{ physicalLocation: { artifactLocation: artifactLocation(fault.file) } }],
+      properties: { cause: fault.cause },
+    })),
+  ];
+  const run = {
+    tool: { driver: { name: "vulnassay", semanticVersion: version, rules: [rule] } },
+    properties: { model, since, listing, counts },
+    originalUriBaseIds: { [ROOT_ID]: { description: message("The repository's root, or else the scanned folder.") } },
+    columnKind: "utf16CodeUnits",
+    invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+    results: functions.map((found) => resultOf(found, scan)),
+  };
+  return { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+}
+
+/** A result lies at its function's top line, where there is one, and then relates the function. */
+function resultOf(found: RankedFunction, { model, counts }: Scan) {
+  const { rank, probability, score, flagged, file, name, line, column, endLine, endColumn, fingerprint, topLine } =
+    found;
+  const at = (region: object) => ({ physicalLocation: { artifactLocation: artifactLocation(file), region } });
+  const whole = at({ startLine: line, startColumn: column, endLine, endColumn });
+  const place = `${name} ranks ${rank} of ${counts.scored}, with ${probability === null ? "score" : "probability"} ${formatMetric(score)}`;
+  const text = sentences([
+    `${place}${flagged ? "" : ", below the model's threshold"}.`,
+    found.findings?.length && `The analyser reports ${listOf(found.findings.map(({ rule }) => rule))}.`,
+    found.lines.length > 0 && `Its most suspect lines are ${found.lines.join(", ")}.`,
+    topLine !== null && topLine !== found.lines[0] && "This alert stands on a line that changed.",
+    figuresInBrief(model),
+  ]);
+  return {
+    ruleId: RULE_ID,
+    ruleIndex: 0,
+    level:
+      flagged && model.measured?.verdict.level === "better-than-baselines" && !model.measured.synthetic
+        ? "warning"
+        : "note",
+    message: message(text.join(" ")),
+    locations: [
+      {
+        ...(topLine === null ? whole : at({ startLine: topLine })),
+        logicalLocations: [{ fullyQualifiedName: name, kind: "function" }],
+      },
+    ],
+    ...(topLine !== null && { relatedLocations: [{ id: 1, ...whole, message: message(`The function ${name}`) }] }),
+    // The only key that GitHub reads.
+    partialFingerprints: { primaryLocationLineHash: fingerprint },
+    ...(probability !== null && { rank: 100 * probability }),
+    properties: { probability, flagged },
+  };
+}

@@ -1,0 +1,130 @@
+import type { Language } from "../../languages/language.js";
+import { LANGUAGES, titleOf } from "../../languages/languages.js";
+import type { Verdict } from "../../records/judgement.js";
+import type { MeasuredFigures, Rates } from "../../records/model-record.js";
+import type { Scan, ScanModel, SourceFault } from "../../records/scan.js";
+import type { Interval } from "../../records/scores.js";
+import type { MaybeText } from "../../support/text.js";
+import { sentences } from "../../support/text.js";
+import { counted, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
+
+export const NO_PROOF =
+  "This is a ranking by a detector, not a proof: a listed function may be sound, and any other vulnerable.";
+
+/** What a reader must know of the model before its ranking, as sentences. */
+export function modelSummary(model: ScanModel, scanned: readonly Language[]): string[] {
+  const foreign = scanned.filter(({ name }) => !model.languages.includes(name)).map(titleOf);
+  return sentences([
+    ...figureStatements(model),
+    model.calibration &&
+      foreign.length > 0 &&
+      `It was not trained on ${listOf(foreign, "disjunction")}, so none of that holds there.`,
+    NO_PROOF,
+  ]);
+}
+
+function figureStatements({ calibration, measured, threshold, reading, measuredReading }: ScanModel): MaybeText[] {
+  if (!calibration) {
+    return [
+      "The model is uncalibrated, never measured: vulnassay did not train it, so its precision, recall and verdict are unknown and its scores are raw.",
+    ];
+  }
+  if (reading !== measuredReading) {
+    return [
+      `Its precision, recall and verdict with --reading ${reading} are unknown: it was measured and calibrated with ` +
+        `--reading ${measuredReading}, which is how it scans by default.`,
+    ];
+  }
+  if (!measured) {
+    return [
+      "Its precision, recall and verdict are unknown: it was saved without them. The command that trained it adds them when run again.",
+    ];
+  }
+  const { rows, unseen, verdict, pairedVerdict } = measured;
+  const rates = ({ precision, recall, intervals }: Rates) =>
+    `precision ${rate(precision, intervals.precision)} and recall ${rate(recall, intervals.recall)}`;
+  return [
+    `Measured ${rates(measured)}, at its threshold p ≥ ${formatMetric(threshold)}.`,
+    unseen &&
+      unseen.rows < rows &&
+      `Those figures include copies of its training data. On the ${counted(unseen.rows, "unseen function")} it has ${rates(unseen)}.`,
+    unseen === undefined &&
+      "Its test functions were not checked for copies in its training data, so its figures and verdict may be too good. " +
+        "The command that trained it checks them when run again.",
+    `Verdict: ${inWords(verdict)}`,
+    pairedVerdict && `Verdict on telling a vulnerable function from its fix: ${inWords(pairedVerdict)}`,
+    ...dataStatements(measured),
+  ];
+}
+
+function rate(value: number | null, interval: Interval | undefined): string {
+  if (value === null) return "undefined";
+  return interval ? `${formatMetric(value)} (95% interval ${formatInterval(interval)})` : formatMetric(value);
+}
+
+function inWords({ label, reason }: Verdict): string {
+  return `${label}. ${reason}`;
+}
+
+function dataStatements({ data, synthetic, note, file, rows, vulnerable, paired }: MeasuredFigures): MaybeText[] {
+  const balance = paired ? "in pairs of a function and its fix" : "not paired";
+  const share = formatShare(vulnerable / rows);
+  return [
+    `Measured on ${file} of ${data}: ${counted(rows, "function")}, ${balance}, ${share} of them vulnerable. Where fewer are ` +
+      "vulnerable, precision is lower and the probabilities are too high.",
+    synthetic && "That data is synthetic: these figures say nothing about real code.",
+    note,
+  ];
+}
+
+export function figuresInBrief({ calibration, measured }: ScanModel): string {
+  if (!calibration) return "The model is uncalibrated, never measured.";
+  if (!measured) return "The model's precision, recall and verdict are unknown.";
+  const { synthetic, verdict, unseen, rows } = measured;
+  const { precision, recall } = unseen ?? measured;
+  const which = `${synthetic ? "synthetic " : ""}test data${unseen && unseen.rows < rows ? ", without copies of its training data," : ""}`;
+  return (
+    `On its ${which} the model has precision ${formatMetric(precision)} and recall ` +
+    `${formatMetric(recall)}. Verdict: ${verdict.label}.`
+  );
+}
+
+/** What was scored, and how much of it is listed. */
+export function countStatements({ counts, listing, functions, since, model, languages, unanswered }: Scan): string[] {
+  const { files, ignored, excluded, scored, flagged, cut, belowThreshold, beyondTop } = counts;
+  const changed = since ? ` changed since ${since.ref} (${since.commit.slice(0, 12)})` : "";
+  const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(titleOf);
+  const byOwnFlags = model.hasOwnFlags && listing.threshold === model.threshold && belowThreshold === scored - flagged;
+  const leftOut = [
+    belowThreshold > 0 &&
+      `${belowThreshold.toLocaleString("en")} ${byOwnFlags ? "that it does not flag" : `below p = ${formatMetric(listing.threshold)}`}`,
+    beyondTop > 0 && `${beyondTop.toLocaleString("en")} beyond the top ${listing.top}`,
+  ].filter(Boolean);
+  return sentences([
+    `Scored ${counted(scored, "function")}${changed} in ${counted(files, titles.length > 1 ? "source file" : `${titles[0]} file`)}.`,
+    model.reading === "head" &&
+      cut > 0 &&
+      `It reads only the start of a function: ${cut.toLocaleString("en")} of them ${cut === 1 ? "was" : "were"} cut, and a flaw past the cut is not seen.`,
+    ignored > 0 && `Ignore files left out ${counted(ignored, "path")}, which --no-ignore takes too.`,
+    excluded > 0 && `--exclude left out ${counted(excluded, "path")}.`,
+    scored > 0 &&
+      `The model flags ${flagged.toLocaleString("en")}${model.hasOwnFlags ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
+    unanswered.length > 0 && `It could not judge ${counted(unanswered.length, "function")}.`,
+    leftOut.length > 0 &&
+      `Listed ${functions.length.toLocaleString("en")}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
+  ]);
+}
+
+const FAULT_LABELS: Record<SourceFault["cause"], string> = {
+  binary: "Binary",
+  unreadable: "Unreadable",
+  "too-large": "Too large",
+  link: "A link, not followed",
+  timeout: "Timed out",
+  syntax: "No function recovered",
+  "partly-parsed": "Scored, but functions may be missing or cut wrongly",
+};
+
+export function describeFault({ cause, detail }: SourceFault): string {
+  return `${FAULT_LABELS[cause]}: ${detail}.`;
+}

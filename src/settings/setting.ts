@@ -1,0 +1,34 @@
+import { z } from "zod";
+
+export interface Setting {
+  /** Gives the type, the check and the default. */
+  schema: z.ZodType;
+  /** What the flag's value is called in help; a switch has none. */
+  value?: string;
+  help: string;
+  /** What the help gives as the default, where the schema has none. */
+  defaultHelp?: string;
+  /** A comma list in `study`, whose grid is the product of these. `train` takes one value. */
+  axis?: true;
+  /** A comma list that is no axis. */
+  list?: true;
+  /** A flag that is given once for each value, since a value may hold commas. */
+  repeated?: true;
+  studyOnly?: true;
+  /** What the help adds for a study. */
+  studyHelp?: string;
+  /** It says where or how fast a study runs, not what it computes. */
+  execution?: true;
+  /** The heading that it stands under in help. */
+  group?: string;
+}
+
+export const text = z.string().trim().min(1);
+export const numeric = <Schema extends z.ZodType<number>>(schema: Schema) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() !== "" ? Number(value) : value), schema);
+export const count = (least: number) => numeric(z.int().min(least));
+export const listOf = <Item>(item: z.ZodType<Item>) =>
+  z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
+/** YAML reads `90` as a number. */
+export const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
+export const studyExecution = { studyOnly: true, execution: true } as const;
