@@ -25,12 +25,14 @@ export {
   type SetsOptions,
   type TableOptions,
 } from "./evaluate/evaluate.js";
+export { type ProbeOptions, probe, writeRewrites } from "./probe/probe.js";
 export type { Audit, Finding } from "./records/audit.js";
 export type { CleanManifest } from "./records/clean-manifest.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
 export type { Difference, FileJudgement, Judgement, Result, Verdict } from "./records/judgement.js";
 export type { MinedRow, MineManifest } from "./records/mine.js";
+export type { Probe } from "./records/probe.js";
 export type { RunRecord } from "./records/run-record.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
 export type { Metrics } from "./records/scores.js";
@@ -44,6 +46,7 @@ export {
   writeEvaluationPage,
   writeEvaluationPage as writeComparisonPage,
 } from "./report/views/evaluation.js";
+export { writeProbePage } from "./report/views/probe.js";
 export { formatScan, type ScanFormat, writeScan } from "./report/views/scan.js";
 export { quoteScan, type ScanOptions, scan } from "./scan/scan.js";
 export { estimateStudy } from "./study/estimate.js";

@@ -10,6 +10,7 @@ import { addExportCommand } from "./export.js";
 import { addMineCommand } from "./mine.js";
 import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
+import { addProbeCommand } from "./probe.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
 import { addSplitCommand } from "./split.js";
@@ -31,6 +32,7 @@ addReportCommand(program);
 
 for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
 addScanCommand(program);
+addProbeCommand(program);
 addStatusCommand(program);
 addSlurmJobCommand(program);
 

@@ -26,6 +26,8 @@ export interface Surroundings {
 
 export interface PrepareOptions extends Surroundings {
   train: DataFile;
+  /** The paired view of a full training file, where the dataset has one. */
+  trainPairs?: DataFile;
   /** The commit to take each hub model at, by its id. */
   revisions: Record<string, string>;
   /** The detectors that a program passed. */

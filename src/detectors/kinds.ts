@@ -18,6 +18,7 @@ import type { Detector } from "./detector.js";
 import { joined } from "./detector.js";
 import type { Kind, LengthOf, PreparedModel, PrepareOptions, ReadyMadeKind } from "./kind.js";
 import { linear } from "./linear/baselines.js";
+import { lines } from "./linear/lines.js";
 import { Endpoint } from "./llm/endpoint.js";
 import { llm } from "./llm/llm.js";
 import { requireDefaultLength } from "./network/default-length.js";
@@ -28,6 +29,7 @@ import { program } from "./program.js";
 export const KINDS: Record<RunSettings["kind"], Kind> = {
   custom,
   baseline: linear,
+  lines,
   llm,
   analyser,
   program,

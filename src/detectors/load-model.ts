@@ -19,7 +19,6 @@ import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
 import type { ReadyMadeKind, Surroundings } from "./kind.js";
 import { isReadyMade, KINDS, kindOf, planRuns, refuseIdleFlags } from "./kinds.js";
-import { isBaseline } from "./linear/baselines.js";
 import { Endpoint } from "./llm/endpoint.js";
 import type { InputSettings } from "./network/input-builder.js";
 
@@ -44,7 +43,7 @@ export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]
 
 /** The folder of a run stands for the model that it kept. */
 function modelFolderOf(model: string): string {
-  if ((isBaseline(model) || model === TINY) && !existsSync(model)) {
+  if ((!kindOf(model).usesEngine || model === TINY) && !existsSync(model)) {
     throw new InputError(
       `${model} must be trained first: run "vulnassay train --model ${model}", and give its folder.`,
     );

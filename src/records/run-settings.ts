@@ -76,7 +76,7 @@ export type LlmSettings = z.infer<typeof llmSettingsSchema>;
 
 /** A run's settings. Each kind of detector has those that apply to it. */
 export type RunSettings = Partial<Omit<EncoderSettings, "kind"> & Omit<LlmSettings, "kind">> & {
-  kind: "encoder" | "baseline" | "custom" | "llm" | "analyser" | "program";
+  kind: "encoder" | "baseline" | "lines" | "custom" | "llm" | "analyser" | "program";
   model: string;
   /** An analyser's rules, as the user named them. */
   rules?: string;
@@ -86,7 +86,7 @@ export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("k
   encoderSettingsSchema,
   llmSettingsSchema,
   z.object({ kind: z.literal("analyser"), model: z.string(), rules: z.string().optional() }),
-  z.object({ kind: z.enum(["baseline", "custom", "program"]), model: z.string() }),
+  z.object({ kind: z.enum(["baseline", "lines", "custom", "program"]), model: z.string() }),
 ]);
 
 /** Such as `lora8`. Empty where all the weights train. */

@@ -47,7 +47,7 @@ export const SETTINGS = {
   model: {
     schema: listOf(text).optional(),
     value: "model",
-    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id or a folder; length, metrics, tokens; llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…' (default: codebert; tiny on the sample)",
+    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id or a folder; lines, length, metrics, tokens; llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…' (default: codebert; tiny on the sample)",
     axis: true,
   },
   strategy: {

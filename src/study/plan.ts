@@ -129,7 +129,15 @@ export async function designStudy(
 export async function prepareDesign(design: Design, onProgress?: OnProgress, revisions = {}) {
   const { cells, baselines, data, own, lengths, settings } = design;
   for (const { fault } of lengths) if (fault) throw fault;
-  return prepareModels([...cells, ...baselines], { train: data.train, own, revisions, settings, onProgress });
+  const trainPairs = data.train.paired ? undefined : data.dataset.splits.train?.paired;
+  return prepareModels([...cells, ...baselines], {
+    train: data.train,
+    trainPairs,
+    own,
+    revisions,
+    settings,
+    onProgress,
+  });
 }
 
 function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData): void {
