@@ -79,3 +79,13 @@ export function commitLinkOf(url: string): { commit: string | null; project: str
     project: /([^/]+)(?:\/-)?\/commit\/[0-9a-f]{7}/.exec(url.slice(0, 500))?.[1] ?? null,
   };
 }
+
+/** Extensions that never hold C or C++. Any other, such as `.y`, `.inc` or `.m`, may. */
+const OTHER_EXTENSION = /\.(java|pyw?|[cm]?jsx?|go|tsx?|cs|rb|php|rs|kts?|swift|scala|groovy|dart|lua|p[lm]|sh|sol)$/i;
+const EXTENSION_NAMES: Record<string, string> = { py: "python", js: "javascript" };
+
+/** The language that a file's name shows, unless that may be C or C++. */
+export function languageInName(name: string): string | null {
+  const extension = OTHER_EXTENSION.exec(name.trim())?.[1].toLowerCase();
+  return extension ? (EXTENSION_NAMES[extension] ?? extension) : null;
+}

@@ -13,6 +13,7 @@ export const COLUMN_NAMES = {
   language: ["language", "lang", "programming_language"],
   url: ["commit_url", "commit_link", "git_url", "codeLink"],
   repository: ["repo_url"],
+  file: ["file_name", "file_path", "file", "path"],
 } as const;
 
 /** Names that can mean other things too. They count only where a file has none of the above, and if the value fits. */
@@ -36,8 +37,8 @@ export const LOOSE_NAMES = {
 
 export type Role = keyof typeof COLUMN_NAMES;
 
-/** The columns that a user can name. `url` and `repository` only stand in for a missing commit or project. */
-export type ColumnChoices = Partial<Record<Exclude<Role, "url" | "repository">, string>>;
+/** The columns that a user can name. `url`, `repository` and `file` only stand in for a commit, project or language. */
+export type ColumnChoices = Partial<Record<Exclude<Role, "url" | "repository" | "file">, string>>;
 
 interface Layout {
   name: string;

@@ -7,6 +7,7 @@ import {
   isoDateOf,
   isWrittenList,
   labelOf,
+  languageInName,
   looksLikeCode,
   looksLikeFunction,
   repositoryOf,
@@ -44,6 +45,7 @@ export class RowMaker {
   private readonly codeIsSettled: boolean;
   /** How many cells a row has, where columns have numbers and no names. */
   private readonly width: number | undefined;
+  private languageFromName = false;
   private readonly spellings = new Map<string, Columns>();
   private readonly fieldLists = new Map<string, readonly string[]>();
   private readonly cweLists = new Map<string, readonly string[]>();
@@ -88,9 +90,10 @@ export class RowMaker {
       after: halves ? read.after : undefined,
       commit: nameOf("commit", "url"),
       project: nameOf("project", "url", "repository"),
-      language: this.rules.language ? undefined : read.language,
+      language: this.rules.language ? undefined : (read.language ?? (this.languageFromName ? read.file : undefined)),
       url: undefined,
       repository: undefined,
+      file: undefined,
     };
     return Object.fromEntries(Object.entries(columns).filter(([, name]) => name));
   }
@@ -214,7 +217,9 @@ export class RowMaker {
     const link = url === null ? null : commitLinkOf(String(url));
     const filled = names.filter((name) => hasValue(fields[name]));
     const repository = firstValue(columns.repository);
-    const language = this.rules.language ?? firstValue(columns.language);
+    const stated = this.rules.language ?? firstValue(columns.language);
+    const language = stated ?? languageInName(String(firstValue(columns.file)));
+    this.languageFromName ||= language !== stated;
     const metadata: Metadata = {
       idx: trimmed(firstValue(columns.idx.slice(0, 1))),
       commit: shared(trimmed(firstValue(columns.commit)) ?? link?.commit ?? null),
