@@ -193,6 +193,8 @@ it.each([
   ["The index on line 2 is unchecked.\n\nYES\n\n**Lines:** 7, 3 and 7.", 1, [7, 3]],
   ["I looked at line 4.\nNO\nLINES: none", 0, []],
   ["NO\nLINES:", 0, []],
+  ["LINES:\n7, 3\nVERDICT: NO", 0, [7, 3]],
+  ["YES\nLINES:\n1. Line 8 overflows\n2. Line 4 too", 1, [8, 4]],
   ["NO\nLINES: 0", 0, []],
   ["VERDICT: YES\r\nLINES: [12, 3-5]\r\n", 1, [12, 3, 4, 5]],
   ["Yes\nLINES: 3 (copies 64 bytes), L9", 1, [3, 9]],

@@ -12,7 +12,7 @@ const LIST = `${ITEM}(?:(?: ?[,;] ?(?:and )?| and | )${ITEM})*`;
 const KIND = "(?:(?:vulnerable|suspect|suspicious|affected|flawed|flaw|buggy|faulty)[ _])?";
 /** It opens a line or a clause, or is a key in JSON. */
 const LABEL = String.raw`(?<=(?:^|[.,;|{(!]|\b(?:yes|no))[ \t>#*_"'\x60-]{0,8})${KIND}line(?:s|\(s\))?(?:[ _]numbers?)?[*_"'\x60 ]{0,4}[:=][*_ \t]{0,8}`;
-const VALUE = String.raw`(?:\[[^\]]{0,2000}\]|${LIST}|(?:\r?\n[ \t]*[-*] ${ITEM}.*)+|(?:none|n/a)\b|$)`;
+const VALUE = String.raw`(?:\[[^\]]{0,2000}\]|${LIST}|\s{1,4}${LIST}\.?$|(?:\r?\n[ \t]*[-*] ${ITEM}.*)+|(?:none|n/a)\b|$)`;
 
 const LISTED = new RegExp(`${LABEL}(${VALUE})`, "gim");
 const MENTIONED = new RegExp(String.raw`\b(?:lines (${LIST})|line (${ITEM}))`, "gi");
@@ -34,6 +34,11 @@ function numbersIn(list: string): number[] {
   return Array.from(items, ([, first, last = first]) => lineNumbersOf(`${first}-${last}`) ?? []).flat();
 }
 
+/** Only the start of a bullet belongs to the list. The rest explains it. */
+function listsIn(listed: string): string[] {
+  return listed.startsWith("[") ? [listed] : listed.split("\n").map((line) => ONE_LIST.exec(line)?.[0] ?? "");
+}
+
 /**
  * The lines that an LLM's answer names, in its order and each once: those of its last list such as `LINES: 3, 7`, or
  * without one each that it mentions as in "line 3". Its thinking does not count. They are not checked against the
@@ -42,10 +47,10 @@ function numbersIn(list: string): number[] {
 export function linesInAnswer(answer: string): number[] {
   const reply = replyOf(answer);
   const listed = [...reply.matchAll(LISTED)].at(-1)?.[1];
-  // Only the start of a bullet is the list's. The rest explains it.
-  const lists = listed?.startsWith("[") ? [listed] : listed?.split("\n").map((line) => line.match(ONE_LIST)?.[0] ?? "");
-  const mentions = () => Array.from(reply.replace(CODE_BLOCK, "").matchAll(MENTIONED), ([, some, one]) => some ?? one);
-  return [...new Set((lists ?? mentions()).flatMap(numbersIn))].filter((line) => line > 0);
+  const lists = listed
+    ? listsIn(listed)
+    : Array.from(reply.replace(CODE_BLOCK, "").matchAll(MENTIONED), ([, some, one]) => some ?? one);
+  return [...new Set(lists.flatMap(numbersIn))].filter((line) => line > 0);
 }
 
 /** A reply without its lists of lines, whose numbers and `none` are no verdict. */
