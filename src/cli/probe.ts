@@ -1,47 +1,48 @@
 import { type Command, Option, type OptionValues } from "commander";
+import { SAMPLE_SETTINGS } from "../datasets/take-sample.js";
 import { PREDICT_SETTINGS } from "../detectors/load-model.js";
-import { probe, writeRewrites } from "../probe/probe.js";
+import { probe, quoteProbe, writeRewrites } from "../probe/probe.js";
 import { CHANGE_NAMES } from "../records/probe.js";
 import { renderText } from "../report/render/text.js";
 import { probeDocument, rewritesDocument, writeProbePage } from "../report/views/probe.js";
+import { quotesText } from "../report/views/ready-made.js";
 import { addHtmlFlag, pageOptions, printResult } from "./print.js";
-import { addPredictionFlags, commaList, numberFlag, predictionOptionsFrom, readOptionsFrom } from "./read-flags.js";
-import { addSettingFlags, optionsFrom } from "./setting-flags.js";
+import { addPredictionFlags, commaList, numberFlag, predictionOptionsFrom } from "./read-flags.js";
+import { addModelFlags, addSettingFlags, optionsFrom } from "./setting-flags.js";
 
 const AS_TRAINED = Object.fromEntries(
   ["reading", "text", "prefix", "maxLength", "precision"].map((name) => [name, "as in predict"]),
 );
 
 export function addProbeCommand(program: Command): void {
+  const command = program
+    .command("probe")
+    .description("find out whether a detector's answers survive rewrites that keep the meaning, and a placebo fix")
+    .requiredOption("--data <file>", "the functions; with their fixes, for the placebo");
+  // --write and --predictions take its place.
+  addModelFlags(command)
+    .options.find((option) => option.name() === "model")
+    ?.makeOptionMandatory(false);
   const write = new Option(
     "--write <folder>",
     "save the rewrites in a new or empty folder, for a detector that runs elsewhere",
   );
-  const command = program
-    .command("probe")
-    .description("find out whether a detector's answers survive rewrites that keep the meaning, and a placebo fix")
-    .requiredOption("--data <file>", "the functions; with their fixes, for the placebo")
-    .option("--model <model>", "the detector, as for predict")
-    .addOption(write.conflicts(["model", "predictions", "html"]))
+  command
+    .addOption(write.conflicts(["model", "predictions", "html", "dryRun"]))
     .option("--predictions <folder>", "that folder, with a NAME.predictions.* beside each NAME.jsonl")
     .option("--rewrites <names>", `some of ${CHANGE_NAMES.join(", ")} (default: all)`, commaList)
     .option("--seed <number>", "the seed of the rewrites and the resampling (default: 1)", numberFlag)
     .option("--threshold <number>", "flag at this probability, or at this score on any other scale", numberFlag)
     .option("--resamples <number>", "how many bootstrap resamples to draw (default: 2000)", numberFlag)
     .option("--json", "print one JSON document");
-  addSettingFlags(addHtmlFlag(command), PREDICT_SETTINGS, { defaults: AS_TRAINED });
+  addSettingFlags(addHtmlFlag(command), [...PREDICT_SETTINGS, ...SAMPLE_SETTINGS], { defaults: AS_TRAINED });
   addPredictionFlags(command).action(runProbe);
 }
 
 async function runProbe(flags: OptionValues): Promise<void> {
-  const { data, model, predictions, write, rewrites, seed, threshold, resamples } = flags;
-  if (write !== undefined) {
-    const written = await writeRewrites({ ...readOptionsFrom(flags), data, out: write, rewrites, seed });
-    printResult(written, flags.json, () => renderText(rewritesDocument(written)));
-    return;
-  }
+  const { data, model, predictions, write, rewrites, seed, threshold, resamples, trainData } = flags;
   const format = { ...predictionOptionsFrom(flags), labelColumn: undefined };
-  const result = await probe({
+  const options = {
     ...optionsFrom(flags),
     data,
     model,
@@ -51,7 +52,14 @@ async function runProbe(flags: OptionValues): Promise<void> {
     seed,
     threshold,
     resamples,
-  });
+    trainData,
+  };
+  if (write !== undefined) {
+    const written = await writeRewrites({ ...options, out: write });
+    return printResult(written, flags.json, () => renderText(rewritesDocument(written)));
+  }
+  if (flags.dryRun) return printResult(await quoteProbe(options), flags.json, (quote) => quotesText([quote]));
+  const result = await probe(options);
   printResult(result, flags.json, () => renderText(probeDocument(result)));
   if (flags.html) await writeProbePage(flags.html, result, pageOptions());
 }

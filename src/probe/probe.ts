@@ -1,20 +1,23 @@
-import { basename, resolve } from "node:path";
+import { basename, isAbsolute, resolve } from "node:path";
 import { z } from "zod";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import { type ReadOptions, readRows } from "../data/read-file.js";
 import type { DataFile, Row } from "../data/row.js";
 import { requireFree } from "../datasets/fill-folder.js";
+import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
-import { loadModel, type ModelOptions, PREDICT_SETTINGS } from "../detectors/load-model.js";
+import { loadModel, type ModelOptions, PREDICT_SETTINGS, quoteOf } from "../detectors/load-model.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
 import type { Outputs } from "../metrics/bootstrap.js";
 import { resamplingUnits } from "../metrics/units.js";
 import { CHANGE_NAMES, type Probe, type ProbedData, REWRITE_NAMES, type WrittenRewrites } from "../records/probe.js";
 import { scoredRows } from "../records/scored-rows.js";
+import type { Quote } from "../records/study-record.js";
 import { applyTuning, untuned } from "../records/tuning.js";
+import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
-import { askModel } from "./answers.js";
+import { askModel, questionsFor } from "./answers.js";
 import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
 import { readAnswers, writeVersions } from "./rewrite-files.js";
 import { rewriteRows } from "./rewrite-rows.js";
@@ -25,7 +28,7 @@ const optionsSchema = judgeOptionsSchema
 
 type Checked = z.input<typeof optionsSchema>;
 
-interface RewriteOptions extends ReadOptions, Pick<Checked, "seed" | "rewrites"> {
+interface RewriteOptions extends ReadOptions, SampleOptions, Pick<Checked, "seed" | "rewrites"> {
   /** A file of functions, labelled or not. The placebo needs pairs. */
   data: string | DataFile<Row>;
 }
@@ -45,8 +48,10 @@ async function prepare(options: RewriteOptions) {
     const [{ path, message }] = error.issues;
     throw new InputError(`--${flagName(String(path[0]))}: ${message}`);
   }
-  const { data: given, paired, columns, language, onProgress } = options;
-  const data = typeof given === "string" ? await readRows(given, { paired, columns, language, onProgress }) : given;
+  const { data: given, paired, columns, language, sample, sampleSeed, onProgress } = options;
+  const { settings } = await resolveSettings({ sample, sampleSeed });
+  const whole = typeof given === "string" ? await readRows(given, { paired, columns, language, onProgress }) : given;
+  const data = takeSample(whole, settings);
   const labelled = data.rows.every(({ label }) => label !== null);
   const hasPairs = data.paired && labelled;
   if (checked.rewrites?.includes("placebo") && !hasPairs) {
@@ -56,7 +61,15 @@ async function prepare(options: RewriteOptions) {
   }
   const names = (hasPairs ? CHANGE_NAMES : REWRITE_NAMES).filter((name) => checked.rewrites?.includes(name) ?? true);
   const { path: file, sha256, rows } = data;
-  const about: ProbedData = { file, sha256, columns: data.columns, rows: rows.length, labelled, paired: hasPairs };
+  const about: ProbedData = {
+    file,
+    sha256,
+    columns: data.columns,
+    rows: rows.length,
+    sample: data.sample,
+    labelled,
+    paired: hasPairs,
+  };
   return { ...checked, data, about, rewrite: () => rewriteRows(data, names, checked.seed, onProgress) };
 }
 
@@ -70,19 +83,31 @@ export async function writeRewrites(options: RewriteOptions & { out: string }): 
   return { folder: options.out, data: about, seed, rewrites };
 }
 
+function detectorOf(model: string | Detector, { trainData, onProgress, ...options }: ModelOptions) {
+  const flags = Object.fromEntries(PREDICT_SETTINGS.map((name) => [name, options[name]]));
+  return loadModel(model, { ...flags, trainData, onProgress });
+}
+
+/** What `probe` would ask of an LLM. It sends nothing. */
+export async function quoteProbe(options: ProbeOptions): Promise<Quote> {
+  if (options.model === undefined)
+    throw new InputError("--dry-run counts the requests to an LLM. Name one with --model.");
+  const { data, rewrite } = await prepare(options);
+  const detector = await detectorOf(options.model, options);
+  return quoteOf(detector, (await questionsFor(detector, data, await rewrite())).file);
+}
+
 /** Asks a detector about functions, and again after rewrites that keep their meaning and after placebo fixes. */
 export async function probe(options: ProbeOptions): Promise<Probe> {
   const { model, predictions: folder, onProgress } = options;
-  const source = model ?? folder;
-  if (source === undefined || (model !== undefined && folder !== undefined)) {
+  if ((model === undefined) === (folder === undefined)) {
     throw new InputError("Give one of --model, --write and --predictions.");
   }
   const { data, about, seed, resamples, threshold, rewrite } = await prepare(options);
-  const flags = Object.fromEntries(PREDICT_SETTINGS.map((name) => [name, options[name]]));
-  const detector = folder === undefined ? await loadModel(source, { ...flags, onProgress }) : null;
+  const detector = model === undefined ? null : await detectorOf(model, options);
   const versions = await rewrite();
   const { predictions, places } = await (detector
-    ? askModel(detector, data, versions)
+    ? askModel(detector, data, versions, onProgress)
     : readAnswers(String(folder), data, versions, options));
 
   // Without labels, pairs and commits still decide what is resampled.
@@ -101,7 +126,7 @@ export async function probe(options: ProbeOptions): Promise<Probe> {
   const varies = new Set(predictions.scores.filter((score) => !Number.isNaN(score))).size > 1;
   const isTested = varies && rewrites.some(({ flippedShare }) => flippedShare !== null);
   return {
-    detector: detector?.name ?? basename(resolve(String(folder))),
+    detector: nameOf(detector, model ?? String(folder)),
     data: about,
     seed,
     resamples,
@@ -112,6 +137,12 @@ export async function probe(options: ProbeOptions): Promise<Probe> {
     rewrites,
     placebo: placebo ? placeboEffect(answered, placebo) : null,
   };
+}
+
+/** A folder goes by the last name in the path that was given. */
+function nameOf(detector: Detector | null, given: string | Detector): string {
+  if (typeof given !== "string") return given.name;
+  return detector && !isAbsolute(detector.name) ? detector.name : basename(resolve(given));
 }
 
 function outputsOf(predictions: Predictions, threshold?: number): Outputs {

@@ -66,7 +66,9 @@ export async function readAnswers(
     const { rows, sha256 } = await readRows(source);
     const textOf = (position: number) => texts.get(position) ?? data.rows[position].func;
     if (rows.length !== data.rows.length || rows.some(({ func, position }) => func !== textOf(position))) {
-      throw new InputError(`${source} is not what this command would write. Give the --data and --seed that wrote it.`);
+      throw new InputError(
+        `${source} is not what this command would write. Give the --data, --seed and any --sample that wrote it.`,
+      );
     }
     const file = { ...data, path: source, sha256, rows } as DataFile;
     const predictions = await readPredictions(path, file, { ...format, invalid: "omit" });

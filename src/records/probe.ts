@@ -72,6 +72,8 @@ export interface ProbedData {
   sha256: string;
   columns?: Record<string, string>;
   rows: number;
+  /** Where the rows are a sample, of how many and by which seed. */
+  sample?: { of: number; seed: number };
   labelled: boolean;
   paired: boolean;
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { probe, readDataFile, sampleDataset, writeRewrites } from "../../dist/index.js";
 import { compact } from "../../dist/languages/c/compact.js";
+import { quoteProbe } from "../../dist/probe/probe.js";
 import { renderText } from "../../dist/report/render/text.js";
 import { probeDocument } from "../../dist/report/views/probe.js";
 import { fingerprints } from "../../dist/train/inputs.js";
@@ -135,6 +136,12 @@ describe("probe", () => {
     expect([distinct("head"), distinct("windows")]).toEqual([1, 2]);
   });
 
+  it("quotes for a sample's rows and their rewrites, and asks nothing", async () => {
+    const model = { ...detectorOf(() => expect.unreachable()), quote: async ({ rows }) => ({ requests: rows.length }) };
+    const quote = await quoteProbe({ data, model, sample: 5, rewrites: ["add-comment", "dead-code-end"] });
+    expect(quote).toEqual({ requests: 3 * 10 });
+  });
+
   it("counts flips alone where there are no labels", async () => {
     const rows = data.rows.map((row) => ({ ...row, label: null }));
     const result = await probed((func) => func.includes("if (0)"), {
@@ -192,9 +199,7 @@ describe("a detector that runs elsewhere", () => {
       JSON.parse(JSON.stringify({ ...(await probed(answer, { data: file })), detector: "rewrites" })),
     );
     expect(readFileSync(page, "utf8")).toContain("Probe of rewrites");
-    await expect(probe({ data: file, predictions: out, seed: 2 })).rejects.toThrow(
-      /Give the --data and --seed that wrote it/,
-    );
+    await expect(probe({ data: file, predictions: out, seed: 2 })).rejects.toThrow(/Give the --data, --seed/);
   });
 
   it("replaces no file", async () => {

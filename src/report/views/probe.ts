@@ -80,7 +80,8 @@ function notes({ data, rewrites, placebo, flagged, unanswered, unit, resamples }
     leftOut.length > 0 && `A rewrite's figures also leave out ${listOf(leftOut)}.`,
     placebo &&
       placebo.rewritten - placebo.unanswered < placebo.rows &&
-      `Of ${counted(placebo.rows, "pair")}, ${whole(placebo.rows - placebo.rewritten)} got no placebo of the fix's size and shape${placebo.unanswered > 0 ? `, and ${whole(placebo.unanswered)} lack an answer` : ""}.`,
+      `Of ${counted(placebo.rows, "pair")}, ${whole(placebo.rows - placebo.rewritten)} got no placebo of the fix's size and shape${placebo.unsupported > 0 ? `, ${whole(placebo.unsupported)} of them since they are not in C or C++` : ""}${placebo.unanswered > 0 ? `, and ${whole(placebo.unanswered)} went unanswered` : ""}.`,
+    data.sample && `The rows are a sample of the ${whole(data.sample.of)} in the file.`,
     !data.labelled && "Not every row has a label, so only flips are counted.",
     data.labelled && !data.paired && "The placebo fix needs paired data.",
     ...columnsRead([data]),
