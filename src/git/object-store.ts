@@ -27,8 +27,9 @@ export class ObjectStore {
   }
 
   static async open(repository: string): Promise<ObjectStore> {
-    const objects = resolve(repository, await gitLine(repository, "rev-parse", "--git-path", "objects"));
-    const format = await gitLine(repository, "rev-parse", "--show-object-format");
+    const facts = await gitLine(repository, "rev-parse", "--show-object-format", "--git-path", "objects");
+    const [format, ...path] = facts.split("\n");
+    const objects = resolve(repository, path.join("\n"));
     const borrower = await mkdtemp(join(tmpdir(), "vulnassay-git-"));
     await git(borrower, "init", "--bare", "--template=", `--object-format=${format}`);
     const batch = startGit(borrower, ["cat-file", "--batch"], { GIT_DIR: ".", GIT_OBJECT_DIRECTORY: objects });

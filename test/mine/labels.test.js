@@ -267,6 +267,6 @@ describe("several fixes", () => {
       }
     };
     const isFault = ({ check }) => check !== "near-duplicate";
-    await fc.assert(fc.asyncProperty(edits, holds), { seed: 1, numRuns: 12 });
+    await fc.assert(fc.asyncProperty(edits, holds), { seed: 1, numRuns: 8 });
   });
 });

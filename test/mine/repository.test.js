@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { mineRepository } from "../../dist/index.js";
+import { auditDataset, failingFindings, loadDataset, mineRepository, splitDataset } from "../../dist/index.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { git } from "../scan/trees.js";
@@ -197,17 +197,15 @@ describe("the command", () => {
       /^Mined 160 functions of demo into mined: 40 vulnerable and 120 benign, with 40 pairs, from 40 of 41 commits\./,
     );
     expect(stdout).toMatch(/ 1 {2}it changes no source file/);
-    for (const command of [
-      /^Next: vulnassay (.*)$/m.exec(stdout)[1],
-      "audit mined-splits --no-tokenizer --fail-on leak,time-order",
-      "study --data mined-splits --model length --out study",
-    ]) {
-      const result = await cli(command.split(" "), { cwd });
-      expect(result, result.stderr).toMatchObject({
-        code: 0,
-        stdout: expect.not.stringContaining("having a value in"),
-      });
-    }
+    expect(stdout).toMatch(/^Next: vulnassay split mined --by time --out mined-splits$/m);
+
+    const data = join(cwd, "splits");
+    await splitDataset(await loadDataset(join(cwd, "mined")), { by: "time", out: data });
+    const audit = await auditDataset(await loadDataset(data));
+    expect(failingFindings(audit, ["leak", "time-order"])).toEqual([]);
+    expect(JSON.stringify(audit)).not.toContain("having a value in");
+    const study = await cli(["study", "--data", data, "--model", "length", "--out", "study"], { cwd });
+    expect(study, study.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining("test-paired") });
   });
 
   it("prints the account and fails when there is nothing to label", async () => {

@@ -10,6 +10,7 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
     .nullish()
     .transform((items) => items ?? []);
 const words = z.string().nullish();
+const RANGE_TYPE = z.enum(["GIT", "SEMVER", "ECOSYSTEM"]);
 
 /** The parts of https://ossf.github.io/osv-schema/ that we read. Any list may be null. */
 const ADVISORY = z.object({
@@ -21,7 +22,7 @@ const ADVISORY = z.object({
   references: listOf(z.object({ type: words, url: z.string() })),
   affected: listOf(
     z.object({
-      ranges: listOf(z.object({ type: z.string(), events: listOf(z.object({ introduced: words, fixed: words })) })),
+      ranges: listOf(z.object({ type: RANGE_TYPE, events: listOf(z.object({ introduced: words, fixed: words })) })),
       ecosystem_specific: z.unknown().optional(),
       database_specific: z.unknown().optional(),
     }),

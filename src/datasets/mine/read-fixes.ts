@@ -63,7 +63,7 @@ async function readFile(path: string): Promise<FixList> {
     if (head.includes(0)) throw new RecordFault(NOT_UTF8);
     const text = decodeText(bytes);
     if (/\.ya?ml$/i.test(path)) return fromRecords(path, [parseDocument(text)]);
-    if (/^\s*[[{]/.test(text)) return fromRecords(path, await jsonValues(path, bytes, text));
+    if (/\.jsonl?$/i.test(path) || /^\s*[[{]/.test(text)) return fromRecords(path, await jsonValues(path, bytes, text));
     const lines = text.split(/\r\n|\n|\r/);
     const header = findHeader(lines, [",", "\t", ";", "|"], (cells) => {
       const keys = cells.map(nameKey);
