@@ -12,6 +12,8 @@ interface ChildOptions {
   timeout: number;
   input?: Iterable<string>;
   cwd?: string;
+  /** Where its lines come from. By default the standard output. */
+  answersOn?: "stdout" | "stderr";
   /** An error that this throws ends the program. */
   onLine(line: string): void;
 }
@@ -20,7 +22,7 @@ const ERROR_TAIL_CHARS = 2000;
 
 /** Runs a program to its end, without a shell, and hands over each line that it writes. A crash or a hang is an error. */
 export function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<void> {
-  const { name, ifMissing, timeout, input = [], cwd, onLine } = options;
+  const { name, ifMissing, timeout, input = [], cwd, answersOn = "stdout", onLine } = options;
   // The key is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
   const env = { ...process.env, VULNASSAY_API_KEY: undefined, PYTHONUNBUFFERED: "1", PYTHONUTF8: "1" };
   return new Promise((resolve, reject) => {
@@ -42,10 +44,10 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
         ),
       1000 * timeout,
     );
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    child[answersOn === "stdout" ? "stderr" : "stdout"].setEncoding("utf8").on("data", (text: string) => {
       errors = (errors + text).slice(-ERROR_TAIL_CHARS);
     });
-    createInterface({ input: child.stdout }).on("line", (line) => {
+    createInterface({ input: child[answersOn] }).on("line", (line) => {
       try {
         if (child.killed || line.trim() === "") return;
         watch.refresh();

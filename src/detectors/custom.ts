@@ -18,6 +18,7 @@ export function blinded(detector: Detector): Detector {
     open: () => detector.open?.(),
     fit: detector.fit?.bind(detector),
     quote: detector.quote?.bind(detector),
+    fingerprints: detector.fingerprints?.bind(detector),
     save: detector.save?.bind(detector),
     close: () => detector.close?.(),
     async predict({ rows }) {

@@ -66,6 +66,8 @@ export interface Detector {
   predict(file: DataFile<Row>): Awaitable<ArrayLike<Prediction> | Predicted>;
   /** For one that is paid by the request: what `predict` would take. */
   quote?(file: DataFile<Row>): Promise<Quote>;
+  /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
+  fingerprints?(file: DataFile<Row>): Promise<string[]>;
   /** Writes what it has learnt in a folder. */
   save?(folder: string): Awaitable<void>;
   close?(): Awaitable<void>;
@@ -164,6 +166,4 @@ export interface SavedModel extends Detector {
   input: InputSettings | null;
   /** Whether it reads as it did when its figures were measured. */
   asTrained: boolean;
-  /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
-  fingerprints?(file: DataFile<Row>): Promise<string[]>;
 }

@@ -22,10 +22,10 @@ interface Use {
   timeout: number;
 }
 
-async function outputOf({ name, timeout }: Use, words: readonly string[], cwd?: string): Promise<string[]> {
+async function outputOf({ name, timeout }: Use, words: readonly string[], where = {}): Promise<string[]> {
   const lines: string[] = [];
   const ifMissing = `${name} is not on PATH. Install it: ${TOOLS[name].install}`;
-  await runChild([name, ...words], { name, ifMissing, timeout, cwd, onLine: (line) => lines.push(line) });
+  await runChild([name, ...words], { name, ifMissing, timeout, ...where, onLine: (line) => lines.push(line) });
   return lines;
 }
 
@@ -47,7 +47,9 @@ async function analyse(use: Use, rows: readonly Row[], onProgress?: OnProgress):
     );
     let done = 0;
     const reports = await mapConcurrently(batches, availableParallelism(), async (batch) => {
-      const report = tool.read(await outputOf(use, [...tool.arguments(use.rules), ...batch], folder));
+      const report = tool.read(
+        await outputOf(use, [...tool.arguments(use.rules), ...batch], { cwd: folder, answersOn: tool.answersOn }),
+      );
       done += batch.length;
       onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
       return report;

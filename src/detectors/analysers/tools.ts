@@ -14,6 +14,7 @@ export interface Tool {
   versionArguments: string[];
   /** What comes before the files' names. */
   arguments(rules: string): string[];
+  answersOn?: "stderr";
   read(output: string[]): ToolReport;
 }
 
@@ -65,10 +66,11 @@ export const TOOLS: Record<string, Tool> = {
     versionArguments: ["--version"],
     arguments: () => [
       "--enable=warning,portability",
-      "--output-file=/dev/stdout",
+
       "--template={file}\\t{line}\\t{severity}\\t{id}",
       "--quiet",
     ],
+    answersOn: "stderr",
     read: readCppcheck,
   },
   semgrep: {

@@ -112,6 +112,7 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
         run,
       );
     },
+    fingerprints: async ({ rows }) => rows.map((row) => hashOf(requestOf(row, 0))),
     async quote({ rows }) {
       const quote = {
         name: `${run.model} ${run.prompt}${run.seed === undefined ? "" : `, seed ${seed}`}`,

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { formatScan, scan, trainDetector } from "../../dist/index.js";
+import { cli } from "../harness/cli.js";
+import { scratch } from "../harness/files.js";
+import { toyData } from "../harness/toy-data.js";
+import { sarifErrors } from "./sarif-schema.js";
+import { fn, repository, tree } from "./trees.js";
+
+/** Flags everything, and ranks the lines of a function with `gets` first, then in their order. */
+const pointer = {
+  name: "pointer",
+  predict: ({ rows }) => ({
+    kind: "probability",
+    scores: Float64Array.from(rows, () => 0.9),
+    flags: null,
+    lines: rows.map(({ func }) => {
+      const texts = func.split("\n");
+      return texts.map((_, at) => at + 1).sort((a, b) => texts[b - 1].includes("gets") - texts[a - 1].includes("gets"));
+    }),
+  }),
+};
+const filesOf = async (options) => (await scan({ model: pointer, ...options })).functions.map(({ file }) => file);
+
+describe("--exclude", () => {
+  const root = repository({
+    "src/a.c": fn("a"),
+    "src/vendor/b.c": fn("b"),
+    "src/a_test.c": fn("t"),
+    "tool.py": "def f():\n  pass\n",
+  });
+
+  it.each(["vendor", "vendor/", "src/vendor", "./vendor", "**/vendor/**"])(
+    "%s works from the root or the scanned folder",
+    async (pattern) => {
+      expect(await filesOf({ path: join(root, "src"), exclude: [pattern, "*_test.c"] })).toEqual(["src/a.c"]);
+    },
+  );
+
+  it("or a wrong folder may not leave nothing to scan", async () => {
+    await expect(filesOf({ path: root, exclude: ["src"] })).rejects.toThrow(
+      /holds no source file in C or C\+\+\. --exclude left out/,
+    );
+    expect(await filesOf({ path: root, exclude: ["src"], language: ["python"] })).toEqual(["tool.py"]);
+    expect(await filesOf({ path: root, since: "HEAD" })).toEqual([]);
+  });
+});
+
+it("takes the languages that a model was trained on, and --fail-on sets the exit status", async () => {
+  const inPython = (rows) =>
+    rows.map(({ func, ...row }) => ({
+      ...row,
+      language: "python",
+      func: func.replace(/int (\w+).*\{ (\w+).* (\d+); \}/, "def $1(line):\n  $2(line)\n  return $3"),
+    }));
+  const { model } = await trainDetector({ model: "tokens", data: toyData(inPython), out: join(scratch(), "run") });
+  const path = tree({ "a.c": fn("risky", "gets"), "b.py": "def risky(line):\n  gets(line)\n  return 1\n" });
+  const [failing, passing] = await Promise.all(
+    ["flagged", "unparsed"].map((what) => cli(["scan", path, "--model", model, "--fail-on", what])),
+  );
+  expect([failing.code, passing.code]).toEqual([1, 0]);
+  expect(failing.stdout).toMatch(/1 Python file.*b\.py:1/s);
+  expect(failing.stderr).toContain("the scan has 1 flagged");
+  expect((await scan({ model, path, language: ["c"] })).model.summary.join()).toContain("not trained on C or C++");
+});
+
+describe("SARIF", () => {
+  const body = (...lines) => `// A file\nint f(char *s) {\n${lines.map((line) => `  ${line};\n`).join("")}}\n`;
+  async function resultAfter(change, since) {
+    const path = tree({ "a.c": change }, repository({ "a.c": body("check(s)", "gets(s)", "a()", "b()") }));
+    const log = JSON.parse(formatScan(await scan({ model: pointer, path, since }), "sarif"));
+    expect(sarifErrors(log)).toEqual([]);
+    const [{ locations, relatedLocations }] = log.runs[0].results;
+    return [locations, relatedLocations].map(([{ physicalLocation }]) => physicalLocation.region);
+  }
+
+  it("points at the top line, and relates the function", async () => {
+    const regions = await resultAfter(body("check(s)", "gets(s)", "a()", "c()"));
+    expect(regions).toEqual([{ startLine: 4 }, { startLine: 2, startColumn: 1, endLine: 7, endColumn: 2 }]);
+  });
+
+  it.each([
+    ["a changed line", body("check(s)", "gets(s)", "a()", "c()"), 6],
+    ["the most suspect of several", body("d()", "check(s)", "gets(s)", "a()", "gets(t)"), 7],
+    ["the line after a removal", body("check(s)", "gets(s)", "b()"), 5],
+  ])("under --since points at %s", async (_, change, startLine) => {
+    expect((await resultAfter(change, "HEAD"))[0]).toEqual({ startLine });
+  });
+});
