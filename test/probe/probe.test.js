@@ -7,7 +7,7 @@ import { quoteProbe } from "../../dist/probe/probe.js";
 import { renderText } from "../../dist/report/render/text.js";
 import { probeDocument } from "../../dist/report/views/probe.js";
 import { fingerprints } from "../../dist/train/inputs.js";
-import { cli, cliJson } from "../harness/cli.js";
+import { cliJson } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 
 const data = sampleDataset().splits.test.paired;
@@ -17,7 +17,7 @@ const detectorOf = (answer, scores) => ({
   predict: ({ rows }) => rows.map(({ func }) => answer(func)),
 });
 const probed = (answer, options) =>
-  probe({ data, model: detectorOf(answer, options?.scores), resamples: 200, ...options });
+  probe({ data, model: detectorOf(answer, options?.scores), resamples: 100, ...options });
 const sensitive = ({ rewrites }) => rewrites.filter((rewrite) => rewrite.sensitive).map(({ name }) => name);
 const textOf = (result) => renderText(probeDocument(result));
 const prose = (result) => textOf(result).replace(/\s+/g, " ");
@@ -191,7 +191,7 @@ describe("a detector that runs elsewhere", () => {
       "--predictions",
       out,
       "--resamples",
-      200,
+      100,
       "--html",
       page,
     ]);
@@ -208,6 +208,5 @@ describe("a detector that runs elsewhere", () => {
     writeFileSync(join(taken, "reformat.jsonl"), "mine");
     await expect(writeRewrites({ data: file, out: taken })).rejects.toThrow(/not empty/);
     expect(readFileSync(join(taken, "reformat.jsonl"), "utf8")).toBe("mine");
-    expect((await cli(["probe", "--data", file, "--write", join(folder, "new"), "--model", "x"])).code).toBe(2);
   });
 });

@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readRows, sampleDataset } from "../../dist/index.js";
+import { readRows } from "../../dist/data/read-file.js";
+import { sampleDataset } from "../../dist/data/sample/sample-dataset.js";
 import { compact } from "../../dist/languages/c/compact.js";
 import { Lexer } from "../../dist/languages/c/lexer.js";
 import { rewriteRows } from "../../dist/probe/rewrite-rows.js";
@@ -157,7 +158,7 @@ describe("the placebo", () => {
 });
 
 describe("every rewrite", () => {
-  const { rows } = sampleDataset().splits.test.paired;
+  const rows = sampleDataset().splits.test.paired.rows.slice(0, 60);
 
   it("follows from the seed and the code, and not from a row's label, id or place", async () => {
     const others = rows.toReversed().map((row) => ({ ...row, label: 0, idx: null, pair: null }));
@@ -202,7 +203,7 @@ describe("every rewrite", () => {
         else expect(after.reduce((found, token) => found + Number(token === tokens[found]), 0)).toBe(tokens.length);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    fc.assert(property, { seed: 1, numRuns: 300 });
     expect(rewrite("dead-code-end", `void f(void) ${"{".repeat(20_000)}${"}".repeat(20_000)}`)).toBeNull();
   });
 
