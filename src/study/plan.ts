@@ -216,9 +216,13 @@ export function describePlan(design: Design): StudyPlan {
   };
 }
 
-/** What a study would run. It needs no engine, downloads no weights and writes only to the caches. */
-export async function planStudy(options: StudyOptions = {}): Promise<StudyPlan> {
-  const design = await designStudy(options, { dryRun: true });
+/** The plan, with what its LLMs would be asked. */
+export async function quotePlan(design: Design): Promise<StudyPlan> {
   const quotes = await quoteRuns(distinctCells(design), design.settings, design.data);
   return { ...describePlan(design), ...(quotes.length > 0 && { quotes }) };
+}
+
+/** What a study would run. It needs no engine, downloads no weights and writes only to the caches. */
+export async function planStudy(options: StudyOptions = {}): Promise<StudyPlan> {
+  return quotePlan(await designStudy(options, { dryRun: true }));
 }

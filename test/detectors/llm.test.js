@@ -168,9 +168,15 @@ describe("a command that stops", () => {
     await expectToResume();
   });
 
-  it("sends a bad key once", async () => {
+  it("sends a bad key once, however many runs it has", async () => {
     server.respond = () => failure(401, {});
-    await expect(ask()).rejects.toThrow(/refused the key/);
+    const { failed } = await runStudy({
+      ...llm(),
+      prompt: ["answer", "steps"],
+      data: toyData(),
+      out: join(scratch(), "study"),
+    });
+    expect(failed.map(({ cause }) => cause.includes("refused the key"))).toEqual([true, true]);
     expect(server.requests).toHaveLength(1);
   });
 
@@ -317,7 +323,7 @@ describe("a study", () => {
       unanswered: 1,
       pairs: { correct: 10, reversed: 1, bothBenign: 1 },
     });
-    expect(result.notes.join()).toMatch(/left 1 of 48 functions unanswered: 1 answers? w\w+ cut off/);
+    expect(result.notes.join()).toMatch(/left 1 of 48 functions unanswered: 1 cut off/);
     expect(readFileSync(join(out, "report.html"), "utf8")).toMatch(/NO &(lt|#60);b&(gt|#62);fine/);
     const answers = readFileSync(join(out, "runs", result.best[0].runs[0], "answers.test.jsonl"), "utf8").split("\n");
     expect(JSON.parse(answers[2])).toEqual({ idx: "test-2", flag: null, response: "Let me [cut off]" });

@@ -65,6 +65,8 @@ function askedWait(headers: Headers | undefined): number | null {
 
 /** Asks one OpenAI-compatible server. After a fault that no retry mends, it sends nothing more. */
 export class ChatClient {
+  /** Whether the server has refused the key or found its quota spent, which holds for any later request too. */
+  isLockedOut = false;
   private readonly connection: ReturnType<typeof connect>;
   private readonly fallbacks = new Set<(typeof FALLBACKS)[number]>();
   private readonly halt = new AbortController();
@@ -138,7 +140,9 @@ export class ChatClient {
   private mend(error: APIError, body: Body): Reply | typeof TOO_LONG | "again" | null {
     const { status = 0, message } = error;
     const kind = `${error.code} ${error.type}`;
-    if (status === 402 || SPENT_QUOTA.test(kind)) {
+    const isSpent = status === 402 || SPENT_QUOTA.test(kind);
+    this.isLockedOut ||= isSpent || status === 401;
+    if (isSpent) {
       throw new RunError(`The quota at ${this.endpoint} is spent: ${this.quote(error)}`);
     }
     if (status === 408 || status === 409 || status === 429 || status >= 500) return null;

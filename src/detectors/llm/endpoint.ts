@@ -33,6 +33,8 @@ export class Endpoint {
   readonly spent = { requests: 0, input: 0, output: 0 };
   /** The most tokens that each request under way can cost. */
   private readonly underWay = new Map<Promise<unknown>, number>();
+  /** The refusal of the key or the quota, after which no run sends anything. */
+  private lockOut: unknown;
   private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly settings: Pick<Settings, "endpoint" | "timeout" | "retries" | "tokenBudget">) {}
@@ -61,6 +63,7 @@ export class Endpoint {
         return await work(async (request) => {
           const stored = await this.stored(request);
           if (stored) return stored;
+          if (this.lockOut) throw this.lockOut;
           client ??= this.open(model);
           return this.buy(await client, request);
         });
@@ -97,6 +100,10 @@ export class Endpoint {
         this.spent.output += reply.usage.output;
         await atomicWrite(this.pathOf(request), JSON.stringify(reply));
         return reply;
+      })
+      .catch((error: unknown) => {
+        if (client.isLockedOut) this.lockOut ??= error;
+        throw error;
       })
       .finally(() => this.underWay.delete(bought));
     this.underWay.set(bought, most);

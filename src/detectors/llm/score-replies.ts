@@ -42,8 +42,8 @@ export function predictionsFrom(replies: readonly Answered[][], { model, votes, 
   const of = `of ${replies.length.toLocaleString("en")} functions`;
   const notes = sentences([
     unanswered.length > 0 &&
-      `It left ${unanswered.length} ${of} unanswered: ${ending("cut-off")} answers were cut off by --max-answer-tokens or ` +
-        `the context, ${ending("refused")} were refusals, and ${ending("whole")} gave no verdict.`,
+      `It left ${unanswered.length} ${of} unanswered: ${ending("cut-off")} cut off by --max-answer-tokens or the ` +
+        `context, ${ending("refused")} refused, and ${ending("whole")} with no verdict.`,
     cut > 0 && `It read only the start of ${cut} ${of}, which were longer than --max-chars or its context.`,
     kind === "hard" &&
       "Its server gives no log-probabilities, so it has flags and no scores. --votes 5 gives it a score.",
