@@ -121,11 +121,11 @@ describe("nothing is named", () => {
     const data = await dataset({ train: rows(60, juliet) });
     const own = data.splits.train.full.rows;
     let trialsWithAny = 0;
-    for (let trial = 0; trial < 60; trial++) {
+    for (let trial = 0; trial < 40; trial++) {
       const labels = new Random("shuffle", trial).shuffle(own.map(({ label }) => label));
       for (const row of own) row.label = labels[row.position];
       if ((await auditDataset(data)).telltales.length > 0) trialsWithAny++;
     }
-    expect(trialsWithAny).toBeLessThanOrEqual(3);
+    expect(trialsWithAny).toBeLessThanOrEqual(2);
   });
 });

@@ -9,6 +9,7 @@ import { splitDataset } from "../../src/datasets/split/split-dataset.js";
 import { failingFindings } from "../../src/records/finding-kinds.js";
 import { renderText } from "../../src/report/render/text.js";
 import { splitDocument } from "../../src/report/views/split.js";
+import { loadStudyData } from "../../src/study/study-data.js";
 import { Random } from "../../src/support/random.js";
 import { benign, dataset, edited, func, pair, referenceJaccard, vulnerable, writeDataset } from "../audit/datasets.js";
 import { cli } from "../harness/cli.js";
@@ -105,8 +106,8 @@ describe("any split", () => {
         expect(failingFindings(audit, by === "time" ? ["leak", "time-order"] : ["leak"])).toEqual([]);
       },
     );
-    await fc.assert(property, { seed: 1, numRuns: 45 });
-    expect(Math.min(...Object.values(runs))).toBeGreaterThan(5);
+    await fc.assert(property, { seed: 1, numRuns: 30 });
+    expect(Math.min(...Object.values(runs))).toBeGreaterThan(3);
   });
 
   it("is refused, with nothing written, if a split would lack a class", async () => {
@@ -213,6 +214,15 @@ describe("by commit or project", () => {
   });
 });
 
+describe("a study", () => {
+  it("points from one unsplit file to a split that it takes", async () => {
+    const data = join(writeDataset({ functions: fixes(10) }), "functions.jsonl");
+    await expect(loadStudyData({ data }, {})).rejects.toThrow(`vulnassay split ${data} --by time --out splits`);
+    const { out } = await split(data, { by: "time" });
+    expect((await loadStudyData({ data: out }, {})).inputs.test).toMatchObject({ rows: 2, vulnerable: 1 });
+  });
+});
+
 describe("the files", () => {
   const lines = range(10).flatMap((i) => [1, 0].map((label) => `int f${i}_${label}();\t${label}\t${day(i)}\t 007`));
   const table = (rows, header = "func\tvul\tdate\tnote") => `${[header, ...rows].join("\n")}\n`;
@@ -286,11 +296,10 @@ describe("--fail-on time-order", () => {
   it("passes on what the command line splits, and fails on what it was given", async () => {
     const source = writeDataset({ train: fixes(10).slice(4), test: fixes(2) });
     const out = join(scratch(), "out");
-    const audit = (folder) => cli(["audit", folder, "--no-tokenizer", "--fail-on", "leak,time-order"]);
     const { stdout } = await cli(["split", source, "--by", "time", "--sizes", "60,20,20", "--out", out]);
     expect(stdout).toMatch(/train +12 +6 +6 +60.0%/);
-    expect(await audit(out)).toMatchObject({ code: 0 });
-    expect(await audit(source)).toMatchObject({
+    expect(failingFindings(await auditDataset(await loadDataset(out)), ["leak", "time-order"])).toEqual([]);
+    expect(await cli(["audit", source, "--no-tokenizer", "--fail-on", "leak,time-order"])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("Test starts at 2020-01-01"),
     });

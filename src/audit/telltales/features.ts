@@ -56,31 +56,38 @@ export interface Occurrences extends Feature {
 
 /** Every feature of some rows. Those of an unknown language have marks of layout alone. */
 export function indexFeatures(entries: readonly Entry[]): Occurrences[] {
-  const index = new Map<string, Occurrences>();
-  const indexed = ({ kind, text }: Feature) => {
-    const key = `${kind} ${text}`;
-    const known = index.get(key) ?? { kind, text, rows: [] };
-    if (known.rows.length === 0) index.set(key, known);
+  const all: Occurrences[] = [];
+  const words: Partial<Record<Feature["kind"], Map<string, Occurrences>>> = {};
+  const added = ({ kind, text }: Feature) => all[all.push({ kind, text, rows: [] }) - 1];
+  const indexed = (feature: Feature) => {
+    if (feature.kind === "token") return added(feature);
+    const ofKind = words[feature.kind] ?? new Map<string, Occurrences>();
+    words[feature.kind] = ofKind;
+    const known = ofKind.get(feature.text) ?? added(feature);
+    if (known.rows.length === 0) ofKind.set(feature.text, known);
     return known;
   };
-  const marks = Object.entries(LAYOUT_MARKS).map(([text, mark]) => ({ mark, own: indexed({ kind: "layout", text }) }));
-  const byToken = new Map<number, { lastRow: number; features: Occurrences[] }>();
+  const marks = Object.entries(LAYOUT_MARKS).map(([text, mark]) => ({ mark, own: added({ kind: "layout", text }) }));
+  const byToken = new Map<number, Occurrences[]>();
+  // Most tokens repeat within their row. This small table tells so far sooner than the large map would.
+  const seenInRow = new Int32Array(1 << 10);
   entries.forEach(({ row, language }, place) => {
     for (const { mark, own } of marks) if (mark.test(row.func)) own.rows.push(place);
+    seenInRow.fill(0);
     for (const lexer = language?.lexer(row.func); lexer?.next(); ) {
-      if (lexer.end === lexer.start) continue;
       const hash = lexer.hash();
-      let token = byToken.get(hash);
-      if (!token) {
-        token = { lastRow: -1, features: featuresOfToken(lexer.kind, lexer.text()).map(indexed) };
-        byToken.set(hash, token);
+      const slot = hash & (seenInRow.length - 1);
+      if (seenInRow[slot] === hash || lexer.end === lexer.start) continue;
+      seenInRow[slot] = hash;
+      let features = byToken.get(hash);
+      if (!features) {
+        features = featuresOfToken(lexer.kind, lexer.text()).map(indexed);
+        byToken.set(hash, features);
       }
-      if (token.lastRow === place) continue;
-      token.lastRow = place;
-      for (const own of token.features) if (own.rows.at(-1) !== place) own.rows.push(place);
+      for (const { rows } of features) if (rows.length === 0 || rows[rows.length - 1] !== place) rows.push(place);
     }
   });
-  return [...index.values()];
+  return all;
 }
 
 /** Gives the offset of a feature in a row's text, or −1. */

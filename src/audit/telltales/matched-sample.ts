@@ -9,8 +9,10 @@ const STRATA_PER_DOUBLING = 4;
 const LARGE_PROJECT = 0.02;
 /** Further rows of a stratum's commoner class would add little. */
 const MAX_IMBALANCE = 3;
-/** Enough to know a share to about a point. */
-const MAX_ROWS = 8000;
+/** Enough to find a feature of 5% of one class and next to none of the other. */
+const MAX_ROWS = 4000;
+/** A long function takes longer to read than a short one, and counts for no more. */
+const STRATUM_CHARACTERS = 250_000;
 /** Chains of near-copies may join this share of the rows into one observation, and no more. */
 const LARGEST_CHAIN = 0.1;
 
@@ -45,7 +47,9 @@ export class MatchedSample {
     });
     const kept = Math.min(1, MAX_ROWS / strata.flat(2).length);
     for (const classes of strata.filter(([benign]) => benign.length > 0)) {
-      const sample = classes.map((own) => own.slice(0, Math.ceil(kept * own.length)));
+      const characters = classes.flat().reduce((sum, { row }) => sum + row.func.length, 0);
+      const share = Math.min(kept, STRATUM_CHARACTERS / characters);
+      const sample = classes.map((own) => own.slice(0, Math.ceil(share * own.length)));
       const [benign, vulnerable] = sample.map(({ length }) => length);
       for (const entry of sample.flat()) {
         this.entries.push(entry);

@@ -49,7 +49,8 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
     );
     if (dropped.size === corpus.entries.length) {
       throw new InputError(
-        `No row has a ${field}, which --by ${by} needs. Name its column with --${field}-column, or use --by commit.`,
+        `No row has a ${field}${by === "time" ? " such as 2024-01-31" : ""}, which --by ${by} needs. ` +
+          `Name its column with --${field}-column, or use --by commit.`,
       );
     }
   }
