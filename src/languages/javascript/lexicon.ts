@@ -8,6 +8,8 @@ const ENDS_WITH_LINE = /^(?:return|break|continue|yield|async)$/;
 const CONTINUED = /^(?:var|let|const|function|class|import|export|default|try|finally|catch|static|get|set)$/;
 const CONTINUING = /^(?:in|of|instanceof|extends|from|as)$/;
 const CONDITION = /^(?:if|for|while|with|switch|catch|await)$/;
+/** In tokens. It bounds the search for an opening parenthesis. */
+const LONGEST_CONDITION = 1000;
 const REGULAR_EXPRESSION = /\/(?![*/])(?:[^\\/[\n\r]|\\.|\[(?:[^\\\]\n\r]|\\.){0,9999}\]){1,99999}\/\w*/y;
 const TEMPLATE_STOP = /\\[\s\S]|`|\$(?=\{)/g;
 const TAG_OPENING = /<[\p{L}_$>]/uy;
@@ -47,7 +49,7 @@ function endsOperand(tokens: readonly Lexeme[], at: number): boolean {
   if (kind === "identifier") return !BEFORE_OPERAND.test(text) || isMember(tokens, at);
   if (text !== ")") return kind !== "operator" || /^(?:[\]}]|\+\+|--)$/.test(text);
   let before = at;
-  for (let open = 0; before >= 0 && (open > 0 || before === at); before--) {
+  for (let open = 0; before >= Math.max(0, at - LONGEST_CONDITION) && (open > 0 || before === at); before--) {
     open += Number(tokens[before].text === ")") - Number(tokens[before].text === "(");
   }
   return !CONDITION.test(tokens[before]?.text ?? "") || isMember(tokens, before);

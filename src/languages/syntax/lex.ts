@@ -7,7 +7,7 @@ export interface Lexeme extends Token {
   closed: boolean;
   firstOnLine: boolean;
   /** The whitespace that compact text has before it, where a space would change the meaning. */
-  lead?: string;
+  lead: string | undefined;
 }
 
 /** A comment or a literal. Without `close` it ends with its line. */
@@ -37,7 +37,7 @@ export interface Lexicon {
   layout?(tokens: Lexeme[], source: string): Lexeme[];
 }
 
-const SPACE = /\s+/y;
+const SPACE = /\s/;
 const LINE_BREAK = /[\n\r]/;
 const WORD = /[\p{ID_Continue}$]+/uy;
 const NUMBER = /\.?\d[\w.]*(?:(?<=[eEpP])[+-]\d[\w.]*)?/y;
@@ -66,6 +66,7 @@ export class Lexing {
   guessedWrong = false;
   /** The `lead` of the next token. */
   nextLead: string | undefined;
+  private firstOnLine = true;
   private depth = 0;
   private readonly operators: RegExp;
 
@@ -84,14 +85,11 @@ export class Lexing {
 
   /** Makes a token of the text from here to `end`. */
   take(kind: TokenKind, end: number, closed = true): Lexeme {
-    const { source, at: start, previous } = this;
-    const last = this.tokens.at(-1);
-    const afterComment = last?.kind === "comment" && (last.firstOnLine || LINE_BREAK.test(last.text));
-    const gap = source.slice(last?.end ?? 0, start);
-    const firstOnLine = !previous || afterComment || LINE_BREAK.test(gap.replace(/\\\r?\n/g, ""));
+    const { source, at: start, firstOnLine } = this;
     const token = { kind, text: source.slice(start, end), start, end, closed, firstOnLine, lead: this.nextLead };
     this.tokens.push(token);
     this.nextLead = undefined;
+    this.firstOnLine = kind === "comment" && (firstOnLine || LINE_BREAK.test(token.text));
     if (kind !== "comment") this.previous = token;
     this.at = end;
     return token;
@@ -99,8 +97,12 @@ export class Lexing {
 
   /** Skips whitespace, and says whether any text is left. */
   hasMore(): boolean {
-    this.at = this.endOf(SPACE) || this.at;
-    return this.at < this.source.length;
+    for (const { source } = this; this.at < source.length; this.at++) {
+      const unit = source.charCodeAt(this.at);
+      if (unit === 0x0a || unit === 0x0d) this.firstOnLine = true;
+      else if (unit !== 0x20 && ((unit > 0x20 && unit < 0x80) || !SPACE.test(source[this.at]))) return true;
+    }
+    return false;
   }
 
   readToken(): void {
@@ -109,8 +111,11 @@ export class Lexing {
 
   readPlain(): void {
     const { source, at } = this;
-    const delimiter = this.lexicon.delimiters.find(({ open }) => open[0] === source[at] && source.startsWith(open, at));
-    const number = delimiter ? 0 : this.endOf(NUMBER);
+    const first = source[at];
+    const isLetter = (first >= "a" && first <= "z") || (first >= "A" && first <= "Z");
+    const delimiter =
+      !isLetter && this.lexicon.delimiters.find(({ open }) => open[0] === first && source.startsWith(open, at));
+    const number = delimiter || first > "9" || first < "." ? 0 : this.endOf(NUMBER);
     const word = delimiter || number ? 0 : this.endOf(WORD);
     if (delimiter) this.readDelimited(delimiter, at + delimiter.open.length);
     else if (number) this.take("number", number);
@@ -122,7 +127,7 @@ export class Lexing {
     const { source } = this;
     let at = from;
     for (; at < source.length && (multiline || (source[at] !== "\n" && source[at] !== "\r")); at++) {
-      if (close && source.startsWith(close, at)) return void this.take(kind, at + close.length);
+      if (source[at] === close?.[0] && source.startsWith(close, at)) return void this.take(kind, at + close.length);
       if (!raw && source[at] === "\\") at += source.startsWith("\r\n", at + 1) ? 2 : 1;
     }
     this.take(kind, Math.min(at, source.length), close === undefined);
@@ -152,9 +157,9 @@ export class Lexing {
 
   /** A function that takes back all that is read from now on. */
   mark(): () => void {
-    const [{ at, previous }, { length }] = [this, this.tokens];
+    const [{ at, previous, firstOnLine }, { length }] = [this, this.tokens];
     return () => {
-      Object.assign(this, { at, previous, nextLead: undefined });
+      Object.assign(this, { at, previous, firstOnLine, nextLead: undefined });
       this.tokens.length = length;
     };
   }
@@ -177,7 +182,15 @@ export function withImplied(tokens: Lexeme[], implied: (code: Lexeme[], at: numb
   for (const token of tokens) {
     all.push(token);
     for (const text of token.kind === "comment" ? "" : implied(code, at++)) {
-      all.push({ kind: "operator", text, start: token.end, end: token.end, closed: true, firstOnLine: false });
+      all.push({
+        kind: "operator",
+        text,
+        start: token.end,
+        end: token.end,
+        closed: true,
+        firstOnLine: false,
+        lead: undefined,
+      });
     }
   }
   return all;
