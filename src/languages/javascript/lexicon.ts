@@ -7,7 +7,7 @@ const ENDS_WITH_LINE = /^(?:return|break|continue|yield|async)$/;
 /** The words that a statement goes on after, and those that it goes on with. */
 const CONTINUED = /^(?:var|let|const|function|class|import|export|default|try|finally|catch|static|get|set)$/;
 const CONTINUING = /^(?:in|of|instanceof|extends|from|as)$/;
-const CONDITION = /^(?:if|for|while|with|switch|catch|await)$/;
+const CONDITION = /^(?:if|for|while|with|switch|catch)$/;
 /** In tokens. It bounds the search for an opening parenthesis. */
 const LONGEST_CONDITION = 1000;
 const REGULAR_EXPRESSION = /\/(?![*/])(?:[^\\/[\n\r]|\\.|\[(?:[^\\\]\n\r]|\\.){0,9999}\]){1,99999}\/\w*/y;
@@ -28,7 +28,8 @@ export const JAVASCRIPT_LEXICON: Lexicon = {
   special(lexing) {
     const character = lexing.source[lexing.at];
     if (character === "`") return readTemplate(lexing);
-    if (character === "<") return lexing.endOf(TAG_OPENING) > 0 && awaitsOperand(lexing) && tryElement(lexing);
+    if (character === "<")
+      return lexing.endOf(TAG_OPENING) > 0 && awaitsOperand(lexing) && lexing.guess(() => readElement(lexing));
     const end = character === "/" && awaitsOperand(lexing) && lexing.endOf(REGULAR_EXPRESSION);
     if (end) lexing.take("string", end);
     return Boolean(end);
@@ -47,11 +48,13 @@ function isMember(tokens: readonly Lexeme[], at: number): boolean {
 function endsOperand(tokens: readonly Lexeme[], at: number): boolean {
   const { kind, text } = tokens[at];
   if (kind === "identifier") return !BEFORE_OPERAND.test(text) || isMember(tokens, at);
-  if (text !== ")") return kind !== "operator" || /^(?:[\]}]|\+\+|--)$/.test(text);
+  if (text === "++" || text === "--") return !tokens[at].firstOnLine;
+  if (text !== ")") return kind !== "operator" || text === "]" || text === "}";
   let before = at;
   for (let open = 0; before >= Math.max(0, at - LONGEST_CONDITION) && (open > 0 || before === at); before--) {
     open += Number(tokens[before].text === ")") - Number(tokens[before].text === "(");
   }
+  if (tokens[before]?.text === "await") before--;
   return !CONDITION.test(tokens[before]?.text ?? "") || isMember(tokens, before);
 }
 
@@ -89,16 +92,7 @@ function readTemplate(lexing: Lexing): boolean {
   }
 }
 
-/** The text of a JSX element may hold a lone quote or `//`. What turns out to be no element is read as operators. */
-function tryElement(lexing: Lexing): boolean {
-  if (lexing.guessedWrong) return false;
-  const undo = lexing.mark();
-  if (readElement(lexing)) return true;
-  undo();
-  lexing.guessedWrong = true;
-  return false;
-}
-
+/** The text of a JSX element may hold a lone quote or `//`. */
 function readElement(lexing: Lexing): boolean {
   const { source } = lexing;
   for (let open = 0; lexing.at < source.length; ) {

@@ -1,6 +1,7 @@
 import { bracketStep, type Lexeme, type Lexicon, type Lexing, withImplied } from "../syntax/lex.js";
 
 const STRING_OPENING = /(?:[rR]?[bBfFtT]|[bBfFtT]?[rR]|[uU])?(?:"""|'''|"|')/y;
+const FORMATTED = /[ft]/i;
 const LINE_SPLICE = /\\\r?\n/y;
 const DOCSTRING = /^[rRuU]?(?:"""|''')/;
 
@@ -24,40 +25,43 @@ function readString(lexing: Lexing): boolean {
   if (!from) return false;
   const open = lexing.source.slice(lexing.at, from);
   const close = open.replace(/^\w+/, "");
-  const end = /[ft]/i.test(open) && !lexing.guessedWrong ? endOfFormatted(lexing, from, close) : 0;
-  if (end) lexing.take("string", end);
-  else lexing.readDelimited({ kind: "string", open, close, multiline: close.length > 1 }, from);
+  const readFormatted = () => {
+    const end = endOfString(lexing, lexing.at);
+    if (end) lexing.take("string", end);
+    return end > 0;
+  };
+  if (!FORMATTED.test(open) || !lexing.guess(readFormatted)) {
+    lexing.readDelimited({ kind: "string", open, close, multiline: close.length > 1 }, from);
+  }
   return true;
 }
 
-/** Since Python 3.12 a field may hold the string's own quotes. 0 where the string does not end. */
-function endOfFormatted(lexing: Lexing, from: number, close: string): number {
+/** Since Python 3.12 a field may hold its string's own quotes. 0 where the string does not end. */
+function endOfString(lexing: Lexing, start: number): number {
   const { source } = lexing;
+  const from = lexing.endOf(STRING_OPENING, start);
+  const open = source.slice(start, from);
+  const [close, hasFields] = [open.replace(/^\w+/, ""), FORMATTED.test(open)];
   /** For each open bracket, whether text follows it, as in a format after its colon, and not code. */
   const inText: boolean[] = [];
   for (let at = from; at < source.length; at++) {
     const character = source[at];
     if (inText.at(-1) ?? true) {
       if (source.startsWith(close, at)) return at + close.length;
-      if (character === "\n" && close.length === 1) break;
+      if (character === "\n" && close.length === 1) return 0;
       if (character === "\\" ? !/[{}]/.test(source[at + 1]) : inText.length === 0 && source.startsWith("{{", at)) at++;
-      else if (character === "{") inText.push(false);
+      else if (character === "{" && hasFields) inText.push(false);
       else if (character === "}") inText.pop();
-    } else if (character === '"' || character === "'") at = endOfInner(lexing, at) - 1;
+    } else if (character === '"' || character === "'") {
+      const end = lexing.nested(() => endOfString(lexing, /f/i.test(source[at - 1]) ? at - 1 : at));
+      if (!end) return 0;
+      at = end - 1;
+    } else if (character === "#") at = lexing.endOf(/.*/y, at);
     else if ("([{".includes(character)) inText.push(false);
     else if (")]}".includes(character)) inText.pop();
     else if (character === ":" && inText.length === 1) inText[0] = true;
   }
-  lexing.guessedWrong = true;
   return 0;
-}
-
-function endOfInner(lexing: Lexing, quote: number): number {
-  const undo = lexing.mark();
-  lexing.at = /[fF]/.test(lexing.source[quote - 1]) ? quote - 1 : quote;
-  const end = lexing.nested(() => readString(lexing)) ? lexing.at : lexing.source.length;
-  undo();
-  return end;
 }
 
 /** The width of the whitespace before a token that starts its line. A tab goes to the next multiple of 8. */

@@ -8,6 +8,7 @@ const PLACEHOLDER = /%(?:\(\w*\))?[-+ #\d.*$]*[A-Za-z]|\{[^{}]*\}/g;
 const MAKES_ERROR = /(?:Error|Exception|Errorf)$|^(?:errors\.(?:New|Wrapf?)|panic)$/;
 /** How many tokens around a name or a string are looked at. */
 const CONTEXT = 60;
+const LONGEST_SIGNATURE = 500;
 const SEMICOLON: Token = { kind: "operator", text: ";" };
 
 /** Without the text of literals, which could pass for code. */
@@ -59,7 +60,7 @@ function signatureOf(tokens: readonly Lexeme[]): string {
   const outer: Lexeme[] = [];
   let depth = 0;
   for (const token of tokens) {
-    if (depth === 0 && token.text === "{") break;
+    if ((depth === 0 && token.text === "{") || outer.length === LONGEST_SIGNATURE) break;
     const step = bracketStep(token);
     if (token.kind !== "comment" && depth + Math.min(step, 0) <= 0) outer.push(token);
     depth += step;

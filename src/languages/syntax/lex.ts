@@ -62,12 +62,12 @@ export class Lexing {
   /** The last token that is not a comment. */
   previous: Lexeme | undefined;
   at = 0;
-  /** Set by a `special` whose guess has failed once, so that it does not search the source again and again. */
-  guessedWrong = false;
   /** The `lead` of the next token. */
   nextLead: string | undefined;
   private firstOnLine = true;
   private depth = 0;
+  private guesses = 0;
+  private guessedWrong = false;
   private readonly operators: RegExp;
 
   constructor(
@@ -136,7 +136,7 @@ export class Lexing {
   /** Reads from an opening brace to its partner, and says whether there is one. */
   readBraced(): boolean {
     return this.nested(() => {
-      for (let open = 0; this.hasMore(); ) {
+      for (let open = 0; this.hasMore() && !(this.guessedWrong && this.guesses > 0); ) {
         const character = this.source[this.at];
         this.readToken();
         if (character === "{") open++;
@@ -147,7 +147,7 @@ export class Lexing {
   }
 
   /** What `read` says, or false where it lies too deep. */
-  nested(read: () => boolean): boolean {
+  nested<Result>(read: () => Result): Result | false {
     if (this.depth >= DEEPEST) return false;
     this.depth++;
     const result = read();
@@ -155,13 +155,17 @@ export class Lexing {
     return result;
   }
 
-  /** A function that takes back all that is read from now on. */
-  mark(): () => void {
-    const [{ at, previous, firstOnLine }, { length }] = [this, this.tokens];
-    return () => {
-      Object.assign(this, { at, previous, firstOnLine, nextLead: undefined });
-      this.tokens.length = length;
-    };
+  /** Takes back what `read` has read, if it fails. No guess follows a wrong one: each might search the whole source. */
+  guess(read: () => boolean): boolean {
+    if (this.guessedWrong) return false;
+    const [{ at, previous, firstOnLine, nextLead }, { length }] = [this, this.tokens];
+    this.guesses++;
+    const isRight = read();
+    this.guesses--;
+    if (isRight) return true;
+    Object.assign(this, { at, previous, firstOnLine, nextLead, guessedWrong: true });
+    this.tokens.length = length;
+    return false;
   }
 }
 
