@@ -1,15 +1,26 @@
 // Scans source trees, and compares the functions in the SARIF with those that Universal Ctags lists.
-// Usage: node bench/scan.js MODEL FOLDER...
+// Usage: node bench/scan.js [--language NAME] MODEL FOLDER...
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { formatScan, scan } from "../dist/index.js";
 import { groupBy } from "../dist/support/group-by.js";
 import { sarifErrors } from "../test/scan/sarif-schema.js";
 import { hardware, peakGigabytes, target, timed } from "./harness.js";
 
-const [model, ...folders] = process.argv.slice(2);
-if (folders.length === 0) throw new Error("Usage: node bench/scan.js MODEL FOLDER...");
+const { values, positionals } = parseArgs({ options: { language: { type: "string" } }, allowPositionals: true });
+const [{ language = "c" }, [model, ...folders]] = [values, positionals];
+if (folders.length === 0) throw new Error("Usage: node bench/scan.js [--language NAME] MODEL FOLDER...");
+
+/** The kinds of tag that are functions, and the share of them to be found. */
+const { kinds, goal } = {
+  c: { kinds: ["--languages=C,C++", "--kinds-C=f", "--kinds-C++=f"], goal: 95 },
+  java: { kinds: ["--languages=Java", "--kinds-Java=m"], goal: 98 },
+  python: { kinds: ["--languages=Python", "--kinds-Python=fm"], goal: 98 },
+  javascript: { kinds: ["--languages=JavaScript", "--kinds-JavaScript=fmgGS", "--extras=-{anonymous}"], goal: 98 },
+  go: { kinds: ["--languages=Go", "--kinds-Go=f"], goal: 98 },
+}[language];
 
 function ctags(cwd, ...flags) {
   return execFileSync("ctags", flags, { cwd, encoding: "utf8", maxBuffer: 1 << 30 })
@@ -18,8 +29,16 @@ function ctags(cwd, ...flags) {
 }
 
 function functionTags(folder) {
-  const kinds = ["--languages=C,C++", "--kinds-C=f", "--kinds-C++=f", "--fields=+ne"];
-  return ctags(folder, "-R", "--links=no", "--sort=no", "--output-format=json", ...kinds, "-f", "-").map(JSON.parse);
+  const flags = ["-R", "--links=no", "--sort=no", "--output-format=json", "--fields=+ne"];
+  return ctags(folder, ...flags, ...kinds, "-f", "-").map(JSON.parse);
+}
+
+/** Ctags lists Java's abstract methods too, which have no code to score. */
+function lacksBody({ path, line }, folder) {
+  const rest = readFileSync(join(folder, path), "utf8")
+    .split("\n")
+    .slice(line - 1);
+  return language === "java" && rest.join("\n").match(/[{;]/)?.[0] === ";";
 }
 
 function functionsIn(log, root, folder) {
@@ -34,7 +53,7 @@ function functionsIn(log, root, folder) {
 function match(tags, functions) {
   const byFile = groupBy(functions, ({ path }) => path);
   const unclaimed = new Set(functions);
-  const squeezed = ({ name }) => `::${name.replace(/\s|(?<!operator ?)\(.*/g, "")}`;
+  const squeezed = ({ name }) => `::${name.replace(/\s|(?<!operator ?)\(.*/g, "").replaceAll(".", "::")}`;
   const outcomes = tags.map((tag) => {
     const holders = (byFile.get(tag.path) ?? []).filter(
       (held) => held.startLine <= tag.line && tag.line <= held.endLine,
@@ -50,7 +69,7 @@ const percent = (part, whole) => `${((100 * part) / whole).toFixed(2)}%`;
 
 console.log(`${hardware()}, ${ctags(".", "--version")[0].split(",")[0]}`);
 for (const folder of folders) {
-  const { result, seconds } = await timed(() => scan({ path: folder, model, threshold: 0 }));
+  const { result, seconds } = await timed(() => scan({ path: folder, model, language: [language], threshold: 0 }));
   const log = JSON.parse(formatScan(result, "sarif"));
   const tags = functionTags(folder);
   const { outcomes, unclaimed } = match(tags, functionsIn(log, result.root, folder));
@@ -64,17 +83,19 @@ for (const folder of folders) {
     console.log(`  missed ${tag.path}:${tag.line} ${tag.name}${holder ? `, scored in ${holder.name}` : ""}`);
   }
   for (const { file, cause, detail } of result.unparsed) console.log(`  ${cause} ${file}: ${detail}`);
+  const defined = outcomes.filter(({ tag, own }) => own || !lacksBody(tag, folder)).length;
   const sameEnd = found.filter(({ tag, own }) => tag.end === own.endLine).length;
   console.log(
     `Scored ${result.counts.scored} functions in ${seconds.toFixed(1)} s, ${unclaimed.size} of them without a tag. ` +
       `${result.unparsed.length} files were not fully parsed. Peak memory so far: ${peakGigabytes().toFixed(2)} GB.\n` +
-      `Of ${missed.length} missed, ${missed.filter(({ holder }) => holder).length} lie in a scored function. ` +
+      `Of ${missed.length} missed, ${missed.filter(({ holder }) => holder).length} lie in a scored function, and ${tags.length - defined} have no body. ` +
       `${percent(sameEnd, found.length)} of those found end on Ctags' line.`,
   );
   target(
-    `found ${found.length} of ${tags.length}, ${percent(found.length, tags.length)}`,
-    "95%",
-    found.length >= 0.95 * tags.length,
+    `found ${found.length} of the ${defined} with a body, ${percent(found.length, defined)}; ` +
+      `of all ${tags.length}, ${percent(found.length, tags.length)}`,
+    `${goal}%`,
+    100 * found.length >= goal * defined,
   );
   const errors = sarifErrors(log);
   target(`${errors.length} errors against the SARIF schema ${errors.slice(0, 3)}`.trim(), "none", errors.length === 0);

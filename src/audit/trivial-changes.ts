@@ -28,8 +28,9 @@ function tokensOf(source: string, language: Language): { tokens: Token[]; semico
   const tokens: Token[] = [];
   let semicolons = 0;
   const add = (lexer: TokenReader) => {
-    tokens.push({ text: lexer.text(), kind: lexer.kind });
-    if (lexer.end > lexer.start && lexer.source[lexer.start] === ";" && lexer.kind === "operator") semicolons++;
+    const text = lexer.text();
+    tokens.push({ text, kind: lexer.kind });
+    if (text === ";" && lexer.end > lexer.start) semicolons++;
   };
   forEachCodeToken(source, add, language);
   return { tokens: language.idioms.normalise(tokens), semicolons };

@@ -35,12 +35,12 @@ it("gives a study of another language its own runs, audit and command", async ()
   const out = scratch();
   const command = ["study", "--data", toyData(python), "--model", "tokens", "--out", out];
   await cliJson(command);
-  expect(JSON.stringify(readJson(out, "audit.json").skipped)).not.toMatch(/not C or C\+\+/);
+  expect(JSON.stringify(readJson(out, "audit.json").skipped)).not.toMatch(/unknown language/);
   const refusal = { code: 2, stderr: expect.stringContaining("holds other results") };
-  expect(await cli([...command, "--language", "Python"])).toMatchObject(refusal);
-  await cliJson([...command, "--language", "Python", "--replace"]);
-  expect(readJson(out, "study.json").command.join(" ")).toContain("--language python");
-  expect(JSON.stringify(readJson(out, "audit.json").skipped)).toMatch(/not C or C\+\+/);
+  expect(await cli([...command, "--language", "Nim"])).toMatchObject(refusal);
+  await cliJson([...command, "--language", "Nim", "--replace"]);
+  expect(readJson(out, "study.json").command.join(" ")).toContain("--language nim");
+  expect(JSON.stringify(readJson(out, "audit.json").skipped)).toMatch(/unknown language/);
 });
 
 const lineVul = (rows) => rows.map(({ func, target }) => ({ processed_func: func, func_before: `${func} `, target }));

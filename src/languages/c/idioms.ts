@@ -22,8 +22,8 @@ export const C_IDIOMS: Idioms = {
 function joinStrings(tokens: readonly Token[]): Token[] {
   const joined: Token[] = [];
   for (const token of tokens) {
-    const previous = joined.at(-1);
-    if (token.kind !== "string" || previous?.kind !== "string") joined.push(token);
+    const previous = token.kind === "string" ? joined.at(-1) : undefined;
+    if (previous?.kind !== "string") joined.push(token);
     else joined[joined.length - 1] = { kind: "string", text: previous.text.slice(0, -1) + token.text.slice(1) };
   }
   return joined;
