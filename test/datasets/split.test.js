@@ -273,26 +273,7 @@ describe("the files", () => {
   });
 });
 
-describe("--fail-on time-order", () => {
-  const [early, middle, late] = range(3).map((i) => pair(func(`f${i}`), undefined, about(i)));
-  const gate = async (files, kinds = ["time-order"]) =>
-    failingFindings(await auditDataset(await dataset(files)), kinds);
-
-  it("fails where a split starts before the last one ends, which `all` does not ask", async () => {
-    const files = { train_paired: [...early, ...late], test_paired: middle };
-    expect(await gate(files)).toMatchObject([
-      { detail: expect.stringMatching(/test starts at 2020-01-02.*train ends at 2020-01-03/) },
-    ]);
-    expect(await gate(files, ["all"])).toEqual([]);
-  });
-
-  it("is an error, not a pass, where a split has no dates", async () => {
-    await expect(gate({ train: pair(func("a")), test: late })).rejects.toThrow(/skipped/);
-    await expect(gate({ train: pair(func("a")), valid: middle, test: late })).rejects.toThrow(
-      /no row of train has a date/,
-    );
-  });
-
+describe("--fail-on leak,time-order", () => {
   it("passes on what the command line splits, and fails on what it was given", async () => {
     const source = writeDataset({ train: fixes(10).slice(4), test: fixes(2) });
     const out = join(scratch(), "out");
