@@ -200,7 +200,7 @@ export const auditSchema = z.object({
   fixes: z
     .object({
       pairs: count,
-      /** Removed plus added. Tokens are those of C, without comments: null if no pair is in C. */
+      /** Removed plus added. Tokens leave out comments: null if no pair is in a known language. */
       lines: z.object({ ...quartiles, histogram: histogramSchema }),
       tokens: z.object({ ...quartiles, histogram: histogramSchema }).nullable(),
       /** The shares of pairs whose fixed half has more, and fewer, characters. */
