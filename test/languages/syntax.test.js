@@ -100,6 +100,7 @@ it.each([
     "function f() {\n  a = {}\n  b = 1 +\n    2;\n  return\n  b\n}",
     "function f() { a = {}\nb = 1 + 2; return\nb }",
   ],
+  ["javascript", "a = <b/>\n  c = <i>d</i>\n  e >\n  f", "a = <b/>\nc = <i>d</i>\ne > f"],
   ["javascript", "x = <p>\n  a <b/> \n  <i/>\n</p>", "x = <p>a <b/><i/></p>"],
 ])("makes compact %s of %j", (language, source, expected) => {
   expect(named(language).compact(source)).toBe(expected);

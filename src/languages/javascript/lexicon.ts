@@ -49,6 +49,9 @@ function endsOperand(tokens: readonly Lexeme[], at: number): boolean {
   const { kind, text } = tokens[at];
   if (kind === "identifier") return !BEFORE_OPERAND.test(text) || isMember(tokens, at);
   if (text === "++" || text === "--") return !tokens[at].firstOnLine;
+  // A JSX element ends with `/>` or `</name>`.
+  if (text === ">")
+    return tokens[at - 1]?.text === "/" || (tokens[at - 2]?.text === "/" && tokens[at - 3]?.text === "<");
   if (text !== ")") return kind !== "operator" || text === "]" || text === "}";
   let before = at;
   for (let open = 0; before >= Math.max(0, at - LONGEST_CONDITION) && (open > 0 || before === at); before--) {

@@ -37,11 +37,7 @@ export function outline(root: Node, nodes: Nodes, parser: TimedParser): Outlined
 }
 
 /** A node's name, and the node that holds both it and that name. */
-export function nameOf(
-  node: Node,
-  { holders, wrappers }: Nodes,
-  byHolder = true,
-): { name: string | null; whole: Node } {
+function nameOf(node: Node, { holders, wrappers }: Nodes, byHolder: boolean): { name: string | null; whole: Node } {
   const { parent } = node;
   const own = node.childForFieldName("name");
   const field = byHolder && parent && holders[parent.type];
