@@ -11,6 +11,7 @@ import {
   windowCount,
   windowSize,
 } from "../tokenizer/windows.js";
+import { readLines } from "./pooling.js";
 
 /** A file's tokens, and how the encoder reads them. */
 export interface Inputs extends SpecialTokens {
@@ -85,7 +86,10 @@ export function cutRows(inputs: Inputs): number {
 export function fingerprints(inputs: Inputs): string[] {
   return Array.from({ length: rowCount(inputs) }, (_, row) => {
     const hash = createHash("sha256");
-    for (let window = 0; window < windowsIn(inputs, row); window++) hash.update(segmentAt(inputs, row, window).ids);
+    const windows = allWindows(inputs, row);
+    for (const { ids } of windows) hash.update(ids);
+    // A line scorer's result depends on which tokens share a line, but not on the lines' numbers.
+    if (inputs.lines) hash.update(JSON.stringify(readLines(windows).map(({ tokens }) => tokens)));
     return hash.digest("base64");
   });
 }

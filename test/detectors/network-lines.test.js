@@ -79,6 +79,14 @@ describe("tiny under the objective lines", () => {
     expect([lines[0].slice(0, 2).sort(), lines[0].slice(2), lines[1]]).toEqual([[1, 2], [4, 5, 7], []]);
   });
 
+  it("takes compact texts for the same input only if the same tokens share a line", async () => {
+    const saved = await network.load(run.model, { device: ["cpu"], precision: "auto", input: { text: "compact" } });
+    const [plain, moved, joined] = await saved.fingerprints(
+      fileOfCode("code", ["a;\nb;", "// c\na;\n\n  b;", "a; b;"]),
+    );
+    expect([moved === plain, joined === plain]).toEqual([true, false]);
+  });
+
   it("is saved as a body with no classifier, and is still known for what it is without its record", async () => {
     expect(JSON.parse(readFileSync(join(run.model, "config.json"), "utf8")).architectures).toEqual(["RobertaModel"]);
     const keys = [...(await readCheckpoint(join(run.model, "model.safetensors"))).keys()];

@@ -161,6 +161,8 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   }
 
   const builder = new InputBuilder(encoder, [input], onProgress);
+  const inputsOf = (file: DataFile<Row>) =>
+    builder.inputs(file, { ...input, objective: config.scoresLines ? "lines" : undefined });
   const workers = new Workers(options, onProgress);
   let opened: Promise<ReadyWorker> | null = null;
   const open = async () => {
@@ -176,10 +178,10 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
     record,
     input,
     asTrained: changed.length === 0,
-    fingerprints: async (file) => fingerprints(await builder.inputs(file, input)),
+    fingerprints: async (file) => fingerprints(await inputsOf(file)),
     async predict(file) {
       if (input.commitContext) checkCommitContext(file);
-      const inputs = await builder.inputs(file, { ...input, objective: config.scoresLines ? "lines" : undefined });
+      const inputs = await inputsOf(file);
       // The engine starts only when there is something to score.
       opened ??= open();
       const { logits, ...named } = await score(await opened, config, file, inputs, onProgress);
