@@ -31,6 +31,7 @@ export type { CleanManifest } from "./records/clean-manifest.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
 export type { Difference, FileJudgement, Judgement, Result, Verdict } from "./records/judgement.js";
+export type { LineResult } from "./records/lines.js";
 export type { MinedRow, MineManifest } from "./records/mine.js";
 export type { Probe } from "./records/probe.js";
 export type { RunRecord } from "./records/run-record.js";

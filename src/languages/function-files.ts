@@ -8,7 +8,6 @@ import { languageOf } from "./languages.js";
 
 type Code = Pick<Row, "func" | "language">;
 
-const EXTENSIONS: Record<string, string> = { python: "py", javascript: "js" };
 const CPP_ONLY = new Set([
   "::",
   "template",
@@ -22,7 +21,7 @@ const CPP_ONLY = new Set([
 /** Datasets rarely tell C from C++, and a tool that is told the wrong one cannot parse the function. */
 function extensionOf(row: Code): string {
   const language = languageOf(row);
-  if (language !== c) return EXTENSIONS[language?.name ?? ""] ?? slug(language?.name ?? row.language ?? "", 12);
+  if (language !== c) return language?.extension ?? slug(row.language ?? "", 12);
   if (/^\.?(cpp|cxx|cc|c\+\+)$/.test(row.language ?? "")) return "cpp";
   for (const lexer = c.lexer(row.func); lexer.nextCode(); ) if (CPP_ONLY.has(lexer.text())) return "cpp";
   return "c";

@@ -32,6 +32,10 @@ export interface Idioms {
 export interface Language {
   /** As `--language` and a row's `language` give it. */
   name: string;
+  /** As people write it. */
+  title: string;
+  /** The usual one of its files, without the dot. */
+  extension: string;
   /** Matches what else datasets call it, in lower case. Its files' extensions need no mention. */
   aliases: RegExp;
   /** Matches the names of its source files. */

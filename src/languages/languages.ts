@@ -1,5 +1,4 @@
 import type { Row } from "../data/row.js";
-import { capitalised } from "../support/text.js";
 import { c } from "./c/c.js";
 import { go } from "./go/go.js";
 import { java } from "./java/java.js";
@@ -39,11 +38,4 @@ export async function parseSource(bytes: Buffer, language: Language): Promise<Pa
     return { functions: [], fault: { cause: "binary", detail: "it has NUL bytes; if it is UTF-16, save it as UTF-8" } };
   }
   return language.findFunctions(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
-}
-
-const TITLES: Record<string, string> = { c: "C or C++", javascript: "JavaScript" };
-
-/** A language's name as people write it. */
-export function titleOf({ name }: Language): string {
-  return TITLES[name] ?? capitalised(name);
 }

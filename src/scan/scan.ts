@@ -2,7 +2,7 @@ import type { SavedModel } from "../detectors/detector.js";
 import { type Detector, fileOfCode } from "../detectors/detector.js";
 import { loadModel, type ModelOptions, quoteOf, scoreFile } from "../detectors/load-model.js";
 import type { Language } from "../languages/language.js";
-import { LANGUAGES, languageOf, titleOf } from "../languages/languages.js";
+import { LANGUAGES, languageOf } from "../languages/languages.js";
 import { variantName } from "../records/run-settings.js";
 import type { RankedFunction, Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -59,7 +59,7 @@ function refuseEmpty(path: string, { files, ignored, excluded, languages }: Sour
     excluded > 0 ? " --exclude left out some paths." : "",
   ];
   throw new InputError(
-    `${path} holds no source file in ${languages.map(titleOf).join(" or ")}.${causes.join("")} For another language, give --language.`,
+    `${path} holds no source file in ${languages.map(({ title }) => title).join(" or ")}.${causes.join("")} For another language, give --language.`,
   );
 }
 

@@ -119,9 +119,7 @@ describe("pairs and slices", () => {
     expect(result.pairs).toMatchObject({ count: 4, correct: 1, reversed: 1, bothVulnerable: 1, bothBenign: 1 });
     expect(result.metrics.pairRanking).toBe(2.5 / 4);
     expect(result.data.shorterIsVulnerable).toEqual({ right: 0.75, pairRanking: 0.875 });
-    expect(result.curves[0].wrongPairs).toMatchObject([
-      { vulnerable: 3, fixed: 2, vulnerableProbability: 0.3, fixedProbability: 0.8 },
-    ]);
+    expect(result.wrongPairs).toMatchObject([{ vulnerable: 3, fixed: 2, scores: { vulnerable: 0.3, fixed: 0.8 } }]);
   });
 
   it("gives a pair the metadata of either half, and prints it as text", async () => {
@@ -181,7 +179,7 @@ describe("without an audit's rows", () => {
     expect([result.without.rows, result.pairs.count, result.pairs.correct, result.pairs.reversed]).toEqual([
       2, 3, 2, 0,
     ]);
-    expect(result.curves[0].wrongPairs).toMatchObject([{ vulnerable: 6, fixed: 7 }]);
+    expect(result.wrongPairs).toMatchObject([{ vulnerable: 6, fixed: 7 }]);
     expect((await quick({ data: paired, predictions, without, checks: ["duplicate"] })).pairs.count).toBe(4);
     await expect(quick({ data: paired, predictions, without, checks: ["shared-commit"] })).rejects.toThrow(/skipped/);
     await expect(quick({ predictions, without })).rejects.toThrow(/is not an audit of/);

@@ -88,7 +88,7 @@ it("ends a study with its page, which holds the wrong pairs' code", async () => 
   await cliJson(["study", "--data", data, "--model", "length", "--out", at("baselines")]);
   const page = readFileSync(at("baselines/report.html"), "utf8");
   const { curves } = JSON.parse(readFileSync(at("baselines/summary.json"), "utf8"));
-  const wrongPairs = curves.flatMap(({ sets }) => sets.test.wrongPairs);
+  const wrongPairs = curves.flatMap((own) => own.wrongPairs.test);
   expect(wrongPairs.length).toBeGreaterThan(0);
   const shown = page.slice(page.indexOf('id="wrong-pairs"'), page.indexOf('id="runs"')).match(/void test\d+/g);
   expect(shown).toEqual(wrongPairs.map(({ vulnerable }) => `void test${vulnerable >> 1}`));

@@ -215,7 +215,7 @@ it("stores where each run stops reading a wrong pair, by its own tokenizer, leng
     encoder({ model: "words", maxLength: 4, commitContext: true }),
     { kind: "baseline", model: "length" },
   ].map((settings, i) => ({ settings, run: `run-${i}` }));
-  const curves = plan.map(({ run }) => ({ run, sets: { test: { wrongPairs: [{ vulnerable: 1, fixed: 0 }] } } }));
+  const curves = plan.map(({ run }) => ({ run, wrongPairs: { test: [{ vulnerable: 1, fixed: 0 }] } }));
   const study = { folder: scratch(), record: { plan }, models, settings: { maxLength: [4, 5, 6] } };
   await storeWrongPairs({ ...study, data: { sets: { test: { rows, sha256: "x" } } } }, { curves });
   const { pairs } = JSON.parse(read(study.folder, "wrong-pairs.json"));

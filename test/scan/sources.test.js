@@ -3,16 +3,18 @@ import { chmodSync, existsSync, rmSync, symlinkSync, truncateSync, writeFileSync
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { c } from "../../src/languages/c/c.js";
 import { Changes } from "../../src/scan/changes.js";
-import { collectFunctions } from "../../src/scan/scan.js";
+import { collectFunctions } from "../../src/scan/collect-functions.js";
 import { listSources } from "../../src/scan/source-tree.js";
 import { scratch } from "../harness/files.js";
 import { commit, fn, git, repository, tree } from "./trees.js";
 
-const filesOf = async (path, ignore = true) => (await listSources(path, ignore)).files.map(({ file }) => file);
+const sourcesIn = (path, useIgnoreFiles) => listSources(path, { languages: [c], useIgnoreFiles, exclude: [] });
+const filesOf = async (path, ignore = true) => (await sourcesIn(path, ignore)).files.map(({ file }) => file);
 
 async function collect(path, since) {
-  const sources = await listSources(path, true);
+  const sources = await sourcesIn(path, true);
   return collectFunctions(sources, since === undefined ? null : await Changes.since(since, sources));
 }
 
@@ -64,7 +66,7 @@ describe("ignore files", () => {
   it("apply from above the path within a repository, unless they ignore the path itself", async () => {
     const files = { ".gitignore": "*.gen.c\nbuild/\n", "src/a.c": "", "src/a.gen.c": "", "build/b.gen.c": "" };
     const folder = repository(files);
-    expect(await listSources(join(folder, "src"), true)).toMatchObject({ files: [{ file: "src/a.c" }], ignored: 1 });
+    expect(await sourcesIn(join(folder, "src"), true)).toMatchObject({ files: [{ file: "src/a.c" }], ignored: 1 });
     expect(await filesOf(join(folder, "build"))).toEqual(["build/b.gen.c"]);
     expect(await filesOf(join(folder, "src", "a.gen.c"))).toEqual(["src/a.gen.c"]);
     expect(await filesOf(folder, false)).toHaveLength(3);

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { linesOf } from "../../data/changed-lines.js";
 import type { DataFile, LabelledRow, Row } from "../../data/row.js";
-import { languageOf, titleOf } from "../../languages/languages.js";
+import { languageOf } from "../../languages/languages.js";
 import { InputError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";
 import { Random } from "../../support/random.js";
@@ -57,8 +57,7 @@ export function headOf(func: string, maxChars: number): string {
 
 /** A dataset's own word for an unknown language is taken only if it looks like a name. */
 function languageName(row: Pick<Row, "language">): string {
-  const known = languageOf(row);
-  return known ? titleOf(known) : (row.language?.match(/^[\w+#/]{1,20}$/)?.[0] ?? "source");
+  return languageOf(row)?.title ?? row.language?.match(/^[\w+#/]{1,20}$/)?.[0] ?? "source";
 }
 
 /** Fills a template in one pass, so that code which holds a placeholder stays as it is. */

@@ -10,6 +10,8 @@ import { C_REWRITES } from "./rewrites/rewrites.js";
 /** C and C++ are read as one language. */
 export const c: Language = {
   name: "c",
+  title: "C or C++",
+  extension: "c",
   aliases: /^(?:c ?[/_,-]? ?c(?:pp|\+\+)|c(?:\+\+)?\d\d|unknown)$/,
   fileName: /\.(?:[ch]|cc|hh|[chit]pp|[chit]xx|[ch]\+\+|cppm|inl|tcc|cuh?|ino)$/i,
   keywords: KEYWORDS,

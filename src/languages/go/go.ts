@@ -17,6 +17,8 @@ function impliedSemicolon(code: Lexeme[], at: number): string {
 
 export const go = languageFrom({
   name: "go",
+  title: "Go",
+  extension: "go",
   aliases: /^golang$/,
   fileName: /\.go$/i,
   keywords: `${CONTINUED} break continue fallthrough return`,

@@ -4,6 +4,8 @@ import { JAVA_REWRITING } from "./rewriting.js";
 
 export const java = languageFrom({
   name: "java",
+  title: "Java",
+  extension: "java",
   aliases: /^java ?\d+$/,
   fileName: /\.java$/i,
   keywords: `abstract assert boolean break byte case catch char class const continue default do double else enum extends

@@ -4,6 +4,8 @@ import { JAVASCRIPT_REWRITING } from "./rewriting.js";
 
 export const javascript = languageFrom({
   name: "javascript",
+  title: "JavaScript",
+  extension: "js",
   aliases: /^(?:node(?:js)?|ecmascript|es\d+)$/,
   fileName: /\.(?:[cm]?js|jsx)$/i,
   keywords: `async await break case catch class const continue debugger default delete do else export extends false

@@ -4,6 +4,8 @@ import { PYTHON_REWRITING } from "./rewriting.js";
 
 export const python = languageFrom({
   name: "python",
+  title: "Python",
+  extension: "py",
   aliases: /^(?:python|py) ?[\d.]*$/,
   fileName: /\.pyw?$/i,
   keywords: `False None True and as assert async await break class continue def del elif else except finally for from

@@ -8,9 +8,11 @@ import type { Syntax } from "./syntax.js";
 
 /** The lexer reads fragments, which need not parse. The grammar reads whole files. */
 export function languageFrom(syntax: Syntax): Language {
-  const { name, aliases, fileName, lexicon, nodes, patterns } = syntax;
+  const { name, title, extension, aliases, fileName, lexicon, nodes, patterns } = syntax;
   return {
     name,
+    title,
+    extension,
     aliases,
     fileName,
     keywords: new Set(syntax.keywords.split(/\s+/)),

@@ -4,6 +4,8 @@ import type { Lexicon } from "./lex.js";
 export interface Syntax {
   /** Also names its grammar. */
   name: string;
+  title: string;
+  extension: string;
   aliases: RegExp;
   fileName: RegExp;
   /** Parted by whitespace. */

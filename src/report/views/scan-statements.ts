@@ -1,5 +1,5 @@
 import type { Language } from "../../languages/language.js";
-import { LANGUAGES, titleOf } from "../../languages/languages.js";
+import { LANGUAGES } from "../../languages/languages.js";
 import type { Verdict } from "../../records/judgement.js";
 import type { MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { Scan, ScanModel, SourceFault } from "../../records/scan.js";
@@ -13,7 +13,7 @@ export const NO_PROOF =
 
 /** What a reader must know of the model before its ranking, as sentences. */
 export function modelSummary(model: ScanModel, scanned: readonly Language[]): string[] {
-  const foreign = scanned.filter(({ name }) => !model.languages.includes(name)).map(titleOf);
+  const foreign = scanned.filter(({ name }) => !model.languages.includes(name)).map(({ title }) => title);
   return sentences([
     ...figureStatements(model),
     model.calibration &&
@@ -93,7 +93,7 @@ export function figuresInBrief({ calibration, measured }: ScanModel): string {
 export function countStatements({ counts, listing, functions, since, model, languages, unanswered }: Scan): string[] {
   const { files, ignored, excluded, scored, flagged, cut, belowThreshold, beyondTop } = counts;
   const changed = since ? ` changed since ${since.ref} (${since.commit.slice(0, 12)})` : "";
-  const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(titleOf);
+  const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(({ title }) => title);
   const byOwnFlags = model.hasOwnFlags && listing.threshold === model.threshold && belowThreshold === scored - flagged;
   const leftOut = [
     belowThreshold > 0 &&
