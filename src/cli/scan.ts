@@ -17,7 +17,11 @@ export function addScanCommand(program: Command): void {
     .description("rank the functions of a source tree by any detector")
     .argument("<path>", "a folder or a file");
   addModelFlags(command)
-    .option("--threshold <p>", "list the functions with this probability or more", numberFlag)
+    .option(
+      "--threshold <p>",
+      "list the functions with this probability or more; for an analyser, this severity",
+      numberFlag,
+    )
     .option("--top <n>", `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags)`, numberFlag)
     .option("--since <ref>", "take only the functions that changed since this git revision")
     .option("--no-ignore", "take the files that .gitignore leaves out, too")
@@ -58,6 +62,11 @@ function failureList(list: string, earlier: Failure[] = []): Failure[] {
 }
 
 function failOn(result: Scan, names: readonly Failure[]): void {
+  if (names.includes("flagged") && !result.model.flagsBy) {
+    throw new InputError(
+      "This model gives scores on a scale of its own, and no flags. Use --threshold SCORE --fail-on listed.",
+    );
+  }
   const found = names.filter((name) => SCAN_FAILURES[name](result) > 0);
   if (found.length === 0) return;
   throw new RunError(

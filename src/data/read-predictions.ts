@@ -77,7 +77,8 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
       ? "If the numbers are scores, pass --score-column and --scores"
       : "For other forms, pass --answer-pattern";
     const words = kind === "hard" && !order.includes(-1) ? ` Add words or numbers with --yes and --no. ${more}.` : "";
-    const advice = `Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.${words}`;
+    const sampled = order.includes(-1) ? " If the predictions are of a sample, give the same --sample instead." : "";
+    const advice = `Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.${words}${sampled}`;
     throw new InputError(`${path} leaves ${invalid} of ${scores.length} rows unanswered: ${rows}. ${advice}`);
   }
   if (scores.every((score, i) => score === labels[i])) {

@@ -50,6 +50,8 @@ export interface DataFile<R extends Row = LabelledRow> {
   paired: boolean;
   /** Where the rows are a sample: how many the file has, and the seed that drew them. */
   sample?: { of: number; seed: number };
+  /** That file, and the sample's positions in it. */
+  whole?: { file: DataFile<Row>; positions: readonly number[] };
   rows: R[];
 }
 

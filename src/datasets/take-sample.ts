@@ -31,5 +31,5 @@ export function takeSample<R extends Row>(file: DataFile<R>, { sample, sampleSee
       position,
       pair: paired ? position >> 1 : null,
     }));
-  return { ...file, rows: kept, sample: { of: rows.length, seed: sampleSeed } };
+  return { ...file, rows: kept, sample: { of: rows.length, seed: sampleSeed }, whole: { file, positions: taken } };
 }

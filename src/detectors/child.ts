@@ -23,7 +23,7 @@ const ERROR_TAIL_CHARS = 2000;
 /** Runs a program to its end, without a shell, and hands over each line that it writes. A crash or a hang is an error. */
 export function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<void> {
   const { name, ifMissing, timeout, input = [], cwd, answersOn = "stdout", onLine } = options;
-  // The key is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
+  // VULNASSAY_API_KEY is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
   const env = { ...process.env, VULNASSAY_API_KEY: undefined, PYTHONUNBUFFERED: "1", PYTHONUTF8: "1" };
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd, env });

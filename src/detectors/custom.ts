@@ -1,12 +1,12 @@
 import { hashOf } from "../support/hash.js";
-import { Random } from "../support/random.js";
 import type { Detector } from "./detector.js";
 import { ask, fileOfCode, predictionsAt } from "./detector.js";
 import type { Kind } from "./kind.js";
 
 /**
- * A detector from outside. It is asked about the code alone, in an order that follows from the code, since an id, a
- * message or the order of rows can give a label away. It is fitted on the training and validation rows as they are.
+ * A detector from outside. It is asked about each distinct function once, by its code alone and in an order that follows
+ * from the code. An id, a message, the order of rows and a repeat can each give a label away: a paired file repeats most
+ * vulnerable functions of the full one. It is fitted on the training and validation rows as they are.
  */
 export function blinded(detector: Detector): Detector {
   const { name, identity, languages, asksOnce } = detector;
@@ -22,18 +22,17 @@ export function blinded(detector: Detector): Detector {
     save: detector.save?.bind(detector),
     close: () => detector.close?.(),
     async predict({ rows }) {
-      const hashes = rows.map((row) => hashOf(row.func));
-      // The shuffle breaks the ties between equal functions, which the file's own order must not do.
-      const order = new Random("blind", hashOf(hashes)).shuffle([...rows.keys()]);
-      order.sort((a, b) => Number(hashes[a] > hashes[b]) - Number(hashes[a] < hashes[b]));
+      const keys = rows.map(({ func, language }) => hashOf([func, language]));
+      const distinct = [...new Map(keys.map((key, row) => [key, rows[row]]))].sort(([a], [b]) => (a < b ? -1 : 1));
       const file = fileOfCode(
         "functions",
-        order.map((row) => rows[row].func),
+        distinct.map(([, { func }]) => func),
       );
-      for (const row of file.rows) row.language = rows[order[row.position]].language;
+      for (const row of file.rows) row.language = distinct[row.position][1].language;
+      const places = new Map(distinct.map(([key], place) => [key, place]));
       return predictionsAt(
         await ask(detector, file),
-        [...order.keys()].sort((a, b) => order[a] - order[b]),
+        keys.map((key) => places.get(key) as number),
       );
     },
   };

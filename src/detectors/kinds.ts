@@ -48,10 +48,14 @@ export function kindOf(model: string): Kind {
 }
 
 /** A flag for one kind of model is likely a mistake without such a model. */
-export function refuseIdleFlags(models: readonly string[], { endpoint, rules }: Partial<Settings>): void {
+export function refuseIdleFlags(
+  models: readonly string[],
+  { endpoint, rules, shots, prompt }: Partial<Settings>,
+): void {
   if (endpoint && !models.some((model) => kindOf(model) === llm)) {
     throw new InputError(`--endpoint is for an LLM, which is named as in --model llm:${models[0] ?? "NAME"}.`);
   }
+  if (shots && !prompt) throw new InputError("--shots is for a prompt with examples, such as --prompt few-shot.");
   if (rules && !models.includes("semgrep")) throw new InputError("--rules is for --model semgrep.");
 }
 

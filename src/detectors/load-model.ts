@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { readDataFile } from "../data/read-file.js";
+import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Row } from "../data/row.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { ModelRecord } from "../records/model-record.js";
 import { runFiles } from "../records/run-record.js";
 import { withoutIdleLora } from "../records/run-settings.js";
+import type { ScanModel } from "../records/scan.js";
 import type { Quote } from "../records/study-record.js";
 import { studyFiles } from "../records/study-record.js";
 import { applyTuning, asWritten, calibratedMargins } from "../records/tuning.js";
@@ -38,6 +39,8 @@ export const PREDICT_SETTINGS = [
 export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]> & {
   /** The training file that a prompt's examples come from. */
   trainData?: string;
+  /** How to read that file. */
+  read?: Pick<ReadOptions, "columns" | "language">;
   onProgress?: OnProgress;
 };
 
@@ -71,7 +74,7 @@ async function loadReadyMade(
   kind: ReadyMadeKind,
   model: string,
   surroundings: Surroundings,
-  trainData?: string,
+  { trainData, read }: ModelOptions,
 ): Promise<Detector> {
   const { settings, onProgress } = surroundings;
   single("prompt", settings.prompt);
@@ -79,7 +82,8 @@ async function loadReadyMade(
   const { fit, ...detector } = (await kind.prepare([run], surroundings)).detectorOf(run, surroundings);
   if (fit && !trainData)
     throw new InputError(`The prompt ${run.prompt} shows examples. Give their file with --train-data.`);
-  const train = fit && trainData ? await readDataFile(trainData, { onProgress }) : null;
+  if (trainData && !fit) throw new InputError("--train-data is for a prompt with examples, such as --prompt few-shot.");
+  const train = fit && trainData ? await readDataFile(trainData, { ...read, onProgress }) : null;
   if (train) await fit?.(train, train);
   const identity = train ? [detector.identity, train.sha256] : detector.identity;
   return { ...detector, identity, languages: detector.languages ?? LANGUAGES.map(({ name }) => name) };
@@ -91,7 +95,7 @@ async function loadReadyMade(
  */
 export async function loadModel(
   model: string | Detector,
-  { onProgress, trainData, ...flags }: ModelOptions = {},
+  { onProgress, trainData, read, ...flags }: ModelOptions = {},
   foreignReading?: InputSettings["reading"],
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
@@ -101,7 +105,7 @@ export async function loadModel(
   const named = kindOf(model);
   if (isReadyMade(named)) {
     const surroundings = { settings, endpoint: new Endpoint(settings), onProgress };
-    return { ...(await loadReadyMade(named, model, surroundings, trainData)), ...untrained };
+    return { ...(await loadReadyMade(named, model, surroundings, { trainData, read })), ...untrained };
   }
   const input = {
     reading: single("reading", given.reading),
@@ -137,6 +141,10 @@ function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {
   return { kind: "logit", scores, flags: applyTuning(raw, record).flags, cut: raw.cut, lines: raw.lines };
 }
 
+function flagsBy({ kind, flags }: Predicted): ScanModel["flagsBy"] {
+  return flags || kind === "hard" ? "own-rule" : kind === "any-scale" ? null : "threshold";
+}
+
 /**
  * A model's predictions for a file as users get them, with probabilities where it has any. `ranking` still differs
  * where those round to 1.
@@ -144,8 +152,7 @@ function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {
 export async function scoreFile(model: Detector, file: DataFile<Row>, onProgress?: OnProgress) {
   const predicted = await withDetector(model, () => ask(model, file));
   for (const note of predicted.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
-  const hasOwnFlags = predicted.flags !== null || predicted.kind === "any-scale";
-  return { ...asWritten(predicted), ranking: predicted.scores, cut: predicted.cut ?? 0, hasOwnFlags };
+  return { ...asWritten(predicted), ranking: predicted.scores, cut: predicted.cut ?? 0, flagsBy: flagsBy(predicted) };
 }
 
 export function quoteOf(model: Detector, file: DataFile<Row>): Promise<Quote> {

@@ -43,7 +43,7 @@ function parseAnswer(line: string, name: string): Answer {
   }
 }
 
-/** The ids are the rows' places, which `blinded` has made a function of the code alone. */
+/** The ids are the rows' places, which tell nothing once `blinded` has ordered them. */
 async function askProgram(
   name: string,
   rows: readonly Row[],
@@ -90,7 +90,7 @@ async function askProgram(
   );
 }
 
-function predictionsFrom(name: string, answers: readonly Answer[]): Predicted {
+function scoreAnswers(name: string, answers: readonly Answer[]): Predicted {
   const isAnswered = ({ score, flag }: Answer) => (score ?? flag ?? null) !== null;
   const [hasScores, hasFlags] = (["score", "flag"] as const).map((key) => {
     const lacking = answers.filter(isAnswered).map((answer) => (answer[key] ?? null) === null);
@@ -126,8 +126,7 @@ export const program: ReadyMadeKind = {
       blinded({
         name: model,
         asksOnce: true,
-        predict: async ({ rows }) =>
-          predictionsFrom(model, await askProgram(model, rows, settings.timeout, onProgress)),
+        predict: async ({ rows }) => scoreAnswers(model, await askProgram(model, rows, settings.timeout, onProgress)),
       }),
   }),
 };

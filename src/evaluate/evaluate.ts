@@ -5,7 +5,7 @@ import { KIND_WORDS } from "../data/predictions/options.js";
 import type { DataFile } from "../data/row.js";
 import { blinded } from "../detectors/custom.js";
 import type { Detector, Predicted } from "../detectors/detector.js";
-import { ask, fitAndAsk, isDetector, withDetector } from "../detectors/detector.js";
+import { ask, fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
 import { detectorOf, runSources } from "../detectors/saved-predictions.js";
@@ -98,6 +98,21 @@ const testSourcesOf = (given: NamedRuns | Detector) => (isDetector(given) ? [giv
 const validSourcesOf = (given: NamedRuns | Detector) =>
   isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
 
+/** Predictions for a sample may be of the sample, or of the whole file. */
+async function askAboutSample(detector: Detector, file: DataFile): Promise<Predicted> {
+  try {
+    return await ask(detector, file);
+  } catch (error) {
+    if (!file.whole || !(error instanceof InputError)) throw error;
+    const all = await ask(detector, file.whole.file).catch(() => {
+      throw new InputError(
+        `${error.message} Under --sample, predictions must be of the whole file, or of the same --sample and --sample-seed.`,
+      );
+    });
+    return { ...predictionsAt(all, file.whole.positions), origin: all.origin };
+  }
+}
+
 /** Reads or asks for each run of a detector on one set. */
 async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData, options: Judging, known: Known) {
   const { name } = given;
@@ -112,7 +127,7 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
     throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
   }
   const read = (source: RunSource, file: DataFile) =>
-    results.get(source) ?? ask(detectorOf(name, source, options.format), file);
+    results.get(source) ?? askAboutSample(detectorOf(name, source, options.format), file);
   const runs = new Map<unknown, Entrant["runs"][number]>();
   for (const [place, source] of sources.entries()) {
     if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(blinded(source), data));
@@ -183,7 +198,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
     const notes = sentences([
       ...judged.notes,
       file.sample &&
-        `These are a seeded sample of the ${file.sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs.`,
+        `These are a seeded sample of the ${file.sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs. Row numbers count within it.`,
       ...entrants.map(({ name, repeats }) => repeats && `A run of ${name} was given twice, and counts once.`),
       data.fitOn
         ? !data.valid &&

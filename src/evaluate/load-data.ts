@@ -66,6 +66,8 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
     );
   }
   if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");
+  if (data.sample && data.without)
+    throw new InputError("--without takes an audit of the whole file, so it cannot go with --sample.");
   const { validData, trainData, read, format, onProgress } = options;
   return { ...data, validData, trainData, read: { onProgress, ...read }, format, onProgress };
 }

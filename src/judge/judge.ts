@@ -12,6 +12,7 @@ import { curvesOf } from "./curves.js";
 import { judgeLines } from "./lines.js";
 import type { TestSet } from "./measure.js";
 import { isHard, meanCounts, measure } from "./measure.js";
+import { judgeOwnFlags } from "./own-flags.js";
 import { judgePeriods } from "./periods.js";
 import { judgeRules } from "./rules.js";
 import { slicesOf } from "./slices.js";
@@ -40,7 +41,7 @@ export interface JudgedRows {
   contrasts?: Field["contrasts"];
 }
 
-/** Past this share, unanswered rows are named in the verdict's own sentence. */
+/** Past this share, unanswered or unparsed rows are named in the verdict's own sentence. */
 const MANY_UNANSWERED = 0.05;
 
 const count = (rows: number) => rows.toLocaleString("en");
@@ -84,9 +85,17 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
     const drawn = ordered[index]?.drawn ?? 0;
     const remarks = ordered[index]?.runs[drawn].test ?? {};
     const rules = judgeRules(whole.set.truth, kept, remarks);
+    const ownFlags = judgeOwnFlags(
+      { labels: test.label, kept, truth: whole.set.truth },
+      ordered[index]?.runs ?? [],
+      runs,
+      options,
+    );
+    const unparsed = (rules?.unparsed.length ?? 0) / kept.length;
     const clauses = [
       apart && `on the ${count(unseenRows.length)} of ${count(kept.length)} test rows that training has not seen`,
       unansweredClause(unanswered.unanswered / asked.length, options),
+      unparsed > MANY_UNANSWERED && `with ${(100 * unparsed).toFixed(1)}% of the rows not parsed`,
     ];
     return {
       name: sampled.name,
@@ -97,6 +106,7 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
       slices: runs.length > 0 ? slicesOf(keptRows, sampled.runs) : null,
       ...(lines[index] && { lines: lines[index] }),
       ...(rules && { rules }),
+      ...(ownFlags && { ownFlags }),
       ...(periods[index] && { periods: periods[index] }),
       wrongPairs: runs.length > 0 ? wrongPairsOf(whole.set.truth, kept, runs[drawn], remarks) : [],
       runs: runs.map((run, place) => ({

@@ -38,8 +38,9 @@ export function judgePeriods(
   const dates = datesOf(test);
   const dated = kept.filter((row) => dates[row] !== "");
   if (!cutoff || dated.length === 0) return [];
+  const isLate = (row: number) => dates[row].slice(0, cutoff.length) > cutoff;
   const [before, after] = [false, true].map((isAfter, side) => {
-    const rows = dated.filter((row) => dates[row].slice(0, cutoff.length) > cutoff === isAfter);
+    const rows = dated.filter((row) => isLate(row) === isAfter);
     return rows.length > 0 ? standingsOn(test, rows, field, { ...options, seed: options.seed + side }) : null;
   });
   return [...field.detectors, ...field.baselines].map((_, index) => {

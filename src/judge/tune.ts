@@ -56,10 +56,14 @@ export function chooseThreshold(
   { thresholds, thresholdRule }: TuneOptions,
 ): Omit<FittedTuning, "calibration"> {
   const probabilities = applyTuning(valid, { ...AT_ONE_HALF, calibration }).probabilities ?? valid.scores;
-  if (thresholds === "grid")
+  if (thresholds === "grid" && !valid.findings)
     return { threshold: bestOnGrid(labels, probabilities, thresholdRule).threshold, cutoff: null };
   const cutoff = bestAmongScores(labels, valid.scores, thresholdRule).threshold;
-  return { threshold: probabilities[valid.scores.indexOf(cutoff)], cutoff };
+  // An analyser never flags a function in which it found nothing, which scores 0.
+  return {
+    threshold: probabilities[valid.scores.indexOf(cutoff)],
+    cutoff: valid.findings ? Math.max(cutoff, Number.MIN_VALUE) : cutoff,
+  };
 }
 
 /** Fits the calibration and the threshold to a validation set. */
@@ -137,7 +141,8 @@ export function outputsUnder(
 export function tuneRun(run: Run, test: ScoredRows, validRows: ScoredRows | null, options: JudgeOptions): TunedRun {
   const { kind } = run.test;
   const valid = run.valid && validRows && kind !== "hard" ? answeredRows(validRows.label, run.valid) : null;
-  const fitted = valid && (run.tuning ?? tune(valid.labels, { kind, scores: valid.scores, flags: null }, options));
+  const fitted =
+    valid && (run.tuning ?? tune(valid.labels, { ...run.valid, kind, scores: valid.scores, flags: null }, options));
   const tuning = tuningOf(run.test, fitted, options);
   const unanswered = unansweredIn(run.test);
   if (unanswered.length > 0 && !options.invalid) {

@@ -83,9 +83,9 @@ export async function writeRewrites(options: RewriteOptions & { out: string }): 
   return { folder: options.out, data: about, seed, rewrites };
 }
 
-function detectorOf(model: string | Detector, { trainData, onProgress, ...options }: ModelOptions) {
+function detectorOf(model: string | Detector, { trainData, columns, language, onProgress, ...options }: ProbeOptions) {
   const flags = Object.fromEntries(PREDICT_SETTINGS.map((name) => [name, options[name]]));
-  return loadModel(model, { ...flags, trainData, onProgress });
+  return loadModel(model, { ...flags, trainData, read: { columns, language }, onProgress });
 }
 
 /** What `probe` would ask of an LLM. It sends nothing. */

@@ -154,6 +154,12 @@ export interface RulesResult {
   unparsed: number[];
 }
 
+/** A detector by the flags that it gave itself, as means over its runs. */
+export interface OwnFlags {
+  metrics: Pick<Metrics, "precision" | "recall" | "falsePositiveRate" | "f1" | "mcc">;
+  pairs: MeanPairs | null;
+}
+
 export interface Period extends Pick<Figures, "rows" | "metrics" | "intervals" | "pairs"> {
   vulnerable: number;
   verdict: Verdict;
@@ -185,6 +191,8 @@ export interface Result extends Figures {
   lines?: LineResult;
   /** Of an analyser. */
   rules?: RulesResult;
+  /** Of an LLM or an analyser whose flags came from a threshold. */
+  ownFlags?: OwnFlags;
   /** With `cutoff`, on the dated ones of the rows that the verdict rests on. */
   periods?: Periods;
   /** The worst few, of the run that figures draw. */

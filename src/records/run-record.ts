@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { type Remarks, remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
+import type { Predictions } from "../data/predictions/options.js";
+import { remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
 import { DamageError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import type { Logits } from "./logits.js";
@@ -113,16 +114,23 @@ export async function readRunLogits(folder: string, { inputs, checksums }: RunRe
   return readLogits(path, inputs[set].rows);
 }
 
-/** None for a run that made no remarks. */
-export async function readRunRemarks(folder: string, { checksums }: RunRecord, set: string): Promise<Remarks> {
+const answerSchema = rowRemarksSchema.extend({ flag: z.number().nullish() });
+
+/** With the run's own flags. None for a run that made no remarks. */
+export async function readRunRemarks(
+  folder: string,
+  { checksums }: RunRecord,
+  set: string,
+): Promise<Partial<Predictions>> {
   const path = runFiles(folder).answers(set);
   const checksum = checksums?.[basename(path)];
   if (checksum === undefined) return {};
   if (!existsSync(path)) throw new DamageError(path, "it is missing");
   await verifyFile(path, checksum);
   const rows = [];
-  for await (const line of (await open(path)).readLines()) rows.push(rowRemarksSchema.parse(JSON.parse(line)));
-  return remarksFrom(rows);
+  for await (const line of (await open(path)).readLines()) rows.push(answerSchema.parse(JSON.parse(line)));
+  const hasFlags = rows.some(({ flag }) => flag !== undefined);
+  return { ...remarksFrom(rows), flags: hasFlags ? Uint8Array.from(rows, ({ flag }) => flag ?? 0) : null };
 }
 
 /** Refuses a finished run whose logits are not all sound. */

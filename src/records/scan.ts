@@ -53,8 +53,8 @@ export interface ScanModel {
   calibration: Calibration | null;
   /** τ*, or 0.5 without a calibration. */
   threshold: number;
-  /** Whether it flags by a rule of its own, and not at `threshold`. */
-  hasOwnFlags: boolean;
+  /** Null for one that only ranks, and flags nothing. */
+  flagsBy: "threshold" | "own-rule" | null;
   /** Those that it was trained on, or that it reads. */
   languages: readonly string[];
   /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */

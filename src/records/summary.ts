@@ -12,7 +12,7 @@ export type MetricSpreads = Record<MetricName, Spread>;
 /** One detector on one set, calibrated and at τ*: its `Result`, with each metric as a mean and its spread. */
 export interface SetResult
   extends Pick<Figures, "undefinedMetrics" | "intervals" | "pairs" | "beyondLength" | "overBaselines">,
-    Pick<Result, "verdict" | "warnings" | "slices" | "lines" | "rules" | "periods"> {
+    Pick<Result, "verdict" | "warnings" | "slices" | "lines" | "rules" | "ownFlags" | "periods"> {
   /** The mean number of rows that its runs left unanswered, where they left any. */
   unanswered?: number;
   metrics: MetricSpreads;

@@ -12,6 +12,8 @@ import { soughtLanguage } from "./source-tree.js";
 /** A diff takes time in the square of its changed lines. Past this many, every line counts as changed. */
 const LONGEST_DIFF = 5000;
 
+const linesOfFile = (bytes?: Buffer | null) => new TextDecoder().decode(bytes ?? undefined).split(/\r\n?|\n/);
+
 /** A multiset of functions' texts. */
 class Texts {
   private readonly counts = new Map<string, number>();
@@ -44,13 +46,17 @@ async function textsIn(stored: StoredFile | undefined, language: Language): Prom
 export class Changes {
   /** Functions that the commit has in a file which no longer holds them. */
   private readonly departed = new Texts();
+  /** The files of the commit that are no longer on disk. */
+  private readonly gone: [string, StoredFile][];
 
   private constructor(
     readonly ref: string,
     readonly commit: string,
-    private readonly root: string,
+    root: string,
     private readonly stored: Map<string, StoredFile>,
-  ) {}
+  ) {
+    this.gone = [...stored].filter(([file]) => !existsSync(join(root, file)));
+  }
 
   static async since(
     ref: string,
@@ -82,9 +88,10 @@ export class Changes {
 
   /** The lines that a diff of the file adds, and those that follow one that it removes, each in rising order. */
   async linesIn(file: string, bytes: Buffer): Promise<Record<"added" | "afterRemoval", number[]>> {
-    const [before, after] = [await this.stored.get(file)?.read(), bytes].map((own) =>
-      new TextDecoder().decode(own).split(/\r\n?|\n/),
-    );
+    const after = linesOfFile(bytes);
+    const before = this.stored.has(file)
+      ? linesOfFile(await this.stored.get(file)?.read())
+      : await this.beforeRenaming(after);
     const changed: Record<"added" | "afterRemoval", number[]> = { added: [], afterRemoval: [] };
     let line = 1;
     for (const { added, removed, count } of diffArrays(before, after, { maxEditLength: LONGEST_DIFF }) ?? [
@@ -96,13 +103,24 @@ export class Changes {
     return changed;
   }
 
+  /** As in git, a new file is a renamed one if half its lines are those of a file that is gone. */
+  private async beforeRenaming(lines: readonly string[]): Promise<string[]> {
+    let best = { shared: lines.length / 2, lines: [] as string[] };
+    for (const [, stored] of this.gone) {
+      const old = linesOfFile(await stored.read());
+      const known = new Set(old);
+      const shared = lines.filter((line) => known.has(line)).length;
+      if (shared > best.shared) best = { shared, lines: old };
+    }
+    return best.lines;
+  }
+
   /** Leaves out the functions that came from another file. Call it once, after `newIn` has seen every file. */
   async withoutMoved<Found extends FoundFunction>(functions: readonly Found[]): Promise<Found[]> {
     if (functions.length === 0) return [];
-    for (const [file, stored] of this.stored) {
+    for (const [file, stored] of this.gone) {
       const language = languageOfFile(file);
-      if (language && !existsSync(join(this.root, file)))
-        for (const text of await textsIn(stored, language)) this.departed.add(text);
+      if (language) for (const text of await textsIn(stored, language)) this.departed.add(text);
     }
     return functions.filter(({ text }) => !this.departed.take(text));
   }

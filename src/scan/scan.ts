@@ -1,5 +1,6 @@
 import type { SavedModel } from "../detectors/detector.js";
 import { type Detector, fileOfCode } from "../detectors/detector.js";
+import { isReadyMade, kindOf } from "../detectors/kinds.js";
 import { loadModel, type ModelOptions, quoteOf, scoreFile } from "../detectors/load-model.js";
 import type { Language } from "../languages/language.js";
 import { LANGUAGES, languageOf } from "../languages/languages.js";
@@ -24,7 +25,7 @@ export interface ScanOptions extends Pick<ModelOptions, (typeof SCAN_SETTINGS)[n
   path: string;
   /** Whatever `predict` takes. */
   model: string | Detector;
-  /** List the functions with this probability or more. With neither this nor `top`, those that the model flags. */
+  /** List the functions with this probability or more, or this score on another scale. With neither this nor `top`, those that the model flags. */
   threshold?: number;
   /** List at most this many. */
   top?: number;
@@ -76,6 +77,8 @@ async function gather(options: ScanOptions) {
     exclude,
   });
   refuseEmpty(path, tree);
+  if (exclude.length > 0 && tree.excluded === 0)
+    onProgress?.({ type: "warning", message: `--exclude ${exclude.join()} matches no source file or folder.` });
   const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
   const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
   const file = fileOfCode(
@@ -97,17 +100,15 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   const { threshold, top, onProgress } = options;
   const { detector, tree, changes, functions, unparsed, file, ...found } = await gather(options);
   const scored = functions.length > 0 ? await scoreFile(detector, file, onProgress) : null;
-  if (scored?.kind === "any-scale" && threshold) {
-    throw new InputError(`--threshold takes a probability, and ${detector.name} gives none. Use --top.`);
-  }
-  const model = { ...found.model, hasOwnFlags: !detector.record && Boolean(scored?.hasOwnFlags) };
+  if (scored?.kind !== "any-scale") requireProbability(threshold);
+  const model = { ...found.model, flagsBy: scored && !detector.record ? scored.flagsBy : "threshold" };
   const ranked = scored ? rank(functions, scored) : [];
   const unasked = threshold === undefined && top === undefined;
   const listing = unasked
     ? { threshold: model.threshold, top: DEFAULT_TOP }
     : { threshold: threshold ?? 0, top: top ?? null };
-  const reaching = ranked.filter(({ probability, flagged }) =>
-    unasked ? flagged || !scored?.flags : (probability ?? 0) >= listing.threshold,
+  const reaching = ranked.filter(({ score, flagged }) =>
+    unasked ? flagged || !scored?.flags : !threshold || score >= threshold,
   );
   const listed = reaching.slice(0, listing.top ?? undefined);
   const placesOf = (holds: (row: number) => boolean | undefined) =>
@@ -115,7 +116,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   return {
     tool: "vulnassay scan",
     formatVersion: FORMAT_VERSION,
-    model: { summary: modelSummary(model, tree.languages), ...model },
+    model: { summary: modelSummary(model, tree.languages, Boolean(scored?.findings)), ...model },
     root: tree.root,
     languages: tree.languages.map(({ name }) => name),
     since: changes && { ref: changes.ref, commit: changes.commit },
@@ -136,10 +137,14 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   };
 }
 
-function checkListing({ threshold, top }: ScanOptions): void {
-  if (threshold !== undefined && !(threshold >= 0 && threshold <= 1)) {
-    throw new InputError("--threshold takes a probability, from 0 to 1.");
-  }
+function requireProbability(threshold = 0): void {
+  if (!(threshold >= 0 && threshold <= 1)) throw new InputError("--threshold takes a probability, from 0 to 1.");
+}
+
+function checkListing({ threshold, top, model }: ScanOptions): void {
+  // Any other model may turn out to score on a scale of its own.
+  if (Number.isNaN(threshold) || (typeof model === "string" && !isReadyMade(kindOf(model))))
+    requireProbability(threshold);
   if (top !== undefined && !(Number.isInteger(top) && top > 0)) {
     throw new InputError("--top takes a whole number above 0. To list every function, give --threshold 0.");
   }
@@ -149,7 +154,7 @@ function checkListing({ threshold, top }: ScanOptions): void {
 function describeModel(
   name: string,
   { record, input, asTrained, languages = ["c"] }: SavedModel,
-): Omit<ScanModel, "hasOwnFlags"> {
+): Omit<ScanModel, "flagsBy"> {
   if (input?.commitContext) {
     throw new InputError(
       `${name} was trained with --commit-context: it reads the message of the commit that fixes a function, and source ` +

@@ -75,7 +75,7 @@ export interface SourceTree {
 export interface Selection {
   languages: readonly Language[];
   useIgnoreFiles: boolean;
-  /** Patterns as in a `.gitignore`, from the root or from the scanned folder. */
+  /** Patterns as in a `.gitignore`, from the root, the scanned folder or the working folder. */
   exclude: readonly string[];
 }
 
@@ -119,7 +119,8 @@ export async function listSources(
   const folder = top === root ? "" : `${relative(root, top)}/`;
   const rules = useIgnoreFiles ? await rulesAbove(root, folder) : null;
   const patterns = matcher().add(exclude.map((pattern) => pattern.replace(/^\.\//, "/")));
-  const isExcluded = (file: string) => patterns.ignores(file) || patterns.ignores(file.slice(folder.length));
+  const isExcluded = (file: string) =>
+    [file, file.slice(folder.length), join(path, file.slice(folder.length))].some((form) => patterns.ignores(form));
   await walk({ tree, top: join(top, "/"), isExcluded }, { file: folder, location: folderLocation(top) }, rules);
   return tree;
 }

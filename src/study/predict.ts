@@ -4,14 +4,15 @@ import { type ReadOptions, readRows } from "../data/read-file.js";
 import { isJsonLinesName, looksLikePredictions, writePredictionsFile } from "../data/write-predictions.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
+import { asksForLines, templateOf } from "../detectors/llm/prompts.js";
 import type { ModelOptions } from "../detectors/load-model.js";
 import { loadModel, quoteOf, scoreFile } from "../detectors/load-model.js";
 import type { Quote } from "../records/study-record.js";
 import type { Calibration } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
-import { InputError } from "../support/errors.js";
+import { InputError, RunError } from "../support/errors.js";
 
-export interface PredictOptions extends ReadOptions, ModelOptions, SampleOptions {
+export interface PredictOptions extends ReadOptions, Omit<ModelOptions, "read">, SampleOptions {
   /** A saved model, a two-class checkpoint, an LLM, an analyser, a program, or a detector of the caller's own. */
   model: string | Detector;
   /** A file of functions, labelled or not. */
@@ -44,10 +45,19 @@ async function prepare(options: PredictOptions) {
     throw new InputError("Lines need a file of JSON lines: end --out in .jsonl.");
   const { settings } = await resolveSettings({ sample, sampleSeed });
   const file = takeSample(await readRows(data, { paired, columns, language, onProgress }), settings);
-  return {
-    file,
-    detector: await loadModel(model, { ...flags, prompt: flags.prompt ?? (lines ? "lines" : undefined), onProgress }),
-  };
+  const [prompt = lines ? "lines" : undefined] = [flags.prompt ?? []].flat();
+  const detector = await loadModel(model, {
+    ...flags,
+    prompt: flags.prompt ?? prompt,
+    read: { columns, language },
+    onProgress,
+  });
+  if (lines && detector.quote && prompt && !asksForLines(await templateOf(prompt))) {
+    throw new InputError(
+      `--lines needs a prompt with {numbered_code}, such as --prompt lines, and ${prompt} has none.`,
+    );
+  }
+  return { file, detector };
 }
 
 /** What `predict` would ask of an LLM. It sends nothing. */
@@ -61,7 +71,7 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
   const { data, out, overwrite, onProgress } = options;
   if (out) await refuseOverwrite(out, data, overwrite);
   const { file, detector } = await prepare(options);
-  const { ranking, cut, hasOwnFlags, ...predictions } = await scoreFile(detector, file, onProgress);
+  const { ranking, cut, flagsBy, ...predictions } = await scoreFile(detector, file, onProgress);
   if (options.lines && !predictions.lines) {
     throw new InputError(
       `${detector.name} names no lines. Those that do are a trained "lines" model, a network trained with --objective lines, ` +
@@ -75,7 +85,12 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
       predictions,
     );
   const { scores, flags } = predictions;
-  const { threshold = hasOwnFlags ? null : 0.5, calibration = null } = detector.record ?? {};
+  if (scores.every(Number.isNaN)) {
+    throw new RunError(
+      `${detector.name} answered none of the rows.${out && isJsonLinesName(out) ? ` What it said is in ${out}.` : ""}`,
+    );
+  }
+  const { threshold = flagsBy === "threshold" ? 0.5 : null, calibration = null } = detector.record ?? {};
   return {
     rows: scores.length,
     flagged: scores.filter((score, row) => flags?.[row] && !Number.isNaN(score)).length,

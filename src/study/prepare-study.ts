@@ -76,7 +76,9 @@ export async function prepareStudy(
 
 /** A study that moves to another machine keeps its precision, and so its finished runs. */
 function settledPrecision({ precision }: Settings, earlier: EarlierStudy | null): Precision | null {
-  return precision === "auto" ? (earlier?.plan[0].settings.precision ?? null) : precision;
+  return precision === "auto"
+    ? (earlier?.plan.find(({ settings }) => settings.precision)?.settings.precision ?? null)
+    : precision;
 }
 
 export function identifyCell(cell: RunSettings, precision: Precision, models: Models, data: StudyData) {

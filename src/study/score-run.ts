@@ -65,7 +65,7 @@ export function scoreViews(
   const { invalid = UNANSWERED_COUNT_AS } = options;
   const fits = recordOf(validationSets(rows), (set) => {
     const valid = answeredRows(rows[set].label, predictions[set]);
-    const answered = { kind: predictions[set].kind, scores: valid.scores, flags: null };
+    const answered = { ...predictions[set], scores: valid.scores, flags: null };
     const tuned = tune(valid.labels, answered, options);
     const calibration = answered.kind === "any-scale" ? tuned.calibration : null;
     return {

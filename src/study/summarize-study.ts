@@ -4,7 +4,7 @@ import { lossCurve } from "../judge/curves.js";
 import { meanPairs, metricSpreads } from "../judge/measure.js";
 import { METRIC_NAMES } from "../metrics/metric-names.js";
 import { spreadOf } from "../metrics/statistics.js";
-import type { Judgement, SetFacts } from "../records/judgement.js";
+import type { Judgement, Result, SetFacts } from "../records/judgement.js";
 import { spreadIn } from "../records/judgement.js";
 import { readLosses } from "../records/run-record.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
@@ -119,6 +119,11 @@ function foldersOf({ runs }: Finished): string[] {
   return runs.map((run) => run.run);
 }
 
+/** What only some detectors have. */
+function partsOfSome({ lines, rules, ownFlags, periods, unanswered }: Result) {
+  return Object.fromEntries(Object.entries({ lines, rules, ownFlags, periods, unanswered }).filter(([, part]) => part));
+}
+
 function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
   const sets = mapValues(parts, ({ set, judgement: { detectors, baselines }, unseen }): SetResult => {
     const [result] = [...detectors, ...baselines].filter(({ name }) => name === detector.name);
@@ -143,10 +148,7 @@ function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
       pairsAtFullThreshold: unseen ? null : meanPairs(atFull),
       verdict: result.verdict,
       slices: unseen ? null : result.slices,
-      ...(!unseen && result.lines && { lines: result.lines }),
-      ...(!unseen && result.rules && { rules: result.rules }),
-      ...(!unseen && result.periods && { periods: result.periods }),
-      ...(!unseen && result.unanswered > 0 && { unanswered: result.unanswered }),
+      ...(!unseen && partsOfSome(result)),
     };
   });
   const { metrics: test, verdict } = sets.test;
@@ -177,7 +179,7 @@ function marks({ study, runs }: SavedStudy): string[] {
   );
   return sentences([
     sampled.length > 0 &&
-      `Every detector was scored on one seeded sample, in whole commits or pairs: ${listOf(sampled)}.`,
+      `Every detector was scored on one seeded sample, in whole commits or pairs: ${listOf(sampled)}. Row numbers count within it.`,
     study.data.synthetic && "The data is synthetic: these results say nothing about real code.",
     runs.some((run) => run.settings.commitContext) &&
       "Rows marked +context read the fix's commit message, which does not exist at detection time.",

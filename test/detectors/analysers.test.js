@@ -16,8 +16,8 @@ const flawfinder = spawnSync("flawfinder", ["--version"], { encoding: "utf8" }).
 const FUNCTIONS = [
   "void a(char *s) {\n  gets(s);\n  strlen(s);\n}",
   "void a(char *s) {\n  strlen(s);\n}",
-  "void B::b() {\n  char *p = new char[3];\n  delete p;\n}",
-  "void B::b() {\n  char *p = new char[3];\n  delete[] p;\n}",
+  "void B::b() {\n  char *p = new char[3]();\n  delete p;\n}",
+  "void B::b() {\n  char *p = new char[3]();\n  delete[] p;\n}",
   "void c(int x) {\n  if (x) {{\n}",
   "void c(int x) {\n}",
 ];
@@ -145,6 +145,12 @@ describe.skipIf(!flawfinder)("Flawfinder", () => {
     );
   });
 
+  it("in a study never flags a function that has no finding", async () => {
+    const data = toyData((rows) => rows.map((row) => ({ ...row, target: 1 - row.target })));
+    const { best } = await runStudy({ model: "flawfinder", data, out: join(scratch(), "study") });
+    expect(best[0].test).toMatchObject({ recall: { mean: 0 }, falsePositiveRate: { mean: 1 } });
+  });
+
   it("ranks a tree by severity", async () => {
     const result = await scan({
       model: "flawfinder",
@@ -181,5 +187,6 @@ describe("Semgrep", () => {
     );
     const { predictions } = await predict({ model: "semgrep", data, rules });
     expect(predictions.findings).toEqual([[{ rule: "no-gets", line: 2, severity: 3 }], [], [], [], [], []]);
+    expect(predictions.unparsed.slice(0, 4)).toEqual([false, false, true, true]);
   });
 });

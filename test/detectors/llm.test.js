@@ -127,6 +127,8 @@ describe("a fault that passes", () => {
   it.each([
     ["429", () => failure(429, { type: "rate_limit_error", message: "Slow down" }, { "retry-after": "0" })],
     ["500", () => failure(500, { type: "server_error", message: "Oops" })],
+    ["429 inside a 200", () => ({ error: { code: 429, message: "Slow down" } })],
+    ["a provider that fails midway", () => ({ status: 200, body: completion("m", "", { finish: "error" }) })],
     ["a timeout", () => new Promise(() => {})],
   ])("leaves the result as it would be: %s", async (_, fault) => {
     server.respond = (body, count) => ([2, 5, 6].includes(count) ? fault() : knowsGets(body));
@@ -187,7 +189,9 @@ describe("a command that stops", () => {
 
   it("at its token budget has not passed it", async () => {
     // Each answer costs 100 tokens, and is sent only while its most, about 330, still fits.
-    await expect(ask({ tokenBudget: 1000, maxAnswerTokens: 4096 })).rejects.toThrow(/0 tokens are used/);
+    await expect(ask({ tokenBudget: 1000, maxAnswerTokens: 4096 })).rejects.toThrow(
+      /0 tokens are used.*Raise the budget/,
+    );
     await expect(ask({ tokenBudget: 1000, maxAnswerTokens: 10 })).rejects.toThrow(
       /Stopped within --token-budget 1,000: 700 tokens/,
     );
@@ -260,6 +264,9 @@ describe("servers differ", () => {
     expect(server.answered[0].messages[0].content).toMatch(
       /x\+\+;\n```\n\(The rest of the function is left out\.\)\n\nAnswer only YES or NO/,
     );
+    const sent = server.requests.length;
+    await ask({ data: long });
+    expect([server.requests.length, (await quotePredict({ ...llm(), data: long })).requests]).toEqual([sent, 0]);
     server.respond = () => tooLong;
     await expect(ask()).rejects.toThrow(/Lower --max-answer-tokens/);
   });
@@ -371,6 +378,33 @@ describe("a study", () => {
     ]);
     expect(server.requests.length).toBeGreaterThan(48);
     expect(server.requests.length).toBeLessThanOrEqual(60);
+  });
+});
+
+it("examples are read by the data's flags, and are never the functions that are scored", async () => {
+  const relabel = (some) =>
+    writeJsonl(
+      join(scratch(), "rows.jsonl"),
+      some.map((row) => ({ ...row, mended: 1 - row.target })),
+    );
+  const options = { data: relabel(rows), prompt: "few-shot", columns: { label: "mended" } };
+  await expect(ask({ ...options, trainData: options.data })).rejects.toThrow(/none may be a function that is scored/);
+  await ask({ ...options, trainData: relabel([...rows, ...toyRows("train", 10)]) });
+  const examples = server.answered[0].messages[0].content.matchAll(
+    /int (\w+)_\d+.*(gets|puts).*\n```\nVulnerable: (\w+)/g,
+  );
+  expect(new Set([...examples].map((match) => match.slice(1).join()))).toEqual(
+    new Set(["train,gets,NO", "train,puts,YES"]),
+  );
+});
+
+it("a study gives an LLM's own verdicts beside those of its threshold", async () => {
+  server.respond = (body) =>
+    completion("m", "YES", { chances: { YES: codeIn(body).includes("gets(") ? 0.9 : 0.6, NO: 0.1 } });
+  const [{ sets }] = (await runStudy({ ...llm(), data: toyData(), out: join(scratch(), "study") })).best;
+  expect(sets.test).toMatchObject({
+    metrics: { precision: { mean: 1 } },
+    ownFlags: { metrics: { precision: 0.2, recall: 1 } },
   });
 });
 

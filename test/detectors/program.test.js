@@ -45,6 +45,13 @@ describe("a program", () => {
     expect(functions).toMatchObject([{ name: "risky", score: 7, probability: null, topLine: 6 }, { name: "safe" }]);
   });
 
+  it("without flags is gated by its score, and never passes for want of them", async () => {
+    const scanning = (...flags) =>
+      cli(["scan", tree({ "a.c": fn("safe") + fn("risky", "gets") }), "--model", program(FINDS_GETS), ...flags]);
+    const ends = [await scanning("--fail-on", "flagged"), await scanning("--threshold", 5, "--fail-on", "listed")];
+    expect(ends).toMatchObject([{ code: 2 }, { code: 1, stderr: expect.stringContaining("has 1 listed") }]);
+  });
+
   it.each([
     ["crashes", `console.error("out of memory"); process.exit(3);`, /exit status 3.*\nout of memory/],
     ["hangs", "setInterval(() => {}, 1000);", /no answer for 1 s.*raise --timeout/],
@@ -90,6 +97,20 @@ describe("a program that guesses without reading the code", () => {
       func: `int ${split}_${row >> 1}(int n) { return n + ${row}; }`,
     }));
   const folder = toyData((_, split) => pairs(split, split === "test" ? 400 : 30));
+
+  it("cannot tell which functions the paired file repeats", async () => {
+    const countsRepeats = program(
+      `for (const { id, func } of rows) say({ id, flag: rows.filter((row) => row.func === func).length > 1 });`,
+    );
+    const both = toyData();
+    for (const split of ["valid", "test"])
+      writeJsonl(
+        join(both, `${split}_paired.jsonl`),
+        toyRows(split, 40).filter((_, row) => row % 5 < 2),
+      );
+    const { best } = await runStudy({ model: countsRepeats, data: both, out: join(scratch(), "study") });
+    expect(best[0].verdict.level).toBe("collapsed");
+  });
 
   it("is at chance on pairs", async () => {
     const guesses = [

@@ -72,7 +72,7 @@ describe("the log-odds of an answer", () => {
   });
 
   it("are finite for a certain answer, and unknown for one in other words", () => {
-    expect(logOddsOf({ tokens: plain("YES") }, 1)).toBe(100);
+    expect(logOddsOf({ tokens: plain("YES") }, 1)).toBe(30);
     expect(logOddsOf({ tokens: [...plain("There is"), decoy, ...plain(" vulnerability")] }, 0)).toBeNull();
   });
 });

@@ -40,7 +40,12 @@ describe("a sample", () => {
     const out = join(scratch(), "p.txt");
     await predict({ model: findsGets, data, out, sample: 20 });
     expect(await evaluate({ data, predictions: out, sample: 20 })).toMatchObject({ rows: 20, metrics: { mcc: 1 } });
-    await expect(evaluate({ data, predictions: out, sample: 20, sampleSeed: 2 })).rejects.toThrow();
+    await expect(evaluate({ data, predictions: out, sample: 20, sampleSeed: 2 })).rejects.toThrow(
+      /same --sample and --sample-seed/,
+    );
+    await expect(evaluate({ data, predictions: out })).rejects.toThrow(/the same --sample/);
+    await predict({ model: findsGets, data, out, overwrite: true });
+    expect(await evaluate({ data, predictions: out, sample: 20 })).toMatchObject({ rows: 20, metrics: { mcc: 1 } });
   });
 
   it("holds for every detector of a study, and is never mixed with another", async () => {

@@ -5,7 +5,7 @@ import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";
 import { sarifErrors } from "./sarif-schema.js";
-import { fn, repository, tree } from "./trees.js";
+import { fn, git, repository, tree } from "./trees.js";
 
 /** Flags everything, and ranks the lines of a function with `gets` first, then in their order. */
 const pointer = {
@@ -77,6 +77,15 @@ describe("SARIF", () => {
   it("points at the top line, and relates the function", async () => {
     const regions = await resultAfter(body("check(s)", "gets(s)", "a()", "c()"));
     expect(regions).toEqual([{ startLine: 4 }, { startLine: 2, startColumn: 1, endLine: 7, endColumn: 2 }]);
+  });
+
+  it("under --since follows a file that was renamed", async () => {
+    const path = repository({ "a.c": body("check(s)", "gets(s)", "a()", "b()") });
+    git(path, "mv", "a.c", "b.c");
+    tree({ "b.c": body("check(s)", "gets(s)", "a()", "c()") }, path);
+    expect((await scan({ model: pointer, path, since: "HEAD" })).functions).toMatchObject([
+      { file: "b.c", topLine: 6 },
+    ]);
   });
 
   it.each([

@@ -229,7 +229,7 @@ describe("SARIF", () => {
   });
 
   it("is valid with nothing to list", async () => {
-    expect(sarifErrors(sarifOf(await scan({ path: scratch(), model })))).toEqual([]);
+    expect(sarifErrors(sarifOf(await scan({ path: tree({ "a.h": "int f(void);\n" }), model })))).toEqual([]);
   });
 });
 

@@ -33,12 +33,26 @@ function figuresOf({ best, baselines, runs, plan, scoring, effects }) {
   return { best: best.map(figures), baselines: baselines.map(figures), runs, plan, scoring, effects };
 }
 
+/** That release kept each set's wrong pairs among its curves. */
+function inEarlierLayout({ sets, wrongPairs, ...curves }) {
+  const pairOf = ({ scores, ...pair }) => ({
+    ...pair,
+    vulnerableProbability: scores.vulnerable,
+    fixedProbability: scores.fixed,
+  });
+  const withPairs = Object.entries(sets).map(([set, own]) => [
+    set,
+    { ...own, wrongPairs: wrongPairs[set].map(pairOf) },
+  ]);
+  return { ...curves, sets: Object.fromEntries(withPairs) };
+}
+
 describe("a study that commit dbeb9d1 stored", () => {
   it("is reported with every figure and file that it had, and its audit names the copies", async () => {
     const cwd = copy();
     const summary = await cliJson(["report", "study"], { cwd });
     expect(figuresOf(summary)).toMatchObject(figuresOf(before));
-    expect(readJson(cwd, "study", "summary.json").curves).toMatchObject(before.curves);
+    expect(readJson(cwd, "study", "summary.json").curves.map(inEarlierLayout)).toMatchObject(before.curves);
     expect([summary.sets["test.unseen"].rows, summary.sets["extra-other-test.unseen"].rows]).toEqual([32, 16]);
     expect(summary.best[0].verdict.chance.estimate).toBe(summary.best[0].sets["test.unseen"].metrics.rocAuc.mean);
     const { files } = readJson(cwd, "study", "report-files.json");

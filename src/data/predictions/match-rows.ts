@@ -79,7 +79,7 @@ function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile)
   const counts = `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows`;
   const [missing, extra] = [firstFew(rows.slice(places.length).map(describe)), firstFew(places.slice(rows.length))];
   throw new InputError(
-    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted. ${IN_ORDER}.`,
+    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted, with the same --sample if it had one. ${IN_ORDER}.`,
   );
 }
 

@@ -13,7 +13,7 @@ import { runChild } from "../child.js";
 import { blinded } from "../custom.js";
 import type { Predicted } from "../detector.js";
 import type { ReadyMadeKind } from "../kind.js";
-import { predictionsFrom } from "./findings.js";
+import { scoreFindings } from "./findings.js";
 import { TOOLS } from "./tools.js";
 
 interface Use {
@@ -49,13 +49,14 @@ async function analyse(use: Use, rows: readonly Row[], onProgress?: OnProgress):
     const reports = await mapConcurrently(batches, availableParallelism(), async (batch) => {
       const report = tool.read(
         await outputOf(use, [...tool.arguments(use.rules), ...batch], { cwd: folder, answersOn: tool.answersOn }),
+        batch,
       );
       done += batch.length;
       onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
       return report;
     });
     const unparsed = [...foreign, ...reports.flatMap((report) => report.unparsed)];
-    return predictionsFrom({ findings: reports.flatMap(({ findings }) => findings), unparsed }, rows, names);
+    return scoreFindings({ findings: reports.flatMap(({ findings }) => findings), unparsed }, rows, names);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -15,7 +15,7 @@ export interface ToolReport {
  * A row is flagged if its file has a finding, and scores as its most severe one. One that the tool could not parse has
  * what findings it did give, since those are all that its user would see.
  */
-export function predictionsFrom(report: ToolReport, rows: readonly Row[], names: readonly string[]): Predicted {
+export function scoreFindings(report: ToolReport, rows: readonly Row[], names: readonly string[]): Predicted {
   const byFile = groupBy(report.findings, ({ file }) => file);
   const unparsed = new Set(report.unparsed);
   const findings = names.map((name) =>
@@ -28,7 +28,10 @@ export function predictionsFrom(report: ToolReport, rows: readonly Row[], names:
   );
   const linesIn = (own: ToolFinding[], row: number) =>
     [...new Set(own.flatMap(({ line }) => line ?? []))].filter((line) => line <= linesOf(rows[row].func).length);
+  const unread = names.filter((name) => unparsed.has(name)).length;
+  const note = `It could not parse ${unread} of ${names.length} functions, or has no rule for their language. They count with what findings it gave.`;
   return {
+    notes: unread > 0 ? [note] : [],
     kind: "any-scale",
     scores: Float64Array.from(findings, (own) => own[0]?.severity ?? 0),
     flags: Uint8Array.from(findings, (own) => Number(own.length > 0)),

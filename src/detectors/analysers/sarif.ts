@@ -6,7 +6,7 @@ import { readJson } from "../../support/files.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
 import type { ToolReport } from "./findings.js";
-import { predictionsFrom } from "./findings.js";
+import { scoreFindings } from "./findings.js";
 
 const level = z.enum(["none", "note", "warning", "error"]);
 const artifactLocation = z.object({ uri: z.string().optional(), index: z.int().optional() });
@@ -146,5 +146,5 @@ export async function readSarif(path: string, data: DataFile<Row>): Promise<Pred
     named.length === 0 && "It names no file, so nothing shows that the tool read this data.",
   ]);
   const origin = { file: path, kind: "any-scale", matchedBy: "file name", columns: {}, invalid: 0, notes } as const;
-  return { ...predictionsFrom(report, data.rows, names), origin };
+  return { ...scoreFindings(report, data.rows, names), origin };
 }

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { RunError } from "../../support/errors.js";
 import type { ToolReport } from "./findings.js";
 import { PARSE_FAULTS, reportOf, sarifSchema } from "./sarif.js";
@@ -15,14 +16,16 @@ export interface Tool {
   /** What comes before the files' names. */
   arguments(rules: string): string[];
   answersOn?: "stderr";
-  read(output: string[]): ToolReport;
+  read(output: string[], files: readonly string[]): ToolReport;
 }
 
-function readSarifOutput(output: string[]): ToolReport {
+function parseOutput<Schema extends z.ZodType>(output: string[], schema: Schema): z.output<Schema> {
   try {
-    return reportOf(sarifSchema.parse(JSON.parse(output.join("\n"))));
+    return schema.parse(JSON.parse(output.join("\n")));
   } catch {
-    throw new RunError(`The analyser wrote no SARIF. It may be too old. It began:\n${output.join("\n").slice(0, 300)}`);
+    throw new RunError(
+      `The analyser's output is not in the form that was asked for. It may be too old. It began:\n${output.join("\n").slice(0, 300)}`,
+    );
   }
 }
 
@@ -47,6 +50,44 @@ function readCppcheck(output: string[]): ToolReport {
   };
 }
 
+const SEMGREP_SEVERITIES: Record<string, number> = {
+  INFO: 1,
+  LOW: 1,
+  WARNING: 2,
+  MEDIUM: 2,
+  ERROR: 3,
+  HIGH: 3,
+  CRITICAL: 4,
+};
+
+const semgrepSchema = z.object({
+  results: z.array(
+    z.object({
+      check_id: z.string(),
+      path: z.string(),
+      start: z.object({ line: z.int() }),
+      extra: z.object({ severity: z.string() }),
+    }),
+  ),
+  errors: z.array(z.object({ path: z.string().optional() })),
+  paths: z.object({ scanned: z.array(z.string()) }),
+});
+
+/** Its JSON says which files no rule was for, and its SARIF does not. */
+function readSemgrep(output: string[], files: readonly string[]): ToolReport {
+  const { results, errors, paths } = parseOutput(output, semgrepSchema);
+  const scanned = new Set(paths.scanned);
+  return {
+    findings: results.map(({ check_id: rule, path: file, start, extra }) => ({
+      file,
+      rule,
+      line: start.line,
+      severity: SEMGREP_SEVERITIES[extra.severity] ?? 1,
+    })),
+    unparsed: [...files.filter((file) => !scanned.has(file)), ...errors.flatMap(({ path }) => path ?? [])],
+  };
+}
+
 /** Without these, Semgrep calls its makers' servers. */
 const SEMGREP_OFFLINE = ["--metrics=off", "--disable-version-check"];
 
@@ -57,7 +98,7 @@ export const TOOLS: Record<string, Tool> = {
     batch: 500,
     versionArguments: ["--version"],
     arguments: () => ["--sarif"],
-    read: readSarifOutput,
+    read: (output) => reportOf(parseOutput(output, sarifSchema)),
   },
   cppcheck: {
     install: "apt install cppcheck, or brew install cppcheck",
@@ -83,12 +124,12 @@ export const TOOLS: Record<string, Tool> = {
       ...SEMGREP_OFFLINE,
       "--config",
       rules,
-      "--sarif",
+      "--json",
       "--no-git-ignore",
       "--no-rewrite-rule-ids",
       "--max-target-bytes=0",
       "--jobs=1",
     ],
-    read: readSarifOutput,
+    read: readSemgrep,
   },
 };

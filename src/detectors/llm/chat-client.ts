@@ -40,7 +40,7 @@ const completionSchema = z.object({
 /** What to send in place of a parameter that a server refuses, by the words of its refusal. */
 const FALLBACKS: { refusal: RegExp; parameter: keyof Body; instead(body: Body): Partial<Body> }[] = [
   {
-    refusal: /max_tokens/,
+    refusal: /max_tokens.*(max_completion_tokens|not supported|not permitted)|unsupported.*max_tokens/i,
     parameter: "max_tokens",
     instead: (body) => ({ max_tokens: undefined, max_completion_tokens: body.max_tokens }),
   },
@@ -61,6 +61,24 @@ function askedWait(headers: Headers | undefined): number | null {
   const text = headers?.get("retry-after") || "";
   const seconds = /^[\d.]+$/.test(text) ? Number(text) : (Date.parse(text) - Date.now()) / 1000;
   return Number.isNaN(seconds) ? null : seconds;
+}
+
+const faultSchema = z.object({ code: z.unknown().optional() }).loose().nullish();
+const hiddenErrorSchema = z.object({
+  error: faultSchema,
+  choices: z.array(z.object({ error: faultSchema, finish_reason: z.string().nullish() })).nullish(),
+});
+
+/** A gateway may have sent the status 200 before its provider failed. That is no answer of the model's. */
+function refuseHiddenError(completion: unknown): void {
+  const { error: whole, choices } = hiddenErrorSchema.safeParse(completion).data ?? {};
+  const reason = choices?.[0]?.finish_reason ?? "";
+  const error =
+    whole ??
+    choices?.[0]?.error ??
+    (/^(error|abort)$/.test(reason) && { code: null, message: `The answer ended with "${reason}".` });
+  if (error)
+    throw APIError.generate(Number(error.code) >= 400 ? Number(error.code) : 502, { error }, undefined, new Headers());
 }
 
 /** Asks one OpenAI-compatible server. After a fault that no retry mends, it sends nothing more. */
@@ -106,6 +124,7 @@ export class ChatClient {
       let completion: unknown;
       try {
         completion = await this.connection.client.chat.completions.create(body, { signal });
+        refuseHiddenError(completion);
       } catch (error) {
         const refusal = error instanceof APIError && error.status ? error : null;
         const mended = refusal && this.mend(refusal, body);

@@ -21,6 +21,8 @@ export const replySchema = z.object({
   servedBy: z.string(),
   /** The parameters that the server refused, and that were left out. */
   without: z.array(z.string()),
+  /** It answers a shorter prompt than the one that it is stored under, which the server found too long. */
+  isCut: z.boolean().optional(),
   usage: z.object({ input: z.number(), output: z.number() }),
 });
 export type Reply = z.infer<typeof replySchema>;

@@ -33,7 +33,7 @@ export class Endpoint {
   readonly spent = { requests: 0, input: 0, output: 0 };
   /** The most tokens that each request under way can cost. */
   private readonly underWay = new Map<Promise<unknown>, number>();
-  /** The refusal of the key or the quota, after which no run sends anything. */
+  /** A refused key, or a spent quota or budget, after which no run sends anything. */
   private lockOut: unknown;
   private lastTurn: Promise<unknown> = Promise.resolve();
 
@@ -52,6 +52,10 @@ export class Endpoint {
     return readJson(this.pathOf(request), replySchema).catch(() => null);
   }
 
+  store(request: ChatRequest, reply: Reply): Promise<void> {
+    return atomicWrite(this.pathOf(request), JSON.stringify(reply));
+  }
+
   /** Lends `work` the way to get a model's replies. Runs take turns, so that `--concurrency` holds for the command. */
   turn<Result>(
     model: string,
@@ -63,7 +67,6 @@ export class Endpoint {
         return await work(async (request) => {
           const stored = await this.stored(request);
           if (stored) return stored;
-          if (this.lockOut) throw this.lockOut;
           client ??= this.open(model);
           return this.buy(await client, request);
         });
@@ -87,10 +90,11 @@ export class Endpoint {
   private async buy(client: ChatClient, request: ChatRequest): Promise<Reply | typeof TOO_LONG> {
     // No token is shorter than a byte.
     const most = Buffer.byteLength(request.prompt) + TEMPLATE_TOKENS + request.maxAnswerTokens;
-    while (!this.canAfford(most)) {
-      if (this.underWay.size === 0) throw this.budgetSpent(most);
-      await Promise.race(this.underWay.keys()).catch(() => {});
+    while (!this.lockOut && !this.canAfford(most)) {
+      if (this.underWay.size === 0) this.lockOut = this.budgetSpent(most);
+      else await Promise.race(this.underWay.keys()).catch(() => {});
     }
+    if (this.lockOut) throw this.lockOut;
     const bought: Promise<Reply | typeof TOO_LONG> = client
       .complete(request)
       .then(async (reply) => {
@@ -98,7 +102,7 @@ export class Endpoint {
         this.spent.requests++;
         this.spent.input += reply.usage.input;
         this.spent.output += reply.usage.output;
-        await atomicWrite(this.pathOf(request), JSON.stringify(reply));
+        await this.store(request, reply);
         return reply;
       })
       .catch((error: unknown) => {
@@ -119,9 +123,12 @@ export class Endpoint {
     const [budget, used, next] = [this.settings.tokenBudget ?? 0, this.spent.input + this.spent.output, most].map(
       (tokens) => tokens.toLocaleString("en"),
     );
+    const advice =
+      most > (this.settings.tokenBudget ?? 0)
+        ? "Raise the budget, or lower --max-answer-tokens or --max-chars."
+        : "Run the command again to spend as many more.";
     return new RunError(
-      `Stopped within --token-budget ${budget}: ${used} tokens are used, and the next request could take ${next} ` +
-        "with --max-answer-tokens. Run the command again to spend as many more.",
+      `Stopped within --token-budget ${budget}: ${used} tokens are used, and the next request could take ${next}. ${advice}`,
     );
   }
 }

@@ -14,7 +14,7 @@ import type { ChatRequest, Reply } from "./chat.js";
 import { estimateTokens, TOO_LONG } from "./chat.js";
 import { endpointOf } from "./endpoint.js";
 import { examplesFrom, headOf, promptFor, takesExamples, templateOf } from "./prompts.js";
-import { type Answered, predictionsFrom } from "./score-replies.js";
+import { scoreReplies } from "./score-replies.js";
 
 const PREFIX = "llm:";
 
@@ -30,9 +30,10 @@ function costOf(tokens: { input: number; output: number }, { inputPrice, outputP
 function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surroundings): Detector {
   const { template, maxChars, maxAnswerTokens, votes, shots, seed = 0 } = run;
   const model = run.model.slice(PREFIX.length);
+  let train: DataFile | undefined;
   let examples = "";
-  const fit = (train: DataFile) => {
-    examples = examplesFrom(train, shots, seed);
+  const fit = (file: DataFile) => {
+    train = file;
   };
 
   const requestOf = (row: Row, vote: number, chars = maxChars): ChatRequest => ({
@@ -42,8 +43,9 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     seed: votes > 1 ? new Random("vote", seed, vote).int(2 ** 31) : undefined,
   });
 
-  /** Each distinct question, and for each row the places of its own among them. */
+  /** Draws the examples. Gives each distinct question, and for each row the places of its own among them. */
   const questionsOn = (rows: readonly Row[]) => {
+    if (train) examples = examplesFrom(train, shots, seed, rows);
     const places = new Map<string, number>();
     const questions: { row: Row; vote: number }[] = [];
     const ofRow = rows.map((row) =>
@@ -60,7 +62,11 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     for (let chars = maxChars; ; ) {
       const shown = headOf(row.func, chars).length;
       const reply = await ask(requestOf(row, vote, chars));
-      if (reply !== TOO_LONG) return { ...reply, isCut: shown < row.func.length };
+      if (reply !== TOO_LONG) {
+        const answered = { ...reply, isCut: reply.isCut || shown < row.func.length };
+        if (chars < maxChars) await endpoint.store(requestOf(row, vote), answered);
+        return answered;
+      }
       if (shown < SHORTEST_CHARS) {
         throw new InputError(
           `${model} has no room for even ${shown} characters of code beside the prompt and its answer. Lower ` +
@@ -71,7 +77,7 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     }
   };
 
-  const answerAll = (questions: ReturnType<typeof questionsOn>["questions"]): Promise<Answered[]> =>
+  const answerAll = (questions: ReturnType<typeof questionsOn>["questions"]): Promise<Reply[]> =>
     endpoint.turn(model, async (ask) => {
       const before = { ...endpoint.spent };
       let done = 0;
@@ -107,12 +113,12 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     async predict({ rows }) {
       const { questions, ofRow } = questionsOn(rows);
       const answers = await answerAll(questions);
-      return predictionsFrom(
+      return scoreReplies(
         ofRow.map((places) => places.map((place) => answers[place])),
         run,
       );
     },
-    fingerprints: async ({ rows }) => rows.map((row) => hashOf(requestOf(row, 0))),
+    fingerprints: async ({ rows }) => rows.map((row) => hashOf(promptFor(template, row, maxChars))),
     async quote({ rows }) {
       const quote = {
         name: `${run.model} ${run.prompt}${run.seed === undefined ? "" : `, seed ${seed}`}`,

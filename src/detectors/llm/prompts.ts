@@ -39,6 +39,7 @@ export async function templateOf(prompt: string): Promise<string> {
   );
 }
 
+export const asksForLines = (template: string) => template.includes("{numbered_code}");
 export const takesExamples = (template: string) => template.includes("{examples}");
 
 /** The fence is longer than any run of backticks inside. A zero-width space disarms a chat template's markers. */
@@ -81,17 +82,33 @@ export function promptFor(
 
 const LONGEST_EXAMPLE = 1500;
 
-/** As many vulnerable as benign training functions, in a seeded order. A paired file gives functions with their fixes. */
-export function examplesFrom({ path, rows, paired }: DataFile, shots: number, seed: number): string {
+/**
+ * As many vulnerable as benign training functions, in a seeded order, and none that is among the `scored`. A paired file
+ * gives functions with their fixes.
+ */
+export function examplesFrom(
+  { path, rows, paired }: DataFile,
+  shots: number,
+  seed: number,
+  scored: readonly Row[],
+): string {
   const random = new Random("examples", seed);
-  const isShort = ({ func }: LabelledRow) => func.trim() !== "" && func.length <= LONGEST_EXAMPLE;
+  const squeezed = ({ func }: Row) => func.replace(/\s+/g, "");
+  const isShort = ({ func }: Row) => func.trim() !== "" && func.length <= LONGEST_EXAMPLE;
+  const taken = new Set(scored.filter(({ func }) => func.length <= 2 * LONGEST_EXAMPLE).map(squeezed));
   const draw = (groups: LabelledRow[][]) =>
-    random.shuffle(groups.filter((group) => group.every(isShort))).slice(0, shots / 2);
+    random
+      .shuffle(groups)
+      .filter((group) => group.every((row) => isShort(row) && !taken.has(squeezed(row))))
+      .slice(0, shots / 2);
   const ofClass = (label: number) => rows.filter((row) => row.label === label).map((row) => [row]);
   const pairs = [...groupBy(rows, ({ pair }) => pair).values()].filter(([a, b]) => a.func !== b?.func);
   const chosen = (paired ? draw(pairs) : [...draw(ofClass(1)), ...draw(ofClass(0))]).flat();
   if (chosen.length < shots) {
-    throw new InputError(`${path} has too few functions of up to ${LONGEST_EXAMPLE} characters for --shots ${shots}.`);
+    throw new InputError(
+      `${path} has too few examples for --shots ${shots}. Each must have at most ${LONGEST_EXAMPLE} characters, and none may be ` +
+        "a function that is scored. Give the training split.",
+    );
   }
   return random
     .shuffle(chosen)

@@ -31,6 +31,8 @@ function verdictToken(tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
 
 /** Servers write −9999 for "next to none". */
 const LEAST_LOGPROB = -100;
+/** Beyond these log-odds a probability rounds to 1, and a file of probabilities would rank the rows otherwise than a study. */
+const SUREST = 30;
 
 /**
  * log P(YES) − log P(NO) at the token that gives the verdict, each summed over its spellings. A side that the server
@@ -47,5 +49,5 @@ export function logOddsOf({ tokens }: Reply, verdict: Label): number | null {
     (side) =>
       chances.reduce((sum, chance, at) => sum + (sideOf(listed[at].token) === side ? chance : 0), 0) || unlisted,
   );
-  return Math.log(yes) - Math.log(no);
+  return Math.max(-SUREST, Math.min(SUREST, Math.log(yes) - Math.log(no)));
 }

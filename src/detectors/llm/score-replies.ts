@@ -4,10 +4,8 @@ import type { LlmSettings } from "../../records/run-settings.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
 import type { Reply } from "./chat.js";
+import { asksForLines } from "./prompts.js";
 import { logOddsOf, verdictOf } from "./read-reply.js";
-
-/** A reply, and whether its prompt held only the function's start. */
-export type Answered = Reply & { isCut: boolean };
 
 /** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
 const WORDED_LOG_ODDS = Math.log(99);
@@ -15,7 +13,7 @@ const WORDED_LOG_ODDS = Math.log(99);
 const ENDING_MARKS: Record<Reply["ending"], string> = { whole: "", "cut-off": " [cut off]", refused: " [refused]" };
 
 /** What one row's replies come to. With several, the score is the share of YES among those that give a verdict. */
-function readRow(replies: readonly Answered[]) {
+function readRow(replies: readonly Reply[]) {
   const verdicts = replies.map(verdictOf);
   const given = verdicts.filter((verdict) => verdict !== null);
   const share = given.length > 0 ? mean(given) : Number.NaN;
@@ -25,10 +23,10 @@ function readRow(replies: readonly Answered[]) {
 }
 
 /** An LLM's predictions from each row's replies: log-odds where it has them, a share of several votes, or else flags. */
-export function predictionsFrom(replies: readonly Answered[][], { model, votes, template }: LlmSettings): Predicted {
+export function scoreReplies(replies: readonly Reply[][], { model, votes, template }: LlmSettings): Predicted {
   const read = replies.map(readRow);
   const all = replies.flat();
-  const namesLines = template.includes("{numbered_code}");
+  const namesLines = asksForLines(template);
   const kind = votes > 1 ? "probability" : all.some(({ tokens }) => tokens) ? "logit" : "hard";
   const scores = Float64Array.from(read, ({ share, logOdds }) =>
     kind === "logit" ? (logOdds ?? (2 * share - 1) * WORDED_LOG_ODDS) : share,
@@ -46,6 +44,7 @@ export function predictionsFrom(replies: readonly Answered[][], { model, votes, 
         `context, ${ending("refused")} refused, and ${ending("whole")} with no verdict.`,
     cut > 0 && `It read only the start of ${cut} ${of}, which were longer than --max-chars or its context.`,
     kind === "hard" &&
+      unanswered.length < read.length &&
       "Its server gives no log-probabilities, so it has flags and no scores. --votes 5 gives it a score.",
     kind === "logit" &&
       worded > 0 &&

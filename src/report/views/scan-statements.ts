@@ -12,13 +12,15 @@ export const NO_PROOF =
   "This is a ranking by a detector, not a proof: a listed function may be sound, and any other vulnerable.";
 
 /** What a reader must know of the model before its ranking, as sentences. */
-export function modelSummary(model: ScanModel, scanned: readonly Language[]): string[] {
+export function modelSummary(model: ScanModel, scanned: readonly Language[], isAnalyser: boolean): string[] {
   const foreign = scanned.filter(({ name }) => !model.languages.includes(name)).map(({ title }) => title);
   return sentences([
     ...figureStatements(model),
     model.calibration &&
       foreign.length > 0 &&
       `It was not trained on ${listOf(foreign, "disjunction")}, so none of that holds there.`,
+    isAnalyser &&
+      "It is given each function alone, without the macros and types of its file, so it finds less than on the files themselves.",
     NO_PROOF,
   ]);
 }
@@ -94,10 +96,11 @@ export function countStatements({ counts, listing, functions, since, model, lang
   const { files, ignored, excluded, scored, flagged, cut, belowThreshold, beyondTop } = counts;
   const changed = since ? ` changed since ${since.ref} (${since.commit.slice(0, 12)})` : "";
   const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(({ title }) => title);
-  const byOwnFlags = model.hasOwnFlags && listing.threshold === model.threshold && belowThreshold === scored - flagged;
+  const byOwnFlags =
+    model.flagsBy === "own-rule" && listing.threshold === model.threshold && belowThreshold === scored - flagged;
   const leftOut = [
     belowThreshold > 0 &&
-      `${belowThreshold.toLocaleString("en")} ${byOwnFlags ? "that it does not flag" : `below p = ${formatMetric(listing.threshold)}`}`,
+      `${belowThreshold.toLocaleString("en")} ${byOwnFlags ? "that it does not flag" : `below ${model.flagsBy !== "threshold" ? "the score" : "p ="} ${formatMetric(listing.threshold)}`}`,
     beyondTop > 0 && `${beyondTop.toLocaleString("en")} beyond the top ${listing.top}`,
   ].filter(Boolean);
   return sentences([
@@ -108,8 +111,9 @@ export function countStatements({ counts, listing, functions, since, model, lang
     ignored > 0 && `Ignore files left out ${counted(ignored, "path")}, which --no-ignore takes too.`,
     excluded > 0 && `--exclude left out ${counted(excluded, "path")}.`,
     scored > 0 &&
-      `The model flags ${flagged.toLocaleString("en")}${model.hasOwnFlags ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
-    unanswered.length > 0 && `It could not judge ${counted(unanswered.length, "function")}.`,
+      model.flagsBy &&
+      `The model flags ${flagged.toLocaleString("en")}${model.flagsBy === "own-rule" ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
+    unanswered.length > 0 && `It gave no answer for, or could not parse, ${counted(unanswered.length, "function")}.`,
     leftOut.length > 0 &&
       `Listed ${functions.length.toLocaleString("en")}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
   ]);

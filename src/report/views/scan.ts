@@ -16,7 +16,7 @@ const TEXT_OPENING = "vulnassay scan, with the model";
 function scanText(scan: Scan): string {
   const { model, root, functions, unanswered, unparsed } = scan;
   const trainedAs = model.trainedAs ? ` (${model.trainedAs})` : "";
-  const hasLines = functions.some(({ topLine }) => topLine !== null);
+  const hasLines = functions.some((found) => found.lines.length > 0);
   const hasFindings = functions.some(({ findings }) => findings);
   const scale = functions.some(({ probability }) => probability === null) ? "score" : "probability";
   const headers = [
@@ -45,7 +45,7 @@ function scanText(scan: Scan): string {
     ranks.length > 0 && textTable(headers, ranks, headers.length),
     silent.length > 0 &&
       textTable(
-        [`${counted(silent.length, "function")} that the model could not judge`, "function"],
+        [`${counted(silent.length, "function")} unanswered or not parsed`, "function"],
         silent.slice(0, UNANSWERED_SHOWN),
         2,
       ),

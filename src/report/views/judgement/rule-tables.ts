@@ -1,13 +1,13 @@
 import { ratio } from "../../../metrics/confusion.js";
 import type { Result, RuleFigures } from "../../../records/judgement.js";
-import { sentences } from "../../../support/text.js";
+import { capitalised, sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks } from "../../document.js";
-import { counted, formatShare } from "../../format.js";
-import { countColumn, shareColumn, tableOf, textColumn } from "../../table.js";
-import { OUTCOME_HEADERS } from "./pair-tables.js";
-import type { ShownSet } from "./shown-set.js";
-import { ofSet } from "./shown-set.js";
+import { counted, formatShare, METRIC_LABELS } from "../../format.js";
+import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../../table.js";
+import { OUTCOME_HEADERS, pairColumns } from "./pair-tables.js";
+import type { Line, ShownSet } from "./shown-set.js";
+import { detectorTable, judgedLines, ofSet } from "./shown-set.js";
 
 const RULES_IN_TERMINAL = 6;
 const ROWS_NAMED = 10;
@@ -50,6 +50,22 @@ function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
       : []),
   ]);
   return [{ paragraph }, ofSet(set, table)];
+}
+
+/** The LLMs and analysers once more, without the threshold that the other tables give them. */
+export function ownFlagsTable(set: ShownSet): Table | null {
+  const about = {
+    name: "own-flags",
+    title: `By their own flags, on ${set.name}`,
+    caption: "With no threshold: an LLM flags what it calls vulnerable, and an analyser every function with a finding.",
+  };
+  const lines = judgedLines(set).filter(({ ownFlags }) => ownFlags);
+  return detectorTable<Line>(set, about, lines, [
+    ...(["precision", "recall", "f1", "mcc"] as const).map((name) =>
+      numberColumn<Line>(capitalised(METRIC_LABELS[name]), ({ ownFlags }) => ownFlags?.metrics[name]),
+    ),
+    ...(set.data.pairs > 0 ? pairColumns<Line>(({ ownFlags }) => ownFlags?.pairs ?? null) : []),
+  ]);
 }
 
 /** For each analyser, what its rules found and what it could not parse. */

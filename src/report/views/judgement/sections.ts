@@ -13,7 +13,7 @@ import { lineBlocks, lineDetails } from "./line-table.js";
 import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { periodTable } from "./period-table.js";
 import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
-import { ruleBlocks } from "./rule-tables.js";
+import { ownFlagsTable, ruleBlocks } from "./rule-tables.js";
 import type { ShownSet } from "./shown-set.js";
 import {
   decisive,
@@ -132,6 +132,7 @@ export function resultBlocks(set: ShownSet): Blocks {
     pairsTable(set),
     lengthFinding !== null && { paragraph: lengthFinding },
     !set.labels && beyondLengthTables(set),
+    ownFlagsTable(set),
     periodTable(set),
     ruleBlocks(set),
     lineBlocks(set),
