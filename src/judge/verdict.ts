@@ -50,7 +50,7 @@ function decide(detector: Sampled, { metric, chance, baseline, length }: Evidenc
   if (!chance) return ["undetermined", "The rows all have one label, so there are no classes to tell apart."];
   const figure = `Its ${words} is ${withInterval(chance)}`;
   if (directionOf(chance, 0.5) < 0) {
-    const cause = `Its ${outputs}s run against the labels: check that they are not those of "benign".`;
+    const cause = `Its ${outputs}s run against the labels: they may be those of "benign", or follow what marks benign rows, such as a fix's length.`;
     return ["inverted", `${figure}, clearly below 0.5. ${cause}`];
   }
   const nearChance = shortfall(chance, 0.5);

@@ -82,7 +82,7 @@ const FINDING_TEXTS: Record<CheckName, ((findings: number, rows: string) => stri
   "shared-commit": null,
   "cosmetic-fix": (pairs) => `In ${counted(pairs, "pair")} the fix looks cosmetic, so the label is doubtful`,
   "tangled-commit": (commits, rows) =>
-    `${rows} come from ${counted(commits, "commit")} that label many functions; some may be bystanders`,
+    `${rows} come from ${counted(commits, "commit")} with many vulnerable functions; some may be bystanders`,
   "mismatched-pair": (pairs) =>
     `In ${counted(pairs, "pair")} the halves look like different functions, not flaw and fix`,
   "broken-function": (_, rows) => `Empty, cut off or unbalanced: ${rows}, where a model may learn the damage`,
