@@ -58,7 +58,8 @@ describe("a grid of LoRA ranks", () => {
     expect(adapted).not.toBe(full);
     expect(filesIn(out)).toContain("figures/effect-lora-rank.svg");
     const [header, ...rows] = readFileSync(join(out, "runs.csv"), "utf8").split("\n");
-    expect([header, ...rows.slice(0, 2)].map((row) => row.split(",").at(-1))).toEqual(["lora", "0", "4"]);
+    const column = header.split(",").indexOf("lora");
+    expect(rows.slice(0, 2).map((row) => row.split(",")[column])).toEqual(["0", "4"]);
     const { stdout } = await cli(command);
     expect(stdout).toContain("The best tiny +lora4 model");
     expect(stdout).toMatch(/\+lora4:\s+LoRA\s+adapters/);
