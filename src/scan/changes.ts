@@ -48,6 +48,8 @@ export class Changes {
   private readonly departed = new Texts();
   /** The files of the commit that are no longer on disk. */
   private readonly gone: [string, StoredFile][];
+  /** Their lines, which every new file is compared with. */
+  private readonly goneLines = new Map<StoredFile, { all: string[]; known: Set<string> }>();
 
   private constructor(
     readonly ref: string,
@@ -107,12 +109,18 @@ export class Changes {
   private async beforeRenaming(lines: readonly string[]): Promise<string[]> {
     let best = { shared: lines.length / 2, lines: [] as string[] };
     for (const [, stored] of this.gone) {
-      const old = linesOfFile(await stored.read());
-      const known = new Set(old);
+      const { all, known } = this.goneLines.get(stored) ?? (await this.readGone(stored));
       const shared = lines.filter((line) => known.has(line)).length;
-      if (shared > best.shared) best = { shared, lines: old };
+      if (shared > best.shared) best = { shared, lines: all };
     }
     return best.lines;
+  }
+
+  private async readGone(stored: StoredFile) {
+    const all = linesOfFile(await stored.read());
+    const lines = { all, known: new Set(all) };
+    this.goneLines.set(stored, lines);
+    return lines;
   }
 
   /** Leaves out the functions that came from another file. Call it once, after `newIn` has seen every file. */
