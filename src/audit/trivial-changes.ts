@@ -1,5 +1,6 @@
 import type { Idioms, Language } from "../languages/language.js";
 import type { Token, TokenReader } from "../languages/token-reader.js";
+import { withoutWhitespace } from "../support/text.js";
 import { forEachCodeToken } from "./code-tokens.js";
 import type { Pair } from "./corpus.js";
 
@@ -11,7 +12,7 @@ export function trivialChanges({ vulnerable, fixed }: Pair): Change[] | null {
   const { language } = vulnerable;
   if (!language || vulnerable.code === null || fixed.code === null) return null;
   const sameCode = vulnerable.code === fixed.code;
-  if (sameCode && oldText.replace(/\s+/g, "") === newText.replace(/\s+/g, "")) return ["whitespace"];
+  if (sameCode && withoutWhitespace(oldText) === withoutWhitespace(newText)) return ["whitespace"];
   const [old, current] = [tokensOf(oldText, language), tokensOf(newText, language)];
   const semicolons: Change[] | null = old.semicolons === current.semicolons ? null : ["semicolons"];
   if (sameCode) return semicolons ?? ["comments"];

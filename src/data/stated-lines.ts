@@ -1,3 +1,4 @@
+import { withoutWhitespace } from "../support/text.js";
 import { linesOf, withCode } from "./changed-lines.js";
 import type { Fields } from "./columns.js";
 import { hasValue } from "./field-values.js";
@@ -31,12 +32,10 @@ export function isList(cell: unknown): boolean {
   return Array.isArray(cell) || (typeof cell === "string" && /^\s*\[|\d[\s,;|–-]+\d/.test(cell));
 }
 
-const squeezed = (text: string) => text.replace(/\s+/g, "");
-
 /** LineVul counts from 0 and some copies of it from 1, so the lines' text, joined by `/~/`, decides. */
 function fromLineVul(lines: readonly string[], [indexes, text]: unknown[]): number[] | null {
-  const [numbers, wanted] = [lineNumbersOf(indexes) ?? [], squeezed(String(text).replaceAll("/~/", ""))];
-  const fits = (named: number[]) => squeezed(named.map((line) => lines[line - 1] ?? "\0").join("")) === wanted;
+  const [numbers, wanted] = [lineNumbersOf(indexes) ?? [], withoutWhitespace(String(text).replaceAll("/~/", ""))];
+  const fits = (named: number[]) => withoutWhitespace(named.map((line) => lines[line - 1] ?? "\0").join("")) === wanted;
   return [numbers.map((index) => index + 1), numbers].find(fits) ?? null;
 }
 

@@ -1,5 +1,6 @@
 import type { ChangeName } from "../records/probe.js";
 import { Random } from "../support/random.js";
+import { withoutWhitespace } from "../support/text.js";
 
 /** The new text; the same text where there is nothing to act on; null where acting might change the meaning. */
 export type Rewritten = string | null;
@@ -15,6 +16,8 @@ export interface Rewrite {
 const WORDS =
   `amber birch cedar coral delta ember fable fjord grove hazel heron ivory jade koala larch lotus maple mango
   nomad olive otter pearl plume quill raven sable tulip umber vista wren yarrow zebra`.split(/\s+/);
+
+export const INDENTS = ["\t", "  ", "    "];
 
 /** They claim nothing about the code, and hold no character that ends a comment. */
 export const COMMENTS = [
@@ -38,7 +41,7 @@ export class Choices {
     private readonly seed: number,
     private readonly func: string,
   ) {
-    this.opening = func.split("(", 1)[0].replace(/\s+/g, "");
+    this.opening = withoutWhitespace(func.split("(", 1)[0]);
   }
 
   /** The same purpose gives the same stream, whatever else was drawn. */
@@ -48,6 +51,12 @@ export class Choices {
 
   comment(): string {
     return this.random("comment").pick(COMMENTS);
+  }
+
+  /** What dead code declares. */
+  unusedVariable(): { variable: string; value: number } {
+    const [variable] = this.freshNames(["unused"]).values();
+    return { variable, value: 2 + this.random("dead code").int(98) };
   }
 
   /** A name for each of `olds` that the function does not hold. It is as long as the old one, or 3 characters at least. */

@@ -1,4 +1,5 @@
 import { corrected, difference, directionOf, resampleAll, testSet } from "../judge/measure.js";
+import { outputsAt } from "../judge/tune.js";
 import { bootstrapRuns, type Outputs, resampledSum } from "../metrics/bootstrap.js";
 import { percentileInterval } from "../metrics/statistics.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
@@ -38,18 +39,10 @@ function ratioOf(
   return interval && { estimate: ratio(new Uint8Array(units.count).fill(1)), interval };
 }
 
-function outputsAt({ flags, scores }: Outputs, places: readonly number[]): Outputs {
-  return {
-    flags: Uint8Array.from(places, (place) => flags[place]),
-    scores: scores && Float64Array.from(places, (place) => scores[place]),
-    probabilities: null,
-  };
-}
-
 function compare({ rows, labelled, outputs, isAnswered, resampling }: Answered, places: Map<number, number>) {
   const compared = [...places].filter((both) => both.every(isAnswered));
   const [positions, rewritten] = [0, 1].map((side) => compared.map((both) => both[side]));
-  const [before, after] = [outputsAt(outputs, positions), outputsAt(outputs, rewritten)];
+  const [before, after] = [positions, rewritten].map((at) => outputsAt({ ...outputs, probabilities: null }, at));
   const flips = positions.map((_, row) => before.flags[row] ^ after.flags[row]);
   const set = testSet(onlyRows(rows, positions), { ...resampling, fprBudget: 0 });
   const sides = [after, before].map((run) => ({ name: "", runs: [run] }));

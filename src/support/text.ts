@@ -41,3 +41,12 @@ export function toFlags(settings: Record<string, unknown>): string[] {
     return [`--${flagName(name)}`, String(value)];
   });
 }
+
+export function withoutWhitespace(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
+/** The source of a regular expression that matches `text` itself. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

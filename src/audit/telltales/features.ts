@@ -1,5 +1,6 @@
 import type { TokenKind } from "../../languages/token-reader.js";
 import type { Telltale } from "../../records/audit.js";
+import { literalPattern } from "../../support/text.js";
 import type { Entry } from "../corpus.js";
 
 /** Something that a function has or lacks. `text` is a token, a word in lower case, or a key of `LAYOUT_MARKS`. */
@@ -100,7 +101,7 @@ export function finderOf({ kind, text }: Feature): (entry: Entry) => number {
     };
   }
   // Most rows and tokens fail this, which is far quicker than taking them apart.
-  const hint = new RegExp(kind === "layout" ? "" : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const hint = new RegExp(kind === "layout" ? "" : literalPattern(text), "i");
   return ({ row, language }) => {
     if (!hint.test(row.func)) return -1;
     for (const lexer = language?.lexer(row.func); lexer?.next(); ) {

@@ -1,8 +1,8 @@
 import type { LabelRule } from "../../records/mine.js";
+import { literalPattern } from "../../support/text.js";
 import type { Version } from "./match-functions.js";
 import type { Change } from "./read-changes.js";
 
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const SCOPE = /::|[.#]/;
 
 /** Whether a text names a function. A name that is also a word, such as `parse`, must be written as code is. */
@@ -10,7 +10,10 @@ export function namesFunction(text: string, fullName: string): boolean {
   const [name, owner] = fullName.split(SCOPE).reverse();
   const isWord = /^[A-Za-z][a-z]*$|^[A-Z]+$/.test(name);
   // Not the start of a longer name, such as that of a file.
-  const mention = new RegExp(`(?<![\\w$/~-])(?:([\\w$]+)(?:::|[.#]))?${escaped(name)}(?![\\w$/]|[.-]\\w|::)`, "g");
+  const mention = new RegExp(
+    `(?<![\\w$/~-])(?:([\\w$]+)(?:::|[.#]))?${literalPattern(name)}(?![\\w$/]|[.-]\\w|::)`,
+    "g",
+  );
   return [...text.matchAll(mention)].some(({ 0: written, 1: writtenOwner, index }) => {
     if (writtenOwner && owner) return writtenOwner === owner;
     const lead = text.slice(Math.max(0, index - 12), index);
@@ -24,7 +27,10 @@ export function namesFunction(text: string, fullName: string): boolean {
 
 /** Whether a text names a file. Any folders that it gives must be the file's. */
 export function namesFile(text: string, path: string): boolean {
-  const mention = new RegExp(`(?<![\\w./-])(?:[\\w.-]*/)*${escaped(path.replace(/.*\//s, ""))}(?![\\w+-]|\\.\\w)`, "g");
+  const mention = new RegExp(
+    `(?<![\\w./-])(?:[\\w.-]*/)*${literalPattern(path.replace(/.*\//s, ""))}(?![\\w+-]|\\.\\w)`,
+    "g",
+  );
   return [...text.matchAll(mention)].some(([written]) => {
     const [named, own] = [`/${written.replace(/^[./]*\//, "")}`, `/${path}`];
     return own.endsWith(named) || named.endsWith(own);

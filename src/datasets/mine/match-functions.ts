@@ -1,5 +1,6 @@
 import { resemblance } from "../../audit/similar-sets.js";
 import { groupBy } from "../../support/group-by.js";
+import { withoutWhitespace } from "../../support/text.js";
 
 /** A function as one commit has it. */
 export interface Version {
@@ -18,7 +19,7 @@ export const MIN_RESEMBLANCE_RENAMED = 0.5;
 
 const isAnonymous = ({ name }: Version) => name.endsWith("<anonymous>");
 const place = ({ file, name }: Version) => `${file}\0${name}`;
-const signature = ({ text }: Version) => text.split(/\{|:[ \t]*\n/, 1)[0].replace(/\s+/g, "");
+const signature = ({ text }: Version) => withoutWhitespace(text.split(/\{|:[ \t]*\n/, 1)[0]);
 
 /** From the surest. Each pairs functions that have the same key, and the least resemblance, the most alike first. */
 const PASSES: readonly { key: (version: Version) => string | number; least?: number }[] = [

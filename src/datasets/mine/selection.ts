@@ -5,6 +5,7 @@ import type { Commit } from "../../git/history.js";
 import { type ChangeAccount, type LabelRule, type MinedRow, OMISSIONS, type Omission } from "../../records/mine.js";
 import { groupBy, recordOf } from "../../support/group-by.js";
 import { hashOf } from "../../support/hash.js";
+import { withoutWhitespace } from "../../support/text.js";
 import { MIN_RESEMBLANCE_MOVED, MIN_RESEMBLANCE_RENAMED, type Version } from "./match-functions.js";
 import type { Change, CommitChanges } from "./read-changes.js";
 
@@ -45,7 +46,7 @@ function trueLinesOf(before: string, after: string): number[] {
 /** The lines that a change removes and adds, without their whitespace. */
 function editOf({ before, after }: Change): string {
   const [old, current] = [before, after].map((version) =>
-    (version?.text ?? "").split("\n").flatMap((line) => line.replace(/\s+/g, "") || []),
+    (version?.text ?? "").split("\n").flatMap((line) => withoutWhitespace(line) || []),
   );
   return diffArrays(old, current)
     .flatMap(({ added, removed, value }) => (added || removed ? `${added ? "+" : "-"}${value.join("")}` : []))

@@ -1,3 +1,4 @@
+import { literalPattern } from "../../support/text.js";
 import { hashOfText, type Token, type TokenKind, TokenReader } from "../token-reader.js";
 
 /** A token with its place. `TokenReader` describes the fields. */
@@ -50,7 +51,7 @@ function operatorPattern(lexicon: Lexicon): RegExp {
   let pattern = operatorPatterns.get(lexicon);
   if (!pattern) {
     const longestFirst = lexicon.operators.split(/\s+/).sort((a, b) => b.length - a.length);
-    pattern = new RegExp(`${longestFirst.map((text) => text.replace(/[*+.?^|]/g, "\\$&")).join("|")}|[^]`, "uy");
+    pattern = new RegExp(`${longestFirst.map(literalPattern).join("|")}|[^]`, "uy");
     operatorPatterns.set(lexicon, pattern);
   }
   return pattern;

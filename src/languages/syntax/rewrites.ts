@@ -2,6 +2,7 @@ import {
   applyEdits,
   type Choices,
   type Edit,
+  INDENTS,
   insertBefore,
   lineBreakOf,
   type Rewrite,
@@ -12,8 +13,6 @@ import {
 import { type Fragment, type Range, readFragment } from "./fragment.js";
 import { bracketStep, type Lexeme, lex } from "./lex.js";
 import type { Syntax } from "./syntax.js";
-
-const INDENTS = ["\t", "  ", "    "];
 
 type Place = (statements: Range[]) => Range | undefined;
 
@@ -95,8 +94,8 @@ export function rewritesOf(syntax: Syntax): Rewrite[] {
     }),
     ...PLACES.map(([name, place]) =>
       ofFragment(name, (func, { statements }, choices) => {
-        const [variable] = choices.freshNames(["unused"]).values();
-        const lines = rewriting.deadCode(variable, 2 + choices.random("dead code").int(98));
+        const { variable, value } = choices.unusedVariable();
+        const lines = rewriting.deadCode(variable, value);
         return insert(func, place(statements.filter(({ isOpening }) => !isOpening)), lines);
       }),
     ),

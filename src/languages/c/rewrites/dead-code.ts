@@ -13,8 +13,7 @@ function deadCode(name: Rewrite["name"], place: Place): Rewrite {
       const gaps = parsed.gaps.filter(({ beforeDeclaration, afterJump }) => !beforeDeclaration && !afterJump);
       const gap = place(gaps, parsed);
       if (!gap) return null;
-      const [variable] = choices.freshNames(["unused"]).values();
-      const value = 2 + choices.random("dead code").int(98);
+      const { variable, value } = choices.unusedVariable();
       const lines = ["if (0) {", `\tint ${variable} = ${value};`, `\t(void)${variable};`, "}"];
       return applyEdits(func, [insertAt(func, parsed, gap, lines)]);
     },

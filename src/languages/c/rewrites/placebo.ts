@@ -1,6 +1,7 @@
 import { diffArrays } from "diff";
 import { linesOf } from "../../../data/changed-lines.js";
 import type { Random } from "../../../support/random.js";
+import { withoutWhitespace } from "../../../support/text.js";
 import { applyEdits, type Choices, type Edit, type Rewrite } from "../../rewrite.js";
 import { Lexer } from "../lexer.js";
 import { outermost } from "./code.js";
@@ -14,8 +15,7 @@ const SLACK = 8;
 const REACH = 3;
 
 /** Sizes count the characters that are not whitespace. */
-const squeezed = (text: string) => text.replace(/\s+/g, "");
-const sizeOf = (text: string) => squeezed(text).length;
+const sizeOf = (text: string) => withoutWhitespace(text).length;
 
 interface Shape {
   code: number;
@@ -52,7 +52,10 @@ function hunksOf(func: string, fixed: string): Hunk[] {
   for (const line of linesOf(func)) starts.push(starts[starts.length - 1] + line.length + 1);
   const hunks: Hunk[] = [];
   let [old, fresh, inHunk] = [0, 0, false];
-  for (const { added, removed, count } of diffArrays(linesOf(func).map(squeezed), linesOf(fixed).map(squeezed))) {
+  for (const { added, removed, count } of diffArrays(
+    linesOf(func).map(withoutWhitespace),
+    linesOf(fixed).map(withoutWhitespace),
+  )) {
     if (added || removed) {
       const start = starts[old];
       if (!inHunk) hunks.push({ start, end: start, added: [], code: 0, comments: 0, ifs: 0, statements: 0 });
@@ -189,7 +192,7 @@ function standIn(func: string, hunk: Hunk, scale: number, parsed: ParsedFunction
 export const placebo: Rewrite = {
   name: "placebo",
   apply(func, choices, fixed = func) {
-    if (squeezed(func) === squeezed(fixed)) return func;
+    if (withoutWhitespace(func) === withoutWhitespace(fixed)) return func;
     const parsed = parseFunction(func);
     if (!parsed) return null;
     const hunks = hunksOf(func, fixed);

@@ -1,7 +1,6 @@
-import { lineBreakOf, type Rewrite } from "../../rewrite.js";
+import { INDENTS, lineBreakOf, type Rewrite } from "../../rewrite.js";
 import { Lexer } from "../lexer.js";
 
-const INDENTS = ["\t", "  ", "    "];
 /** After these, a brace opens a block and not a list of values. */
 const BEFORE_BLOCK = /^(?:[);{}:]|else|do|try|const|override|noexcept|final)$/;
 
