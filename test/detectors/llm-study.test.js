@@ -1,23 +1,18 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { planStudy, reportStudy, runStudy } from "../../dist/index.js";
-import { chatServer, codeIn, completion, knowsGets } from "../harness/chat-server.js";
+import { codeIn, completion, knowsGets } from "../harness/chat-server.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
+import { serveEachTest } from "../harness/serve-each-test.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
 
 const KEY = "sk-a-secret-0123456789";
 
 let server;
-beforeEach(async () => {
-  vi.stubEnv("VULNASSAY_CACHE", scratch());
-  vi.stubEnv("VULNASSAY_API_KEY", KEY);
-  server = await chatServer();
-});
-afterEach(() => {
-  server.close();
-  vi.unstubAllEnvs();
+serveEachTest(KEY, (started) => {
+  server = started;
 });
 
 const llm = () => ({ model: "llm:m", endpoint: server.endpoint });

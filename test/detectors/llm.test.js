@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { predict, quotePredict, runStudy, scan } from "../../dist/index.js";
 import { chatServer, codeIn, completion, failure, knowsGets } from "../harness/chat-server.js";
 import { startCli } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
+import { serveEachTest } from "../harness/serve-each-test.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
 import { fn, tree } from "../scan/trees.js";
 
@@ -19,14 +20,8 @@ const undisturbed = rows.map(({ func, target }) => {
 });
 
 let server;
-beforeEach(async () => {
-  vi.stubEnv("VULNASSAY_CACHE", scratch());
-  vi.stubEnv("VULNASSAY_API_KEY", KEY);
-  server = await chatServer();
-});
-afterEach(() => {
-  server.close();
-  vi.unstubAllEnvs();
+serveEachTest(KEY, (started) => {
+  server = started;
 });
 
 const llm = () => ({ model: "llm:m", endpoint: server.endpoint });
