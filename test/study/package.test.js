@@ -111,11 +111,14 @@ it(
 );
 
 describe("the docs' examples", () => {
-  const examples = readdirSync(join(ROOT, "docs"))
+  const examples = readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((page) => page.endsWith(".md"))
     .flatMap((page) => {
       const blocks = [...readFileSync(join(ROOT, "docs", page), "utf8").matchAll(/^```js\n(.*?)^```/gms)];
-      return blocks.map(([, code], index) => ({ name: `${page.replace(".md", "")}-${index + 1}`, code }));
+      return blocks.map(([, code], index) => ({
+        name: `${page.replace(".md", "").replaceAll("/", "-")}-${index + 1}`,
+        code,
+      }));
     });
 
   /** Small stand-ins for the files that the examples name. */
@@ -160,7 +163,7 @@ describe("the docs' examples", () => {
       await runStudy({ strategy: "guess" });
       // @ts-expect-error
       (await runStudy()).best[0].test.mmc;`;
-    const typed = examples.filter(({ name }) => name.startsWith("library"));
+    const typed = examples.filter(({ name }) => name.startsWith("reference-library"));
     expect(typed.length).toBeGreaterThan(3);
     const sources = [...typed, { name: "wrong", code: wrong }];
     for (const { name, code } of sources) writeFileSync(join(project, `${name}.ts`), code);
