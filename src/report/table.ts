@@ -2,12 +2,15 @@ import type { Spread } from "../metrics/statistics.js";
 import type { Verdict } from "../records/judgement.js";
 import type { Interval } from "../records/scores.js";
 import { type Estimated, formatEstimate, formatInterval, formatMetric, formatShare, formatSpread } from "./format.js";
+import { plainText, type Text } from "./inline.js";
 
 type Value = string | number | null;
 
 export interface Cell {
   /** As people read it. */
   text: string;
+  /** The same with its code and links, for the formats that have them. */
+  rich?: Text;
   /** Unrounded, one for each of its column's `fields`. The first one sorts. */
   values: Value[];
   level?: Verdict["level"];
@@ -45,6 +48,10 @@ export interface Table extends Captioned {
   filters?: string[];
   /** Whether each row stands back on a page, as a quoted one does. */
   muted?: boolean[];
+  /** Whether each row stands out on a page. A cell must say why, since the files have no marks. */
+  marked?: boolean[];
+  /** For each row, the id by which a link leads to it. */
+  ids?: (string | null)[];
 }
 
 /** Null where there are no rows. A column given as `false` is left out. */
@@ -64,10 +71,12 @@ export function fullCaption({ title, caption, synthetic }: Captioned): string {
 
 export function textColumn<Row>(
   header: string,
-  get: (row: Row) => string | null,
+  get: (row: Row) => Text | null,
   kind: "word" | "prose" = "word",
 ): Column<Row> {
-  return { header, fields: [header], kind, cell: (row) => ({ text: get(row) ?? "", values: [get(row)] }) };
+  const cell = (rich: Text | null): Cell =>
+    rich === null ? { text: "", values: [null] } : { text: plainText(rich), values: [plainText(rich)], rich };
+  return { header, fields: [header], kind, cell: (row) => cell(get(row)) };
 }
 
 export function numberColumn<Row>(

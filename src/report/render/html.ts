@@ -10,7 +10,7 @@ import { blocksIn } from "../document.js";
 import type { Captioned, Cell, Heading, Table } from "../table.js";
 import { diffHtml } from "./diff-html.js";
 import type { Content } from "./markup.js";
-import { Html, html } from "./markup.js";
+import { Html, html, textHtml } from "./markup.js";
 import { FIGURE_WIDTH, renderSvg } from "./svg.js";
 import type { FileFormat } from "./table-files.js";
 import { PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
@@ -69,21 +69,21 @@ function numbered<T extends Captioned>(block: T, earlier: string[], { synthetic 
   return { ...block, synthetic: block.synthetic ?? synthetic, name, number: earlier.push(name) };
 }
 
-function cellHtml({ text, values: [value], level }: Cell, { kind, header }: Heading): Html {
+function cellHtml({ text, rich = text, values: [value], level }: Cell, { kind, header }: Heading): Html {
   if (kind !== "number") {
-    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge(level, text) : text}</td>`;
+    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge(level, text) : textHtml(rich)}</td>`;
   }
   return html`<td class="number" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
 }
 
 function tableHtml(block: Table, shown: Shown): Html {
   const table = numbered(block, shown.tables, shown);
-  const { name, number, title, caption, headings, rows, filters, muted } = table;
+  const { name, number, title, caption, headings, rows, filters, muted, marked, ids } = table;
   const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
   const facets = rows.map((cells) => columns.map((column) => cells[column].text));
   const body = rows.map(
     (cells, row) =>
-      html`<tr ${muted?.[row] && html`class="muted" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
+      html`<tr ${ids?.[row] && html`id="${ids[row]}" `}${muted?.[row] && html`class="muted" `}${marked?.[row] && html`aria-current="true" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
   );
   const long = filters && rows.length > LONG;
   return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}">
@@ -111,9 +111,10 @@ async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
 
 async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entries: unknown }>, shown: Shown) {
   const items: Html[] = [];
-  for (const { facets, title, subtitle, body } of entries) {
-    items.push(html`<details data-facets="${facets.join("\t")}">
-      <summary><span class="title">${title}</span> <span class="subtitle">${subtitle}</span></summary>${await blocksHtml(body, shown)}
+  for (const entry of entries) {
+    const { facets, title, subtitle, body } = entry;
+    items.push(html`<details ${"id" in entry && html`id="${String(entry.id)}" `}data-facets="${facets.join("\t")}">
+      <summary><span class="title">${textHtml(title)}</span> <span class="subtitle">${textHtml(subtitle)}</span></summary>${await blocksHtml(body, shown)}
     </details>`);
   }
   return html`<div class="browser" id="${id}">${filterControls(
@@ -127,21 +128,21 @@ async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entri
 }
 
 async function blockHtml(block: Block, shown: Shown): Promise<Content> {
-  if ("headline" in block) return html`<p class="headline">${block.headline}</p>`;
+  if ("headline" in block) return html`<p class="headline">${textHtml(block.headline)}</p>`;
   if ("heading" in block) return html`<h3>${block.heading}</h3>`;
   if ("paragraph" in block) {
     const { paragraph, lead, verdict, file } = block;
     if (file)
-      return html`<p class="${file}">${paragraph} ${downloads(paragraph, `tables/${file}`, PARAGRAPH_FORMATS, shown)}</p>`;
-    return html`<p>${lead && html`<b>${lead}</b> `}${verdict && html`${badge(verdict.level, verdict.label)}. `}${paragraph}</p>`;
+      return html`<p class="${file}">${textHtml(paragraph)} ${downloads(paragraph, `tables/${file}`, PARAGRAPH_FORMATS, shown)}</p>`;
+    return html`<p>${lead && html`<b>${textHtml(lead)}</b> `}${verdict && html`${badge(verdict.level, verdict.label)}. `}${textHtml(paragraph)}</p>`;
   }
   if ("list" in block) {
-    const list = html`<ul>${block.list.map((item) => html`<li>${item}</li>`)}</ul>`;
+    const list = html`<ul>${block.list.map((item) => html`<li>${textHtml(item)}</li>`)}</ul>`;
     if (block.callout) return html`<aside class="callout"><h3>${block.callout}</h3>${list}</aside>`;
     return block.small ? html`<div class="small-print">${list}</div>` : list;
   }
   if ("facts" in block)
-    return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
+    return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${textHtml(value)}</dd>`)}</dl>`;
   if ("code" in block) return html`<pre${block.isCommand && html` class="command"`}>${block.code}</pre>`;
   if ("diff" in block) return diffHtml(block.diff, block.named);
   if ("entries" in block) return entriesHtml(block, shown);

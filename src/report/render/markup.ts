@@ -1,4 +1,5 @@
 import { printable } from "../../support/text.js";
+import type { Text } from "../inline.js";
 
 /** Markup that is safe to put in a page. */
 export class Html {
@@ -17,4 +18,12 @@ function markupOf(content: Content): string {
 /** Builds markup. Whatever is interpolated stays text, unless it is `Html` itself. */
 export function html(parts: TemplateStringsArray, ...contents: Content[]): Html {
   return new Html(parts.map((part, i) => part.replace(/\n\s*/g, " ") + markupOf(contents[i])).join(""));
+}
+
+export function textHtml(text: Text): Content {
+  if (typeof text === "string") return text;
+  return text.map((span) => {
+    if (typeof span === "string") return span;
+    return "code" in span ? html`<code>${span.code}</code>` : html`<a href="#${span.to}">${textHtml(span.link)}</a>`;
+  });
 }

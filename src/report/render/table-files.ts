@@ -1,6 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { printable } from "../../support/text.js";
-import { fullCaption, type Table } from "../table.js";
+import { spelled, type Text } from "../inline.js";
+import { type Cell, fullCaption, type Table } from "../table.js";
 
 /** A table with more rows than this would not fit a page. */
 const FLOAT_ROWS = 45;
@@ -43,16 +44,20 @@ export function latexText(text: string): string {
     .join("");
 }
 
+function latexSpans(text: Text): string {
+  return spelled(text, latexText, (code) => `\\texttt{${latexText(code)}}`);
+}
+
 /** A booktabs table to `\input`. */
 export function latexTable(table: Table): string {
   const { headings, rows, name } = table;
   const line = (cells: string[]) => `${cells.join(" & ")} \\\\`;
-  const cell = (text: string, column: number) =>
-    latexText(headings[column].kind === "number" ? text.replace(/(?<!e)-/g, "−") : text);
+  const cell = ({ text, rich = text }: Cell, column: number) =>
+    latexSpans(headings[column].kind === "number" ? text.replace(/(?<!e)-/g, "−") : rich);
   const types = headings.map(({ kind }) => COLUMN_TYPES[kind]).join("");
   const caption = `\\caption{${latexText(fullCaption(table))}}\\label{tab:${name}}`;
   const head = ["\\toprule", line(headings.map(({ header }) => latexText(header))), "\\midrule"];
-  const body = [...rows.map((cells) => line(cells.map(({ text }, column) => cell(text, column)))), "\\bottomrule"];
+  const body = [...rows.map((cells) => line(cells.map(cell))), "\\bottomrule"];
   const lines =
     rows.length > FLOAT_ROWS
       ? longTable(types, [`${caption} \\\\`, ...head, "\\endfirsthead", ...head, "\\endhead", ...body])
@@ -91,12 +96,19 @@ function markdownText(text: string): string {
     .replace(/[\\`*_[\]<>|&~$@]|:(?=\/\/)|(?<=www)\./g, "\\$&");
 }
 
+/** A backslash escapes nothing between backticks, so code that could end its span or its cell is written as words. */
+function markdownSpans(text: Text): string {
+  return spelled(text, markdownText, (code) =>
+    /^[^`|<\s\p{C}]+$/u.test(code) ? `\`${code}\`` : `"${markdownText(code)}"`,
+  );
+}
+
 export function markdownTable(table: Table): string {
   const line = (cells: string[]) => `| ${cells.join(" | ")} |\n`;
   return [
     line(table.headings.map(({ header }) => markdownText(header))),
     line(table.headings.map(({ kind }) => (kind === "number" ? "---:" : "---"))),
-    ...table.rows.map((cells) => line(cells.map(({ text }) => markdownText(text)))),
+    ...table.rows.map((cells) => line(cells.map(({ text, rich = text }) => markdownSpans(rich)))),
     `\n${markdownText(fullCaption(table))}\n`,
   ].join("");
 }
@@ -125,7 +137,7 @@ export const TABLE_FORMATS: FileFormat<Table>[] = [
   { ...LATEX, write: latexTable },
 ];
 
-export const PARAGRAPH_FORMATS: FileFormat<string>[] = [
-  { ...MARKDOWN, write: (text) => `${markdownText(text)}\n` },
-  { ...LATEX, write: (text) => `${latexText(text)}\n` },
+export const PARAGRAPH_FORMATS: FileFormat<Text>[] = [
+  { ...MARKDOWN, write: (text) => `${markdownSpans(text)}\n` },
+  { ...LATEX, write: (text) => `${latexSpans(text)}\n` },
 ];
