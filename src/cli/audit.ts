@@ -13,7 +13,6 @@ import {
   parseKinds,
 } from "../records/finding-kinds.js";
 import { counted } from "../report/format.js";
-import { renderText } from "../report/render/text.js";
 import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
 import { cleanText } from "../report/views/clean.js";
 import { InputError, RunError } from "../support/errors.js";
@@ -50,7 +49,7 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const tokenizers = await loadTokenizers(flags.tokenizer === false ? [] : flags.tokenizer, showProgress);
   const encodings = { ...tokenizers, maxLengths: flags.maxLength, readings: flags.reading, texts: flags.text };
   const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
-  printResult(audit, flags.json, () => renderText(auditDocument(audit)));
+  printResult(audit, flags, () => auditDocument(audit));
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
   const kinds: GateKind[] | undefined = flags.failOn;
   const failing = kinds ? failingFindings(audit, kinds) : [];
@@ -99,5 +98,5 @@ async function runClean(data: string, flags: OptionValues): Promise<void> {
   const { out, drop } = flags;
   const read = readOptionsFrom(flags);
   const manifest = await cleanDataset(dataset, { out, drop, against, read, onProgress: showProgress });
-  printResult(manifest, flags.json, () => cleanText(manifest, out));
+  printResult(manifest, flags, () => cleanText(manifest, out));
 }

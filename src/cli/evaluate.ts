@@ -6,7 +6,6 @@ import { compare, evaluate, evaluateSets } from "../evaluate/evaluate.js";
 import type { JudgingOptions } from "../evaluate/load-data.js";
 import { judgingSchema } from "../evaluate/load-data.js";
 import { studyFiles } from "../records/study-record.js";
-import { paragraphs, renderText } from "../report/render/text.js";
 import { checkReportFolder } from "../report/render/write-files.js";
 import type { Evaluated } from "../report/views/evaluation.js";
 import { evaluationDocument, writeEvaluation, writeEvaluationPage } from "../report/views/evaluation.js";
@@ -55,9 +54,8 @@ function judgingOptionsFrom(flags: OptionValues): Omit<JudgingOptions, "data"> {
 }
 
 async function show(result: Evaluated, flags: OptionValues): Promise<void> {
-  const text = () =>
-    paragraphs(renderText(evaluationDocument(result)), flags.out && `Open ${studyFiles(flags.out).page}`);
-  printResult({ ...result, judgement: undefined }, flags.json, text);
+  const page = flags.out ? studyFiles(flags.out).page : flags.html;
+  printResult({ ...result, judgement: undefined }, flags, () => evaluationDocument(result), page && `Open ${page}`);
   if (flags.html) await writeEvaluationPage(flags.html, result, pageOptions());
   if (flags.out) await writeEvaluation(flags.out, result, pageOptions());
 }

@@ -20,6 +20,6 @@ export function addExportCommand(program: Command): void {
       const text =
         `Wrote ${counted(result.rows, "function")} as ${counted(result.files, "file")} in ${out}\n` +
         `Run a tool on that folder, have it write SARIF, and then: ${next}`;
-      printResult({ ...result, out }, flags.json, () => text);
+      printResult({ ...result, out }, flags, () => text);
     });
 }

@@ -34,6 +34,7 @@ for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, a
 addScanCommand(program);
 addProbeCommand(program);
 addStatusCommand(program);
+for (const command of program.commands) command.option("--verbose", "print every table and note, not just the summary");
 addSlurmJobCommand(program);
 
 // A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure.

@@ -22,9 +22,9 @@ export function addMineCommand(program: Command): void {
     .action(runMine);
 }
 
-async function runMine(repository: string, { json, out, ...flags }: OptionValues): Promise<void> {
+async function runMine(repository: string, { json, verbose, out, ...flags }: OptionValues): Promise<void> {
   const manifest = await mineRepository({ ...flags, repository, out, onProgress: showProgress });
-  printResult(manifest, json, () => mineText(manifest, out));
+  printResult(manifest, { json, verbose }, () => mineText(manifest, out));
   if (manifest.counts.vulnerable === 0) {
     throw new RunError(`No function could be labelled, so ${out} holds only the manifest. Try again with a new --out.`);
   }

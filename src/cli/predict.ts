@@ -31,9 +31,9 @@ export function addPredictCommand(program: Command): void {
     .action(async (flags: OptionValues) => {
       const { model, data, out, overwrite, lines, trainData } = flags;
       const options = { ...optionsFrom(flags), model, data, out, overwrite, lines, trainData };
-      if (flags.dryRun) return printResult(await quotePredict(options), flags.json, (quote) => quotesText([quote]));
+      if (flags.dryRun) return printResult(await quotePredict(options), flags, (quote) => quotesText([quote]));
       const result = await predict(options);
-      printResult({ ...result, probabilities: undefined, predictions: undefined, out }, flags.json, () =>
+      printResult({ ...result, probabilities: undefined, predictions: undefined, out }, flags, () =>
         predictText(result, flags),
       );
     });

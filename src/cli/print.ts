@@ -1,14 +1,39 @@
-import type { Command } from "commander";
-import type { PageOptions } from "../report/document.js";
+import { styleText } from "node:util";
+import type { Command, OptionValues } from "commander";
+import type { Document, PageOptions } from "../report/document.js";
 import { formatDuration } from "../report/format.js";
+import { lines, paragraphs, renderText, type TextOptions, WIDTH } from "../report/render/text.js";
 import { checkPagePath } from "../report/render/write-files.js";
 import type { ProgressEvent } from "../support/progress.js";
-import { printable } from "../support/text.js";
+import { type MaybeText, printable } from "../support/text.js";
 
-/** Prints a command's result on stdout: one JSON document under `--json`, else its text. */
-export function printResult<T>(result: T, json: boolean | undefined, toText: (result: T) => string): void {
+/** Node 20 heeds NO_COLOR, FORCE_COLOR and whether the stream is a terminal only when it is given one style, not a list. */
+const paint: TextOptions["paint"] = (style, text) => styleText(style, text);
+
+/**
+ * Prints a command's result on stdout: as JSON under `--json`, else the summary of its document, or under `--verbose`
+ * all of it. `where` says what was written, a line each.
+ */
+export function printResult<T>(
+  result: T,
+  { json, verbose }: OptionValues,
+  view: (result: T) => Document | string,
+  ...where: MaybeText[]
+): void {
   endProgress();
-  process.stdout.write(`${printable(json ? JSON.stringify(result, null, 2) : toText(result).trimEnd())}\n`);
+  if (json) {
+    process.stdout.write(`${printable(JSON.stringify(result, null, 2))}\n`);
+    return;
+  }
+  const shown = view(result);
+  const width = Math.min(WIDTH, process.stdout.columns || Number(process.env.COLUMNS) || WIDTH);
+  const isText = typeof shown === "string";
+  const body = isText ? printable(shown.trimEnd()) : renderText(shown, { verbose, width, paint });
+  const rest = lines(
+    ...where,
+    !isText && !verbose && "Add --verbose for every table and note, or --json for the numbers.",
+  );
+  process.stdout.write(`${paragraphs(body, printable(rest))}\n`);
 }
 
 type Step = Extract<ProgressEvent, { type: "progress" }>;

@@ -3,7 +3,6 @@ import { SAMPLE_SETTINGS } from "../datasets/take-sample.js";
 import { PREDICT_SETTINGS } from "../detectors/load-model.js";
 import { probe, quoteProbe, writeRewrites } from "../probe/probe.js";
 import { CHANGE_NAMES } from "../records/probe.js";
-import { renderText } from "../report/render/text.js";
 import { probeDocument, rewritesDocument, writeProbePage } from "../report/views/probe.js";
 import { quotesText } from "../report/views/ready-made.js";
 import { addHtmlFlag, pageOptions, printResult } from "./print.js";
@@ -56,10 +55,10 @@ async function runProbe(flags: OptionValues): Promise<void> {
   };
   if (write !== undefined) {
     const written = await writeRewrites({ ...options, out: write });
-    return printResult(written, flags.json, () => renderText(rewritesDocument(written)));
+    return printResult(written, flags, () => rewritesDocument(written));
   }
-  if (flags.dryRun) return printResult(await quoteProbe(options), flags.json, (quote) => quotesText([quote]));
+  if (flags.dryRun) return printResult(await quoteProbe(options), flags, (quote) => quotesText([quote]));
   const result = await probe(options);
-  printResult(result, flags.json, () => renderText(probeDocument(result)));
+  printResult(result, flags, () => probeDocument(result));
   if (flags.html) await writeProbePage(flags.html, result, pageOptions());
 }

@@ -76,14 +76,14 @@ function failOn(result: Scan, names: readonly Failure[]): void {
 
 async function runScan(
   path: string,
-  { format, out, json, model, dryRun, failOn: failures = [], ...flags }: OptionValues,
+  { format, out, json, verbose, model, dryRun, failOn: failures = [], ...flags }: OptionValues,
 ): Promise<void> {
   if (json && format === "table" && out === undefined) throw new InputError("Give either --json or --format table.");
   if (out !== undefined && languageOfFile(out))
     throw new InputError(`${out} is a source file's name. Choose another --out.`);
   if (out !== undefined) await checkScanPath(out);
   const options = { ...flags, path, model, onProgress: showProgress };
-  if (dryRun) return printResult(await quoteScan(options), json, (quote) => quotesText([quote]));
+  if (dryRun) return printResult(await quoteScan(options), { json, verbose }, (quote) => quotesText([quote]));
   const result = await scan(options);
 
   const printed = json ? "json" : "table";

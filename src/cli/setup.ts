@@ -14,7 +14,7 @@ export function addSetupCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (flags: OptionValues) => {
       const result = await setup({ ...optionsFrom(flags), check: flags.check });
-      printResult(result, flags.json, setupText);
+      printResult(result, flags, setupText);
       const failed = result.devices.flatMap(({ checks = [] }) => checks.filter(({ passed }) => !passed));
       if (failed.length === 0) return;
       throw new RunError(

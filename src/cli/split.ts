@@ -2,7 +2,6 @@ import { type Command, Option, type OptionValues } from "commander";
 import { loadDataset } from "../data/load-dataset.js";
 import { DEFAULT_SEED, DEFAULT_SIZES, splitDataset } from "../datasets/split/split-dataset.js";
 import { SPLIT_KEYS } from "../records/split-manifest.js";
-import { renderText } from "../report/render/text.js";
 import { splitDocument } from "../report/views/split.js";
 import { printResult, showProgress } from "./print.js";
 import { addReadFlags, numberFlag, readOptionsFrom } from "./read-flags.js";
@@ -30,5 +29,5 @@ async function runSplit(data: string, flags: OptionValues): Promise<void> {
   const read = readOptionsFrom(flags);
   const dataset = await loadDataset(data, read);
   const manifest = await splitDataset(dataset, { by, out, sizes, seed, read, onProgress: showProgress });
-  printResult(manifest, flags.json, () => renderText(splitDocument(manifest, out)));
+  printResult(manifest, flags, () => splitDocument(manifest, out));
 }

@@ -2,7 +2,7 @@ import type { Command, OptionValues } from "commander";
 import { variantName } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
 import { counted, formatDuration, formatMetric, formatShare, shellCommand } from "../report/format.js";
-import { bullets, lines, paragraphs, renderText, textTable } from "../report/render/text.js";
+import { bullets, lines, paragraphs, textTable } from "../report/render/text.js";
 import { planText } from "../report/views/plan.js";
 import { runDocument, studyDocument } from "../report/views/study/study-document.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
@@ -43,23 +43,26 @@ async function study(file: string | undefined, flags: OptionValues): Promise<voi
   const options = { ...optionsFrom(flags), file };
   const { settings } = await resolveSettings({ runner: options.runner }, file);
   const onSlurm = settings.runner === "slurm";
-  if (flags.estimate) printResult(await estimateStudy(options), flags.json, planText);
-  else if (flags.dryRun && onSlurm) printResult(await planSubmission(options), flags.json, submissionPlanText);
-  else if (flags.dryRun) printResult(await planStudy(options), flags.json, planText);
-  else if (onSlurm) printResult(await submitStudy(options), flags.json, submissionText);
+  if (flags.estimate) printResult(await estimateStudy(options), flags, planText);
+  else if (flags.dryRun && onSlurm) printResult(await planSubmission(options), flags, submissionPlanText);
+  else if (flags.dryRun) printResult(await planStudy(options), flags, planText);
+  else if (onSlurm) printResult(await submitStudy(options), flags, submissionText);
   else {
     const result = await runStudy(options);
-    printResult({ ...result, curves: undefined, judgements: undefined }, flags.json, () => studyText(result));
+    printStudy(result, flags);
     throwIfFailed(result.failed);
   }
 }
 
-function studyText(result: StudyResult): string {
+function printStudy(result: StudyResult, flags: OptionValues): void {
   const { folder, models } = result;
-  return paragraphs(
-    renderText(studyDocument(result)),
-    lines(...models.map((best) => modelText(folder, best))),
-    `Saved in ${folder}\nOpen ${studyFiles(folder).page}`,
+  printResult(
+    { ...result, curves: undefined, judgements: undefined },
+    flags,
+    () => studyDocument(result),
+    ...models.map((best) => modelText(folder, best)),
+    `Saved in ${folder}`,
+    `Open ${studyFiles(folder).page}`,
   );
 }
 
@@ -113,7 +116,7 @@ export function addSlurmJobCommand(program: Command): void {
     return requeueTask(submission, new Date(1000 * Number(epochSeconds)));
   });
   job.command("summary <submission>").action(async (submission: string) => {
-    printResult(await runSummary(submission, showProgress), false, studyText);
+    printStudy(await runSummary(submission, showProgress), {});
   });
 }
 
@@ -125,8 +128,8 @@ export function addReportCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (folder: string, flags: OptionValues) => {
       const summary = await reportStudy(folder);
-      const text = () => `${renderText(studyDocument(summary))}\n\nOpen ${studyFiles(folder).page}`;
-      printResult({ ...summary, curves: undefined, judgements: undefined, folder }, flags.json, text);
+      const result = { ...summary, curves: undefined, judgements: undefined, folder };
+      printResult(result, flags, () => studyDocument(summary), `Open ${studyFiles(folder).page}`);
     });
 }
 
@@ -139,7 +142,7 @@ export function addTrainCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (flags: OptionValues) => {
       const result = await trainDetector(optionsFrom(flags));
-      printResult(result, flags.json, () => `${renderText(runDocument(result))}\n\nThe model is in ${result.model}`);
+      printResult(result, flags, runDocument, `The model is in ${result.model}`);
     });
 }
 
@@ -150,7 +153,7 @@ export function addStatusCommand(program: Command): void {
     .argument("<folder>", "the study's folder")
     .option("--json", "print one JSON document, with every run")
     .action(async (folder: string, flags: OptionValues) => {
-      printResult(await studyStatus(folder), flags.json, statusText);
+      printResult(await studyStatus(folder), flags, statusText);
     });
 }
 

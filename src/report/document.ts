@@ -42,8 +42,10 @@ export interface Document {
   subtitle: string;
   /** Marks each table and figure that does not say otherwise. */
   synthetic?: boolean;
-  /** A terminal shows the sections that are `brief`, which come first. */
-  sections: { title: string; blocks: Blocks; brief?: true }[];
+  /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
+  summary: Blocks;
+  /** Everything, for the page and for `--verbose`. */
+  sections: { title: string; blocks: Blocks }[];
 }
 
 /** The blocks that have something to show. */

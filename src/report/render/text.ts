@@ -1,24 +1,44 @@
+import type { Verdict } from "../../records/judgement.js";
 import type { MaybeText } from "../../support/text.js";
 import { printable, sentences } from "../../support/text.js";
 import type { Block, Blocks, Document } from "../document.js";
 import { blocksIn } from "../document.js";
 import type { Table } from "../table.js";
 
-const WIDTH = 100;
+/** The longest line that is easy to read. */
+export const WIDTH = 100;
+
+type Style = "bold" | "dim" | "green" | "yellow" | "red";
+
+export interface TextOptions {
+  /** Every section, in place of the summary. */
+  verbose?: boolean;
+  width?: number;
+  /** Colours a piece of text, whose control characters are spelt out by then. */
+  paint?: (style: Style, text: string) => string;
+}
+
+/** `said` holds the small print and the sentences of captions so far, which a terminal gives once. */
+type Screen = Required<Omit<TextOptions, "verbose">> & { said: Set<string> };
+
+const LEVEL_STYLES: Partial<Record<Verdict["level"], Style>> = {
+  "better-than-baselines": "green",
+  inverted: "red",
+};
 
 /** Breaks a sentence into lines for a terminal, with `indent` before all but the first. */
-export function wrapped(text: string, indent = ""): string {
+export function wrapped(text: string, indent = "", width = WIDTH): string {
   const lines: string[] = [];
-  for (const word of text.split(/\s+/)) {
+  for (const word of text.split(/\s+/).map(printable)) {
     if (lines.length === 0) lines.push(word);
-    else if (lines[lines.length - 1].length + word.length < WIDTH) lines[lines.length - 1] += ` ${word}`;
+    else if (lines[lines.length - 1].length + word.length < width) lines[lines.length - 1] += ` ${word}`;
     else lines.push(indent + word);
   }
   return lines.join("\n");
 }
 
-export function bullets(items: readonly string[]): string {
-  return items.map((item) => wrapped(`- ${item}`, "  ")).join("\n");
+export function bullets(items: readonly string[], width = WIDTH): string {
+  return items.map((item) => wrapped(`- ${item}`, "  ", width)).join("\n");
 }
 
 /** Joins the parts that there are, each on its own line. */
@@ -54,12 +74,12 @@ export function textTable(
 }
 
 /** Deals the columns into parts that each fit the terminal beside the `names` columns. */
-function folded(names: number[], others: number[], widthOf: (column: number) => number): number[][] {
+function folded(names: number[], others: number[], widthOf: (column: number) => number, room: number): number[][] {
   const parts = [[...names]];
   for (const column of others) {
     const last = parts[parts.length - 1];
     const width = [...last, column].reduce((sum, at) => sum + widthOf(at) + 2, -2);
-    if (width > WIDTH && last.length > names.length) parts.push([...names, column]);
+    if (width > room && last.length > names.length) parts.push([...names, column]);
     else last.push(column);
   }
   return parts;
@@ -69,7 +89,7 @@ function folded(names: number[], others: number[], widthOf: (column: number) => 
 const LONGEST_NAME = 27;
 
 /** A table without its empty columns and its prose. Where names are long, a group's stands on a line of its own, above its rows. */
-function tableText({ headings, rows, names = 1, grouped }: Table): string {
+function tableText({ headings, rows, names = 1, grouped }: Table, { width, paint }: Screen): string {
   const named = rows.map(([first, second]) => (grouped ? `${first.text} ${second.text}`.trim() : first.text));
   const stacked = grouped && named.some(({ length }) => length > LONGEST_NAME);
   const groups = rows.map(([first]) => (stacked ? first.text : ""));
@@ -85,51 +105,72 @@ function tableText({ headings, rows, names = 1, grouped }: Table): string {
   );
   const widthOf = (column: number) =>
     Math.max(headings[column].header.length, ...texts.map((cells) => cells[column].length));
-  const parts = folded(grouped ? [0] : own, filled, widthOf).map((part) => {
+  const parts = folded(grouped ? [0] : own, filled, widthOf, width).map((part) => {
     const [header, rule, ...body] = textTable(
       part.map((column) => headings[column].header),
       texts.map((cells) => part.map((column) => cells[column])),
       part.map((column) => headings[column].kind !== "number"),
     ).split("\n");
+    const coloured = body.map((line, row) => {
+      const { text, level } = rows[row][part[part.length - 1]];
+      return level && line.endsWith(text)
+        ? line.slice(0, -text.length) + paint(LEVEL_STYLES[level] ?? "yellow", text)
+        : line;
+    });
     return lines(
-      header,
-      rule,
-      ...body.flatMap((line, row) => [groups[row] !== groups[row - 1] && oneLine(groups[row]), line]),
+      paint("bold", header),
+      paint("dim", rule),
+      ...coloured.flatMap((line, row) => [groups[row] !== groups[row - 1] && oneLine(groups[row]), line]),
     );
   });
   return paragraphs(...parts);
 }
 
-/** `said` holds the small print and the sentences of captions so far, which a terminal gives once. */
-function blockText(block: Block, said: Set<string>): MaybeText {
+function blockText(block: Block, screen: Screen): MaybeText {
+  const { width, paint, said } = screen;
+  const wrap = (text: string, indent = "") => wrapped(text, indent, width);
   const unsaid = (texts: readonly string[]) => texts.filter((text) => !said.has(text) && said.add(text));
-  if ("headline" in block) return wrapped(block.headline);
-  if ("heading" in block) return wrapped(block.heading);
+  if ("headline" in block) return paint("bold", wrap(block.headline));
+  if ("heading" in block) return paint("bold", wrap(block.heading));
   if ("paragraph" in block) {
-    return wrapped(sentences([block.lead, block.verdict && `${block.verdict.label}.`, block.paragraph]).join(" "));
+    return wrap(sentences([block.lead, block.verdict && `${block.verdict.label}.`, block.paragraph]).join(" "));
   }
-  if ("list" in block)
-    return lines(block.callout && `${block.callout}:`, bullets(block.small ? unsaid(block.list) : block.list));
-  if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrapped(`${term}: ${value}`, "  ")));
-  if ("columns" in block) return blocksText(block.columns, said);
+  if ("list" in block) {
+    const items = bullets(block.small ? unsaid(block.list) : block.list, width);
+    return lines(block.callout && paint("yellow", wrap(`${block.callout}:`)), items);
+  }
+  if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrap(`${term}: ${value}`, "  ")));
+  if ("code" in block) return printable(block.code);
+  if ("columns" in block) return blocksText(block.columns, screen);
   if (!("rows" in block)) return null;
   const rows = block.rows.slice(0, block.briefRows);
   const shown = rows.length < block.rows.length ? ` (the first ${rows.length} of ${block.rows.length} rows)` : "";
-  const caption = [
-    `${block.title}${block.synthetic ? " (synthetic data)" : ""}${shown}.`,
+  const caption = sentences([
+    block.title && `${block.title}${block.synthetic ? " (synthetic data)" : ""}${shown}.`,
     ...unsaid(block.caption.split(/(?<=\.) /)),
-  ].join(" ");
-  return lines(wrapped(caption.trim()), tableText({ ...block, rows }));
+  ]);
+  return lines(wrap(caption.join(" ")), tableText({ ...block, rows }, screen));
 }
 
-function blocksText(blocks: Blocks, said: Set<string>): string {
-  return paragraphs(...blocksIn(blocks).map((block) => blockText(block, said)));
+/** A paragraph follows its headline with no blank line between. */
+function blocksText(blocks: Blocks, screen: Screen): string {
+  const texts = blocksIn(blocks).flatMap((block, place, all) => {
+    const text = blockText(block, screen);
+    return text ? `${"paragraph" in block && place > 0 && "headline" in all[place - 1] ? "" : "\n"}${text}\n` : [];
+  });
+  return texts.join("").slice(1, -1);
 }
 
-/** A document's first sections, for a terminal. */
-export function renderText({ sections }: Document): string {
-  return blocksText(
-    sections.filter(({ brief }) => brief).map(({ blocks }) => blocks),
-    new Set(),
-  );
+/** A document for a terminal. No text in it can drive the terminal. */
+export function renderText(
+  { summary, sections }: Pick<Document, "summary"> & Partial<Document>,
+  { verbose, width = WIDTH, paint = (_, text) => text }: TextOptions = {},
+): string {
+  const screen = { width, paint, said: new Set<string>() };
+  if (!verbose || !sections) return blocksText(summary, screen);
+  const texts = sections.map(({ title, blocks }, place) => {
+    const text = blocksText(blocks, screen);
+    return text && paragraphs(place > 0 && paint("bold", `══ ${oneLine(title)} ══`), text);
+  });
+  return paragraphs(...texts);
 }

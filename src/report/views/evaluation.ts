@@ -59,12 +59,11 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
   return [
     {
       title: "Verdict",
-      brief: true,
       blocks: { columns: [[lead, { list: warnings, callout: "Warnings" }], verdictFigure(main)] },
     },
-    { title: "Results", brief: true, blocks: [datasetsTable(sets), bySet(sets, resultBlocks)] },
-    { title: "Slices", brief: true, blocks: sliceTables(main) },
-    { title: "Inputs", brief: true, blocks: inputs },
+    { title: "Results", blocks: [datasetsTable(sets), bySet(sets, resultBlocks)] },
+    { title: "Slices", blocks: sliceTables(main) },
+    { title: "Inputs", blocks: inputs },
     { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)] },
     { title: "Figures", blocks: bySet(sets, figureBlocks) },
     { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs) },
@@ -146,6 +145,9 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
     kind: "judgement" in result ? "compare" : "evaluate",
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
+    summary: judgedSections(sets, sets.map(inputFacts))
+      .slice(0, 4)
+      .map(({ blocks }) => blocks),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }

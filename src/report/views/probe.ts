@@ -137,21 +137,19 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Document
     );
   const answers = sentences([rewrites.length > 0 && headline(probe), placebo && placeboSentence(detector, placebo)]);
   const [first, second] = answers;
+  const summary = [
+    { headline: first },
+    second !== undefined && { paragraph: second },
+    effects,
+    { list: notes(probe), small: true as const },
+  ];
   return {
     kind: "probe",
     title: `Probe of ${detector}`,
     subtitle: `${basename(data.file)} · ${counted(data.rows, "row")} · seed ${seed}`,
+    summary,
     sections: [
-      {
-        title: "Verdict",
-        brief: true,
-        blocks: [
-          { headline: first },
-          second !== undefined && { paragraph: second },
-          effects,
-          { list: notes(probe), small: true },
-        ],
-      },
+      { title: "Verdict", blocks: summary },
       { title: "Details", blocks: [counts, drops] },
       { title: "Reproduce", blocks: [commandBlocks(options), { facts: [[data.file, `SHA-256 ${data.sha256}`]] }] },
     ],
@@ -185,5 +183,11 @@ export function rewritesDocument({ folder, data, rewrites }: WrittenRewrites): D
     { paragraph: next },
     { list: columnsRead([data]) },
   ];
-  return { kind: "probe", title: "Rewrites", subtitle: data.file, sections: [{ title: "Files", brief: true, blocks }] };
+  return {
+    kind: "probe",
+    title: "Rewrites",
+    subtitle: data.file,
+    summary: blocks,
+    sections: [{ title: "Files", blocks }],
+  };
 }

@@ -56,7 +56,8 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
     kind: "split",
     title: `Split of ${name}`,
     subtitle: "",
-    sections: [{ title: "Sizes", brief: true, blocks }],
+    summary: blocks,
+    sections: [{ title: "Sizes", blocks }],
   };
 }
 

@@ -147,8 +147,9 @@ export function auditDocument(audit: Audit, options: PageOptions = {}): Document
     title: `Audit of ${name}`,
     subtitle: about.join(" · "),
     synthetic,
+    summary: verdict,
     sections: [
-      { title: "Verdict", brief: true, blocks: verdict },
+      { title: "Verdict", blocks: verdict },
       { title: "Measurements", blocks: measurementBlocks(audit) },
       { title: "Checks", blocks: [checksTable(audit), findingBlocks(audit)] },
       { title: "Reproduce", blocks: [commandBlocks(options), { heading: "Inputs" }, { facts }] },

@@ -233,10 +233,9 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
   const sets = shownSets(data, judgements, keyNote(best)).map((set) => ({ ...set, labels }));
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [
-    { title: "Verdict", brief: true, blocks: verdictBlocks(summary, sets, stored?.audit ?? null) },
+    { title: "Verdict", blocks: verdictBlocks(summary, sets, stored?.audit ?? null) },
     {
       title: "Results",
-      brief: true,
       blocks: [datasetsTable(sets), sets.map((set) => setBlocks(summary, set)), chosenTable(summary)],
     },
   ];
@@ -265,7 +264,14 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
       { title: "Reproduce", blocks: reproduceBlocks(summary, sets, stored) },
     );
   }
-  return { kind: "study", title, subtitle, synthetic: data.synthetic, sections };
+  return {
+    kind: "study",
+    title,
+    subtitle,
+    synthetic: data.synthetic,
+    summary: sections.slice(0, 2).map(({ blocks }) => blocks),
+    sections,
+  };
 }
 
 /** One run of `train`, judged as `evaluate` would. */
@@ -292,5 +298,12 @@ export function runDocument(
   ]);
   const inputs = [{ facts: [[detectorName(settings), recipe.join(", ")] as const, ...facts] }, { list: notes }];
   const sets = shownSets(data, run.judgements, keyNote([{ settings, sameAs: null }]));
-  return { kind: "train", title: detectorName(settings), subtitle: data.name, sections: judgedSections(sets, inputs) };
+  const sections = judgedSections(sets, inputs);
+  return {
+    kind: "train",
+    title: detectorName(settings),
+    subtitle: data.name,
+    summary: sections.slice(0, 4).map(({ blocks }) => blocks),
+    sections,
+  };
 }
