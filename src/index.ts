@@ -11,6 +11,7 @@ export { type CleanOptions, cleanDataset } from "./datasets/clean-dataset.js";
 export { type ExportOptions, type ExportResult, exportFunctions } from "./datasets/export-functions.js";
 export { type MineOptions, mineRepository } from "./datasets/mine/mine-repository.js";
 export { type SplitOptions, splitDataset } from "./datasets/split/split-dataset.js";
+export { type Example, writeExample } from "./datasets/write-example.js";
 export type { Detector, Prediction, SavedModel } from "./detectors/detector.js";
 export { type Baseline, type BaselineName, fitBaseline, loadBaseline } from "./detectors/linear/baselines.js";
 export { loadModel } from "./detectors/load-model.js";

@@ -4,10 +4,10 @@ import { KIND_WORDS } from "../data/predictions/options.js";
 import { readRows } from "../data/read-file.js";
 import { readPredictions } from "../data/read-predictions.js";
 import type { DataFile, Row } from "../data/row.js";
+import { writeRows } from "../data/write-rows.js";
 import { fillFolder } from "../datasets/fill-folder.js";
 import { folderEntries } from "../support/claim.js";
 import { InputError } from "../support/errors.js";
-import { atomicWrite } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Answers } from "./answers.js";
 import type { Version } from "./rewrite-rows.js";
@@ -16,28 +16,13 @@ type Saved = { name: string; texts: ReadonlyMap<number, string> };
 
 const ORIGINAL: Saved = { name: "original", texts: new Map() };
 
-function* linesOf(rows: readonly Row[], { texts }: Saved): Generator<string> {
-  for (const { position, idx, func, label, commit, project, cwe, message, date, language } of rows) {
-    const record = {
-      idx: idx !== null && String(Number.parseInt(idx, 10)) === idx ? Number(idx) : idx,
-      func: texts.get(position) ?? func,
-      target: label,
-      project,
-      commit_id: commit,
-      commit_message: message,
-      commit_date: date,
-      cwe: cwe.length > 0 ? cwe : null,
-      language,
-    };
-    yield `${JSON.stringify(record, (_, value: unknown) => value ?? undefined)}\n`;
-  }
-}
-
 /** Fills a new or empty folder with `original.jsonl` and a file for each version, each with every row in the data's order. */
 export function writeVersions(out: string, { rows }: DataFile<Row>, versions: readonly Version[]): Promise<void> {
   return fillFolder(out, async (folder) => {
-    for (const saved of [ORIGINAL, ...versions])
-      await atomicWrite(join(folder, `${saved.name}.jsonl`), linesOf(rows, saved));
+    for (const { name, texts } of [ORIGINAL, ...versions]) {
+      const rewritten = rows.map((row) => ({ ...row, func: texts.get(row.position) ?? row.func }));
+      await writeRows(join(folder, `${name}.jsonl`), rewritten);
+    }
   });
 }
 

@@ -35,8 +35,11 @@ interface History {
   /** Every text so far, so that none is used twice. */
   texts: Set<string>;
   commits: number;
-  long: boolean;
+  isLong: IsLong;
 }
+
+/** Whether the next function is a long one. `hasBug` is true for a vulnerable function, whose fix is as long. */
+type IsLong = (hasBug: boolean) => boolean;
 
 /** All rows of a commit have its metadata, and all commits have the same labels, so metadata cannot leak them. */
 function drawCommit(history: History, split: SplitName): Commit {
@@ -54,15 +57,16 @@ function drawCommit(history: History, split: SplitName): Commit {
     fields: FIELDS,
   };
   const row = (func: string, label: Label): DraftRow => ({ ...metadata, func, label });
-  const drawNew = (ofKind: typeof kind) => {
+  const drawNew = (ofKind: typeof kind, hasBug = false) => {
+    const long = history.isLong(hasBug);
     for (;;) {
-      const drawn = writeFunction(random, random.pick(SHAPES[split]), ofKind, project, history.long);
+      const drawn = writeFunction(random, random.pick(SHAPES[split]), ofKind, project, long);
       if (texts.has(drawn.vulnerable) || texts.has(drawn.fixed)) continue;
       texts.add(drawn.vulnerable).add(drawn.fixed);
       return drawn;
     }
   };
-  const { vulnerable, fixed } = drawNew(kind);
+  const { vulnerable, fixed } = drawNew(kind, true);
   return {
     pair: [row(vulnerable, 1), row(fixed, 0)],
     unchanged: Array.from({ length: UNCHANGED_PER_COMMIT }, () => row(drawNew(random.pick(BUG_KINDS)).fixed, 0)),
@@ -85,8 +89,11 @@ export function isSampleName(name: string): boolean {
  * With `long`, every bug lies past its function's first 64 tokens.
  */
 export function sampleDataset({ seed = 1, long = false }: { seed?: number; long?: boolean } = {}): Dataset {
-  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, long };
-  const name = long ? "sample-long" : "sample";
+  return drawSample(long ? "sample-long" : "sample", seed, () => long);
+}
+
+export function drawSample(name: string, seed: number, isLong: IsLong): Dataset {
+  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, isLong };
   const splits: Dataset["splits"] = {};
   let nextIdx = 0;
   for (const split of SPLIT_NAMES) {
