@@ -33,6 +33,8 @@ export interface Captioned {
   title: string;
   caption: string;
   synthetic?: boolean;
+  /** Terms to explain that neither its caption nor its headers spell out. */
+  mentions?: string[];
 }
 
 export interface Table extends Captioned {
@@ -63,10 +65,6 @@ export function tableOf<Row>(
   if (rows.length === 0) return null;
   const columns = given.filter((column) => column !== false);
   return { ...about, headings: columns, rows: rows.map((row) => columns.map(({ cell }) => cell(row))) };
-}
-
-export function fullCaption({ title, caption, synthetic }: Captioned): string {
-  return `${title}${synthetic ? " (synthetic data)" : ""}. ${caption}`.trim();
 }
 
 export function textColumn<Row>(

@@ -13,6 +13,7 @@ function table(rows, about) {
   ]);
 }
 
+const MCC = "MCC (Matthews correlation coefficient) compares flags with labels: 0 is chance and 1 is perfect.";
 const ROWS = [{ name: "a_b", mcc: { mean: -0.12345, sd: 0.01 }, auc: [0.4, 0.6] }, { name: "[none]" }];
 
 describe("a table", () => {
@@ -27,7 +28,7 @@ describe("a table", () => {
       "| a\\_b | -0.123 ± 0.010 | 0.400 to 0.600 |",
       "| \\[none\\] | – | – |",
       "",
-      "Title. At 95%.",
+      `Title. At 95%. ${MCC}`,
       "",
     ]);
   });
@@ -43,7 +44,7 @@ a\_b & $-$0.123 $\pm$ 0.010 & 0.400 to 0.600 \\
 \bottomrule
 \end{tabular}`,
     );
-    expect(latexTable(table(ROWS))).toContain("\\caption{Title. At 95\\%.}\\label{tab:t}");
+    expect(latexTable(table(ROWS))).toContain(`\\caption{Title. At 95\\%. ${MCC}}\\label{tab:t}`);
     expect(latexTable(table(Array(100).fill(ROWS[0])))).toContain("\\begin{longtable}{lrr}");
   });
 

@@ -8,6 +8,7 @@ import type { Figure } from "../charts/figure.js";
 import type { Block, Blocks, Document } from "../document.js";
 import { blocksIn } from "../document.js";
 import type { Captioned, Cell, Heading, Table } from "../table.js";
+import { termsIn } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
 import type { Content } from "./markup.js";
 import { Html, html, textHtml } from "./markup.js";
@@ -29,6 +30,8 @@ interface Shown extends Pick<Document, "synthetic"> {
   files: Map<string, string>;
   tables: string[];
   figures: string[];
+  /** The terms that it has explained. */
+  terms: Set<string>;
 }
 
 function dataUrl(type: string, text: string): string {
@@ -69,6 +72,20 @@ function numbered<T extends Captioned>(block: T, earlier: string[], { synthetic 
   return { ...block, synthetic: block.synthetic ?? synthetic, name, number: earlier.push(name) };
 }
 
+/** A term is explained in full view where the page first uses it. Later on, its explanation opens on a tap. */
+function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
+  const terms = termsIn(item);
+  const [known, fresh] = [true, false].map((isKnown) => terms.filter(([name]) => explained.has(name) === isKnown));
+  for (const [name] of fresh) explained.add(name);
+  const list = (some: typeof terms) =>
+    html`<p class="terms">${some.map(([name, meaning]) => html`<dfn>${name}</dfn> ${meaning} `)}</p>`;
+  const names = known.map(([name]) => name.replace(/^(A|The) /, "")).join(" · ");
+  return [
+    fresh.length > 0 && list(fresh),
+    known.length > 0 && html`<details class="terms"><summary>Explain ${names}</summary>${list(known)}</details>`,
+  ];
+}
+
 function cellHtml({ text, rich = text, values: [value], level }: Cell, { kind, header }: Heading): Html {
   if (kind !== "number") {
     return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge(level, text) : textHtml(rich)}</td>`;
@@ -94,6 +111,7 @@ function tableHtml(block: Table, shown: Shown): Html {
       <tbody>${body}</tbody>
     </table></div>
     ${long && html`<p class="print-only">Its ${rows.length} rows are in the page itself.</p>`}
+    ${termsHtml(table, shown)}
   </figure>`;
 }
 
@@ -106,6 +124,7 @@ async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
   return html`<figure class="chart" id="figure-${name}">
     <img src="${dataUrl(SVG.type, svg)}" width="${FIGURE_WIDTH}" alt="${title}">
     <figcaption><b>Figure ${number}. ${title}.</b> ${caption} ${downloads(svg, `figures/${name}`, [SVG], shown)}</figcaption>
+    ${termsHtml(figure, shown)}
   </figure>`;
 }
 
@@ -169,7 +188,7 @@ async function asset(name: string) {
 
 /** One page that needs no other file, and what it shows as files. Its policy lets it run its own script and fetch nothing. */
 export async function renderPage({ kind, title, subtitle, synthetic, sections }: Document) {
-  const shown: Shown = { files: new Map(), tables: [], figures: [], synthetic };
+  const shown: Shown = { files: new Map(), tables: [], figures: [], terms: new Set(), synthetic };
   const [links, body]: Html[][] = [[], []];
   for (const { title, blocks } of sections) {
     const [id, parts] = [title.toLowerCase().replaceAll(" ", "-"), await blocksHtml(blocks, shown)];

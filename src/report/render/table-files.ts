@@ -1,7 +1,8 @@
 import { stringify } from "csv-stringify/sync";
-import { printable } from "../../support/text.js";
+import { printable, sentences } from "../../support/text.js";
 import { spelled, type Text } from "../inline.js";
-import { type Cell, fullCaption, type Table } from "../table.js";
+import type { Cell, Table } from "../table.js";
+import { explanations } from "../terms.js";
 
 /** A table with more rows than this would not fit a page. */
 const FLOAT_ROWS = 45;
@@ -46,6 +47,12 @@ export function latexText(text: string): string {
 
 function latexSpans(text: Text): string {
   return spelled(text, latexText, (code) => `\\texttt{${latexText(code)}}`);
+}
+
+/** A file leaves the page, so its caption explains every term. */
+function fullCaption(table: Table): string {
+  const { title, caption, synthetic } = table;
+  return sentences([`${title}${synthetic ? " (synthetic data)" : ""}.`, caption, ...explanations(table)]).join(" ");
 }
 
 /** A booktabs table to `\input`. */

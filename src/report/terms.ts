@@ -1,0 +1,117 @@
+import { literalPattern } from "../support/text.js";
+import type { Captioned, Table } from "./table.js";
+
+/** A name, the rest of the sentence that explains it, and the spellings that call for it where the name alone is not all. */
+type Term = readonly [name: string, meaning: string, spellings?: RegExp];
+
+/** Every term that a table or a figure explains, in the order in which it does. */
+export const TERMS: readonly Term[] = [
+  ["ROC-AUC", "is how often a vulnerable function scores above a benign one: 0.5 is chance and 1 is perfect."],
+  [
+    "Balanced accuracy",
+    "is the mean of the accuracy on vulnerable functions and that on benign ones: 0.5 is chance.",
+    /balanced accuracy|bal\. acc\./i,
+  ],
+  ["Precision", "is the share of flagged functions that are vulnerable.", /(?<!average )\bprecision\b/i],
+  ["Recall", "is the share of vulnerable functions that are flagged.", /\brecall\b/i],
+  [
+    "The false-positive rate",
+    "(FPR) is the share of benign functions that are flagged.",
+    /false-positive rate|\bFPR\b/i,
+  ],
+  ["F1", "is the harmonic mean of precision and recall."],
+  ["MCC", "(Matthews correlation coefficient) compares flags with labels: 0 is chance and 1 is perfect."],
+  [
+    "Average precision",
+    "is the area under the precision-recall curve: chance is the share of functions that are vulnerable.",
+    /average precision/i,
+  ],
+  ["Brier", "is the mean squared error of the probabilities: lower is better."],
+  ["Brier skill", "is the share of that error saved over always giving the share of vulnerable functions."],
+  [
+    "ECE",
+    "(expected calibration error) is the mean gap between predicted probability and observed frequency: lower is better.",
+  ],
+  ["ECE, top label", "is the same gap for the probability of the predicted class."],
+  [
+    "VD-S",
+    "(vulnerability detection score) is the share of vulnerable functions missed when very few false positives are allowed: lower is better.",
+  ],
+  ["VD-S, official", "tries only the thresholds that PrimeVul's script does, which matters when scores tie."],
+  ["τ*", "is the threshold: a function is flagged when its probability reaches it."],
+  [
+    "Calibration",
+    "rescales scores, on validation data, so that they can be read as probabilities.",
+    /\bcalibrated\b|after calibration/i,
+  ],
+  ["A pair", "is a vulnerable function and its fixed version.", /\bpairs?\b/i],
+  ["P-C", "(correct) is a pair in which only the vulnerable function is flagged.", /\bP-C\b|pairs correct/i],
+  ["P-V", "(both vulnerable) has both flagged."],
+  ["P-B", "(both benign) has neither flagged."],
+  ["P-R", "(reversed) is a pair in which only the fix is flagged.", /\bP-R\b|− reversed/],
+  [
+    "Pair ranking",
+    "is the share of pairs in which the vulnerable function scores above its fix: 0.5 is chance.",
+    /pair ranking|^Ranking$/m,
+  ],
+  ["The sign test", "asks whether correct and reversed pairs differ in number by more than chance.", /sign test/i],
+  [
+    "Length-balanced",
+    "gives equal weight to fixes that add code and fixes that remove as much, so that length alone scores about 0.",
+    /length-balanced/i,
+  ],
+  ["Top-k", "is the share of functions with a flawed line among the first k lines named.", /\bTop-\d/],
+  [
+    "IFA",
+    "(initial false alarms) counts the clean lines named before the first flawed one, or all of them where none is named.",
+  ],
+  ["CWE", "(Common Weakness Enumeration) numbers the kinds of flaw: CWE-787 is an out-of-bounds write."],
+  ["A near-copy", "is a function that differs only slightly from another.", /near-cop(y|ies)/i],
+  ["Unseen", "functions have no copy or near-copy in the training data.", /\bunseen\b/i],
+  ["Collapsed", "means that the detector gives every function the same answer.", /^Collapsed$|, collapsed$/m],
+  ["A 95% interval", "shows how far a figure could move with another sample of test functions.", /95% interval/],
+  [
+    "p",
+    "is how often luck alone would give so large a difference: below 0.05 counts as clear.",
+    /^p(,|$)|^Sign test p$|p-value/m,
+  ],
+  ["Holm's correction", "raises p-values to allow for the number of tests."],
+  ["A baseline", "is a simple rival that a useful detector should beat.", /\bbaselines?\b/i],
+  ["The length baseline", "sees only a function's length.", /\blength baseline/],
+  ["The metrics baseline", "sees length and simple counts, as of loops and calls.", /\bmetrics baseline/],
+  ["The tokens baseline", "sees length and which tokens occur, but not their order.", /\btokens? baseline/],
+  ["The flag-everything baseline", "calls every function vulnerable.", /flag-everything baseline/],
+  [
+    "The prevalence baseline",
+    "gives every function the same probability, the share that is vulnerable.",
+    /prevalence baseline/,
+  ],
+];
+
+/** What calls for the explanation of each of these baselines. Their bare names could be a user's. */
+export function baselineMentions(names: readonly string[]): string[] {
+  return names.map((name) => `${name} baseline`);
+}
+
+/** The terms that a table or a figure uses. Cells of prose are left out, since they may quote a dataset. */
+export function termsIn(item: Captioned | Table): Term[] {
+  const { title, caption, mentions = [] } = item;
+  const { headings = [], rows = [] } = "rows" in item ? item : {};
+  const cells = rows.flatMap((row) => row.filter((_, column) => headings[column].kind === "word"));
+  const texts = [
+    title,
+    caption,
+    ...mentions,
+    ...headings.map(({ header }) => header),
+    ...cells.map(({ text }) => text),
+  ];
+  const all = [...new Set(texts)].join("\n");
+  return TERMS.filter(([name, , spellings]) =>
+    (spellings ?? new RegExp(`(?<!\\w)${literalPattern(name)}(?!\\w)`)).test(all),
+  );
+}
+
+/** A sentence for each term that a table or a figure uses. */
+export function explanations(item: Captioned | Table): string[] {
+  return termsIn(item).map(([name, meaning]) => `${name} ${meaning}`);
+}
