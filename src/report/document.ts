@@ -2,26 +2,29 @@ import type { PairExcerpt } from "../records/excerpt.js";
 import type { Verdict } from "../records/judgement.js";
 import type { Figure } from "./charts/figure.js";
 import { shellCommand } from "./format.js";
+import type { Text } from "./inline.js";
 import type { Table } from "./table.js";
 
 /** One of a list of entries that open. */
 export interface Entry {
   /** Its value for each of the list's facets. */
   facets: string[];
-  title: string;
-  subtitle: string;
+  /** The id by which a link leads to it. */
+  id?: string;
+  title: Text;
+  subtitle: Text;
   body: Blocks;
 }
 
 /** A part of a document. A terminal leaves out figures and entries. */
 export type Block =
-  | { headline: string }
+  | { headline: Text }
   | { heading: string }
   /** `lead` and `verdict` stand out before the text. A paragraph with a `file` is also written as one. */
-  | { paragraph: string; lead?: string; verdict?: Verdict; file?: string }
+  | { paragraph: Text; lead?: Text; verdict?: Verdict; file?: string }
   /** A `callout` is the title of what a reader must not miss. */
-  | { list: readonly string[]; callout?: string; small?: true }
-  | { facts: readonly (readonly [term: string, value: string])[] }
+  | { list: readonly Text[]; callout?: string; small?: true }
+  | { facts: readonly (readonly [term: string, value: Text])[] }
   | { code: string; isCommand?: true }
   /** `named` are lines of the vulnerable half, the most suspect first. */
   | { diff: PairExcerpt; named?: readonly number[] }

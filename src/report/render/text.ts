@@ -3,6 +3,7 @@ import type { MaybeText } from "../../support/text.js";
 import { printable, sentences } from "../../support/text.js";
 import type { Block, Blocks, Document } from "../document.js";
 import { blocksIn } from "../document.js";
+import { plainText, type Text } from "../inline.js";
 import type { Table } from "../table.js";
 
 /** The longest line that is easy to read. */
@@ -128,18 +129,20 @@ function tableText({ headings, rows, names = 1, grouped }: Table, { width, paint
 
 function blockText(block: Block, screen: Screen): MaybeText {
   const { width, paint, said } = screen;
-  const wrap = (text: string, indent = "") => wrapped(text, indent, width);
+  const wrap = (text: Text, indent = "") => wrapped(plainText(text), indent, width);
   const unsaid = (texts: readonly string[]) => texts.filter((text) => !said.has(text) && said.add(text));
   if ("headline" in block) return paint("bold", wrap(block.headline));
   if ("heading" in block) return paint("bold", wrap(block.heading));
   if ("paragraph" in block) {
-    return wrap(sentences([block.lead, block.verdict && `${block.verdict.label}.`, block.paragraph]).join(" "));
+    const { lead = "", verdict, paragraph } = block;
+    return wrap(sentences([plainText(lead), verdict && `${verdict.label}.`, plainText(paragraph)]).join(" "));
   }
   if ("list" in block) {
-    const items = bullets(block.small ? unsaid(block.list) : block.list, width);
+    const texts = block.list.map(plainText);
+    const items = bullets(block.small ? unsaid(texts) : texts, width);
     return lines(block.callout && paint("yellow", wrap(`${block.callout}:`)), items);
   }
-  if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrap(`${term}: ${value}`, "  ")));
+  if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrap(`${term}: ${plainText(value)}`, "  ")));
   if ("code" in block) return printable(block.code);
   if ("columns" in block) return blocksText(block.columns, screen);
   if (!("rows" in block)) return null;
