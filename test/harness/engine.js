@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, expect } from "vitest";
 import { prepareEngine } from "../../dist/torch/engine/prepare-engine.js";
+import { DEVICE } from "./device.js";
 
 const SERVE = `
 const functions = await import(process.argv[1]);
@@ -18,7 +19,7 @@ process.send({});`;
 export function inEngine(module, ownEnv = {}) {
   let child;
   beforeAll(async () => {
-    const env = { ...process.env, ...(await prepareEngine("cpu")).env, ...ownEnv };
+    const env = { ...process.env, ...(await prepareEngine(DEVICE)).env, ...ownEnv };
     const stdio = ["ignore", "inherit", "inherit", "ipc"];
     child = spawn(process.execPath, ["--input-type=module", "-e", SERVE, String(module)], { env, stdio });
     await once(child, "message");

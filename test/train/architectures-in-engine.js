@@ -17,6 +17,7 @@ import { learningRate } from "../../dist/train/fine-tune.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
 import { CROSS_ENTROPY } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
+import { DEVICE } from "../harness/device.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/architectures/${name}`, import.meta.url));
 const readFixture = (name) => JSON.parse(readFileSync(fixture(name), "utf8"));
@@ -35,7 +36,7 @@ async function load(name, { adapter, lora, dropout, threads = 1, ...options }) {
     const file = fixture(`${name}/${adapter}/adapter_model.safetensors`);
     adapters = await addAdapters(weights, { ...saved, weights: file }, config);
   }
-  return new Encoder(config, weights, { device: openDevice("cpu"), precision: "fp32", adapters, ...options });
+  return new Encoder(config, weights, { device: openDevice(DEVICE), precision: "fp32", adapters, ...options });
 }
 
 /** Logits before and after the reference's six steps, their losses, and the tensors that were left alive. */
@@ -68,7 +69,7 @@ export async function logits(name, options) {
 
 export async function logitsOfFile(name, path) {
   const config = parseEncoderConfig(name, readFixture(`${name}/config.json`));
-  const options = { device: openDevice("cpu"), precision: "fp32" };
+  const options = { device: openDevice(DEVICE), precision: "fp32" };
   return [...new Encoder(config, await readWeights(path, config), options).score(segments)];
 }
 
@@ -83,7 +84,7 @@ export async function slopeRatio(name, stack) {
     bridge().manualSeed(5);
     const upload = new Upload();
     const pass = encoder.prepare(segments, upload, true);
-    upload.send("cpu");
+    upload.send(encoder.device);
     const losses = [];
     encoder.learn(pass, (logits) => losses[losses.push(call("sum", [call("sin", [logits])])) - 1], 1e6);
     return { loss: losses[0].toFloats()[0], gradient: takeGrads([working])[0] };

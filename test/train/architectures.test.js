@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readCheckpoint } from "../../src/model/checkpoint/read-checkpoint.ts";
+import { DEVICE, FP32_ATTENTION } from "../harness/device.js";
 import { distance, inEngine } from "../harness/engine.js";
 import { fixture, scratch } from "../harness/files.js";
 
@@ -19,7 +20,7 @@ describe.each(Object.keys(reference.models))("%s", (name) => {
   ])("trained %s", (way, library, options) => {
     const expected = flat(reference.models[name][way]);
 
-    it.each(["per-segment", "padded"])(`agrees with ${library} over six steps with %s attention`, async (attention) => {
+    it.each(FP32_ATTENTION)(`agrees with ${library} over six steps with %s attention`, async (attention) => {
       const actual = await run("trace", name, { ...options, attention });
       expect(distance(flat(actual), expected)).toBeLessThan(1e-4);
       expect(actual.leaked).toBe(0);
@@ -32,18 +33,23 @@ describe.each(Object.keys(reference.models))("%s", (name) => {
     });
 
     it.each([
-      ["bf16", "per-segment", 0.08],
+      ["bf16", "its usual", 0.08],
       ["bf16", "padded", 0.08],
-      ["fp16", "padded", 0.01],
-    ])("stays close in %s with %s attention", async (precision, attention, tolerance) => {
+      ["fp16", "its usual", 0.01],
+    ])("stays close in %s with %s attention", async (precision, kind, tolerance) => {
+      const attention = kind === "padded" ? kind : undefined;
       const actual = await run("trace", name, { ...options, precision, attention, microBatchTokens: 110 });
       expect(distance(actual.losses, reference.models[name][way].losses)).toBeLessThan(tolerance);
       expect(distance(flat(actual), expected)).toBeLessThan(0.15);
     });
   });
 
-  it.each(["per-segment", "padded"])("drops out alike when it computes again, with %s attention", async (attention) => {
-    const options = { dropout: 0.2, oneRow: true, attention };
+  const ways = [
+    ...FP32_ATTENTION.map((attention) => ({ attention })),
+    ...(DEVICE === "cpu" ? [] : [{ precision: "fp16" }]),
+  ];
+  it.each(ways)("drops out alike when it computes again, with %j", async (way) => {
+    const options = { dropout: 0.2, oneRow: true, ...way };
     const kept = flat(await run("trace", name, options));
     expect(distance(flat(await run("trace", name, { ...options, microBatchTokens: 10 })), kept)).toBeLessThan(1e-4);
     expect(distance(flat(await run("trace", name, { ...options, dropout: 0 })), kept)).toBeGreaterThan(0.01);

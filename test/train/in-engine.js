@@ -15,6 +15,7 @@ import { Optimizer } from "../../dist/train/optimizer.js";
 import { scoreInputs } from "../../dist/train/score-inputs.js";
 import { classCounts, resolveStrategy } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
+import { DEVICE } from "../harness/device.js";
 import { inputsOf } from "../harness/token-inputs.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/encoder/${name}`, import.meta.url));
@@ -30,7 +31,7 @@ async function load(name, { precision = "fp32", attention, dropout = 0 } = {}) {
     const { shape } = ARCHITECTURES[config.family].parameters(config).get(key);
     weights.set(key, { shape, read: () => Float32Array.from(values) });
   }
-  return new Encoder(config, weights, { device: openDevice("cpu"), precision, attention });
+  return new Encoder(config, weights, { device: openDevice(DEVICE), precision, attention });
 }
 
 async function learnerOf(name, strategy, options) {

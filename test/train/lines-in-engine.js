@@ -14,6 +14,7 @@ import { Optimizer } from "../../dist/train/optimizer.js";
 import { scoreRows } from "../../dist/train/score-inputs.js";
 import { CROSS_ENTROPY } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
+import { DEVICE } from "../harness/device.js";
 import { inputsOf } from "../harness/token-inputs.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));
@@ -31,7 +32,7 @@ async function load(name, { scorer = reference.scorer, dropout = 0, precision = 
   const weights = await readWeights(`${folder}/model.safetensors`, config);
   weights.set("line_scorer.weight", { shape: [1, 16], read: () => Float32Array.from(scorer.weight[0]) });
   weights.set("line_scorer.bias", { shape: [1], read: () => Float32Array.from(scorer.bias) });
-  return new Encoder(config, weights, { device: openDevice("cpu"), precision, attention });
+  return new Encoder(config, weights, { device: openDevice(DEVICE), precision, attention });
 }
 
 const step = (learner, batch) =>
