@@ -3,6 +3,7 @@ import { locateModel } from "../model/locate-model.js";
 import { type Encoding, wayOf } from "../records/excerpt.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { InputError, RunError } from "../support/errors.js";
+import { publicName, withoutPaths } from "../support/paths.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Tokenizer } from "../tokenizer/tokenizer.js";
 import { loadTokenizer } from "../tokenizer/tokenizer.js";
@@ -55,9 +56,13 @@ export function combineEncodings(options: EncodingOptions): LoadedEncoding[] {
   const readings = checkedValues("reading", REMEDIES.reading, options.readings);
   const texts = checkedValues("text", REMEDIES.text, options.texts);
   const ways = readings.flatMap((reading) => texts.map((text) => ({ reading, text, prefix: "none" as const })));
+  const names = options.tokenizers?.map(({ name }) => name) ?? [];
   return (options.tokenizers ?? []).flatMap(({ name, tokenizer }) =>
     ways.flatMap((way) =>
-      maxLengths.map((maxLength) => ({ encoding: { tokenizer: name, maxLength, ...way }, tokenizer })),
+      maxLengths.map((maxLength) => ({
+        encoding: { tokenizer: publicName(name, names), maxLength, ...way },
+        tokenizer,
+      })),
     ),
   );
 }
@@ -106,7 +111,7 @@ export async function loadTokenizers(
   if (models || !(failure instanceof InputError || failure instanceof RunError)) throw failure;
   const missing = names.filter((_, i) => loads[i].status === "rejected").join(", ");
   const missingTokenizers =
-    `could not get the tokenizer of ${missing}. ${failure.message} ` +
+    `could not get the tokenizer of ${missing}. ${withoutPaths(failure.message)} ` +
     "Or give --tokenizer a folder that holds a model's tokenizer files";
   return { tokenizers, missingTokenizers };
 }

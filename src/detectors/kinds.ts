@@ -11,7 +11,7 @@ import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
-import { slug } from "../support/text.js";
+import { publicSlug } from "../support/paths.js";
 import { analyser } from "./analysers/analyser.js";
 import { custom } from "./custom.js";
 import type { Detector } from "./detector.js";
@@ -127,7 +127,7 @@ export function identify(
   { inputs, columns, language, otherLanguages, knownLanguages, processed }: RunData,
 ): IdentifiedRun {
   const kind = KINDS[asked.kind];
-  const plain = { settings: asked, name: slug(asked.model), unhashed: [] };
+  const plain = { settings: asked, name: publicSlug(asked.model), unhashed: [] };
   const { settings, name, unhashed } = kind.identify?.(asked, inputs.train) ?? plain;
   const readsTokens = settings.text === "compact" || (settings.kind === "baseline" && settings.model !== "length");
   const id = hashOf({

@@ -21,6 +21,7 @@ import { scoredRows } from "../records/scored-rows.js";
 import type { PairOutcomes } from "../records/scores.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
+import { publicName } from "../support/paths.js";
 import { sentences } from "../support/text.js";
 import type { Data, Judging, JudgingOptions, LoadedData } from "./load-data.js";
 import { loadData, resolveJudging } from "./load-data.js";
@@ -71,7 +72,8 @@ export async function evaluateSets({
   ...options
 }: SetsOptions): Promise<{ sets: Record<string, FileJudgement> }> {
   const judgements = await judgeSets(options, sets);
-  return { sets: Object.fromEntries(sets.map(({ name }, place) => [name, judgements[place]])) };
+  const names = sets.map(({ name }) => name);
+  return { sets: Object.fromEntries(names.map((name, place) => [publicName(name, names), judgements[place]])) };
 }
 
 interface Known {
@@ -143,7 +145,7 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
       `${name} mixes scores with the hard labels of ${hard[0].origin?.file ?? "a run"}. Give one form.`,
     );
   }
-  return { name, runs: [...runs.values()], repeats: runs.size < sources.length };
+  return { runs: [...runs.values()], repeats: runs.size < sources.length };
 }
 
 /** Equal for a run that is given twice, in float32 too. Flags and constant scores can repeat honestly, so only their path tells. */
@@ -186,12 +188,16 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
   const baselines = data.fitOn ? BASELINE_NAMES.map((name) => linearDetector(name, options.onProgress)) : [];
   const validFile = data.valid ?? data.fitOn?.valid;
   const valid = validFile ? scoredRows(validFile) : null;
+  const named = sets.flatMap(({ detectors }) => detectors.flatMap((given) => [given.name, ...testSourcesOf(given)]));
+  const paths = [...named.filter((name) => typeof name === "string"), ...data.tests.map(({ file }) => file.path)];
   const judgements: FileJudgement[] = [];
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
     for (const detector of [...sets[set].detectors, ...baselines]) {
       const role = baselines.some((baseline) => baseline === detector) ? "baseline" : "detector";
-      entrants.push({ role, ...(await runsOf(detector, set, data, options, known)) });
+      const { runs, repeats } = await runsOf(detector, set, data, options, known);
+      for (const { origin } of runs) if (origin) origin.file = publicName(origin.file, paths);
+      entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
     }
     if (options.format?.scores === "logit") checkAllLogits(entrants);
     const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
@@ -207,7 +213,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
     ]);
     judgements.push({
       ...judged,
-      data: { file: file.path, sha256: file.sha256, ...judged.data },
+      data: { file: publicName(file.path, paths), sha256: file.sha256, ...judged.data },
       without,
       detectors: judged.detectors.map((result) => withExcerpts(result, file)),
       notes,

@@ -16,6 +16,7 @@ import type { Quote } from "../records/study-record.js";
 import { applyTuning, untuned } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError } from "../support/errors.js";
+import { withoutPaths } from "../support/paths.js";
 import { flagName } from "../support/text.js";
 import { askModel, questionsFor } from "./answers.js";
 import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
@@ -60,9 +61,9 @@ async function prepare(options: RewriteOptions) {
     );
   }
   const names = (hasPairs ? CHANGE_NAMES : REWRITE_NAMES).filter((name) => checked.rewrites?.includes(name) ?? true);
-  const { path: file, sha256, rows } = data;
+  const { path, sha256, rows } = data;
   const about: ProbedData = {
-    file,
+    file: withoutPaths(path),
     sha256,
     columns: data.columns,
     rows: rows.length,
@@ -126,7 +127,7 @@ export async function probe(options: ProbeOptions): Promise<Probe> {
   const varies = new Set(predictions.scores.filter((score) => !Number.isNaN(score))).size > 1;
   const isTested = varies && rewrites.some(({ flippedShare }) => flippedShare !== null);
   return {
-    detector: nameOf(detector, model ?? String(folder)),
+    detector: withoutPaths(nameOf(detector, model ?? String(folder))),
     data: about,
     seed,
     resamples,

@@ -6,9 +6,10 @@ import type { Predictions } from "../data/predictions/options.js";
 import { remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
 import { DamageError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
+import { withoutPaths } from "../support/paths.js";
 import type { Logits } from "./logits.js";
 import { readLogits } from "./logits.js";
-import { runSettingsSchema } from "./run-settings.js";
+import { publicSettings, runSettingsSchema } from "./run-settings.js";
 import { runScoresSchema } from "./scores.js";
 import { checksumsSchema, formatVersion, readStored, verifyFile } from "./stored-json.js";
 
@@ -100,12 +101,18 @@ export function runFiles(folder: string) {
 export type RunState =
   { state: "done"; record: RunRecord } | { state: "failed"; failure: RunFailure } | { state: "pending" };
 
+/** The absolute paths that earlier releases recorded are cut, as they now are on writing. */
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
-  if (existsSync(files.record)) return { state: "done", record: await readStored(files.record, runRecordSchema) };
+  if (existsSync(files.record)) {
+    const record = await readStored(files.record, runRecordSchema);
+    return { state: "done", record: { ...record, settings: publicSettings(record.settings) } };
+  }
   // A retry may remove the failure at any moment.
   const failure = await readJson(files.failure, failureSchema).catch(() => null);
-  return failure ? { state: "failed", failure } : { state: "pending" };
+  return failure
+    ? { state: "failed", failure: { ...failure, cause: withoutPaths(failure.cause) } }
+    : { state: "pending" };
 }
 
 export async function readRunLogits(folder: string, { inputs, checksums }: RunRecord, set: string): Promise<Logits> {

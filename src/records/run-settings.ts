@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { publicName } from "../support/paths.js";
 
 export const PAPER_STRATEGIES = ["baseline", "class-weights", "undersample", "oversample", "focal"] as const;
 export const STRATEGY_NAMES = [...PAPER_STRATEGIES, "gce"] as const;
@@ -33,7 +34,7 @@ export function remediesIn(settings: Partial<Remedies>): Remedy[] {
 /** One fine-tuning. */
 export const encoderSettingsSchema = z.object({
   kind: z.literal("encoder"),
-  /** As the user named it. */
+  /** As the user named it, and in a record without its folders. */
   model: z.string(),
   strategy: z.enum(STRATEGY_NAMES),
   reading: z.enum(REMEDIES.reading).default("head"),
@@ -88,6 +89,15 @@ export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("k
   z.object({ kind: z.literal("analyser"), model: z.string(), rules: z.string().optional() }),
   z.object({ kind: z.enum(["baseline", "lines", "custom", "program"]), model: z.string() }),
 ]);
+
+/** Settings as a record holds them, without the folders of a model, a prompt or rules. `peers` are the other runs'. */
+export function publicSettings(settings: RunSettings, peers: readonly Partial<RunSettings>[] = []): RunSettings {
+  const named = (["model", "prompt", "rules"] as const).flatMap((key) => {
+    const name = settings[key];
+    return name ? [[key, publicName(name, new Set(peers.flatMap((peer) => peer[key] ?? [])))]] : [];
+  });
+  return { ...settings, ...Object.fromEntries(named) };
+}
 
 /** Such as `lora8`. Empty where all the weights train. */
 export function loraMark({ lora }: Pick<RunSettings, "lora">): string[] {

@@ -46,7 +46,7 @@ export interface UnparsedFile extends SourceFault {
 }
 
 export interface ScanModel {
-  /** As the user named it. */
+  /** As the user named it, without the folders of an absolute path. */
   name: string;
   /** The model or baseline that was trained, with any `+lora8`. Null, as is `calibration`, unless vulnassay trained it. */
   trainedAs: string | null;
@@ -69,7 +69,7 @@ export interface Scan {
   formatVersion: number;
   /** `summary` holds the sentences that the other formats open with. */
   model: ScanModel & { summary: string[] };
-  /** The repository that holds the scanned path, else that path's own folder. */
+  /** The repository that holds the scanned path, else that path's own folder. It is never an absolute path. */
   root: string;
   /** Those whose files were sought. */
   languages: string[];

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError, nullIfDamaged } from "../support/errors.js";
+import { publicCommand, withoutPaths } from "../support/paths.js";
 import type { Audit } from "./audit.js";
 import { type Encoding, pairExcerptSchema } from "./excerpt.js";
 import type { RunRecord, RunState } from "./run-record.js";
 import { inputFileSchema } from "./run-record.js";
 import type { StrategyName } from "./run-settings.js";
-import { runSettingsSchema } from "./run-settings.js";
+import { publicSettings, runSettingsSchema } from "./run-settings.js";
 import type { ScoredRows } from "./scored-rows.js";
 import type { Metrics } from "./scores.js";
 import { storedScoringSchema } from "./scores.js";
@@ -44,6 +45,17 @@ const studyRecordSchema = z.object({
 });
 export type StudyRecord = z.infer<typeof studyRecordSchema>;
 
+/** A study's record as it is stored. Those of earlier releases, which hold absolute paths, are read in this form too. */
+export function publicStudy(study: StudyRecord): StudyRecord {
+  const peers = study.plan.map(({ settings }) => settings);
+  return {
+    ...study,
+    command: publicCommand(study.command),
+    plan: study.plan.map(({ settings, run }) => ({ settings: publicSettings(settings, peers), run })),
+    notes: study.notes.map((note) => (note === study.data.note ? note : withoutPaths(note))),
+  };
+}
+
 /** The files of a study's folder. */
 export function studyFiles(folder: string) {
   return {
@@ -64,7 +76,7 @@ export async function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
   if (!existsSync(folder)) throw new InputError(`There is no folder ${folder}.`);
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
-  const study = await readStored(path, studyRecordSchema);
+  const study = publicStudy(await readStored(path, studyRecordSchema));
   // The command must give the study's own scoring, whatever the defaults were when it was recorded.
   const unsaid = (["calibration", "thresholds"] as const).filter((name) => !study.command.includes(`--${name}`));
   return { ...study, command: [...study.command, ...unsaid.flatMap((name) => [`--${name}`, study.scoring[name]])] };

@@ -1,5 +1,6 @@
 import type { PairExcerpt } from "../records/excerpt.js";
 import type { Verdict } from "../records/judgement.js";
+import { cutPathsNote, publicCommand } from "../support/paths.js";
 import type { Figure } from "./charts/figure.js";
 import { shellCommand } from "./format.js";
 import type { Text } from "./inline.js";
@@ -68,5 +69,8 @@ export interface PageOptions {
 }
 
 export function commandBlocks({ command }: PageOptions, intro = "This command made the page:"): Blocks {
-  return command && [{ paragraph: intro }, { code: shellCommand(command), isCommand: true }];
+  if (!command) return null;
+  const words = publicCommand(command);
+  const note = cutPathsNote(words);
+  return [{ paragraph: intro }, { code: shellCommand(words), isCommand: true }, note !== "" && { paragraph: note }];
 }

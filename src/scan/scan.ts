@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { basename, relative } from "node:path";
 import type { SavedModel } from "../detectors/detector.js";
 import { type Detector, fileOfCode } from "../detectors/detector.js";
 import { isReadyMade, kindOf } from "../detectors/kinds.js";
@@ -11,6 +13,7 @@ import type { Quote } from "../records/study-record.js";
 import { modelSummary } from "../report/views/scan-statements.js";
 import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
 import { InputError } from "../support/errors.js";
+import { withoutPaths } from "../support/paths.js";
 import { Changes } from "./changes.js";
 import { collectFunctions, type SourceFunction } from "./collect-functions.js";
 import { listSources, locate, type SourceTree } from "./source-tree.js";
@@ -117,7 +120,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
     tool: "vulnassay scan",
     formatVersion: FORMAT_VERSION,
     model: { summary: modelSummary(model, tree.languages, Boolean(scored?.findings)), ...model },
-    root: tree.root,
+    root: publicRoot(tree.root),
     languages: tree.languages.map(({ name }) => name),
     since: changes && { ref: changes.ref, commit: changes.commit },
     listing,
@@ -135,6 +138,14 @@ export async function scan(options: ScanOptions): Promise<Scan> {
     unanswered: placesOf((row) => Number.isNaN(scored?.scores[row]) || scored?.unparsed?.[row]),
     unparsed,
   };
+}
+
+/** From the working folder where one holds the other, so that a script can still open the files. */
+function publicRoot(root: string): string {
+  const path = relative(".", root) || ".";
+  const names = path.split("/");
+  const isInLine = names.every((name) => name === "..") || !(names[0] === ".." || names.includes(basename(homedir())));
+  return isInLine ? path : withoutPaths(root);
 }
 
 function requireProbability(threshold = 0): void {
@@ -162,9 +173,9 @@ function describeModel(
     );
   }
   return {
-    name,
+    name: withoutPaths(name),
     languages,
-    trainedAs: record && variantName(record.settings),
+    trainedAs: record && withoutPaths(variantName(record.settings)),
     calibration: record?.calibration ?? null,
     threshold: record?.threshold ?? 0.5,
     reading: input?.reading ?? null,

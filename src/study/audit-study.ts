@@ -13,6 +13,7 @@ import { withLock } from "../support/claim.js";
 import { nullIfDamaged } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
+import { publicName } from "../support/paths.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import type { StudyData } from "./study-data.js";
 import { seenFiles } from "./study-data.js";
@@ -21,7 +22,8 @@ import { seenFiles } from "./study-data.js";
 export function encodingsOf(runs: readonly RunSettings[], { models }: PreparedStudy): LoadedEncoding[] {
   return runs.flatMap((settings) => {
     const tokenizer = models.get(settings.model)?.inputs?.encoder.tokenizer;
-    return tokenizer ? [{ encoding: encodingSchema.parse({ ...settings, tokenizer: settings.model }), tokenizer }] : [];
+    const name = publicName(settings.model, models.keys());
+    return tokenizer ? [{ encoding: encodingSchema.parse({ ...settings, tokenizer: name }), tokenizer }] : [];
   });
 }
 

@@ -9,6 +9,7 @@ import type { IdentifiedRun } from "../detectors/kinds.js";
 import { languageOf } from "../languages/languages.js";
 import { logitsOf, writeLogits } from "../records/logits.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
+import { publicSettings } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { asWritten, marginsOf } from "../records/tuning.js";
@@ -18,6 +19,7 @@ import type { Claim } from "../support/claim.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { mapValues } from "../support/group-by.js";
+import { withoutPaths } from "../support/paths.js";
 import type { OnProgress } from "../support/progress.js";
 import { version } from "../support/version.js";
 import type { Worker } from "../train/workers.js";
@@ -157,7 +159,10 @@ async function save(
   const record: RunRecord = {
     formatVersion: FORMAT_VERSION,
     id,
-    settings,
+    settings: publicSettings(
+      settings,
+      [...models.keys()].map((model) => ({ model })),
+    ),
     modelRevision: models.get(settings.model)?.revision ?? null,
     inputs: data.inputs,
     versions: { vulnassay: version, node: process.versions.node, ...versions, ...all[0].versions },
@@ -166,7 +171,7 @@ async function save(
     seconds,
     hardLabels: kind === "hard",
     ...(kind === "any-scale" && { anyScale: true }),
-    ...(notes.length > 0 && { notes }),
+    ...(notes.length > 0 && { notes: notes.map((note) => withoutPaths(note)) }),
     ...(languages.some((name) => name !== "c") && { languages }),
     training,
     ...(architecture && { architecture }),

@@ -9,6 +9,7 @@ import { formatDuration } from "../report/format.js";
 import { Claim, isClaimed, isClaimFile } from "../support/claim.js";
 import { InputError, messageOf, RunError } from "../support/errors.js";
 import { atomicWriteJson, explainWriteError, isPartial } from "../support/files.js";
+import { withoutPaths } from "../support/paths.js";
 import type { ProgressEvent } from "../support/progress.js";
 import { printable } from "../support/text.js";
 import { version } from "../support/version.js";
@@ -27,7 +28,11 @@ export function claimRun(runFolder: string): Promise<Claim | null> {
 }
 
 export function recordFailure(runFolder: string, cause: string): Promise<void> {
-  const failure: RunFailure = { formatVersion: FORMAT_VERSION, failedAt: new Date().toISOString(), cause };
+  const failure: RunFailure = {
+    formatVersion: FORMAT_VERSION,
+    failedAt: new Date().toISOString(),
+    cause: withoutPaths(cause),
+  };
   return atomicWriteJson(runFiles(runFolder).failure, failure);
 }
 
@@ -94,7 +99,7 @@ export class RunLog {
   static async open(folder: string, run: IdentifiedRun): Promise<RunLog> {
     const earlier = existsSync(runFiles(folder).state(run.id)) ? await readRunProgress(folder) : null;
     const log = new RunLog(folder, earlier?.seconds ?? 0, earlier?.share ?? 0);
-    log.write(`${LOG_OPENING} ${run.name} began on ${hostname()} at ${new Date().toISOString()}`);
+    log.write(`${LOG_OPENING} ${run.name} began at ${new Date().toISOString()}`);
     log.write(`vulnassay ${version}, Node ${process.versions.node}, ${JSON.stringify(run.settings)}`);
     log.saveProgress();
     return log;
@@ -108,7 +113,7 @@ export class RunLog {
   write(text: string): void {
     const path = runFiles(this.folder).log;
     try {
-      appendFileSync(path, `${printable(text.trimEnd())}\n`);
+      appendFileSync(path, `${printable(withoutPaths(text.trimEnd()))}\n`);
     } catch (error) {
       throw explainWriteError(error, path);
     }
@@ -129,6 +134,8 @@ export class RunLog {
       type: "note",
       message: `failed after ${formatDuration(this.seconds)}, past ${this.position}: ${detail}`,
     });
+    // The file outlasts a failed attempt, and a host's name is often its owner's.
+    this.saveProgress("");
   }
 
   /** Resolves when no write is under way. */
@@ -145,10 +152,10 @@ export class RunLog {
     this.write(`${formatDuration(this.seconds)}: ${this.position}`);
   }
 
-  private saveProgress(): void {
+  private saveProgress(host = hostname()): void {
     this.savedAt = performance.now();
     const { seconds, share } = this;
-    const progress: RunProgress = { formatVersion: FORMAT_VERSION, host: hostname(), seconds, share };
+    const progress: RunProgress = { formatVersion: FORMAT_VERSION, host, seconds, share };
     this.saving = this.saving.then(() => atomicWriteJson(runFiles(this.folder).progress, progress)).catch(() => {});
   }
 }

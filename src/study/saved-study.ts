@@ -11,6 +11,7 @@ import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.
 import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles, tunedMetrics } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
 import { DamageError, nullIfDamaged } from "../support/errors.js";
+import { cutPathsNote } from "../support/paths.js";
 import type { StudyEntrant } from "./score-run.js";
 import { readRunPredictions, scoreViews } from "./score-run.js";
 
@@ -80,7 +81,8 @@ export async function namingTheMend<T>(folder: string, work: () => Promise<T>): 
     if (!(error instanceof DamageError)) throw error;
     const study = await readStudyRecord(folder).catch(nullIfDamaged);
     const command = study ? shellCommand([...study.command, "--out", folder]) : "vulnassay study, with the same flags";
-    throw new DamageError(error.path, error.reason, `The study's own command mends it: ${command}`);
+    const remedy = `The study's own command mends it: ${command}\n${cutPathsNote(study?.command ?? [])}`;
+    throw new DamageError(error.path, error.reason, remedy.trimEnd());
   }
 }
 

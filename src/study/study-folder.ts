@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { InputFile } from "../records/run-record.js";
 import {
   type EarlierStudy,
+  publicStudy,
   readStudyRecord,
   type StudyRecord,
   studyFiles,
@@ -78,7 +79,7 @@ export async function adoptFolder(
   // Runs that leave the plan may have read the same files in another way, and the audit knows files by their hashes.
   const planned = new Set(distinctRuns(record));
   if (earlier?.plan.some(({ run }) => !planned.has(run))) await rm(files.audit, { force: true });
-  await atomicWriteJson(files.record, record);
+  await atomicWriteJson(files.record, publicStudy(record));
   for (const [set, rows] of Object.entries(data.rows)) await atomicWrite(files.rows(set), JSON.stringify(rows));
 }
 

@@ -46,7 +46,7 @@ describe("a study", () => {
     expect(server.requests).toHaveLength(144);
 
     expect(result.best.map(({ name, runs }) => [name, runs.length])).toEqual([
-      [`llm:m ${template}`, 1],
+      ["llm:m .../mine.txt", 1],
       ["llm:m few-shot", 2],
     ]);
     expect(result.baselines.map(({ name }) => name)).not.toContainEqual(expect.stringContaining("llm"));

@@ -1,4 +1,5 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { predict, reportStudy, runStudy, studyStatus, trainDetector } from "../../dist/index.js";
@@ -203,7 +204,8 @@ it("mends a study with the command that the error gives", async () => {
   DAMAGES.zeroed(fileIn(out, [/^tokens/, "logits.test.npy"]));
   const { code, stderr } = await cli(["report", out]);
   expect(code).toBe(2);
-  const advice = /mends it: vulnassay (.*)\n$/.exec(stderr)[1].split(" ");
+  const [, command] = /mends it: vulnassay (.*)\nPut the real folders in place of each "...\/".\n$/.exec(stderr);
+  const advice = command.split(" ").map((word) => word.replace(".../", `${tmpdir()}/`));
   expect(await cli(advice)).toMatchObject({ code: 0, stderr: expect.stringContaining("set aside") });
   expect(figuresOf(await reportStudy(out))).toEqual(figuresOf(sound));
 });

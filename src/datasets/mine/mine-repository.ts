@@ -15,6 +15,7 @@ import { FORMAT_VERSION } from "../../records/stored-json.js";
 import { InputError } from "../../support/errors.js";
 import { atomicWrite, atomicWriteJson } from "../../support/files.js";
 import { groupBy, recordOf } from "../../support/group-by.js";
+import { publicName } from "../../support/paths.js";
 import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
 import { type Candidate, listedCommits, matchingCommits } from "./find-commits.js";
@@ -86,7 +87,7 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
     tool: "vulnassay mine",
     formatVersion: FORMAT_VERSION,
     project,
-    fixes: lists.map(({ path, columns }) => ({ path, columns })),
+    fixes: lists.map(({ path, columns }) => ({ path: publicName(path, paths), columns })),
     grep: grep || null,
     doubtful,
     counts: {

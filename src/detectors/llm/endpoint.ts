@@ -3,7 +3,7 @@ import type { Settings } from "../../settings/settings.js";
 import { InputError, RunError } from "../../support/errors.js";
 import { atomicWrite, cacheFolder, readJson } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
-import { slug } from "../../support/text.js";
+import { publicSlug } from "../../support/paths.js";
 import type { ChatRequest, Reply } from "./chat.js";
 import { replySchema, TOO_LONG } from "./chat.js";
 import type { ChatClient } from "./chat-client.js";
@@ -40,7 +40,10 @@ export class Endpoint {
   constructor(private readonly settings: Pick<Settings, "endpoint" | "timeout" | "retries" | "tokenBudget">) {}
 
   folderOf(model: string): string {
-    return cacheFolder("answers", `${slug(model)}-${hashOf([endpointOf(this.settings, model), model]).slice(0, 12)}`);
+    return cacheFolder(
+      "answers",
+      `${publicSlug(model)}-${hashOf([endpointOf(this.settings, model), model]).slice(0, 12)}`,
+    );
   }
 
   private pathOf(request: ChatRequest): string {

@@ -5,6 +5,7 @@ import type { Settings } from "../../settings/settings.js";
 import { mapConcurrently } from "../../support/concurrently.js";
 import { InputError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
+import { publicSlug } from "../../support/paths.js";
 import { Random } from "../../support/random.js";
 import { slug } from "../../support/text.js";
 import { blinded } from "../custom.js";
@@ -164,7 +165,7 @@ export const llm: ReadyMadeKind = {
 
   identify(settings) {
     const { model, prompt, seed } = llmSettingsSchema.parse(settings);
-    const name = [slug(model), slug(basename(prompt)), seed === undefined ? [] : `seed${seed}`].flat().join("_");
+    const name = [publicSlug(model), slug(basename(prompt)), seed === undefined ? [] : `seed${seed}`].flat().join("_");
     return { settings, name, unhashed: ["prompt"] };
   },
 

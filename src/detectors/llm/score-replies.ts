@@ -1,6 +1,7 @@
 import { linesInAnswer } from "../../data/predictions/reply.js";
 import { mean } from "../../metrics/statistics.js";
 import type { LlmSettings } from "../../records/run-settings.js";
+import { withoutPaths } from "../../support/paths.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
 import type { Reply } from "./chat.js";
@@ -62,6 +63,7 @@ export function scoreReplies(replies: readonly Reply[][], { model, votes, templa
       : undefined,
     cut,
     notes,
-    versions: { [model]: servedBy.join(", ") },
+    // A local server often names a model by its folder.
+    versions: { [withoutPaths(model)]: withoutPaths(servedBy.join(", ")) },
   };
 }
