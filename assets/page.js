@@ -1,5 +1,8 @@
 // Adds sorting and filtering to a report's page, which reads the same without them.
 
+/** A list of more than twice as many items shows this many, until the reader asks for the rest. */
+const FIRST_ITEMS = 10;
+
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** Null for an undefined number, which sorts last in both directions. */
@@ -16,13 +19,16 @@ function compareKeys(a, b, direction) {
 
 function sortBy(header) {
   const table = header.closest("table");
-  const ascending = header.getAttribute("aria-sort") !== "ascending";
+  const order = header.getAttribute("aria-sort");
+  // The highest number comes first, since it is usually the best.
+  const ascending = order ? order === "descending" : !header.matches(".number");
   for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
   const [body] = table.tBodies;
   const keyed = [...body.rows].map((row) => ({ row, key: sortKey(row.cells[header.cellIndex]) }));
   keyed.sort((a, b) => compareKeys(a.key, b.key, ascending ? 1 : -1));
   body.replaceChildren(...keyed.map(({ row }) => row));
+  table.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 function makeSortable(header) {
@@ -34,27 +40,55 @@ function makeSortable(header) {
 
 function makeFilterable(browser) {
   const controls = browser.querySelector(".controls");
-  const search = controls.querySelector("input");
+  const [search, count, more] = ["input", "output", ".more"].map((selector) => browser.querySelector(selector));
   const menus = [...controls.querySelectorAll("select")];
-  const items = [...browser.querySelectorAll("[data-facets]")].map((element) => ({
-    element,
-    facets: element.dataset.facets.split("\t"),
-    text: Array.from(element.children, (child) => child.textContent.toLowerCase()).join(" "),
-  }));
+  const items = () => [...browser.querySelectorAll("[data-facets]")];
+  const textOf = (item) => Array.from(item.children, (child) => child.textContent.toLowerCase()).join(" ");
+  const texts = new Map(items().map((item) => [item, textOf(item)]));
+  let wantsAll = false;
+
   const filter = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    const chosen = menus.filter((menu) => menu.value !== "");
-    for (const { element, facets, text } of items) {
-      const inFacets = chosen.every((menu) => facets[menu.dataset.facet] === menu.value);
-      element.hidden = !(inFacets && words.every((word) => text.includes(word)));
-    }
-    const shown = items.filter(({ element }) => !element.hidden).length;
-    controls.querySelector("output").value = `${shown} of ${items.length}`;
+    const matches = (item) =>
+      menus.every(({ value, dataset }) => value === "" || value === item.dataset.facets.split("\t")[dataset.facet]) &&
+      words.every((word) => texts.get(item).includes(word));
+    const found = items().filter(matches);
+    const limit = wantsAll || found.length <= 2 * FIRST_ITEMS ? Infinity : FIRST_ITEMS;
+    const shown = new Set(found.filter((item, place) => place < limit || item.matches("[aria-current]")));
+    for (const item of texts.keys()) item.hidden = !shown.has(item);
+    count.value = `${shown.size} of ${texts.size}`;
+    count.classList.toggle("filtered", found.length < texts.size);
+    more.textContent = `Show the other ${found.length - shown.size}`;
+    more.hidden = shown.size === found.length;
   };
-  controls.addEventListener("input", filter);
+  const showAll = () => {
+    wantsAll = true;
+    filter();
+  };
+
+  more.addEventListener("click", showAll);
+  addEventListener("beforeprint", showAll);
+  browser.addEventListener("reveal", () => {
+    for (const control of [search, ...menus]) control.value = "";
+    showAll();
+  });
+  for (const type of ["input", "change"]) browser.addEventListener(type, filter);
+  // After Back, a browser puts the controls' values back once this script has run.
+  addEventListener("pageshow", () => setTimeout(filter));
   controls.hidden = false;
   filter();
 }
 
+/** Opens the entry that a link leads to, and clears a filter that hides it or its row. */
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target?.matches("tr, details")) return;
+  if (target.hidden) target.dispatchEvent(new Event("reveal", { bubbles: true }));
+  if (target.matches("details")) target.open = true;
+  target.scrollIntoView();
+}
+
 for (const header of document.querySelectorAll("th")) makeSortable(header);
 for (const browser of document.querySelectorAll(".browser")) makeFilterable(browser);
+for (const link of document.querySelectorAll('a[href^="#"]')) link.addEventListener("click", () => reveal(link.hash));
+reveal(location.hash);

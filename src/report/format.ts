@@ -85,7 +85,7 @@ export function describeRows({ rows, vulnerable, pairs }: SetFacts): string {
 }
 
 export function describeResampling({ resamples, units, unit }: SetFacts): string {
-  return `95% intervals from ${counted(resamples, "resample")} of ${counted(units, unit)}`;
+  return `95% intervals come from ${counted(resamples, "resample")} of ${counted(units, unit)}`;
 }
 
 /** A duration in its two largest units, such as `3 h 20 min`. */

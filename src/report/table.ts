@@ -38,6 +38,8 @@ export interface Captioned {
 }
 
 export interface Table extends Captioned {
+  /** Where its files lie within `tables/`. */
+  folder?: "slices";
   headings: Heading[];
   rows: Cell[][];
   /** How many of the first columns name a row. By default one. */

@@ -96,7 +96,9 @@ it("ends a study with its page, which holds the wrong pairs' code", async () => 
 
 it("leaves no terminal escape in any file of a report", () => {
   const written = ["figures", "tables"].flatMap((kind) =>
-    readdirSync(at(`study/${kind}`)).map((name) => `study/${kind}/${name}`),
+    readdirSync(at(`study/${kind}`), { recursive: true }).flatMap((name) =>
+      name.includes(".") ? `study/${kind}/${name}` : [],
+    ),
   );
   const unsafe = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u;
   expect([...PAGES, ...written].filter((file) => unsafe.test(readFileSync(at(file), "utf8")))).toEqual([]);
@@ -118,9 +120,9 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const mccs = results.study.runs.flatMap(({ test }) => test?.mcc ?? []).sort((a, b) => a - b);
     const rising = mccs.map((mcc) => mcc.toFixed(3).replace("-", "−"));
     await runs.getByRole("button", { name: "Test MCC" }).click();
-    expect(await column("Test MCC")).toEqual([...rising, "–"]);
-    await runs.getByRole("button", { name: "Test MCC" }).click();
     expect(await column("Test MCC")).toEqual([...rising.toReversed(), "–"]);
+    await runs.getByRole("button", { name: "Test MCC" }).click();
+    expect(await column("Test MCC")).toEqual([...rising, "–"]);
 
     await runs.getByRole("searchbox").fill("FOCAL codebert");
     expect(await column("Strategy")).toEqual(["focal", "focal"]);
@@ -149,16 +151,18 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
       for (const details of document.querySelectorAll("details")) details.open = true;
       return {
         injected: document.querySelectorAll("injected, [onerror], script + script").length,
-        brokenImages: [...document.images].filter((image) => image.naturalWidth === 0).length,
+        deadLinks: [...document.querySelectorAll('a[href^="#"]')]
+          .map(({ hash }) => hash)
+          .filter((hash) => !document.getElementById(hash.slice(1))),
         width: document.documentElement.scrollWidth,
         sideways: [...document.querySelectorAll(".scroller, .entries")].filter(
           (box) => box.scrollWidth > box.clientWidth,
         ).length,
         text: document.body.textContent,
-        svgs: [...document.images].map((image) => image.src.split(",")[1]),
+        svgs: [...document.querySelectorAll('a[download$=".svg"]')].map(({ href }) => href.split(",")[1]),
       };
     });
-    expect(seen).toMatchObject({ injected: 0, brokenImages: 0, width: 360, sideways: 0 });
+    expect(seen).toMatchObject({ injected: 0, deadLinks: [], width: 360, sideways: 0 });
     expect(seen.text).toContain(SHOWN);
     expect(problems).toEqual([]);
     const svgs = seen.svgs.map((encoded) => Buffer.from(encoded, "base64").toString());

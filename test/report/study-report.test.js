@@ -68,7 +68,7 @@ describe("the report of a grid", () => {
     const svg = read(folder, "figures", "roc-auc.svg");
     const across = (pattern) => [...svg.matchAll(pattern)].map((match) => Number(match[1]));
     const [chance] = across(/translate\(([\d.]+),[^>]*>chance</g);
-    const dots = across(/<path transform="translate\(([\d.]+),[^>]*fill="#0072b2"/g);
+    const dots = across(/<path transform="translate\(([\d.]+),[^>]*fill="#/g);
     const pixelsPerUnit = summary.best.map(({ test }, i) => (dots[i] - chance) / (test.rocAuc.mean - 0.5));
     expect(pixelsPerUnit[0]).toBeGreaterThan(100);
     for (const scale of pixelsPerUnit) expect(scale).toBeCloseTo(pixelsPerUnit[0], 0);

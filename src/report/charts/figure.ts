@@ -25,7 +25,41 @@ export const COLOURS = {
   grey: "#697280",
   mist: "#aab1bb",
   pale: "#e4e7eb",
+  paper: "#ffffff",
 };
+
+/** How a line is drawn. Dashes tell lines apart in black and white. */
+export interface Pen {
+  colour: string;
+  dash: number[];
+}
+
+const PENS: Pen[] = [
+  { colour: COLOURS.blue, dash: [1, 0] },
+  { colour: COLOURS.vermilion, dash: [7, 2] },
+  { colour: COLOURS.green, dash: [3, 1.5] },
+  { colour: COLOURS.purple, dash: [9, 2, 2, 2] },
+  { colour: COLOURS.orange, dash: [13, 3] },
+  { colour: COLOURS.sky, dash: [5, 3] },
+  { colour: COLOURS.ink, dash: [1, 0] },
+];
+
+/** The pen of the detector at a place among all of a page's, so that it looks the same in every figure. */
+export function detectorPen(place: number): Pen {
+  const round = Math.floor(place / PENS.length);
+  return { colour: PENS[place % PENS.length].colour, dash: PENS[(place + round) % PENS.length].dash };
+}
+
+/** Solid for `tokens`, the baseline that is drawn most often. None is as short as the dots of chance. */
+const BASELINE_DASHES = [
+  [6, 3],
+  [8, 2, 2, 2],
+  [1, 0],
+];
+
+export function baselinePen(place: number): Pen {
+  return { colour: COLOURS.grey, dash: BASELINE_DASHES[place % BASELINE_DASHES.length] };
+}
 
 /** A name no wider than `ems` times its font's size. A long path loses its middle. */
 export function fitted(name: string, ems = 26): string {

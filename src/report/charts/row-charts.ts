@@ -73,7 +73,13 @@ function rowLayout<Item extends Labelled>(items: readonly Item[]) {
     .map(
       (heading): Layer => ({
         data: { values: [heading] },
-        mark: { type: "rule", color: "white", strokeWidth: 15, x: -1, x2: headingWidth(heading) - gutter + INDENT },
+        mark: {
+          type: "rule",
+          color: COLOURS.paper,
+          strokeWidth: 15,
+          x: -1,
+          x2: headingWidth(heading) - gutter + INDENT,
+        },
         encoding: { y },
       }),
     );
@@ -92,8 +98,7 @@ function rowLayout<Item extends Labelled>(items: readonly Item[]) {
 interface Plotted extends Labelled {
   value: number | null;
   interval: Interval | undefined;
-  /** Drawn in grey, as a baseline is. */
-  reference?: boolean;
+  colour: string;
 }
 
 /** A forest plot: each estimate with its interval, against a line such as chance. Null when none is defined. */
@@ -105,13 +110,13 @@ export function intervalChart(
   const defined = estimates.filter(({ value }) => value !== null);
   if (defined.length === 0) return null;
   const { rows, y, chart } = rowLayout(defined);
-  const values = rows.map(({ value, interval, reference, y }) => ({
+  const values = rows.map(({ value, interval, colour, y }) => ({
     y,
     value,
     low: interval?.[0] ?? value,
     high: interval?.[1] ?? value,
     text: formatMetric(value).replace("-", "−"),
-    colour: reference ? COLOURS.grey : COLOURS.blue,
+    colour,
   }));
   const data = { values };
   const x = axisAround(
@@ -255,6 +260,8 @@ function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
 export function pairFigure(title: string, items: readonly (Labelled & { pairs: MeanPairs | null })[]): Figure | null {
   const paired = items.flatMap(({ group, label, pairs }) => (pairs ? [{ group, label, pairs }] : []));
   if (paired.length === 0) return null;
-  const caption = "A detector tells a flaw from its fix only where correct outweighs reversed.";
+  const caption =
+    "A pair is correct when only its vulnerable function is flagged, and reversed when only its fix is. A detector " +
+    "that tells flaws from their fixes gets more correct than reversed.";
   return { name: "pair-outcomes", title, caption, chart: pairChart(paired) };
 }

@@ -1,11 +1,13 @@
-import { type Chart, COLOURS, fitted, type Layer, seriesColour } from "./figure.js";
+import { type Chart, COLOURS, detectorPen, fitted, type Layer, type Pen, seriesColour } from "./figure.js";
 
 export interface Series {
   name: string;
   x: readonly number[];
   y: readonly number[];
-  /** A baseline is grey, and a guide such as chance is thin and dotted. */
+  /** A baseline is thin, and a guide such as chance is also dotted. */
   role?: "baseline" | "guide";
+  /** By default that of its place among the lines. */
+  pen?: Pen;
   /** Marks each point, with an area that grows with its weight. */
   weights?: readonly number[];
 }
@@ -16,30 +18,7 @@ interface Axis {
   format?: string;
 }
 
-/** Dashes tell the lines apart in black and white. */
-const PENS = [
-  { colour: COLOURS.blue, dash: [1, 0] },
-  { colour: COLOURS.vermilion, dash: [7, 2] },
-  { colour: COLOURS.green, dash: [3, 1.5] },
-  { colour: COLOURS.purple, dash: [9, 2, 2, 2] },
-  { colour: COLOURS.orange, dash: [1, 0] },
-  { colour: COLOURS.sky, dash: [5, 3] },
-  { colour: COLOURS.ink, dash: [1, 0] },
-];
-const BASELINE_DASHES = [
-  [1, 0],
-  [6, 3],
-  [8, 2, 2, 2],
-];
-
-function penOf({ role }: Series, index: number) {
-  if (role === "guide") return { colour: COLOURS.ink, dash: [1.5, 3] };
-  if (role === "baseline") return { colour: COLOURS.grey, dash: BASELINE_DASHES[index % BASELINE_DASHES.length] };
-  return {
-    colour: PENS[index % PENS.length].colour,
-    dash: PENS[(index + Math.floor(index / PENS.length)) % PENS.length].dash,
-  };
-}
+const GUIDE_PEN: Pen = { colour: COLOURS.ink, dash: [1.5, 3] };
 
 function position(field: string, { title, domain, format }: Axis) {
   const scale = domain ? { domain, nice: false } : { zero: true };
@@ -58,7 +37,7 @@ export function lineChart(
   over: Layer[] = [],
 ): Chart {
   const domain = legendNames(lines);
-  const pens = lines.map((line) => penOf(line, lines.filter(({ role }) => role === line.role).indexOf(line)));
+  const pens = lines.map(({ role, pen }, place) => pen ?? (role === "guide" ? GUIDE_PEN : detectorPen(place)));
   const points = lines.map(({ x, y, weights }, i) =>
     x.map((_, order) => ({ series: domain[i], order, x: x[order], y: y[order], weight: weights?.[order] })),
   );

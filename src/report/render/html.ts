@@ -12,7 +12,7 @@ import { termsIn } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
 import type { Content } from "./markup.js";
 import { Html, html, textHtml } from "./markup.js";
-import { FIGURE_WIDTH, renderSvg } from "./svg.js";
+import { renderSvg, themed } from "./svg.js";
 import type { FileFormat } from "./table-files.js";
 import { PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
 
@@ -23,11 +23,15 @@ export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="vuln
 const LONG = 45;
 /** A longer name, such as a model's path, may wrap. */
 const LONG_WORD = 32;
+const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"].map((name) => `${name}.css`);
+const MORE = html`<button class="more" hidden></button>`;
 
 /** What a page has shown so far. */
 interface Shown extends Pick<Document, "synthetic"> {
   /** Its figures, tables and paragraphs as files, by their paths. */
   files: Map<string, string>;
+  /** Its tables, with their paths within `tables/` less the extension. */
+  index: { path: string; title: string }[];
   tables: string[];
   figures: string[];
   /** The terms that it has explained. */
@@ -78,7 +82,7 @@ function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
   const [known, fresh] = [true, false].map((isKnown) => terms.filter(([name]) => explained.has(name) === isKnown));
   for (const [name] of fresh) explained.add(name);
   const list = (some: typeof terms) =>
-    html`<p class="terms">${some.map(([name, meaning]) => html`<dfn>${name}</dfn> ${meaning} `)}</p>`;
+    html`<ul class="terms">${some.map(([name, meaning]) => html`<li><dfn>${name}</dfn> ${meaning}</li>`)}</ul>`;
   const names = known.map(([name]) => name.replace(/^(A|The) /, "")).join(" · ");
   return [
     fresh.length > 0 && list(fresh),
@@ -86,30 +90,40 @@ function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
   ];
 }
 
-function cellHtml({ text, rich = text, values: [value], level }: Cell, { kind, header }: Heading): Html {
+function cellHtml(
+  { text, rich = text, values: [value], level }: Cell,
+  { kind, header }: Heading,
+  isName: boolean,
+): Html {
+  const name = isName && " name";
   if (kind !== "number") {
-    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}" data-label="${header}">${level ? badge(level, text) : textHtml(rich)}</td>`;
+    return html`<td class="${text.length > LONG_WORD ? "prose" : kind}${name}" data-label="${header}">${level ? badge(level, text) : textHtml(rich)}</td>`;
   }
-  return html`<td class="number" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
+  return html`<td class="number${name}" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
 }
 
 function tableHtml(block: Table, shown: Shown): Html {
   const table = numbered(block, shown.tables, shown);
-  const { name, number, title, caption, headings, rows, filters, muted, marked, ids } = table;
+  const { name, number, title, caption, headings, rows, filters, muted, marked, ids, grouped } = table;
   const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
   const facets = rows.map((cells) => columns.map((column) => cells[column].text));
   const body = rows.map(
     (cells, row) =>
-      html`<tr ${ids?.[row] && html`id="${ids[row]}" `}${muted?.[row] && html`class="muted" `}${marked?.[row] && html`aria-current="true" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column]))}</tr>`,
+      html`<tr ${ids?.[row] && html`id="${ids[row]}" `}${muted?.[row] && html`class="muted" `}${marked?.[row] && html`aria-current="true" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column], column < (grouped ? 2 : 1)))}</tr>`,
   );
   const long = filters && rows.length > LONG;
+  const path = sentences([table.folder, name]).join("/");
+  shown.index.push({ path, title: `Table ${number}. ${title}` });
   return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}">
-    <figcaption><b>Table ${number}. ${title}.</b> ${caption} ${downloads(table, `tables/${name}`, TABLE_FORMATS, shown)}</figcaption>
+    <figcaption><b>Table ${number}. ${title}.</b> ${caption} ${downloads(table, `tables/${path}`, TABLE_FORMATS, shown)}
+      <span class="as-written">Downloads ignore the sorting and the filter: they hold all ${rows.length} rows.</span>
+    </figcaption>
     ${filters && filterControls("rows", filters, facets)}
     <div class="scroller" tabindex="0"><table>
       <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
       <tbody>${body}</tbody>
     </table></div>
+    ${filters && MORE}
     ${long && html`<p class="print-only">Its ${rows.length} rows are in the page itself.</p>`}
     ${termsHtml(table, shown)}
   </figure>`;
@@ -122,7 +136,7 @@ async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
   const { name, number, title, caption } = figure;
   const svg = await renderSvg(figure);
   return html`<figure class="chart" id="figure-${name}">
-    <img src="${dataUrl(SVG.type, svg)}" width="${FIGURE_WIDTH}" alt="${title}">
+    <div role="img" aria-label="${title}">${new Html(themed(svg))}</div>
     <figcaption><b>Figure ${number}. ${title}.</b> ${caption} ${downloads(svg, `figures/${name}`, [SVG], shown)}</figcaption>
     ${termsHtml(figure, shown)}
   </figure>`;
@@ -130,9 +144,8 @@ async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
 
 async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entries: unknown }>, shown: Shown) {
   const items: Html[] = [];
-  for (const entry of entries) {
-    const { facets, title, subtitle, body } = entry;
-    items.push(html`<details ${"id" in entry && html`id="${String(entry.id)}" `}data-facets="${facets.join("\t")}">
+  for (const { id, facets, title, subtitle, body } of entries) {
+    items.push(html`<details ${id && html`id="${id}" `}data-facets="${facets.join("\t")}">
       <summary><span class="title">${textHtml(title)}</span> <span class="subtitle">${textHtml(subtitle)}</span></summary>${await blocksHtml(body, shown)}
     </details>`);
   }
@@ -141,7 +154,7 @@ async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entri
     facets,
     entries.map((entry) => entry.facets),
   )}
-    <div class="entries">${items}</div>
+    <div class="entries">${items}</div>${MORE}
     <p class="print-only">The ${noun} can be opened in the page itself (${entries.length} in all).</p>
   </div>`;
 }
@@ -181,14 +194,15 @@ async function blocksHtml(blocks: Blocks, shown: Shown): Promise<Content[]> {
   return parts.filter(Boolean);
 }
 
-async function asset(name: string) {
-  const text = (await readFile(new URL(`../../../assets/${name}`, import.meta.url), "utf8")).replaceAll("\r\n", "\n");
+async function assets(names: readonly string[]) {
+  const texts = names.map((name) => readFile(new URL(`../../../assets/${name}`, import.meta.url), "utf8"));
+  const text = (await Promise.all(texts)).join("").replaceAll("\r\n", "\n");
   return { code: new Html(text), source: `'sha256-${createHash("sha256").update(text).digest("base64")}'` };
 }
 
 /** One page that needs no other file, and what it shows as files. Its policy lets it run its own script and fetch nothing. */
 export async function renderPage({ kind, title, subtitle, synthetic, sections }: Document) {
-  const shown: Shown = { files: new Map(), tables: [], figures: [], terms: new Set(), synthetic };
+  const shown: Shown = { files: new Map(), index: [], tables: [], figures: [], terms: new Set(), synthetic };
   const [links, body]: Html[][] = [[], []];
   for (const { title, blocks } of sections) {
     const [id, parts] = [title.toLowerCase().replaceAll(" ", "-"), await blocksHtml(blocks, shown)];
@@ -196,7 +210,7 @@ export async function renderPage({ kind, title, subtitle, synthetic, sections }:
     links.push(html`<a href="#${id}">${title}</a>`);
     body.push(html`<section id="${id}"><h2>${title}</h2>${parts}</section>`);
   }
-  const [style, script] = await Promise.all([asset("page.css"), asset("page.js")]);
+  const [style, script] = await Promise.all([assets(STYLES), assets(["page.js"])]);
   const policy = `default-src 'none'; img-src data:; style-src ${style.source}; script-src ${script.source}`;
   const page = html`<head>
       <meta charset="utf-8">
@@ -215,5 +229,5 @@ export async function renderPage({ kind, title, subtitle, synthetic, sections }:
       <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>
       <script type="module">${script.code}</script>
     </body>`;
-  return { page: `${PAGE_START}\n${page.markup}</html>\n`, files: shown.files };
+  return { page: `${PAGE_START}\n${page.markup}</html>\n`, files: shown.files, index: shown.index };
 }

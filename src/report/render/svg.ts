@@ -1,11 +1,11 @@
 import type { Config, TopLevelSpec } from "vega-lite";
 import { COLOURS, type Figure, textWidth } from "../charts/figure.js";
 
-export const FIGURE_WIDTH = 400;
+const FIGURE_WIDTH = 400;
 
 const CONFIG: Config = {
   font: "Helvetica, Arial, 'Liberation Sans', sans-serif",
-  background: "white",
+  background: COLOURS.paper,
   aria: false,
   view: { stroke: null },
   axis: {
@@ -22,7 +22,15 @@ const CONFIG: Config = {
     tickColor: COLOURS.mist,
     tickCount: 5,
   },
-  legend: { orient: "bottom", direction: "vertical", title: null, labelFontSize: 11, labelLimit: 0, offset: 10 },
+  legend: {
+    orient: "bottom",
+    direction: "vertical",
+    title: null,
+    labelFontSize: 11,
+    labelColor: COLOURS.ink,
+    labelLimit: 0,
+    offset: 10,
+  },
   text: { fontSize: 12, color: COLOURS.ink },
   title: { anchor: "end", fontSize: 10, fontWeight: "normal", color: COLOURS.grey, offset: 2 },
 };
@@ -53,4 +61,12 @@ export async function renderSvg({ chart, synthetic }: Figure): Promise<string> {
     textMetrics.width = usual;
     view.finalize();
   }
+}
+
+const COLOUR_NAMES = new Map(Object.entries(COLOURS).map(([name, colour]) => [colour, name]));
+
+/** A figure for a page, whose theme may replace its colours. Only tags change, since the text between them may be a user's. */
+export function themed(svg: string): string {
+  const variable = (colour: string) => `var(--chart-${COLOUR_NAMES.get(colour)}, ${colour})`;
+  return svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(?<= (?:fill|stroke)=")#\w+/g, variable));
 }

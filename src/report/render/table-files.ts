@@ -148,3 +148,12 @@ export const PARAGRAPH_FORMATS: FileFormat<Text>[] = [
   { ...MARKDOWN, write: (text) => `${markdownSpans(text)}\n` },
   { ...LATEX, write: (text) => `${latexSpans(text)}\n` },
 ];
+
+/** Says which file holds which of a page's tables. */
+export function tableIndex(tables: readonly { path: string; title: string }[]): string {
+  const items = tables.map(({ path, title }) => {
+    const links = TABLE_FORMATS.map(({ label, extension }) => `[${label}](${path}.${extension})`);
+    return `| ${markdownText(title)} | \`${path}\` | ${links.join(" ")} |\n`;
+  });
+  return `# The tables of report.html, in its order\n\n| Table | Name | Files |\n| --- | --- | --- |\n${items.join("")}`;
+}

@@ -9,6 +9,7 @@ import { InputError, nullIfDamaged } from "../../support/errors.js";
 import { atomicWrite, atomicWriteJson, checkOutputPath } from "../../support/files.js";
 import type { Document } from "../document.js";
 import { PAGE_START, renderPage } from "./html.js";
+import { tableIndex } from "./table-files.js";
 
 /** Refuses a path that holds anything but an earlier page of ours. Call it before long work. */
 export function checkPagePath(path: string): Promise<void> {
@@ -20,7 +21,10 @@ export async function writePage(path: string, document: Document): Promise<void>
   await atomicWrite(path, (await renderPage(document)).page);
 }
 
-const listSchema = z.object({ formatVersion, files: z.array(z.string().regex(/^(figures|tables)\/\w[\w.-]*$/)) });
+const listSchema = z.object({
+  formatVersion,
+  files: z.array(z.string().regex(/^(figures|tables|tables\/slices)\/\w[\w.-]*$/)),
+});
 
 /** Refuses a folder that holds anything but an earlier evaluation. Call it before long work. */
 export function checkReportFolder(folder: string): void {
@@ -35,7 +39,9 @@ export function checkReportFolder(folder: string): void {
  * that files that the user keeps beside them stay.
  */
 export async function writeReport(folder: string, document: Document): Promise<void> {
-  const { page, files } = await renderPage(document);
+  const { page, files, index } = await renderPage(document);
+  // Its name sorts before the tables'.
+  files.set("tables/00-index.md", tableIndex(index));
   const list = studyFiles(folder).reportFiles;
   const earlier = (await readStored(list, listSchema).catch(nullIfDamaged))?.files ?? [];
   for (const path of earlier) if (!files.has(path)) await rm(join(folder, path), { force: true });

@@ -253,12 +253,12 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
       `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
     `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of the test set's ${counted(data.units, data.unit)}` +
       `${detectors.some(({ runs }) => runs.length > 1) ? " and of the seeds" : ""}.`,
-    `Verdicts test ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for hard labels," : ""} against 0.5` +
+    `Verdicts test ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for yes/no answers," : ""} against 0.5` +
       `${fitted.length > 0 ? ", the baseline that is best on validation and function length in its better direction" : ""}, with Holm's correction.`,
     ...sets.map(unseenSentence),
     sets.some((set) => set.data.pairs > 0) &&
-      "On pairs we give the share correct minus the share reversed, by flags and by scores.",
+      "On pairs of a vulnerable function and its fix, we give the share told apart correctly minus the share reversed, both by flags and by scores.",
     sets.some((set) => set.detectors.some((result) => decisive(result).beyondLength?.balanced.atThreshold)) &&
-      "To rule out length, we also average it over longer and shorter fixes, matched to a power of two in length and in change of length.",
+      "To rule out length, we also give that figure with equal weight on fixes that lengthen and that shorten a function, matched to a power of two in length and in change of length.",
   ]);
 }

@@ -1,24 +1,42 @@
 import type { ReliabilityBin } from "../../../metrics/calibration.js";
-import type { Curves, SetFacts } from "../../../records/judgement.js";
-import { type Figure, landmark } from "../../charts/figure.js";
+import type { Curves, Judgement, SetFacts } from "../../../records/judgement.js";
+import { baselinePen, detectorPen, type Figure, landmark, type Pen } from "../../charts/figure.js";
 import { histogramChart, lineChart, type Series } from "../../charts/xy-charts.js";
 import { formatMetric, formatThreshold } from "../../format.js";
+import { baselineMentions } from "../../terms.js";
 
-export type Drawn = Curves & Pick<Series, "role">;
+export type Drawn = Curves & Pick<Series, "role"> & { pen: Pen };
+
+/** `everyDetector` names those of all the page's sets, where they may differ from set to set. */
+export type DrawnSet = Judgement & { everyDetector?: readonly string[] };
+
+/** How a detector or a baseline looks in every figure. Baselines get colours only where there is no detector. */
+export function penOf({ detectors, baselines, everyDetector }: DrawnSet, name: string): Pen {
+  const rival = baselines.findIndex((baseline) => baseline.name === name);
+  if (rival >= 0) return detectors.length > 0 ? baselinePen(rival) : detectorPen(rival);
+  return detectorPen((everyDetector ?? detectors.map((detector) => detector.name)).indexOf(name));
+}
+
+function rivalsIn(drawn: readonly Drawn[]): string[] {
+  return baselineMentions(drawn.filter(({ role }) => role === "baseline").map(({ name }) => name));
+}
 
 const UNIT: [number, number] = [0, 1];
-const ROC_AXES = { x: "False-positive rate", y: "True-positive rate" };
+const ROC_AXES = { x: "False-positive rate", y: "Recall (true-positive rate)" };
 
 function diagonal(name: string, end = 1): Series {
   return { name, role: "guide", x: [0, end], y: [0, end] };
 }
 
 export function rocFigure(drawn: readonly Drawn[]): Figure {
-  const lines = drawn.map(({ roc, name, role }) => ({ name, role, x: roc.fpr, y: roc.tpr }));
+  const lines = drawn.map(({ roc, name, role, pen }) => ({ name, role, pen, x: roc.fpr, y: roc.tpr }));
   return {
     name: "roc",
     title: "ROC curves",
-    caption: "A curve on the diagonal ranks functions no better than chance.",
+    caption:
+      "Each curve shows recall against the false-positive rate as the threshold falls. The area under it is ROC-AUC: " +
+      "nearer the top left is better, and the diagonal is chance.",
+    mentions: rivalsIn(drawn),
     chart: lineChart([...lines, diagonal("chance")], {
       x: { title: ROC_AXES.x, domain: UNIT },
       y: { title: ROC_AXES.y, domain: UNIT },
@@ -37,11 +55,14 @@ function cutAt({ fpr, tpr }: Curves["roc"], end: number): Pick<Series, "x" | "y"
 
 function lowRocFigure(drawn: readonly Drawn[], { rows, vulnerable, fprBudget }: SetFacts): Figure {
   const end = Math.min(1, Math.max(0.05, 2 * fprBudget, 8 / (rows - vulnerable)));
-  const lines = drawn.map(({ roc, name, role }) => ({ name, role, ...cutAt(roc, end) }));
+  const lines = drawn.map(({ roc, name, role, pen }) => ({ name, role, pen, ...cutAt(roc, end) }));
   return {
     name: "roc-low-fpr",
     title: "The low false-positive end of the ROC curve",
-    caption: "Where a detector would be used. VD-S is the share of vulnerable functions still missed at the budget.",
+    caption:
+      "A detector in real use must raise few false alarms, so it works at this end. The dashed line marks the " +
+      "false-positive rate that VD-S allows.",
+    mentions: rivalsIn(drawn),
     chart: lineChart(
       [...lines, diagonal("chance", end)],
       { x: { title: ROC_AXES.x, domain: [0, end], format: "~%" }, y: { title: ROC_AXES.y, format: "~%" } },
@@ -51,9 +72,10 @@ function lowRocFigure(drawn: readonly Drawn[], { rows, vulnerable, fprBudget }: 
 }
 
 function precisionRecallFigure(drawn: readonly Drawn[], { rows, vulnerable }: SetFacts): Figure {
-  const lines = drawn.map(({ precisionRecall, name, role }) => ({
+  const lines = drawn.map(({ precisionRecall, name, role, pen }) => ({
     name,
     role,
+    pen,
     x: [0, ...precisionRecall.recall],
     y: [precisionRecall.precision[0], ...precisionRecall.precision],
   }));
@@ -62,7 +84,8 @@ function precisionRecallFigure(drawn: readonly Drawn[], { rows, vulnerable }: Se
   return {
     name: "precision-recall",
     title: "Precision and recall",
-    caption: `Chance is the share of functions that are vulnerable, ${formatMetric(prevalence)}.`,
+    caption: `Nearer the top right is better. Flagging at random has a precision of ${formatMetric(prevalence)}, the share of functions that are vulnerable.`,
+    mentions: rivalsIn(drawn),
     chart: lineChart([...lines, chance], {
       x: { title: "Recall", domain: UNIT },
       y: { title: "Precision", domain: UNIT },
@@ -71,9 +94,10 @@ function precisionRecallFigure(drawn: readonly Drawn[], { rows, vulnerable }: Se
   };
 }
 
-function reliabilityFigure({ name, reliability }: Drawn): Figure | null {
-  const line = (name: string, bins: ReliabilityBin[]): Series => ({
+function reliabilityFigure({ name, reliability, pen }: Drawn): Figure | null {
+  const line = (name: string, bins: ReliabilityBin[], dash = [1, 0]): Series => ({
     name,
+    pen: { ...pen, dash },
     x: bins.map((bin) => bin.meanProbability),
     y: bins.map((bin) => bin.shareVulnerable),
     weights: bins.map((bin) => bin.rows),
@@ -81,13 +105,16 @@ function reliabilityFigure({ name, reliability }: Drawn): Figure | null {
   const { raw, calibrated } = reliability;
   const lines = [
     ...(calibrated ? [line("after calibration", calibrated)] : []),
-    ...(raw ? [line(calibrated ? "before calibration" : "as given", raw)] : []),
+    ...(raw ? [line(calibrated ? "before calibration" : "as given", raw, calibrated ? [4, 3] : undefined)] : []),
   ];
   if (lines.length === 0) return null;
   return {
     name: "reliability",
     title: `Reliability of ${name}`,
-    caption: "15 equal bins of probability. A larger point holds more functions, and an empty bin has none.",
+    caption:
+      "Can its probabilities be trusted? Functions are grouped into 15 equal ranges of probability. On the diagonal, " +
+      "as many are vulnerable as the detector predicts. A larger point holds more functions.",
+    mentions: lines.map((one) => one.name),
     chart: lineChart([...lines, diagonal("perfect calibration")], {
       x: { title: "Mean predicted probability", domain: UNIT },
       y: { title: "Share that is vulnerable", domain: UNIT },
@@ -107,7 +134,7 @@ function scoresFigure({ name, histogram, threshold, reliability }: Drawn): Figur
   return {
     name: "scores",
     title: `Scores of ${name} by class`,
-    caption: `Classes that overlap cannot be parted by any threshold. The axis spans the scores' own range.${outside}`,
+    caption: `Where the vulnerable and the benign functions overlap, no threshold can separate them. The axis runs from the lowest score to the highest.${outside}`,
     chart: histogramChart(
       { edges, heights: { benign: shares(benign), vulnerable: shares(vulnerable) } },
       {

@@ -9,7 +9,7 @@ import { counted } from "../../format.js";
 import type { Captioned, Table } from "../../table.js";
 import { estimateColumn, textColumn } from "../../table.js";
 import type { ShownSet } from "./shown-set.js";
-import { detectorTable, judgedLines } from "./shown-set.js";
+import { BASELINES, detectorTable, judgedLines } from "./shown-set.js";
 
 type Finder = Labelled & { lines: LineResult };
 
@@ -35,10 +35,10 @@ function figuresTable(set: ShownSet, about: Captioned, part: (lines: LineResult)
   });
   if (own.length === 0) return null;
   const [{ baselines, functions }] = own;
-  const rivals = LINE_RIVAL_NAMES.map((name) => ({ ...baselines[name], group: "rankings", label: LINE_RIVALS[name] }));
+  const rivals = LINE_RIVAL_NAMES.map((name) => ({ ...baselines[name], group: BASELINES, label: LINE_RIVALS[name] }));
   const caption = sentences([
-    `Top-k is the share of ${counted(functions, "vulnerable function")}, flagged or not, with a true line among the first k named.`,
-    "IFA counts the clean lines before the first true one, or all of them where none is named. 95% intervals.",
+    `How well the flawed lines are found in ${counted(functions, "vulnerable function")}, flagged or not, with 95% intervals.`,
+    "The last rows are baselines, which order the lines by a simple rule.",
     about.caption,
   ]);
   type Row = Labelled & LineScores;
@@ -69,7 +69,8 @@ export function lineBlocks(set: ShownSet): Blocks {
   const [first] = finders;
   const { withoutTruth, functions } = first.lines;
   const on = onDecisive(set, first);
-  const caption = withoutTruth > 0 ? `Left out for lack of true lines: ${counted(withoutTruth, "function")}.` : "";
+  const caption =
+    withoutTruth > 0 ? `Left out, since no flawed line is known: ${counted(withoutTruth, "function")}.` : "";
   const inserting = {
     name: "lines-only-inserts",
     title: `Lines ${on}, where the fix only inserts`,
@@ -102,12 +103,13 @@ export function lineDetails(set: ShownSet): Blocks {
   const about = {
     name: "line-differences",
     title: `Lines ${on}, against the simple rankings`,
-    caption: "The detector minus the ranking, with 95% intervals from the same resamples.",
+    caption:
+      "Each figure is the detector's minus that of a simple rule, with its 95% interval. Above zero, the detector does better.",
   };
   const withCopies = {
     name: "lines-with-copies",
     title: `Lines on all of ${set.name}`,
-    caption: "Copies of training rows count here.",
+    caption: "Functions that are also in the training data count here.",
   };
   return [
     decisive(finders[0].lines).onlyInserts && figuresTable(set, rest, (lines) => decisive(lines).others),

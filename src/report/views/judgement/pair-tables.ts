@@ -23,8 +23,8 @@ const GROUP_LABELS: Record<PairGroup, string> = {
 export const KIND_LABELS: Record<LeadKind, string> = { atThreshold: "at the threshold", byScore: "by score" };
 
 const DEFINITIONS: Record<LeadKind, string> = {
-  atThreshold: "Pairs correct minus pairs reversed",
-  byScore: "Pairs whose vulnerable half scores higher minus those where it scores lower",
+  atThreshold: "in which only the vulnerable function is flagged, minus those in which only its fix is",
+  byScore: "in which the vulnerable function scores higher than its fix, minus those in which it scores lower",
 };
 
 export function pairColumns<Row>(get: (row: Row) => MeanPairs | null): Column<Row>[] {
@@ -42,11 +42,10 @@ export function pairsTable(set: ShownSet): Table | null {
   const lines = judgedLines(set);
   const seeded = lines.some(({ runs }) => runs.length > 1);
   const caption = sentences([
-    `Of ${counted(pairs, "pair")}, one is correct (P-C) when only its vulnerable half is flagged, and reversed (P-R) when only its fix is.`,
-    `P-V has both flagged, and P-B neither. The sign test asks whether P-C and P-R differ${seeded ? ", and counts the runs where p < 0.05" : ""}.`,
-    "Ranking is the share of pairs whose vulnerable half scores higher.",
+    `How the ${counted(pairs, "pair")} came out. A detector that knows nothing gets as many reversed (P-R) as correct (P-C).`,
+    seeded && "The sign test's column counts the runs in which it finds a difference, at p < 0.05.",
     shorter &&
-      `The rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right (ranking ${formatMetric(shorter.pairRanking)}).`,
+      `For comparison, the rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right, with a ranking of ${formatMetric(shorter.pairRanking)}.`,
   ]);
   const signTests = ({ pairs }: Line) =>
     `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;
@@ -90,9 +89,8 @@ export function leadTables(set: ShownSet, about: Captioned, lines: readonly Lead
   const all = lines.flatMap(({ leads }) => leads ?? []);
   return LEAD_KINDS.filter((kind) => all.some((leads) => leads.all[kind])).map((kind) => {
     const caption =
-      `${DEFINITIONS[kind]}, in percent of the pairs, with 95% intervals. ${about.caption} Length-balanced gives longer and ` +
-      "shorter fixes of like size equal weight, so length alone scores about 0. Its p-value is two-sided, after Holm's " +
-      `correction. ${describeGroups(all[0])}`;
+      `${about.caption} The figures count the pairs ${DEFINITIONS[kind]}, in percent of the pairs and with 95% intervals. ` +
+      `The p-value is that of the length-balanced figure, two-sided and after Holm's correction. ${describeGroups(all[0])}`;
     const name = kind === "byScore" ? `${about.name}-by-score` : about.name;
     return detectorTable<LeadLine>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, lines, [
       ...PAIR_GROUPS.map((group) =>
@@ -113,7 +111,9 @@ export function beyondLengthTables(set: ShownSet): (Table | null)[] {
   const about = {
     name: "beyond-length",
     title: `Beyond length ${onDecisive(set)}`,
-    caption: "The last row is the length rule.",
+    caption:
+      "A fix usually changes a function's length, so a detector can get pairs right by length alone, as the rule in " +
+      "the last row does. Only the length-balanced figure shows whether it knows more.",
   };
   return leadTables(set, about, [...lines, rule]);
 }

@@ -16,9 +16,9 @@ export function periodTable(set: ShownSet): Table | null {
   if (!first) return null;
   const caption = sentences([
     `The data has ${sizeOf(first.before)} up to the cutoff and ${sizeOf(first.after)} after it.`,
-    first.undated > 0 && `Left out for want of a date: ${counted(first.undated, "row")}.`,
-    "A model that remembers its training data does worse after the cutoff. A fall that the baselines share may be the " +
-      "data's. The intervals are 95%, and not corrected for the number of rows of this table.",
+    first.undated > 0 && `Left out, since they have no date: ${counted(first.undated, "row")}.`,
+    "A model that remembers its training data does worse after the cutoff. If the baselines fall too, the later " +
+      "functions may just be harder. The 95% intervals are not corrected for the number of detectors.",
   ]).join(" ");
   const figureIn =
     (side: "before" | "after") =>

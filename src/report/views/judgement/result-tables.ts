@@ -59,12 +59,13 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
   const seeded = lines.some(({ runs }) => runs.length > 1);
   const caption = sentences([
     `${describeRows(rows === "unseen" ? (set.data.unseen ?? set.data) : set.data)}.`,
-    seeded && "Mean ± sd over runs.",
-    hard ? "A verdict rests on ROC-AUC, or for hard labels on balanced accuracy." : "The interval is of ROC-AUC.",
+    seeded && "Figures are means over the runs, ± their standard deviation.",
+    hard
+      ? "A verdict rests on ROC-AUC, or on balanced accuracy for a detector that answers only yes or no."
+      : "The interval and the verdict are those of ROC-AUC.",
     beside &&
-      `The unseen figures and the verdicts are of the ${counted(set.data.unseen?.rows ?? 0, "row")} with no copy in the training data.`,
+      `The verdicts and the columns marked unseen count only the ${counted(set.data.unseen?.rows ?? 0, "function")} with no copy in the training data.`,
     unansweredRule(set),
-    "Lower is better for Brier, ECE and VD-S. τ* is the threshold.",
   ]);
   const own = rows === "unseen" ? { ...set, main: false, name: `${set.name}.unseen` } : set;
   const about = {
@@ -105,7 +106,10 @@ function valueColumn(header: string, figures: Figures): Column<MetricName> {
 export function metricsTable(set: ShownSet): Table | null {
   const [result] = set.detectors;
   const raw = metricSpreads(result.runs.flatMap(({ uncalibrated }) => uncalibrated ?? []));
-  const caption = set.data.pairs > 0 ? "Pair metrics are shares of the pairs." : "";
+  const caption = sentences([
+    set.data.pairs > 0 && "The figures on pairs are shares of all the pairs.",
+    raw.accuracy.mean !== null && "The last column takes the scores as they came, and flags at 0.5.",
+  ]).join(" ");
   return byMetric(set, { name: "metrics", title: `Metrics on ${set.name}`, caption }, [
     valueColumn("Value", result),
     intervalColumn("95% interval", (name) => result.intervals[name]),
@@ -123,7 +127,9 @@ export function differencesTable(set: ShownSet): Table | null {
   const of = (name: MetricName, lead = deciding[0]) =>
     differences.find(({ a, b, metric }) => a === lead.a && b === lead.b && metric === name);
   if (detectors.length === 2 && deciding.length > 0) {
-    const caption = "Only one metric decides the verdict: the other p-values are not corrected for being many.";
+    const caption =
+      `The difference is ${deciding[0].a} minus ${deciding[0].b}, on the same functions. Only ${METRIC_LABELS[deciding[0].metric]} decides the verdict. ` +
+      "The other p-values are not corrected for the number of tests, so one of them may be small by luck.";
     return byMetric(set, { ...about, caption }, [
       ...detectors.map((result) => valueColumn(result.name, decisive(result))),
       numberColumn("Difference", (name) => of(name)?.estimate),
@@ -131,7 +137,9 @@ export function differencesTable(set: ShownSet): Table | null {
       numberColumn("p", (name) => of(name)?.p, formatP),
     ]);
   }
-  const caption = "A minus B, with 95% intervals. Each column of p-values is two-sided, after Holm's correction.";
+  const caption =
+    "Each figure is detector A's minus detector B's on the same functions, with its 95% interval. The p-values are " +
+    "two-sided, with Holm's correction within each column.";
   const table = tableOf<Difference>({ ...about, caption, names: 2 }, deciding, [
     textColumn("A", ({ a }) => a),
     textColumn("B", ({ b }) => b),
@@ -151,13 +159,15 @@ export function differencesTable(set: ShownSet): Table | null {
 export function testTables(set: ShownSet): (Table | null)[] {
   const lines = judgedLines(set);
   const rivals = sentences(lines.map(({ verdict }) => verdict.baseline?.name));
-  const leads = ` The lead is over ${listOf(rivals, "disjunction")}, the best baseline on validation, and the last is over length in its better direction.`;
-  const caption = `95% intervals. The p-values are two-sided, after Holm's correction.${rivals.length > 0 ? leads : ""}`;
+  const leads =
+    ` "Lead" is the interval of the detector's figure minus that of the ${listOf(rivals, "disjunction")} baseline, which did best on validation. ` +
+    '"Over length" is the same against calling longer, or shorter, functions vulnerable, whichever does better here.';
+  const caption = `The tests behind each verdict, with 95% intervals. The p-values are two-sided, after Holm's correction.${rivals.length > 0 ? leads : ""}`;
   const leading = lines.filter(({ overBaselines }) => Object.keys(overBaselines).length > 0);
   const overEach = {
     name: "over-baselines",
     title: `ROC-AUC minus each baseline's ${onDecisive(set)}`,
-    caption: "Paired 95% intervals, not corrected for being many.",
+    caption: "Above zero, the detector does better. The 95% intervals are not corrected for the number of comparisons.",
   };
   return [
     detectorTable<Line>(set, { name: "verdicts", title: `Verdicts ${onDecisive(set)}`, caption }, lines, [
@@ -190,8 +200,8 @@ export function datasetsTable(sets: readonly ShownSet[]): Table | null {
   const bySet = sets.map((set) => new Map(judgedLines(set).map((line) => [keyOf(line), line])));
   const lines = [...new Map(bySet.flatMap((own) => [...own])).values()].sort((a, b) => +a.isBaseline - +b.isBaseline);
   const caption =
-    `ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for hard labels," : ""} with its 95% interval, and the verdict.` +
-    (sets.some(hasUnseen) ? " A set with copies of training rows is judged without them." : "");
+    `ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for a detector that answers only yes or no," : ""} with its 95% interval, and the verdict.` +
+    (sets.some(hasUnseen) ? " Test functions that are also in the training data are left out." : "");
   const columns = sets.map(({ name }, place): Column<Line> => {
     const figure = estimateColumn<Line | undefined>(name, (line) => line && estimateIn(decisive(line), line));
     const cell = (line: Line) => {
@@ -210,10 +220,16 @@ const SEARCHABLE = 12;
 /** How many slices a terminal shows, and how many a table of several detectors has. */
 const SLICES_SHOWN = { brief: 5, several: 20 };
 
+const SLICINGS = {
+  cwe: { header: "CWE", caption: "The test functions, grouped by the kind of flaw." },
+  project: { header: "Project", caption: "The test functions, grouped by the project that they come from." },
+  length: { header: "Characters", caption: "The test functions, in groups of about equal size from the shortest." },
+};
+
 export function sliceTables(set: ShownSet): (Table | null)[] {
   const results = subjectsOf(set);
   const several = results.length > 1;
-  return Object.entries({ cwe: "CWE", project: "Project", length: "Characters" }).map(([key, header]) => {
+  return Object.entries(SLICINGS).map(([key, { header, caption }]) => {
     const slicesOf = ({ slices }: Result): Slice[] => slices?.[key as "cwe"] ?? [];
     const count = results.length > 0 ? slicesOf(results[0]).length : 0;
     const shown = several ? Math.min(count, SLICES_SHOWN.several) : count;
@@ -222,8 +238,9 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
     ).flat();
     const about = {
       name: `by-${key}`,
+      folder: "slices" as const,
       title: `By ${key === "cwe" ? "CWE" : key}, on ${set.name}`,
-      caption: `Slices have no intervals, and a small one says little.${shown < count ? ` The JSON has all ${count} slices.` : ""}`,
+      caption: `${caption} These figures have no intervals, so a small group says little.${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
       names: several ? 2 : 1,
       briefRows: several ? 3 * results.length : SLICES_SHOWN.brief,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,

@@ -22,14 +22,18 @@ function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
   const paragraph = sentences([
     `${name} has ${counted(all.findings, "finding")}, in ${all.flagged.toLocaleString("en")} of ${counted(rows, "function")}.`,
     all.beforeFix > 0 &&
-      `Of the ${all.beforeFix.toLocaleString("en")} in vulnerable halves, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
+      `Of the ${all.beforeFix.toLocaleString("en")} in vulnerable functions, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
     unparsed.length > 0 &&
       `It could not parse ${counted(unparsed.length, "function")}, which ${unparsed.length === 1 ? "counts" : "count"} with whatever it did find ` +
-        `(rows ${unparsed.slice(0, ROWS_NAMED).join(", ")}${more}; rows count from 0).`,
+        `(rows ${unparsed
+          .slice(0, ROWS_NAMED)
+          .map((row) => row + 1)
+          .join(", ")}${more}; rows count from 1).`,
   ]).join(" ");
   const caption = sentences([
-    `Precision is the share of a rule's flagged functions that are vulnerable. Flagging at random gives ${formatShare(vulnerable / rows)}.`,
-    pairs > 0 && "A finding is still there if the fix has one of the same rule to match it. P-C to P-R count pairs.",
+    `What each rule found. Flagging at random has a precision of ${formatShare(vulnerable / rows)}.`,
+    pairs > 0 &&
+      '"Still there" is the share of its findings in vulnerable functions that it reports again in their fixes.',
   ]).join(" ");
   const about = {
     name: `rules-${fileWord(name)}`,
@@ -57,7 +61,8 @@ export function ownFlagsTable(set: ShownSet): Table | null {
   const about = {
     name: "own-flags",
     title: `By their own flags, on ${set.name}`,
-    caption: "With no threshold: an LLM flags what it calls vulnerable, and an analyser every function with a finding.",
+    caption:
+      "The other tables choose a threshold on validation data. Here there is none: an LLM flags what it calls vulnerable, and an analyser every function with a finding.",
   };
   const lines = judgedLines(set).filter(({ ownFlags }) => ownFlags);
   return detectorTable<Line>(set, about, lines, [

@@ -1,14 +1,15 @@
 import { directionOf } from "../../../judge/measure.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
-import type { Judgement, Result, Verdict } from "../../../records/judgement.js";
+import type { Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
 import { intervalChart, pairFigure } from "../../charts/row-charts.js";
 import type { Block, Blocks } from "../../document.js";
 import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
-import type { Drawn } from "./curve-figures.js";
-import { curveFigures, rocFigure } from "./curve-figures.js";
+import { baselineMentions } from "../../terms.js";
+import type { Drawn, DrawnSet } from "./curve-figures.js";
+import { curveFigures, penOf, rocFigure } from "./curve-figures.js";
 import { lineBlocks, lineDetails } from "./line-table.js";
 import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { periodTable } from "./period-table.js";
@@ -17,6 +18,7 @@ import { ownFlagsTable, ruleBlocks } from "./rule-tables.js";
 import type { ShownSet } from "./shown-set.js";
 import {
   decisive,
+  fittedBaselines,
   hasHardLabels,
   hasUnseen,
   judgedLines,
@@ -84,12 +86,17 @@ export function verdictFigure(set: ShownSet): Figure | null {
   const metric = hasHardLabels(set) ? "balancedAccuracy" : "rocAuc";
   const estimates = lines.map((line) => {
     const { metrics, intervals } = decisive(line);
-    return { ...line, value: metrics[metric], interval: intervals[metric], reference: line.isBaseline };
+    return { ...line, value: metrics[metric], interval: intervals[metric], colour: penOf(set, line.name).colour };
   });
   const chart = intervalChart(estimates, METRIC_LABELS[metric], [0.5, "chance"]);
-  const caption = `Means over runs with 95% intervals.${set.baselines.length > 0 ? " The baselines are grey." : ""}`;
+  const caption = sentences([
+    `Each dot is ${lines.some(({ runs }) => runs.length > 1) ? "the mean over a detector's runs" : "a detector's result"}, and its line the 95% interval.`,
+    set.detectors.length > 0 && set.baselines.length > 0 && "The baselines are grey.",
+  ]).join(" ");
+  const mentions = baselineMentions(fittedBaselines(set).map(({ name }) => name));
   const title = `${capitalised(METRIC_LABELS[metric])} ${onDecisive(set)}`;
-  return ofSet(set, chart && { name: metric === "rocAuc" ? "roc-auc" : "balanced-accuracy", title, caption, chart });
+  const name = metric === "rocAuc" ? "roc-auc" : "balanced-accuracy";
+  return ofSet(set, chart && { name, title, caption, mentions, chart });
 }
 
 /** One detector, outside a study, gets all its metrics. */
@@ -103,16 +110,16 @@ function smallPrint(set: ShownSet): string[] {
   const lacking = METRIC_NAMES.filter(
     (name) => lone?.undefinedMetrics[name] && (data.pairs > 0 || !name.startsWith("pair")),
   );
-  const allowed = `${counted(data.allowedFalsePositives, "false positive")}${data.allowedFalsePositives < 10 ? ": too few to tell detectors apart" : ""}`;
+  const allowed = `${counted(data.allowedFalsePositives, "false positive")}${data.allowedFalsePositives < 10 ? ", which is too few to tell detectors apart" : ""}`;
   return sentences([
-    `${describeResampling(data)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
+    `The ${describeResampling(data)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
     judgedLines(set).some(({ metrics }) => metrics.vdScore !== null) &&
-      `VD-S allows a false-positive rate of ${Number((100 * data.fprBudget).toPrecision(6))}%, here ${allowed}.`,
+      `VD-S allows a false-positive rate of ${Number((100 * data.fprBudget).toPrecision(6))}%. On this set that is ${allowed}.`,
     missRate !== undefined &&
-      `At the threshold that meets that budget on validation, the miss rate is ${formatMetric(missRate)} ` +
+      `With the threshold that keeps to that rate on validation data, the miss rate here is ${formatMetric(missRate)} ` +
         `and the false-positive rate ${formatMetric(falsePositiveRate, 4)}.`,
     typeof within?.rocAuc === "number" &&
-      `Within the length bands ROC-AUC is ${formatMetric(within.rocAuc)}, and that of length alone ${formatMetric(within.lengthRocAuc)}.`,
+      `Among functions of similar length, ROC-AUC is ${formatMetric(within.rocAuc)}. Length alone reaches ${formatMetric(within.lengthRocAuc)} there.`,
     ...[...groupBy(lacking, (name) => lone?.undefinedMetrics[name])].map(
       ([reason, names]) => `Undefined, since ${reason}: ${names.map((name) => METRIC_LABELS[name]).join("; ")}.`,
     ),
@@ -154,8 +161,9 @@ export function detailBlocks(set: ShownSet): Blocks {
 }
 
 /** The blocks of each set, under its name where there are several. */
-export function bySet(sets: readonly ShownSet[], blocksOf: (set: ShownSet) => Blocks): Blocks {
-  return sets.map((set) => [sets.length > 1 && { heading: `On ${set.name}` }, blocksOf(set)]);
+export function bySet(sets: readonly ShownSet[], blocksOf: (set: ShownSet & DrawnSet) => Blocks): Blocks {
+  const everyDetector = [...new Set(sets.flatMap(({ detectors }) => detectors.map(({ name }) => name)))];
+  return sets.map((set) => [sets.length > 1 && { heading: `On ${set.name}` }, blocksOf({ ...set, everyDetector })]);
 }
 
 /** A set's figures. `drawn` names the curves to draw, and the first has its probabilities drawn too. */
@@ -172,12 +180,13 @@ export function figureBlocks(
   return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => ofSet(set, figure))] };
 }
 
-/** A baseline's curves are grey where they stand beside a detector's. */
-export function drawnCurves({ curves, detectors }: Judgement, names: readonly (string | undefined)[]): Drawn[] {
+/** A baseline's curves are thin and grey where they stand beside a detector's. */
+export function drawnCurves(set: DrawnSet, names: readonly (string | undefined)[]): Drawn[] {
+  const { curves, detectors } = set;
   const isRival = (name: string) => detectors.length > 0 && !detectors.some((detector) => detector.name === name);
   return names.flatMap((name) =>
     curves
       .filter((own) => own.name === name)
-      .map((own) => ({ ...own, role: isRival(own.name) ? "baseline" : undefined })),
+      .map((own) => ({ ...own, pen: penOf(set, own.name), role: isRival(own.name) ? "baseline" : undefined })),
   );
 }
