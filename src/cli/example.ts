@@ -8,8 +8,8 @@ export function addExampleCommand(program: Command): void {
     .description("write a small synthetic dataset and two detectors' predictions, to try the other commands on")
     .requiredOption("--out <folder>", "a new or empty folder")
     .option("--json", "print one JSON document")
-    .action(async ({ out, json }: OptionValues) => {
-      printResult({ ...(await writeExample({ out })), out }, json, describe);
+    .action(async ({ out, ...flags }: OptionValues) => {
+      printResult({ ...(await writeExample({ out })), out }, flags, describe);
     });
 }
 

@@ -1,41 +1,10 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 import { explainWriteError } from "../support/files.js";
 import { printable } from "../support/text.js";
-import { version } from "../support/version.js";
-import { addAuditCommand, addCleanCommand } from "./audit.js";
-import { addCompareCommand, addEvaluateCommand } from "./evaluate.js";
-import { addExportCommand } from "./export.js";
-import { addMineCommand } from "./mine.js";
-import { addPredictCommand } from "./predict.js";
 import { endProgress } from "./print.js";
-import { addProbeCommand } from "./probe.js";
-import { addScanCommand } from "./scan.js";
-import { addSetupCommand } from "./setup.js";
-import { addSplitCommand } from "./split.js";
-import { addReportCommand, addSlurmJobCommand, addStatusCommand, addStudyCommand, addTrainCommand } from "./study.js";
-
-const program = new Command("vulnassay")
-  .description("Did this vulnerability detector learn anything, and can this dataset tell?")
-  .version(version)
-  .exitOverride();
-
-addEvaluateCommand(program);
-addCompareCommand(program);
-addAuditCommand(program);
-addCleanCommand(program);
-addExportCommand(program);
-addMineCommand(program);
-addSplitCommand(program);
-addReportCommand(program);
-
-for (const addCommand of [addStudyCommand, addTrainCommand, addPredictCommand, addSetupCommand]) addCommand(program);
-addScanCommand(program);
-addProbeCommand(program);
-addStatusCommand(program);
-for (const command of program.commands) command.option("--verbose", "print every table and note, not just the summary");
-addSlurmJobCommand(program);
+import { createProgram } from "./program.js";
 
 // A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure.
 process.stderr.on("error", () => {});
@@ -46,7 +15,7 @@ process.stdout.on("error", (error) => {
 });
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   endProgress();
   if (error instanceof CommanderError) {

@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import type { Command, OptionValues } from "commander";
 import type { Document, PageOptions } from "../report/document.js";
 import { formatDuration } from "../report/format.js";
-import { lines, paragraphs, renderText, type TextOptions, WIDTH } from "../report/render/text.js";
+import { lines, oneLine, paragraphs, renderText, type TextOptions, WIDTH } from "../report/render/text.js";
 import { checkPagePath } from "../report/render/write-files.js";
 import type { ProgressEvent } from "../support/progress.js";
 import { type MaybeText, printable } from "../support/text.js";
@@ -38,9 +38,18 @@ export function printResult<T>(
 
 type Step = Extract<ProgressEvent, { type: "progress" }>;
 
-const BAR_WIDTH = 20;
-const tasks = new Map<string, { startedAt: number; startedFrom: number; shownAt: number }>();
-let barShown = false;
+const BAR_WIDTH = 10;
+const tasks = new Map<string, { startedAt: number; startedFrom: number }>();
+let [barShown, everyStep] = [false, false];
+
+/** In ms. A log's lines of progress come ever less often, so a short command writes few and a long one shows that it is alive. */
+const PAUSES = { terminal: 100, first: 30_000, longest: 300_000 };
+let [shownAt, pause] = [0, PAUSES.first];
+
+/** Gives each passing note a line of its own, and keeps a log's lines of progress frequent. */
+export function showEveryStep(wanted = false): void {
+  everyStep = wanted;
+}
 
 /** Clears the bar, so that other text starts on a clean line. */
 export function endProgress(): void {
@@ -48,39 +57,41 @@ export function endProgress(): void {
   barShown = false;
 }
 
-/** Shows an event on stderr: a bar on a terminal, sparse lines elsewhere. */
+/** Shows an event on stderr. Progress is one line that is rewritten on a terminal, and sparse lines elsewhere. */
 export function showProgress(event: ProgressEvent): void {
-  if (event.type === "progress") {
-    showStep(event);
-    return;
+  if (event.type === "progress") showStep(event);
+  else if (event.type === "note" && event.passing && !everyStep) showPassing(event.message.split("\n")[0]);
+  else {
+    endProgress();
+    process.stderr.write(`${event.type === "warning" ? "warning: " : ""}${printable(event.message)}\n`);
   }
-  endProgress();
-  process.stderr.write(`${event.type === "warning" ? "warning: " : ""}${printable(event.message)}\n`);
+}
+
+function showPassing(text: string): void {
+  const { isTTY, columns } = process.stderr;
+  const now = performance.now();
+  if (now - shownAt < (isTTY ? PAUSES.terminal : pause)) return;
+  shownAt = now;
+  if (!everyStep) pause = Math.min(2 * pause, PAUSES.longest);
+  process.stderr.write(isTTY ? `\r\x1b[K${oneLine(text).slice(0, (columns || 80) - 1)}` : `${oneLine(text)}\n`);
+  barShown = isTTY;
 }
 
 function showStep({ task, done, total, unit }: Step): void {
   const now = performance.now();
-  const clock = tasks.get(task) ?? { startedAt: now, startedFrom: done, shownAt: now };
-  tasks.set(task, clock);
+  const { startedAt, startedFrom } = tasks.get(task) ?? { startedAt: now, startedFrom: done };
   if (done >= total) {
     tasks.delete(task);
     endProgress();
     return;
   }
-  if (now - clock.shownAt < (process.stderr.isTTY ? 100 : 30_000) || done <= clock.startedFrom) return;
-  clock.shownAt = now;
-  const rate = (1000 * (done - clock.startedFrom)) / (now - clock.startedAt);
+  tasks.set(task, { startedAt, startedFrom });
+  if (done <= startedFrom || now - startedAt < PAUSES.terminal) return;
+  const rate = (1000 * (done - startedFrom)) / (now - startedAt);
   const speed = `${rate < 100 ? rate.toPrecision(2) : Math.round(rate)} ${unit}/s`;
-  const figures = `${Math.floor(done)}/${Math.ceil(total)} ${unit}, ${speed}, ${formatDuration((total - done) / rate)} left`;
-  if (!process.stderr.isTTY) {
-    process.stderr.write(`${printable(task)}: ${figures}\n`);
-    return;
-  }
+  const figures = `${Math.floor(done)}/${Math.ceil(total)} ${unit}, ${formatDuration((total - done) / rate)} left, ${speed}`;
   const bar = "█".repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, "░");
-  process.stderr.write(
-    `\r\x1b[K${`${bar} ${figures}  ${printable(task)}`.slice(0, (process.stderr.columns || 80) - 1)}`,
-  );
-  barShown = true;
+  showPassing(`${process.stderr.isTTY ? `${bar} ` : ""}${task}: ${figures}`);
 }
 
 /** Adds `--html`, whose path is checked before the command's work starts. */

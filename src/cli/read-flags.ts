@@ -23,11 +23,7 @@ const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
 export function addReadFlags(command: Command): Command {
   command.option("--paired", "take the paired files alone, or read the data as pairs");
   command.option("--language <name>", "the language of the data's code (default: its language column, or C and C++)");
-  for (const [role, help] of Object.entries(COLUMN_HELP)) {
-    command.addOption(
-      new Option(`--${role}-column <name>`, help).helpGroup("Data columns, by name or by number from 1:"),
-    );
-  }
+  for (const [role, help] of Object.entries(COLUMN_HELP)) command.option(`--${role}-column <name>`, help);
   return command;
 }
 
@@ -57,7 +53,7 @@ export function addPredictionFlags(command: Command): Command {
     new Option("--flag-column <name>", "the detector's own 0 or 1, or its answer in words"),
     new Option("--prediction-idx-column <name>", "the row's id"),
   ];
-  for (const option of options) command.addOption(option.helpGroup("Predictions files:"));
+  for (const option of options) command.addOption(option);
   return command;
 }
 

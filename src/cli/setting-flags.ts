@@ -1,6 +1,5 @@
-import { type Command, Option, type OptionValues } from "commander";
+import type { Command, OptionValues } from "commander";
 import type { ReadOptions } from "../data/read-file.js";
-import { READY_MADE_SETTINGS } from "../settings/ready-made-settings.js";
 import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../settings/settings.js";
 import { flagName, toFlags } from "../support/text.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
@@ -21,7 +20,7 @@ function modelList(text: string): string[] {
 
 /** Adds a flag for each named setting, and those that read data. None has a default here, since a file or a preset may supply it. */
 export function addSettingFlags(command: Command, names: readonly SettingName[], options: FlagOptions = {}): Command {
-  for (const [name, { schema, value, help, defaultHelp, studyHelp, axis, list, repeated, group }] of SETTING_ENTRIES) {
+  for (const [name, { schema, value, help, defaultHelp, studyHelp, axis, list, repeated }] of SETTING_ENTRIES) {
     if (!names.includes(name) || name === "paired") continue;
     const flag = flagName(name);
     if (!value) {
@@ -40,7 +39,7 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
     const option = command
       .createOption(`--${flag} <${placeholder}>`, description)
       .argParser<string | string[]>(parse as (text: string) => string[]);
-    command.addOption(group ? option.helpGroup(group) : option);
+    command.addOption(option);
   }
   if (options.readsData ?? true) addReadFlags(command);
   if (names.includes("preset"))
@@ -50,16 +49,13 @@ export function addSettingFlags(command: Command, names: readonly SettingName[],
 
 /** Adds the flags of a command that asks one detector. */
 export function addModelFlags(command: Command): Command {
-  const { group } = READY_MADE_SETTINGS.endpoint;
   return command
     .requiredOption(
       "--model <model>",
       "a folder that train wrote, a model folder or hub id, llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…'",
     )
-    .addOption(
-      new Option("--train-data <file>", "the training file that a prompt's examples come from").helpGroup(group),
-    )
-    .addOption(new Option("--dry-run", "count the requests, tokens and cost, and send nothing").helpGroup(group));
+    .option("--train-data <file>", "the training file that an LLM prompt's examples come from")
+    .option("--dry-run", "count an LLM's requests, tokens and cost, and send nothing");
 }
 
 /** A command's parsed flags as the library's options, which it checks. */

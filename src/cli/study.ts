@@ -21,7 +21,7 @@ import { RUN_STATES, type RunStatus, type StudyStatus, studyStatus } from "../st
 import { TRAIN_DEFAULTS, trainDetector } from "../study/train-detector.js";
 import { RunError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
-import { printResult, showProgress } from "./print.js";
+import { printResult, showEveryStep, showProgress } from "./print.js";
 import { addSettingFlags, optionsFrom } from "./setting-flags.js";
 
 export function addStudyCommand(program: Command): void {
@@ -110,6 +110,7 @@ function submissionPlanText(plan: SubmissionPlan): string {
 export function addSlurmJobCommand(program: Command): void {
   const job = program.command("slurm-job", { hidden: true });
   job.command("task <submission>").action(async (submission: string) => {
+    showEveryStep(true);
     throwIfFailed(await runTask(submission, showProgress));
   });
   job.command("requeue <submission> <began>").action((submission: string, epochSeconds: string) => {

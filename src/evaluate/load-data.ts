@@ -15,6 +15,7 @@ import { FINDING_KINDS, type FindingKind, isOfKind } from "../records/finding-ki
 import type { FileJudgement } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { rowsWithout, scoredRows } from "../records/scored-rows.js";
+import { causeOf } from "../settings/setting.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
@@ -62,7 +63,7 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
   const { data, error } = judgingSchema.safeParse(options);
   if (error) {
     throw new InputError(
-      error.issues.map(({ path, message }) => `--${flagName(String(path[0]))}: ${message}`).join("\n"),
+      error.issues.map((issue) => `--${flagName(String(issue.path[0]))}: ${causeOf(issue)}`).join("\n"),
     );
   }
   if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");

@@ -66,7 +66,9 @@ export const cutoffSchema = z
     "expected a day or a month, such as 2024-06-30 or 2024-06",
   )
   .optional()
-  .describe("a model's training cutoff, as 2024-06-30 or 2024-06: also judge the dated rows before and after it");
+  .describe(
+    "the date when a model's training data ends, as 2024-06-30 or 2024-06: also judge the rows before and after it",
+  );
 
 /** A study leaves no row out, so that all its runs are chosen and judged on the same ones. Without a rule, `benign`. */
 export const studyScoringSchema = scoringOptionsSchema.extend({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count, listOf, numeric, type Setting, text } from "./setting.js";
 
-const shared = { group: "LLMs, analysers and programs:", studyOnly: true } as const;
+const shared = { studyOnly: true } as const;
 const execution = { ...shared, execution: true } as const;
 const price = numeric(z.number().nonnegative()).optional();
 

@@ -10,6 +10,7 @@ import { studyScoringSchema } from "../records/scores.js";
 import { editDistance } from "../support/edit-distance.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { flagName } from "../support/text.js";
+import { causeOf } from "./setting.js";
 import type { GivenSettings, Settings } from "./settings.js";
 import { SETTING_ENTRIES, SETTINGS, type SettingName } from "./settings.js";
 
@@ -46,8 +47,7 @@ function check(values: object, describe: (name: string) => string): Partial<Sett
 function faultIn(value: unknown, issue: z.core.$ZodIssue): string {
   const [at] = issue.path;
   const culprit = Array.isArray(value) && typeof at === "number" ? value[at] : value;
-  const cause = issue.code === "invalid_value" ? `choose from ${issue.values.join(", ")}` : issue.message;
-  return `${JSON.stringify(culprit)}: ${cause}`;
+  return `${JSON.stringify(culprit)}: ${causeOf(issue)}`;
 }
 
 const PRESETS: Record<NonNullable<Settings["preset"]>, GivenSettings> = {

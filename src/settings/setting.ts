@@ -19,8 +19,6 @@ export interface Setting {
   studyHelp?: string;
   /** It says where or how fast a study runs, not what it computes. */
   execution?: true;
-  /** The heading that it stands under in help. */
-  group?: string;
 }
 
 export const text = z.string().trim().min(1);
@@ -32,3 +30,15 @@ export const listOf = <Item>(item: z.ZodType<Item>) =>
 /** YAML reads `90` as a number. */
 export const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
 export const studyExecution = { studyOnly: true, execution: true } as const;
+
+/** Why a value was refused, in plainer words than zod's. */
+export function causeOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === "invalid_value") return `choose from ${issue.values.join(", ")}`;
+  if (issue.code === "invalid_type" && issue.expected === "int") return "expected a whole number";
+  if (issue.code === "invalid_type" && issue.expected === "number") return "expected a number in digits, with no unit";
+  return issue.message
+    .replace(/^(Invalid input|Too small|Too big): /, "")
+    .replace(/number to be ([<>]=?)/, (_, sign) => `a number ${BOUNDS[sign]} `);
+}
+
+const BOUNDS: Record<string, string> = { "<": "below", "<=": "of at most", ">": "above", ">=": "of at least" };

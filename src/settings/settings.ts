@@ -53,7 +53,7 @@ export const SETTINGS = {
   strategy: {
     schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
     value: "name",
-    help: "how to handle class imbalance, or gce for noisy labels",
+    help: "how to handle class imbalance: baseline (no rebalancing), class-weights, undersample, oversample or focal; or gce for noisy labels",
     axis: true,
   },
   reading: {

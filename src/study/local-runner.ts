@@ -50,7 +50,7 @@ async function work(study: PreparedStudy, queue: RunQueue, workers: Workers, ind
   const worker = () => workers.get(index);
   const { keepModels } = study.settings;
   for (let run = await queue.next(); run; run = await queue.next()) {
-    const place = { folder: queue.folderOf(run), label: labelOf(run), worker, keepModels };
+    const place = { folder: queue.folderOf(run), label: queue.labelOf(run), worker, keepModels };
     const outcome = await executeRun(run, study, place).catch((error: unknown) => queue.abandon(error));
     queue.settle(run, outcome);
     if (outcome.state === "done") await pruneModels(study, run.settings);
@@ -61,16 +61,11 @@ async function work(study: PreparedStudy, queue: RunQueue, workers: Workers, ind
   }
 }
 
-function labelOf({ name }: IdentifiedRun): string {
-  return name.replace(/_[0-9a-f]+$/, "");
-}
-
 /** The runs that this command has yet to see ended. */
 class RunQueue {
   readonly waiting: IdentifiedRun[];
   readonly failed: FailedRun[] = [];
   private readonly heldElsewhere = new Set<IdentifiedRun>();
-  private ended: number;
   abandoned = false;
 
   constructor(
@@ -78,12 +73,17 @@ class RunQueue {
     private readonly runs: readonly IdentifiedRun[],
   ) {
     this.waiting = runs.filter((run) => !isFinished(this.folderOf(run)));
-    this.ended = runs.length - this.waiting.length;
-    if (this.ended > 0) this.note(`Skipping ${this.ended} of ${runs.length} runs: they are finished.`);
+    const ended = runs.length - this.waiting.length;
+    if (ended > 0) this.note(`Skipping ${ended} of ${runs.length} runs: they are finished.`);
   }
 
   folderOf(run: IdentifiedRun): string {
     return studyFiles(this.study.folder).run(run.name);
+  }
+
+  /** Such as `[4/18] tiny_focal_s1`. */
+  labelOf(run: IdentifiedRun): string {
+    return `[${this.runs.indexOf(run) + 1}/${this.runs.length}] ${run.name.replace(/_[0-9a-f]+$/, "")}`;
   }
 
   /** The first run that no other process is known to have. */
@@ -98,13 +98,13 @@ class RunQueue {
 
   settle(run: IdentifiedRun, outcome: RunOutcome): void {
     if (outcome.state === "elsewhere") {
-      if (!this.heldElsewhere.has(run)) this.note(`${labelOf(run)} is running in another process.`);
+      if (!this.heldElsewhere.has(run)) this.note(`${this.labelOf(run)} is running in another process.`);
       this.heldElsewhere.add(run);
       this.waiting.unshift(run);
       return;
     }
     if (outcome.state === "failed") this.failed.push({ run: run.name, cause: messageOf(outcome.error) });
-    this.note(`[${++this.ended}/${this.runs.length}] ${labelOf(run)}: ${describe(outcome)}`);
+    this.note(`${this.labelOf(run)}: ${describe(outcome)}`, outcome.state === "done");
   }
 
   /** Starts no further run, and throws the reason. */
@@ -113,8 +113,8 @@ class RunQueue {
     throw error;
   }
 
-  private note(message: string): void {
-    this.study.onProgress?.({ type: "note", message });
+  private note(message: string, passing = false): void {
+    this.study.onProgress?.({ type: "note", message, passing });
   }
 }
 

@@ -1,6 +1,7 @@
 /** The library never prints: it reports through these events. */
 export type ProgressEvent =
-  | { type: "note"; message: string }
+  /** A `passing` note is routine news, which the result makes needless. */
+  | { type: "note"; message: string; passing?: boolean }
   | { type: "warning"; message: string }
   | { type: "progress"; task: string; done: number; total: number; unit: string };
 
