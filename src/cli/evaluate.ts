@@ -55,7 +55,12 @@ function judgingOptionsFrom(flags: OptionValues): Omit<JudgingOptions, "data"> {
 
 async function show(result: Evaluated, flags: OptionValues): Promise<void> {
   const page = flags.out ? studyFiles(flags.out).page : flags.html;
-  printResult({ ...result, judgement: undefined }, flags, () => evaluationDocument(result), page && `Open ${page}`);
+  printResult(
+    { ...result, judgement: undefined },
+    flags,
+    () => evaluationDocument(result),
+    page && `Open ${page} for the full report.`,
+  );
   if (flags.html) await writeEvaluationPage(flags.html, result, pageOptions());
   if (flags.out) await writeEvaluation(flags.out, result, pageOptions());
 }

@@ -64,8 +64,9 @@ const OPTION_GROUPS: Record<string, string[]> = {
   "LLMs, analysers and programs:": READY_MADE_NAMES.map(flagName),
   "Slurm:": Object.keys(SLURM_SETTINGS).map(flagName),
 };
+const HELP = "Get help:";
 const COLUMNS = "Data columns, by name or by number from 1:";
-const HEADINGS = [...Object.keys(COMMANDS), "Commands:", "Options:", ...Object.keys(OPTION_GROUPS), COLUMNS];
+const HEADINGS = [...Object.keys(COMMANDS), HELP, "Options:", ...Object.keys(OPTION_GROUPS), COLUMNS];
 
 function groupOf(option: Option): string | undefined {
   const [heading] = Object.entries(OPTION_GROUPS).find(([, names]) => names.includes(option.name())) ?? [];
@@ -76,13 +77,12 @@ function groupOf(option: Option): string | undefined {
 const groupItems: Help["groupItems"] = (_, visible, headingOf) =>
   new Map([...groupBy(visible, headingOf)].sort(([a], [b]) => HEADINGS.indexOf(a) - HEADINGS.indexOf(b)));
 
-const FIRST_STEPS = `
-New here? "vulnassay study" runs a whole study on a built-in sample.
-"vulnassay COMMAND --help" gives a command's flags, with examples.`;
+const FIRST_STEP = '\nNew here? "vulnassay study" runs a whole study on a built-in sample.';
 
 /** Groups the commands and their flags, and gives each command its examples. */
 export function arrangeHelp(program: Command): void {
-  program.configureHelp({ groupItems, subcommandTerm: (command) => command.name() }).addHelpText("after", FIRST_STEPS);
+  program.commandsGroup(HELP).helpCommand("help [command]", "show a command's flags, with examples");
+  program.configureHelp({ groupItems, subcommandTerm: (command) => command.name() }).addHelpText("after", FIRST_STEP);
   for (const [heading, entries] of Object.entries(COMMANDS)) {
     for (const command of program.commands.filter((command) => command.name() in entries)) {
       const [summary, ...examples] = entries[command.name()];

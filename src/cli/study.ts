@@ -1,6 +1,7 @@
 import type { Command, OptionValues } from "commander";
 import { variantName } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
+import type { JudgedStudy } from "../records/summary.js";
 import { counted, formatDuration, formatMetric, formatShare, shellCommand } from "../report/format.js";
 import { bullets, lines, paragraphs, textTable } from "../report/render/text.js";
 import { planText } from "../report/views/plan.js";
@@ -8,7 +9,7 @@ import { runDocument, studyDocument } from "../report/views/study/study-document
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { SETTING_ENTRIES } from "../settings/settings.js";
 import { estimateStudy } from "../study/estimate.js";
-import { reportStudy } from "../study/finish-study.js";
+import { reportStudy, storedStudy } from "../study/finish-study.js";
 import type { BestModel } from "../study/keep-models.js";
 import type { FailedRun } from "../study/local-runner.js";
 import { planStudy } from "../study/plan.js";
@@ -49,20 +50,23 @@ async function study(file: string | undefined, flags: OptionValues): Promise<voi
   else if (onSlurm) printResult(await submitStudy(options), flags, submissionText);
   else {
     const result = await runStudy(options);
-    printStudy(result, flags);
+    await printStudy(result, flags);
     throwIfFailed(result.failed);
   }
 }
 
-function printStudy(result: StudyResult, flags: OptionValues): void {
-  const { folder, models } = result;
+async function printStudy(
+  result: JudgedStudy & Pick<StudyResult, "folder"> & Partial<StudyResult>,
+  flags: OptionValues,
+) {
+  const { folder, models = [] } = result;
+  const stored = flags.json ? undefined : await storedStudy(folder);
   printResult(
     { ...result, curves: undefined, judgements: undefined },
     flags,
-    () => studyDocument(result),
+    () => studyDocument(result, stored),
     ...models.map((best) => modelText(folder, best)),
-    `Saved in ${folder}`,
-    `Open ${studyFiles(folder).page}`,
+    `Open ${studyFiles(folder).page} for the full report.`,
   );
 }
 
@@ -117,7 +121,7 @@ export function addSlurmJobCommand(program: Command): void {
     return requeueTask(submission, new Date(1000 * Number(epochSeconds)));
   });
   job.command("summary <submission>").action(async (submission: string) => {
-    printStudy(await runSummary(submission, showProgress), {});
+    await printStudy(await runSummary(submission, showProgress), {});
   });
 }
 
@@ -128,9 +132,7 @@ export function addReportCommand(program: Command): void {
     .argument("<folder>", "a study's folder; the study may be unfinished")
     .option("--json", "print one JSON document")
     .action(async (folder: string, flags: OptionValues) => {
-      const summary = await reportStudy(folder);
-      const result = { ...summary, curves: undefined, judgements: undefined, folder };
-      printResult(result, flags, () => studyDocument(summary), `Open ${studyFiles(folder).page}`);
+      await printStudy({ ...(await reportStudy(folder)), folder }, flags);
     });
 }
 

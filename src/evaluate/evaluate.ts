@@ -213,7 +213,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
     ]);
     judgements.push({
       ...judged,
-      data: { file: publicName(file.path, paths), sha256: file.sha256, ...judged.data },
+      data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judged.data },
       without,
       detectors: judged.detectors.map((result) => withExcerpts(result, file)),
       notes,

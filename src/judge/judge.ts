@@ -193,10 +193,10 @@ function withheld(onWholeSet: Verdict): Verdict {
 }
 
 function copyWarning(copies: number, rows: number, apart: Standings | null): string {
-  const leak = `Leak: ${count(copies)} of the ${count(rows)} test rows have a copy or near-copy in the data used for training, so a detector can score on them from memory.`;
-  if (!apart) return leak;
+  const leak = `Leak: ${count(copies)} of the ${count(rows)} test functions are also in the training data, exactly or nearly`;
+  if (!apart) return `${leak}, so a detector can score on them from memory.`;
   const { facts } = apart.set;
-  return `${leak} The verdicts rest on the ${count(facts.rows)} unseen rows${facts.pairs > 0 ? ", in whole pairs" : ""}.`;
+  return `${leak}. The verdicts rest on ${count(facts.rows)} unseen ones${facts.pairs > 0 ? ", in whole pairs" : ""}.`;
 }
 
 function validationWarning({ label, copiesInValidation }: ScoredRows): MaybeText {
@@ -205,7 +205,7 @@ function validationWarning({ label, copiesInValidation }: ScoredRows): MaybeText
     return "The validation data is the test data, or holds a copy of each row, so whatever was tuned on it looks too good.";
   return (
     copies &&
-    `${count(copies)} of the ${count(label.length)} test rows have a copy or near-copy in the validation data, so ` +
+    `${count(copies)} of the ${count(label.length)} test functions are also in the validation data, exactly or nearly, so ` +
       "whatever was tuned on it looks too good there."
   );
 }
@@ -222,11 +222,12 @@ function notesOn({ detectors, baselines, contrasts }: Field, differences: readon
       const pairs = alike.map(({ a, b }) => `${a} and ${b}`).join("; ");
       return `No p-value is given for F1, MCC or the other metrics of flags between ${pairs}: ${reason}.`;
     }),
-    single.length > 0 && `With one run of ${single.join(" and of ")}, the intervals leave out how much seeds differ.`,
+    single.length > 0 &&
+      `With one run of ${single.length === compared.length ? "each detector" : single.join(" and of ")}, the intervals leave out how much seeds differ.`,
     new Set(compared.map(isHard)).size > 1 &&
-      "Hard labels are compared by balanced accuracy, so that difference depends on the other detector's threshold.",
+      "A detector that gives no scores is compared by balanced accuracy, so that difference depends on the other's threshold.",
     baselines.length > 0 &&
       detectors.some(isHard) &&
-      "Against hard labels, a baseline flags at the threshold with its best balanced accuracy on validation.",
+      "Against a detector that gives no scores, a baseline flags at its best balanced accuracy on validation.",
   ]);
 }

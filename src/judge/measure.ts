@@ -65,7 +65,7 @@ export function testSet(rows: ScoredRows, options: Pick<SetFacts, "resamples" | 
     allowedFalsePositives: allowedFalsePositives(truth.labels.length - vulnerable, fprBudget),
     shorterIsVulnerable: lengths && shorterRule(truth, lengths),
     warnings: few
-      ? [`The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so the intervals are too narrow.`]
+      ? [`Only ${units.ofRarerClass} of the ${units.kind}s hold the rarer class, so the intervals are too narrow.`]
       : [],
   };
   return { truth, units, lengths, facts };

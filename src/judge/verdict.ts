@@ -6,7 +6,7 @@ import { VERDICT_LABELS } from "../records/judgement.js";
 import type { Estimate, Test } from "../records/scores.js";
 import { sentences } from "../support/text.js";
 import type { Runs, Sampled, TestSet } from "./measure.js";
-import { ALPHA, corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./measure.js";
+import { corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./measure.js";
 import type { TunedRun } from "./tune.js";
 
 const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;
@@ -34,13 +34,17 @@ function againstChance({ units }: TestSet, detector: Sampled): Estimate | null {
   return { estimate, interval, p: Math.max(p, isExact ? (detector.measurements[0].pairs?.signTestP ?? 0) : 0) };
 }
 
-/** Why a test fails to show a value above `floor`, or null when it shows one. */
-function shortfall(test: Test, floor: number): string | null {
+/** For an interval that leaves out `floor` though the test shows nothing: why it is not believed. */
+function doubt(test: Test, floor: number): string {
   const { interval, p, adjustedP } = test;
-  if (directionOf(test, floor) > 0) return null;
-  if (interval[1] < floor && adjustedP < ALPHA) return `which lies below ${floor}`;
-  if (interval[0] <= floor && interval[1] >= floor) return `which reaches down to ${floor}`;
-  return `which is too little evidence: p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
+  if (directionOf(test, floor) !== 0 || (interval[0] <= floor && interval[1] >= floor)) return "";
+  return `, but that is too little evidence: p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
+}
+
+/** Such as `no better than the tokens baseline: the difference is …`. */
+function standing(test: Test, rival: string): string {
+  const unclear = test.estimate > 0 ? "not clearly better" : "no better";
+  return `${["worse", unclear, "better"][directionOf(test) + 1]} than ${rival}: the difference is ${withInterval(test)}${doubt(test, 0)}`;
 }
 
 function decide(detector: Sampled, { metric, chance, baseline, length }: Evidence): [Verdict["level"], string] {
@@ -53,20 +57,22 @@ function decide(detector: Sampled, { metric, chance, baseline, length }: Evidenc
     const cause = `Its ${outputs}s run against the labels: they may be those of "benign", or follow what marks benign rows, such as a fix's length.`;
     return ["inverted", `${figure}, clearly below 0.5. ${cause}`];
   }
-  const nearChance = shortfall(chance, 0.5);
-  if (nearChance) {
+  if (directionOf(chance, 0.5) === 0) {
     const bySigns = chance.interval[0] > 0.5 && chance.p === detector.measurements[0].pairs?.signTestP;
-    const excluded = `The data rule out a ${words} above ${chance.interval[1].toFixed(3)}.`;
-    return ["chance", `${figure}, ${nearChance}${bySigns ? ", by the sign test" : ""}. ${excluded}`];
+    const most = chance.interval[1].toFixed(3);
+    const bound =
+      most === "1.000" ? "The rows are too few to tell more." : `The data rule out a ${words} above ${most}.`;
+    return [
+      "chance",
+      `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}${bySigns ? ", by the sign test" : ""}. ${bound}`,
+    ];
   }
-  if (!baseline) return ["better-than-chance", `${figure}, above 0.5.`];
-  const lead = `${figure}, above chance. Its difference from "${baseline.name}", the best baseline on validation, is ${withInterval(baseline)}`;
-  const nearBaseline = shortfall(baseline, 0);
-  if (nearBaseline) return ["not-better-than-baseline", `${lead}, ${nearBaseline}.`];
-  const nearLength = length && shortfall(length, 0);
-  if (!length || !nearLength) return ["better-than-baselines", `${lead}, above 0.`];
-  const rule = `But it is no better than the rule "${length.vulnerable} means vulnerable"`;
-  return ["not-better-than-baseline", `${lead}. ${rule}: that difference is ${withInterval(length)}, ${nearLength}.`];
+  if (!baseline) return ["better-than-chance", `${figure}, where guessing gives 0.5.`];
+  const lead = `${figure}. It is ${standing(baseline, `the ${baseline.name} baseline`)}.`;
+  if (directionOf(baseline) <= 0) return ["not-better-than-baseline", lead];
+  if (!length || directionOf(length) > 0) return ["better-than-baselines", lead];
+  const rule = `the rule "${length.vulnerable} means vulnerable"`;
+  return ["not-better-than-baseline", `${lead} But it is ${standing(length, rule)}.`];
 }
 
 /** The verdict of each detector of one table. A collapsed one is not tested, so it costs the others no power. */
@@ -104,10 +110,10 @@ export function warningsOf(detector: Sampled, everything: Sampled): string[] {
   const f1Lead = percentileInterval(pairedDraws(detector, everything, "f1"));
   return sentences([
     collapsed > 0 && `Every row gets the same score${inRuns(collapsed)}.`,
-    degenerate > 0 && `The threshold is degenerate${inRuns(degenerate)}: scores vary, but every row gets one flag.`,
+    degenerate > 0 && `The threshold flags every row or none${inRuns(degenerate)}, though the scores vary.`,
     f1Lead !== null &&
       f1Lead[0] <= 0 &&
-      `F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
+      `Its F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
   ]);
 }
 
@@ -119,8 +125,8 @@ export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun)
   const tooFlat = follows ? "are all too high or too low, which Platt scaling mends" : "do not follow the labels";
   const cause = temperature === 0.01 ? "barely vary, or separate the classes" : tooFlat;
   const what =
-    method === "platt" ? "Platt scaling ended on its bound" : `The temperature ended on its bound, ${temperature}`;
-  return [`${what}: the validation scores ${cause}.`];
+    method === "platt" ? "Platt scaling ended on its bound" : `the temperature ended on its bound, ${temperature}`;
+  return [`Its probabilities are doubtful, since ${what}: the validation scores ${cause}.`];
 }
 
 /** Which of the first two detectors is better. `better` is null when the data cannot tell them apart. */
@@ -131,9 +137,11 @@ export function whichIsBetter({ data, detectors: [a, b], differences }: Judgemen
   if (!lead) return outcome(null, "No verdict", a.verdict.reason);
   const opening = data.copies ? "On the test rows that training has not seen, the" : "The";
   const figure = `${opening} ${METRIC_WORDS[metric]} of ${a.name} minus that of ${b.name} is ${withInterval(lead)}`;
-  if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}, above 0.`);
-  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${figure}, below 0.`);
+  if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}.`);
+  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${figure}.`);
   const includesZero = lead.interval[0] <= 0 && lead.interval[1] >= 0;
-  const cause = includesZero ? "includes 0" : `is too little evidence: p = ${lead.p?.toPrecision(2)}`;
-  return outcome(null, "Not distinguishable", `${figure}, which ${cause}.`);
+  const cause = includesZero
+    ? "so either could be ahead"
+    : `but that is too little evidence: p = ${lead.p?.toPrecision(2)}`;
+  return outcome(null, "Not distinguishable", `${figure}, ${cause}.`);
 }

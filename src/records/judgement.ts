@@ -264,7 +264,14 @@ export interface Judgement {
 
 /** The judgement of `evaluate`, with the file that it is of. */
 export interface FileJudgement extends Judgement {
-  data: Judgement["data"] & { file: string; sha256: string };
+  data: Judgement["data"] & {
+    file: string;
+    sha256: string;
+    /** The file's own name for each column that was read. */
+    columns?: Record<string, string>;
+    /** Where the rows are a sample, of how many and by which seed. */
+    sample?: { of: number; seed: number };
+  };
   /** What an audit left out. `rows` includes the other halves of flagged pairs. */
   without: { audit: string; checks: FindingKind[]; rows: number } | null;
 }

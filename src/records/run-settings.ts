@@ -125,3 +125,19 @@ export function recipeName(settings: RunSettings): string {
 export function detectorName(settings: RunSettings): string {
   return `${settings.model} ${recipeName(settings)}`.trimEnd();
 }
+
+/** A strategy as people read it, so that "baseline" is only ever a simple rival. */
+export function strategyWords(strategy: string): string {
+  return strategy === "baseline" ? "no rebalancing" : strategy;
+}
+
+/** `recipeName` as people read it. */
+export function recipeWords(settings: RunSettings): string {
+  const recipe = recipeName(settings);
+  return settings.strategy ? recipe.replace(settings.strategy, strategyWords) : recipe;
+}
+
+/** `detectorName` as people read it, such as `codebert (no rebalancing +windows)`. */
+export function detectorWords(settings: RunSettings): string {
+  return recipeName(settings) ? `${settings.model} (${recipeWords(settings)})` : settings.model;
+}

@@ -48,6 +48,8 @@ export interface Table extends Captioned {
   grouped?: boolean;
   /** The most rows that a terminal shows. */
   briefRows?: number;
+  /** How many of the last columns a terminal leaves out where they do not fit. */
+  optional?: number;
   /** Makes it searchable on a page, with a menu for each column named here. */
   filters?: string[];
   /** Whether each row stands back on a page, as a quoted one does. */

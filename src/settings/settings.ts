@@ -54,6 +54,7 @@ export const SETTINGS = {
     schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
     value: "name",
     help: "how to handle class imbalance: baseline (no rebalancing), class-weights, undersample, oversample or focal; or gce for noisy labels",
+    defaultHelp: "all but gce",
     axis: true,
   },
   reading: {

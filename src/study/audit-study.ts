@@ -44,7 +44,7 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
   };
   const onWait = () => onProgress?.({ type: "note", message: "Waiting for another command's audit of the data." });
   const audit = await withLock(path, readOrMake, onWait);
-  onProgress?.({ type: "note", message: `${auditHeadlines(audit)}\n` });
+  onProgress?.({ type: "note", message: `${auditHeadlines(audit)}\n`, passing: audit.synthetic });
 }
 
 async function makeAudit(study: PreparedStudy): Promise<Audit> {

@@ -7,7 +7,7 @@ import { isDone, readStoredPairs, readStudyRecord, studyFiles } from "../records
 import type { JudgedStudy, Summary } from "../records/summary.js";
 import { writeReport } from "../report/render/write-files.js";
 import { runsCsv } from "../report/views/study/grid.js";
-import { studyDocument } from "../report/views/study/study-document.js";
+import { type Stored, studyDocument } from "../report/views/study/study-document.js";
 import { withLock } from "../support/claim.js";
 import { nullIfDamaged } from "../support/errors.js";
 import { atomicWrite, atomicWriteJson } from "../support/files.js";
@@ -65,6 +65,11 @@ export function writeResults(folder: string, prepared?: PreparedStudy): Promise<
     await writeReport(folder, studyDocument(summary, { ...saved, pairs: await readStoredPairs(folder) }));
     return summary;
   });
+}
+
+/** All that a study's folder holds for its report. */
+export async function storedStudy(folder: string): Promise<Stored> {
+  return { ...(await readSavedStudy(folder)), pairs: await readStoredPairs(folder) };
 }
 
 /** Rebuilds a study's summary, page, figures and tables from its folder alone. The study may be unfinished. */

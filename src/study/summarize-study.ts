@@ -7,6 +7,7 @@ import { spreadOf } from "../metrics/statistics.js";
 import type { Judgement, Result, SetFacts } from "../records/judgement.js";
 import { spreadIn } from "../records/judgement.js";
 import { readLosses } from "../records/run-record.js";
+import { detectorWords } from "../records/run-settings.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
 import { isDone, isExtraSet, isTestSet, tunedMetrics } from "../records/study-record.js";
@@ -174,35 +175,37 @@ function progressOf(runs: readonly StudyRun[]) {
 }
 
 function marks({ study, runs }: SavedStudy): string[] {
-  const sampled = Object.entries(study.data.inputs).flatMap(([set, { rows, sample }]) =>
-    sample ? `${rows.toLocaleString("en")} of the ${counted(sample.of, "row")} of ${set}` : [],
+  const sampled = Object.values(study.data.inputs).flatMap(({ file, rows, sample }) =>
+    sample ? `${rows.toLocaleString("en")} of the ${counted(sample.of, "row")} of ${file}` : [],
   );
   return sentences([
     sampled.length > 0 &&
       `Every detector was scored on one seeded sample, in whole commits or pairs: ${listOf(sampled)}. Row numbers count within it.`,
     study.data.synthetic && "The data is synthetic: these results say nothing about real code.",
     runs.some((run) => run.settings.commitContext) &&
-      "Rows marked +context read the fix's commit message, which does not exist at detection time.",
+      "Detectors marked +context read the fix's commit message, which does not exist at detection time.",
   ]);
 }
 
 /** Of the run that figures draw, which speaks for its detector's other seeds. */
 function runNotes(detectors: readonly Finished[]): string[] {
   return detectors.flatMap(
-    (detector) => typicalRun(detector).record.notes?.map((note) => `${detector.name}: ${note}`) ?? [],
+    (detector) =>
+      typicalRun(detector).record.notes?.map((note) => `${detectorWords(typicalRun(detector).settings)}: ${note}`) ??
+      [],
   );
 }
 
 function whatIsMissing(runs: readonly StudyRun[], choices: readonly BestConfiguration[]): string[] {
   const { distinct, done, failed, pending } = progressOf(runs);
   const absent = [
-    ...choices.filter((choice) => choice.runs.length === 0).map((choice) => choice.name),
+    ...choices.filter((choice) => choice.runs.length === 0).map((choice) => detectorWords(choice.settings)),
     ...runs.filter((run) => roleOf(run.settings) === "baseline" && !isDone(run)).map((run) => run.settings.model),
   ];
   return sentences([
     done < distinct &&
       `The study is incomplete: of ${distinct} distinct runs, baselines included, ${failed} failed and ${pending} ` +
-        "have yet to finish. Each row is chosen among its configurations with the most finished seeds, and may change.",
+        "have yet to finish. Each detector is shown in the best of its configurations with the most finished seeds, which may change.",
     absent.length > 0 && `No run has finished for: ${absent.join(", ")}.`,
   ]);
 }

@@ -45,7 +45,7 @@ it("covers the study with shards, whether they count from 0 or from 1", async ()
 
 it("refuses another grid while a command is at work in the folder", async ({ onTestFinished }) => {
   const out = scratch();
-  const first = startCli(endless(study(out)));
+  const first = startCli(endless(study(out, "--verbose")));
   onTestFinished(() => void first.child.kill("SIGKILL"));
   await until(() => first.output.stderr.includes("[3/6]"));
   const before = readFileSync(join(out, "study.json"), "utf8");

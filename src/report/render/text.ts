@@ -5,6 +5,7 @@ import type { Block, Blocks, Document } from "../document.js";
 import { blocksIn } from "../document.js";
 import { plainText, type Text } from "../inline.js";
 import type { Table } from "../table.js";
+import { explanations } from "../terms.js";
 
 /** The longest line that is easy to read. */
 export const WIDTH = 100;
@@ -20,11 +21,13 @@ export interface TextOptions {
 }
 
 /** `said` holds the small print and the sentences of captions so far, which a terminal gives once. */
-type Screen = Required<Omit<TextOptions, "verbose">> & { said: Set<string> };
+type Screen = Required<TextOptions> & { said: Set<string> };
 
 const LEVEL_STYLES: Partial<Record<Verdict["level"], Style>> = {
   "better-than-baselines": "green",
+  "better-than-chance": "green",
   inverted: "red",
+  collapsed: "red",
 };
 
 /** Breaks a sentence into lines for a terminal, with `indent` before all but the first. */
@@ -61,13 +64,17 @@ export function textTable(
   header: readonly string[],
   rows: readonly (readonly string[])[],
   left: number | boolean[] = 1,
+  painted = (text: string, _row: number, _column: number) => text,
 ): string {
   const cells = [header, ...rows].map((row) => row.map(oneLine));
   const widths = header.map((_, column) => cells.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
   const isLeft = (column: number) => (typeof left === "number" ? column < left : left[column]);
-  const aligned = cells.map((row) =>
+  const aligned = cells.map((row, place) =>
     row
-      .map((cell, column) => (isLeft(column) ? cell.padEnd(widths[column]) : cell.padStart(widths[column])))
+      .map((cell, column) => {
+        const [text, gap] = [painted(cell, place - 1, column), " ".repeat(widths[column] - cell.length)];
+        return isLeft(column) ? text + gap : gap + text;
+      })
       .join("  ")
       .trimEnd(),
   );
@@ -86,12 +93,12 @@ function folded(names: number[], others: number[], widthOf: (column: number) => 
   return parts;
 }
 
-/** That of `graphcodebert class-weights`, which every table has room for. */
-const LONGEST_NAME = 27;
+/** That of `graphcodebert (no rebalancing)`, which every table has room for. */
+const LONGEST_NAME = 30;
 
 /** A table without its empty columns and its prose. Where names are long, a group's stands on a line of its own, above its rows. */
-function tableText({ headings, rows, names = 1, grouped }: Table, { width, paint }: Screen): string {
-  const named = rows.map(([first, second]) => (grouped ? `${first.text} ${second.text}`.trim() : first.text));
+function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, { width, paint }: Screen): string {
+  const named = rows.map(([first, second]) => (grouped && second.text ? `${first.text} (${second.text})` : first.text));
   const stacked = grouped && named.some(({ length }) => length > LONGEST_NAME);
   const groups = rows.map(([first]) => (stacked ? first.text : ""));
   const texts = rows.map((cells, row) => {
@@ -106,22 +113,24 @@ function tableText({ headings, rows, names = 1, grouped }: Table, { width, paint
   );
   const widthOf = (column: number) =>
     Math.max(headings[column].header.length, ...texts.map((cells) => cells[column].length));
-  const parts = folded(grouped ? [0] : own, filled, widthOf, width).map((part) => {
+  const isNeeded = (column: number) => column < headings.length - optional;
+  const all = folded(grouped ? [0] : own, filled, widthOf, width);
+  // One wide table is easier to read than two that repeat the names.
+  const kept = optional > 0 ? [[...new Set([...all[0], ...filled.filter(isNeeded)])]] : all;
+  const parts = kept.map((part) => {
     const [header, rule, ...body] = textTable(
       part.map((column) => headings[column].header),
       texts.map((cells) => part.map((column) => cells[column])),
       part.map((column) => headings[column].kind !== "number"),
+      (text, row, column) => {
+        const level = rows[row]?.[part[column]].level;
+        return level ? paint(LEVEL_STYLES[level] ?? "yellow", text) : text;
+      },
     ).split("\n");
-    const coloured = body.map((line, row) => {
-      const { text, level } = rows[row][part[part.length - 1]];
-      return level && line.endsWith(text)
-        ? line.slice(0, -text.length) + paint(LEVEL_STYLES[level] ?? "yellow", text)
-        : line;
-    });
     return lines(
       paint("bold", header),
       paint("dim", rule),
-      ...coloured.flatMap((line, row) => [groups[row] !== groups[row - 1] && oneLine(groups[row]), line]),
+      ...body.flatMap((line, row) => [groups[row] !== groups[row - 1] && oneLine(groups[row]), line]),
     );
   });
   return paragraphs(...parts);
@@ -152,7 +161,8 @@ function blockText(block: Block, screen: Screen): MaybeText {
     block.title && `${block.title}${block.synthetic ? " (synthetic data)" : ""}${shown}.`,
     ...unsaid(block.caption.split(/(?<=\.) /)),
   ]);
-  return lines(wrap(caption.join(" ")), tableText({ ...block, rows }, screen));
+  const terms = screen.verbose ? unsaid(explanations(block)) : [];
+  return lines(wrap(caption.join(" ")), tableText({ ...block, rows }, screen), bullets(terms, width));
 }
 
 /** A paragraph follows its headline with no blank line between. */
@@ -167,9 +177,9 @@ function blocksText(blocks: Blocks, screen: Screen): string {
 /** A document for a terminal. No text in it can drive the terminal. */
 export function renderText(
   { summary, sections }: Pick<Document, "summary"> & Partial<Document>,
-  { verbose, width = WIDTH, paint = (_, text) => text }: TextOptions = {},
+  { verbose = false, width = WIDTH, paint = (_, text) => text }: TextOptions = {},
 ): string {
-  const screen = { width, paint, said: new Set<string>() };
+  const screen = { verbose, width, paint, said: new Set<string>() };
   if (!verbose || !sections) return blocksText(summary, screen);
   const texts = sections.map(({ title, blocks }, place) => {
     const text = blocksText(blocks, screen);

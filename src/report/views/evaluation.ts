@@ -1,42 +1,47 @@
 import { basename, join } from "node:path";
 import { KIND_WORDS } from "../../data/predictions/options.js";
 import { whichIsBetter } from "../../judge/verdict.js";
-import type { FileJudgement, Origin, RunResult } from "../../records/judgement.js";
+import type { FileJudgement, RunResult } from "../../records/judgement.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
+import { groupBy } from "../../support/group-by.js";
 import { capitalised, sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Block, Blocks, Document, PageOptions } from "../document.js";
 import { commandBlocks } from "../document.js";
 import { counted, describeRows, formatCalibration, formatThreshold, listOf, METRIC_LABELS } from "../format.js";
 import { checkReportFolder, writePage, writeReport } from "../render/write-files.js";
+import { columnsRead } from "./audit/audit-document.js";
+import { clearLeads, finding, headlineOf, reasonOf, warningsOn } from "./judgement/answer.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
-import {
-  bySet,
-  detailBlocks,
-  figureBlocks,
-  finding,
-  reasonOf,
-  resultBlocks,
-  verdictFigure,
-  warningsOn,
-} from "./judgement/sections.js";
+import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
+import { furtherFindings, summaryCautions, summaryTable } from "./judgement/summary.js";
 import { wrongPairBlocks } from "./judgement/wrong-pairs.js";
 import { judgingSentences } from "./methods.js";
 
-/** The answer for one set: one detector's verdict, which of two is better, or what the verdicts of more come to. */
-function verdictBlocks(set: ShownSet): Blocks {
+/** One detector's verdict, which of two is better, or what the verdicts of more come to. */
+function answerOn(set: ShownSet): [headline: string, reason: string] {
   const { detectors } = set;
-  const [{ verdict }] = detectors;
-  if (detectors.length === 1) return [{ headline: `${verdict.label}.` }, { paragraph: verdict.reason }];
-  const better = detectors.length === 2 && whichIsBetter(set);
+  if (detectors.length !== 2)
+    return [headlineOf(detectors), detectors.length === 1 ? detectors[0].verdict.reason : (clearLeads(set) ?? "")];
+  const { label, reason, better } = whichIsBetter(set);
   return [
-    better
-      ? [{ headline: `${better.label}.` }, { paragraph: better.reason }]
-      : { headline: `${capitalised(finding(detectors, "detector"))}.` },
-    detectors.map((result) => reasonOf(result)),
+    better ? `${label}.` : `The data cannot tell whether ${detectors[0].name} or ${detectors[1].name} is better.`,
+    reason,
+  ];
+}
+
+/** What a terminal shows of `evaluate`, `compare` and `train`. `notes` are the command's own cautions. */
+export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[]): Blocks {
+  const [headline, reason] = answerOn(sets[0]);
+  const paragraph = sentences([sets.length > 1 && `That is on ${sets[0].name}.`, reason, ...furtherFindings(sets)]);
+  return [
+    { headline },
+    { paragraph: paragraph.join(" ") },
+    summaryTable(sets),
+    { list: [...new Set([...summaryCautions(sets), ...notes])], callout: "Keep in mind" },
   ];
 }
 
@@ -49,17 +54,25 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
   );
   const elsewhere = others.map((set) =>
     set.detectors.length > 1
-      ? { paragraph: `On ${set.name}, ${finding(set.detectors, "detector")}.` }
+      ? { paragraph: `On ${set.name}, ${finding(set.detectors)}.` }
       : reasonOf(set.detectors[0], `On ${set.name}:`),
   );
-  const lead = [verdictBlocks(main), others.length > 0 && { paragraph: `That is on ${main.name}.` }, elsewhere];
+  const [headline, paragraph] = answerOn(main);
+  const each = main.detectors.length > 1 && main.detectors.map((result) => reasonOf(result));
+  const lead = [
+    { headline },
+    { paragraph },
+    each,
+    others.length > 0 && { paragraph: `That is on ${main.name}.` },
+    elsewhere,
+  ];
   const wrongPairs = sets.flatMap(({ name: set, detectors }) =>
     detectors.flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
   );
   return [
     {
       title: "Verdict",
-      blocks: { columns: [[lead, { list: warnings, callout: "Warnings" }], verdictFigure(main)] },
+      blocks: { columns: [[lead, { list: warnings, callout: "Keep in mind" }], verdictFigure(main)] },
     },
     { title: "Results", blocks: [datasetsTable(sets), bySet(sets, resultBlocks)] },
     { title: "Slices", blocks: sliceTables(main) },
@@ -86,34 +99,72 @@ export function describeTuning(
 
 const COLUMN_ROLES = { score: "the score", flag: "the answer", lines: "the lines", label: "the truth", idx: "the id" };
 
-function describeColumns(columns: Origin["columns"]): string {
+function describeColumns(columns: Partial<Record<string, string>>): string {
   const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {
-    const name = columns[role as keyof typeof COLUMN_ROLES];
+    const name = columns[role];
     return name === undefined ? [] : `${/^\d+( and \d+)?$/.test(name) ? name : JSON.stringify(name)} as ${words}`;
   });
-  return `Read column ${listOf(read)}.`;
+  return read.length > 0 ? `Read column ${listOf(read)}.` : "";
+}
+
+/** How a run's file was read, and where its flags came from. */
+function describeReading(run: RunResult, scoring: ScoringOptions, inShort = false): string {
+  const { predictions: origin, thresholdSource } = run;
+  const tuned = inShort && thresholdSource === "validation";
+  return sentences([
+    origin && `${capitalised(KIND_WORDS[origin.kind])} matched by ${origin.matchedBy}.`,
+    origin && describeColumns(origin.columns),
+    tuned ? "The threshold was tuned on validation." : describeTuning(run, scoring),
+  ]).join(" ");
 }
 
 function describeRun(run: RunResult, scoring: ScoringOptions): string {
   const { predictions: origin } = run;
   return sentences([
-    origin && `${origin.file}, ${KIND_WORDS[origin.kind]} matched by ${origin.matchedBy}.`,
-    origin && Object.keys(origin.columns).length > 0 && describeColumns(origin.columns),
-    describeTuning(run, scoring),
+    origin && `${origin.file}.`,
+    describeReading(run, scoring),
     origin?.invalid && `${counted(origin.invalid, "row")} unanswered.`,
     ...(origin?.notes ?? []),
   ]).join(" ");
 }
 
-function inputFacts({ data, without, detectors, scoring }: FileJudgement): Block {
-  const removed = without && ` Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`;
+/** Which of the file's rows were not judged. */
+function leftOut({ data: { sample }, without }: FileJudgement): string[] {
+  return sentences([
+    sample && `The rows are a sample of the ${sample.of.toLocaleString("en")} in the file, with seed ${sample.seed}.`,
+    without && `Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`,
+  ]);
+}
+
+function inputFacts(set: FileJudgement): Block {
+  const { data, detectors, scoring } = set;
   const runs = detectors.flatMap(({ name, runs }) =>
     runs.map((run, place) => {
       const label = name === basename(run.predictions?.file ?? "") ? "Predictions" : name;
       return [runs.length > 1 ? `${label}, run ${place + 1}` : label, describeRun(run, scoring)] as const;
     }),
   );
-  return { facts: [["Data", `${data.file}, ${describeRows(data)}.${removed ?? ""}`], ...runs] };
+  const about = sentences([`${data.file}, ${describeRows(data)}.`, ...leftOut(set), ...columnsRead([data])]);
+  return { facts: [["Data", about.join(" ")], ...runs] };
+}
+
+/** The cautions that only `evaluate` has, and at last how its files were read. */
+function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
+  const runs = sets.flatMap(({ detectors, scoring }) =>
+    detectors.flatMap(({ name, runs }) => runs.map((run) => ({ name, run, scoring }))),
+  );
+  const names = new Set(runs.map(({ name }) => name));
+  const remarks = runs.flatMap(({ name, run, scoring }) =>
+    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({ name, text })),
+  );
+  return sentences([
+    ...sets.flatMap((set) => [...leftOut(set), ...set.notes]),
+    ...[...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
+      const own = new Set(alike.map(({ name }) => name));
+      return own.size < names.size ? `${listOf([...own])}: ${text}` : text;
+    }),
+    ...columnsRead(sets.map(({ data }) => data)).map((text) => `In the data: ${text}`),
+  ]);
 }
 
 /** What `evaluate`, `evaluateSets` and `compare` return. */
@@ -122,7 +173,13 @@ export type Evaluated = FileJudgement | { sets: Record<string, FileJudgement> } 
 export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
   const lone = "judgement" in result ? result.judgement : result;
   const named = Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
-  const sets = named.map(([name, judgement], place) => ({ ...judgement, name, main: place === 0, cautions: [] }));
+  const sets = named.map(([name, judgement], place) => ({
+    ...judgement,
+    name,
+    key: name,
+    main: place === 0,
+    cautions: [],
+  }));
   const names = [...new Set(sets.flatMap(({ detectors }) => detectors.map(({ name }) => name)))];
   const runs = sets[0].detectors.map(({ name, runs }) => `${counted(runs.length, "run")} of ${name}`);
   const methods = [
@@ -145,9 +202,7 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
     kind: "judgement" in result ? "compare" : "evaluate",
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: judgedSections(sets, sets.map(inputFacts))
-      .slice(0, 4)
-      .map(({ blocks }) => blocks),
+    summary: judgedSummary(sets, readingNotes(sets)),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }

@@ -1,7 +1,7 @@
-import { REMEDIES } from "../../records/run-settings.js";
+import { REMEDIES, strategyWords } from "../../records/run-settings.js";
 import type { StudyPlan } from "../../records/study-record.js";
 import { flagName } from "../../support/text.js";
-import { counted, formatDuration } from "../format.js";
+import { counted, formatDuration, listOf } from "../format.js";
 import { bullets, paragraphs, textTable } from "../render/text.js";
 import { quotesText } from "./ready-made.js";
 
@@ -42,7 +42,9 @@ export function planText(study: StudyPlan): string {
     plan.runs > 0 ? textTable(["axis", "values"], axes, 2) : null,
     bullets([
       ...notes,
-      ...sameStrategies.map((group) => `On this training set ${group.join(", ")} are the same run, and train once.`),
+      ...sameStrategies.map(
+        (group) => `On this training set, ${listOf(group.map(strategyWords))} are the same run, and train once.`,
+      ),
     ]),
     quotes && quotesText(quotes),
     estimate

@@ -1,16 +1,16 @@
 import { ALPHA } from "../../../judge/measure.js";
-import type { Judgement, MeanPairs } from "../../../records/judgement.js";
+import type { MeanPairs } from "../../../records/judgement.js";
 import { spreadIn } from "../../../records/judgement.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
 import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Estimated } from "../../format.js";
-import { counted, formatMetric, formatP, formatShare, listOf } from "../../format.js";
+import { counted, formatMetric, formatP, formatShare } from "../../format.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, textColumn } from "../../table.js";
 import type { Line, ShownSet } from "./shown-set.js";
-import { decisive, detectorTable, judgedLines, onDecisive, subjectsOf } from "./shown-set.js";
+import { decisive, detectorTable, judgedLines, onDecisive } from "./shown-set.js";
 
 export const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
 
@@ -116,25 +116,4 @@ export function beyondLengthTables(set: ShownSet): (Table | null)[] {
       "the last row does. Only the length-balanced figure shows whether it knows more.",
   };
   return leadTables(set, about, [...lines, rule]);
-}
-
-/** Whether any detector, or without any a baseline, knows more than length. Null on a set without pairs. */
-export function beyondLengthFinding(judgement: Judgement): string | null {
-  const [results, noun] = [subjectsOf(judgement), judgement.detectors.length > 0 ? "detector" : "baseline"];
-  const all = results.flatMap((result) => decisive(result).beyondLength ?? []);
-  if (all.length === 0) return null;
-  if (judgement.data.copies && !judgement.data.unseen)
-    return "These pairs cannot show whether a detector knows more than length: it may know them from training.";
-  if (!all[0].balanced.atThreshold)
-    return "These pairs cannot show whether a detector knows more than length: too few can be balanced.";
-  const above = all.flatMap(({ aboveZero }, place) =>
-    aboveZero.length > 0
-      ? [{ name: results[place].name, kinds: listOf(aboveZero.map((kind) => KIND_LABELS[kind])) }]
-      : [],
-  );
-  if (all.length === 1)
-    return `Beyond length, the ${noun} is ${above.length > 0 ? `above zero ${above[0].kinds}` : "not clearly above zero"}.`;
-  if (above.length === 0) return `Beyond length, no ${noun} is clearly above zero.`;
-  const names = above.map(({ name, kinds }) => `${name} (${kinds})`).join("; ");
-  return `Beyond length, ${above.length} of ${all.length} ${noun}s ${above.length === 1 ? "is" : "are"} above zero: ${names}.`;
 }

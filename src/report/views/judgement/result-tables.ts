@@ -67,7 +67,7 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
       `The verdicts and the columns marked unseen count only the ${counted(set.data.unseen?.rows ?? 0, "function")} with no copy in the training data.`,
     unansweredRule(set),
   ]);
-  const own = rows === "unseen" ? { ...set, main: false, name: `${set.name}.unseen` } : set;
+  const own = rows === "unseen" ? { ...set, main: false, key: `${set.key}.unseen` } : set;
   const about = {
     name: "results",
     title: `Results ${rows === "unseen" ? onDecisive(set) : `on ${set.name}`}`,

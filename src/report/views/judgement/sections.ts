@@ -1,17 +1,16 @@
-import { directionOf } from "../../../judge/measure.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
-import type { Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
 import { intervalChart, pairFigure } from "../../charts/row-charts.js";
-import type { Block, Blocks } from "../../document.js";
+import type { Blocks } from "../../document.js";
 import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
 import { baselineMentions } from "../../terms.js";
+import { beyondLengthFinding } from "./answer.js";
 import type { Drawn, DrawnSet } from "./curve-figures.js";
 import { curveFigures, penOf, rocFigure } from "./curve-figures.js";
 import { lineBlocks, lineDetails } from "./line-table.js";
-import { beyondLengthFinding, beyondLengthTables, pairsTable } from "./pair-tables.js";
+import { beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { periodTable } from "./period-table.js";
 import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
 import { ownFlagsTable, ruleBlocks } from "./rule-tables.js";
@@ -24,61 +23,8 @@ import {
   judgedLines,
   ofSet,
   onDecisive,
-  subjectsOf,
   unansweredRule,
 } from "./shown-set.js";
-
-const NAMES_LISTED = 6;
-
-/** What the best verdict among some detectors says of them all. `noun` names one of them. */
-export function finding(results: readonly Result[], noun: string): string {
-  const total = results.length;
-  const at = (level: Verdict["level"]) => results.filter(({ verdict }) => verdict.level === level);
-  const beat = ({ length: winners }: Result[], what: string) => {
-    if (total === 1) return `the ${noun} beats ${what}`;
-    const all = total === 2 ? "both" : `all ${total}`;
-    return `${winners === total ? all : `${winners} of ${total}`} ${noun}s ${winners === 1 ? "beats" : "beat"} ${what}`;
-  };
-  if (at("better-than-baselines").length > 0) return beat(at("better-than-baselines"), "the baselines");
-  if (at("better-than-chance").length > 0) return beat(at("better-than-chance"), "chance");
-  const behind = at("not-better-than-baseline");
-  if (behind.length > 0) {
-    const worse = behind.every(({ verdict }) => directionOf(verdict.baseline) < 0 || directionOf(verdict.length) < 0);
-    return `${beat(behind, "chance")}, ${worse ? "but a simple baseline does better" : "with no clear lead over a simple baseline"}`;
-  }
-  if (at("inverted").length > 0) return `no ${noun} is better than chance, and ${at("inverted").length} clearly worse`;
-  if (at("chance").length > 0) return `no ${noun} is distinguishable from chance`;
-  return at("undetermined").length > 0
-    ? "there is no verdict, since the judged rows lack a class"
-    : `every ${noun} collapsed: all functions get the same score`;
-}
-
-export function reasonOf({ name, verdict }: Result, lead = `${name}:`): Block {
-  return { lead, verdict, paragraph: verdict.reason };
-}
-
-/** Which detectors got which verdict, where they differ. */
-export function tally(results: readonly Result[]): Block[] {
-  const groups = [...groupBy(results, ({ verdict }) => verdict.level).values()];
-  const names = (group: Result[]) =>
-    group.length > NAMES_LISTED ? counted(group.length, "detector") : group.map(({ name }) => name).join(", ");
-  return groups.length > 1
-    ? groups.map((group) => ({ verdict: group[0].verdict, paragraph: `That is ${names(group)}.` }))
-    : [];
-}
-
-/** The set's own warnings, then each of its detectors', with the names of those that it is about. */
-export function warningsOn(set: ShownSet): string[] {
-  const results = subjectsOf(set);
-  const warned = results.flatMap(({ name, warnings, lines }) =>
-    [...warnings, ...(lines?.warnings ?? [])].map((warning) => ({ name, warning })),
-  );
-  const own = [...groupBy(warned, ({ warning }) => warning)].map(([warning, group]) => {
-    if (results.length === 1) return warning;
-    return `${warning} (${group.length === results.length ? "every detector" : group.map(({ name }) => name).join(", ")})`;
-  });
-  return [...set.data.warnings, ...own];
-}
 
 /** The paper's Figure 2. */
 export function verdictFigure(set: ShownSet): Figure | null {

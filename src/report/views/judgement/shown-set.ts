@@ -4,23 +4,47 @@ import { sentences, slug } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import { tableOf, textColumn } from "../../table.js";
+import { baselineMentions } from "../../terms.js";
 
 /** A judgement, with how a document names it and its detectors. */
 export interface ShownSet extends Judgement {
-  /** Such as `test`. The files of any set but the `main` one have it in their names. */
+  /** As people say it, such as `the test pairs`. */
   name: string;
+  /** As JSON has it, such as `test-paired`. The files of any set but the `main` one have it in their names. */
+  key: string;
   main: boolean;
   /** What every table and figure must carry, since they leave the page. */
   cautions: string[];
   synthetic?: boolean;
   /** For a study: each detector's model and recipe, and the further rows that repeat its runs. */
   labels?: (Required<Labelled> & { name: string })[];
+  /** What heads the column of recipes. */
+  recipeHeader?: string;
 }
 
 /** One line of a table or a chart. */
 export type Line = Result & Labelled & { isBaseline: boolean };
 
-export const BASELINES = "baselines";
+export const BASELINES = "baseline";
+
+const SET_NAMES: Record<string, string> = {
+  test: "the test set",
+  "test-paired": "the test pairs",
+  valid: "the validation set",
+  "valid-paired": "the validation pairs",
+};
+
+/** What people call a study's set. An extra one goes by its file's name, and by its folder's too where two are alike. */
+export function setName(key: string, inputs: Record<string, { file: string }>): string {
+  const file = inputs[key]?.file;
+  const isAlone = Object.values(inputs).filter((input) => input.file === file).length === 1;
+  return SET_NAMES[key] ?? (isAlone ? file : key.replace(/^extra-/, ""));
+}
+
+/** Such as `codebert (focal)` or `baseline (length)`. */
+export function joinedName(group: string | undefined, label: string): string {
+  return group && label ? `${group} (${label})` : group || label;
+}
 
 /** The detectors, then the baselines. The constant answers have no runs. */
 export function linesOf({ detectors, baselines, labels }: ShownSet): Line[] {
@@ -69,12 +93,12 @@ export function unansweredRule({ invalid }: Judgement): MaybeText {
 
 /** Names a table or figure for its set. */
 export function ofSet<Item extends Captioned>(set: ShownSet, item: Item | null): Item | null {
-  const { name, main, cautions, synthetic } = set;
+  const { key, main, cautions, synthetic } = set;
   return (
     item && {
       ...item,
       synthetic,
-      name: main ? item.name : `${item.name}.${slug(name, 100)}`,
+      name: main ? item.name : `${item.name}.${slug(key, 100)}`,
       caption: sentences([item.caption, ...cautions]).join(" "),
     }
   );
@@ -89,15 +113,18 @@ export function detectorTable<Row extends Labelled>(
 ): Table | null {
   const label = (header: string) => textColumn<Row>(header, (row) => row.label);
   const names = set.labels
-    ? [textColumn<Row>("Model", ({ group }) => group ?? null), label("Strategy")]
+    ? [textColumn<Row>("Model", ({ group }) => group ?? null), label(set.recipeHeader ?? "Strategy")]
     : [label("Detector")];
+  const mentions = baselineMentions(
+    set.baselines.map(({ name }) => name).filter((name) => rows.some((row) => row.label === name)),
+  );
   return ofSet(
     set,
-    tableOf({ ...about, names: names.length, grouped: names.length > 1 }, rows, [...names, ...columns]),
+    tableOf({ mentions, ...about, names: names.length, grouped: names.length > 1 }, rows, [...names, ...columns]),
   );
 }
 
-/** Such as `on test`, or `on the unseen rows of test` for what rests on those. */
+/** Such as `on the test set`, or `on the unseen rows of the test set` for what rests on those. */
 export function onDecisive(set: ShownSet): string {
   return hasUnseen(set) ? `on the unseen rows of ${set.name}` : `on ${set.name}`;
 }

@@ -2,7 +2,13 @@ import { stringify } from "csv-stringify/sync";
 import { fineTunings } from "../../../detectors/network/grid.js";
 import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import type { EncoderSettings, RunSettings } from "../../../records/run-settings.js";
-import { detectorName, encoderSettingsSchema, REMEDY_NAMES, recipeName } from "../../../records/run-settings.js";
+import {
+  detectorName,
+  encoderSettingsSchema,
+  REMEDY_NAMES,
+  recipeWords,
+  strategyWords,
+} from "../../../records/run-settings.js";
 import type { SavedStudy } from "../../../records/study-record.js";
 import { isDone, type StudyRun } from "../../../records/study-record.js";
 import type { BestDetector, RunSummary, Summary } from "../../../records/summary.js";
@@ -14,7 +20,7 @@ import { lineChart } from "../../charts/xy-charts.js";
 import { formatDuration } from "../../format.js";
 import { type Column, countColumn, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { BASELINES } from "../judgement/shown-set.js";
-import { recipeLabel } from "./remedies.js";
+import { recipeHeader, recipeLabel } from "./remedies.js";
 
 function stripOf(runs: readonly RunSummary[]): Strip {
   const [{ settings, role }] = runs;
@@ -69,7 +75,7 @@ export function lossFigures(summary: Summary): Figure[] {
   return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, detectors]) => {
     const lines = detectors.flatMap((detector) => {
       const loss = summary.curves.find(({ name }) => name === detector.name)?.loss;
-      return loss ? [{ name: recipeName(detector.settings), x: loss.step, y: loss.loss }] : [];
+      return loss ? [{ name: recipeWords(detector.settings), x: loss.step, y: loss.loss }] : [];
     });
     if (lines.length === 0) return [];
     const steps = Math.max(...lines.flatMap(({ x }) => x));
@@ -104,7 +110,11 @@ const NUMERIC_SETTINGS = ["lr", "maxLength", "batchSize", "epochs", "warmupSteps
 type NumericSetting = (typeof NUMERIC_SETTINGS)[number] | "seed";
 
 export function formatSetting(setting: string, value: unknown): string {
-  return setting === "lr" ? Number(value).toExponential() : String(value);
+  return setting === "lr"
+    ? Number(value).toExponential()
+    : setting === "strategy"
+      ? strategyWords(String(value))
+      : String(value);
 }
 
 type WithSettings = { settings: RunSettings };
@@ -147,20 +157,34 @@ export function chosenTable({ best }: Summary): Table | null {
   );
 }
 
-export function runsTable({ runs }: Summary): Table | null {
+/** The id of the best run's row. */
+export const BEST_RUN = "best-run";
+
+/** `best` names the run to mark. */
+export function runsTable({ runs }: Summary, best?: string): Table | null {
   const grid = fineTunings(runs.map(({ settings }) => settings));
   const varied = NUMERIC_SETTINGS.filter((setting) => grid.some((cell) => cell[setting] !== grid[0][setting]));
   const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
-  const caption = `With the settings that vary. A chosen run is behind a row of the results.${repeats}`;
-  const about = { name: "runs", title: "Every planned run", caption, filters: ["Model", "Strategy", "State"] };
+  const isBest = ({ run, repeat }: RunSummary) => run === best && !repeat;
+  const mark = best
+    ? " The best run is marked: it is the middle seed of the detector that did best on validation."
+    : "";
+  const about = {
+    name: "runs",
+    title: "Every planned run",
+    caption: `With the settings that vary. A chosen run is behind a row of the results.${mark}${repeats}`,
+    filters: ["Model", recipeHeader(runs), "State"],
+    marked: runs.map(isBest),
+    ids: runs.map((run) => (isBest(run) ? BEST_RUN : null)),
+  };
   return tableOf<RunSummary>(about, runs, [
     textColumn("Model", ({ settings, role }) => (role === "baseline" ? BASELINES : settings.model)),
-    textColumn("Strategy", ({ settings, role, repeat }) =>
+    textColumn(recipeHeader(runs), ({ settings, role, repeat }) =>
       role === "baseline" ? settings.model : recipeLabel(settings, repeat),
     ),
     ...[...varied, "seed" as const].map(settingColumn),
     windowsColumn(runs),
-    textColumn("State", ({ state, chosen }) => (chosen ? "chosen" : state)),
+    textColumn("State", (run) => (isBest(run) ? "best" : run.chosen ? "chosen" : run.state)),
     numberColumn("Valid MCC", ({ valid }) => valid?.mcc),
     numberColumn("Test MCC", ({ test }) => test?.mcc),
     numberColumn("Test F1", ({ test }) => test?.f1),

@@ -1,8 +1,8 @@
-import { type PAPER_STRATEGIES, remediesIn } from "../../../records/run-settings.js";
+import { type PAPER_STRATEGIES, remediesIn, strategyWords } from "../../../records/run-settings.js";
 import type { BestDetector, Summary } from "../../../records/summary.js";
 import type { Table } from "../../table.js";
 import { numberColumn, tableOf, textColumn } from "../../table.js";
-import { recipeLabel } from "./remedies.js";
+import { recipeHeader, recipeLabel } from "./remedies.js";
 
 export const PAPER =
   "Szolnoki and Antal, Reassessing Dataset Quality and Fine-Tuning Practices for Vulnerability Detection on " +
@@ -82,7 +82,7 @@ export function publishedTable(summary: Summary): Table | null {
   const muted = lines.map(({ source }) => source === "published");
   return tableOf<Published>({ name: "published", title: "Beside the published results", caption, muted }, lines, [
     textColumn("Model", ({ model }) => model),
-    textColumn("Strategy", ({ strategy }) => strategy),
+    textColumn(recipeHeader(best), ({ strategy }) => strategyWords(strategy)),
     textColumn("Source", ({ source }) => source),
     ...HEADERS.map((header, i) => numberColumn<Published>(header, ({ values }) => values[i])),
   ]);

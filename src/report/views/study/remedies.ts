@@ -1,5 +1,5 @@
 import type { RunSettings } from "../../../records/run-settings.js";
-import { loraMark, type Remedy, recipeName, remediesIn } from "../../../records/run-settings.js";
+import { detectorWords, loraMark, type Remedy, recipeWords, remediesIn } from "../../../records/run-settings.js";
 import type { BestDetector, RemedyChange, Summary } from "../../../records/summary.js";
 import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
@@ -18,7 +18,13 @@ const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
 function remedyRows({ remedies, best }: Summary, set: string) {
   return remedies.map(({ value, against, sets }) => {
     const { model, settings } = best.find(({ name }) => name === against) as BestDetector;
-    return { group: model, label: `${value} on ${recipeName(settings)}`, remedy: value, against, ...sets[set] };
+    return {
+      group: model,
+      label: `${value} on ${recipeWords(settings)}`,
+      remedy: value,
+      against: detectorWords(settings),
+      ...sets[set],
+    };
   });
 }
 
@@ -47,7 +53,7 @@ const DIFFERENCE = "Each figure is the row with the remedy minus the row without
 
 /** What each remedy changed on one set: in ROC-AUC, then on pairs. */
 export function remedyTables(summary: Summary, set: ShownSet): (Table | null)[] {
-  const rows = remedyRows(summary, set.name);
+  const rows = remedyRows(summary, set.key);
   const title = `What each remedy changed ${onDecisive(set)}`;
   const caption = `${DIFFERENCE} The 95% intervals are paired, and the p-values two-sided, after Holm's correction.`;
   const onPairs = rows.flatMap(({ pairs, ...row }) => (pairs ? [{ ...row, leads: pairs }] : []));
@@ -72,7 +78,12 @@ const MEANINGS: Record<Remedy, string> = {
 
 /** A detector's name without its model. A dagger marks one that repeats another's runs. */
 export function recipeLabel(settings: RunSettings, repeats: boolean): string {
-  return `${recipeName(settings)}${repeats ? " †" : ""}`;
+  return `${recipeWords(settings)}${repeats ? " †" : ""}`;
+}
+
+/** What heads the column that tells a model's detectors apart: an LLM's differ by their prompts. */
+export function recipeHeader(detectors: readonly { settings: RunSettings }[]): string {
+  return detectors.some(({ settings }) => settings.prompt) ? "Variant" : "Strategy";
 }
 
 /** For the end of a caption: what the marks in the rows' names mean. */

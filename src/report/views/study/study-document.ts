@@ -1,13 +1,12 @@
 import { fineTunings } from "../../../detectors/network/grid.js";
-import type { Audit } from "../../../records/audit.js";
 import type { Judgement } from "../../../records/judgement.js";
 import type { RunRecord } from "../../../records/run-record.js";
-import { detectorName, recipeName } from "../../../records/run-settings.js";
+import { detectorWords, recipeName } from "../../../records/run-settings.js";
 import type { SavedStudy, StoredPair, StudyRecord } from "../../../records/study-record.js";
-import { isDone, isExtraSet } from "../../../records/study-record.js";
-import type { BestDetector, JudgedStudy, Summary } from "../../../records/summary.js";
+import { isDone } from "../../../records/study-record.js";
+import type { JudgedStudy, Summary } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
-import { capitalised, sentences } from "../../../support/text.js";
+import { sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks, Document } from "../../document.js";
 import { commandBlocks } from "../../document.js";
@@ -15,112 +14,32 @@ import { counted, formatDuration, METRIC_LABELS } from "../../format.js";
 import type { Table } from "../../table.js";
 import { auditBlocks } from "../audit/audit-document.js";
 import { auditStatements } from "../audit/statements.js";
-import { describeTuning, judgedSections } from "../evaluation.js";
+import { describeTuning, judgedSections, judgedSummary } from "../evaluation.js";
+import { warningsOn } from "../judgement/answer.js";
 import { rocFigure } from "../judgement/curve-figures.js";
 import { pairColumns } from "../judgement/pair-tables.js";
 import { datasetsTable, sliceTables } from "../judgement/result-tables.js";
-import {
-  bySet,
-  detailBlocks,
-  drawnCurves,
-  figureBlocks,
-  finding,
-  reasonOf,
-  resultBlocks,
-  tally,
-  verdictFigure,
-  warningsOn,
-} from "../judgement/sections.js";
+import { bySet, detailBlocks, drawnCurves, figureBlocks, resultBlocks } from "../judgement/sections.js";
 import type { Line, ShownSet } from "../judgement/shown-set.js";
-import { detectorTable, judgedLines, ofSet } from "../judgement/shown-set.js";
+import { detectorTable, judgedLines, ofSet, setName } from "../judgement/shown-set.js";
 import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
 import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
 import { PAPER, publishedTable } from "./published-table.js";
-import { keyNote, recipeLabel, remediesFinding, remedyTables } from "./remedies.js";
-
-const AUDIT_STATEMENTS = 3;
-const FAILURES_SHOWN = 5;
+import { remedyTables } from "./remedies.js";
+import { byValidation, rivalOf, shownName, shownSets, studySets, summaryBlocks, verdictBlocks } from "./verdict.js";
 
 /** What a study's report shows besides its summary. */
-type Stored = SavedStudy & { pairs: StoredPair[] };
-
-function shownSets(data: StudyRecord["data"], judgements: Record<string, Judgement>, key = ""): ShownSet[] {
-  return Object.entries(judgements).map(([name, judgement]) => ({
-    ...judgement,
-    name,
-    main: name === "test",
-    synthetic: data.synthetic && !isExtraSet(name),
-    cautions: sentences([key, !isExtraSet(name) && data.note]),
-  }));
-}
-
-/** The detectors that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
-function byValidation(detectors: readonly BestDetector[]): BestDetector[] {
-  const mcc = (detector: BestDetector) => detector.valid.mcc.mean ?? -1;
-  return detectors.filter((detector) => !detector.sameAs).sort((a, b) => mcc(b) - mcc(a));
-}
-
-/** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
-function rivalOf({ runs }: Summary, { detectors }: Judgement): string | undefined {
-  const fitted = runs.filter(({ role, valid }) => role === "baseline" && valid);
-  const [best] = fitted.sort((a, b) => (b.valid?.rocAuc ?? 0) - (a.valid?.rocAuc ?? 0));
-  return sentences(detectors.map(({ verdict }) => verdict.baseline?.name)).at(0) ?? best?.settings.model;
-}
-
-function headlineOf({ plan }: Summary, { detectors }: Judgement, noun: string): string {
-  if (plan.runs === 0) return "Only the baselines were run.";
-  if (detectors.length === 0) return "No run of the grid has finished.";
-  const text = finding(detectors, noun);
-  return plan.done < plan.distinct ? `So far, ${text}.` : `${capitalised(text)}.`;
-}
-
-function verdictBlocks(summary: Summary, sets: readonly ShownSet[], audit: Audit | null): Blocks {
-  const [main, ...others] = sets;
-  const noun = summary.best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
-  const named = (set: ShownSet, name: string | undefined) =>
-    [...set.detectors, ...set.baselines].filter((result) => result.name === name);
-  const ranked = byValidation(summary.best).flatMap(({ name }) => named(main, name));
-  const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
-  const reasons =
-    ranked.length > 0
-      ? [
-          tally(ranked),
-          reasonOf(ranked[0], `The best detector on validation is ${ranked[0].name}.`),
-          winner && winner !== ranked[0] && reasonOf(winner, `One that beats the baselines is ${winner.name}.`),
-          others.map((set) => ({ paragraph: `On ${set.name}, ${finding(set.detectors, noun)}.` })),
-        ]
-      : sets.map((set) =>
-          named(set, rivalOf(summary, set)).map((rival) =>
-            reasonOf(rival, `The best baseline on validation is ${rival.name}. On ${set.name}:`),
-          ),
-        );
-  const remedies =
-    summary.remedies.length > 0 &&
-    sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.name) }));
-  const failed = summary.runs.filter(({ state, repeat }) => state === "failed" && !repeat);
-  const cautions = sentences([
-    ...summary.notes,
-    ...failed.slice(0, FAILURES_SHOWN).map(({ run, cause }) => `${run} failed: ${cause}`),
-    failed.length > FAILURES_SHOWN && `runs.csv lists all ${failed.length} failed runs.`,
-    ...warningsOn(main),
-  ]);
-  const limits = audit ? auditStatements(audit).slice(0, AUDIT_STATEMENTS) : [];
-  return [
-    { columns: [[{ headline: headlineOf(summary, main, noun) }, reasons, remedies], verdictFigure(main)] },
-    { list: cautions, callout: "Keep in mind" },
-    limits.length > 0 && [{ lead: "What the data can tell.", paragraph: "The worst of its audit:" }, { list: limits }],
-  ];
-}
+export type Stored = SavedStudy & { pairs: StoredPair[] };
 
 function setBlocks(summary: Summary, set: ShownSet): Blocks {
   const { scoring, sets, data } = summary;
   const calibration = scoring.calibration === "platt" ? "Platt scaling" : "a temperature";
   const paragraph =
-    `${data.inputs[set.name].file}. Each row is in its configuration with the best validation MCC, calibrated by ${calibration} ` +
-    `and flagged at the threshold with the best ${METRIC_LABELS[scoring.thresholdRule]} on ${sets[set.name].fittedOn}.`;
+    `The file is ${data.inputs[set.key].file}. Each detector is shown in its configuration with the best validation MCC, calibrated by ${calibration} ` +
+    `and flagged at the threshold with the best ${METRIC_LABELS[scoring.thresholdRule]} on ${setName(sets[set.key].fittedOn, data.inputs)}.`;
   return [
-    { lead: `The set ${set.name}:`, paragraph },
+    { lead: `On ${set.name}.`, paragraph },
     !set.main && { list: warningsOn(set), callout: "Warnings" },
     resultBlocks(set),
     remedyTables(summary, set),
@@ -129,7 +48,8 @@ function setBlocks(summary: Summary, set: ShownSet): Blocks {
 
 function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table | null {
   const pairsOf = ({ name }: Line) =>
-    [...best, ...baselines].find((detector) => detector.name === name)?.sets[set.name].pairsAtFullThreshold ?? null;
+    [...best, ...baselines].find((detector) => shownName(best, detector.name) === name)?.sets[set.key]
+      .pairsAtFullThreshold ?? null;
   const about = {
     name: "pairs-at-full-threshold",
     title: `Pair outcomes on ${set.name}, at the full set's threshold`,
@@ -141,15 +61,20 @@ function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table 
 /** The curves of each model's best detector and of the best baseline, and the paper's Figures 4 and 5. */
 function studyFigures(summary: Summary, set: ShownSet): Blocks {
   const rival = rivalOf(summary, set);
-  const leaders = [...groupBy(byValidation(summary.best), ({ model }) => model).values()].map(([{ name }]) => name);
+  const leaders = [...groupBy(byValidation(summary.best), ({ model }) => model).values()].map(([{ settings }]) =>
+    detectorWords(settings),
+  );
   if (leaders.length === 0)
     return figureBlocks(set, [...new Set(sentences([rival, ...set.curves.map(({ name }) => name)]))]);
   const roc = [...groupBy(summary.best, ({ model }) => model)].flatMap(([model, detectors]) => {
     const plain = detectors.find(({ settings }) => recipeName(settings) === "baseline");
     const [best] = byValidation(detectors.filter((detector) => detector !== plain));
-    const drawn = drawnCurves(set, [plain?.sameAs ?? plain?.name, best?.name, rival]);
+    const drawn = drawnCurves(
+      set,
+      sentences([plain?.sameAs ?? plain?.name, best?.name, rival]).map((name) => shownName(summary.best, name)),
+    );
     const figure = rocFigure(drawn);
-    const caption = `${plain && best ? "No rebalancing against the best other row on validation. " : ""}${figure.caption}`;
+    const caption = `${plain && best ? "No rebalancing against the best other detector on validation. " : ""}${figure.caption}`;
     return drawn.length > 0
       ? [{ ...figure, name: `roc-${fileWord(model)}`, title: `ROC curves of ${model}`, caption }]
       : [];
@@ -157,7 +82,7 @@ function studyFigures(summary: Summary, set: ShownSet): Blocks {
   return figureBlocks(set, sentences([...leaders, rival]), roc);
 }
 
-function wrongPairs({ curves, data }: Summary, { rows, pairs }: Stored): ShownPair[] {
+function wrongPairs({ curves, data, best }: Summary, { rows, pairs }: Stored): ShownPair[] {
   return curves.flatMap(({ name, run, wrongPairs: bySet }) =>
     Object.entries(bySet).flatMap(([set, wrongPairs]) =>
       wrongPairs.map((pair) => {
@@ -170,7 +95,13 @@ function wrongPairs({ curves, data }: Summary, { rows, pairs }: Stored): ShownPa
         );
         const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row]].flat()));
         const about = sentences([ids.length > 0 && `idx ${ids.join(", ")}`, ...metadata]);
-        return { ...pair, detector: name, set, about, excerpt: stored?.excerpt };
+        return {
+          ...pair,
+          detector: shownName(best, name),
+          set: setName(set, data.inputs),
+          about,
+          excerpt: stored?.excerpt,
+        };
       }),
     ),
   );
@@ -222,18 +153,16 @@ function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, d
   ]).join(" · ");
 }
 
-/** Without what is `stored` in its folder, it has only the sections that a terminal shows. */
+/** Without what is `stored` in its folder, it has only its summary, verdict and results. */
 export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
-  const { data, best, judgements } = summary;
-  const labels = best.map((detector) => ({
-    name: detector.sameAs ?? detector.name,
-    group: detector.model,
-    label: recipeLabel(detector.settings, detector.sameAs !== null),
-  }));
-  const sets = shownSets(data, judgements, keyNote(best)).map((set) => ({ ...set, labels }));
+  const { data, best, curves, judgements } = summary;
+  const sets = studySets(summary, judgements);
+  const audit = stored?.audit;
+  const limits = audit ? auditStatements(audit) : [];
+  const bestRun = curves.find(({ name }) => name === byValidation(best)[0]?.name)?.run;
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [
-    { title: "Verdict", blocks: verdictBlocks(summary, sets, stored?.audit ?? null) },
+    { title: "Verdict", blocks: verdictBlocks(summary, sets, limits) },
     {
       title: "Results",
       blocks: [datasetsTable(sets), sets.map((set) => setBlocks(summary, set)), chosenTable(summary)],
@@ -257,7 +186,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
         title: "Runs",
         blocks: [
           { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
-          runsTable(summary),
+          runsTable(summary, bestRun),
         ],
       },
       { title: "Dataset", blocks: stored.audit ? auditBlocks(stored.audit) : noAudit },
@@ -269,7 +198,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
     title,
     subtitle,
     synthetic: data.synthetic,
-    summary: sections.slice(0, 2).map(({ blocks }) => blocks),
+    summary: summaryBlocks(summary, sets, limits),
     sections,
   };
 }
@@ -290,20 +219,18 @@ export function runDocument(
   const tunings = Object.entries(scores.sets).filter(([set, { fittedOn }]) => set === fittedOn);
   const facts = tunings.map(
     ([set, tuning]) =>
-      [`Fitted on ${set}`, describeTuning({ ...tuning, thresholdSource: "validation" }, scores.options)] as const,
+      [
+        `Fitted on ${setName(set, data.inputs)}`,
+        describeTuning({ ...tuning, thresholdSource: "validation" }, scores.options),
+      ] as const,
   );
   const notes = sentences([
     data.synthetic && "The data is synthetic: these results say nothing about real code.",
     settings.commitContext && "The model read the fix's commit message, which does not exist at detection time.",
   ]);
-  const inputs = [{ facts: [[detectorName(settings), recipe.join(", ")] as const, ...facts] }, { list: notes }];
-  const sets = shownSets(data, run.judgements, keyNote([{ settings, sameAs: null }]));
-  const sections = judgedSections(sets, inputs);
-  return {
-    kind: "train",
-    title: detectorName(settings),
-    subtitle: data.name,
-    summary: sections.slice(0, 4).map(({ blocks }) => blocks),
-    sections,
-  };
+  const title = detectorWords(settings);
+  const inputs = [{ facts: [[title, recipe.join(", ")] as const, ...facts] }, { list: notes }];
+  const sets = shownSets(data, run.judgements, [{ settings, sameAs: null }]);
+  const summary = judgedSummary(sets, sentences([data.note, ...notes]));
+  return { kind: "train", title, subtitle: data.name, summary, sections: judgedSections(sets, inputs) };
 }

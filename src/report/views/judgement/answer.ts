@@ -1,0 +1,127 @@
+import { directionOf } from "../../../judge/measure.js";
+import type { Judgement, Result, Verdict } from "../../../records/judgement.js";
+import { groupBy } from "../../../support/group-by.js";
+import { capitalised, sentences } from "../../../support/text.js";
+import type { Block } from "../../document.js";
+import { counted, listOf } from "../../format.js";
+import type { Text } from "../../inline.js";
+import type { ShownSet } from "./shown-set.js";
+import { decisive, subjectsOf } from "./shown-set.js";
+
+const NAMES_LISTED = 6;
+
+function namesOf(results: readonly Pick<Result, "name">[]): string {
+  return results.length > NAMES_LISTED ? counted(results.length, "detector") : listOf(results.map(({ name }) => name));
+}
+
+/** Such as `all 5 detectors beat` or `1 of 5 detectors beats`. */
+function someOf(count: number, total: number, noun: string, verb: string): string {
+  const all = total === 2 ? "both" : `all ${total}`;
+  return `${count === total ? all : `${count} of ${total}`} ${noun}s ${verb}${count === 1 ? "s" : ""}`;
+}
+
+const isBehind = ({ verdict }: Result) => directionOf(verdict.baseline) < 0 || directionOf(verdict.length) < 0;
+const lead = (behind: readonly Result[]) =>
+  behind.every(isBehind) ? "but a simple baseline does better" : "with no clear lead over a simple baseline";
+
+function findingOfOne(result: Result): string {
+  const outcomes: Record<Verdict["level"], string> = {
+    undetermined: "gets no verdict, since the judged rows lack a class",
+    collapsed: "has collapsed: it tells no function from another",
+    inverted: "is inverted: it does worse than chance",
+    chance: "is not distinguishable from chance",
+    "not-better-than-baseline": `beats chance, ${lead([result])}`,
+    "better-than-chance": "beats chance",
+    "better-than-baselines": "beats chance and the baselines",
+  };
+  return `${result.name} ${outcomes[result.verdict.level]}`;
+}
+
+/** What the best verdict among some detectors says of them all, as a clause. `noun` names one of them. */
+export function finding(results: readonly Result[], noun = "detector"): string {
+  if (results.length === 1) return findingOfOne(results[0]);
+  const at = (level: Verdict["level"]) => results.filter(({ verdict }) => verdict.level === level);
+  const beat = (winners: Result[], what: string) => `${someOf(winners.length, results.length, noun, "beat")} ${what}`;
+  if (at("better-than-baselines").length > 0) return beat(at("better-than-baselines"), "the baselines");
+  if (at("better-than-chance").length > 0) return beat(at("better-than-chance"), "chance");
+  const behind = at("not-better-than-baseline");
+  if (behind.length > 0) return `${beat(behind, "chance")}, ${lead(behind)}`;
+  if (at("inverted").length > 0) return `no ${noun} is better than chance, and ${at("inverted").length} clearly worse`;
+  if (at("chance").length > 0) return `no ${noun} is distinguishable from chance`;
+  return at("undetermined").length > 0
+    ? "there is no verdict, since the judged rows lack a class"
+    : `every ${noun} collapsed: all functions get the same score`;
+}
+
+/** The finding as a sentence. A lone detector's name keeps its case. */
+export function headlineOf(results: readonly Result[], noun?: string): string {
+  const text = finding(results, noun);
+  return `${results.length === 1 ? text : capitalised(text)}.`;
+}
+
+export function reasonOf({ name, verdict }: Result, lead: Text = `${name}:`): Block {
+  return { lead, verdict, paragraph: verdict.reason };
+}
+
+/** Which detectors got which verdict, where they differ. */
+export function tally(results: readonly Result[]): Block[] {
+  const groups = [...groupBy(results, ({ verdict }) => verdict.level).values()];
+  return groups.length > 1
+    ? groups.map((group) => ({ verdict: group[0].verdict, paragraph: `That is ${namesOf(group)}.` }))
+    : [];
+}
+
+/** Each clear difference between two detectors. */
+export function clearLeads({ differences }: Judgement): string | null {
+  const deciding = differences.filter(({ decides }) => decides);
+  if (deciding.length === 0) return null;
+  const wins = deciding.flatMap(
+    (one) => [[{ winner: one.b, name: one.a }], [], [{ winner: one.a, name: one.b }]][directionOf(one) + 1],
+  );
+  return sentences([
+    ...[...groupBy(wins, ({ winner }) => winner)].map(
+      ([winner, beaten]) => `${winner} is better than ${namesOf(beaten)}.`,
+    ),
+    wins.length < deciding.length && `The data cannot tell any ${wins.length > 0 ? "other " : ""}two of them apart.`,
+  ]).join(" ");
+}
+
+/** Whether any detector, or without any a baseline, knows more than length. Null on a set without pairs. */
+export function beyondLengthFinding(judgement: Judgement): string | null {
+  const noun = judgement.detectors.length > 0 ? "detector" : "baseline";
+  const all = subjectsOf(judgement).flatMap((result) => {
+    const figures = decisive(result).beyondLength;
+    return figures ? { name: result.name, ...figures } : [];
+  });
+  if (all.length === 0) return null;
+  const cannot = "These pairs cannot show whether a detector knows more than length";
+  if (judgement.data.copies && !judgement.data.unseen) return `${cannot}: it may know them from training.`;
+  if (!all[0].balanced.atThreshold) return `${cannot}: too few can be balanced.`;
+  const above = all.filter(({ aboveZero }) => aboveZero.length > 0);
+  const feat = "functions from their fixes better than their lengths alone do";
+  if (above.length === 0)
+    return all.length === 1 ? `It does not clearly tell ${feat}.` : `No ${noun} clearly tells ${feat}.`;
+  const kinds = new Set(above.flatMap(({ aboveZero }) => aboveZero));
+  const how = kinds.size > 1 ? "" : kinds.has("byScore") ? " (by score, not at the threshold)" : " (at the threshold)";
+  if (all.length === 1) return `It tells ${feat}${how}.`;
+  const text = `${someOf(above.length, all.length, noun, "tell")} ${feat}${how}`;
+  return `${capitalised(text)}${above.length < all.length ? `: ${namesOf(above)}` : ""}.`;
+}
+
+/** What is said of each of a set's detectors, once for all that it holds for, and with their names. */
+export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string[]): string[] {
+  const results = subjectsOf(set);
+  const remarks = results.flatMap((result) => remarksOn(result).map((text) => ({ name: result.name, text })));
+  return [...groupBy(remarks, ({ text }) => text)].map(([text, group]) => {
+    if (results.length === 1) return text;
+    return `${group.length === results.length ? "Every detector" : listOf(group.map(({ name }) => name))}: ${text}`;
+  });
+}
+
+/** The set's own warnings, then each of its detectors'. */
+export function warningsOn(set: ShownSet): string[] {
+  return [
+    ...set.data.warnings,
+    ...ofDetectors(set, ({ warnings, lines }) => [...warnings, ...(lines?.warnings ?? [])]),
+  ];
+}

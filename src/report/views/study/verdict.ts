@@ -1,0 +1,152 @@
+import type { Judgement, Result } from "../../../records/judgement.js";
+import type { RunSettings } from "../../../records/run-settings.js";
+import { detectorName, detectorWords } from "../../../records/run-settings.js";
+import type { StudyRecord } from "../../../records/study-record.js";
+import { isExtraSet } from "../../../records/study-record.js";
+import type { BestDetector, Summary } from "../../../records/summary.js";
+import { sentences } from "../../../support/text.js";
+import type { Blocks } from "../../document.js";
+import { link } from "../../inline.js";
+import { finding, headlineOf, reasonOf, tally, warningsOn } from "../judgement/answer.js";
+import { verdictFigure } from "../judgement/sections.js";
+import type { ShownSet } from "../judgement/shown-set.js";
+import { setName } from "../judgement/shown-set.js";
+import { furtherFindings, summaryCautions, summaryTable } from "../judgement/summary.js";
+import { BEST_RUN } from "./grid.js";
+import { keyNote, recipeHeader, recipeLabel, remediesFinding } from "./remedies.js";
+
+const AUDIT_CAUTIONS = { page: 3, terminal: 1 };
+const FAILURES_SHOWN = 5;
+
+type Named = Pick<BestDetector, "settings" | "sameAs">;
+
+/** What people call the detector that the records know by this name. */
+export function shownName(detectors: readonly { settings: RunSettings }[], name: string): string {
+  const detector = detectors.find(({ settings }) => detectorName(settings) === name);
+  return detector ? detectorWords(detector.settings) : name;
+}
+
+/** A study's or a run's judgements, with the sets and the detectors under the names that people read. */
+export function shownSets(
+  data: StudyRecord["data"],
+  judgements: Record<string, Judgement>,
+  detectors: readonly Named[],
+): ShownSet[] {
+  const renamed = <Item extends { name: string }>(item: Item) => ({ ...item, name: shownName(detectors, item.name) });
+  return Object.entries(judgements).map(([key, judgement]) => ({
+    ...judgement,
+    detectors: judgement.detectors.map(renamed),
+    curves: judgement.curves.map(renamed),
+    key,
+    name: setName(key, data.inputs),
+    main: key === "test",
+    synthetic: data.synthetic && !isExtraSet(key),
+    cautions: sentences([keyNote(detectors), !isExtraSet(key) && data.note]),
+  }));
+}
+
+export function studySets({ data, best }: Summary, judgements: Record<string, Judgement>): ShownSet[] {
+  const labels = best.map(({ name, model, settings, sameAs }) => ({
+    name: shownName(best, sameAs ?? name),
+    group: model,
+    label: recipeLabel(settings, sameAs !== null),
+  }));
+  return shownSets(data, judgements, best).map((set) => ({ ...set, labels, recipeHeader: recipeHeader(best) }));
+}
+
+/** The detectors that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
+export function byValidation(detectors: readonly BestDetector[]): BestDetector[] {
+  const mcc = (detector: BestDetector) => detector.valid.mcc.mean ?? -1;
+  return detectors.filter((detector) => !detector.sameAs).sort((a, b) => mcc(b) - mcc(a));
+}
+
+/** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
+export function rivalOf({ runs }: Summary, { detectors }: Judgement): string | undefined {
+  const fitted = runs.filter(({ role, valid }) => role === "baseline" && valid);
+  const [best] = fitted.sort((a, b) => (b.valid?.rocAuc ?? 0) - (a.valid?.rocAuc ?? 0));
+  return sentences(detectors.map(({ verdict }) => verdict.baseline?.name)).at(0) ?? best?.settings.model;
+}
+
+function resultsNamed({ detectors, baselines }: Judgement, name: string | undefined): Result[] {
+  return [...detectors, ...baselines].filter((result) => result.name === name);
+}
+
+/** What the page's verdict and the terminal's summary both say. */
+function answerOf(summary: Summary, [main]: readonly ShownSet[]) {
+  const { best, plan, runs, notes } = summary;
+  const noun = best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
+  const ranked = byValidation(best).flatMap(({ settings }) => resultsNamed(main, detectorWords(settings)));
+  const unfinished = ranked.length > 0 ? `So far, ${finding(ranked, noun)}.` : "No run of the grid has finished.";
+  const headline =
+    plan.runs === 0
+      ? "Only the baselines were run."
+      : plan.done < plan.distinct
+        ? unfinished
+        : headlineOf(ranked, noun);
+  const failed = runs.filter(({ state, repeat }) => state === "failed" && !repeat);
+  const cautions = sentences([
+    ...notes,
+    ...failed.slice(0, FAILURES_SHOWN).map(({ run, cause }) => `${run} failed: ${cause}`),
+    failed.length > FAILURES_SHOWN && `runs.csv lists all ${failed.length} failed runs.`,
+  ]);
+  return { noun, ranked, headline, cautions };
+}
+
+/** The top of the page. `limits` are what the audit says of the data, worst first. */
+export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly string[]): Blocks {
+  const [main, ...others] = sets;
+  const { noun, ranked, headline, cautions } = answerOf(summary, sets);
+  const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
+  const reasons =
+    ranked.length > 0
+      ? [
+          tally(ranked),
+          reasonOf(ranked[0], ["The best detector on validation is ", link(ranked[0].name, BEST_RUN), "."]),
+          winner && winner !== ranked[0] && reasonOf(winner, `One that beats the baselines is ${winner.name}.`),
+          others.map((set) => ({ paragraph: `On ${set.name}, ${finding(set.detectors, noun)}.` })),
+        ]
+      : sets.map((set) =>
+          resultsNamed(set, rivalOf(summary, set)).map((rival) =>
+            reasonOf(rival, `The best baseline on validation is ${rival.name}. On ${set.name}:`),
+          ),
+        );
+  const remedies =
+    summary.remedies.length > 0 &&
+    sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.key) }));
+  return [
+    { columns: [[{ headline }, reasons, remedies], verdictFigure(main)] },
+    { list: [...cautions, ...warningsOn(main)], callout: "Keep in mind" },
+    limits.length > 0 && [
+      { lead: "What the data can tell.", paragraph: "The worst of its audit:" },
+      { list: limits.slice(0, AUDIT_CAUTIONS.page) },
+    ],
+  ];
+}
+
+/** For a terminal. On the further sets, its table follows the detector that was best on validation. */
+export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly string[]): Blocks {
+  const [main, ...others] = sets;
+  const { noun, ranked, headline, cautions } = answerOf(summary, sets);
+  const [best] = ranked.length > 0 ? ranked : resultsNamed(main, rivalOf(summary, main));
+  const own = sets.filter(({ key }) => !isExtraSet(key));
+  const differing = others.filter(({ detectors }) => finding(detectors, noun) !== finding(ranked, noun));
+  const paragraph = sentences([
+    best && ranked.length !== 1 && `The best on validation is ${best.name}.`,
+    best?.verdict.reason,
+    ...differing.map(({ name, detectors }) => ranked.length > 1 && `On ${name}, ${finding(detectors, noun)}.`),
+    ...furtherFindings(own),
+    ...own.map(({ name, key }) => summary.remedies.length > 0 && `On ${name}: ${remediesFinding(summary, key)}`),
+  ]);
+  const list = sentences([
+    ...cautions,
+    ...summaryCautions(sets),
+    ...limits.slice(0, AUDIT_CAUTIONS.terminal),
+    summary.best.some(({ sameAs }) => sameAs) && "† marks the very same runs as an earlier row.",
+  ]);
+  return [
+    { headline },
+    { paragraph: paragraph.join(" ") },
+    summaryTable(sets, ({ name, label }) => name === best?.name && !label.endsWith("†")),
+    { list, callout: "Keep in mind" },
+  ];
+}
