@@ -14,7 +14,7 @@ import {
 } from "../records/finding-kinds.js";
 import { counted } from "../report/format.js";
 import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
-import { cleanText } from "../report/views/clean.js";
+import { cleanDocument } from "../report/views/clean.js";
 import { InputError, RunError } from "../support/errors.js";
 import { capitalised } from "../support/text.js";
 import { addHtmlFlag, pageOptions, printResult, showProgress } from "./print.js";
@@ -98,5 +98,5 @@ async function runClean(data: string, flags: OptionValues): Promise<void> {
   const { out, drop } = flags;
   const read = readOptionsFrom(flags);
   const manifest = await cleanDataset(dataset, { out, drop, against, read, onProgress: showProgress });
-  printResult(manifest, flags, () => cleanText(manifest, out));
+  printResult(manifest, flags, () => cleanDocument(manifest, out));
 }

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import type { Command, OptionValues } from "commander";
 import { mineRepository } from "../datasets/mine/mine-repository.js";
-import { mineText } from "../report/views/mine.js";
+import { MANIFEST_FILE } from "../records/clean-manifest.js";
+import { shellCommand } from "../report/format.js";
+import { mineDocument } from "../report/views/mine.js";
 import { RunError } from "../support/errors.js";
 import { printResult, showProgress } from "./print.js";
 
@@ -24,7 +27,14 @@ export function addMineCommand(program: Command): void {
 
 async function runMine(repository: string, { json, verbose, out, ...flags }: OptionValues): Promise<void> {
   const manifest = await mineRepository({ ...flags, repository, out, onProgress: showProgress });
-  printResult(manifest, { json, verbose }, () => mineText(manifest, out));
+  const next = ["vulnassay", "split", out, "--by", "time", "--out", `${out.replace(/[\\/.]+$/, "") || "mined"}-splits`];
+  printResult(
+    manifest,
+    { json, verbose },
+    () => mineDocument(manifest, out),
+    `${join(out, MANIFEST_FILE)} accounts for each commit and each changed function.`,
+    manifest.counts.vulnerable > 0 && `Next: ${shellCommand(next)}`,
+  );
   if (manifest.counts.vulnerable === 0) {
     throw new RunError(`No function could be labelled, so ${out} holds only the manifest. Try again with a new --out.`);
   }

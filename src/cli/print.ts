@@ -29,10 +29,8 @@ export function printResult<T>(
   const width = Math.min(WIDTH, process.stdout.columns || Number(process.env.COLUMNS) || WIDTH);
   const isText = typeof shown === "string";
   const body = isText ? printable(shown.trimEnd()) : renderText(shown, { verbose, width, paint });
-  const rest = lines(
-    ...where,
-    !isText && !verbose && "Add --verbose for every table and note, or --json for the numbers.",
-  );
+  const hasMore = !isText && !verbose && shown.sections.length > 0;
+  const rest = lines(...where, hasMore && "Add --verbose for every table and note, or --json for the numbers.");
   process.stdout.write(`${paragraphs(body, printable(rest))}\n`);
 }
 

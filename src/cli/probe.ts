@@ -59,6 +59,6 @@ async function runProbe(flags: OptionValues): Promise<void> {
   }
   if (flags.dryRun) return printResult(await quoteProbe(options), flags, (quote) => quotesText([quote]));
   const result = await probe(options);
-  printResult(result, flags, () => probeDocument(result));
+  printResult(result, flags, () => probeDocument(result), flags.html && `Open ${flags.html} for the full report.`);
   if (flags.html) await writeProbePage(flags.html, result, pageOptions());
 }

@@ -3,7 +3,14 @@ import { languageOfFile } from "../languages/languages.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { SCAN_FAILURES, type Scan } from "../records/scan.js";
 import { quotesText } from "../report/views/ready-made.js";
-import { checkScanPath, formatOfName, formatScan, SCAN_FORMATS, writeScan } from "../report/views/scan.js";
+import {
+  checkScanPath,
+  formatOfName,
+  formatScan,
+  SCAN_FORMATS,
+  scanDocument,
+  writeScan,
+} from "../report/views/scan.js";
 import { GITHUB_LIMITS } from "../report/views/scan-sarif.js";
 import { DEFAULT_TOP, quoteScan, SCAN_SETTINGS, scan } from "../scan/scan.js";
 import { InputError, RunError } from "../support/errors.js";
@@ -93,11 +100,12 @@ async function runScan(
     const message = `GitHub shows only ${GITHUB_LIMITS.shown} results, and refuses over ${GITHUB_LIMITS.taken}. --top sets fewer.`;
     showProgress({ type: "warning", message });
   }
-  if (out !== undefined) {
-    await writeScan(out, result, chosen);
-    showProgress({ type: "note", message: `Wrote ${out}` });
+  if (out !== undefined) await writeScan(out, result, chosen);
+  const shown = out === undefined ? chosen : printed;
+  if (shown === "table") printResult(result, { verbose }, scanDocument, out && `Wrote ${out}`);
+  else {
+    endProgress();
+    process.stdout.write(formatScan(result, shown));
   }
-  endProgress();
-  process.stdout.write(formatScan(result, out === undefined ? chosen : printed));
   failOn(result, failures);
 }

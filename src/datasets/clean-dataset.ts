@@ -62,5 +62,5 @@ async function copyKept(
   const written = kept.length > 0 ? basename(await copyRows(data, keep, folder, read)) : null;
   if (written === MANIFEST_FILE) throw new InputError(`${data.path} has the manifest's name. Rename it.`);
   const [before, after] = [data.rows, kept].map((rows) => ({ rows: rows.length, vulnerable: vulnerableIn(rows) }));
-  return { file: name, sha256: data.sha256, written, before, after };
+  return { file: name, sha256: data.sha256, columns: data.columns, written, before, after };
 }

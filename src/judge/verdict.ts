@@ -113,7 +113,7 @@ export function warningsOf(detector: Sampled, everything: Sampled): string[] {
     degenerate > 0 && `The threshold flags every row or none${inRuns(degenerate)}, though the scores vary.`,
     f1Lead !== null &&
       f1Lead[0] <= 0 &&
-      `Its F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
+      `F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
   ]);
 }
 
@@ -126,7 +126,7 @@ export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun)
   const cause = temperature === 0.01 ? "barely vary, or separate the classes" : tooFlat;
   const what =
     method === "platt" ? "Platt scaling ended on its bound" : `the temperature ended on its bound, ${temperature}`;
-  return [`Its probabilities are doubtful, since ${what}: the validation scores ${cause}.`];
+  return [`The probabilities are doubtful, since ${what}: the validation scores ${cause}.`];
 }
 
 /** Which of the first two detectors is better. `better` is null when the data cannot tell them apart. */

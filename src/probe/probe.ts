@@ -15,6 +15,7 @@ import { scoredRows } from "../records/scored-rows.js";
 import type { Quote } from "../records/study-record.js";
 import { applyTuning, untuned } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
+import { causeOf } from "../settings/setting.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
 import { flagName } from "../support/text.js";
@@ -46,8 +47,8 @@ export interface ProbeOptions extends RewriteOptions, ModelOptions, Checked {
 async function prepare(options: RewriteOptions) {
   const { data: checked, error } = optionsSchema.safeParse(options);
   if (error) {
-    const [{ path, message }] = error.issues;
-    throw new InputError(`--${flagName(String(path[0]))}: ${message}`);
+    const [issue] = error.issues;
+    throw new InputError(`--${flagName(String(issue.path[0]))}: ${causeOf(issue)}`);
   }
   const { data: given, paired, columns, language, sample, sampleSeed, onProgress } = options;
   const { settings } = await resolveSettings({ sample, sampleSeed });

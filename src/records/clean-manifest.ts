@@ -24,6 +24,13 @@ export interface CleanManifest {
   /** The chosen checks that could not run. */
   skipped: Audit["skipped"];
   /** `written` is the name of the copy, or null when no row was left to write. */
-  files: { file: string; sha256: string; written: string | null; before: Tally; after: Tally }[];
+  files: {
+    file: string;
+    sha256: string;
+    columns?: Record<string, string>;
+    written: string | null;
+    before: Tally;
+    after: Tally;
+  }[];
   removed: Removal[];
 }

@@ -269,8 +269,6 @@ export interface FileJudgement extends Judgement {
     sha256: string;
     /** The file's own name for each column that was read. */
     columns?: Record<string, string>;
-    /** Where the rows are a sample, of how many and by which seed. */
-    sample?: { of: number; seed: number };
   };
   /** What an audit left out. `rows` includes the other halves of flagged pairs. */
   without: { audit: string; checks: FindingKind[]; rows: number } | null;

@@ -48,7 +48,7 @@ export interface Document {
   synthetic?: boolean;
   /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
   summary: Blocks;
-  /** Everything, for the page and for `--verbose`. */
+  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. */
   sections: { title: string; blocks: Blocks }[];
 }
 

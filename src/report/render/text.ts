@@ -31,7 +31,7 @@ const LEVEL_STYLES: Partial<Record<Verdict["level"], Style>> = {
 };
 
 /** Breaks a sentence into lines for a terminal, with `indent` before all but the first. */
-export function wrapped(text: string, indent = "", width = WIDTH): string {
+function wrapped(text: string, indent = "", width = WIDTH): string {
   const lines: string[] = [];
   for (const word of text.split(/\s+/).map(printable)) {
     if (lines.length === 0) lines.push(word);
@@ -176,11 +176,11 @@ function blocksText(blocks: Blocks, screen: Screen): string {
 
 /** A document for a terminal. No text in it can drive the terminal. */
 export function renderText(
-  { summary, sections }: Pick<Document, "summary"> & Partial<Document>,
+  { summary, sections }: Document,
   { verbose = false, width = WIDTH, paint = (_, text) => text }: TextOptions = {},
 ): string {
   const screen = { verbose, width, paint, said: new Set<string>() };
-  if (!verbose || !sections) return blocksText(summary, screen);
+  if (!verbose || sections.length === 0) return blocksText(summary, screen);
   const texts = sections.map(({ title, blocks }, place) => {
     const text = blocksText(blocks, screen);
     return text && paragraphs(place > 0 && paint("bold", `══ ${oneLine(title)} ══`), text);

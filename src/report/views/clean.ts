@@ -1,32 +1,45 @@
 import { join } from "node:path";
 import { type CleanManifest, MANIFEST_FILE } from "../../records/clean-manifest.js";
 import { groupBy } from "../../support/group-by.js";
-import { lines, paragraphs, textTable, wrapped } from "../render/text.js";
-import { describeSkipped } from "./audit/audit-document.js";
+import { sentences } from "../../support/text.js";
+import type { Document } from "../document.js";
+import { counted, listOf } from "../format.js";
+import { countColumn, tableOf, textColumn } from "../table.js";
+import { columnsRead, describeSkipped } from "./audit/audit-document.js";
 
-export function cleanText(manifest: CleanManifest, folder: string): string {
+export function cleanDocument(manifest: CleanManifest, folder: string): Document {
   const { name, kinds, files, removed } = manifest;
-  const number = (count: number) => count.toLocaleString("en");
-  const fileRows = files.map(({ file, written, before, after }) => [
-    written ?? `${file} (not written: no row is left)`,
-    ...[before.rows, after.rows, before.vulnerable, after.vulnerable].map(number),
-  ]);
-  const reasons = groupBy(removed, ({ because, check, scope }) =>
-    because === "pair" ? "the other half of its pair went" : `${check}${scope ? ` (${scope})` : ""}`,
+  const rows = counted(
+    files.reduce((sum, { before }) => sum + before.rows, 0),
+    "row",
   );
-  const reasonRows = [...reasons]
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(([reason, rows]) => [reason, number(rows.length)]);
-  const dropped = kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`;
-  const testChanged = removed.some(({ split }) => split === "test");
-  return paragraphs(
-    wrapped(`Copied ${name} to ${folder} without ${dropped}.`),
-    textTable(["file", "rows", "kept", "vulnerable", "kept"], fileRows),
-    removed.length > 0 ? textTable(["removed because", "rows"], reasonRows) : "Nothing had to be removed.",
-    lines(
-      wrapped(describeSkipped(manifest.skipped) || "", "  "),
-      testChanged && "The test split lost rows, so scores on it are not comparable with those on the original.",
-      removed.length > 0 && `${join(folder, MANIFEST_FILE)} names each removed row.`,
+  const headline =
+    removed.length > 0
+      ? `Copied ${name} to ${folder} without ${removed.length.toLocaleString("en")} of its ${rows}.`
+      : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
+  const reasons = [
+    ...groupBy(removed, ({ because, check, scope }) =>
+      because === "pair" ? "the other half of their pair" : `${check}${scope ? ` (${scope})` : ""}`,
     ),
-  );
+  ].sort(([, a], [, b]) => b.length - a.length);
+  const paragraph = sentences([
+    `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
+    removed.length > 0 &&
+      `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
+  ]).join(" ");
+  const table = tableOf({ name: "files", title: "", caption: "" }, files, [
+    textColumn("File", ({ file, written }) => written ?? `${file} (not written: no row is left)`),
+    countColumn("Rows", ({ before }) => before.rows),
+    countColumn("Kept", ({ after }) => after.rows),
+    countColumn("Vulnerable", ({ before }) => before.vulnerable),
+    countColumn("Vulnerable kept", ({ after }) => after.vulnerable),
+  ]);
+  const list = sentences([
+    removed.some(({ split }) => split === "test") &&
+      "The test split lost rows, so scores on it are not comparable with those on the original.",
+    describeSkipped(manifest.skipped),
+    ...columnsRead(files),
+  ]);
+  const summary = [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }];
+  return { kind: "clean", title: `Clean copy of ${name}`, subtitle: "", summary, sections: [] };
 }

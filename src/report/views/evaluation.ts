@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import { KIND_WORDS } from "../../data/predictions/options.js";
 import { whichIsBetter } from "../../judge/verdict.js";
-import type { FileJudgement, RunResult } from "../../records/judgement.js";
+import type { FileJudgement, Result, RunResult } from "../../records/judgement.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
 import { groupBy } from "../../support/group-by.js";
-import { capitalised, sentences } from "../../support/text.js";
+import { capitalised, type MaybeText, sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Block, Blocks, Document, PageOptions } from "../document.js";
 import { commandBlocks } from "../document.js";
@@ -128,12 +128,8 @@ function describeRun(run: RunResult, scoring: ScoringOptions): string {
   ]).join(" ");
 }
 
-/** Which of the file's rows were not judged. */
-function leftOut({ data: { sample }, without }: FileJudgement): string[] {
-  return sentences([
-    sample && `The rows are a sample of the ${sample.of.toLocaleString("en")} in the file, with seed ${sample.seed}.`,
-    without && `Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`,
-  ]);
+function leftOut({ without }: FileJudgement): MaybeText {
+  return without && `Left out: ${counted(without.rows, "row")} flagged for ${without.checks.join(", ")}.`;
 }
 
 function inputFacts(set: FileJudgement): Block {
@@ -144,9 +140,12 @@ function inputFacts(set: FileJudgement): Block {
       return [runs.length > 1 ? `${label}, run ${place + 1}` : label, describeRun(run, scoring)] as const;
     }),
   );
-  const about = sentences([`${data.file}, ${describeRows(data)}.`, ...leftOut(set), ...columnsRead([data])]);
+  const about = sentences([`${data.file}, ${describeRows(data)}.`, leftOut(set), ...columnsRead([data])]);
   return { facts: [["Data", about.join(" ")], ...runs] };
 }
+
+/** The notes that bear only on figures which a summary leaves out, or that it gives in other words. */
+const DETAILS = /^(No p-value is given|No calibration or threshold|The baselines were tuned|Against a detector)/;
 
 /** The cautions that only `evaluate` has, and at last how its files were read. */
 function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
@@ -158,13 +157,19 @@ function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
     [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({ name, text })),
   );
   return sentences([
-    ...sets.flatMap((set) => [...leftOut(set), ...set.notes]),
+    ...sets.flatMap((set) => [leftOut(set), ...set.notes.filter((note) => !DETAILS.test(note))]),
     ...[...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
       const own = new Set(alike.map(({ name }) => name));
       return own.size < names.size ? `${listOf([...own])}: ${text}` : text;
     }),
-    ...columnsRead(sets.map(({ data }) => data)).map((text) => `In the data: ${text}`),
+    ...columnsRead(sets.map(({ data }) => data)).map((text) => text.replace("Read column", "Read the data's column")),
   ]);
+}
+
+/** `compare` calls its detectors A and B. */
+function whichFiles({ detectors }: FileJudgement): string {
+  const files = ({ runs }: Result) => listOf(runs.map(({ predictions }) => predictions?.file ?? "given in code"));
+  return detectors.map((result) => `${result.name} is ${files(result)}.`).join(" ");
 }
 
 /** What `evaluate`, `evaluateSets` and `compare` return. */
@@ -202,7 +207,7 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
     kind: "judgement" in result ? "compare" : "evaluate",
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: judgedSummary(sets, readingNotes(sets)),
+    summary: judgedSummary(sets, [...("judgement" in result ? [whichFiles(sets[0])] : []), ...readingNotes(sets)]),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }

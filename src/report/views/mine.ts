@@ -1,8 +1,8 @@
-import { join } from "node:path";
-import { MANIFEST_FILE } from "../../records/clean-manifest.js";
 import type { LabelRule, MineManifest, Omission, Outcome } from "../../records/mine.js";
-import { counted, listOf, shellCommand } from "../format.js";
-import { bullets, lines, oneLine, paragraphs, textTable, wrapped } from "../render/text.js";
+import { sentences } from "../../support/text.js";
+import type { Document } from "../document.js";
+import { counted, listOf } from "../format.js";
+import { countColumn, type Table, tableOf, textColumn } from "../table.js";
 
 const OUTCOME_WORDS: Record<Outcome, string> = {
   mined: "mined",
@@ -44,14 +44,16 @@ function countTable<Key extends string>(
   header: [string, string],
   counts: Record<Key, number>,
   words: Record<Key, string>,
-): string {
+): Table | null {
   const keys = (Object.keys(words) as Key[]).filter((key) => counts[key] > 0);
-  const rows = keys.map((key) => [counts[key].toLocaleString("en"), words[key]]);
-  return rows.length > 0 ? textTable(header, rows, [false, true]) : "";
+  return tableOf({ name: "counts", title: "", caption: "" }, keys, [
+    countColumn(header[0], (key) => counts[key]),
+    textColumn(header[1], (key) => words[key]),
+  ]);
 }
 
 function advice({
-  counts: { outcomes, described, listed, vulnerable, pairs },
+  counts: { outcomes, described, listed, vulnerable, pairs, rules },
   commits,
   fixes,
 }: MineManifest): string[] {
@@ -60,8 +62,7 @@ function advice({
   const examples = unfound
     .slice(0, 3)
     .map(({ given, detail }) => `${given[0].slice(0, 80)}${detail ? ` (${detail})` : ""}`);
-  return [
-    ...fixes.map(({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`),
+  return sentences([
     shared > 0 && `Of the ${listed.toLocaleString("en")} entries, ${shared.toLocaleString("en")} named a commit again.`,
     unfound.length > 0 && `Not found: ${listOf(unfound.length > 3 ? [...examples, "others"] : examples)}.`,
     vulnerable > pairs &&
@@ -73,10 +74,12 @@ function advice({
     outcomes["several-functions"] > 0 &&
       `${described === 0 ? "Advisories (OSV, or a description column) could pick among a commit's functions. " : ""}` +
         "--doubtful takes all the changed functions of a commit where no rule picks one, with more wrong labels.",
-  ].flatMap((note) => (note ? oneLine(note) : []));
+    rules.doubtful > 0 && `Under --doubtful, ${counted(rules.doubtful, "vulnerable function")} may be bystanders.`,
+    ...fixes.map(({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`),
+  ]);
 }
 
-export function mineText(manifest: MineManifest, folder: string): string {
+export function mineDocument(manifest: MineManifest, folder: string): Document {
   const { project, counts, commits } = manifest;
   const { vulnerable, benign, pairs, outcomes } = counts;
   const made =
@@ -85,16 +88,12 @@ export function mineText(manifest: MineManifest, folder: string): string {
       : `Mined ${counted(vulnerable + benign, "function")} of ${project} into ${folder}: ` +
         `${vulnerable.toLocaleString("en")} vulnerable and ${benign.toLocaleString("en")} benign, with ` +
         `${counted(pairs, "pair")}, from ${outcomes.mined.toLocaleString("en")} of ${counted(commits.length, "commit")}.`;
-  const splits = `${folder.replace(/[\\/.]+$/, "") || "mined"}-splits`;
-  return paragraphs(
-    wrapped(made),
-    countTable(["commits", "what became of each"], outcomes, OUTCOME_WORDS),
-    countTable(["functions", "vulnerable because"], counts.rules, RULE_WORDS),
-    countTable(["functions", "left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
-    bullets(advice(manifest)),
-    lines(
-      `${join(folder, MANIFEST_FILE)} accounts for each commit and each changed function.`,
-      vulnerable > 0 && `Next: ${shellCommand(["vulnassay", "split", folder, "--by", "time", "--out", splits])}`,
-    ),
-  );
+  const answer = [{ headline: made }, countTable(["Commits", "What became of each"], outcomes, OUTCOME_WORDS)];
+  const labels = [
+    countTable(["Functions", "Vulnerable because"], counts.rules, RULE_WORDS),
+    countTable(["Functions", "Left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
+  ];
+  const cautions = { list: advice(manifest), callout: "Keep in mind" };
+  const sections = [{ title: "Commits", blocks: [answer, labels, cautions] }];
+  return { kind: "mine", title: `Functions of ${project}`, subtitle: "", summary: [answer, cautions], sections };
 }

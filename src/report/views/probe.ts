@@ -5,7 +5,7 @@ import { sentences } from "../../support/text.js";
 import { commandBlocks, type Document, type PageOptions } from "../document.js";
 import { counted, formatEstimate, formatShare, listOf } from "../format.js";
 import { writePage } from "../render/write-files.js";
-import { countColumn, estimateColumn, shareColumn, tableOf, textColumn } from "../table.js";
+import { countColumn, estimateColumn, shareColumn, type Table, tableOf, textColumn } from "../table.js";
 import { columnsRead } from "./audit/audit-document.js";
 
 const whole = (count: number) => count.toLocaleString("en");
@@ -94,16 +94,17 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Document
     {
       name: "rewrites",
       title: "Rewrites",
-      caption: "Figures are over the changed rows. Unsafe rows were left alone. * marks a shown effect.",
+      caption:
+        "Figures are over the changed rows. A row that a rewrite might have broken is unsafe, and was left alone. * marks a clear effect.",
     },
     rewrites,
     [
       textColumn("Rewrite", ({ name, sensitive }) => (sensitive ? `${name} *` : name)),
       countColumn("Changed", ({ changed }) => changed),
-      countColumn("Unsafe", ({ unsafe }) => unsafe),
       shareColumn("Flipped", ({ flippedShare }) => flippedShare?.estimate),
       estimateColumn("Δ ROC-AUC", ({ rocAucChange }) => rocAucChange),
       estimateColumn("Δ false-positive rate", ({ falsePositiveRateChange }) => falsePositiveRateChange),
+      countColumn("Unsafe", ({ unsafe }) => unsafe),
     ],
   );
   const counts = tableOf(
@@ -137,19 +138,19 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Document
     );
   const answers = sentences([rewrites.length > 0 && headline(probe), placebo && placeboSentence(detector, placebo)]);
   const [first, second] = answers;
-  const summary = [
+  const blocks = (table: Table | null) => [
     { headline: first },
     second !== undefined && { paragraph: second },
-    effects,
-    { list: notes(probe), small: true as const },
+    table,
+    { list: notes(probe), callout: "Keep in mind" },
   ];
   return {
     kind: "probe",
     title: `Probe of ${detector}`,
     subtitle: `${basename(data.file)} · ${counted(data.rows, "row")} · seed ${seed}`,
-    summary,
+    summary: blocks(effects && { ...effects, optional: 2 }),
     sections: [
-      { title: "Verdict", blocks: summary },
+      { title: "Verdict", blocks: blocks(effects) },
       { title: "Details", blocks: [counts, drops] },
       { title: "Reproduce", blocks: [commandBlocks(options), { facts: [[data.file, `SHA-256 ${data.sha256}`]] }] },
     ],
@@ -188,6 +189,6 @@ export function rewritesDocument({ folder, data, rewrites }: WrittenRewrites): D
     title: "Rewrites",
     subtitle: data.file,
     summary: blocks,
-    sections: [{ title: "Files", blocks }],
+    sections: [],
   };
 }

@@ -1,57 +1,81 @@
 import { isSarifName } from "../../detectors/analysers/sarif.js";
 import type { Scan } from "../../records/scan.js";
 import { atomicWrite, checkOutputPath } from "../../support/files.js";
-import { printable } from "../../support/text.js";
-import { counted, formatMetric } from "../format.js";
-import { bullets, lines, oneLine, paragraphs, textTable, wrapped } from "../render/text.js";
+import { printable, sentences } from "../../support/text.js";
+import type { Document } from "../document.js";
+import { counted } from "../format.js";
+import { oneLine, paragraphs, renderText } from "../render/text.js";
+import { type Column, countColumn, numberColumn, tableOf, textColumn } from "../table.js";
 import { scanSarif } from "./scan-sarif.js";
 import { countStatements, describeFault } from "./scan-statements.js";
 
 const LINES_SHOWN = 3;
-const UNANSWERED_SHOWN = 10;
 
 const TEXT_OPENING = "vulnassay scan, with the model";
 
-/** A scan for a terminal: the model's figures, the ranking, then the files that were not parsed. */
-function scanText(scan: Scan): string {
+function answerOf({ counts: { scored, flagged }, model, functions }: Scan): string {
+  const all = counted(scored, "function");
+  if (scored === 0) return "There was no function to score.";
+  if (model.flagsBy) return `${model.name} flags ${flagged.toLocaleString("en")} of ${all}.`;
+  return `${model.name} ranked ${all}, and ${functions.length.toLocaleString("en")} are listed.`;
+}
+
+/** A scan for a terminal: the ranking, what is known of the model, and what was not parsed. */
+export function scanDocument(scan: Scan): Document {
   const { model, root, functions, unanswered, unparsed } = scan;
-  const trainedAs = model.trainedAs ? ` (${model.trainedAs})` : "";
-  const hasLines = functions.some((found) => found.lines.length > 0);
-  const hasFindings = functions.some(({ findings }) => findings);
-  const scale = functions.some(({ probability }) => probability === null) ? "score" : "probability";
-  const headers = [
-    "rank",
-    scale,
-    "flagged",
-    "where",
-    "function",
-    ...(hasLines ? ["lines"] : []),
-    ...(hasFindings ? ["worst finding"] : []),
-  ];
-  const ranks = functions.map(({ rank, score, flagged, file, line, name, topLine, findings, ...found }) => [
-    String(rank),
-    formatMetric(score),
-    flagged ? "yes" : "no",
-    `${file}:${line}`,
-    name,
-    ...(hasLines ? [[...new Set([topLine ?? [], found.lines].flat())].slice(0, LINES_SHOWN).join(", ")] : []),
-    ...(hasFindings ? [findings?.[0]?.rule ?? ""] : []),
-  ]);
-  const silent = unanswered.map(({ file, line, name }) => [`${file}:${line}`, name]);
-  const faults = unparsed.map((fault) => [fault.file, describeFault(fault)]);
-  return paragraphs(
-    lines(`${TEXT_OPENING} ${oneLine(model.name + trainedAs)}`, bullets(model.summary)),
-    lines(wrapped(countStatements(scan).join(" ")), `Paths are from ${oneLine(root)}`),
-    ranks.length > 0 && textTable(headers, ranks, headers.length),
-    silent.length > 0 &&
-      textTable(
-        [`${counted(silent.length, "function")} unanswered or not parsed`, "function"],
-        silent.slice(0, UNANSWERED_SHOWN),
-        2,
+  const unbroken = (name: string, names: number) => ({ name, title: "", caption: "", names });
+  const columns: (Column<Scan["functions"][number]> | false)[] = [
+    countColumn("Rank", ({ rank }) => rank),
+    numberColumn(
+      functions.some(({ probability }) => probability === null) ? "Score" : "Probability",
+      ({ score }) => score,
+    ),
+    textColumn("Flagged", ({ flagged }) => (flagged ? "yes" : "no")),
+    textColumn("Where", ({ file, line }) => `${file}:${line}`),
+    textColumn("Function", ({ name }) => name),
+    functions.some(({ lines }) => lines.length > 0) &&
+      textColumn("Lines", ({ topLine, lines }) =>
+        [...new Set([topLine ?? [], lines].flat())].slice(0, LINES_SHOWN).join(", "),
       ),
-    silent.length > UNANSWERED_SHOWN && "--json lists the rest.",
-    faults.length > 0 && textTable([`${counted(faults.length, "path")} not fully parsed`, "why"], faults, 2),
-  );
+    functions.some(({ findings }) => findings) &&
+      textColumn("Worst finding", ({ findings }) => findings?.[0]?.rule ?? ""),
+  ];
+  const answer = [
+    { headline: answerOf(scan) },
+    { paragraph: [...countStatements(scan), `Paths are from ${root}`].join(" ") },
+  ];
+  const ranking = tableOf(unbroken("ranking", columns.length), functions, columns);
+  const trainedAs = sentences([model.trainedAs && `The model was trained as ${model.trainedAs}.`]);
+  const reasons = sentences([model.measured?.verdict.reason, model.measured?.pairedVerdict?.reason]);
+  const cautions = sentences([
+    unparsed.length > 0 && `${counted(unparsed.length, "path")} could not be fully parsed, which --verbose lists.`,
+    ...model.summary.map((text) => reasons.reduce((rest, reason) => rest.replace(reason, ""), text).trim()),
+  ]);
+  const faults = [
+    tableOf(unbroken("unanswered", 2), unanswered, [
+      textColumn(
+        `${counted(unanswered.length, "function")} unanswered or not parsed`,
+        ({ file, line }) => `${file}:${line}`,
+      ),
+      textColumn("Function", ({ name }) => name),
+    ]),
+    tableOf(unbroken("unparsed", 2), unparsed, [
+      textColumn(`${counted(unparsed.length, "path")} not fully parsed`, ({ file }) => file),
+      textColumn("Why", describeFault),
+    ]),
+  ];
+  return {
+    kind: "scan",
+    title: `${TEXT_OPENING} ${model.name}`,
+    subtitle: "",
+    summary: [answer, ranking, { list: cautions, callout: "Keep in mind" }],
+    sections: [{ title: "Ranking", blocks: [answer, { list: [...trainedAs, ...model.summary] }, ranking, faults] }],
+  };
+}
+
+function scanText(scan: Scan): string {
+  const document = scanDocument(scan);
+  return paragraphs(oneLine(document.title), renderText(document, { verbose: true }));
 }
 
 const FORMATS = {

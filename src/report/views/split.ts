@@ -45,19 +45,20 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
     ...CLASS_COLUMNS,
   ]);
   const pooled = listOf(inputs.map(({ file }) => file));
-  const blocks = [
-    { headline: `Split ${name} by ${by}${by === "time" ? "" : `, with seed ${seed},`} into ${folder}.` },
-    { list: commitWarning(manifest), callout: "Warning" },
-    sizes,
-    losses ?? { paragraph: "No row had to be dropped." },
-    { list: sentences([inputs.length > 1 && `Pooled ${pooled}.`, ...columnsRead(inputs)]), small: true as const },
-  ];
+  const headline = `Split ${name} by ${by}${by === "time" ? "" : `, with seed ${seed},`} into ${folder}.`;
+  const paragraph = losses ? `${about.title}. ${about.caption}` : "No row had to be dropped.";
+  const list = sentences([
+    ...commitWarning(manifest),
+    inputs.length > 1 && `Pooled ${pooled}.`,
+    ...columnsRead(inputs),
+  ]);
+  const cautions = { list, callout: "Keep in mind" };
   return {
     kind: "split",
     title: `Split of ${name}`,
     subtitle: "",
-    summary: blocks,
-    sections: [{ title: "Sizes", blocks }],
+    summary: [{ headline }, { paragraph }, sizes, cautions],
+    sections: losses ? [{ title: "Sizes", blocks: [{ headline }, sizes, losses, cautions] }] : [],
   };
 }
 

@@ -122,7 +122,10 @@ export function furtherFindings(sets: readonly ShownSet[]): string[] {
     beyondLengthFinding(set),
     ...ofDetectors(set, ({ lines }) => sentences([lines?.verdict.reason])),
     ...ofDetectors(set, ({ rules: { all } = {} }) =>
-      sentences([all?.beforeFix && `${formatShare(all.afterFix / all.beforeFix)} of its findings in vulnerable halves are still there after the fix.`]),
+      sentences([
+        all?.beforeFix &&
+          `${formatShare(all.afterFix / all.beforeFix)} of its findings in vulnerable halves are still there after the fix.`,
+      ]),
     ),
     ...ofDetectors(main, ({ periods }) => {
       if (!periods) return [];
@@ -139,15 +142,15 @@ export function furtherFindings(sets: readonly ShownSet[]): string[] {
 /** What changes how to read one set's figures. */
 function cautionsOn(set: ShownSet, place: number): string[] {
   const { invalid, detectors } = set;
-  const ofRows = (count: number) => `${count.toLocaleString("en", { maximumFractionDigits: 1 })} of the rows`;
+  const rows = (count: number) => counted(Math.ceil(count), "row");
   const own = ofDetectors(set, ({ verdict, unanswered, rules }) =>
     sentences([
       detectors.length > 1 &&
         verdict.level === "inverted" &&
-        'Its answers are inverted: they may be those of "benign".',
+        'The answers are inverted: they may be those of "benign".',
       unanswered > 0 &&
-        `It left ${ofRows(unanswered)} unanswered${invalid?.rule === "omit" ? "" : `, which count as ${invalid?.rule ?? "benign"}`}.`,
-      rules?.unparsed.length && `It could not parse ${ofRows(rules.unparsed.length)}.`,
+        `${rows(unanswered)} went unanswered${invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`}.`,
+      rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
     ]),
   );
   return [...(place === 0 ? warningsOn(set) : set.data.warnings), ...own];
