@@ -193,7 +193,7 @@ function withheld(onWholeSet: Verdict): Verdict {
 }
 
 function copyWarning(copies: number, rows: number, apart: Standings | null): string {
-  const leak = `${count(copies)} of the ${count(rows)} test functions are also in the training data, exactly or nearly`;
+  const leak = `${count(copies)} of the ${count(rows)} test functions are also in the data used for training, exactly or nearly`;
   if (!apart) return `${leak}, so a detector can score on them from memory.`;
   const { facts } = apart.set;
   return `${leak}. The verdicts rest on ${count(facts.rows)} rows without that leak${facts.pairs > 0 ? ", in whole pairs" : ""}.`;

@@ -33,7 +33,7 @@ const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 describe("a study with extra test files", () => {
   const out = join(scratch(), "study");
   const command = study(out, "--extra-test", `${shared},${apart}`);
-  const COUNTS = "4 of the 8 test rows have a copy or near-copy";
+  const COUNTS = "4 of the 8 test functions are also in the data used for training";
   let printed;
   beforeAll(async () => {
     printed = (await cli(command, options)).stdout.replace(/\s+/g, " ");
@@ -58,9 +58,12 @@ describe("a study with extra test files", () => {
 
   it("says so beside the results of the set that overlaps, and of no other", () => {
     const warned = (sections) => sections.slice(1).map((section) => section.includes(COUNTS));
-    expect(warned(printed.split(/The set [\w-]+:/))).toEqual([false, true, false]);
+    expect(printed.match(/On \S+ \d+ of the \d+ test functions/g)).toEqual([
+      "On shared.jsonl: 4 of the 8 test functions",
+    ]);
+    expect(printed).not.toContain("extra-");
     const page = read(out, "report.html");
-    expect(warned(page.slice(0, page.indexOf('id="details"')).split(/The set [\w-]+:/))).toEqual([false, true, false]);
+    expect(warned(page.slice(0, page.indexOf('id="details"')).split("The file is "))).toEqual([false, true, false]);
     expect(printed).toContain("1 row of this set shares a commit");
   });
 
@@ -101,8 +104,8 @@ describe("a study with extra test files", () => {
       ["train", ...study(scratch(), "--extra-test", `${shared},${apart}`).slice(1)],
       options,
     );
-    expect(stdout.replace(/\s+/g, " ").match(/\S+ Leak: \d+ of the \d+/g)).toEqual([
-      "extra-data-shared: Leak: 4 of the 8",
+    expect(stdout.replace(/\s+/g, " ").match(/\S+ \d+ of the \d+ test functions/g)).toEqual([
+      "shared.jsonl: 4 of the 8 test functions",
     ]);
   });
 

@@ -60,6 +60,7 @@ it("takes groups as comma lists on the command line", async () => {
     group([0.5, 0.5], 5).join(),
     "--data",
     data,
+    "--verbose",
   ]);
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^A is better than B\./)]);
   expect(stdout).toMatch(/^ROC-AUC +0\.9\d+ ± 0\.\d+ +0\.[56]\d+ ± /m);

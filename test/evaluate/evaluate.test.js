@@ -78,7 +78,7 @@ describe("the verdict", () => {
     const degenerate = await quick({ predictions: noisyFile(LABELS, 1, 1), threshold: 0 });
     expect([degenerate.verdict.level, degenerate.warnings[0]]).toEqual([
       "better-than-chance",
-      expect.stringMatching(/degenerate/),
+      expect.stringMatching(/threshold flags every row or none/),
     ]);
     const inverted = await quick({ predictions: noisyFile(LABELS, -1, 1) });
     expect([inverted.verdict.level, inverted.verdict.label]).toEqual(["inverted", "Inverted: worse than chance"]);

@@ -43,7 +43,7 @@ describe("three detectors with 5, 2 and 1 seeds", () => {
     expect(result.detectors[1].metrics.rocAuc).toBeCloseTo((first + second) / 2, 12);
     expect(result.detectors[1].sd.rocAuc).toBeCloseTo(Math.abs(first - second) / Math.SQRT2, 12);
     expect(result.detectors[2].metrics.accuracy).toBe(0.6);
-    const { stdout } = await cli(command);
+    const { stdout } = await cli([...command, "--verbose"]);
     expect(stdout).toMatch(/^ours +5 +0\.9\d+ ± 0\.\d+ .* Better than chance/m);
     expect(stdout.split("\n").filter((line) => line.length > 100 && !line.includes("/"))).toEqual([]);
   });

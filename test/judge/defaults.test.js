@@ -48,7 +48,9 @@ describe("copies of training rows", () => {
     expect(result.metrics.rocAuc).toBeGreaterThan(0.8);
     expect(result.unseen).toMatchObject({ rows: 100, metrics: rest.metrics, intervals: rest.intervals });
     expect([result.verdict.level, result.verdict.chance]).toEqual(["chance", rest.verdict.chance]);
-    expect(oneLine(evaluationText(result))).toContain("Leak: 100 of the 200 test rows have a copy or near-copy");
+    expect(oneLine(evaluationText(result))).toContain(
+      "100 of the 200 test functions are also in the data used for training",
+    );
     expect((await evaluate({ predictions, data })).unseen).toBeNull();
   });
 
@@ -64,7 +66,7 @@ describe("copies of training rows", () => {
     const { summary } = (await scan({ path: tree({ "a.c": test[0].func }), model })).model;
     expect(summary[1]).toMatch(/include copies of its training data. On the 100 unseen functions it has precision/);
     const { stdout } = await cli(["train", "--data", folder, "--model", "tokens", "--out", scratch()]);
-    expect(stdout).toMatch(/^Not distinguishable from chance\.\n\nOn the 100 of 200 test rows/);
+    expect(stdout).toMatch(/^tokens is not distinguishable from chance\.\nOn the 100 of 200 test rows/);
   });
 
   it("are caught by content in a file that is the test data again", async () => {
@@ -74,9 +76,7 @@ describe("copies of training rows", () => {
       (await evaluate({ predictions, data, validData: valid, validPredictions, resamples: 100 })).data.warnings.join();
     expect(await warnings(again, scores.toReversed())).toMatch(/The validation data is the test data/);
     const part = writeJsonl(join(scratch(), "part.jsonl"), test.slice(150));
-    expect(await warnings(part, scores.slice(150))).toMatch(
-      /50 of the 200 test rows have a copy or near-copy in the validation/,
-    );
+    expect(await warnings(part, scores.slice(150))).toMatch(/50 of the 200 test functions are also in the validation/);
     expect(await warnings(validData, scores.slice(100))).toBe("");
   });
 
@@ -188,7 +188,7 @@ it("does not credit a detector for beating baselines that run backwards on the t
     true,
     "shorter",
   ]);
-  expect(weak.reason).toContain('no better than the rule "shorter means vulnerable"');
+  expect(weak.reason).toContain('But it is worse than the rule "shorter means vulnerable"');
   expect((await verdictAt(5)).level).toBe("better-than-baselines");
 });
 

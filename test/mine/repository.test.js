@@ -205,7 +205,7 @@ describe("the command", () => {
     expect(failingFindings(audit, ["leak", "time-order"])).toEqual([]);
     expect(JSON.stringify(audit)).not.toContain("having a value in");
     const study = await cli(["study", "--data", data, "--model", "length", "--out", "study"], { cwd });
-    expect(study, study.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining("test-paired") });
+    expect(study, study.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining("On the test pairs") });
   });
 
   it("prints the account and fails when there is nothing to label", async () => {

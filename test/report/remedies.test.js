@@ -66,8 +66,9 @@ it("gives each remedy a row of its own, and tunes the training windows within it
   expect(summary.best.map(({ name }) => name)).toEqual(labels.map((label) => `${MODEL} ${label}`));
   expect(summary.best[1]).toMatchObject({ settings: { trainWindows: 4 }, configurations: { planned: 2 } });
   expect(tableIn("chosen").map((row) => row["Training windows"])).toEqual(["", "4", "", ""]);
-  expect([...new Set(tableIn("runs").map((row) => row.Strategy))]).toEqual([...labels, "length", "tokens"]);
-  for (const label of labels) expect(read("figures", "mcc.svg")).toContain(`>${label}<`);
+  const shown = labels.map((label) => label.replace("baseline", "no rebalancing"));
+  expect([...new Set(tableIn("runs").map((row) => row.Strategy))]).toEqual([...shown, "length", "tokens"]);
+  for (const label of shown) expect(read("figures", "mcc.svg")).toContain(`>${label}<`);
   expect(JSON.parse(read("summary.json"))).toEqual({ ...summary, judgements: undefined });
 });
 
@@ -77,7 +78,7 @@ it("credits the row that knows the label beyond length, and not the one that kno
   expect(pairwise.all.byScore.interval[0]).toBeGreaterThan(0.3);
   expect(pairwise.fixShorter.byScore.interval[1]).toBeLessThan(-0.5);
   expect(pairwise.all.atThreshold.estimate).toBeCloseTo(summary.best[3].test.pairCorrectMinusReversed.mean, 12);
-  const finding = `1 of 4 detectors is above zero: ${MODEL} baseline +windows (at the threshold and by score).`;
+  const finding = `1 of 4 detectors tells functions from their fixes better than their lengths alone do: ${MODEL} (no rebalancing +windows).`;
   for (const text of [summaryText(summary), read("report.html")]) expect(oneLine(text)).toContain(finding);
   const rows = tableIn("beyond-length-by-score");
   expect(Number(rows[3]["Fix shorter high"])).toBe(pairwise.fixShorter.byScore.interval[1]);
@@ -148,11 +149,11 @@ it("sets no row with a remedy beside a published one", () => {
   const best = summary.best.map((row) => ({ ...row, model: "codebert", name: row.name.replace(MODEL, "codebert") }));
   const lines = publishedTable({ ...summary, preset: "paper", best }).rows.map((row) => row[1].text);
   expect(lines.slice(0, 5)).toEqual([
-    "baseline +windows",
-    "baseline +compact",
-    "baseline +pairwise",
-    "baseline",
-    "baseline",
+    "no rebalancing +windows",
+    "no rebalancing +compact",
+    "no rebalancing +pairwise",
+    "no rebalancing",
+    "no rebalancing",
   ]);
 });
 

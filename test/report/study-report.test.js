@@ -59,7 +59,12 @@ describe("the report of a grid", () => {
     expect(rows).toHaveLength(4 + 5);
     summary.best.forEach(({ model, strategy, test }, i) => {
       const numbers = { MCC: `${test.mcc.mean}`, "MCC sd": `${test.mcc.sd}`, "VD-S": `${test.vdScore.mean}` };
-      expect(rows[i]).toMatchObject({ Model: model, Strategy: strategy, "ROC-AUC": `${test.rocAuc.mean}`, ...numbers });
+      expect(rows[i]).toMatchObject({
+        Model: model,
+        Strategy: strategy.replace("baseline", "no rebalancing"),
+        "ROC-AUC": `${test.rocAuc.mean}`,
+        ...numbers,
+      });
       expect(read(folder, "tables", "results.tex")).toContain(`${test.rocAuc.mean.toFixed(3)} $\\pm$`);
     });
   });
@@ -112,14 +117,11 @@ describe("the report of a grid", () => {
 describe("the verdict", () => {
   it.each([
     ["1 of 2 fine-tuned detectors beats the baselines.", [run("baseline", 0), run("focal", 3), baseline(0)]],
+    ["tiny (focal) beats chance, with no clear lead over a simple baseline.", [run("focal", 1), baseline(1)]],
+    ["tiny (focal) beats chance, but a simple baseline does better.", [run("focal", 1), baseline(3)]],
+    ["No fine-tuned detector is distinguishable from chance.", [run("focal", 0), run("oversample", 0), baseline(3)]],
     [
-      "The fine-tuned detector beats chance, with no clear lead over a simple baseline.",
-      [run("focal", 1), baseline(1)],
-    ],
-    ["The fine-tuned detector beats chance, but a simple baseline does better.", [run("focal", 1), baseline(3)]],
-    ["No fine-tuned detector is distinguishable from chance.", [run("focal", 0), baseline(3)]],
-    [
-      "Every fine-tuned detector collapsed: all functions get the same score.",
+      "tiny (focal) has collapsed: it tells no function from another.",
       [{ ...run("focal"), logits: () => new Float64Array(400) }],
     ],
     ["Only the baselines were run.", [baseline(1)]],
@@ -139,7 +141,7 @@ it("gives no verdict and no curve on a test set with one class", async () => {
   const rows = { valid: ROWS.valid, test: rowsOf(Array(200).fill(0)) };
   const folder = await saveStudy(scratch(), { rows, plan: [run("focal", 1), baseline(1)] });
   await reportStudy(folder);
-  expect(headlineIn(folder)).toBe("There is no verdict, since the judged rows lack a class.");
+  expect(headlineIn(folder)).toBe("tiny (focal) gets no verdict, since the judged rows lack a class.");
   expect(readdirSync(join(folder, "figures")).filter((name) => name.startsWith("roc"))).toEqual([]);
 });
 
@@ -150,17 +152,19 @@ it("reports what an unfinished study has, and names what it lacks", async () => 
   ];
   const folder = await reported([run("baseline", 3), ...unfinished, baseline(0)]);
   const page = read(folder, "report.html");
-  expect(headlineIn(folder)).toBe("So far, the fine-tuned detector beats the baselines.");
+  expect(headlineIn(folder)).toBe("So far, tiny (no rebalancing) beats chance and the baselines.");
   for (const words of [
     "1 finished, 1 failed, 1 to go",
-    "tiny focal, tiny oversample",
+    "tiny (focal), tiny (oversample)",
     "text is not stored",
     "no audit",
+    'href="#best-run"',
+    'id="best-run"',
   ]) {
     expect(page).toContain(words);
   }
   expect(tableIn(folder, "runs").map((row) => [row.State, row.Cause])).toEqual([
-    ["chosen", ""],
+    ["best", ""],
     ["failed", "The loss is not finite."],
     ["pending", ""],
     ["done", ""],

@@ -176,7 +176,7 @@ describe("an encoder", () => {
 
   it("of another tool is called uncalibrated", async () => {
     const { stdout } = await cli(["scan", path, "--model", copyOf(run, () => null), "--top", 1, "--threads", 1]);
-    expect(stdout).toMatch(/uncalibrated, never measured.*\n1 /s);
+    expect(stdout).toMatch(/\n +1 .*uncalibrated, never measured/s);
   });
 
   it("that a study kept has the verdict of the study's table, from the study's own baselines", async () => {
@@ -237,7 +237,7 @@ describe("the command", () => {
   const run = (...flags) => cli(["scan", "--model", model, ...flags]);
 
   it("prints names as text", async () => {
-    const { code, stdout } = await run(tree({ "\x1b[2J\n.c": fn("a\u202eb", "gets"), "\x1b[1m.c": "\0" }));
+    const { code, stdout } = await run(tree({ "\x1b[2J\n.c": fn("a\u202eb", "gets"), "\x1b[1m.c": "\0" }), "--verbose");
     expect(code).toBe(0);
     expect(stdout).toMatch(/\\u001b\[2J \.c:1 +a\\u202eb/);
     expect(stdout).toMatch(/\\u001b\[1m\.c +Binary/);

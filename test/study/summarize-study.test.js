@@ -92,7 +92,7 @@ describe("a finished study", () => {
     expect(summary.best.map((row) => row.sameAs)).toEqual([null, "tiny baseline", null, null]);
     const { p, adjustedP } = summary.best[0].verdict.baseline;
     expect(adjustedP / p).toBeCloseTo(3, 9);
-    expect(summaryText(summary).replace(/\s+/g, " ")).toMatch(/† marks the very same runs.* tiny oversample † /);
+    expect(summaryText(summary).replace(/\s+/g, " ")).toMatch(/† marks the very same runs.* tiny \(oversample †\) /);
   });
 
   it("scores the constant answers as arithmetic says", () => {
@@ -119,8 +119,8 @@ describe("a finished study", () => {
 
   it("prints every set, marked as synthetic", () => {
     const text = summaryText(summary);
-    expect(text).toContain("Results on test (synthetic data). 300 rows, 100 vulnerable.");
-    expect(text).toContain("Results on test-paired (synthetic data). 120 rows, 60 vulnerable, 60 pairs.");
+    expect(text).toContain("Results on the test set (synthetic data). 300 rows, 100 vulnerable.");
+    expect(text).toContain("Results on the test pairs (synthetic data). 120 rows, 60 vulnerable, 60 pairs.");
     expect(text).toContain(`${summary.best[0].test.mcc.mean.toFixed(3)} ± ${summary.best[0].test.mcc.sd.toFixed(3)}`);
   });
 
@@ -148,7 +148,7 @@ describe("an unfinished study", () => {
     const summary = await summarize(plan);
     expect(summary.plan).toMatchObject({ done: 4, failed: 1, pending: 2 });
     expect(summary.best).toMatchObject([{ settings: { lr: 1e-5 }, configurations: { planned: 2, finished: 1 } }]);
-    expect(summary.notes.join()).toMatch(/1 failed and 2 have yet to finish.*No run has finished for: tiny focal/);
+    expect(summary.notes.join()).toMatch(/1 failed and 2 have yet to finish.*No run has finished for: tiny \(focal\)/);
   });
 
   it("names the seeds that a row lacks", async () => {

@@ -11,7 +11,7 @@ import {
 } from "../../../records/run-settings.js";
 import type { SavedStudy } from "../../../records/study-record.js";
 import { isDone, type StudyRun } from "../../../records/study-record.js";
-import type { BestDetector, RunSummary, Summary } from "../../../records/summary.js";
+import type { BestDetector, JudgedStudy, RunSummary, Summary } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
 import { printable } from "../../../support/text.js";
 import { type Figure, fileWord } from "../../charts/figure.js";
@@ -19,6 +19,7 @@ import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js"
 import { lineChart } from "../../charts/xy-charts.js";
 import { formatDuration } from "../../format.js";
 import { type Column, countColumn, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../../table.js";
+import { penOf } from "../judgement/curve-figures.js";
 import { BASELINES } from "../judgement/shown-set.js";
 import { recipeHeader, recipeLabel } from "./remedies.js";
 
@@ -70,12 +71,13 @@ export function effectFigures({ effects }: Summary): Figure[] {
   });
 }
 
-export function lossFigures(summary: Summary): Figure[] {
+export function lossFigures(summary: JudgedStudy): Figure[] {
   const distinct = summary.best.filter((detector) => !detector.sameAs);
   return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, detectors]) => {
     const lines = detectors.flatMap((detector) => {
       const loss = summary.curves.find(({ name }) => name === detector.name)?.loss;
-      return loss ? [{ name: recipeWords(detector.settings), x: loss.step, y: loss.loss }] : [];
+      const pen = penOf(summary.judgements.test, detector.name);
+      return loss ? [{ name: recipeWords(detector.settings), pen, x: loss.step, y: loss.loss }] : [];
     });
     if (lines.length === 0) return [];
     const steps = Math.max(...lines.flatMap(({ x }) => x));
@@ -171,6 +173,8 @@ export function runsTable({ runs }: Summary, best?: string): Table | null {
     : "";
   const about = {
     name: "runs",
+    names: 2,
+    grouped: true,
     title: "Every planned run",
     caption: `With the settings that vary. A chosen run is behind a row of the results.${mark}${repeats}`,
     filters: ["Model", recipeHeader(runs), "State"],

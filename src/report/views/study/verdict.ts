@@ -141,7 +141,7 @@ export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limit
     ...cautions,
     ...summaryCautions(sets),
     ...limits.slice(0, AUDIT_CAUTIONS.terminal),
-    summary.best.some(({ sameAs }) => sameAs) && "† marks the very same runs as an earlier row.",
+    keyNote(summary.best),
   ]);
   return [
     { headline },
