@@ -151,7 +151,7 @@ function verdictsOf(standings: readonly LineStanding[], which: string): LineVerd
     const outcome = ["worse than", "not clearly better than", "better than"][direction + 1];
     const weak = direction === 0 && test.interval[0] > 0 ? `, with p = ${test.adjustedP.toPrecision(2)}` : "";
     const reason =
-      `It puts a true line first in ${percent(top1)} of ${functions.toLocaleString("en")} ${which}, which is ${outcome} ` +
+      `It puts a true line first in ${percent(top1)} of ${functions.toLocaleString("en")} ${which}. That is ${outcome} ` +
       `${LINE_RIVALS[name]}, the best simple ranking, at ${percent(baselines[name].top1)}: the difference is ${withInterval(test)}${weak}.`;
     const level = direction > 0 ? "better-than-baselines" : "not-better-than-baseline";
     return { level, reason, baseline: { name, ...test } };
@@ -212,7 +212,7 @@ export function judgeLines(
   const unseenFunctions = functionsWithout([...leftOut, ...(test.copies ?? [])]);
   const hasCopies = unseenFunctions.length < functions.length;
   const decisive = hasCopies ? standingsOn(unseenFunctions, all, naming, options) : whole;
-  const verdicts = verdictsOf(decisive, `vulnerable functions${hasCopies ? " that training has not seen" : ""}`);
+  const verdicts = verdictsOf(decisive, `${hasCopies ? "unseen " : ""}vulnerable functions`);
   const vulnerable = rowsWithout(test, leftOut).filter((row) => test.label[row] === 1).length;
   const { count, kind } = unitsOf(all, unseenFunctions);
   const few =

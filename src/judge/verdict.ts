@@ -1,7 +1,7 @@
 import { isConstant } from "../metrics/calibration.js";
 import { rocAuc } from "../metrics/ranking.js";
 import { percentileInterval, studentTest } from "../metrics/statistics.js";
-import type { Judgement, Verdict } from "../records/judgement.js";
+import type { Judgement, Result, Verdict } from "../records/judgement.js";
 import { VERDICT_LABELS } from "../records/judgement.js";
 import type { Estimate, Test } from "../records/scores.js";
 import { sentences } from "../support/text.js";
@@ -136,10 +136,14 @@ export function whichIsBetter({ data, detectors: [a, b], differences }: Judgemen
   const outcome = (better: "a" | "b" | null, label: string, reason: string) => ({ better, label, reason, metric });
   if (!lead) return outcome(null, "No verdict", a.verdict.reason);
   const opening = data.copies ? "On the test rows that training has not seen, the" : "The";
-  const figure = `${opening} ${METRIC_WORDS[metric]} of ${a.name} minus that of ${b.name} is ${withInterval(lead)}`;
+  const [low, high] = lead.interval;
+  const minus = (first: Result, second: Result, by: Omit<Estimate, "p">) =>
+    `${opening} ${METRIC_WORDS[metric]} of ${first.name} minus that of ${second.name} is ${withInterval(by)}`;
+  const figure = minus(a, b, lead);
+  const reversed = minus(b, a, { estimate: -lead.estimate, interval: [-high, -low] });
   if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}.`);
-  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${figure}.`);
-  const includesZero = lead.interval[0] <= 0 && lead.interval[1] >= 0;
+  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${reversed}.`);
+  const includesZero = low <= 0 && high >= 0;
   const cause = includesZero
     ? "so either could be ahead"
     : `but that is too little evidence: p = ${lead.p?.toPrecision(2)}`;

@@ -46,8 +46,6 @@ export interface Table extends Captioned {
   names?: number;
   /** The first column names a group of rows. */
   grouped?: boolean;
-  /** The most rows that a terminal shows. */
-  briefRows?: number;
   /** How many of the last columns a terminal leaves out where they do not fit. */
   optional?: number;
   /** Makes it searchable on a page, with a menu for each column named here. */

@@ -9,6 +9,7 @@ import { type FailedRun, openDevices, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
 import { choosePrecision, mendRuns, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
+import { columnNotes } from "./study-data.js";
 import { sweepFolder } from "./study-folder.js";
 
 export interface StudyResult extends JudgedStudy {
@@ -27,7 +28,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
   if (settings.runner === "slurm")
     throw new InputError("runStudy trains on this machine. For Slurm, call submitStudy.");
   refuseSlurmFlags(options);
-  for (const message of notes) onProgress?.({ type: "note", message });
+  for (const message of [...columnNotes(design.data), ...notes]) onProgress?.({ type: "note", message });
   const workers = studyWorkers(design, onProgress);
   try {
     const { study, presence } = await prepareStudy(design, {

@@ -17,6 +17,7 @@ import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { isExtraSet, isTestSet } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
+import { columnsRead } from "../report/views/audit/audit-document.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { mapValues } from "../support/group-by.js";
@@ -110,6 +111,11 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     processed: files.flatMap(([set, file]) => (!options.columns?.func && prefersProcessed(file) ? set : [])),
     note: settings.note,
   };
+}
+
+/** Says which columns were read, which no stored record of a study does. */
+export function columnNotes({ train, sets }: StudyData): string[] {
+  return columnsRead([train, ...Object.values(sets)].map(({ path, columns }) => ({ file: basename(path), columns })));
 }
 
 function splitKeyFor(dataset: Dataset): string {

@@ -24,7 +24,7 @@ import { choosePrecision, identifyCell } from "./prepare-study.js";
 import { isFinished, isStateFile, LOG_OPENING } from "./run-folder.js";
 import type { StudyEntrant } from "./score-run.js";
 import type { StudyData } from "./study-data.js";
-import { checkedRows, describeData } from "./study-data.js";
+import { checkedRows, columnNotes, describeData } from "./study-data.js";
 
 type StudyOnly = {
   [Name in SettingName]: (typeof SETTINGS)[Name] extends { studyOnly: true } ? Name : never;
@@ -53,10 +53,8 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
   const design = await designStudy({ ...options, strategy, seed });
   const { settings, data, cells, notes } = design;
   refuseLists(design);
-  if (data.dataset.synthetic)
-    onProgress?.({ type: "note", message: "Training on the built-in sample, which is synthetic." });
   if (settings.out) refuseForeignFolder(settings.out);
-  for (const message of notes) onProgress?.({ type: "note", message });
+  for (const message of [...columnNotes(data), ...notes]) onProgress?.({ type: "note", message });
   const [cell] = cells.length > 0 ? cells : await planRuns(modelsOf(settings)[0], settings);
   const models = await prepareDesign(design, onProgress);
   const workers = new Workers(settings, onProgress);

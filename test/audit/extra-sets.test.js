@@ -85,7 +85,9 @@ describe("a study with extra test files", () => {
   });
 
   it("says so in the files that go into a paper", () => {
-    expect(read(out, "tables/results.extra-data-shared.tex")).toContain("the 4 rows with no copy in the training data");
+    expect(read(out, "tables/results.extra-data-shared.tex")).toContain(
+      "the 4 functions with no copy in the training data",
+    );
     expect(read(out, "tables/results.extra-data-shared.unseen.md")).toContain("4 rows, 1 vulnerable");
     expect(read(out, "tables/methods.md")).toContain("the verdicts rest on the 4 unseen ones");
   });

@@ -30,7 +30,7 @@ describe("results that hold the truth", () => {
   it("are judged without data, and the columns are named", async () => {
     expect((await evaluate({ predictions: first })).confusion).toEqual({ tp: 4, fp: 3, fn: 2, tn: 3 });
     const { stdout } = await cli(["evaluate", first, ...QUICK]);
-    expect(oneLine(stdout)).toContain('"prediction" as the answer');
+    expect(oneLine(stdout)).toContain('"prediction" as the flag');
     expect(oneLine(stdout)).toContain('"true_label" as the truth');
   });
 

@@ -155,14 +155,12 @@ function blockText(block: Block, screen: Screen): MaybeText {
   if ("code" in block) return printable(block.code);
   if ("columns" in block) return blocksText(block.columns, screen);
   if (!("rows" in block)) return null;
-  const rows = block.rows.slice(0, block.briefRows);
-  const shown = rows.length < block.rows.length ? ` (the first ${rows.length} of ${block.rows.length} rows)` : "";
   const caption = sentences([
-    block.title && `${block.title}${block.synthetic ? " (synthetic data)" : ""}${shown}.`,
+    block.title && `${block.title}${block.synthetic ? " (synthetic data)" : ""}.`,
     ...unsaid(block.caption.split(/(?<=\.) /)),
   ]);
   const terms = screen.verbose ? unsaid(explanations(block)) : [];
-  return lines(wrap(caption.join(" ")), tableText({ ...block, rows }, screen), bullets(terms, width));
+  return lines(wrap(caption.join(" ")), tableText(block, screen), bullets(terms, width));
 }
 
 /** A paragraph follows its headline with no blank line between. */

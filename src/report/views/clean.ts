@@ -19,13 +19,16 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
       : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
   const reasons = [
     ...groupBy(removed, ({ because, check, scope }) =>
-      because === "pair" ? "the other half of their pair" : `${check}${scope ? ` (${scope})` : ""}`,
+      because === "pair" ? "the other half of their pair" : (scope ?? check),
     ),
   ].sort(([, a], [, b]) => b.length - a.length);
   const paragraph = sentences([
     `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
     removed.length > 0 &&
       `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
+    new Set(removed.map(({ file }) => file)).size > new Set(removed.map(({ split }) => split)).size &&
+      "A function that is in both a full and a paired file counts twice.",
+    ...columnsRead(files),
   ]).join(" ");
   const table = tableOf({ name: "files", title: "", caption: "" }, files, [
     textColumn("File", ({ file, written }) => written ?? `${file} (not written: no row is left)`),
@@ -38,7 +41,6 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     removed.some(({ split }) => split === "test") &&
       "The test split lost rows, so scores on it are not comparable with those on the original.",
     describeSkipped(manifest.skipped),
-    ...columnsRead(files),
   ]);
   const summary = [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }];
   return { kind: "clean", title: `Clean copy of ${name}`, subtitle: "", summary, sections: [] };

@@ -13,7 +13,7 @@ import { commandBlocks } from "../document.js";
 import { counted, describeRows, formatCalibration, formatThreshold, listOf, METRIC_LABELS } from "../format.js";
 import { checkReportFolder, writePage, writeReport } from "../render/write-files.js";
 import { columnsRead } from "./audit/audit-document.js";
-import { clearLeads, finding, headlineOf, reasonOf, warningsOn } from "./judgement/answer.js";
+import { clearLeads, finding, reasonOf, warningsOn } from "./judgement/answer.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
 import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
@@ -22,21 +22,21 @@ import { wrongPairBlocks } from "./judgement/wrong-pairs.js";
 import { judgingSentences } from "./methods.js";
 
 /** One detector's verdict, which of two is better, or what the verdicts of more come to. */
-function answerOn(set: ShownSet): [headline: string, reason: string] {
-  const { detectors } = set;
-  if (detectors.length !== 2)
-    return [headlineOf(detectors), detectors.length === 1 ? detectors[0].verdict.reason : (clearLeads(set) ?? "")];
-  const { label, reason, better } = whichIsBetter(set);
-  return [
-    better ? `${label}.` : `The data cannot tell whether ${detectors[0].name} or ${detectors[1].name} is better.`,
-    reason,
-  ];
+function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, reason: string] {
+  const { name, detectors } = set;
+  const [a, b] = detectors;
+  const ofTwo = detectors.length === 2 && whichIsBetter(set);
+  const tie = ofTwo && !ofTwo.better && `the data cannot tell whether ${a.name} or ${b.name} is better`;
+  const clause = ofTwo ? tie || ofTwo.label : finding(detectors);
+  const opensWithName = !tie && detectors.length <= 2;
+  const headline = others.length > 0 ? `On ${name}, ${clause}.` : `${opensWithName ? clause : capitalised(clause)}.`;
+  return [headline, ofTwo ? ofTwo.reason : b ? (clearLeads(set) ?? "") : a.verdict.reason];
 }
 
 /** What a terminal shows of `evaluate`, `compare` and `train`. `notes` are the command's own cautions. */
 export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[]): Blocks {
-  const [headline, reason] = answerOn(sets[0]);
-  const paragraph = sentences([sets.length > 1 && `That is on ${sets[0].name}.`, reason, ...furtherFindings(sets)]);
+  const [headline, reason] = answerOn(sets);
+  const paragraph = sentences([reason, ...furtherFindings(sets)]);
   return [
     { headline },
     { paragraph: paragraph.join(" ") },
@@ -57,13 +57,13 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
       ? { paragraph: `On ${set.name}, ${finding(set.detectors)}.` }
       : reasonOf(set.detectors[0], `On ${set.name}:`),
   );
-  const [headline, paragraph] = answerOn(main);
+  const [headline, paragraph] = answerOn(sets);
   const each = main.detectors.length > 1 && main.detectors.map((result) => reasonOf(result));
   const lead = [
     { headline },
     { paragraph },
     each,
-    others.length > 0 && { paragraph: `That is on ${main.name}.` },
+
     elsewhere,
   ];
   const wrongPairs = sets.flatMap(({ name: set, detectors }) =>
@@ -97,14 +97,14 @@ export function describeTuning(
   return calibration ? `p is calibrated on validation by ${formatCalibration(calibration)}. ${source}` : source;
 }
 
-const COLUMN_ROLES = { score: "the score", flag: "the answer", lines: "the lines", label: "the truth", idx: "the id" };
+const COLUMN_ROLES = { score: "the score", flag: "the flag", lines: "the lines", label: "the truth", idx: "the id" };
 
 function describeColumns(columns: Partial<Record<string, string>>): string {
   const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {
     const name = columns[role];
     return name === undefined ? [] : `${/^\d+( and \d+)?$/.test(name) ? name : JSON.stringify(name)} as ${words}`;
   });
-  return read.length > 0 ? `Read column ${listOf(read)}.` : "";
+  return read.length > 0 ? `Columns read: ${listOf(read)}.` : "";
 }
 
 /** How a run's file was read, and where its flags came from. */
@@ -144,8 +144,9 @@ function inputFacts(set: FileJudgement): Block {
   return { facts: [["Data", about.join(" ")], ...runs] };
 }
 
-/** The notes that bear only on figures which a summary leaves out, or that it gives in other words. */
-const DETAILS = /^(No p-value is given|No calibration or threshold|The baselines were tuned|Against a detector)/;
+/** False for a note that bears only on figures which a summary leaves out, or that it gives in other words. */
+const matters = (note: string) =>
+  !/^(No p-value is given|No calibration or threshold|The baselines were tuned|Against a detector)/.test(note);
 
 /** The cautions that only `evaluate` has, and at last how its files were read. */
 function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
@@ -154,15 +155,18 @@ function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
   );
   const names = new Set(runs.map(({ name }) => name));
   const remarks = runs.flatMap(({ name, run, scoring }) =>
-    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({ name, text })),
+    [...(run.predictions?.notes ?? []).filter(matters), describeReading(run, scoring, true)].map((text) => ({
+      name,
+      text,
+    })),
   );
   return sentences([
-    ...sets.flatMap((set) => [leftOut(set), ...set.notes.filter((note) => !DETAILS.test(note))]),
+    ...sets.flatMap((set) => [leftOut(set), ...set.notes.filter(matters)]),
     ...[...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
       const own = new Set(alike.map(({ name }) => name));
       return own.size < names.size ? `${listOf([...own])}: ${text}` : text;
     }),
-    ...columnsRead(sets.map(({ data }) => data)).map((text) => text.replace("Read column", "Read the data's column")),
+    ...columnsRead(sets.map(({ data }) => data)),
   ]);
 }
 

@@ -46,19 +46,17 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
   ]);
   const pooled = listOf(inputs.map(({ file }) => file));
   const headline = `Split ${name} by ${by}${by === "time" ? "" : `, with seed ${seed},`} into ${folder}.`;
-  const paragraph = losses ? `${about.title}. ${about.caption}` : "No row had to be dropped.";
-  const list = sentences([
-    ...commitWarning(manifest),
-    inputs.length > 1 && `Pooled ${pooled}.`,
-    ...columnsRead(inputs),
-  ]);
-  const cautions = { list, callout: "Keep in mind" };
+  const read = sentences([inputs.length > 1 && `Pooled ${pooled}.`, ...columnsRead(inputs)]);
+  const paragraph = [losses ? `${about.title}. ${about.caption}` : "No row had to be dropped.", ...read].join(" ");
+  const cautions = { list: commitWarning(manifest), callout: "Keep in mind" };
   return {
     kind: "split",
     title: `Split of ${name}`,
     subtitle: "",
     summary: [{ headline }, { paragraph }, sizes, cautions],
-    sections: losses ? [{ title: "Sizes", blocks: [{ headline }, sizes, losses, cautions] }] : [],
+    sections: losses
+      ? [{ title: "Sizes", blocks: [{ headline }, { paragraph: read.join(" ") }, sizes, losses, cautions] }]
+      : [],
   };
 }
 

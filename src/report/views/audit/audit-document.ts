@@ -68,7 +68,7 @@ export function columnsRead(files: readonly Pick<AuditedFile, "file" | "columns"
   });
   return [...ways].map(([way, alike]) => {
     const where = alike.length < files.length ? ` in ${listOf(alike.map(({ file }) => file))}` : "";
-    return `Read column ${way}${where}.`;
+    return `Data columns read${where}: ${way}.`;
   });
 }
 

@@ -53,12 +53,6 @@ export function finding(results: readonly Result[], noun = "detector"): string {
     : `every ${noun} collapsed: all functions get the same score`;
 }
 
-/** The finding as a sentence. A lone detector's name keeps its case. */
-export function headlineOf(results: readonly Result[], noun?: string): string {
-  const text = finding(results, noun);
-  return `${results.length === 1 ? text : capitalised(text)}.`;
-}
-
 export function reasonOf({ name, verdict }: Result, lead: Text = `${name}:`): Block {
   return { lead, verdict, paragraph: verdict.reason };
 }
@@ -101,11 +95,11 @@ export function beyondLengthFinding(judgement: Judgement): string | null {
   const feat = "functions from their fixes better than their lengths alone do";
   if (above.length === 0)
     return all.length === 1 ? `It does not clearly tell ${feat}.` : `No ${noun} clearly tells ${feat}.`;
-  const kinds = new Set(above.flatMap(({ aboveZero }) => aboveZero));
-  const how = kinds.size > 1 ? "" : kinds.has("byScore") ? " (by score, not at the threshold)" : " (at the threshold)";
-  if (all.length === 1) return `It tells ${feat}${how}.`;
-  const text = `${someOf(above.length, all.length, noun, "tell")} ${feat}${how}`;
-  return `${capitalised(text)}${above.length < all.length ? `: ${namesOf(above)}` : ""}.`;
+  const flagsToo = above.some(({ aboveZero }) => aboveZero.includes("atThreshold"));
+  const tells = `${feat}${flagsToo ? "" : ", by score though not by flag"}.`;
+  if (all.length === 1) return `It tells ${tells}`;
+  if (above.length === all.length) return `${capitalised(someOf(all.length, all.length, noun, "tell"))} ${tells}`;
+  return `Only ${namesOf(above)} clearly ${above.length === 1 ? "tells" : "tell"} ${tells}`;
 }
 
 /** What is said of each of a set's detectors, once for all that it holds for, and with their names. */

@@ -217,8 +217,8 @@ export function datasetsTable(sets: readonly ShownSet[]): Table | null {
 
 /** A table of slices with more rows can be searched. */
 const SEARCHABLE = 12;
-/** How many slices a terminal shows, and how many a table of several detectors has. */
-const SLICES_SHOWN = { brief: 5, several: 20 };
+/** How many slices a table of several detectors has. */
+const SLICES_OF_SEVERAL = 20;
 
 const SLICINGS = {
   cwe: { header: "CWE", caption: "The test functions, grouped by the kind of flaw." },
@@ -232,7 +232,7 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
   return Object.entries(SLICINGS).map(([key, { header, caption }]) => {
     const slicesOf = ({ slices }: Result): Slice[] => slices?.[key as "cwe"] ?? [];
     const count = results.length > 0 ? slicesOf(results[0]).length : 0;
-    const shown = several ? Math.min(count, SLICES_SHOWN.several) : count;
+    const shown = several ? Math.min(count, SLICES_OF_SEVERAL) : count;
     const rows = Array.from({ length: count > 1 ? shown : 0 }, (_, place) =>
       results.map((result) => ({ ...slicesOf(result)[place], detector: result.name })),
     ).flat();
@@ -242,7 +242,6 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
       title: `By ${key === "cwe" ? "CWE" : key}, on ${set.name}`,
       caption: `${caption} These figures have no intervals, so a small group says little.${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
       names: several ? 2 : 1,
-      briefRows: several ? 3 * results.length : SLICES_SHOWN.brief,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,
     };
     type Row = (typeof rows)[number];

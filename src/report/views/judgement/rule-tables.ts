@@ -9,7 +9,6 @@ import { OUTCOME_HEADERS, pairColumns } from "./pair-tables.js";
 import type { Line, ShownSet } from "./shown-set.js";
 import { detectorTable, judgedLines, ofSet } from "./shown-set.js";
 
-const RULES_IN_TERMINAL = 6;
 const ROWS_NAMED = 10;
 
 type Rule = RuleFigures & { rule: string };
@@ -39,7 +38,6 @@ function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
     name: `rules-${fileWord(name)}`,
     title: `The rules of ${name} on ${set.name}`,
     caption,
-    briefRows: RULES_IN_TERMINAL,
   };
   const outcomes = Object.entries(OUTCOME_HEADERS).map(([outcome, header]) =>
     countColumn<Rule>(header, (rule) => rule.pairs?.[outcome as keyof typeof OUTCOME_HEADERS]),

@@ -4,10 +4,10 @@ import { detectorName, detectorWords } from "../../../records/run-settings.js";
 import type { StudyRecord } from "../../../records/study-record.js";
 import { isExtraSet } from "../../../records/study-record.js";
 import type { BestDetector, Summary } from "../../../records/summary.js";
-import { sentences } from "../../../support/text.js";
+import { capitalised, sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
 import { link } from "../../inline.js";
-import { finding, headlineOf, reasonOf, tally, warningsOn } from "../judgement/answer.js";
+import { finding, reasonOf, tally, warningsOn } from "../judgement/answer.js";
 import { verdictFigure } from "../judgement/sections.js";
 import type { ShownSet } from "../judgement/shown-set.js";
 import { setName } from "../judgement/shown-set.js";
@@ -76,13 +76,10 @@ function answerOf(summary: Summary, [main]: readonly ShownSet[]) {
   const { best, plan, runs, notes } = summary;
   const noun = best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
   const ranked = byValidation(best).flatMap(({ settings }) => resultsNamed(main, detectorWords(settings)));
-  const unfinished = ranked.length > 0 ? `So far, ${finding(ranked, noun)}.` : "No run of the grid has finished.";
-  const headline =
-    plan.runs === 0
-      ? "Only the baselines were run."
-      : plan.done < plan.distinct
-        ? unfinished
-        : headlineOf(ranked, noun);
+  const clause = finding(ranked, noun);
+  const found = plan.done < plan.distinct ? `So far, ${clause}` : ranked.length === 1 ? clause : capitalised(clause);
+  const nothing = plan.runs === 0 ? "Only the baselines were run" : "No run of the grid has finished";
+  const headline = `${ranked.length > 0 ? found : nothing}.`;
   const failed = runs.filter(({ state, repeat }) => state === "failed" && !repeat);
   const cautions = sentences([
     ...notes,
