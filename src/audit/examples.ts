@@ -1,14 +1,16 @@
 import { languageOf } from "../languages/languages.js";
 import type { Audit, Example } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
+import { nearDuplicate } from "./checks/near-duplicate.js";
 import { type Entry, nameRow, type Pair } from "./corpus.js";
 import { type LoadedEncoding, longestHead, tokensRead } from "./encodings.js";
-import { excerptOf, pairExcerpt } from "./pair-excerpt.js";
+import { excerptChanges, excerptOf, pairExcerpt } from "./pair-excerpt.js";
 import type { CheckedFlag } from "./run-checks.js";
 import { firstChangeOf } from "./truncation.js";
 
 const EXAMPLES_PER_KIND = 12;
 const ROWS_PER_EXAMPLE = 3;
+const END_CHARACTERS = 1000;
 
 /** At most `count` items, evenly spaced, since files are often sorted. */
 export function evenSample<T>(items: readonly T[], count: number): readonly T[] {
@@ -20,16 +22,17 @@ function excerptOfPair({ vulnerable, fixed }: Pair, encodings: readonly LoadedEn
   return pairExcerpt(vulnerable.row.func, fixed.row.func, encodings, "", languageOf(vulnerable.row));
 }
 
-/** The text of a few findings of each check and scope. */
+/** The text of a few findings of each check, within the splits and between each two. */
 export async function findingExamples(
   flags: readonly CheckedFlag[],
   encodings: readonly LoadedEncoding[],
 ): Promise<Example[]> {
   const examples: Example[] = [];
-  for (const ofKind of groupBy(flags.keys(), (i) => `${flags[i].check} ${flags[i].scope}`).values()) {
+  for (const ofKind of groupBy(flags.keys(), (i) => `${flags[i].check} ${flags[i].between}`).values()) {
     for (const finding of evenSample(ofKind, EXAMPLES_PER_KIND)) {
-      const { pair, entries } = flags[finding];
+      const { pair, entries, check } = flags[finding];
       if (pair) examples.push({ finding, pair: await excerptOfPair(pair, encodings), texts: [] });
+      else if (check === "near-duplicate") examples.push({ finding, ...nearCopiesOf(flags[finding]) });
       else examples.push({ finding, texts: mostVaried(entries).map(textOf) });
     }
   }
@@ -43,8 +46,23 @@ function mostVaried(entries: readonly Entry[]): Entry[] {
   return [...new Set([...[...byPart, ...byLabel].map(([first]) => first), ...entries])].slice(0, ROWS_PER_EXAMPLE);
 }
 
+/** A group is a chain of likenesses, so the second is one that resembles the first directly, across any leak. */
+function nearCopiesOf({ entries, between }: CheckedFlag): Omit<Example, "finding"> {
+  const [first, ...rest] = entries;
+  const second =
+    rest.find((entry) => (!between || entry.part !== first.part) && nearDuplicate.copies?.(first, entry)) ?? rest[0];
+  const { hunks, allChanges } = excerptChanges(first.row.func, second.row.func);
+  return {
+    texts: [...new Set([first, second, ...mostVaried(entries)])].slice(0, ROWS_PER_EXAMPLE).map(textOf),
+    nearCopy: { hunks: hunks.map(({ vulnerable, fixed }) => ({ first: vulnerable, second: fixed })), allChanges },
+  };
+}
+
 function textOf(entry: Entry): Example["texts"][number] {
-  return { row: nameRow(entry), other: entry.part === "other", excerpt: excerptOf(entry.row.func) };
+  const { func } = entry.row;
+  const excerpt = excerptOf(func);
+  const end = excerpt.text.length < func.length && excerptOf(func, [func.length - END_CHARACTERS, func.length]);
+  return { row: nameRow(entry), other: entry.part === "other", excerpt, ...(end && { end }) };
 }
 
 /** Pairs whose fix lies past the first longest head, from the last split that has any. */

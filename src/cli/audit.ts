@@ -49,7 +49,8 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const tokenizers = await loadTokenizers(flags.tokenizer === false ? [] : flags.tokenizer, showProgress);
   const encodings = { ...tokenizers, maxLengths: flags.maxLength, readings: flags.reading, texts: flags.text };
   const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
-  printResult(audit, flags, () => auditDocument(audit));
+  const page = flags.html ? `Open ${flags.html}` : "Add --html FILE for a page that shows the code of the findings.";
+  printResult(audit, flags, () => auditDocument(audit), page);
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
   const kinds: GateKind[] | undefined = flags.failOn;
   const failing = kinds ? failingFindings(audit, kinds) : [];

@@ -146,8 +146,14 @@ const exampleSchema = z.object({
   /** Its place in `Audit.findings`. */
   finding: count,
   pair: pairExcerptSchema.optional(),
-  /** `other` marks a row of the dataset that it was compared against. */
-  texts: z.array(z.object({ row: rowNameSchema, other: z.boolean(), excerpt: excerptSchema })),
+  /** `other` marks a row of the dataset that it was compared against. `end` is there where `excerpt` stops short. */
+  texts: z.array(
+    z.object({ row: rowNameSchema, other: z.boolean(), excerpt: excerptSchema, end: excerptSchema.optional() }),
+  ),
+  /** For near-copies, the stretches in which the first two of `texts` differ. */
+  nearCopy: z
+    .object({ hunks: z.array(z.object({ first: excerptSchema, second: excerptSchema })), allChanges: z.boolean() })
+    .optional(),
 });
 export type Example = z.infer<typeof exampleSchema>;
 

@@ -20,15 +20,15 @@ export interface Entry {
 /** A part of a document. A terminal leaves out figures and entries. */
 export type Block =
   | { headline: Text }
-  | { heading: string }
+  | { heading: string; id?: string }
   /** `lead` and `verdict` stand out before the text. A paragraph with a `file` is also written as one. */
   | { paragraph: Text; lead?: Text; verdict?: Verdict; file?: string }
   /** A `callout` is the title of what a reader must not miss. */
   | { list: readonly Text[]; callout?: string; small?: true }
   | { facts: readonly (readonly [term: string, value: Text])[] }
   | { code: string; isCommand?: true }
-  /** `named` are lines of the vulnerable half, the most suspect first. */
-  | { diff: PairExcerpt; named?: readonly number[] }
+  /** `named` are lines of the vulnerable half, the most suspect first. `copies` are two functions, and no pair. */
+  | { diff: PairExcerpt; named?: readonly number[]; copies?: true }
   | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[] }
   /** Side by side, where there is room. */
   | { columns: readonly Blocks[] }

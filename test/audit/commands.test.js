@@ -16,11 +16,13 @@ beforeAll(async () => (await trainTokenizer([], 0)).save(bytes));
 
 describe("audit", () => {
   it("prints the worst first, and what it means", async () => {
-    const { code, stdout } = await cli(["audit", leaky, "--tokenizer", bytes], options);
+    const { code, stdout } = await cli(["audit", leaky, "--tokenizer", bytes, "--verbose"], options);
     const text = stdout.replace(/\s+/g, " ");
     expect(code).toBe(0);
-    expect(text).toMatch(/^Leak. Rows of test: 2 \(50.0%, 1 vulnerable\) with a copy or near-copy in train/);
-    expect(text).toContain("2 of 2 test pairs (100.0%) are the same input to bytes at 512 tokens");
+    expect(text).toMatch(
+      /^On data, .* leaked test functions.* first: - 2 of the 4 test functions are also in the training data/,
+    );
+    expect(text).toContain("In 2 of the 2 test pairs, bytes at 512 tokens");
     expect(text).toContain("Passed: label-conflict, cosmetic-fix, mismatched-pair, broken-function.");
     expect(text).toContain("Skipped: shared-commit (no row names its commit)");
   });
@@ -41,8 +43,10 @@ describe("audit", () => {
 
   it("measures each reading and form of text that is asked for", async () => {
     const flags = ["--tokenizer", bytes, "--max-length", 64, "--reading", "windows,head", "--text", "compact"];
-    const { stdout } = await cli(["audit", leaky, ...flags], options);
-    expect(stdout).toMatch(/\nbytes \(compact\) +100.0%\nbytes \(windows, compact\) +0.0%\n/);
+    const { stdout } = await cli(["audit", leaky, ...flags, "--verbose"], options);
+    expect(stdout).toMatch(
+      /\nbytes \(compact\) +64 +100.0% +100.0% +4 +4\b.*\nbytes \(windows, compact\) +64 +0.0% +0.0% +4 +0\b/,
+    );
   });
 
   it("skips truncation when the paper's encoders cannot be had, and says how to get it", async () => {

@@ -7,6 +7,7 @@ import { pairExcerpt } from "../../src/audit/pair-excerpt.js";
 import { auditSchema } from "../../src/records/audit.js";
 import { encoderSettingsSchema } from "../../src/records/run-settings.js";
 import { readStoredPairs } from "../../src/records/study-record.js";
+import { plainText } from "../../src/report/inline.js";
 import { writeAuditPage } from "../../src/report/views/audit/audit-document.js";
 import { auditStatements } from "../../src/report/views/audit/statements.js";
 import { auditStudy } from "../../src/study/audit-study.js";
@@ -41,7 +42,10 @@ const audit = async (records, options) =>
     maxLengths: [10],
     ...options,
   });
-const said = (result) => auditStatements(result).join("\n");
+const said = (result) =>
+  auditStatements(result)
+    .map(({ text }) => plainText(text))
+    .join("\n");
 
 /** The parts of a prepared study that its audit and wrong pairs are made from. */
 async function studyOf(cells, folder = scratch(), records = PAIRS) {
@@ -91,13 +95,15 @@ describe("the pairs that are the same input", () => {
       { identicalPairs: 1, identicalPairsCollapsed: 1, pairCorrectCeiling: 0.5 },
     ]);
     expect(said(result)).toContain("With --reading windows, a model reads the fixes of 1 of them.");
-    expect(said(result)).toContain("1 of 2 test pairs (50.0%) are the same input to words in windows of 10 tokens.");
+    expect(said(result)).toContain(
+      "In 1 of the 2 test pairs, words in windows of 10 tokens sees the function and its fix as the same input.",
+    );
   });
 
   it("bring the advice to read in windows only where windows would help", async () => {
     expect(said(await audit(PAIRS))).toContain("With --reading windows, a model reads their fixes.");
     const erased = said(await audit(PAIRS.slice(6), { texts: ["compact"] }));
-    expect(erased).toContain("are the same input to bytes at 10 tokens with compact text");
+    expect(erased).toContain("bytes at 10 tokens with compact text sees the function and its fix as the same input");
     expect(erased).not.toContain("--reading");
   });
 });
@@ -115,15 +121,20 @@ describe("a study's audit", () => {
       "head raw encoder-only 10 3",
       "windows raw none 10 0",
     ]);
-    expect(auditText(result)).toMatch(/\nbytes +50.0% +0.0%\nbytes \(encoder-only\) +75.0% +–\n/);
-    expect(said(result)).toContain(
-      "3 of 4 test pairs (75.0%) are the same input to bytes at 10 tokens with the prefix",
+    expect(auditText(result)).toMatch(
+      /\nbytes +10 .*% +4 +2\b.*\nbytes +20 .*% +4 +0\b.*\nbytes \(encoder-only\) +10 .*% +4 +3\b/,
     );
+    expect(said(result)).toContain("In 3 of the 4 test pairs, bytes at 10 tokens with the prefix sees");
   });
 
   it("speaks of fixes that are cut off only while the grid reads a head", async () => {
     const folder = scratch();
-    const CUT_OFF = [/are the same input to bytes at/, /fix past the window/, /dashed line ends/, /No such model/];
+    const CUT_OFF = [
+      /bytes at \d+ tokens sees/,
+      /fix lies past the token limit/,
+      /Dashed lines mark/,
+      /At best it gets/,
+    ];
     const claims = async (cells) => {
       const page = await pageOf(await studyAudit(cells, folder));
       return [CUT_OFF.filter((claim) => claim.test(page)).length, page.includes("none is the same input")];

@@ -18,7 +18,7 @@ function rows(count, change = () => ({}), seed = "train") {
 
 const audit = async (files) => auditDataset(await dataset(files));
 const named = async (train) => (await audit({ train })).telltales.map(({ feature }) => feature);
-const textOf = (result) => renderText(auditDocument(result)).replace(/\s+/g, " ");
+const textOf = (result) => renderText(auditDocument(result), { verbose: true }).replace(/\s+/g, " ");
 const juliet = (label) => ({ name: label ? "badSink" : "goodSink" });
 
 describe("a tell-tale", () => {
@@ -30,7 +30,9 @@ describe("a tell-tale", () => {
       { feature: "`good` in a name", splits: { train: good, test: good }, marks: "benign" },
     ]);
     expect(result.telltales[0].examples[0]).toMatchObject({ row: { row: 1 }, line: 1, text: "void f1_badSink(void)" });
-    expect(textOf(result)).toMatch(/^Tell-tales: `bad` in a name and `good` in a name give the label away/);
+    expect(textOf(result)).toMatch(
+      /^On data, .* could come from .*telling names.* `bad` in a name and `good` in a name each go with one label in the training data and in the test data. A model can score/,
+    );
   });
 
   it("is found in layout, fades in a test split without it, and goes with compact text", async () => {
@@ -45,7 +47,7 @@ describe("a tell-tale", () => {
         examples: [{ line: 3, text: expect.stringMatching(/^ \tstep/) }, {}, {}],
       },
     ]);
-    expect(textOf(result)).toContain("It does not hold in test (0.0% and 0.0%).");
+    expect(textOf(result)).toContain("That does not hold in the test data (0.0% and 0.0%).");
     expect(textOf(result)).toContain("--text compact removes it.");
   });
 

@@ -4,7 +4,7 @@ import { evaluationDocument } from "../../src/report/views/evaluation.js";
 import { studyDocument } from "../../src/report/views/study/study-document.js";
 
 /** What a terminal shows of each kind of result under --verbose. */
-export const auditText = (audit) => renderText(auditDocument(audit));
+export const auditText = (audit) => renderText(auditDocument(audit), { verbose: true });
 export const evaluationText = (result) => renderText(evaluationDocument(result), { verbose: true });
 export const summaryText = (summary) => renderText(studyDocument(summary), { verbose: true });
 

@@ -8,6 +8,11 @@ export const labelConflict: Check = {
       const vulnerable = entries.filter((entry) => entry.row.label === 1).length;
       const benign = entries.length - vulnerable;
       if (vulnerable === 0 || benign === 0) return [];
-      return [{ detail: `the same code as ${vulnerable} vulnerable and ${benign} benign rows`, entries }];
+      return [
+        {
+          detail: `the same code is labelled vulnerable in ${vulnerable} of its rows and benign in ${benign}`,
+          entries,
+        },
+      ];
     }),
 };

@@ -21,7 +21,7 @@ function describeMismatch(pair: Pair): string | null {
   const [before, after] = [vulnerable, fixed].map(({ language, row }) => language?.functionName(row.func) ?? null);
   if (before === null || after === null) {
     const unrelated = resemblance(vulnerable.tokens, fixed.tokens) < MIN_RESEMBLANCE_UNNAMED;
-    return unrelated ? "the halves share almost no code" : null;
+    return unrelated ? "the function and its fix share almost no code" : null;
   }
   if (sameName(before, after) || wasRenamed(pair, before, after)) return null;
   return `${before} is paired with ${after}`;

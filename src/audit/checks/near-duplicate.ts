@@ -56,7 +56,7 @@ function mayLink(a: Copies, b: Copies): boolean {
 function flagGroup(group: readonly Copies[]): Flag {
   const entries = group.flatMap((node) => node.entries);
   const [first, last] = [group[0], group[group.length - 1]].map((node) => PARTS[node.part]);
-  const detail = `${group.length} versions, each sharing at least ${100 * MIN_JACCARD}% of its token 5-grams with another`;
+  const detail = `${group.length} versions, each with at least ${100 * MIN_JACCARD}% of its five-token sequences in common with another`;
   return first === last ? { detail, entries } : { detail, entries, between: [first, last] };
 }
 

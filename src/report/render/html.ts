@@ -161,7 +161,7 @@ async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entri
 
 async function blockHtml(block: Block, shown: Shown): Promise<Content> {
   if ("headline" in block) return html`<p class="headline">${textHtml(block.headline)}</p>`;
-  if ("heading" in block) return html`<h3>${block.heading}</h3>`;
+  if ("heading" in block) return html`<h3${block.id && html` id="${block.id}"`}>${block.heading}</h3>`;
   if ("paragraph" in block) {
     const { paragraph, lead, verdict, file } = block;
     if (file)
@@ -176,7 +176,7 @@ async function blockHtml(block: Block, shown: Shown): Promise<Content> {
   if ("facts" in block)
     return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${textHtml(value)}</dd>`)}</dl>`;
   if ("code" in block) return html`<pre${block.isCommand && html` class="command"`}>${block.code}</pre>`;
-  if ("diff" in block) return diffHtml(block.diff, block.named);
+  if ("diff" in block) return diffHtml(block.diff, block.named, block.copies);
   if ("entries" in block) return entriesHtml(block, shown);
   if ("chart" in block) return figureHtml(block, shown);
   if ("rows" in block) return tableHtml(block, shown);

@@ -16,13 +16,13 @@ export function similarityFigure({ similarity }: Audit): Figure | null {
   const bins = { edges: histogram.edges.slice(first), heights: { pairs: histogram.counts.slice(first) } };
   return {
     name: "pair-similarity",
-    title: "How alike a pair's halves are",
+    title: "How alike functions and their fixes are",
     caption:
-      `Over ${counted(pairs, "pair")}, the quartiles are ${[q1, median, q3].map((q) => formatMetric(q)).join(", ")}; ` +
+      `Similarity runs from 0 to 1, for the same text. Over ${counted(pairs, "pair")}, its quartiles are ${[q1, median, q3].map((q) => formatMetric(q)).join(", ")}; ` +
       `${formatShare(above90)} lie above 0.90 and ${formatShare(above95)} above 0.95.`,
     chart: histogramChart(
       bins,
-      { x: "Cosine of character TF-IDF vectors", ...COUNT_AXIS },
+      { x: "Similarity (cosine of character TF-IDF vectors)", ...COUNT_AXIS },
       landmark(median, "median", "right"),
     ),
   };
@@ -43,7 +43,7 @@ function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly numb
   const hasRoom = (i: number) => (windows[i + 1] ?? Infinity) - windows[i] > LABEL_ROOM * reach;
   const reading =
     lengths.length > 0
-      ? `A dashed line ends each token window (${lengths.join(", ")}): to such a model, a pair on its right is one input.`
+      ? `Dashed lines mark the token limits (${lengths.join(", ")}). A model never sees a fix that lies to the right of its limit.`
       : "A model that reads in windows reaches them all.";
   return {
     name: `first-change-${fileWord(names[0])}${text === "compact" ? "-compact" : ""}`,

@@ -1,16 +1,29 @@
-import type { Audit, Example, Finding, RowName } from "../../../records/audit.js";
-import type { PairExcerpt } from "../../../records/excerpt.js";
+import type { Audit, CheckName, Example, Finding, RowName } from "../../../records/audit.js";
+import type { Excerpt, PairExcerpt } from "../../../records/excerpt.js";
 import { wayOf } from "../../../records/excerpt.js";
 import { groupBy } from "../../../support/group-by.js";
+import { capitalised } from "../../../support/text.js";
 import type { Block, Blocks, Entry } from "../../document.js";
-import { counted } from "../../format.js";
+import { counted, listOf } from "../../format.js";
+import { ofSplit } from "./wording.js";
 
-/** Of each kind, besides those with text. A large dataset has far more findings than a page can hold. */
+/** Of each kind, besides those with code. A large dataset has far more findings than a page can hold. */
 const LISTED = 100;
 const ROWS_NAMED = 12;
+const LAST_LINES = 12;
 
+/** The id of the list of a check's findings within a split. */
+export const findingsId = (check: CheckName) => `findings-${check}`;
+
+/** The id of the list of what a split shares with an earlier one, or with the `other` dataset. */
+export const sharedId = (what: "code" | "commit", split: string, source: string) =>
+  `findings-${what}-${split}-${source}`;
+
+export const UNREAD_FIXES_ID = "findings-unread-fixes";
+
+/** People count rows from 1. */
 export function rowLabel({ file, row, idx, label }: RowName): string {
-  return `${file} row ${row} (${idx === null ? "" : `idx ${idx}, `}${label ? "vulnerable" : "benign"})`;
+  return `${file} row ${row + 1} (${idx === null ? "" : `idx ${idx}, `}${label ? "vulnerable" : "benign"})`;
 }
 
 function rowList(rows: readonly RowName[], where = ""): string {
@@ -18,9 +31,12 @@ function rowList(rows: readonly RowName[], where = ""): string {
   return `${where}${rows.slice(0, ROWS_NAMED).map(rowLabel).join(", ")}${more}`;
 }
 
-function brief(rows: readonly RowName[]): string {
-  const splits = [...new Set(rows.map(({ split }) => split))];
-  return `${counted(rows.length, "row")} of ${splits.join(" and ")}, from row ${rows[0].row}`;
+/** Such as `Train row 4 and test row 9`. */
+function titleOf(rows: readonly RowName[]): string {
+  const firsts = rows.length > 2 ? [...groupBy(rows, ({ split }) => split).values()].map(([first]) => first) : rows;
+  const names = firsts.map(({ split, row }) => `${split === "all" ? "" : `${split} `}row ${row + 1}`);
+  const more = rows.length - firsts.length;
+  return capitalised(listOf([...names, ...(more > 0 ? [`${more.toLocaleString("en")} more`] : [])]));
 }
 
 /** Marks only the longest of like encodings: a mark for every tokenizer at every length would bury the diff. */
@@ -32,54 +48,123 @@ function pairDiff(pair: PairExcerpt): Block {
   return { diff: { ...pair, stops } };
 }
 
-function textBlocks({ texts }: Example): Blocks {
-  return texts.map(({ row, other, excerpt: { text, totalLength } }) => {
-    const cut = text.length < totalLength ? `, the first ${text.length} of ${totalLength} characters` : "";
-    return [
-      { paragraph: `${other ? "In the other dataset: " : ""}${rowLabel(row)}${cut}` },
-      { code: text.replaceAll("\r\n", "\n") },
-    ];
-  });
+const codeOf = (text: string): Block => ({ code: text.replaceAll("\r\n", "\n") });
+const textLabel = ({ row, other }: Example["texts"][number]) =>
+  `${rowLabel(row)}${other ? " of the other dataset" : ""}`;
+
+/** The last lines of a function, where a break mostly shows. */
+function endBlocks({ text, line }: Excerpt): Blocks {
+  const lines = text.trimEnd().split("\n");
+  const first = line + Math.max(0, lines.length - LAST_LINES);
+  return first > 1 && [{ paragraph: `Its end, from line ${first}:` }, codeOf(lines.slice(-LAST_LINES).join("\n"))];
 }
 
-function findingEntry({ check, scope, detail, rows, otherRows }: Finding, example: Example | undefined): Entry {
-  const kind = scope ? `${check} (${scope})` : check;
+function textBlocks(shown: Example["texts"][number], endFirst: boolean): Blocks {
+  const { excerpt, end } = shown;
+  const { text, totalLength } = excerpt;
+  const isCut = text.length < totalLength;
+  const part = isCut
+    ? `, the first ${text.length.toLocaleString("en")} of its ${counted(totalLength, "character")}`
+    : "";
+  const ending = isCut ? end && endBlocks(end) : endFirst && endBlocks(excerpt);
+  const start = [{ paragraph: `${textLabel(shown)}${part}:` }, codeOf(text)];
+  return endFirst ? [ending, start] : [start, ending];
+}
+
+function exampleBlocks({ pair, nearCopy, texts }: Example, check: CheckName): Blocks {
+  if (pair) return pairDiff(pair);
+  if (!nearCopy) return texts.map((text) => textBlocks(text, check === "broken-function"));
+  const hunks = nearCopy.hunks.map(({ first, second }) => ({ vulnerable: first, fixed: second }));
+  return [
+    { paragraph: `How ${textLabel(texts[0])} differs from ${textLabel(texts[1])}:` },
+    { diff: { ...nearCopy, hunks, stops: [] }, copies: true },
+  ];
+}
+
+function findingEntry({ check, detail, rows, otherRows }: Finding, example: Example | undefined): Entry {
   const named = [rowList(rows), ...(otherRows ? [rowList(otherRows, "In the other dataset: ")] : [])];
   return {
-    facets: [kind, example ? "shown" : "not stored"],
-    title: kind,
-    subtitle: `${detail} · ${brief(rows)}`,
-    body: [{ list: named, small: true }, example && (example.pair ? pairDiff(example.pair) : textBlocks(example))],
+    facets: [example ? "shown" : "not stored"],
+    title: titleOf(rows),
+    subtitle: detail,
+    body: [{ list: named, small: true }, example && exampleBlocks(example, check)],
   };
 }
 
-function truncatedEntry({ rows, pair }: Audit["truncatedExamples"][number]): Entry {
+const HEADINGS: Record<CheckName, string> = {
+  duplicate: "Copies within a split",
+  "near-duplicate": "Near-copies within a split",
+  "label-conflict": "Code with both labels",
+  "shared-commit": "Shared commits",
+  "cosmetic-fix": "Fixes that look cosmetic",
+  "tangled-commit": "Commits that label many functions vulnerable",
+  "mismatched-pair": "Pairs of unrelated functions",
+  "broken-function": "Functions that look empty, cut off or unbalanced",
+};
+
+/** The list that a finding stands in. A leak's rows begin with those of the earlier split. */
+function listFor({ check, scope, rows }: Finding, against = "the other dataset") {
+  if (!scope) return { id: findingsId(check), heading: HEADINGS[check] };
+  const [split, source] = scope === "leak" ? [rows[rows.length - 1].split, rows[0].split] : [rows[0].split, "other"];
+  const where = source === "other" ? against : `the ${ofSplit(source, "data")}`;
+  const what = check === "shared-commit" ? "commit" : "code";
+  const shared = what === "code" ? "are also in" : "share a commit with";
   return {
-    facets: ["fix past the window", "shown"],
-    title: "fix past the window",
-    subtitle: `Both halves are the same input · ${brief(rows)}`,
-    body: [{ list: [rowList(rows)], small: true }, pairDiff(pair)],
+    id: sharedId(what, split, source),
+    heading: capitalised(`${ofSplit(split, "functions")} that ${shared} ${where}`),
   };
 }
 
-export function findingBlocks({ findings, examples, truncatedExamples }: Audit): Blocks {
+/** Says how much of a kind's findings a list holds, and where all of them are. */
+function sampleNote(all: number, listed: number, withCode: number, checks: string): string {
+  const found = `The ${checks} check has ${counted(all, "such finding")}.`;
+  if (withCode === all) return found;
+  const shown = listed < all ? `only ${listed} of them` : "them all";
+  const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
+  return `${found} The page lists ${shown}${code}. The audit's JSON names the rows of all.`;
+}
+
+function unreadFixBlocks({ truncatedExamples }: Audit): Blocks {
+  const entries = truncatedExamples.map(({ rows, pair }) => ({
+    facets: [],
+    title: titleOf(rows),
+    subtitle: "the model sees the same input twice",
+    body: [{ list: [rowList(rows)], small: true as const }, pairDiff(pair)],
+  }));
+  const note =
+    `The page shows a sample of ${entries.length}, from the last split that has any. The table "What a token limit cuts off" counts them all. ` +
+    "In the audit's JSON, firstChanges says where every pair's first change lies.";
+  return (
+    entries.length > 0 && [
+      { heading: "Pairs whose fix lies past the token limit", id: UNREAD_FIXES_ID },
+      { paragraph: note },
+      { entries, id: `${UNREAD_FIXES_ID}-list`, noun: "pairs", facets: [] },
+    ]
+  );
+}
+
+/** A list for each kind of finding, leaks first. */
+export function findingBlocks(audit: Audit): Blocks {
+  const { findings, examples, against } = audit;
   const exampleOf = new Map(examples.map((example) => [example.finding, example]));
-  const byKind = groupBy(findings.keys(), (i) => `${findings[i].check} ${findings[i].scope}`);
-  const withText = [...exampleOf].map(([i, example]) => findingEntry(findings[i], example));
-  const others = [...byKind.values()]
-    .flatMap((places) => places.filter((i) => !exampleOf.has(i)).slice(0, LISTED))
-    .map((i) => findingEntry(findings[i], undefined));
-  const entries = [...withText, ...truncatedExamples.map(truncatedEntry), ...others];
-  if (entries.length === 0) return null;
-  const listed = withText.length + others.length;
-  const part =
-    listed < findings.length
-      ? ` Of ${counted(findings.length, "finding")}, ${listed} are listed; the audit's JSON has them all.`
-      : "";
-  const intro = `A few findings of each kind come first, with their code. Rows count from 0.${part}`;
-  return [
-    { heading: "Findings" },
-    { paragraph: intro },
-    { entries, id: "findings", noun: "findings", facets: ["Kind", "Code"] },
-  ];
+  const leaksFirst = [...findings.keys()].sort((a, b) => Number(!findings[a].scope) - Number(!findings[b].scope));
+  const lists = [...groupBy(leaksFirst, (place) => listFor(findings[place]).id)].map(([id, places]) => {
+    const withCode = places.filter((place) => exampleOf.has(place));
+    const listed = [...withCode, ...places.filter((place) => !exampleOf.has(place)).slice(0, LISTED)];
+    const entries = listed.map((place) => findingEntry(findings[place], exampleOf.get(place)));
+    const checks = listOf(
+      places.map((place) => findings[place].check),
+      "disjunction",
+    );
+    return [
+      { heading: listFor(findings[places[0]], against?.name).heading, id },
+      { paragraph: sampleNote(places.length, listed.length, withCode.length, checks) },
+      { entries, id: `${id}-list`, noun: "findings", facets: ["Code"] },
+    ];
+  });
+  const counting = {
+    paragraph:
+      "Rows count from 1 here. They count from 0 in the audit's JSON, which --json prints and a study saves as audit.json.",
+  };
+  return [findings.length > 0 && counting, lists, unreadFixBlocks(audit)];
 }

@@ -1,19 +1,26 @@
 import type { Audit, CheckName, Shortcut } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
-import { counted, formatMetric, formatShare } from "../../format.js";
-import { telltaleHeadlines } from "./telltales.js";
-import type { Headline } from "./truncation.js";
-import { TIERS, truncationHeadlines } from "./truncation.js";
+import { counted, formatMetric, formatShare, listOf } from "../../format.js";
+import { link } from "../../inline.js";
+import { findingsId, sharedId } from "./findings.js";
+import { telltaleStatements } from "./telltales.js";
+import { truncationStatements } from "./truncation.js";
+import { agreeing, ofSplit, quoting, type Statement, sentence, TIERS } from "./wording.js";
 
 /** A weaker shortcut is in the audit's record but not in its summary. */
 const NOTABLE_ROC_AUC = 0.6;
+/** A leak of this share of the test functions, or of the vulnerable ones, can move a score by a point. */
+export const NOTABLE_SHARE = 0.01;
+/** With doubts about this share of the labels, a detector that is right can look wrong. */
+const MANY_DOUBTS = 0.2;
+/** On 100 vulnerable functions, recall is known to about ±0.1, and on 30 to about ±0.2. */
+const FEW_VULNERABLE = { caution: 100, limit: 30 };
 
-/** One sentence for each of the audit's results, worst first, saying what it means for a detector's scores. */
-export function auditStatements(audit: Audit): string[] {
-  return [leaks, timeOrder, shortcuts, telltaleHeadlines, truncationHeadlines, findings, pairs, strategies]
+/** Each of the audit's results, worst first. */
+export function auditStatements(audit: Audit): Statement[] {
+  return [leaks, timeOrder, shortcuts, telltaleStatements, truncationStatements, testSize, findings, pairs, strategies]
     .flatMap((describe) => describe(audit))
-    .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || b.weight - a.weight)
-    .map(({ text }) => text);
+    .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || b.weight - a.weight);
 }
 
 /** The dataset's own leaks, then those of a study's extra test sets. */
@@ -24,97 +31,205 @@ export function allLeaks({ leaks, extraSets }: Audit) {
   return [...leaks, ...extras];
 }
 
-function leaks(audit: Audit): Headline[] {
-  return [...groupBy(allLeaks(audit), ({ split, source }) => `${split} ${source === "other"}`).values()].flatMap(
-    (group) => {
-      const { split, of } = group[0];
-      const parts = group.flatMap(({ source, code, commit }) => {
-        const where = source === "other" ? audit.against?.name : source;
-        const share = ({ rows, vulnerable }: typeof code) =>
-          `${rows.toLocaleString("en")} (${formatShare(rows / of.rows)}, ${vulnerable} vulnerable)`;
-        return [
-          ...(code.rows > 0 ? [`${share(code)} with a copy or near-copy in ${where}`] : []),
-          ...(commit?.rows ? [`${share(commit)} with a commit that is also in ${where}`] : []),
-        ];
-      });
-      if (parts.length === 0) return [];
-      const leaked = Math.max(...group.flatMap(({ code, commit }) => [code.rows, commit?.rows ?? 0]));
-      const kind = group[0].source === "other" ? "Overlap" : "Leak";
-      const rows = split === "all" ? "Rows" : `Rows of ${split}`;
-      const text = `${kind}. ${rows}: ${parts.join("; ")}. A model can score on them from memory.`;
-      return [{ tier: "inflates", weight: Number(split !== "valid") + leaked / of.rows, text }];
-    },
-  );
+function harmOf(split: string, source: string): string {
+  if (source === "other") return "A model that was trained there can score on them from memory.";
+  if (source === "valid") return "Settings that are chosen on validation then partly fit the test.";
+  return split === "valid"
+    ? "Validation then favours a model that memorises."
+    : "A model can score on them from memory.";
 }
 
-function timeOrder({ timeOrder }: Audit): Headline[] {
+function leaks(audit: Audit): Statement[] {
+  return allLeaks(audit).flatMap(({ split, source, of, code, commit }) => {
+    const commits = commit?.rows ?? 0;
+    const first = code.rows || commits;
+    if (first === 0) return [];
+    const where = source === "other" ? `${audit.against?.name}` : `the ${ofSplit(source, "data")}`;
+    const isExtra = audit.extraSets.some(({ set }) => set === split);
+    const idOf = (what: "code" | "commit") => (isExtra ? "table-audit-leaks" : sharedId(what, split, source));
+    const all = isExtra
+      ? `${counted(of.rows, "function")} of an extra test set`
+      : counted(of.rows, ofSplit(split, "function"));
+    const subject = link(`${first.toLocaleString("en")} of the ${all}`, idOf(code.rows ? "code" : "commit"));
+    const share = agreeing(commits, "shares a commit", "share a commit");
+    const fact = code.rows
+      ? sentence`${subject} ${agreeing(first, "is", "are")} also in ${where}, exactly or nearly`
+      : sentence`${subject} ${share} with ${where}`;
+    const also =
+      code.rows && commits
+        ? sentence`, and ${link(`${commits.toLocaleString("en")} ${share}`, idOf("commit"))} with it`
+        : [];
+    const harm = code.rows
+      ? harmOf(split, source)
+      : "One commit's functions are often alike, which can flatter a model.";
+    const weight = Math.max(code.rows / of.rows, commits / of.rows, code.vulnerable / (of.vulnerable || 1));
+    const reachesTest = split === "test" && source === "train";
+    const inflates = reachesTest || source === "other";
+    const cause =
+      weight >= NOTABLE_SHARE &&
+      (reachesTest ? "leaked test functions" : source === "other" && `its overlap with ${where}`);
+    const brief = `${counted(first, ofSplit(split, "function"))} with ${code.rows ? "a copy" : "a commit"} in ${where}`;
+    return {
+      tier: inflates ? "inflates" : "blurs",
+      weight: Number(inflates) + weight,
+      text: sentence`${fact}${also}. ${harm}`,
+      cause,
+      brief,
+    };
+  });
+}
+
+function timeOrder({ timeOrder }: Audit): Statement[] {
   if (!timeOrder || timeOrder.ordered) return [];
-  const text =
-    "The splits are not in time order, so a model may learn from code that is newer than what it is tested on.";
-  return [{ tier: "inflates", weight: 0, text }];
+  const text = sentence`The splits are ${link("not in time order", "table-audit-dates")}, so a model may learn from code that is newer than what it is tested on.`;
+  return [{ tier: "blurs", weight: 1, text, brief: "splits that are not in time order" }];
 }
 
-const SHORTCUT_MEANINGS: Record<Shortcut["shortcut"], string> = {
-  length: "A model must beat it",
-  formatting: "A model can read the label from the layout",
-  project: "A model can score by recognising the project",
-  token: "A model must beat it",
-  field: "Such fields must stay out of a model's input",
+const SHORTCUTS: Record<Shortcut["shortcut"], { cause: string; meaning: string }> = {
+  length: { cause: "function length", meaning: "A detector must beat that." },
+  formatting: { cause: "the code's layout", meaning: "A model can read the label from the layout." },
+  project: { cause: "recognising the project", meaning: "A model can score by recognising the project." },
+  token: { cause: "a single token", meaning: "A detector must beat that." },
+  field: { cause: "a metadata column", meaning: "Keep such columns out of a model's input." },
 };
 
+/** The id of a shortcut's row in its table. */
+export function shortcutId({ shortcut, split, paired }: Shortcut): string {
+  return `shortcut-${shortcut}-${split}${paired ? "-paired" : ""}`;
+}
+
 /** Each shortcut at its strongest in the last split that shows it. */
-function shortcuts(audit: Audit): Headline[] {
+function shortcuts(audit: Audit): Statement[] {
   const notable = audit.shortcuts.filter(({ beyondChance, rocAuc }) => beyondChance && rocAuc >= NOTABLE_ROC_AUC);
   return [...groupBy(notable, ({ shortcut }) => shortcut).values()].map((group) => {
     const last = group.filter(({ split }) => split === group[group.length - 1].split);
-    const { shortcut, rule, rocAuc, split, paired } = last.reduce((a, b) => (b.rocAuc > a.rocAuc ? b : a));
-    const where = `${paired ? "the pairs of " : ""}${split === "all" ? "this file" : split}`;
-    const text = `Shortcut: "${rule}" has ROC-AUC ${formatMetric(rocAuc)} on ${where}. ${SHORTCUT_MEANINGS[shortcut]}.`;
-    return { tier: "inflates", weight: 2 * rocAuc - 1, text };
+    const best = last.reduce((a, b) => (b.rocAuc > a.rocAuc ? b : a));
+    const { cause, meaning } = SHORTCUTS[best.shortcut];
+    const rule = link(sentence`"${quoting(best.rule)}"`, shortcutId(best));
+    const where = ofSplit(best.split, best.paired ? "pairs" : "functions");
+    const text = sentence`The rule ${rule} reaches a ROC-AUC of ${formatMetric(best.rocAuc)} on the ${where}, where chance is 0.5. ${meaning}`;
+    // One that the scored split lacks can mislead a model, but earns it nothing.
+    const isScored = best.split === Object.keys(audit.splits).at(-1);
+    const brief = `a shortcut through ${cause}`;
+    return {
+      tier: isScored ? "inflates" : "blurs",
+      weight: 2 * best.rocAuc - 1,
+      text,
+      cause: isScored && cause,
+      brief,
+    };
   });
 }
 
-const FINDING_TEXTS: Record<CheckName, ((findings: number, rows: string) => string) | null> = {
-  duplicate: (_, rows) => `${rows} repeat code within their split, which then counts more than once.`,
-  "near-duplicate": (_, rows) =>
-    `${rows} have a near-copy within their split, so it holds less than its size suggests.`,
-  "label-conflict": (_, rows) => `${rows} hold code that has both labels, so some of those labels are wrong.`,
+/** The split that a detector would be scored on. */
+export function scoredSplit({ splits }: Audit) {
+  const [split = "all", counts] = Object.entries(splits).at(-1) ?? [];
+  return { split, rows: counts?.rows ?? 0, vulnerable: counts?.vulnerable ?? 0 };
+}
+
+function testSize(audit: Audit): Statement[] {
+  const { split, rows, vulnerable } = scoredSplit(audit);
+  const [count, label] = vulnerable <= rows / 2 ? [vulnerable, "vulnerable"] : [rows - vulnerable, "benign"];
+  if (count === 0 || count >= FEW_VULNERABLE.caution) return [];
+  const few = `only ${counted(count, `${label} ${ofSplit(split, "function")}`)}`;
+  const text = `There ${agreeing(count, "is", "are")} ${few}, so only a large difference between detectors will show.`;
+  return [
+    {
+      tier: "caps",
+      weight: NOTABLE_SHARE,
+      text,
+      limit: count < FEW_VULNERABLE.limit && `it has ${few}`,
+      brief: `few ${label} ${ofSplit(split, "functions")}`,
+    },
+  ];
+}
+
+interface FindingWords {
+  /** What it counts. The findings of a check of pairs are pairs. */
+  noun: "function" | "pair";
+  /** What follows the count in a list, and then in a sentence. */
+  brief: string;
+  text: (count: number) => string;
+  doubtsLabel?: true;
+}
+
+const FINDING_WORDS: Record<CheckName, FindingWords | null> = {
+  duplicate: {
+    noun: "function",
+    brief: "repeated within a split",
+    text: () => "are exact copies within a split, so their code counts more than once.",
+  },
+  "near-duplicate": {
+    noun: "function",
+    brief: "with a near-copy in their split",
+    text: () => "have a near-copy in their own split, so it is less varied than its size suggests.",
+  },
+  "label-conflict": {
+    noun: "function",
+    brief: "with conflicting labels",
+    text: () => "have the same code as one with the opposite label, so some of those labels are wrong.",
+    doubtsLabel: true,
+  },
   "shared-commit": null,
-  "cosmetic-fix": (pairs) => `In ${counted(pairs, "pair")} the fix looks cosmetic, so the label is doubtful`,
-  "tangled-commit": (commits, rows) =>
-    `${rows} come from ${counted(commits, "commit")} with many vulnerable functions; some may be bystanders`,
-  "mismatched-pair": (pairs) =>
-    `In ${counted(pairs, "pair")} the halves look like different functions, not flaw and fix`,
-  "broken-function": (_, rows) => `Empty, cut off or unbalanced: ${rows}, where a model may learn the damage`,
+  "cosmetic-fix": {
+    noun: "pair",
+    brief: "with a cosmetic fix",
+    text: (count) => `${agreeing(count, "has", "have")} a fix that looks cosmetic, so the label is doubtful.`,
+    doubtsLabel: true,
+  },
+  "tangled-commit": {
+    noun: "function",
+    brief: "from very large commits",
+    text: () => "come from commits that label many functions vulnerable at once, so some may have no flaw.",
+  },
+  "mismatched-pair": {
+    noun: "pair",
+    brief: "of unrelated functions",
+    text: (count) => `${agreeing(count, "seems", "seem")} to hold two different functions, not a function and its fix.`,
+    doubtsLabel: true,
+  },
+  "broken-function": {
+    noun: "function",
+    brief: "with broken code",
+    text: (count) =>
+      `${agreeing(count, "looks", "look")} empty, cut off or unbalanced, and a model may learn to spot that damage.`,
+  },
 };
 
-function findings(audit: Audit): Headline[] {
+function findings(audit: Audit): Statement[] {
   const total = Object.values(audit.splits).reduce((sum, split) => sum + split.rows, 0);
-  return audit.checks.flatMap(({ check, heuristic, findings, rowsBesidesLeaks: rows }) => {
-    const text = rows > 0 && FINDING_TEXTS[check]?.(findings, counted(rows, "row"));
-    if (!text) return [];
-    return [{ tier: "blurs", weight: rows / total, text: heuristic ? `${text} (heuristic).` : text }];
+  return audit.checks.flatMap(({ check, findings, rowsBesidesLeaks: rows }) => {
+    const words = FINDING_WORDS[check];
+    if (!words || rows === 0) return [];
+    const count = words.noun === "pair" ? findings : rows;
+    const subject = counted(count, words.noun);
+    const text = sentence`${link(subject, findingsId(check))} ${words.text(count)}`;
+    const limit = words.doubtsLabel === true && rows >= MANY_DOUBTS * total && "many of its labels are in doubt";
+    return { tier: "blurs", weight: rows / total, text, limit, brief: `${subject} ${words.brief}` };
   });
 }
 
-function pairs({ similarity, fixes }: Audit): Headline[] {
+function pairs({ similarity, fixes }: Audit): Statement[] {
   if (!similarity || !fixes) return [];
-  const size = `${counted(fixes.lines.median, "line")}${fixes.tokens ? `, ${counted(fixes.tokens.median, "token")}` : ""}`;
-  const signal = `Pairs have similarity ${formatMetric(similarity.median)}, so the label rests on a fix of ${size} (medians).`;
-  const headlines: Headline[] = [{ tier: "informs", weight: 1, text: signal }];
+  const size = `${counted(fixes.lines.median, "line")}${fixes.tokens ? ` (${counted(fixes.tokens.median, "token")})` : ""}`;
+  const alike = link(`a similarity of ${formatMetric(similarity.median)}`, "figure-pair-similarity");
+  const signal = sentence`The median fix changes ${size}. The median pair has ${alike}, where 1 is the same text.`;
+  const statements: Statement[] = [{ tier: "informs", weight: 1, text: signal }];
   const share = Math.max(fixes.fixLonger, fixes.fixShorter);
-  if (share < NOTABLE_ROC_AUC) return headlines;
+  // Beyond chance by three standard errors, as a shortcut must be.
+  if (share < NOTABLE_ROC_AUC || share - 0.5 < 1.5 / Math.sqrt(fixes.pairs)) return statements;
   const side = share === fixes.fixLonger ? "longer" : "shorter";
-  const text = `The fix is the ${side} half in ${formatShare(share)} of pairs, so length alone ranks that many right.`;
-  return [...headlines, { tier: "inflates", weight: 2 * share - 1, text }];
+  const text = `In ${formatShare(share)} of the dataset's pairs the fix is ${side} than the vulnerable function, so length alone tells them apart that often.`;
+  const brief = `fixes that are mostly ${side}`;
+  return [...statements, { tier: "inflates", weight: 2 * share - 1, text, cause: SHORTCUTS.length.cause, brief }];
 }
 
-function strategies({ idleStrategies }: Audit): Headline[] {
-  return idleStrategies
-    .filter(({ strategies }) => strategies.length > 0)
-    .map(({ file, strategies }) => ({
-      tier: "informs",
-      weight: 0,
-      text: `On ${file}, ${strategies.join(", ")} do nothing.`,
-    }));
+function strategies({ idleStrategies }: Audit): Statement[] {
+  return idleStrategies.flatMap(({ file, strategies }) => {
+    if (strategies.length === 0) return [];
+    const isBalanced = strategies.includes("class-weights");
+    const idle = listOf([...(isBalanced ? ["class weights"] : []), "resampling"]);
+    const state = isBalanced ? "is balanced" : "is at least a quarter vulnerable";
+    return { tier: "informs", weight: 0, text: `${file} ${state}, so ${idle} would change nothing.` };
+  });
 }

@@ -2,10 +2,38 @@ import type { Audit, AuditedFile, Truncation } from "../../../records/audit.js";
 import { tokenizerLabel } from "../../format.js";
 import type { Table } from "../../table.js";
 import { countColumn, numberColumn, shareColumn, tableOf, textColumn } from "../../table.js";
-import { allLeaks } from "./statements.js";
+import { allLeaks, shortcutId } from "./statements.js";
 import { encodingLabel } from "./truncation.js";
+import { quoting } from "./wording.js";
 
 const METADATA = { commit: "No commit", project: "No project", cwe: "No CWE", message: "No message", date: "No date" };
+
+/** The one table of a terminal's summary. */
+export function splitsTable({ splits, leaks, against, synthetic }: Audit): Table | null {
+  const rows = Object.entries(splits).map(([split, counts]) => ({ split, ...counts }));
+  const copies = (header: string, from: string) =>
+    countColumn<(typeof rows)[number]>(
+      header,
+      (row) => leaks.find(({ split, source }) => split === row.split && source === from)?.code.rows,
+    );
+  return tableOf({ name: "audit-splits", title: "", caption: "" }, rows, [
+    textColumn(synthetic ? "Split (synthetic)" : "Split", ({ split }) => split),
+    countColumn("Functions", ({ rows }) => rows),
+    countColumn("Vulnerable", ({ vulnerable }) => vulnerable),
+    countColumn("Pairs", ({ pairs }) => pairs || null),
+    copies("Also in train", "train"),
+    against !== null && copies("In the other", "other"),
+  ]);
+}
+
+export function datesTable({ timeOrder }: Audit): Table | null {
+  const caption = `The splits are ${timeOrder?.ordered ? "" : "not "}in time order.`;
+  return tableOf({ name: "audit-dates", title: "The dates of each split", caption }, timeOrder?.ranges ?? [], [
+    textColumn("Split", ({ split }) => split),
+    textColumn("First", ({ first }) => first.slice(0, 10)),
+    textColumn("Last", ({ last }) => last.slice(0, 10)),
+  ]);
+}
 
 export function filesTable({ name, release, synthetic, files }: Audit): Table | null {
   const caption = "The last columns give the share of rows that lack each kind of metadata.";
@@ -29,7 +57,8 @@ export function filesTable({ name, release, synthetic, files }: Audit): Table | 
 }
 
 export function checksTable({ checks, skipped }: Audit): Table | null {
-  const caption = "A heuristic check can be wrong about a row, so read its findings before you act on them.";
+  const caption =
+    "A finding is one faulty function, pair or group of copies. A heuristic check guesses, and can be wrong, so read its findings before you act on them.";
   const reasonOf = (check: string) => skipped.find((skip) => skip.check === check)?.reason;
   return tableOf({ name: "audit-checks", title: "Checks", caption }, checks, [
     textColumn("Check", ({ check }) => check),
@@ -46,11 +75,12 @@ export function checksTable({ checks, skipped }: Audit): Table | null {
 
 export function leaksTable(audit: Audit): Table | null {
   const { against } = audit;
-  const caption = "The rows of each split that have a counterpart elsewhere, on which a model can score from memory.";
-  return tableOf({ name: "audit-leaks", title: "Leaks", caption }, allLeaks(audit), [
+  const caption =
+    "How many functions of each split are also found elsewhere, so that a model can score on them from memory.";
+  return tableOf({ name: "audit-leaks", title: "Leaks", caption, names: 2 }, allLeaks(audit), [
     textColumn("Split", ({ split }) => split),
-    textColumn("Counterpart in", ({ source }) => (source === "other" && against ? against.name : source)),
-    countColumn("Rows", ({ of }) => of.rows),
+    textColumn("Also in", ({ source }) => (source === "other" && against ? against.name : source)),
+    countColumn("Functions", ({ of }) => of.rows),
     countColumn("Copy or near-copy", ({ code }) => code.rows),
     countColumn("Of them, vulnerable", ({ code }) => code.vulnerable),
     countColumn("Of them, exact", ({ exactCode }) => exactCode.rows),
@@ -60,12 +90,13 @@ export function leaksTable(audit: Audit): Table | null {
 
 export function shortcutsTable({ shortcuts }: Audit): Table | null {
   const caption =
-    "How well rules that understand no code predict the label. Beyond chance is by three standard errors.";
+    "How well simple rules that understand no code predict the label. A rule is beyond chance when it lies three standard errors above 0.5.";
   const strongestFirst = shortcuts.toSorted((a, b) => b.rocAuc - a.rocAuc);
-  const table = tableOf({ name: "audit-shortcuts", title: "Shortcuts", caption }, strongestFirst, [
+  const ids = strongestFirst.map(shortcutId).map((id, place, all) => (all.indexOf(id) === place ? id : null));
+  const table = tableOf({ name: "audit-shortcuts", title: "Shortcuts", caption, ids, names: 2 }, strongestFirst, [
     textColumn("Split", ({ split, paired }) => (paired ? `${split}, paired` : split)),
     textColumn("Shortcut", ({ shortcut }) => shortcut),
-    textColumn("Rule", ({ rule }) => rule, "prose"),
+    textColumn("Rule", ({ rule }) => quoting(rule)),
     numberColumn("ROC-AUC", ({ rocAuc }) => rocAuc),
     textColumn("Beyond chance", ({ beyondChance }) => (beyondChance ? "yes" : "no")),
   ]);
@@ -81,11 +112,11 @@ export function truncationTable({ truncation }: Audit): Table | null {
     shareColumn<Truncation>("Best accuracy", ({ accuracyCeiling }) => accuracyCeiling),
   ];
   const ceilings =
-    " A pair whose halves are the same input cannot be got right, which caps the pairs correct (P-C) and accuracy.";
+    " Where a function and its fix are the same input, no model can tell them apart, which caps its share of pairs correct and its accuracy.";
   const windows = truncation.some(({ reading }) => reading === "windows") ? " Windows cover each function whole." : "";
-  const caption = `Over all splits.${paired ? ceilings : ""}${windows}`;
+  const caption = `Over all splits. A function is cut when it has more tokens than the model reads.${paired ? ceilings : ""}${windows}`;
   return tableOf<Truncation>(
-    { name: "audit-truncation", title: "What the token window cuts off", caption },
+    { name: "audit-truncation", title: "What a token limit cuts off", caption, names: 2 },
     truncation,
     [
       textColumn(

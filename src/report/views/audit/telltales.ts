@@ -1,91 +1,129 @@
 import type { Audit, Telltale } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
-import { capitalised, sentences } from "../../../support/text.js";
-import type { Block, Blocks } from "../../document.js";
-import { formatShare, listOf } from "../../format.js";
+import { capitalised } from "../../../support/text.js";
+import type { Blocks } from "../../document.js";
+import { formatShare } from "../../format.js";
+import { link, type Span } from "../../inline.js";
 import { shareColumn, tableOf, textColumn } from "../../table.js";
 import { rowLabel } from "./findings.js";
-import type { Headline } from "./truncation.js";
+import { agreeing, ofSplit, quoting, type Statement, sentence, spanList } from "./wording.js";
 
 /** A yes-or-no rule with this gap between its shares of the classes has a ROC-AUC of 0.6, as a notable shortcut has. */
 const NOTABLE_GAP = 0.2;
+const NAMED = 3;
 
 const IN_TEST = {
-  holds: { own: "It holds in test", all: "and in test, so a model can score without reading the rest" },
-  fades: { own: "It does not hold in test", all: "but not in test, so a model may learn what will not help it there" },
-  unclear: { own: "The test split cannot tell whether it holds", all: "and test cannot tell whether that holds" },
+  holds: { own: "The same holds in the test data", all: " and in the test data" },
+  fades: { own: "That does not hold in the test data", all: ", but not in the test data" },
+  unclear: { own: "The test data cannot show whether that holds", all: " (the test data is too little to tell)" },
 };
 
-function searchedSplit({ splits }: Telltale): string {
-  const [split] = Object.keys(splits);
-  return split === "all" ? "this file" : split;
+const CAUSES: Record<Telltale["kind"], string> = {
+  token: "a single token",
+  "name-part": "telling names",
+  "comment-word": "comments",
+  "string-word": "words in strings",
+  layout: "the code's layout",
+};
+
+const searchedSplit = ({ splits }: Telltale) => Object.keys(splits)[0];
+const idOf = (telltale: Telltale, all: readonly Telltale[]) => `telltale-${all.indexOf(telltale) + 1}`;
+
+/** A token such as `strcpy` may be the very flaw, which no count can tell. A comment or the layout never is. */
+const mayBeTheFlaw = ({ kind }: Telltale) => kind === "token";
+
+function meaningOf(alike: readonly Telltale[]): string {
+  const [first] = alike;
+  const [they, them] = alike.length > 1 ? ["they are", "them"] : ["it is", "it"];
+  const harm =
+    first.inTest === "fades"
+      ? "learn what will not help it in the test"
+      : `score from ${them} without reading the rest`;
+  if (mayBeTheFlaw(first))
+    return `That is as it should be if ${they} the flaw or its fix. If not, a model can ${harm}.`;
+  return `A model can ${harm}.${alike.every(({ removedByCompact }) => removedByCompact) ? ` --text compact removes ${them}.` : ""}`;
 }
 
-/** One for the tell-tales that fare alike in test. */
-export function telltaleHeadlines({ telltales }: Audit): Headline[] {
-  return [...groupBy(telltales, ({ inTest }) => inTest)].map(([inTest, alike]) => {
-    const [{ matched }] = alike;
-    const [noun, gives, it] = alike.length > 1 ? ["Tell-tales", "give", "them"] : ["Tell-tale", "gives", "it"];
-    const where = `${searchedSplit(alike[0])}${inTest ? `, ${IN_TEST[inTest].all}` : ""}`;
-    const text = sentences([
-      `${noun}: ${listOf(alike.map(({ feature }) => feature))} ${gives} the label away in ${where}.`,
-      alike.every(({ removedByCompact }) => removedByCompact) && `--text compact removes ${it}.`,
-    ]).join(" ");
+/** One for the tell-tales that fare alike in test, with tokens apart from the rest. */
+export function telltaleStatements({ telltales }: Audit): Statement[] {
+  return [...groupBy(telltales, (one) => `${one.inTest} ${mayBeTheFlaw(one)}`).values()].map((alike) => {
+    const [first] = alike;
+    const { inTest, matched, kind } = first;
+    const areTokens = alike.length > 1 && alike.every(({ feature }) => feature.startsWith("the token "));
+    const named = alike.slice(0, alike.length > NAMED + 1 ? NAMED : undefined).map((one, place) => {
+      const feature = areTokens
+        ? one.feature.replace("the token ", "")
+        : place === 0
+          ? capitalised(one.feature)
+          : one.feature;
+      return [link(quoting(feature), idOf(one, telltales))];
+    });
+    const more = alike.length - named.length;
+    const subject = spanList([...named, ...(more > 0 ? [[link(`${more} more`, "table-audit-telltales")]] : [])]);
+    const where = `the ${ofSplit(searchedSplit(first), "data")}${inTest ? IN_TEST[inTest].all : ""}`;
+    const text = sentence`${areTokens ? "The tokens " : ""}${subject} ${agreeing(alike.length, "goes", "each go")} with one label in ${where}. ${meaningOf(alike)}`;
     const weight = Math.abs((matched.vulnerable ?? 0) - (matched.benign ?? 0));
-    const harm = inTest === "fades" ? "blurs" : "inflates";
-    return { tier: weight < NOTABLE_GAP ? "informs" : harm, weight, text };
+    const isNotable = weight >= NOTABLE_GAP;
+    const tier = !isNotable ? "informs" : inTest === "fades" ? "blurs" : "inflates";
+    const brief = mayBeTheFlaw(first) ? "tokens that go with one label" : `labels given away by ${CAUSES[kind]}`;
+    return { tier, weight, text, cause: tier === "inflates" && CAUSES[kind], brief };
   });
 }
 
-function remedy({ kind, removedByCompact }: Telltale): string {
+function remedy(telltale: Telltale): string {
+  const { kind, removedByCompact } = telltale;
   if (removedByCompact) return "--text compact removes it.";
   if (kind === "layout") return "To remove it, format both classes alike.";
-  const edit = kind === "name-part" ? "rename it" : "rewrite or drop those rows";
-  return `--text compact keeps it. Unless it is part of the flaw or its fix, ${edit} in the data.`;
+  const edit = kind === "name-part" ? "rename it" : "rewrite or drop those functions";
+  return `If it is part of the flaw or its fix, it is what a detector should learn. If not, ${edit} in the data, since --text compact keeps it.`;
 }
 
-function describe(telltale: Telltale): string {
-  const { feature, marks, splits, inTest, alike, examples } = telltale;
+function describe(telltale: Telltale): Span[] {
+  const { feature, marks, splits, inTest, alike } = telltale;
+  const [example] = telltale.examples;
   const other = marks === "vulnerable" ? "benign" : "vulnerable";
   const [searched] = Object.values(splits);
   const [own, others] = [searched[marks], searched[other]].map((share) => formatShare(share ?? 0));
   const tested = [splits.test?.[marks], splits.test?.[other]].map((share) =>
     share == null ? "–" : formatShare(share),
   );
-  const [example] = examples;
-  return sentences([
-    `${capitalised(feature)} marks ${own} of the ${marks} functions of ${searchedSplit(telltale)} and ${others} of the ${other} ones.`,
-    inTest && `${IN_TEST[inTest].own} (${tested.join(" and ")}).`,
-    alike.length > 0 && `Mostly the same rows have ${listOf(alike)}.`,
+  const functions = ofSplit(searchedSplit(telltale), "functions");
+  return [
+    ...sentence`${quoting(capitalised(feature))} marks ${own} of the ${marks} ${functions} and ${others} of the ${other} ones. `,
+    inTest ? `${IN_TEST[inTest].own} (${tested.join(" and ")}). ` : "",
+    ...(alike.length > 0 ? sentence`Mostly the same functions have ${spanList(alike.map(quoting))}. ` : []),
     remedy(telltale),
-    example && `See ${example.row.file} row ${example.row.row}, line ${example.line}: ${JSON.stringify(example.text)}`,
-  ]).join(" ");
-}
-
-export function telltaleList({ telltales }: Audit): Block {
-  return { list: telltales.map(describe), callout: "Tell-tales" };
+    example ? ` For an example, see ${example.row.file} row ${example.row.row + 1}, line ${example.line}.` : "",
+  ];
 }
 
 export function telltaleBlocks({ telltales, splits }: Audit): Blocks {
   const caption =
-    "The share of each class that has the feature. Each was found among functions of like length and project.";
+    "A tell-tale is a token, word or habit of layout that is common in one class and rare in the other, even among " +
+    "functions of like length and project. It may be the flaw or its fix, or an accident of how the data was made. " +
+    "Each cell is the share of a class that has it.";
   const shares = (Object.keys(splits) as (keyof Audit["splits"])[]).flatMap((split) =>
     (["vulnerable", "benign"] as const).map((label) =>
       shareColumn<Telltale>(`${capitalised(split)}, ${label}`, (telltale) => telltale.splits[split]?.[label]),
     ),
   );
-  const entries = telltales.map(({ feature, marks, examples }) => ({
-    facets: [marks],
-    title: capitalised(feature),
-    subtitle: `Examples of ${marks} functions`,
-    body: examples.map(({ row, line, text }) => [{ paragraph: `${rowLabel(row)}, line ${line}` }, { code: text }]),
+  const entries = telltales.map((telltale) => ({
+    facets: [telltale.marks],
+    id: idOf(telltale, telltales),
+    title: quoting(capitalised(telltale.feature)),
+    subtitle: `a sample of ${telltale.examples.length} of the ${telltale.marks} functions that it marks`,
+    body: telltale.examples.map(({ row, line, text }) => [
+      { paragraph: `${rowLabel(row)}, line ${line}:` },
+      { code: text },
+    ]),
   }));
   return [
     tableOf({ name: "audit-telltales", title: "Tell-tales", caption }, telltales, [
-      textColumn("Feature", ({ feature }) => feature, "prose"),
+      textColumn("Feature", (one) => [link(quoting(one.feature), idOf(one, telltales))], "prose"),
       ...shares,
       textColumn("In test", ({ inTest }) => inTest),
     ]),
+    { list: telltales.map(describe) },
     { entries, id: "telltales", noun: "tell-tales", facets: ["Marks"] },
   ];
 }

@@ -5,18 +5,11 @@ import { type Encoding, wayOf } from "../../../records/excerpt.js";
 import { remediesIn } from "../../../records/run-settings.js";
 import { groupBy } from "../../../support/group-by.js";
 import { counted, describeInput, formatShare, tokenizerLabel } from "../../format.js";
+import { link } from "../../inline.js";
+import { UNREAD_FIXES_ID } from "./findings.js";
+import { agreeing, ofSplit, type Statement, sentence } from "./wording.js";
 
-/** What makes a score too good, what caps it, what blurs the labels, and what is worth knowing. */
-export const TIERS = ["inflates", "caps", "blurs", "informs"] as const;
-
-export interface Headline {
-  tier: (typeof TIERS)[number];
-  /** The share of the data or of the score's range at stake, which orders a tier. */
-  weight: number;
-  text: string;
-}
-
-/** From this share of pairs whose fix is cut off, reading in windows is advised. */
+/** From this share of pairs whose fix is cut off, reading in windows is advised and the answer says so. */
 const MANY_CUT_OFF = 0.05;
 
 /** What follows a tokenizer's name in a table, such as ` (windows, compact)`. Empty for the paper's encoding. */
@@ -26,7 +19,7 @@ export function encodingLabel(encoding: Encoding): string {
 }
 
 /** One for each reading: its first tokenizer at its longest length, on the last split's pairs. */
-export function truncationHeadlines(audit: Audit): Headline[] {
+export function truncationStatements(audit: Audit): Statement[] {
   const plain = audit.truncation.filter(({ commitContext }) => !commitContext);
   const longest = [...groupBy(plain, wayOf).values()].flatMap((alike) =>
     alike.filter(({ tokenizer }) => tokenizer === alike[0].tokenizer).slice(-1),
@@ -35,37 +28,39 @@ export function truncationHeadlines(audit: Audit): Headline[] {
   return [
     head && (samePairs(head, audit) ?? cutRows(head)),
     windows && (samePairs(windows, audit) ?? allRead(windows)),
-  ].filter((headline) => !!headline);
+  ].filter((statement) => !!statement);
 }
 
 function readerOf(one: Truncation): string {
   return `${tokenizerLabel(one.tokenizer)} ${describeInput(one)}`;
 }
 
-function pairsOf({ pairs, split }: Truncation["bySplit"][number]): string {
-  return counted(pairs, split === "all" ? "pair" : `${split} pair`);
-}
+const TABLE_ID = "table-audit-truncation";
 
 /** Leads with the first of one reading's encodings that confuses any pair. */
-function samePairs(truncations: readonly Truncation[], audit: Audit): Headline | null {
+function samePairs(truncations: readonly Truncation[], audit: Audit): Statement | null {
   const lead = truncations.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
   const last = lead?.bySplit.at(-1);
   if (!lead || !last) return null;
-  const share = last.identicalPairs / last.pairs;
+  const { identicalPairs: count, pairs, split } = last;
   const others = truncations
     .filter((other) => other !== lead)
     .map((other) => `${other.bySplit.at(-1)?.identicalPairs.toLocaleString("en")} for ${readerOf(other)}`);
-  const text =
-    `${last.identicalPairs.toLocaleString("en")} of ${pairsOf(last)} (${formatShare(share)}) ` +
-    `are the same input to ${readerOf(lead)}. No such model can pass ${formatShare(last.pairCorrectCeiling ?? 0)} ` +
-    `pairs correct or ${formatShare(last.accuracyCeiling ?? 0)} accuracy there.`;
   const rest = others.length > 0 ? ` The count is ${others.join(", and ")}.` : "";
-  return { tier: "caps", weight: share, text: text + remedy(lead, last, audit) + rest };
+  const some = `${count.toLocaleString("en")} of the ${counted(pairs, ofSplit(split, "pair"))}`;
+  const rows = link(some, lead.reading === "head" && audit.truncatedExamples.length > 0 ? UNREAD_FIXES_ID : TABLE_ID);
+  const [correct, accuracy] = [last.pairCorrectCeiling, last.accuracyCeiling].map((best) => formatShare(best ?? 0));
+  const text = sentence`In ${rows}, ${readerOf(lead)} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(lead, last, audit)}${rest}`;
+  const limit =
+    count >= MANY_CUT_OFF * pairs &&
+    `${some} ${agreeing(count, "is", "are")} the same input twice to ${readerOf(lead)}`;
+  const brief = `${counted(count, ofSplit(split, "pair"))} that ${readerOf(lead)} cannot tell apart`;
+  return { tier: "caps", weight: count / pairs, text, limit, brief };
 }
 
 /** Windows mend the pairs that are cut off, but not those whose halves have the same tokens. */
 function remedy(lead: Truncation, { pairs, identicalPairs }: Truncation["bySplit"][number], audit: Audit): string {
-  if (lead.reading === "windows") return " Nothing is cut off: their halves have the same tokens throughout.";
+  if (lead.reading === "windows") return " Nothing is cut off: the two have the same tokens throughout.";
   const positions = firstChangeOf(audit, lead)?.files.at(-1)?.positions;
   const cutOff = positions ? identicalPairs - countOf(positions, (position) => position === null) : 0;
   if (cutOff < MANY_CUT_OFF * pairs) return "";
@@ -73,17 +68,19 @@ function remedy(lead: Truncation, { pairs, identicalPairs }: Truncation["bySplit
   return ` With --reading windows, a model reads ${which}.`;
 }
 
-function cutRows(truncations: readonly Truncation[]): Headline | null {
+function cutRows(truncations: readonly Truncation[]): Statement | null {
   const lead = truncations.find(({ cut }) => cut.vulnerable);
   const cut = lead?.cut.vulnerable;
   if (!lead || !cut) return null;
-  const text = `${formatShare(cut)} of the vulnerable rows are too long for ${readerOf(lead)}, which may never see their flaw.`;
-  return { tier: "caps", weight: cut, text };
+  const some = `${formatShare(cut)} of the dataset's vulnerable functions`;
+  const text = sentence`${link(some, TABLE_ID)} are too long for ${readerOf(lead)}, which may never see their flaw.`;
+  return { tier: "caps", weight: cut, text, brief: `functions too long for ${readerOf(lead)}` };
 }
 
-function allRead([lead]: readonly Truncation[]): Headline | null {
+function allRead([lead]: readonly Truncation[]): Statement | null {
   const last = lead.bySplit.at(-1);
   if (!last) return null;
-  const text = `Of ${pairsOf(last)}, none is the same input to ${readerOf(lead)}, which reads each function whole.`;
+  const pairs = counted(last.pairs, ofSplit(last.split, "pair"));
+  const text = `Of the ${pairs}, none is the same input twice to ${readerOf(lead)}, which reads each function whole.`;
   return { tier: "informs", weight: 2, text };
 }

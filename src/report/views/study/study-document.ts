@@ -12,8 +12,8 @@ import type { Blocks, Document } from "../../document.js";
 import { commandBlocks } from "../../document.js";
 import { counted, formatDuration, METRIC_LABELS } from "../../format.js";
 import type { Table } from "../../table.js";
+import { auditCautions } from "../audit/answer.js";
 import { auditBlocks } from "../audit/audit-document.js";
-import { auditStatements } from "../audit/statements.js";
 import { describeTuning, judgedSections, judgedSummary } from "../evaluation.js";
 import { warningsOn } from "../judgement/answer.js";
 import { rocFigure } from "../judgement/curve-figures.js";
@@ -158,7 +158,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
   const { data, best, curves, judgements } = summary;
   const sets = studySets(summary, judgements);
   const audit = stored?.audit;
-  const limits = audit ? auditStatements(audit) : [];
+  const limits = audit ? auditCautions(audit, summary.data.inputs) : [];
   const bestRun = curves.find(({ name }) => name === byValidation(best)[0]?.name)?.run;
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [

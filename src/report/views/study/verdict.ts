@@ -6,7 +6,7 @@ import { isExtraSet } from "../../../records/study-record.js";
 import type { BestDetector, Summary } from "../../../records/summary.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
-import { link } from "../../inline.js";
+import { link, plainText, type Text } from "../../inline.js";
 import { finding, reasonOf, tally, warningsOn } from "../judgement/answer.js";
 import { verdictFigure } from "../judgement/sections.js";
 import type { ShownSet } from "../judgement/shown-set.js";
@@ -90,7 +90,7 @@ function answerOf(summary: Summary, [main]: readonly ShownSet[]) {
 }
 
 /** The top of the page. `limits` are what the audit says of the data, worst first. */
-export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly string[]): Blocks {
+export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
   const { noun, ranked, headline, cautions } = answerOf(summary, sets);
   const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
@@ -121,7 +121,7 @@ export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limit
 }
 
 /** For a terminal. On the further sets, its table follows the detector that was best on validation. */
-export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly string[]): Blocks {
+export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
   const { noun, ranked, headline, cautions } = answerOf(summary, sets);
   const [best] = ranked.length > 0 ? ranked : resultsNamed(main, rivalOf(summary, main));
@@ -137,7 +137,7 @@ export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limit
   const list = sentences([
     ...cautions,
     ...summaryCautions(sets),
-    ...limits.slice(0, AUDIT_CAUTIONS.terminal),
+    ...limits.slice(0, AUDIT_CAUTIONS.terminal).map(plainText),
     keyNote(summary.best),
   ]);
   return [
