@@ -33,7 +33,7 @@ function commandsIn({ blocks, prose }) {
   });
   const inText = [...prose.matchAll(/`([^`]*)`/g)].map(([, code]) => code);
   return [...inBlocks.map((line) => ({ line, whole: true })), ...inText.map((line) => ({ line, whole: false }))].filter(
-    ({ line }) => /^vulnassay [a-z-]/.test(line),
+    ({ line }) => /^vulnassay (?!help )[a-z-]/.test(line),
   );
 }
 
