@@ -8,7 +8,8 @@ import { type Encoding, encodingSchema, wayOf } from "../records/excerpt.js";
 import type { RunSettings } from "../records/run-settings.js";
 import { readStored } from "../records/stored-json.js";
 import { isExtraSet, studyFiles } from "../records/study-record.js";
-import { auditHeadlines } from "../report/views/audit/audit-document.js";
+import { plainText } from "../report/inline.js";
+import { auditCautions } from "../report/views/audit/answer.js";
 import { withLock } from "../support/claim.js";
 import { nullIfDamaged } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
@@ -35,16 +36,17 @@ function extraFiles({ sets }: StudyData): [set: string, file: DataFile][] {
 export async function auditStudy(study: PreparedStudy): Promise<void> {
   const { folder, onProgress } = study;
   const path = studyFiles(folder).audit;
-  const readOrMake = async () => {
+  const makeIfMissing = async () => {
     const earlier = await readStored(path, auditSchema).catch(nullIfDamaged);
-    if (earlier && isAuditOf(study, earlier)) return earlier;
+    if (earlier && isAuditOf(study, earlier)) return;
     const fresh = await makeAudit(study);
     await atomicWriteJson(path, fresh);
-    return fresh;
+    // The summary repeats it, but that may be days away.
+    const [worst] = auditCautions(fresh, study.data.inputs);
+    if (worst) onProgress?.({ type: "note", message: `From the audit: ${plainText(worst)}`, passing: fresh.synthetic });
   };
   const onWait = () => onProgress?.({ type: "note", message: "Waiting for another command's audit of the data." });
-  const audit = await withLock(path, readOrMake, onWait);
-  onProgress?.({ type: "note", message: `${auditHeadlines(audit)}\n`, passing: audit.synthetic });
+  await withLock(path, makeIfMissing, onWait);
 }
 
 async function makeAudit(study: PreparedStudy): Promise<Audit> {

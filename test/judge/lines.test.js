@@ -167,7 +167,7 @@ describe("the verdict on lines", () => {
     const memory = [...times(50, [6]), ...times(10, [8])];
     const { top1, unseen, verdict } = judged(rows, memory);
     expect([top1, unseen.functions, unseen.top1, verdict.level]).toEqual([50 / 60, 10, 0, "not-better-than-baseline"]);
-    expect(verdict.reason).toMatch(/10 vulnerable functions that training has not seen/);
+    expect(verdict.reason).toMatch(/10 unseen vulnerable functions/);
     expect(judged({ ...rows, copies: [...Array(60).keys()] }, memory)).toMatchObject({
       unseen: null,
       verdict: { level: "undetermined" },

@@ -19,6 +19,10 @@ function copy() {
   return cwd;
 }
 
+/** One warning has plainer words now. */
+const reworded = (warning) =>
+  warning.replace(/is degenerate(.*): scores vary.*/, "flags every row or none$1, though the scores vary.");
+
 /** All but the verdicts of sets with copies, which now rest on the unseen rows. */
 function figuresOf({ best, baselines, runs, plan, scoring, effects }) {
   const figures = ({ sets, verdict, ...row }) => ({
@@ -26,7 +30,7 @@ function figuresOf({ best, baselines, runs, plan, scoring, effects }) {
     sets: Object.fromEntries(
       Object.entries(sets).map(([name, { verdict, ...set }]) => [
         name,
-        { ...set, level: /paired|unseen/.test(name) && verdict.level },
+        { ...set, warnings: set.warnings.map(reworded), level: /paired|unseen/.test(name) && verdict.level },
       ]),
     ),
   });

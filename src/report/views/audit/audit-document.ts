@@ -15,11 +15,6 @@ import { telltaleBlocks } from "./telltales.js";
 
 const COLUMN_ROLES = { func: "the code", before: "the vulnerable half", after: "the fix", label: "the label" };
 
-/** The audit's answer, for the start of a study. */
-export function auditHeadlines(audit: Audit): string {
-  return auditAnswer(audit, auditStatements(audit));
-}
-
 export function describeSkipped(skipped: Audit["skipped"]): MaybeText {
   const byReason = [...groupBy(skipped, ({ reason }) => reason)];
   const parts = byReason.map(([reason, skips]) => `${skips.map(({ check }) => check).join(", ")} (${reason})`);

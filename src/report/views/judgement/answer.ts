@@ -1,5 +1,5 @@
 import { directionOf } from "../../../judge/measure.js";
-import type { Judgement, Result, Verdict } from "../../../records/judgement.js";
+import type { Figures, Judgement, Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Block } from "../../document.js";
@@ -112,10 +112,8 @@ export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string
   });
 }
 
-/** The set's own warnings, then each of its detectors'. */
-export function warningsOn(set: ShownSet): string[] {
-  return [
-    ...set.data.warnings,
-    ...ofDetectors(set, ({ warnings, lines }) => [...warnings, ...(lines?.warnings ?? [])]),
-  ];
+/** The set's own warnings, then those on each detector's figures. */
+export function warningsOn(set: ShownSet, figuresOf = (result: Result): Figures => result): string[] {
+  const own = ofDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
+  return [...set.data.warnings, ...own];
 }

@@ -153,7 +153,7 @@ function cautionsOn(set: ShownSet, place: number): string[] {
       rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
     ]),
   );
-  return [...(place === 0 ? warningsOn(set) : set.data.warnings), ...own];
+  return [...(place === 0 ? warningsOn(set, decisive) : set.data.warnings), ...own];
 }
 
 /** The cautions of all sets. Where there are several, each names the sets that it holds for. */
