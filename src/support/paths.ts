@@ -6,7 +6,7 @@ import { literalPattern, slug } from "./text.js";
 const CUT = ".../";
 
 /** A word with a slash in it, from where a path may start. An address such as `http://host/v1` is one word. */
-const WORD = /(?<=^|[\s"'`,=([<])(run:|llm:|file:\/\/)?([^\s"'`,=([<]*\/[^\s"'`,]*)/g;
+const WORD = /(?<=^|[\s"'`,=([])(run:|llm:|file:\/\/)?([^\s"'`,=([]*\/[^\s"'`,]*)/g;
 
 /** Matches up to the end of a user's own folder: this user's anywhere, as in `/scratch/alice`, and anyone's home. */
 function userFolder(): RegExp {

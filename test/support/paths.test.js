@@ -49,6 +49,7 @@ describe("withoutPaths", () => {
     "http://127.0.0.1:8080/v1",
     "a URL that ends in /v1",
     "a / b /* c */ // d",
+    "</b></i>",
   ])("leaves %s alone", (text) => expect(withoutPaths(text)).toBe(text));
 
   it("keeps the folders that tell two names apart, but not a user's", () => {
