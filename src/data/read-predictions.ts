@@ -99,12 +99,32 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
   };
 }
 
+/** Other tools often save a number as text. */
+const numberInText = z.union([
+  z.number(),
+  z
+    .string()
+    .regex(/^-?\d+(\.\d+)?$/)
+    .transform(Number),
+]);
+const findingsSchema = z.array(
+  z
+    .array(toolFindingSchema.extend({ line: numberInText.pipe(z.int()).nullable(), severity: numberInText }))
+    .default([]),
+);
+
 /** An LLM's words, and an analyser's findings where they stand as `predict` writes them. */
 function remarksIn(table: Table, flag: Column | undefined): Remarks {
   const isProse = ({ cells }: Column) => cells.some((cell) => typeof cell === "string" && /\w\W+\w/.test(cell));
   const words = [...findAll(table, PREDICTION_NAMES.response), flag ?? []].flat().find(isProse);
   const [findings, unparsed] = ["findings", "unparsed"].map((name) => findAll(table, [name]).at(0)?.cells);
-  const found = z.array(z.array(toolFindingSchema).default([])).safeParse(findings).data;
+  const found = findingsSchema.safeParse(findings).data;
+  if (findings && !found) {
+    table.notes.push(
+      'The column "findings" was not read, so there is no table of rules. Each cell must be a JSON list of ' +
+        '{"rule", "line", "severity"}, as predict writes in a .jsonl file.',
+    );
+  }
   return {
     ...(words && { responses: words.cells.map((cell) => (typeof cell === "string" ? cell : "")) }),
     ...(found && { findings: found, unparsed: unparsed?.map((cell) => cell === true) }),

@@ -9,6 +9,7 @@ import { atomicWrite } from "../support/files.js";
 import { unreadable } from "./formats/open-bytes.js";
 import type { Predictions } from "./predictions/options.js";
 import { remarksOn, rowRemarksSchema } from "./predictions/remarks.js";
+import type { Row } from "./row.js";
 
 /** What a score is called that is no probability, so that a reader need not be told. */
 const RANK_SCORE = "rank_score";
@@ -91,16 +92,20 @@ async function holdsWrittenLines(path: string): Promise<boolean> {
   }
 }
 
-/** Whether a file is empty, or all of it is as `writePredictionsFile` writes. */
-export async function looksLikePredictions(path: string): Promise<boolean> {
+/**
+ * Whether a file is empty, or all of it is as `writePredictionsFile` writes. A table of true labels and some other
+ * fraction looks the same, so its flags must follow a threshold, or else be of the `predicted` rows and not their labels.
+ */
+export async function looksLikePredictions(path: string, predicted?: () => Promise<readonly Row[]>): Promise<boolean> {
   const parser = parse({ delimiter: "\t", max_record_size: 1 << 16 });
-  // A threshold gave the flags, which tells them from a table of true labels and some other fraction.
+  const flags: string[][] = [];
   let [highestUnflagged, lowestFlagged] = [0, 1];
   try {
     if (await holdsWrittenLines(path)) return true;
     for await (const cells of pipeline(createReadStream(path), parser, () => {}) as AsyncIterable<string[]>) {
       const [id, flag, text] = cells;
       if (id === "idx" && cells.at(-1) === RANK_SCORE) return true;
+      flags.push([id, flag]);
       if (cells.length === 3 && flag === "nan" && text === "nan") continue;
       const probability = Number(text);
       if (cells.length !== 3 || String(probability) !== text || !(probability >= 0 && probability <= 1)) return false;
@@ -108,11 +113,15 @@ export async function looksLikePredictions(path: string): Promise<boolean> {
       else if (flag === "0") highestUnflagged = Math.max(highestUnflagged, probability);
       else return false;
     }
-    return highestUnflagged <= lowestFlagged;
   } catch (error) {
     if (error instanceof CsvError) return false;
     throw unreadable(path, error);
   }
+  if (highestUnflagged <= lowestFlagged) return true;
+  const rows = (await predicted?.()) ?? [];
+  const areTheirs =
+    rows.length === flags.length && rows.every(({ idx }, row) => inert(idx ?? String(row)) === flags[row][0]);
+  return areTheirs && rows.some(({ label }, row) => String(label) !== flags[row][1]);
 }
 
 /** A leading quote keeps a spreadsheet from running an id as a formula. Reading drops it again. */

@@ -38,13 +38,17 @@ export interface PredictResult {
   predictions: Predictions;
 }
 
+async function functionsOf({ data, paired, columns, language, sample, sampleSeed, onProgress }: PredictOptions) {
+  const { settings } = await resolveSettings({ sample, sampleSeed });
+  return takeSample(await readRows(data, { paired, columns, language, onProgress }), settings);
+}
+
 async function prepare(options: PredictOptions) {
   const { model, data, out, overwrite, lines, paired, columns, language, sample, sampleSeed, onProgress, ...flags } =
     options;
   if (lines && out && !isJsonLinesName(out))
     throw new InputError("Lines need a file of JSON lines: end --out in .jsonl.");
-  const { settings } = await resolveSettings({ sample, sampleSeed });
-  const file = takeSample(await readRows(data, { paired, columns, language, onProgress }), settings);
+  const file = await functionsOf(options);
   const [prompt = lines ? "lines" : undefined] = [flags.prompt ?? []].flat();
   const detector = await loadModel(model, {
     ...flags,
@@ -68,8 +72,8 @@ export async function quotePredict(options: PredictOptions): Promise<Quote> {
 
 /** Scores a file's functions. A trained model answers under its saved calibration and threshold. */
 export async function predict(options: PredictOptions): Promise<PredictResult> {
-  const { data, out, overwrite, onProgress } = options;
-  if (out) await refuseOverwrite(out, data, overwrite);
+  const { out, onProgress } = options;
+  if (out) await refuseOverwrite(out, options);
   const { file, detector } = await prepare(options);
   const { ranking, cut, flagsBy, ...predictions } = await scoreFile(detector, file, onProgress);
   if (options.lines && !predictions.lines) {
@@ -102,7 +106,8 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
   };
 }
 
-async function refuseOverwrite(out: string, data: string, overwrite = false): Promise<void> {
+async function refuseOverwrite(out: string, options: PredictOptions): Promise<void> {
+  const { data, overwrite } = options;
   if (!existsSync(out)) return;
   if (statSync(out).isDirectory()) throw new InputError(`${out} is a folder. Give --out a file's name.`);
   if (existsSync(data) && realpathSync(out) === realpathSync(data)) {
@@ -110,7 +115,7 @@ async function refuseOverwrite(out: string, data: string, overwrite = false): Pr
   }
   // Writing replaces the name itself, which must not happen to a device or a link.
   if (!lstatSync(out).isFile()) throw new InputError(`${out} is not a plain file. Give --out a file's name.`);
-  if (!(await looksLikePredictions(out))) {
+  if (!(await looksLikePredictions(out, async () => (await functionsOf(options)).rows))) {
     throw new InputError(`${out} exists and does not hold predictions, so it is left alone. Choose another --out.`);
   }
   if (!overwrite) throw new InputError(`${out} exists. Choose another --out, or pass --overwrite.`);

@@ -397,3 +397,20 @@ describe.skipIf(!TEST_DATA)("published predictions", () => {
     expect(predictions).toMatchObject({ kind: "hard", matchedBy: "idx", notes: [] });
   });
 });
+
+describe("a findings column", () => {
+  const withFindings = (finding) => {
+    const lines = IDS.map((idx, row) => JSON.stringify({ idx, score: P[row], findings: row === 0 ? [finding] : [] }));
+    return read(lines.join("\n"));
+  };
+
+  it("is read when its numbers became text", async () => {
+    const { findings } = await withFindings({ rule: "gets", line: "1", severity: "4.5" });
+    expect(findings[0]).toEqual([{ rule: "gets", line: 1, severity: 4.5 }]);
+  });
+
+  it("is not dropped without a word", async () => {
+    const { findings, notes } = await withFindings({ rule: "gets", line: 1, severity: "high" });
+    expect([findings, notes.join()]).toEqual([undefined, expect.stringContaining('"findings" was not read')]);
+  });
+});

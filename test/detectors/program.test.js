@@ -35,6 +35,16 @@ describe("a program", () => {
     expect(JSON.parse(readFileSync(log, "utf8"))).toEqual([["$HOME;x", "*", "a,b"], ["id", "func", "language"], null]);
   });
 
+  it("may overwrite its own file when its flags follow no threshold, but not a table of true labels", async () => {
+    const model = program(`for (const { id } of rows) say({ id, score: (Number(id) + 1) / 20, flag: id % 2 });`);
+    const out = join(scratch(), "p.txt");
+    await predict({ model, data, out });
+    await expect(predict({ model, data, out })).rejects.toThrow(/pass --overwrite/);
+    expect((await predict({ model, data, out, overwrite: true })).rows).toBe(10);
+    writeFileSync(out, rows.map(({ idx, target }) => `${idx}\t${target}\t${(idx + 1) / 20}\n`).join(""));
+    await expect(predict({ model, data, out, overwrite: true })).rejects.toThrow(/left alone/);
+  });
+
   it("gives scores on any scale that evaluate reads back, and lines to scan", async () => {
     const [model, out] = [program(FINDS_GETS), join(scratch(), "p.txt")];
     expect([...(await predict({ model, data, out })).probabilities]).toEqual(

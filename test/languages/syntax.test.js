@@ -108,7 +108,8 @@ it.each([
 
 it.each([
   ["java", '@a.Path("x") @Get\npublic <T> List<T> all(@P("y") int n) throws E {}', "all", null],
-  ["java", "abstract int size();", "size", "cut off: it has no body"],
+  ["java", "abstract int size();", "size", "empty: it is a declaration, with no body"],
+  ["java", "int size()", "size", "cut off: it has no body"],
   ["java", "void f() { g('{'); if (x) {", "f", "cut off: 2 brackets are never closed"],
   ["python", "@route('/')\n    async def view(a={}):\n        return ')'", "view", null],
   ["python", "def f(x): return x", "f", null],

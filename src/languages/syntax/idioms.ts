@@ -89,5 +89,8 @@ export function describeBreak(tokens: readonly Lexeme[], { needsNoBraces }: Patt
   if (endless) return `cut off: a ${endless.kind === "comment" ? "comment" : "literal"} is never closed`;
   if (open.length > 0)
     return `cut off: ${open.length === 1 ? "a bracket is" : `${open.length} brackets are`} never closed`;
-  return hasBody || needsNoBraces?.test(signatureOf(tokens)) ? null : "cut off: it has no body";
+  if (hasBody || needsNoBraces?.test(signatureOf(tokens))) return null;
+  // A semicolon that the lexer supplied has no width.
+  const last = tokens.findLast(({ start, end, kind }) => start < end && kind !== "comment");
+  return last?.text === ";" ? "empty: it is a declaration, with no body" : "cut off: it has no body";
 }
