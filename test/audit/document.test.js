@@ -128,7 +128,7 @@ describe("an audit's page", async () => {
 
   it("says how many a sample is of, and where all are", () => {
     expect(listAt("findings-broken-function")).toMatch(
-      /has 15 such findings.*a sample of 12.*JSON names the rows of all/,
+      /found 15 functions.*a sample of 12.*JSON names the rows of all/,
     );
   });
 
@@ -158,4 +158,12 @@ it("cautions a study only about the files that it used", async () => {
   };
   expect(cautions("train")).toEqual([]);
   expect(cautions("train_paired")).toContain("10 pairs have a fix that looks cosmetic, so the label is doubtful.");
+});
+
+it("cautions a study about commit messages only if it reads them", async () => {
+  const told = (name) => fair(name, 300).map((row) => (row.target ? row : { ...row, commit_message: "Fix it" }));
+  const result = await audit({ train: told("f"), test: told("g") });
+  const inputs = Object.fromEntries(result.files.map((file) => [file.split, file]));
+  expect(auditCautions(result, inputs)).toEqual([]);
+  expect(auditCautions(result, inputs, true).map(plainText).join()).toContain("no value in `commit_message`");
 });

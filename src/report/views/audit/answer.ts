@@ -84,9 +84,10 @@ export function auditSummary(audit: Audit, columnsRead: readonly string[]): Bloc
 
 /**
  * The audit's results that bear on a study's scores, worst first, from the files that it trained on or scored. Copies
- * of training functions are left out, since each judgement counts its own.
+ * of training functions are left out, since each judgement counts its own. So is metadata, which no detector sees, but for
+ * the commit messages of a study that `readsMessages`.
  */
-export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"]): Text[] {
+export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"], readsMessages = false): Text[] {
   const hashes = Object.values(inputs).map(({ sha256 }) => sha256);
   const files = audit.files.filter(({ sha256 }) => hashes.includes(sha256));
   const isUsed = (place?: { file: string }) => files.some(({ file }) => file === place?.file);
@@ -103,7 +104,9 @@ export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"
     splits: { ...audit.splits, ...(audit.splits.test && { test: { ...audit.splits.test, ...inputs.test } }) },
     leaks: audit.leaks.flatMap((leak) => (isWhole(leak.split) && isWhole(leak.source) ? { ...leak, code: none } : [])),
     extraSets: [],
-    shortcuts: audit.shortcuts.filter(isUsed),
+    shortcuts: audit.shortcuts.filter(
+      (one) => isUsed(one) && (one.shortcut !== "field" || (readsMessages && /message/i.test(one.rule))),
+    ),
     telltales: isWhole("train") && isWhole("test") ? audit.telltales : [],
     fixes: testsPairs ? audit.fixes : null,
     truncation: testsPairs ? audit.truncation : audit.truncation.map((one) => ({ ...one, bySplit: [] })),

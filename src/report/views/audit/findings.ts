@@ -102,6 +102,15 @@ const HEADINGS: Record<CheckName, string> = {
   "broken-function": "Functions that look empty, cut off or unbalanced",
 };
 
+/** What one finding of a check is, where that is not a group of functions. */
+const FOUND: Partial<Record<CheckName, string>> = {
+  "shared-commit": "commit",
+  "tangled-commit": "commit",
+  "cosmetic-fix": "pair",
+  "mismatched-pair": "pair",
+  "broken-function": "function",
+};
+
 /** The list that a finding stands in. A leak's rows begin with those of the earlier split. */
 function listFor({ check, scope, rows }: Finding, against = "the other dataset") {
   if (!scope) return { id: findingsId(check), heading: HEADINGS[check] };
@@ -116,8 +125,9 @@ function listFor({ check, scope, rows }: Finding, against = "the other dataset")
 }
 
 /** Says how much of a kind's findings a list holds, and where all of them are. */
-function sampleNote(all: number, listed: number, withCode: number, checks: string): string {
-  const found = `The ${checks} check has ${counted(all, "such finding")}.`;
+function sampleNote(all: number, listed: number, withCode: number, kinds: readonly CheckName[]): string {
+  const checks = new Set(kinds).size > 1 ? "checks" : "check";
+  const found = `The ${listOf(kinds)} ${checks} found ${counted(all, FOUND[kinds[0]] ?? "group")}.`;
   if (withCode === all) return found;
   const shown = listed < all ? `only ${listed} of them` : "them all";
   const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
@@ -152,10 +162,7 @@ export function findingBlocks(audit: Audit): Blocks {
     const withCode = places.filter((place) => exampleOf.has(place));
     const listed = [...withCode, ...places.filter((place) => !exampleOf.has(place)).slice(0, LISTED)];
     const entries = listed.map((place) => findingEntry(findings[place], exampleOf.get(place)));
-    const checks = listOf(
-      places.map((place) => findings[place].check),
-      "disjunction",
-    );
+    const checks = places.map((place) => findings[place].check);
     return [
       { heading: listFor(findings[places[0]], against?.name).heading, id },
       { paragraph: sampleNote(places.length, listed.length, withCode.length, checks) },

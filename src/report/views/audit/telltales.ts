@@ -70,12 +70,13 @@ export function telltaleStatements({ telltales }: Audit): Statement[] {
   });
 }
 
-function remedy(telltale: Telltale): string {
-  const { kind, removedByCompact } = telltale;
-  if (removedByCompact) return "--text compact removes it.";
-  if (kind === "layout") return "To remove it, format both classes alike.";
-  const edit = kind === "name-part" ? "rename it" : "rewrite or drop those functions";
-  return `If it is part of the flaw or its fix, it is what a detector should learn. If not, ${edit} in the data, since --text compact keeps it.`;
+function remedy({ kind, removedByCompact }: Telltale): string {
+  if (removedByCompact) return "--text compact removes comments and layout, and so any tell-tale in them.";
+  if (kind === "layout") return "To remove a tell-tale in the layout, format both classes alike.";
+  return (
+    "A token, name or string that is part of the flaw or its fix is what a detector should learn. Any other must be " +
+    "changed in the data, or its functions dropped, since --text compact keeps it."
+  );
 }
 
 function describe(telltale: Telltale): Span[] {
@@ -92,8 +93,7 @@ function describe(telltale: Telltale): Span[] {
     ...sentence`${quoting(capitalised(feature))} marks ${own} of the ${marks} ${functions} and ${others} of the ${other} ones. `,
     inTest ? `${IN_TEST[inTest].own} (${tested.join(" and ")}). ` : "",
     ...(alike.length > 0 ? sentence`Mostly the same functions have ${spanList(alike.map(quoting))}. ` : []),
-    remedy(telltale),
-    example ? ` For an example, see ${example.row.file} row ${example.row.row + 1}, line ${example.line}.` : "",
+    example ? `For an example, see ${example.row.file} row ${example.row.row + 1}, line ${example.line}.` : "",
   ];
 }
 
@@ -124,6 +124,7 @@ export function telltaleBlocks({ telltales, splits }: Audit): Blocks {
       textColumn("In test", ({ inTest }) => inTest),
     ]),
     { list: telltales.map(describe) },
+    [...new Set(telltales.map(remedy))].map((paragraph) => ({ paragraph })),
     { entries, id: "telltales", noun: "tell-tales", facets: ["Marks"] },
   ];
 }

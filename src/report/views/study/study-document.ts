@@ -158,7 +158,8 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
   const { data, best, curves, judgements } = summary;
   const sets = studySets(summary, judgements);
   const audit = stored?.audit;
-  const limits = audit ? auditCautions(audit, summary.data.inputs) : [];
+  const readsMessages = summary.runs.some(({ settings }) => settings.commitContext);
+  const limits = audit ? auditCautions(audit, summary.data.inputs, readsMessages) : [];
   const bestRun = curves.find(({ name }) => name === byValidation(best)[0]?.name)?.run;
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [
