@@ -111,10 +111,16 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
   ]);
 }
 
-/** Besides the verdicts: how it went on the first set with pairs, and on the main one before and after `--cutoff`. */
+/** What the first set shows besides its verdicts, and where it has no pairs what the first one with pairs does. */
 export function furtherFindings(sets: readonly ShownSet[]): string[] {
   const [main] = sets;
-  const set = sets.find(({ data }) => data.pairs > 0) ?? main;
+  const paired = sets.find(({ data }) => data.pairs > 0) ?? main;
+  const onPairs = paired === main ? [] : findingsOn(paired);
+  return sentences([...findingsOn(main), onPairs.length > 0 && `On ${paired.name}:`, ...onPairs]);
+}
+
+/** On pairs, on lines, and before and after `--cutoff`. */
+function findingsOn(set: ShownSet): string[] {
   const pairs = set.detectors.length === 1 && decisive(set.detectors[0]).pairs;
   return sentences([
     pairs &&
@@ -127,7 +133,7 @@ export function furtherFindings(sets: readonly ShownSet[]): string[] {
           `${formatShare(all.afterFix / all.beforeFix)} of its findings in vulnerable halves are still there after the fix.`,
       ]),
     ),
-    ...ofDetectors(main, ({ periods }) => {
+    ...ofDetectors(set, ({ periods }) => {
       if (!periods) return [];
       const { cutoff, metric, before, after, change } = periods;
       const [from, to] = [before, after].map((period) => formatMetric(period?.metrics[metric]));
