@@ -8,8 +8,10 @@ import { recordsIn } from "../harness/studies.js";
 // The fixture is what version 0.1.0 wrote. It is never regenerated.
 const stored = (...path) => fixture("released", "study", ...path);
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
-// Its summary blames a calibration on scores that "do not follow the labels", whose ROC-AUC is 0.94.
-const withoutCauses = (path) => JSON.parse(readFileSync(path, "utf8").replace(/: the validation scores [^"]*/g, ""));
+/** Of the sentences that have plainer words now, the part that says what they are about. The figures have keys of their own. */
+const GIST = /^Its ROC-AUC is .*?\)|^The threshold|temperature ended on its bound, [\d.]+/;
+const inGist = (path) =>
+  JSON.parse(readFileSync(path, "utf8"), (_, value) => (typeof value === "string" && GIST.exec(value)?.[0]) || value);
 const runs = readdirSync(stored("runs"));
 
 function copy() {
@@ -22,8 +24,8 @@ describe("what version 0.1.0 stored", () => {
   it("is reported with every figure that it had", async () => {
     const cwd = copy();
     await cliJson(["report", "study"], { cwd });
-    const { best, baselines, runs, plan } = withoutCauses(stored("summary.json"));
-    expect(withoutCauses(join(cwd, "study", "summary.json"))).toMatchObject({ best, baselines, runs, plan });
+    const { best, baselines, runs, plan } = inGist(stored("summary.json"));
+    expect(inGist(join(cwd, "study", "summary.json"))).toMatchObject({ best, baselines, runs, plan });
   });
 
   it("is found finished by its own command, with no engine", async () => {
