@@ -2,6 +2,7 @@
 
 /** A list of more than twice as many items shows this many, until the reader asks for the rest. */
 const FIRST_ITEMS = 10;
+const FEWEST_SEARCHED = 6;
 
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -75,7 +76,7 @@ function makeFilterable(browser) {
   for (const type of ["input", "change"]) browser.addEventListener(type, filter);
   // After Back, a browser puts the controls' values back once this script has run.
   addEventListener("pageshow", () => setTimeout(filter));
-  controls.hidden = false;
+  controls.hidden = texts.size < FEWEST_SEARCHED;
   filter();
 }
 

@@ -1,6 +1,5 @@
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
-import { excerptChanges } from "../audit/pair-excerpt.js";
 import { KIND_WORDS } from "../data/predictions/options.js";
 import type { DataFile } from "../data/row.js";
 import { blinded } from "../detectors/custom.js";
@@ -13,6 +12,7 @@ import type { Entrant } from "../judge/judge.js";
 import { judge } from "../judge/judge.js";
 import { CONSTANT_NAMES } from "../judge/standings.js";
 import { whichIsBetter } from "../judge/verdict.js";
+import { withExcerpts } from "../judge/wrong-pairs.js";
 import { isConstant } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
@@ -200,7 +200,10 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
       entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
     }
     if (options.format?.scores === "logit") checkAllLogits(entrants);
-    const judged = judge({ test, valid, leftOut }, entrants, { ...options, invalid: options.format?.invalid });
+    const judged = judge({ test, valid, leftOut, withDifferingPairs: true }, entrants, {
+      ...options,
+      invalid: options.format?.invalid,
+    });
     const notes = sentences([
       ...judged.notes,
       file.sample &&
@@ -212,10 +215,9 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
         : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     ]);
     judgements.push({
-      ...judged,
+      ...withExcerpts(judged, file.rows),
       data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judged.data },
       without,
-      detectors: judged.detectors.map((result) => withExcerpts(result, file)),
       notes,
     });
   }
@@ -247,14 +249,6 @@ function checkAllLogits(entrants: readonly Entrant[]): void {
     `--scores logit holds for every file, but ${within[0].origin?.file} lies between 0 and 1, as probabilities do. ` +
       "Leave the flag out, and head each column of logits with the name logit.",
   );
-}
-
-function withExcerpts(result: Result, { rows }: DataFile): Result {
-  const wrongPairs = result.wrongPairs.map((pair) => ({
-    ...pair,
-    excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
-  }));
-  return { ...result, wrongPairs };
 }
 
 export interface CompareOptions extends JudgingOptions {

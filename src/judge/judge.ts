@@ -20,7 +20,7 @@ import type { Field, Standings } from "./standings.js";
 import { atValidationBudget, standingsOn } from "./standings.js";
 import type { JudgeOptions, Run, TunedRun } from "./tune.js";
 import { outputsAt, tuneRun } from "./tune.js";
-import { wrongPairsOf } from "./wrong-pairs.js";
+import { differingPairsOf, wrongPairsOf } from "./wrong-pairs.js";
 
 /** A detector, with one run or one for each seed. */
 export interface Entrant {
@@ -39,6 +39,8 @@ export interface JudgedRows {
   leftOut?: readonly number[];
   /** The pairs of detectors to give differences for, by their places among the detectors. By default all. */
   contrasts?: Field["contrasts"];
+  /** Whether to list the pairs on which the first runs differ, where there are two detectors. */
+  withDifferingPairs?: boolean;
 }
 
 /** Past this share, unanswered or unparsed rows are named in the verdict's own sentence. */
@@ -128,6 +130,8 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
     ...(apart ?? whole).set.facts.warnings,
   ];
   const differences = decisive?.differences() ?? [];
+  const firstRuns = field.detectors.map(({ runs }) => runs[0]);
+  const listsDiffering = rows.withDifferingPairs && firstRuns.length === 2 && whole.set.facts.pairs > 0;
   const { thresholdRule, thresholds, calibration, fprBudget } = options;
   return {
     data: { ...whole.set.facts, warnings: sentences(warnings), copies, unseen: unseen?.set.facts ?? null },
@@ -139,6 +143,7 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
     detectors: results.slice(0, detectors.length),
     baselines: results.slice(detectors.length),
     differences,
+    ...(listsDiffering && { differingPairs: differingPairsOf(whole.set.truth, kept, firstRuns) }),
     curves: tuned.flatMap(
       ({ name, runs }, i) => curvesOf(name, whole.set.truth, kept, runs[ordered[i].drawn ?? 0]) ?? [],
     ),

@@ -1,29 +1,38 @@
+import { excerptChanges } from "../audit/pair-excerpt.js";
 import type { Remarks } from "../data/predictions/remarks.js";
 import type { Truth } from "../metrics/bootstrap.js";
 import { TOP_COUNTS } from "../metrics/lines.js";
-import type { WrongPair } from "../records/judgement.js";
+import type { Pair } from "../metrics/pairs.js";
+import type { DifferingPair, Judgement, WrongPair } from "../records/judgement.js";
 import type { TunedRun } from "./tune.js";
 
-const SHOWN = 5;
+/** Hard labels have no worst pairs, so a reader needs more of them. `differing` is for each kind of difference. */
+const SHOWN = { scored: 5, hard: 100, differing: 30 };
+
+/** The pairs that all the runs answered, by their rows' positions in the whole set. */
+function answeredPairs({ pairs }: Truth, kept: readonly number[], runs: readonly TunedRun[]): Pair[] {
+  const unanswered = new Set(runs.flatMap((run) => run.unanswered));
+  return pairs
+    .map(({ vulnerable, fixed }) => ({ vulnerable: kept[vulnerable], fixed: kept[fixed] }))
+    .filter(({ vulnerable, fixed }) => !unanswered.has(vulnerable) && !unanswered.has(fixed));
+}
 
 /**
  * The pairs among the `kept` rows whose fix most outscores the vulnerable half, worst first, or under hard labels the
  * first reversed ones. A pair with an unanswered half has no scores to show.
  */
 export function wrongPairsOf(
-  { pairs }: Truth,
+  truth: Truth,
   kept: readonly number[],
   run: TunedRun,
   { lines, responses }: Remarks,
 ): WrongPair[] {
   const values = run.probabilities ?? run.scores ?? run.flags;
-  const unanswered = new Set(run.unanswered);
-  const gapOf = ({ vulnerable, fixed }: Truth["pairs"][number]) => values[fixed] - values[vulnerable];
-  return pairs
-    .map(({ vulnerable, fixed }) => ({ vulnerable: kept[vulnerable], fixed: kept[fixed] }))
-    .filter((pair) => gapOf(pair) > 0 && !unanswered.has(pair.vulnerable) && !unanswered.has(pair.fixed))
+  const gapOf = ({ vulnerable, fixed }: Pair) => values[fixed] - values[vulnerable];
+  return answeredPairs(truth, kept, [run])
+    .filter((pair) => gapOf(pair) > 0)
     .sort((a, b) => gapOf(b) - gapOf(a))
-    .slice(0, SHOWN)
+    .slice(0, run.scores ? SHOWN.scored : SHOWN.hard)
     .map(({ vulnerable, fixed }) => ({
       vulnerable,
       fixed,
@@ -31,4 +40,40 @@ export function wrongPairsOf(
       ...(lines && { named: [...new Set(lines[vulnerable])].slice(0, TOP_COUNTS.top5) }),
       ...(responses && { responses: { vulnerable: responses[vulnerable], fixed: responses[fixed] } }),
     }));
+}
+
+/** The pairs among the `kept` rows that two runs both answered and flag differently. */
+export function differingPairsOf(
+  truth: Truth,
+  kept: readonly number[],
+  runs: readonly TunedRun[],
+): Judgement["differingPairs"] {
+  const differing = answeredPairs(truth, kept, runs).flatMap((pair): DifferingPair[] => {
+    const flagged: DifferingPair["flagged"] = runs.map(({ flags }) => [
+      flags[pair.vulnerable] === 1,
+      flags[pair.fixed] === 1,
+    ]);
+    if (flagged[0].join() === flagged[1].join()) return [];
+    const place = flagged.findIndex(([vulnerable, fixed]) => vulnerable && !fixed);
+    return [{ ...pair, correct: (["a", "b"] as const)[place] ?? "neither", flagged }];
+  });
+  const [a, b, neither] = ["a", "b", "neither"].map((who) => differing.filter(({ correct }) => correct === who));
+  return {
+    counts: { a: a.length, b: b.length, neither: neither.length },
+    pairs: [a, b, neither].flatMap((pairs) => pairs.slice(0, SHOWN.differing)),
+  };
+}
+
+/** Adds the code of each pair that a judgement lists. */
+export function withExcerpts(judged: Judgement, rows: readonly { func: string }[]): Judgement {
+  const withCode = <Listed extends Pair>(pair: Listed) => ({
+    ...pair,
+    excerpt: { ...excerptChanges(rows[pair.vulnerable].func, rows[pair.fixed].func), stops: [] },
+  });
+  const { detectors, differingPairs } = judged;
+  return {
+    ...judged,
+    detectors: detectors.map((result) => ({ ...result, wrongPairs: result.wrongPairs.map(withCode) })),
+    ...(differingPairs && { differingPairs: { ...differingPairs, pairs: differingPairs.pairs.map(withCode) } }),
+  };
 }

@@ -195,7 +195,7 @@ export interface Result extends Figures {
   ownFlags?: OwnFlags;
   /** With `cutoff`, on the dated ones of the rows that the verdict rests on. */
   periods?: Periods;
-  /** The worst few, of the run that figures draw. */
+  /** Of the run that figures draw: the worst few, or for hard labels the first hundred reversed ones. */
   wrongPairs: WrongPair[];
   runs: RunResult[];
 }
@@ -242,6 +242,14 @@ export interface WrongPair extends Pair {
   responses?: Record<keyof Pair, string>;
 }
 
+/** A pair on which two detectors' flags differ. */
+export interface DifferingPair extends Pair, Pick<WrongPair, "excerpt"> {
+  /** Which of the two flags the vulnerable half alone. */
+  correct: "a" | "b" | "neither";
+  /** For each of the two, whether it flags the vulnerable half and the fix. */
+  flagged: [vulnerable: boolean, fixed: boolean][];
+}
+
 /** What every command says of its detectors on one labelled set. */
 export interface Judgement {
   data: SetFacts & {
@@ -257,6 +265,8 @@ export interface Judgement {
   /** The fitted ones, then the constant answers `flag-everything` and `prevalence`. */
   baselines: Result[];
   differences: Difference[];
+  /** Where `evaluate` has two detectors and pairs. `pairs` lists only the first few of each of the `counts`. */
+  differingPairs?: { counts: Record<DifferingPair["correct"], number>; pairs: DifferingPair[] };
   /** Hard labels have none. */
   curves: Curves[];
   notes: string[];

@@ -54,3 +54,45 @@ export async function clashingTexts(browser, svgs) {
   await page.close();
   return clashes;
 }
+
+/**
+ * Measures every visible text of a page, in figures too, by WCAG 2. `faint` names those below the 4.5:1 of level AA,
+ * `inFigures` counts the texts of figures, and `paper` is the luminance of the page's background.
+ */
+export function measureContrast(page) {
+  return page.evaluate(() => {
+    const channels = (colour) => [...colour.match(/[\d.]+/g).map(Number), 1].slice(0, 4);
+    const over = (top, below) => below.map((value, i) => top[3] * top[i] + (1 - top[3]) * value);
+    const linear = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+    const luminance = (rgb) =>
+      [0.2126, 0.7152, 0.0722].reduce((sum, weight, i) => sum + weight * linear(rgb[i] / 255), 0);
+    const backgrounds = new Map([[null, [255, 255, 255]]]);
+    const behind = (element) => {
+      if (backgrounds.has(element)) return backgrounds.get(element);
+      // A figure's first shape is its background.
+      const own = element.matches("svg")
+        ? getComputedStyle(element.querySelector("rect")).fill
+        : getComputedStyle(element).backgroundColor;
+      return backgrounds.set(element, over(channels(own), behind(element.parentElement))).get(element);
+    };
+    const faint = new Set();
+    const check = (element, pseudo) => {
+      const style = getComputedStyle(element, pseudo);
+      const background = behind(element);
+      const ink = over(channels(element instanceof SVGElement ? style.fill : style.color), background);
+      const [dark, light] = [ink, background].map(luminance).sort((a, b) => a - b);
+      const ratio = (light + 0.05) / (dark + 0.05);
+      if (!(ratio >= 4.5)) faint.add(`${element.tagName}.${element.classList}${pseudo ?? ""} ${ratio.toFixed(2)}`);
+    };
+    for (const details of document.querySelectorAll("details")) details.open = true;
+    for (const element of document.querySelectorAll("body *")) {
+      if (!element.checkVisibility()) continue;
+      if ([...element.childNodes].some((node) => node instanceof Text && node.data.trim())) check(element);
+      if (element.matches("td, .diff code, .badge")) check(element, "::before");
+      if (element.matches("select")) check(element);
+      if (element.matches("input")) check(element, "::placeholder");
+    }
+    const inFigures = document.querySelectorAll("svg text").length;
+    return { faint: [...faint], inFigures, paper: luminance(behind(document.body)) };
+  });
+}

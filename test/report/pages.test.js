@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { loadDataset } from "../../src/data/load-dataset.js";
 import { reportStudy } from "../../src/study/finish-study.js";
-import { CHROMIUM, clashingTexts, launchBrowser, openPage } from "../harness/browser.js";
+import { CHROMIUM, clashingTexts, launchBrowser, measureContrast, openPage } from "../harness/browser.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { savePaperStudy } from "../harness/paper-study.js";
@@ -15,16 +15,13 @@ const data = writeHostileData(at("data"));
 const testFile = join(data, "test_paired.jsonl");
 const [scores, labels] = [at("<injected> scores.txt"), at("labels.txt")];
 const perRow = (value) => Array.from({ length: 40 }, (_, row) => `${value(row)}\n`).join("");
-writeFileSync(
-  scores,
-  perRow((row) => (((row * 37) % 41) + 0.5) / 41),
-);
-writeFileSync(
-  labels,
-  perRow((row) => Number(row % 3 === 0)),
-);
+const scoreOf = (row) => (((row * 37) % 41) + 0.5) / 41;
+const labelOf = (row) => Number(row % 3 === 0);
+writeFileSync(scores, perRow(scoreOf));
+writeFileSync(labels, perRow(labelOf));
 
 const PAGES = ["study/report.html", "audit.html", "evaluate.html", "compare.html"];
+const PATIENT = { timeout: 20_000 };
 const results = {};
 
 beforeAll(async () => {
@@ -55,7 +52,8 @@ beforeAll(async () => {
 describe("--html", () => {
   it("writes the command's own result", () => {
     const page = (name) => readFileSync(at(`${name}.html`), "utf8");
-    expect(page("evaluate")).toContain(`class="headline">${results.evaluate.verdict.label}`);
+    expect(page("evaluate").match(/class="headline">(.*?)<\/p>/)[1]).toMatch(/chance/);
+    expect(results.evaluate.verdict.level).toBe("chance");
     expect(page("evaluate")).toContain(`data-value="${results.evaluate.metrics.rocAuc}"`);
     expect(page("compare")).toContain(`data-value="${results.compare.differences.mcc.estimate}"`);
     expect(page("audit")).toContain(results.audit.similarity.median.toFixed(3));
@@ -92,6 +90,37 @@ it("ends a study with its page, which holds the wrong pairs' code", async () => 
   expect(wrongPairs.length).toBeGreaterThan(0);
   const shown = page.slice(page.indexOf('id="wrong-pairs"'), page.indexOf('id="runs"')).match(/void test\d+/g);
   expect(shown).toEqual(wrongPairs.map(({ vulnerable }) => `void test${vulnerable >> 1}`));
+});
+
+it("draws a detector in one colour in every figure", () => {
+  const colourOf = (figure, name) => {
+    const svg = readFileSync(at(`study/figures/${figure}.svg`), "utf8");
+    const legend = [...svg.matchAll(/role-legend-symbol.*?stroke="(#\w+)".*?<text[^>]*>(.*?)</g)];
+    return legend.find(([, , label]) => label.includes(name))[1];
+  };
+  const { strategy } = results.study.best
+    .filter(({ model }) => model === "codebert")
+    .reduce((a, b) => (b.valid.mcc.mean > a.valid.mcc.mean ? b : a));
+  const recipe = strategy === "baseline" ? "no rebalancing" : strategy;
+  const colours = ["roc-codebert", "roc-low-fpr", "precision-recall"].map((figure) =>
+    colourOf(figure, `codebert (${recipe})`),
+  );
+  colours.push(colourOf("loss-codebert", recipe));
+  expect(new Set(colours).size).toBe(1);
+});
+
+it("lists every table's files in an index, and explains a table's terms on the page and in its files", () => {
+  const read = (path) => readFileSync(at(`study/${path}`), "utf8");
+  const listed = Array.from(read("tables/00-index.md").matchAll(/(?<!\\)\]\(([\w./-]+)\)/g), ([, path]) => path);
+  const files = readdirSync(at("study/tables"), { recursive: true }).filter((name) => name.includes("."));
+  expect([...listed, "00-index.md", "methods.md", "methods.tex"].sort()).toEqual(files.sort());
+  for (const term of ["ROC-AUC", "MCC", "ECE", "Brier", "VD-S", "The length baseline", "The prevalence baseline"]) {
+    expect(read("report.html")).toContain(`<dfn>${term}</dfn>`);
+    for (const file of ["results.md", "results.tex"])
+      expect(read(`tables/${file}`)).toMatch(new RegExp(`\\. ${term} `));
+  }
+  expect(read("tables/pairs.tex")).toContain("P-R (reversed) is a pair in which only the fix is flagged.");
+  expect(read("tables/pairs.tex")).not.toContain("Brier");
 });
 
 it("leaves no terminal escape in any file of a report", () => {
@@ -132,7 +161,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect(await runs.locator("output").textContent()).toBe("1 of 11");
 
     const pairs = page.locator("#wrong-pairs");
-    await pairs.getByLabel("Detector").selectOption(`${SHOWN} focal`);
+    await pairs.getByLabel("Detector").selectOption(`${SHOWN} (focal)`);
     expect(await pairs.locator(".diff:visible").count()).toBe(0);
     await pairs.locator("summary:visible").first().click();
     const diff = pairs.locator(".diff:visible");
@@ -143,6 +172,86 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const [download] = await Promise.all([page.waitForEvent("download"), runs.getByText("LaTeX").click()]);
     expect(readFileSync(await download.path(), "utf8")).toBe(readFileSync(at("study/tables/runs.tex"), "utf8"));
     expect(problems).toEqual([]);
+  });
+
+  it("shows a phone only the rows that a filter leaves", async () => {
+    const { page } = await openPage(browser, at("study/report.html"), 390);
+    const runs = page.locator("#table-runs");
+    const states = () => runs.locator('tbody tr:visible [data-label="State"]').allTextContents();
+    expect(await states()).toHaveLength(11);
+    await runs.getByLabel("State").selectOption("failed");
+    expect(await states()).toEqual(["failed"]);
+  });
+
+  it("applies the filter that its menu shows after Back", async () => {
+    const { page } = await openPage(browser, at("study/report.html"));
+    const runs = page.locator("#table-runs");
+    await runs.getByLabel("State").selectOption("failed");
+    await page.goto("about:blank");
+    await page.goBack();
+    await expect.poll(() => runs.getByLabel("State").inputValue(), PATIENT).toBe("failed");
+    await expect.poll(() => runs.locator("tbody tr:visible").count(), PATIENT).toBe(1);
+  });
+
+  it("says that downloads ignore a filter, and clears the filter for the link to the best run", async () => {
+    const { page } = await openPage(browser, at("study/report.html"));
+    const runs = page.locator("#table-runs");
+    const caption = () => runs.locator("figcaption").innerText();
+    expect(await caption()).not.toContain("Downloads ignore");
+    await runs.getByLabel("State").selectOption("failed");
+    expect(await caption()).toContain("Downloads ignore the sorting and the filter: they hold all 11 rows.");
+    await page.locator('#verdict a[href="#best-run"]').first().click(PATIENT);
+    expect(await runs.locator("tr[aria-current]:target:visible").count()).toBe(1);
+  });
+
+  it("lists each pair that yes/no answers reverse, and those on which two detectors differ", async () => {
+    const { page } = await openPage(browser, at("compare.html"), 390);
+    const pairs = Array.from({ length: 20 }, (_, pair) => pair);
+    const place = (pair) => `rows ${2 * pair + 1} and ${2 * pair + 2} of test_paired.jsonl`;
+    const wrong = page.locator("#wrong-pairs");
+    await wrong.getByLabel("Detector").selectOption("A");
+    // Every third row is flagged, and a pair's second row is its fix.
+    const reversed = [1, 4, 7, 10, 13, 16, 19];
+    expect(await wrong.locator(".subtitle:visible").allTextContents()).toEqual(reversed.map(place));
+    expect(await wrong.innerText()).toContain("A flags only the fix in 7 of 20 pairs. All are listed here.");
+    await wrong.locator("summary:visible").first().click();
+    expect(await wrong.locator(".added:visible").allTextContents()).toEqual(["  if (n > 1) return;"]);
+
+    const flags = (flag) => pairs.map((pair) => `${+flag(2 * pair)}${+flag(2 * pair + 1)}`);
+    const [a, b] = [flags(labelOf), flags((row) => scoreOf(row) >= 0.5)];
+    const differing = pairs.filter((pair) => a[pair] !== b[pair]);
+    const [onlyA, onlyB] = [a, b].map((own) => differing.filter((pair) => own[pair] === "10"));
+    const neither = differing.length - onlyA.length - onlyB.length;
+    expect(results.compare.differingPairs.counts).toEqual({ a: onlyA.length, b: onlyB.length, neither });
+    const list = page.locator("#where-they-differ");
+    await list.getByLabel("Correct").selectOption("A");
+    expect(await list.locator(".subtitle:visible").allTextContents()).toEqual(onlyA.map(place));
+    expect(await list.locator(".title:visible").first().innerText()).toMatch(
+      /^A flags only the vulnerable function; B/,
+    );
+  });
+
+  it("says how many items a long list holds back, and shows them on request", async () => {
+    const { page } = await openPage(browser, at("study/report.html"));
+    const list = page.locator("#wrong-pairs");
+    const [all, shown] = ["details", "details:visible"].map((selector) => list.locator(selector));
+    const hidden = (await all.count()) - (await shown.count());
+    await list.getByRole("button", { name: `Show the other ${hidden}` }).click(PATIENT);
+    expect(await shown.count()).toBe(await all.count());
+  });
+
+  it.each(PAGES.slice(0, 2))("has the contrast of WCAG AA in both themes, and prints light: %s", async (file) => {
+    const { page } = await openPage(browser, at(file), 390);
+    for (const [colorScheme, media, isDark] of [
+      ["light", "screen", false],
+      ["dark", "screen", true],
+      ["dark", "print", false],
+    ]) {
+      await page.emulateMedia({ colorScheme, media });
+      const { faint, inFigures, paper } = await measureContrast(page);
+      expect([colorScheme, media, paper < 0.5, faint]).toEqual([colorScheme, media, isDark, []]);
+      expect(inFigures).toBeGreaterThan(0);
+    }
   });
 
   it.each(PAGES)("keeps text as text in %s, and fits a phone", async (file) => {

@@ -1,6 +1,7 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { link, withCode } from "../../src/report/inline.js";
 import { csvTable, latexTable, latexText, markdownTable } from "../../src/report/render/table-files.js";
 import { intervalColumn, spreadColumn, tableOf, textColumn } from "../../src/report/table.js";
 import { HOSTILE, SHOWN } from "./hostile.js";
@@ -51,6 +52,22 @@ a\_b & $-$0.123 $\pm$ 0.010 & 0.400 to 0.600 \\
   it.each([csvTable, markdownTable, latexTable])("says that its data is synthetic (%#)", (write) => {
     expect(write(table(ROWS, { synthetic: true }))).toContain("synthetic");
     expect(write(table(ROWS))).not.toContain("synthetic");
+  });
+});
+
+describe("code and links in a cell", () => {
+  const rich = table([
+    { name: [link(withCode("the token `a_b`"), "there"), " or ", { code: "||" }] },
+    { name: "`plain`" },
+  ]);
+
+  it.each([
+    [latexTable, String.raw`the token \texttt{a\_b} or \texttt{\textbar{}\textbar{}} &`, "\\textasciigrave{}plain"],
+    [markdownTable, '| the token `a_b` or "\\|\\|" |', "| \\`plain\\` |"],
+    [csvTable, "the token `a_b` or `||`,", "`plain`,"],
+  ])("are written as each format has them, while a string's backticks stay text (%#)", (write, ours, theirs) => {
+    expect(write(rich)).toContain(ours);
+    expect(write(rich)).toContain(theirs);
   });
 });
 

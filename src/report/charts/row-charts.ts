@@ -137,7 +137,8 @@ export function intervalChart(
   ]);
 }
 
-const SET_COLOURS = { validation: COLOURS.orange, test: COLOURS.blue };
+/** These and the colours of runs are greys, since a hue beside a detector's name would pass for another detector's. */
+const SET_COLOURS = { validation: COLOURS.grey, test: COLOURS.ink };
 
 /** Mean ± sd on validation, and below it on test. */
 export function spreadChart(
@@ -173,7 +174,7 @@ export function spreadChart(
   ]);
 }
 
-const RUN_COLOURS = { "other runs": COLOURS.sky, "chosen runs": COLOURS.vermilion, baselines: COLOURS.grey };
+const RUN_COLOURS = { "other runs": COLOURS.mist, "chosen runs": COLOURS.ink, baselines: COLOURS.grey };
 
 export interface Strip extends Labelled {
   points: { value: number; series: keyof typeof RUN_COLOURS }[];

@@ -102,9 +102,20 @@ function cellHtml(
   return html`<td class="number${name}" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
 }
 
+/** A figure that no row has, such as ROC-AUC for yes/no answers, keeps its column only in the files. */
+function withoutEmptyColumns<T extends Table>(table: T): T {
+  const { headings, rows } = table;
+  const kept = headings.map(
+    ({ kind }, column) => kind !== "number" || rows.some((cells) => cells[column].values[0] !== null),
+  );
+  const filter = <Item>(items: Item[]) => items.filter((_, column) => kept[column]);
+  return { ...table, headings: filter(headings), rows: rows.map(filter) };
+}
+
 function tableHtml(block: Table, shown: Shown): Html {
   const table = numbered(block, shown.tables, shown);
-  const { name, number, title, caption, headings, rows, filters, muted, marked, ids, grouped } = table;
+  const view = withoutEmptyColumns(table);
+  const { name, number, title, caption, headings, rows, filters, muted, marked, ids, grouped } = view;
   const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
   const facets = rows.map((cells) => columns.map((column) => cells[column].text));
   const body = rows.map(
@@ -125,7 +136,7 @@ function tableHtml(block: Table, shown: Shown): Html {
     </table></div>
     ${filters && MORE}
     ${long && html`<p class="print-only">Its ${rows.length} rows are in the page itself.</p>`}
-    ${termsHtml(table, shown)}
+    ${termsHtml(view, shown)}
   </figure>`;
 }
 

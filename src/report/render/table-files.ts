@@ -27,6 +27,7 @@ const COMMANDS: Record<string, string> = {
   "†": "\\dag{}",
   τ: "$\\tau$",
   γ: "$\\gamma$",
+  Δ: "$\\Delta$",
 };
 
 /** ASCII, and the accented letters that pdfLaTeX sets with no package. */

@@ -18,7 +18,7 @@ import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
 import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
 import { furtherFindings, summaryCautions, summaryTable } from "./judgement/summary.js";
-import { wrongPairBlocks } from "./judgement/wrong-pairs.js";
+import { pairSections } from "./judgement/wrong-pairs.js";
 import { judgingSentences } from "./methods.js";
 
 /** One detector's verdict, which of two is better, or what the verdicts of more come to. */
@@ -66,9 +66,6 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
 
     elsewhere,
   ];
-  const wrongPairs = sets.flatMap(({ name: set, detectors }) =>
-    detectors.flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
-  );
   return [
     {
       title: "Verdict",
@@ -79,7 +76,7 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
     { title: "Inputs", blocks: inputs },
     { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)] },
     { title: "Figures", blocks: bySet(sets, figureBlocks) },
-    { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs) },
+    ...pairSections(sets),
   ];
 }
 

@@ -11,7 +11,7 @@ import type { MaybeText } from "../../support/text.js";
 import { sentences } from "../../support/text.js";
 import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
-import { decisive, fittedBaselines, hasHardLabels, unansweredRule } from "./judgement/shown-set.js";
+import { decisive, fittedBaselines, hasHardLabels, setName, unansweredRule } from "./judgement/shown-set.js";
 import { readyMadeSentences } from "./ready-made.js";
 import { formatSetting } from "./study/grid.js";
 
@@ -25,16 +25,21 @@ const STRATEGIES: Record<StrategyName, string> = {
 };
 
 function dataSentence({ data: { name, synthetic, note, inputs } }: Summary): string {
-  const sizes = Object.entries(inputs).map(([set, { rows, vulnerable, paired, sample }]) => {
+  const describe = (set: string) => {
+    const { rows, vulnerable, paired, sample } = inputs[set];
     const size = paired
       ? counted(rows / 2, "pair")
       : `${counted(rows, "function")}, ${vulnerable.toLocaleString("en")} vulnerable`;
-    return `${set} (${sample ? `a sample, with seed ${sample.seed}, of ` : ""}${size})`;
-  });
-  const others = sizes.some(isExtraSet)
-    ? ` We also scored ${listOf(sizes.filter(isExtraSet))}, with no further training or tuning.`
-    : "";
-  const own = listOf(sizes.filter((size) => !isExtraSet(size)));
+    return `${isExtraSet(set) ? setName(set, inputs) : set} (${sample ? `a sample, with seed ${sample.seed}, of ` : ""}${size})`;
+  };
+  const [extra, own] = [true, false].map((isExtra) =>
+    listOf(
+      Object.keys(inputs)
+        .filter((set) => isExtraSet(set) === isExtra)
+        .map(describe),
+    ),
+  );
+  const others = extra && ` We also scored ${extra}, with no further training or tuning.`;
   return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${note ? ` ${note}` : ""}${others}`;
 }
 

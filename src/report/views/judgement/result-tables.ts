@@ -202,14 +202,14 @@ export function datasetsTable(sets: readonly ShownSet[]): Table | null {
   const caption =
     `ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for a detector that answers only yes or no," : ""} with its 95% interval, and the verdict.` +
     (sets.some(hasUnseen) ? " Test functions that are also in the training data are left out." : "");
-  const columns = sets.map(({ name }, place): Column<Line> => {
-    const figure = estimateColumn<Line | undefined>(name, (line) => line && estimateIn(decisive(line), line));
+  const columns = sets.map(({ name, key }, place): Column<Line> => {
+    const figure = estimateColumn<Line | undefined>(key, (line) => line && estimateIn(decisive(line), line));
     const cell = (line: Line) => {
       const own = bySet[place].get(keyOf(line));
       const [{ text, values }, level] = [figure.cell(own), own?.verdict.level ?? null];
       return { text: sentences([text, level?.replaceAll("-", " ")]).join(", "), values: [...values, level] };
     };
-    return { header: name, kind: "word", fields: [...figure.fields, `${name} verdict`], cell };
+    return { header: name, kind: "word", fields: [...figure.fields, `${key} verdict`], cell };
   });
   const about = { name: "datasets", title: "Each detector on each test set", caption };
   return detectorTable(sets[0], about, lines, columns);
@@ -240,7 +240,7 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
       name: `by-${key}`,
       folder: "slices" as const,
       title: `By ${key === "cwe" ? "CWE" : key}, on ${set.name}`,
-      caption: `${caption} These figures have no intervals, so a small group says little.${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
+      caption: `${caption}${set.data.pairs > 0 ? " P-C and P-R count pairs." : ""} These figures have no intervals, so a small group says little.${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
       names: several ? 2 : 1,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,
     };

@@ -39,7 +39,10 @@ export function verdictFigure(set: ShownSet): Figure | null {
     `Each dot is ${lines.some(({ runs }) => runs.length > 1) ? "the mean over a detector's runs" : "a detector's result"}, and its line the 95% interval.`,
     set.detectors.length > 0 && set.baselines.length > 0 && "The baselines are grey.",
   ]).join(" ");
-  const mentions = baselineMentions(fittedBaselines(set).map(({ name }) => name));
+  const mentions = [
+    ...(set.labels ?? []).map(({ label }) => label),
+    ...baselineMentions(fittedBaselines(set).map(({ name }) => name)),
+  ];
   const title = `${capitalised(METRIC_LABELS[metric])} ${onDecisive(set)}`;
   const name = metric === "rocAuc" ? "roc-auc" : "balanced-accuracy";
   return ofSet(set, chart && { name, title, caption, mentions, chart });

@@ -1,6 +1,9 @@
+import type { Pair } from "../../../metrics/pairs.js";
 import type { WrongPair } from "../../../records/judgement.js";
-import type { Blocks, Entry } from "../../document.js";
-import { formatMetric } from "../../format.js";
+import { sentences } from "../../../support/text.js";
+import type { Blocks, Document, Entry } from "../../document.js";
+import { counted, formatMetric } from "../../format.js";
+import type { ShownSet } from "./shown-set.js";
 
 export type ShownPair = WrongPair & { detector: string; set: string; about?: string[] };
 
@@ -12,33 +15,100 @@ function describeScores({ scores }: WrongPair): string {
   return `vulnerable ${format(scores.vulnerable)}, fix ${format(scores.fixed)}`;
 }
 
+function describePlace(set: string, { vulnerable, fixed }: Pair): string {
+  return `rows ${vulnerable + 1} and ${fixed + 1} of ${set}`;
+}
+
 function entryOf(pair: ShownPair): Entry {
-  const { detector, set, about = [], excerpt, named, responses, vulnerable, fixed } = pair;
+  const { detector, set, about = [], excerpt, named, responses } = pair;
   return {
     facets: [detector, set],
     title: `${detector}: ${describeScores(pair)}`,
-    subtitle: [`${set} rows ${vulnerable} and ${fixed}`, ...about].join(" · "),
+    subtitle: [describePlace(set, pair), ...about].join(" · "),
     body: [
       excerpt
         ? { diff: excerpt, named }
         : { paragraph: "This pair's text is not stored. Running the study's command again stores it." },
-      responses && [
-        { paragraph: "Its answer on the vulnerable function:" },
-        { code: responses.vulnerable },
-        { paragraph: "Its answer on the fix:" },
-        { code: responses.fixed },
-      ],
+      // An answer that is a bare number says no more than the title does.
+      responses &&
+        Object.values(responses).some((answer) => Number.isNaN(Number(answer))) && [
+          { paragraph: "Its answer on the vulnerable function:" },
+          { code: responses.vulnerable },
+          { paragraph: "Its answer on the fix:" },
+          { code: responses.fixed },
+        ],
     ],
   };
 }
 
-export function wrongPairBlocks(pairs: readonly ShownPair[]): Blocks {
-  const paragraph =
-    "For each detector, the pairs whose fix most outscores its vulnerable half, with the probability or score that it " +
-    "gave each. Where the two are nearly equal, it hardly tells the halves apart. For a detector with flags alone, the " +
-    "first pairs that it reverses. Rows count from 0.";
+/** `counts` say how many pairs there are beside those listed. */
+export function wrongPairBlocks(pairs: readonly ShownPair[], counts: readonly string[] = []): Blocks {
+  const paragraph = sentences([
+    "A pair is a vulnerable function and its fix. In these, the detector suspects the fix more than the flaw.",
+    pairs.some(({ scores }) => scores) &&
+      "Where it gives scores, its worst few are listed. If the two scores are nearly equal, it hardly tells the functions apart.",
+    "Open a pair to see what the fix changed. Rows count from 1.",
+  ]).join(" ");
   const entries = pairs.map(entryOf);
   return (
-    pairs.length > 0 && [{ paragraph }, { entries, id: "wrong-pair-list", noun: "pairs", facets: ["Detector", "Set"] }]
+    pairs.length > 0 && [
+      { paragraph },
+      { list: counts },
+      { entries, id: "wrong-pair-list", noun: "pairs", facets: ["Detector", "Set"] },
+    ]
   );
+}
+
+/** How many pairs each detector without scores reverses, and how many of them are listed. */
+function reversedCounts(set: ShownSet): string[] {
+  return set.detectors.flatMap(({ name, wrongPairs, runs: [{ pairs }], runs }) => {
+    if (!pairs || wrongPairs[0]?.scores !== null) return [];
+    const listed = wrongPairs.length === pairs.reversed ? "All are" : `Of those, ${wrongPairs.length} are`;
+    const who = runs.length > 1 ? `the first run of ${name}` : name;
+    return `On ${set.name}, ${who} flags only the fix in ${pairs.reversed.toLocaleString("en")} of ${counted(pairs.count, "pair")}. ${listed} listed here.`;
+  });
+}
+
+function describeFlags([vulnerable, fixed]: readonly boolean[]): string {
+  if (vulnerable === fixed) return fixed ? "flags both" : "flags neither";
+  return fixed ? "flags only the fix" : "flags only the vulnerable function";
+}
+
+function differingPairBlocks({ name: set, detectors, differingPairs, data }: ShownSet, place: number): Blocks {
+  if (!differingPairs) return null;
+  const { counts, pairs } = differingPairs;
+  const [a, b] = detectors.map(({ name }) => name);
+  const total = counts.a + counts.b + counts.neither;
+  const whole = (count: number) => count.toLocaleString("en");
+  const paragraph = sentences([
+    `On ${set}, ${a} and ${b} flag ${whole(total)} of the ${counted(data.pairs, "pair")} differently.`,
+    total > 0 &&
+      `Of those, ${a} has ${whole(counts.a)} correct, ${b} has ${whole(counts.b)} correct, and both get the other ${whole(counts.neither)} wrong. ` +
+        "A pair is correct when only its vulnerable function is flagged.",
+    pairs.length < total && `The list has ${pairs.length} of them, the first of each kind.`,
+    detectors.some(({ runs }) => runs.length > 1) && "These are the flags of each detector's first run.",
+    detectors.some(({ unansweredPairs }) => unansweredPairs > 0) &&
+      "Pairs with an unanswered function are not compared.",
+  ]).join(" ");
+  const entries = pairs.map((pair): Entry => {
+    const { correct, flagged, excerpt } = pair;
+    return {
+      facets: [{ a, b, neither: "neither" }[correct]],
+      title: `${a} ${describeFlags(flagged[0])}; ${b} ${describeFlags(flagged[1])}`,
+      subtitle: describePlace(set, pair),
+      body: excerpt && { diff: excerpt },
+    };
+  });
+  return [{ paragraph }, { entries, id: `differing-pairs-${place + 1}`, noun: "pairs", facets: ["Correct"] }];
+}
+
+/** The sections of an evaluation that show single pairs. */
+export function pairSections(sets: readonly ShownSet[]): Document["sections"] {
+  const wrong = sets.flatMap(({ name: set, detectors }) =>
+    detectors.flatMap(({ name, wrongPairs }) => wrongPairs.map((pair) => ({ ...pair, detector: name, set }))),
+  );
+  return [
+    { title: "Where they differ", blocks: sets.map(differingPairBlocks) },
+    { title: "Wrong pairs", blocks: wrongPairBlocks(wrong, sets.flatMap(reversedCounts)) },
+  ];
 }
