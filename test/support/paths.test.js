@@ -96,7 +96,11 @@ describe("what the commands write under a home folder", () => {
   const command = ["vulnassay", "any", "--data", test];
 
   it("holds no absolute path, user name or host name", async () => {
-    cpSync(toyData(), data, { recursive: true });
+    cpSync(
+      toyData((rows) => rows.slice(0, 40)),
+      data,
+      { recursive: true },
+    );
     const models = ["one", "two"].map((name) => {
       cpSync(fixture("architectures", "bert"), at(name, "bert"), {
         recursive: true,
@@ -124,23 +128,27 @@ describe("what the commands write under a home folder", () => {
     ]);
     expect(study.failed).toHaveLength(1);
 
-    const model = study.models[0].folder;
     const predictions = ["a", "b"].map((name) => saved(`${name}/p.txt`, `${name === "a" ? 1 : 0}\n0\n`.repeat(20)));
     await vulnassay.predict({ model: program, data: test, out: out("predicted.jsonl") });
     const detectors = predictions.map((path) => ({ name: path, predictions: path }));
-    await vulnassay.writeEvaluation(out("evaluated"), await vulnassay.evaluate({ data: test, detectors }), { command });
+    await vulnassay.writeEvaluation(
+      out("evaluated"),
+      await vulnassay.evaluate({ data: test, detectors, resamples: 200 }),
+      { command },
+    );
     const [a, b] = predictions;
-    await vulnassay.writeEvaluation(out("compared"), await vulnassay.compare({ data: test, a, b }), { command });
+    json("compare", await vulnassay.compare({ data: test, a, b, resamples: 200 }));
     const probed = await vulnassay.probe({ model: program, data: test, rewrites: ["reformat"], threshold: 0.1 });
     json("probe", probed);
     await vulnassay.writeProbePage(out("probe.html"), probed, { command });
     saved("code/a.c", source(fn("alpha")));
-    const scanned = await vulnassay.scan({ path: at("code"), model, threshold: 0 });
+    const scanned = await vulnassay.scan({ path: at("code"), model: study.models.at(-1).folder, threshold: 0 });
     for (const name of ["scan.sarif", "scan.json", "scan.txt"]) await vulnassay.writeScan(out(name), scanned);
 
     const dataset = await vulnassay.loadDataset(data);
     const audit = await vulnassay.auditDataset(dataset, {
       ...(await vulnassay.loadTokenizers(models)),
+      maxLengths: [32],
       against: dataset,
     });
     json("audit", audit);

@@ -50,7 +50,12 @@ function leaks(audit: Audit): Statement[] {
     const all = isExtra
       ? `${counted(of.rows, "function")} of an extra test set`
       : counted(of.rows, ofSplit(split, "function"));
-    const subject = link(`${first.toLocaleString("en")} of the ${all}`, idOf(code.rows ? "code" : "commit"));
+    // A paired file may hold functions that its split's full file lacks.
+    const both =
+      !isExtra && of.rows !== audit.splits[split as keyof Audit["splits"]]?.rows
+        ? " (in the full and the paired file)"
+        : "";
+    const subject = link(`${first.toLocaleString("en")} of the ${all}${both}`, idOf(code.rows ? "code" : "commit"));
     const share = agreeing(commits, "shares a commit", "share a commit");
     const fact = code.rows
       ? sentence`${subject} ${agreeing(first, "is", "are")} also in ${where}, exactly or nearly`
