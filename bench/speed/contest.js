@@ -22,7 +22,7 @@ export function readFlags(own) {
 /** Makes our side use the very libtorch of the Python side. */
 export async function shareLibtorch() {
   const torch = await torchOfPython(PYTHON);
-  if (!torch) throw new Error(`${PYTHON} has no torch. Set VULNASSAY_PYTHON: see docs/reference/performance.md.`);
+  if (!torch) throw new Error(`${PYTHON} has no torch. Set VULNASSAY_PYTHON: see docs/development.md.`);
   process.env.VULNASSAY_TORCH = torch.root;
 }
 
