@@ -94,7 +94,7 @@ async function holdsWrittenLines(path: string): Promise<boolean> {
 
 /**
  * Whether a file is empty, or all of it is as `writePredictionsFile` writes. A table of true labels and some other
- * fraction looks the same, so its flags must follow a threshold, or else be of the `predicted` rows and not their labels.
+ * fraction looks the same, so its flags must follow a threshold, or else be of the `predicted` rows and differ from their labels.
  */
 export async function looksLikePredictions(path: string, predicted?: () => Promise<readonly Row[]>): Promise<boolean> {
   const parser = parse({ delimiter: "\t", max_record_size: 1 << 16 });
@@ -121,7 +121,7 @@ export async function looksLikePredictions(path: string, predicted?: () => Promi
   const rows = (await predicted?.()) ?? [];
   const areTheirs =
     rows.length === flags.length && rows.every(({ idx }, row) => inert(idx ?? String(row)) === flags[row][0]);
-  return areTheirs && rows.some(({ label }, row) => String(label) !== flags[row][1]);
+  return areTheirs && rows.some(({ label }, row) => label !== null && String(label) !== flags[row][1]);
 }
 
 /** A leading quote keeps a spreadsheet from running an id as a formula. Reading drops it again. */

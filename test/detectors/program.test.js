@@ -43,6 +43,9 @@ describe("a program", () => {
     expect((await predict({ model, data, out, overwrite: true })).rows).toBe(10);
     writeFileSync(out, rows.map(({ idx, target }) => `${idx}\t${target}\t${(idx + 1) / 20}\n`).join(""));
     await expect(predict({ model, data, out, overwrite: true })).rejects.toThrow(/left alone/);
+    const unlabelled = join(scratch(), "code.jsonl");
+    writeFileSync(unlabelled, rows.map(({ idx, func }) => `${JSON.stringify({ idx, func })}\n`).join(""));
+    await expect(predict({ model, data: unlabelled, out, overwrite: true })).rejects.toThrow(/left alone/);
   });
 
   it("gives scores on any scale that evaluate reads back, and lines to scan", async () => {

@@ -56,7 +56,7 @@ describe("evaluate", () => {
   it("keeps in the summary all that changes how to read its figures", () => {
     const text = summaryOf(worst);
     const [unseen, whole] = [worst.unseen, worst].map(({ metrics }) => metrics.rocAuc.toFixed(3));
-    expect(text).toMatch(new RegExp(`mine.jsonl ${unseen} \\(.*?\\) beats chance only ${whole}`));
+    expect(text).toMatch(new RegExp(`mine.jsonl ${unseen} \\(.*?\\) not above baseline ${whole}`));
     for (const words of [
       "16 of the 242 test functions are also in the data used for training",
       "27 rows went unanswered, and counted as benign",

@@ -24,7 +24,7 @@ const VERDICT_WORDS = {
   collapsed: "collapsed",
   inverted: "inverted",
   chance: "could be chance",
-  "not-better-than-baseline": "beats chance only",
+  "not-better-than-baseline": "not above baseline",
   "better-than-chance": "beats chance",
   "better-than-baselines": "beats baselines",
 } as const;
