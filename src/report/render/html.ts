@@ -23,6 +23,8 @@ export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="vuln
 const LONG = 45;
 /** A longer name, such as a model's path, may wrap. */
 const LONG_WORD = 32;
+/** How many terms the line that opens their explanations names. */
+const TERMS_NAMED = 5;
 const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"].map((name) => `${name}.css`);
 const MORE = html`<button class="more" hidden></button>`;
 
@@ -83,7 +85,8 @@ function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
   for (const [name] of fresh) explained.add(name);
   const list = (some: typeof terms) =>
     html`<ul class="terms">${some.map(([name, meaning]) => html`<li><dfn>${name}</dfn> ${meaning}</li>`)}</ul>`;
-  const names = known.map(([name]) => name.replace(/^(A|The) /, "")).join(" · ");
+  const named = known.slice(0, TERMS_NAMED).map(([name]) => name.replace(/^(A|The) /, ""));
+  const names = `${named.join(" · ")}${known.length > TERMS_NAMED ? ` and ${known.length - TERMS_NAMED} more` : ""}`;
   return [
     fresh.length > 0 && list(fresh),
     known.length > 0 && html`<details class="terms"><summary>Explain ${names}</summary>${list(known)}</details>`,

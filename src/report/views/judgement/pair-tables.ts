@@ -27,6 +27,8 @@ const DEFINITIONS: Record<LeadKind, string> = {
   byScore: "in which the vulnerable function scores higher than its fix, minus those in which it scores lower",
 };
 
+const TESTED = "The p-value is that of the length-balanced figure, two-sided and after Holm's correction. ";
+
 export function pairColumns<Row>(get: (row: Row) => MeanPairs | null): Column<Row>[] {
   return Object.entries(OUTCOME_HEADERS).map(([outcome, header]) =>
     shareColumn(header, (row) => {
@@ -90,7 +92,7 @@ export function leadTables(set: ShownSet, about: Captioned, lines: readonly Lead
   return LEAD_KINDS.filter((kind) => all.some((leads) => leads.all[kind])).map((kind) => {
     const caption =
       `${about.caption} The figures count the pairs ${DEFINITIONS[kind]}, in percent of the pairs and with 95% intervals. ` +
-      `The p-value is that of the length-balanced figure, two-sided and after Holm's correction. ${describeGroups(all[0])}`;
+      `${all.some(({ balanced }) => balanced[kind]) ? TESTED : ""}${describeGroups(all[0])}`;
     const name = kind === "byScore" ? `${about.name}-by-score` : about.name;
     return detectorTable<LeadLine>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, lines, [
       ...PAIR_GROUPS.map((group) =>

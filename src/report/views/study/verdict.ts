@@ -110,9 +110,9 @@ export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limit
   const remedies =
     summary.remedies.length > 0 &&
     sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.key) }));
+  const keepInMind = { list: [...cautions, ...warningsOn(main)], callout: "Keep in mind" };
   return [
-    { columns: [[{ headline }, reasons, remedies], verdictFigure(main)] },
-    { list: [...cautions, ...warningsOn(main)], callout: "Keep in mind" },
+    { columns: [[{ headline }, reasons, remedies, keepInMind], verdictFigure(main)] },
     limits.length > 0 && [
       { lead: "What the data can tell.", paragraph: "The worst of its audit:" },
       { list: limits.slice(0, AUDIT_CAUTIONS.page) },
