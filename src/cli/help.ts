@@ -77,7 +77,7 @@ function groupOf(option: Option): string | undefined {
 const groupItems: Help["groupItems"] = (_, visible, headingOf) =>
   new Map([...groupBy(visible, headingOf)].sort(([a], [b]) => HEADINGS.indexOf(a) - HEADINGS.indexOf(b)));
 
-const FIRST_STEP = '\nNew here? "vulnassay study" runs a whole study on a built-in sample.';
+const FIRST_STEP = '\nNew here? Start with "vulnassay example --out example" and docs/tutorial.md.';
 
 /** Groups the commands and their flags, and gives each command its examples. */
 export function arrangeHelp(program: Command): void {

@@ -48,7 +48,6 @@ export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[
 /** The sections that `evaluate`, `compare` and `train` share. */
 export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Document["sections"] {
   const [main, ...others] = sets;
-
   const warnings = sets.flatMap((set) =>
     warningsOn(set).map((text) => (sets.length > 1 ? `${set.name}: ${text}` : text)),
   );
@@ -59,13 +58,7 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
   );
   const [headline, paragraph] = answerOn(sets);
   const each = main.detectors.length > 1 && main.detectors.map((result) => reasonOf(result));
-  const lead = [
-    { headline },
-    { paragraph },
-    each,
-
-    elsewhere,
-  ];
+  const lead = [{ headline }, { paragraph }, each, elsewhere];
   return [
     {
       title: "Verdict",
