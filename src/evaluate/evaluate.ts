@@ -16,6 +16,7 @@ import { withExcerpts } from "../judge/wrong-pairs.js";
 import { isConstant } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
 import type { MetricName } from "../metrics/metric-names.js";
+import { type RowsBehind, rowsBehind } from "../records/judged-rows.js";
 import type { Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
 import { scoredRows } from "../records/scored-rows.js";
 import type { PairOutcomes } from "../records/scores.js";
@@ -200,7 +201,9 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
       entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
     }
     if (options.format?.scores === "logit") checkAllLogits(entrants);
-    const judged = judge({ test, valid, leftOut, withDifferingPairs: true }, entrants, {
+    const facts = { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns };
+    const onRows = (rows: RowsBehind) => rowsBehind.set(facts, { ...rows, positions: file.whole?.positions });
+    const judged = judge({ test, valid, leftOut, withDifferingPairs: true, onRows }, entrants, {
       ...options,
       invalid: options.format?.invalid,
     });
@@ -214,12 +217,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
           "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it."
         : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     ]);
-    judgements.push({
-      ...withExcerpts(judged, file.rows),
-      data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judged.data },
-      without,
-      notes,
-    });
+    judgements.push({ ...withExcerpts(judged, file.rows), data: Object.assign(facts, judged.data), without, notes });
   }
   return judgements;
 }

@@ -1,5 +1,6 @@
 import { isConstant } from "../metrics/calibration.js";
 import { mean } from "../metrics/statistics.js";
+import type { RowsBehind } from "../records/judged-rows.js";
 import type { Difference, Judgement, Origin, Result, Verdict } from "../records/judgement.js";
 import { VERDICT_LABELS } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
@@ -41,6 +42,8 @@ export interface JudgedRows {
   contrasts?: Field["contrasts"];
   /** Whether to list the pairs on which the first runs differ, where there are two detectors. */
   withDifferingPairs?: boolean;
+  /** Is told each row's flags, which the judgement does not hold. */
+  onRows?: (rows: RowsBehind) => void;
 }
 
 /** Past this share, unanswered or unparsed rows are named in the verdict's own sentence. */
@@ -76,6 +79,14 @@ export function judge(rows: JudgedRows, entrants: readonly Entrant[], options: J
   // The verdicts rest on these. Null where the copies leave nothing to judge.
   const decisive = hasCopies ? apart : whole;
   const unseen = test.copies ? decisive : null;
+  rows.onRows?.({
+    test,
+    kept,
+    inVerdict: decisive ? unseenRows : [],
+    runs: tuned.flatMap(({ name, runs }, i) =>
+      runs.map(({ flags }, run) => ({ name, run, flags, scores: ordered[i].runs[run].test.scores })),
+    ),
+  });
 
   const keptRows = onlyRows(test, kept);
   const named = ordered.map(({ runs }) => runs.map((run) => run.test.lines));

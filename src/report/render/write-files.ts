@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { judgedRowsCsv, rowsBehind } from "../../records/judged-rows.js";
+import type { FileJudgement } from "../../records/judgement.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
 import { folderEntries } from "../../support/claim.js";
@@ -48,4 +50,14 @@ export async function writeReport(folder: string, document: Document): Promise<v
   await atomicWriteJson(list, { formatVersion: FORMAT_VERSION, files: [...files.keys()] });
   for (const [path, text] of files) await atomicWrite(join(folder, path), text);
   await atomicWrite(studyFiles(folder).page, page);
+}
+
+/** A result that was read back from JSON has no rows, and those of an earlier evaluation must not pass for its own. */
+export function writeJudgedRows(folder: string, sets: readonly [string, FileJudgement][]): Promise<void> {
+  const path = join(folder, "judged-rows.csv");
+  const known = sets.flatMap(([set, { data }]) => {
+    const rows = rowsBehind.get(data);
+    return rows ? [{ set, ...rows }] : [];
+  });
+  return known.length < sets.length ? rm(path, { force: true }) : atomicWrite(path, judgedRowsCsv(known));
 }

@@ -11,7 +11,7 @@ import { version } from "../../support/version.js";
 import type { Block, Blocks, Document, PageOptions } from "../document.js";
 import { commandBlocks } from "../document.js";
 import { counted, describeRows, formatCalibration, formatThreshold, listOf, METRIC_LABELS } from "../format.js";
-import { checkReportFolder, writePage, writeReport } from "../render/write-files.js";
+import { checkReportFolder, writeJudgedRows, writePage, writeReport } from "../render/write-files.js";
 import { columnsRead } from "./audit/audit-document.js";
 import { clearLeads, finding, reasonOf, warningsOn } from "./judgement/answer.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
@@ -169,10 +169,13 @@ function whichFiles({ detectors }: FileJudgement): string {
 /** What `evaluate`, `evaluateSets` and `compare` return. */
 export type Evaluated = FileJudgement | { sets: Record<string, FileJudgement> } | { judgement: FileJudgement };
 
-export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
+function namedSets(result: Evaluated): [string, FileJudgement][] {
   const lone = "judgement" in result ? result.judgement : result;
-  const named = Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
-  const sets = named.map(([name, judgement], place) => ({
+  return Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
+}
+
+export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
+  const sets = namedSets(result).map(([name, judgement], place) => ({
     ...judgement,
     name,
     key: name,
@@ -211,9 +214,10 @@ export function writeEvaluationPage(path: string, result: Evaluated, options?: P
   return writePage(path, evaluationDocument(result, options));
 }
 
-/** Writes the page, its figures and tables, and `evaluation.json`, into a new folder or one that holds an earlier evaluation. */
+/** Writes the page, its figures and tables, its JSON and its rows, into a new folder or one with an earlier evaluation. */
 export async function writeEvaluation(folder: string, result: Evaluated, options?: PageOptions): Promise<void> {
   checkReportFolder(folder);
   await writeReport(folder, evaluationDocument(result, options));
   await atomicWriteJson(join(folder, "evaluation.json"), { ...result, judgement: undefined });
+  await writeJudgedRows(folder, namedSets(result));
 }
