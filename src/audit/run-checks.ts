@@ -52,7 +52,7 @@ export function skippedScopes({ files, entries }: Corpus): Audit["skipped"] {
   return skipped;
 }
 
-export function findingOf({ check, scope, detail, entries, pair }: CheckedFlag): Finding {
+export function findingOf({ check, scope, detail, entries, pair, likelyPair }: CheckedFlag): Finding {
   // Rows that a paired file repeats are named there, so that a view is not taken for a copy of its split.
   const view = pair || entries.some((entry) => entry.places[0].file.data.paired) ? "paired" : "full";
   const named = (other: boolean) =>
@@ -61,6 +61,7 @@ export function findingOf({ check, scope, detail, entries, pair }: CheckedFlag):
     check,
     ...(scope && { scope }),
     detail,
+    ...(likelyPair && { likelyPair }),
     rows: named(false),
     ...(scope === "overlap" && { otherRows: named(true) }),
   };

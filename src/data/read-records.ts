@@ -1,7 +1,7 @@
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { dialectOf } from "./dialect-of.js";
-import { labelByName, pairedByName } from "./file-names.js";
+import { howToUnpair, labelByName, pairedByName } from "./file-names.js";
 import { openRecords, placeOf, type RecordFile } from "./formats/open-records.js";
 import { located, quoted, RecordFault, type SourceRecord } from "./formats/source-record.js";
 import type { ColumnChoices } from "./layouts.js";
@@ -41,6 +41,7 @@ export async function readRecords(
     labelByName: labelByName(path),
     benignLabels,
   };
+  const advice = `${PAIR_RULE}. If this one does not, ${howToUnpair(path, options.paired)}`;
   let maker: RowMaker | undefined;
 
   async function* entries() {
@@ -52,7 +53,7 @@ export async function readRecords(
         maker ??= new RowMaker(record.value, rules);
         rows = maker.rowsOf(record.value, position);
         if (maker.paired && rows.length === 1) {
-          if (half) checkPair(half.row, rows[0], half.place);
+          if (half) checkPair(half.row, rows[0], half.place, advice);
           half = half ? undefined : { row: rows[0], place: placeOf(file.format, record, count) };
         }
       } catch (error) {
@@ -64,7 +65,7 @@ export async function readRecords(
       yield { record, rows, layout: maker.layout };
     }
     if (half) {
-      throw new InputError(`${path}, ${half.place}: this last row has no partner. ${PAIR_RULE}, so its count is even.`);
+      throw new InputError(`${path}, ${half.place}: this last row has no partner. ${advice}.`);
     }
     const [role, name] = maker?.unseenChoice() ?? [];
     if (name) throw new InputError(`${path} has no column ${quoted(name)} for --${role}-column.`);
@@ -87,11 +88,8 @@ export async function readRecords(
 
 const PAIR_RULE = "A paired file holds a vulnerable function and its fix on each two adjacent rows";
 
-function checkPair(first: Row, second: Row, firstPlace: string): void {
+function checkPair(first: Row, second: Row, firstPlace: string, advice: string): void {
   if (first.label === null || first.label !== second.label) return;
   const label = first.label ? "vulnerable" : "benign";
-  throw new RecordFault(
-    `this row and its partner at ${firstPlace} are both ${label}. ${PAIR_RULE}. ` +
-      `If this one does not, leave out --paired and take "paired" or "pairs" out of its name`,
-  );
+  throw new RecordFault(`this row and its partner at ${firstPlace} are both ${label}. ${advice}`);
 }

@@ -1,5 +1,5 @@
 import { InputError } from "../support/errors.js";
-import { pairedByName } from "./file-names.js";
+import { howToUnpair, pairedByName } from "./file-names.js";
 import { located, quoted, RecordFault } from "./formats/source-record.js";
 import { COLUMN_NAMES } from "./layouts.js";
 import { answersOf, cellReader, cuts, listOf, numberOf } from "./predictions/cells.js";
@@ -31,7 +31,9 @@ export function dataInResults(table: Table, read: ReadOptions, dataFlag: string)
       rows.push(...(maker.rowsOf(record, i) as LabelledRow[]));
       if (rows.length !== i + 1) throw new RecordFault("one prediction cannot be of both halves. Leave out --paired");
       if (paired && (i % 2 ? rows[i].label === rows[i - 1].label : i === places.length - 1)) {
-        throw new RecordFault('this row has no partner of the other label. Leave out --paired, and "pair" in its name');
+        throw new RecordFault(
+          `this row has no partner of the other label. If the file holds no pairs on adjacent rows, ${howToUnpair(path, read.paired)}`,
+        );
       }
     } catch (error) {
       throw located(error, `${path}, ${place}`);

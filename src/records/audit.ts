@@ -38,6 +38,8 @@ const findingSchema = z.object({
   /** A `leak` joins two splits, and an `overlap` joins one split and the other dataset. */
   scope: z.enum(["leak", "overlap"]).optional(),
   detail: z.string(),
+  /** Two near-copies of one commit with opposite labels, which no paired file holds: probably a function and its fix. */
+  likelyPair: z.literal(true).optional(),
   rows: z.array(rowNameSchema),
   /** For an overlap, the rows in `Audit.against.files`. */
   otherRows: z.array(rowNameSchema).optional(),

@@ -29,7 +29,8 @@ export type Block =
   | { code: string; isCommand?: true }
   /** `named` are lines of the vulnerable half, the most suspect first. `copies` are two functions, and no pair. */
   | { diff: PairExcerpt; named?: readonly number[]; copies?: true }
-  | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[] }
+  /** `brief` is a list that a terminal shows in their place. */
+  | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[]; brief?: readonly string[] }
   /** Side by side, where there is room. */
   | { columns: readonly Blocks[] }
   | Table

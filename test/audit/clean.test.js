@@ -6,6 +6,7 @@ import { auditDataset } from "../../src/audit/audit-dataset.js";
 import { loadDataset } from "../../src/data/load-dataset.js";
 import { cleanDataset } from "../../src/datasets/clean-dataset.js";
 import { CHECK_NAMES } from "../../src/records/audit.js";
+import { cleanDocument } from "../../src/report/views/clean.js";
 import { cli, startCli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { faultEnv } from "../harness/studies.js";
@@ -21,6 +22,14 @@ async function clean(files, options) {
 }
 
 describe("cleanDataset", () => {
+  it("opens with the rows that each file lost", async () => {
+    const files = { train: [benign(c), benign(d), ...pair(a, b)], train_paired: pair(a, b) };
+    const { manifest } = await clean({ ...files, test: [vulnerable(a), benign(b), benign(c)] });
+    const [{ headline }, { paragraph }] = cleanDocument(manifest, "out").summary;
+    expect(headline).toMatch(/without 5 of its 9 rows: 3 from train.jsonl and 2 from train_paired.jsonl\.$/);
+    expect(paragraph).toMatch(/^A function that is in both .* counts twice.*earlier of its two splits/);
+  });
+
   it("takes a leak from both training files, keeps pairs whole and leaves the test split alone", async () => {
     const rewritten = "int a(int n) { return 0; }";
     const { removed, manifest } = await clean({

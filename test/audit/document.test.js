@@ -51,8 +51,52 @@ describe("an audit's answer", () => {
 
   it("claims no search for leaks in one split", async () => {
     const result = await audit({ train: fair("f", 80) });
-    expect(answer(result)).toMatch(/no sizeable shortcut\.$/);
+    expect(answer(result)).toMatch(
+      /^This audit cannot say.*no sizeable shortcut, but leaks.*not be checked.*test data/,
+    );
     expect(summary(result)).toContain("Not checked: leaks");
+    expect(answer(await audit({ test: fair("f", 6) }))).toMatch(/at best in part.*leaks.*could not be checked/);
+  });
+
+  it("claims none without a training split, unless another dataset stands in for it", async () => {
+    const files = { valid: fair("f", 80), test: fair("g", 80) };
+    expect(answer(await audit(files))).toMatch(/cannot say.*Name the training data with --against/);
+    const against = await dataset({ train: fair("h", 8) });
+    expect(answer(await audit(files, { against }))).toMatch(/can tell.*no sizeable shortcut or overlap with data\.$/);
+  });
+
+  it("holds longer fixes against pair figures, and gives the ROC-AUC of length beside their share", async () => {
+    // The k-th fix is longer than k + 1 of the 40 vulnerable halves: (1 + … + 40) / 40² = 0.5125.
+    const padded = (i, more) => `int f${100 + i}(void) { return ${"1".repeat(2 * i + more)}; }`;
+    const result = await audit({ test_paired: many(40, (i) => pair(padded(i, 1), padded(i, 2))) });
+    expect(answer(result)).toMatch(/could come from the length of fixes \(in pair figures, not ROC-AUC\)\.$/);
+    expect(oneLine(summary(result))).toMatch(
+      /In 100.0% .* longer half\. .*side by side.*pair ranking, not ROC-AUC: there length gets 0\.51[23] on the test pairs/,
+    );
+    expect(oneLine(renderText(auditDocument(messy), { verbose: true }))).not.toContain("not ROC-AUC");
+  });
+
+  it.each([
+    [0, 2, "have a near-copy in the training data (no exact copy)"],
+    [2, 0, "have an exact copy in the training data"],
+    [1, 1, "are also in the training data (1 exactly, 1 nearly)"],
+  ])("tells %i exact leaks from %i near ones", async (exact, near, words) => {
+    const train = many(2, (i) => benign(func(`t${i}`)));
+    const copies = [...train.slice(0, exact), ...train.slice(2 - near).map((row) => benign(edited(row.func)))];
+    const result = await audit({ train, test: [...copies, ...fair("g", 8)] });
+    expect(oneLine(summary(result))).toContain(`2 of the 10 test functions ${words}`);
+  });
+
+  it("takes near-copies of one commit with opposite labels for pairs, and no others", async () => {
+    const rows = [
+      ...many(2, (i) => pair(func(`p${i}`), undefined, { commit_id: `abc123${i}` })),
+      ...pair(func("unknown")),
+      ...pair(func("apart")).map((row, i) => ({ ...row, commit_id: `def123${i}` })),
+      ...pair(func("alike"), undefined, { commit_id: "fed1234", target: 0 }).map((row) => ({ ...row, target: 0 })),
+    ];
+    const result = await audit({ test: rows.toSorted((a, b) => a.target - b.target) });
+    expect(result.findings.filter(({ likelyPair }) => likelyPair)).toHaveLength(2);
+    expect(oneLine(summary(result))).toMatch(/10 functions have .* 4 of them are probably 2 pairs .* The other 6 make/);
   });
 
   it("names what else a score could come from", () => {
@@ -65,7 +109,7 @@ describe("an audit's answer", () => {
     const result = await audit({ train, test: [...fair("g", 300), train[0]] });
     expect(answer(result)).toContain("can tell whether");
     expect(summary(result)).toMatch(/\ntest +301 +150 +1\n/);
-    expect(oneLine(summary(result))).toContain("1 of the 301 test functions is also in the training data");
+    expect(oneLine(summary(result))).toContain("1 of the 301 test functions has an exact copy in the training data");
   });
 
   it("is limited by a tiny test split, and is no with one class", async () => {
@@ -98,6 +142,27 @@ describe("an audit in a terminal", () => {
     expect(lines.length).toBeLessThanOrEqual(27);
     expect(Math.max(...lines.map(({ length }) => length))).toBeLessThanOrEqual(width);
     expect(oneLine(lines.join(" "))).toMatch(/Also found: .* other kinds of finding/);
+  });
+
+  it("adds up the counts of near-copies, and names their rows, under --verbose", async () => {
+    const [a, b] = [func("a"), func("b")];
+    const train = [a, edited(a), b, edited(b)].map((text) => benign(text));
+    const result = await audit({ train, test: [vulnerable(edited(a, 7))] });
+    const text = oneLine(renderText(auditDocument(result), { verbose: true }));
+    expect(text).toContain("near-duplicate by definition 3 5 ");
+    expect(text).toMatch(
+      /The 3 near-duplicate findings are 2 within a split \(4 functions\) and 1 between .*\(3 functions\)/,
+    );
+    expect(text).toContain("7 rows but 5 different functions");
+    expect(text).toContain("found 1 group, with 3 functions (2 training and 1 test). - train.jsonl row 1 (benign),");
+    expect(text).toContain("- train.jsonl row 3 (benign), train.jsonl row 4 (benign)");
+  });
+
+  it.each([60, 80])("keeps each shortcut's rule beside its figures at %i columns", (width) => {
+    const text = renderText(auditDocument(messy), { verbose: true, width });
+    const headers = text.split("\n").filter((line) => /^Split +Shortcut/.test(line));
+    expect(headers.map((line) => line.includes("Rule"))).toEqual(width === 80 ? [true] : [true, true]);
+    expect(text).toMatch(/\ntest, paired +field +no value in `origin`.* 1\.000/);
   });
 
   it.skipIf(!TEST_DATA)("takes at most 30 lines for PrimeVul's pairs", async () => {

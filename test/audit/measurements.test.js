@@ -145,7 +145,7 @@ describe("shortcuts", () => {
   it.each([
     ["length", (text) => ({ func: text.replace(/( {2}n = .*\n){5}/, "") }), "shorter means vulnerable"],
     ["formatting", (text) => ({ func: text.replace("{\n ", "{\n\t") }), "tab means vulnerable"],
-    ["token", (text) => ({ func: text.replace("int", "BAD") }), "having `BAD` means vulnerable"],
+    ["token", (text) => ({ func: text.replace("int", "BAD") }), "having the token `BAD` means vulnerable"],
     ["field", () => ({ cve: "CVE-1" }), "having a value in `cve` means vulnerable"],
     ["project", () => ({ project: "old" }), "a project with more vulnerable rows means vulnerable"],
   ])("finds a planted one of %s", async (shortcut, change, rule) => {

@@ -54,9 +54,10 @@ async function studyOf(cells, folder = scratch(), records = PAIRS) {
   const settingsOf = (cell) => encoderSettingsSchema.parse(encoder({ model: "bytes", maxLength: 10, ...cell }));
   return {
     folder,
+    settings: { commitContext: false },
     record: { plan: cells.map((cell, i) => ({ run: `run-${i}`, settings: settingsOf(cell) })) },
     models: new Map([["bytes", { inputs: { encoder: { tokenizer: bytes } } }]]),
-    data: { dataset: data, train: file, sets: { valid: file, test: file } },
+    data: { dataset: data, train: file, sets: { valid: file, test: file }, inputs: {} },
   };
 }
 

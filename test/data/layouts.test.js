@@ -172,6 +172,16 @@ describe("pairs", () => {
   it("need one row of each label", () =>
     expectRefusal(read(labelled(1, 0, 1, 1), { paired: true }), /line 4: .* partner at line 3 are both vulnerable/));
 
+  it.each([
+    ["test.jsonl", true, /does not, leave out --paired\.$/],
+    ["test_pairs.jsonl", false, /does not, take "pairs" out of its name\.$/],
+    ["test_paired.jsonl", true, /does not, leave out --paired and take "paired" out of its name\.$/],
+  ])("advise undoing only what made %s a paired file", async (name, paired, advice) => {
+    for (const rows of [labelled(0, 0), labelled(1, 0, 1)]) {
+      await expectRefusal(read(rows, { paired }, name), advice);
+    }
+  });
+
   it("need an even count", () => expectRefusal(read(labelled(1, 0, 1), { paired: true }), /line 3: .* no partner/));
 });
 

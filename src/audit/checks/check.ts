@@ -9,6 +9,8 @@ export interface Flag {
   between?: readonly [Part, Part];
   /** For a finding about one pair. */
   pair?: Pair;
+  /** For two entries that look like a pair, and were not read as one. */
+  likelyPair?: true;
 }
 
 export interface Check {

@@ -57,7 +57,20 @@ function flagGroup(group: readonly Copies[]): Flag {
   const entries = group.flatMap((node) => node.entries);
   const [first, last] = [group[0], group[group.length - 1]].map((node) => PARTS[node.part]);
   const detail = `${group.length} versions, each with at least ${100 * MIN_JACCARD}% of its five-token sequences in common with another`;
-  return first === last ? { detail, entries } : { detail, entries, between: [first, last] };
+  if (first !== last) return { detail, entries, between: [first, last] };
+  return isLikelyPair(entries)
+    ? {
+        detail: "probably a function and its fix: near-copies with opposite labels in one commit",
+        entries,
+        likelyPair: true,
+      }
+    : { detail, entries };
+}
+
+function isLikelyPair(entries: readonly Entry[]): boolean {
+  const [a, b] = entries;
+  const inOneCommit = a.commit !== null && a.commit === b.commit;
+  return entries.length === 2 && inOneCommit && a.row.label !== b.row.label && !a.partner && !b.partner;
 }
 
 /** Union–find, in which a group's root is its least member. */

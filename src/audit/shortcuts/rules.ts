@@ -95,8 +95,8 @@ export function learnTokenRule(examples: readonly Example[]): Rule | null {
   const text = textOfToken(lastSeenIn, token);
   const [high, low] = gap >= 0 ? ["having", "lacking"] : ["lacking", "having"];
   return {
-    high: `${high} \`${text}\``,
-    low: `${low} \`${text}\``,
+    high: `${high} the token \`${text}\``,
+    low: `${low} the token \`${text}\``,
     score: ({ tokens }) => Number(tokens.includes(token) === gap >= 0),
   };
 }

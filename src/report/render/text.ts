@@ -4,7 +4,7 @@ import { printable, sentences } from "../../support/text.js";
 import type { Block, Blocks, Document } from "../document.js";
 import { blocksIn } from "../document.js";
 import { plainText, type Text } from "../inline.js";
-import type { Table } from "../table.js";
+import type { Cell, Table } from "../table.js";
 import { explanations } from "../terms.js";
 
 /** The longest line that is easy to read. */
@@ -96,6 +96,31 @@ function folded(names: number[], others: number[], widthOf: (column: number) => 
 /** That of `graphcodebert (no rebalancing)`, which every table has room for. */
 const LONGEST_NAME = 30;
 
+/** A column that wraps gets at least this. */
+const NARROWEST = 20;
+
+/**
+ * The parts of a folded table are matched by their names. Where names repeat and the next column tells the rows apart,
+ * that column becomes a name too, and wraps so that the table need seldom fold.
+ */
+function withDistinctNames(table: Table, room: number): Table {
+  const { headings, rows, names = 1, grouped, optional } = table;
+  const differ = (count: number) =>
+    new Set(rows.map((cells) => JSON.stringify(cells.slice(0, count).map(({ text }) => text)))).size === rows.length;
+  if (grouped || optional || headings[names]?.kind !== "word" || differ(names) || !differ(names + 1)) return table;
+  const widths = headings.map(({ header, kind }, column) =>
+    column === names || kind === "prose" ? -2 : Math.max(header.length, ...rows.map((row) => row[column].text.length)),
+  );
+  const left = Math.max(NARROWEST, room - widths.reduce((sum, width) => sum + width + 2, 0));
+  const blank: Cell[] = headings.map(() => ({ text: "", values: [] }));
+  const broken = rows.flatMap((cells) =>
+    wrapped(cells[names].text, "  ", left)
+      .split("\n")
+      .map((text, line) => (line === 0 ? cells : blank).with(names, { ...cells[names], text })),
+  );
+  return { ...table, rows: broken, names: names + 1 };
+}
+
 /** A table without its empty columns and its prose. Where names are long, a group's stands on a line of its own, above its rows. */
 function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, { width, paint }: Screen): string {
   const named = rows.map(([first, second]) => (grouped && second.text ? `${first.text} (${second.text})` : first.text));
@@ -154,13 +179,14 @@ function blockText(block: Block, screen: Screen): MaybeText {
   if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrap(`${term}: ${plainText(value)}`, "  ")));
   if ("code" in block) return printable(block.code);
   if ("columns" in block) return blocksText(block.columns, screen);
+  if ("entries" in block) return bullets(block.brief ?? [], width);
   if (!("rows" in block)) return null;
   const caption = sentences([
     block.title && `${block.title}${block.synthetic ? " (synthetic data)" : ""}.`,
     ...unsaid(block.caption.split(/(?<=\.) /)),
   ]);
   const terms = screen.verbose ? unsaid(explanations(block)) : [];
-  return lines(wrap(caption.join(" ")), tableText(block, screen), bullets(terms, width));
+  return lines(wrap(caption.join(" ")), tableText(withDistinctNames(block, width), screen), bullets(terms, width));
 }
 
 /** A paragraph follows its headline with no blank line between. */

@@ -13,9 +13,12 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     files.reduce((sum, { before }) => sum + before.rows, 0),
     "row",
   );
+  const byFile = files.flatMap(({ file, before, after }) =>
+    before.rows > after.rows ? `${(before.rows - after.rows).toLocaleString("en")} from ${file}` : [],
+  );
   const headline =
     removed.length > 0
-      ? `Copied ${name} to ${folder} without ${removed.length.toLocaleString("en")} of its ${rows}.`
+      ? `Copied ${name} to ${folder} without ${removed.length.toLocaleString("en")} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
       : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
   const reasons = [
     ...groupBy(removed, ({ because, check, scope }) =>
@@ -23,11 +26,12 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     ),
   ].sort(([, a], [, b]) => b.length - a.length);
   const paragraph = sentences([
+    new Set(removed.map(({ file }) => file)).size > new Set(removed.map(({ split }) => split)).size &&
+      "A function that is in both a full and a paired file counts twice here, and once in an audit.",
+    removed.some(({ scope }) => scope === "leak") && "A leak is removed from the earlier of its two splits.",
     `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
     removed.length > 0 &&
       `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
-    new Set(removed.map(({ file }) => file)).size > new Set(removed.map(({ split }) => split)).size &&
-      "A function that is in both a full and a paired file counts twice.",
     ...columnsRead(files),
   ]).join(" ");
   const table = tableOf({ name: "files", title: "", caption: "" }, files, [

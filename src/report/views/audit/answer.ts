@@ -11,7 +11,7 @@ import { ofSplit, type Statement } from "./wording.js";
 
 /** Can this dataset tell whether a detector learned? */
 export function auditAnswer(audit: Audit, statements: readonly Statement[]): string {
-  const { name, splits } = audit;
+  const { name, splits, against } = audit;
   const { split, rows, vulnerable } = scoredSplit(audit);
   if (vulnerable === 0 || vulnerable === rows) {
     return `The dataset ${name} cannot tell whether a detector learned: it has no ${vulnerable ? "benign" : "vulnerable"} ${ofSplit(split, "function")}.`;
@@ -21,8 +21,15 @@ export function auditAnswer(audit: Audit, statements: readonly Statement[]): str
     return `On ${name}, a good score does not by itself show that a detector learned: it could come from ${listOf(causes, "disjunction")}.`;
   }
   const [limit] = sentences(statements.map(({ limit }) => limit));
-  if (limit) return `The dataset ${name} can tell only in part whether a detector learned: ${limit}.`;
-  const sought = Object.keys(splits).length > 1 ? "leak or shortcut" : "shortcut";
+  const isSplit = split !== "train" && "train" in splits;
+  const unchecked = !isSplit && !against && "leaks between training and test data could not be checked";
+  if (limit) {
+    return `The dataset ${name} can tell ${unchecked ? "at best" : "only"} in part whether a detector learned: ${listOf(sentences([limit, unchecked]))}.`;
+  }
+  if (unchecked) {
+    return `This audit cannot say whether a good score on ${name} shows that a detector learned: it found no sizeable shortcut, but ${unchecked}. Name the ${split === "train" ? "test" : "training"} data with --against.`;
+  }
+  const sought = isSplit ? "leak or shortcut" : `shortcut or overlap with ${against?.name}`;
   return `The dataset ${name} can tell whether a detector learned, as far as these checks can see: they found no sizeable ${sought}.`;
 }
 
@@ -110,6 +117,7 @@ export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"
     telltales: isWhole("train") && isWhole("test") ? audit.telltales : [],
     fixes: testsPairs ? audit.fixes : null,
     truncation: testsPairs ? audit.truncation : audit.truncation.map((one) => ({ ...one, bySplit: [] })),
+    findings: audit.findings.filter(({ rows }) => rows.every(isUsedRow)),
     checks: audit.checks.map((check) => {
       const own = audit.findings.filter((finding) => finding.check === check.check && !finding.scope);
       const kept = own

@@ -8,7 +8,7 @@ import { counted, listOf } from "../../format.js";
 import { writePage } from "../../render/write-files.js";
 import { auditAnswer, auditSummary, noOverlap } from "./answer.js";
 import { firstChangeFigures, similarityFigure } from "./figures.js";
-import { findingBlocks } from "./findings.js";
+import { findingBlocks, findingSums } from "./findings.js";
 import { auditStatements } from "./statements.js";
 import { checksTable, datesTable, filesTable, leaksTable, shortcutsTable, truncationTable } from "./tables.js";
 import { telltaleBlocks } from "./telltales.js";
@@ -39,6 +39,7 @@ function checkBlocks(audit: Audit): Blocks {
   const passed: string[] = checks.filter(({ status }) => status === "passed").map(({ check }) => check);
   if (timeOrder?.ordered) passed.push("time-order");
   const list = sentences([
+    ...findingSums(audit),
     passed.length > 0 && `Passed: ${passed.join(", ")}.`,
     describeSkipped(skipped.filter(({ check }) => check !== "overlap")),
   ]);

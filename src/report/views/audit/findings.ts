@@ -9,6 +9,7 @@ import { ofSplit } from "./wording.js";
 
 /** Of each kind, besides those with code. A large dataset has far more findings than a page can hold. */
 const LISTED = 100;
+const LISTED_IN_TERMINAL = 3;
 const ROWS_NAMED = 12;
 const LAST_LINES = 12;
 
@@ -113,7 +114,7 @@ const FOUND: Partial<Record<CheckName, string>> = {
 
 /** The list that a finding stands in. A leak's rows begin with those of the earlier split. */
 function listFor({ check, scope, rows }: Finding, against = "the other dataset") {
-  if (!scope) return { id: findingsId(check), heading: HEADINGS[check] };
+  if (!scope) return { id: findingsId(check), heading: HEADINGS[check], place: "within a split" };
   const [split, source] = scope === "leak" ? [rows[rows.length - 1].split, rows[0].split] : [rows[0].split, "other"];
   const where = source === "other" ? against : `the ${ofSplit(source, "data")}`;
   const what = check === "shared-commit" ? "commit" : "code";
@@ -121,17 +122,57 @@ function listFor({ check, scope, rows }: Finding, against = "the other dataset")
   return {
     id: sharedId(what, split, source),
     heading: capitalised(`${ofSplit(split, "functions")} that ${shared} ${where}`),
+    place: `between the ${ofSplit(split, "data")} and ${where}`,
   };
 }
 
+/** For each check whose findings stand in several lists, how those add up to its totals. */
+export function findingSums({ checks, findings, against }: Audit): string[] {
+  const named = (some: readonly Finding[]) => some.reduce((sum, { rows }) => sum + rows.length, 0);
+  return checks.flatMap(({ check, rows }) => {
+    const own = findings.filter((finding) => finding.check === check);
+    const lists = [...groupBy(own, (finding) => listFor(finding, against?.name).place)];
+    if (lists.length < 2) return [];
+    const parts = lists.map(
+      ([place, some]) => `${some.length.toLocaleString("en")} ${place} (${counted(named(some), "function")})`,
+    );
+    const repeats =
+      named(own) > rows
+        ? ` Together they name ${counted(named(own), "row")} but ${counted(rows, "different function")}, since a function can be in several findings.`
+        : "";
+    return `The ${counted(own.length, `${check} finding`)} are ${listOf(parts)}.${repeats}`;
+  });
+}
+
+/** Such as `9 functions (5 training and 4 test)`. A function that a full and a paired file both hold counts once. */
+function functionsIn(findings: readonly Finding[]): string {
+  const keyOf = (name: RowName) => [name, name.alsoIn ?? name].map(({ file, row }) => `${row} ${file}`).sort()[0];
+  const rows = new Map(findings.flatMap(({ rows }) => rows).map((name) => [keyOf(name), name]));
+  const splits = [...groupBy(rows.values(), ({ split }) => split)];
+  const parts = splits.map(([split, { length }]) => `${length.toLocaleString("en")} ${ofSplit(split, "")}`);
+  return `${counted(rows.size, "function")}${parts.length > 1 ? ` (${listOf(parts)})` : ""}`;
+}
+
+/** What a terminal shows of a list: the rows of its first few findings. */
+function firstRows(findings: readonly Pick<Finding, "rows" | "otherRows">[]): string[] {
+  const named = findings
+    .slice(0, LISTED_IN_TERMINAL)
+    .map(({ rows, otherRows }) => rowList(rows) + (otherRows ? rowList(otherRows, "; in the other dataset: ") : ""));
+  const more = findings.length - named.length;
+  return more > 0 ? [...named, `and ${more.toLocaleString("en")} more, whose rows --json names`] : named;
+}
+
 /** Says how much of a kind's findings a list holds, and where all of them are. */
-function sampleNote(all: number, listed: number, withCode: number, kinds: readonly CheckName[]): string {
+function sampleNote(findings: readonly Finding[], listed: number, withCode: number): string {
+  const all = findings.length;
+  const kinds = findings.map(({ check }) => check);
+  const noun = FOUND[kinds[0]] ?? "group";
   const checks = new Set(kinds).size > 1 ? "checks" : "check";
-  const found = `The ${listOf(kinds)} ${checks} found ${counted(all, FOUND[kinds[0]] ?? "group")}.`;
+  const found = `The ${listOf(kinds)} ${checks} found ${counted(all, noun)}${noun === "function" ? "" : `, with ${functionsIn(findings)}`}.`;
   if (withCode === all) return found;
   const shown = listed < all ? `only ${listed} of them` : "them all";
   const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
-  return `${found} The page lists ${shown}${code}. The audit's JSON names the rows of all.`;
+  return `${found} The HTML page lists ${shown}${code}. The audit's JSON names the rows of all.`;
 }
 
 function unreadFixBlocks({ truncatedExamples }: Audit): Blocks {
@@ -142,13 +183,13 @@ function unreadFixBlocks({ truncatedExamples }: Audit): Blocks {
     body: [{ list: [rowList(rows)], small: true as const }, pairDiff(pair)],
   }));
   const note =
-    `The page shows a sample of ${entries.length}, from the last split that has any. The table "What a token limit cuts off" counts them all. ` +
+    `The HTML page shows a sample of ${entries.length}, from the last split that has any. The table "What a token limit cuts off" counts them all. ` +
     "In the audit's JSON, firstChanges says where every pair's first change lies.";
   return (
     entries.length > 0 && [
       { heading: "Pairs whose fix lies past the token limit", id: UNREAD_FIXES_ID },
       { paragraph: note },
-      { entries, id: `${UNREAD_FIXES_ID}-list`, noun: "pairs", facets: [] },
+      { entries, id: `${UNREAD_FIXES_ID}-list`, noun: "pairs", facets: [], brief: firstRows(truncatedExamples) },
     ]
   );
 }
@@ -162,11 +203,11 @@ export function findingBlocks(audit: Audit): Blocks {
     const withCode = places.filter((place) => exampleOf.has(place));
     const listed = [...withCode, ...places.filter((place) => !exampleOf.has(place)).slice(0, LISTED)];
     const entries = listed.map((place) => findingEntry(findings[place], exampleOf.get(place)));
-    const checks = places.map((place) => findings[place].check);
+    const own = places.map((place) => findings[place]);
     return [
       { heading: listFor(findings[places[0]], against?.name).heading, id },
-      { paragraph: sampleNote(places.length, listed.length, withCode.length, checks) },
-      { entries, id: `${id}-list`, noun: "findings", facets: ["Code"] },
+      { paragraph: sampleNote(own, listed.length, withCode.length) },
+      { entries, id: `${id}-list`, noun: "findings", facets: ["Code"], brief: firstRows(own) },
     ];
   });
   const counting = {

@@ -39,8 +39,17 @@ function harmOf(split: string, source: string): string {
     : "A model can score on them from memory.";
 }
 
+/** Says how many of `all` leaked functions are exact copies, since a reader would take them all to be. */
+function copyWords(all: number, exact: number, where: string): { fact: string; noun: string } {
+  const have = agreeing(all, "has", "have");
+  if (exact === 0) return { fact: `${have} a near-copy in ${where} (no exact copy)`, noun: "a near-copy" };
+  if (exact === all) return { fact: `${have} an exact copy in ${where}`, noun: "an exact copy" };
+  const [exactly, nearly] = [exact, all - exact].map((count) => count.toLocaleString("en"));
+  return { fact: `are also in ${where} (${exactly} exactly, ${nearly} nearly)`, noun: "a copy or near-copy" };
+}
+
 function leaks(audit: Audit): Statement[] {
-  return allLeaks(audit).flatMap(({ split, source, of, code, commit }) => {
+  return allLeaks(audit).flatMap(({ split, source, of, code, exactCode, commit }) => {
     const commits = commit?.rows ?? 0;
     const first = code.rows || commits;
     if (first === 0) return [];
@@ -57,9 +66,8 @@ function leaks(audit: Audit): Statement[] {
         : "";
     const subject = link(`${first.toLocaleString("en")} of the ${all}${both}`, idOf(code.rows ? "code" : "commit"));
     const share = agreeing(commits, "shares a commit", "share a commit");
-    const fact = code.rows
-      ? sentence`${subject} ${agreeing(first, "is", "are")} also in ${where}, exactly or nearly`
-      : sentence`${subject} ${share} with ${where}`;
+    const copies = copyWords(code.rows, exactCode.rows, where);
+    const fact = sentence`${subject} ${code.rows ? copies.fact : `${share} with ${where}`}`;
     const also =
       code.rows && commits
         ? sentence`, and ${link(`${commits.toLocaleString("en")} ${share}`, idOf("commit"))} with it`
@@ -73,7 +81,7 @@ function leaks(audit: Audit): Statement[] {
     const cause =
       weight >= NOTABLE_SHARE &&
       (reachesTest ? "leaked test functions" : source === "other" && `its overlap with ${where}`);
-    const brief = `${counted(first, ofSplit(split, "function"))} with ${code.rows ? "a copy" : "a commit"} in ${where}`;
+    const brief = `${counted(first, ofSplit(split, "function"))} with ${code.rows ? copies.noun : "a commit"} in ${where}`;
     return {
       tier: inflates ? "inflates" : "blurs",
       weight: Number(inflates) + weight,
@@ -201,6 +209,17 @@ const FINDING_WORDS: Record<CheckName, FindingWords | null> = {
   },
 };
 
+/** Near-copies that are a function and its fix are what a dataset should hold, and no lack of variety. */
+function likelyPairWords(rows: number, pairs: number): { text: string; brief: string } {
+  const others = rows - 2 * pairs;
+  const halves = others > 0 ? `${(2 * pairs).toLocaleString("en")} of them` : "they";
+  const rest = others > 0 ? ` The other ${others.toLocaleString("en")} make the split less varied.` : "";
+  return {
+    text: `have a near-copy in their own split, but ${halves} are probably ${counted(pairs, "pair")} of a function and its fix: they share a commit and have opposite labels.${rest}`,
+    brief: `with a near-copy in their split (${counted(pairs, "probable pair")} among them)`,
+  };
+}
+
 function findings(audit: Audit): Statement[] {
   const total = Object.values(audit.splits).reduce((sum, split) => sum + split.rows, 0);
   return audit.checks.flatMap(({ check, findings, rowsBesidesLeaks: rows }) => {
@@ -208,13 +227,15 @@ function findings(audit: Audit): Statement[] {
     if (!words || rows === 0) return [];
     const count = words.noun === "pair" ? findings : rows;
     const subject = counted(count, words.noun);
-    const text = sentence`${link(subject, findingsId(check))} ${words.text(count)}`;
+    const pairs = audit.findings.filter((finding) => finding.check === check && finding.likelyPair).length;
+    const said = pairs > 0 ? likelyPairWords(rows, pairs) : { text: words.text(count), brief: words.brief };
+    const text = sentence`${link(subject, findingsId(check))} ${said.text}`;
     const limit = words.doubtsLabel === true && rows >= MANY_DOUBTS * total && "many of its labels are in doubt";
-    return { tier: "blurs", weight: rows / total, text, limit, brief: `${subject} ${words.brief}` };
+    return { tier: "blurs", weight: rows / total, text, limit, brief: `${subject} ${said.brief}` };
   });
 }
 
-function pairs({ similarity, fixes }: Audit): Statement[] {
+function pairs({ similarity, fixes, shortcuts }: Audit): Statement[] {
   if (!similarity || !fixes) return [];
   const size = `${counted(fixes.lines.median, "line")}${fixes.tokens ? ` (${counted(fixes.tokens.median, "token")})` : ""}`;
   const alike = link(`a similarity of ${formatMetric(similarity.median)}`, "figure-pair-similarity");
@@ -224,9 +245,16 @@ function pairs({ similarity, fixes }: Audit): Statement[] {
   // Beyond chance by three standard errors, as a shortcut must be.
   if (share < NOTABLE_ROC_AUC || share - 0.5 < 1.5 / Math.sqrt(fixes.pairs)) return statements;
   const side = share === fixes.fixLonger ? "longer" : "shorter";
-  const text = `In ${formatShare(share)} of the dataset's pairs the fix is ${side} than the vulnerable function, so length alone tells them apart that often.`;
+  // The share is easily misread as a classifier's accuracy, so what length earns on single functions stands beside it.
+  const alone = shortcuts.findLast(({ shortcut, paired }) => shortcut === "length" && paired);
+  const weak = alone && alone.rocAuc < NOTABLE_ROC_AUC;
+  const contrast = weak
+    ? `, not ROC-AUC: there length gets ${formatMetric(alone.rocAuc)} on the ${ofSplit(alone.split, "pairs")}`
+    : "";
+  const text = `In ${formatShare(share)} of the dataset's pairs the fix is the ${side} half. That shows only with both halves side by side, so it flatters pair figures such as pair ranking${contrast}.`;
+  const cause = `the length of fixes (in pair figures${weak ? ", not ROC-AUC" : ""})`;
   const brief = `fixes that are mostly ${side}`;
-  return [...statements, { tier: "inflates", weight: 2 * share - 1, text, cause: SHORTCUTS.length.cause, brief }];
+  return [...statements, { tier: "inflates", weight: 2 * share - 1, text, cause, brief }];
 }
 
 function strategies({ idleStrategies }: Audit): Statement[] {

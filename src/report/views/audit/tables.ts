@@ -58,7 +58,7 @@ export function filesTable({ name, release, synthetic, files }: Audit): Table | 
 
 export function checksTable({ checks, skipped }: Audit): Table | null {
   const caption =
-    "A finding is one faulty function, pair or group of copies. A heuristic check guesses, and can be wrong, so read its findings before you act on them.";
+    "A finding is one faulty function, pair or group of copies, in one split or across two. A function in several findings counts once. A heuristic check guesses, and can be wrong, so read its findings before you act on them.";
   const reasonOf = (check: string) => skipped.find((skip) => skip.check === check)?.reason;
   return tableOf({ name: "audit-checks", title: "Checks", caption }, checks, [
     textColumn("Check", ({ check }) => check),
@@ -69,7 +69,7 @@ export function checksTable({ checks, skipped }: Audit): Table | null {
       "prose",
     ),
     countColumn("Findings", ({ status, findings }) => (status === "skipped" ? null : findings)),
-    countColumn("Rows", ({ status, rows }) => (status === "skipped" ? null : rows)),
+    countColumn("Functions", ({ status, rows }) => (status === "skipped" ? null : rows)),
   ]);
 }
 
