@@ -217,7 +217,13 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
           "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it."
         : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     ]);
-    judgements.push({ ...withExcerpts(judged, file.rows), data: Object.assign(facts, judged.data), without, notes });
+    judgements.push({
+      ...withExcerpts(judged, file.rows),
+      data: Object.assign(facts, judged.data),
+      without,
+      ...(data.fitOn && !data.valid && { validationSetAside: true }),
+      notes,
+    });
   }
   return judgements;
 }

@@ -207,6 +207,12 @@ export function corrected(tests: readonly (Estimate | null)[]): (Test | null)[] 
   return tests.map((test) => test && { ...test, adjustedP: adjusted[family.indexOf(test)] });
 }
 
+/** Whether a test passed so narrowly that other resamples, or a few other rows, could fail it. */
+export function isCloseCall(test: Pick<Difference, "adjustedP"> | null): boolean {
+  const p = test?.adjustedP ?? 1;
+  return p < ALPHA && p > ALPHA / 2;
+}
+
 /** 1 or −1 where a test shows a value above or below `mark`, else 0. */
 export function directionOf(test: Pick<Difference, "interval" | "adjustedP"> | null, mark = 0): number {
   if (!test || (test.adjustedP ?? 1) >= ALPHA) return 0;

@@ -6,7 +6,7 @@ import { VERDICT_LABELS } from "../records/judgement.js";
 import type { Estimate, Test } from "../records/scores.js";
 import { sentences } from "../support/text.js";
 import type { Runs, Sampled, TestSet } from "./measure.js";
-import { corrected, difference, directionOf, isCollapsed, isHard, pairedDraws } from "./measure.js";
+import { corrected, difference, directionOf, isCloseCall, isCollapsed, isHard, pairedDraws } from "./measure.js";
 import type { TunedRun } from "./tune.js";
 
 const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;
@@ -34,11 +34,13 @@ function againstChance({ units }: TestSet, detector: Sampled): Estimate | null {
   return { estimate, interval, p: Math.max(p, isExact ? (detector.measurements[0].pairs?.signTestP ?? 0) : 0) };
 }
 
-/** For an interval that leaves out `floor` though the test shows nothing: why it is not believed. */
+/** For an interval that leaves out `floor`, where the test shows nothing or only just does. */
 function doubt(test: Test, floor: number): string {
   const { interval, p, adjustedP } = test;
-  if (directionOf(test, floor) !== 0 || (interval[0] <= floor && interval[1] >= floor)) return "";
-  return `, but that is too little evidence: p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
+  if (interval[0] <= floor && interval[1] >= floor) return "";
+  const evidence = `p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
+  if (directionOf(test, floor) === 0) return `, but that is too little evidence: ${evidence}`;
+  return isCloseCall(test) ? `, which is a close call: ${evidence}` : "";
 }
 
 /** Such as `no better than the tokens baseline: the difference is …`. */
@@ -67,11 +69,13 @@ function decide(detector: Sampled, { metric, chance, baseline, length }: Evidenc
       `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}${bySigns ? ", by the sign test" : ""}. ${bound}`,
     ];
   }
-  if (!baseline) return ["better-than-chance", `${figure}, where guessing gives 0.5.`];
-  const lead = `${figure}. It is ${standing(baseline, `the ${baseline.name} baseline`)}.`;
+  if (!baseline) return ["better-than-chance", `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}.`];
+  const lead = `${figure}${doubt(chance, 0.5)}. It is ${standing(baseline, `the ${baseline.name} baseline`)}.`;
   if (directionOf(baseline) <= 0) return ["not-better-than-baseline", lead];
-  if (!length || directionOf(length) > 0) return ["better-than-baselines", lead];
+  if (!length) return ["better-than-baselines", lead];
   const rule = `the rule "${length.vulnerable} means vulnerable"`;
+  if (directionOf(length) > 0)
+    return ["better-than-baselines", isCloseCall(length) ? `${lead} It is ${standing(length, rule)}.` : lead];
   return ["not-better-than-baseline", `${lead} But it is ${standing(length, rule)}.`];
 }
 
@@ -141,8 +145,9 @@ export function whichIsBetter({ data, detectors: [a, b], differences }: Judgemen
     `${opening} ${METRIC_WORDS[metric]} of ${first.name} minus that of ${second.name} is ${withInterval(by)}`;
   const figure = minus(a, b, lead);
   const reversed = minus(b, a, { estimate: -lead.estimate, interval: [-high, -low] });
-  if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}.`);
-  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${reversed}.`);
+  const close = isCloseCall(lead) ? `, with p = ${lead.adjustedP?.toPrecision(2)}` : "";
+  if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}${close}.`);
+  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${reversed}${close}.`);
   const includesZero = low <= 0 && high >= 0;
   const cause = includesZero
     ? "so either could be ahead"

@@ -267,6 +267,8 @@ export interface Judgement {
   differences: Difference[];
   /** Where `evaluate` has two detectors and pairs. `pairs` lists only the first few of each of the `counts`. */
   differingPairs?: { counts: Record<DifferingPair["correct"], number>; pairs: DifferingPair[] };
+  /** Where a part of the training data stood in for validation data. */
+  validationSetAside?: true;
   /** Hard labels have none. */
   curves: Curves[];
   notes: string[];

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { KIND_WORDS } from "../../data/predictions/options.js";
+import { isCloseCall } from "../../judge/measure.js";
 import { whichIsBetter } from "../../judge/verdict.js";
 import type { FileJudgement, Result, RunResult } from "../../records/judgement.js";
 import type { ScoringOptions } from "../../records/scores.js";
@@ -27,7 +28,8 @@ function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, rea
   const [a, b] = detectors;
   const ofTwo = detectors.length === 2 && whichIsBetter(set);
   const tie = ofTwo && !ofTwo.better && `the data cannot tell whether ${a.name} or ${b.name} is better`;
-  const clause = ofTwo ? tie || ofTwo.label : finding(detectors);
+  const isClose = set.differences.some((lead) => lead.decides && isCloseCall(lead));
+  const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", but it is a close call" : ""}` : finding(detectors);
   const opensWithName = !tie && detectors.length <= 2;
   const headline = others.length > 0 ? `On ${name}, ${clause}.` : `${opensWithName ? clause : capitalised(clause)}.`;
   return [headline, ofTwo ? ofTwo.reason : b ? (clearLeads(set) ?? "") : a.verdict.reason];
@@ -92,7 +94,9 @@ const COLUMN_ROLES = { score: "the score", flag: "the flag", lines: "the lines",
 function describeColumns(columns: Partial<Record<string, string>>): string {
   const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {
     const name = columns[role];
-    return name === undefined ? [] : `${/^\d+( and \d+)?$/.test(name) ? name : JSON.stringify(name)} as ${words}`;
+    return name === undefined
+      ? []
+      : `${/^\d+( and \d+)?$/.test(name) ? name.replace(/\d+/g, "#$&") : JSON.stringify(name)} as ${words}`;
   });
   return read.length > 0 ? `Columns read: ${listOf(read)}.` : "";
 }

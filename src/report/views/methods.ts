@@ -249,6 +249,7 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
   return sentences([
     fitted.length > 0 &&
       `As baselines we fitted logistic regression on the training set, separately to ${listOf(fitted)}.`,
+    sets[0].validationSetAside && "Having no validation set, we set a fifth of the training set aside as one.",
     tuned.length > 0 &&
       `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
         `scaling and chose the threshold among ${among} with the highest ${METRIC_LABELS[scoring.thresholdRule]}.`,

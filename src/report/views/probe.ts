@@ -38,7 +38,7 @@ function headline({ detector, verdict, rewrites }: Probe): string {
   }
   const sensitive = rewrites.filter((rewrite) => rewrite.sensitive);
   const [worst] = sensitive.toSorted((a, b) => (b.flippedShare?.estimate ?? 0) - (a.flippedShare?.estimate ?? 0));
-  return `The answers of ${detector} change under ${sensitive.length} of ${counted(rewrites.length, "rewrite")} that keep the meaning: ${worstEffect(worst)}.`;
+  return `The detector ${detector} changes its answers under ${sensitive.length} of ${counted(rewrites.length, "rewrite")} that keep the meaning: ${worstEffect(worst)}.`;
 }
 
 function placeboSentence(detector: string, placebo: PlaceboResult): string {
@@ -59,7 +59,7 @@ function placeboSentence(detector: string, placebo: PlaceboResult): string {
         ? "so most of what it sees in a fix is more than its size and shape"
         : "which leaves open whether it has only learnt what fixes look like";
   const percent = (value: number) => `${Math.round(100 * value) || 0}%`;
-  return `On ${pairs}, a placebo fix that leaves the bug in lowers the ${what} of ${detector} by ${withInterval(share, percent)} of what the real fix does, ${meaning}.`;
+  return `On ${pairs}, a placebo fix that leaves the bug in has ${withInterval(share, percent)} of the real fix's effect on its ${what}, ${meaning}.`;
 }
 
 function notes({ data, rewrites, placebo, flagged, unanswered, unit, resamples }: Probe): string[] {

@@ -1,4 +1,4 @@
-import { directionOf } from "../../../judge/measure.js";
+import { directionOf, isCloseCall } from "../../../judge/measure.js";
 import type { Figures, Judgement, Result, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
@@ -69,9 +69,10 @@ export function tally(results: readonly Result[]): Block[] {
 export function clearLeads({ differences }: Judgement): string | null {
   const deciding = differences.filter(({ decides }) => decides);
   if (deciding.length === 0) return null;
-  const wins = deciding.flatMap(
-    (one) => [[{ winner: one.b, name: one.a }], [], [{ winner: one.a, name: one.b }]][directionOf(one) + 1],
-  );
+  const wins = deciding.flatMap((one) => {
+    const [winner, loser] = directionOf(one) > 0 ? [one.a, one.b] : [one.b, one.a];
+    return directionOf(one) === 0 ? [] : { winner, name: isCloseCall(one) ? `${loser} (a close call)` : loser };
+  });
   return sentences([
     ...[...groupBy(wins, ({ winner }) => winner)].map(
       ([winner, beaten]) => `${winner} is better than ${namesOf(beaten)}.`,

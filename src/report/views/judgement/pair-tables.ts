@@ -47,7 +47,7 @@ export function pairsTable(set: ShownSet): Table | null {
     `How the ${counted(pairs, "pair")} came out. A detector that knows nothing gets as many reversed (P-R) as correct (P-C).`,
     seeded && "The sign test's column counts the runs in which it finds a difference, at p < 0.05.",
     shorter &&
-      `For comparison, the rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right, with a ranking of ${formatMetric(shorter.pairRanking)}.`,
+      `The rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right, with a ranking of ${formatMetric(shorter.pairRanking)}. It sees both halves at once, which no detector does, so compare it by ranking only.`,
   ]);
   const signTests = ({ pairs }: Line) =>
     `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;

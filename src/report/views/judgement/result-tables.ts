@@ -36,8 +36,8 @@ function metricColumn(name: MetricName, figuresOf: (line: Line) => Figures, head
   return spreadColumn<Line>(capitalised(header), (line) => spreadIn(figuresOf(line), name));
 }
 
-/** The metric that a line's verdict rests on, with its interval. A constant answer has no verdict to support. */
-function estimateIn(figures: Figures, { verdict: { metric }, runs }: Line): Estimated | null {
+/** A metric with its interval, by default the one that the verdict rests on. A constant answer has no verdict to support. */
+function estimateIn(figures: Figures, { verdict, runs }: Line, metric = verdict.metric): Estimated | null {
   const estimate = figures.metrics[metric];
   return estimate === null || runs.length === 0 ? null : { estimate, interval: figures.intervals[metric] };
 }
@@ -78,8 +78,11 @@ export function resultsTable(set: ShownSet, rows: "whole" | "unseen" = "whole"):
     metric("rocAuc"),
     intervalColumn("95% interval", (line) => intervalOf("rocAuc", line)),
     hard && metricColumn("balancedAccuracy", figuresOf, "bal. acc."),
-    hard && intervalColumn("Its interval", (line) => intervalOf("balancedAccuracy", line)),
-    beside && estimateColumn("Unseen", (line) => estimateIn(decisive(line), line)),
+    hard && intervalColumn("Bal. acc. interval", (line) => intervalOf("balancedAccuracy", line)),
+    beside && estimateColumn("Unseen ROC-AUC", (line) => estimateIn(decisive(line), line, "rocAuc")),
+    beside &&
+      hard &&
+      estimateColumn("Unseen bal. acc.", (line) => estimateIn(decisive(line), line, "balancedAccuracy")),
     verdictColumn(({ verdict }) => verdict),
     metric("f1"),
     metric("mcc"),
@@ -172,6 +175,7 @@ export function testTables(set: ShownSet): (Table | null)[] {
   return [
     detectorTable<Line>(set, { name: "verdicts", title: `Verdicts ${onDecisive(set)}`, caption }, lines, [
       verdictColumn(({ verdict }) => verdict),
+      hasHardLabels(set) && textColumn("Metric", ({ verdict }) => METRIC_LABELS[verdict.metric]),
       estimateColumn(hasHardLabels(set) ? "Estimate" : "ROC-AUC", (line) => estimateIn(decisive(line), line)),
       numberColumn("p, chance", ({ verdict }) => verdict.chance?.adjustedP, formatP),
       ...(rivals.length > 0 ? (["baseline", "length"] as const) : []).flatMap((rival) => {
@@ -207,7 +211,8 @@ export function datasetsTable(sets: readonly ShownSet[]): Table | null {
     const cell = (line: Line) => {
       const own = bySet[place].get(keyOf(line));
       const [{ text, values }, level] = [figure.cell(own), own?.verdict.level ?? null];
-      return { text: sentences([text, level?.replaceAll("-", " ")]).join(", "), values: [...values, level] };
+      const marked = own?.verdict.metric === "balancedAccuracy" ? `bal. acc. ${text}` : text;
+      return { text: sentences([marked, level?.replaceAll("-", " ")]).join(", "), values: [...values, level] };
     };
     return { header: name, kind: "word", fields: [...figure.fields, `${key} verdict`], cell };
   });

@@ -1,7 +1,8 @@
+import { directionOf, isCloseCall } from "../../../judge/measure.js";
 import type { MetricName } from "../../../metrics/metric-names.js";
-import type { Figures } from "../../../records/judgement.js";
+import type { Figures, Verdict } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
-import { sentences } from "../../../support/text.js";
+import { type MaybeText, sentences } from "../../../support/text.js";
 import type { Estimated } from "../../format.js";
 import {
   counted,
@@ -17,7 +18,7 @@ import { estimateColumn, numberColumn, shareColumn, tableOf, textColumn } from "
 import { beyondLengthFinding, ofDetectors, warningsOn } from "./answer.js";
 import { OUTCOME_HEADERS } from "./pair-tables.js";
 import type { Line, ShownSet } from "./shown-set.js";
-import { BASELINES, decisive, hasUnseen, joinedName, judgedLines } from "./shown-set.js";
+import { BASELINES, decisive, hasUnseen, joinedName, judgedLines, subjectsOf } from "./shown-set.js";
 
 const VERDICT_WORDS = {
   undetermined: "no verdict",
@@ -68,9 +69,15 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
   );
   if (rows.length === 1 && !hasUnseen(sets[0])) return loneTable(sets[0], rows[0]);
   type Row = (typeof rows)[number];
-  const metrics = new Set(rows.map(({ verdict }) => verdict.metric));
-  const [mixed, header] = [metrics.size > 1, metrics.has("rocAuc") ? "ROC-AUC" : "Bal. acc."];
-  const main = estimateColumn<Row>(`${header} (95% interval)`, (row) => estimateOf(decisive(row), row.verdict.metric));
+  // A column holds one metric, so that its rows can be compared.
+  const deciding = new Set(sets.flatMap((set) => subjectsOf(set).map(({ verdict }) => verdict.metric)));
+  const metrics = (["rocAuc", "balancedAccuracy"] as const).filter((name) => deciding.has(name));
+  const mixed = metrics.length > 1;
+  const estimates = metrics.map((name) =>
+    estimateColumn<Row>(`${name === "rocAuc" ? "ROC-AUC" : "Bal. acc."} (95% interval)`, (row) =>
+      estimateOf(decisive(row), name),
+    ),
+  );
   const metric = (name: MetricName) => numberColumn<Row>(METRIC_LABELS[name], (row) => decisive(row).metrics[name]);
   const onPairs = (["correct", "reversed"] as const).map((outcome) =>
     shareColumn<Row>(OUTCOME_HEADERS[outcome], (row) => {
@@ -81,7 +88,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
   // A lone detector's are in a sentence.
   const showsPairs = sets[0].data.pairs > 0 && sets[0].detectors.length !== 1;
   const optional: Column<Row>[] = [
-    numberColumn("With leak", (row) => (hasUnseen(row.set) ? row.metrics[row.verdict.metric] : null)),
+    numberColumn("With leak", (row) => (hasUnseen(row.set) && !mixed ? row.metrics[metrics[0]] : null)),
     ...(showsPairs ? onPairs : []),
     metric("f1"),
     metric("mcc"),
@@ -89,23 +96,21 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
   ];
   const caption = sentences([
     rows.some(({ runs }) => runs.length > 1) && "A detector's figures are means over its seeds.",
-    mixed && "* is balanced accuracy, for a detector that gives no scores.",
-    showsPairs && "P-C is the share of pairs in which only the vulnerable half is flagged, and P-R only the fix.",
+    mixed && "A verdict rests on ROC-AUC, or without scores on balanced accuracy.",
+    showsPairs && "P-C is the share of pairs where only the vulnerable half is flagged. In P-R, only the fix is.",
   ]).join(" ");
   const about = { name: "summary", title: "", caption, names: 2, grouped: true, optional: optional.length };
   return tableOf<Row>(about, rows, [
     textColumn("Detector", ({ set }) => rowsJudged(set)),
     textColumn("", (row) => (row.isBaseline ? joinedName(BASELINES, row.label) : joinedName(row.group, row.label))),
-    {
-      ...main,
-      cell: (row) => ({
-        ...main.cell(row),
-        text: `${mixed && row.verdict.metric !== "rocAuc" ? "*" : ""}${main.cell(row).text}`,
-      }),
-    },
+    ...estimates,
     {
       ...textColumn<Row>("Verdict", () => null),
-      cell: ({ verdict: { level } }) => ({ text: VERDICT_WORDS[level], values: [level], level }),
+      // A baseline is tested against chance alone, so its verdict would read as better than a detector's above it.
+      cell: ({ verdict: { level }, isBaseline, set }) =>
+        isBaseline && set.detectors.length > 0
+          ? { text: "", values: [null] }
+          : { text: VERDICT_WORDS[level], values: [level], level },
     },
     ...optional,
   ]);
@@ -145,15 +150,26 @@ function findingsOn(set: ShownSet): string[] {
   ]);
 }
 
+/** Why a verdict is not the one that the table's figures suggest. A lone detector's whole reason is given instead. */
+function surpriseIn({ level, metric, chance, baseline, length }: Verdict): MaybeText {
+  if (level === "inverted") return 'The answers are inverted: they may be those of "benign".';
+  if (level === "chance" && chance && (chance.interval[0] > 0.5 || chance.interval[1] < 0.5))
+    return "The interval leaves out 0.5, but the test that decides is stricter, and its p is above 0.05.";
+  if (level === "not-better-than-baseline" && directionOf(baseline) > 0)
+    return `There is no clear lead over the rule "${length?.vulnerable} means vulnerable", which has no row here.`;
+  if (level === "not-better-than-baseline" && metric !== "rocAuc")
+    return `There is no clear lead over the ${baseline?.name} baseline, once that flags at its best balanced accuracy.`;
+  const passed = level === "better-than-baselines" ? [chance, baseline, length] : level === "chance" ? [] : [chance];
+  return passed.some(isCloseCall) && "The verdict is a close call: its p is only just below 0.05.";
+}
+
 /** What changes how to read one set's figures. */
 function cautionsOn(set: ShownSet, place: number): string[] {
   const { invalid, detectors } = set;
   const rows = (count: number) => counted(Math.ceil(count), "row");
   const own = ofDetectors(set, ({ verdict, unanswered, rules }) =>
     sentences([
-      detectors.length > 1 &&
-        verdict.level === "inverted" &&
-        'The answers are inverted: they may be those of "benign".',
+      detectors.length > 1 && surpriseIn(verdict),
       unanswered > 0 &&
         `${rows(unanswered)} went unanswered${invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`}.`,
       rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
