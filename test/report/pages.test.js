@@ -202,6 +202,12 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect(await caption()).toContain("Downloads ignore the sorting and the filter: they hold all 11 rows.");
     await page.locator('#verdict a[href="#best-run"]').first().click(PATIENT);
     expect(await runs.locator("tr[aria-current]:target:visible").count()).toBe(1);
+    const mccIn = async (rows) => (await rows.locator('td[data-label="Valid MCC"]').allTextContents()).map(Number);
+    const marked = runs.locator("tr[aria-current]");
+    const [model, strategy] = (await marked.getAttribute("data-facets")).split("\t");
+    const chosen = await mccIn(runs.locator(`tr[data-facets="${model}\t${strategy}\tchosen"]`));
+    expect(chosen.length).toBeGreaterThan(0);
+    expect((await mccIn(marked))[0]).toBeGreaterThanOrEqual(Math.max(...chosen));
   });
 
   it("lists each pair that yes/no answers reverse, and those on which two detectors differ", async () => {

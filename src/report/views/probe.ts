@@ -34,7 +34,7 @@ function headline({ detector, verdict, rewrites }: Probe): string {
   }
   if (verdict === "stable") {
     const flipped = whole(sumOf(rewrites, (rewrite) => rewrite.flipped));
-    return `No rewrite was shown to change the answers of ${detector}: its flag flipped on ${flipped} of ${counted(compared, "rewritten function")}.`;
+    return `No rewrite has a clear effect on the detector ${detector}: its flag flipped on ${flipped} of ${counted(compared, "rewritten function")}.`;
   }
   const sensitive = rewrites.filter((rewrite) => rewrite.sensitive);
   const [worst] = sensitive.toSorted((a, b) => (b.flippedShare?.estimate ?? 0) - (a.flippedShare?.estimate ?? 0));

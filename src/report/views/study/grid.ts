@@ -84,7 +84,7 @@ export function lossFigures(summary: JudgedStudy): Figure[] {
     return {
       name: `loss-${fileWord(model)}`,
       title: `Training loss of ${model}`,
-      caption: "Rows differ in their loss or their rows, so compare the curves' shapes and not their heights.",
+      caption: "Detectors differ in their loss or in the functions that they train on, so compare the curves' shapes and not their heights.",
       chart: lineChart(lines, { x: { title: "Optimizer step", domain: [0, steps] }, y: { title: "Training loss" } }),
     };
   });
@@ -162,21 +162,24 @@ export function chosenTable({ best }: Summary): Table | null {
 /** The id of the best run's row. */
 export const BEST_RUN = "best-run";
 
-/** `best` names the run to mark. */
-export function runsTable({ runs }: Summary, best?: string): Table | null {
+/** It marks the run of the `leader` that did best on validation. */
+export function runsTable({ runs }: Summary, leader?: BestDetector): Table | null {
+  const mcc = ({ valid }: RunSummary) => valid?.mcc ?? -1;
+  const ofLeader = runs.filter(({ run }) => leader?.runs.includes(run));
+  const best = ofLeader.sort((a, b) => mcc(b) - mcc(a)).at(0)?.run;
   const grid = fineTunings(runs.map(({ settings }) => settings));
   const varied = NUMERIC_SETTINGS.filter((setting) => grid.some((cell) => cell[setting] !== grid[0][setting]));
   const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
   const isBest = ({ run, repeat }: RunSummary) => run === best && !repeat;
   const mark = best
-    ? " The best run is marked: it is the middle seed of the detector that did best on validation."
+    ? " The best run is marked: of the best detector's seeds, it has the highest validation MCC. Report the mean over seeds, not this run."
     : "";
   const about = {
     name: "runs",
     names: 2,
     grouped: true,
     title: "Every planned run",
-    caption: `With the settings that vary. A chosen run is behind a row of the results.${mark}${repeats}`,
+    caption: `With the settings that vary. The results are means over the chosen runs.${mark}${repeats}`,
     filters: ["Model", recipeHeader(runs), "State"],
     marked: runs.map(isBest),
     ids: runs.map((run) => (isBest(run) ? BEST_RUN : null)),

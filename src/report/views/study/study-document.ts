@@ -155,12 +155,11 @@ function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, d
 
 /** Without what is `stored` in its folder, it has only its summary, verdict and results. */
 export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
-  const { data, best, curves, judgements } = summary;
+  const { data, best, judgements } = summary;
   const sets = studySets(summary, judgements);
   const audit = stored?.audit;
   const readsMessages = summary.runs.some(({ settings }) => settings.commitContext);
   const limits = audit ? auditCautions(audit, summary.data.inputs, readsMessages) : [];
-  const bestRun = curves.find(({ name }) => name === byValidation(best)[0]?.name)?.run;
   const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [
     { title: "Verdict", blocks: verdictBlocks(summary, sets, limits) },
@@ -187,7 +186,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
         title: "Runs",
         blocks: [
           { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
-          runsTable(summary, bestRun),
+          runsTable(summary, byValidation(best).at(0)),
         ],
       },
       { title: "Dataset", blocks: stored.audit ? auditBlocks(stored.audit) : noAudit },
