@@ -169,7 +169,7 @@ describe("an audit in a terminal", () => {
     const env = { COLUMNS: "80", HF_HUB_OFFLINE: "1", HF_HOME: scratch(), HF_HUB_CACHE: "" };
     const { stdout, stderr } = await cli(["audit", join(TEST_DATA, "primevul-pairs")], { env });
     expect((stdout + stderr).trimEnd().split("\n").length).toBeLessThanOrEqual(30);
-    expect(stdout).toMatch(/^On primevul-pairs, a good score does not by itself show/);
+    expect(stdout).toMatch(/^On the dataset primevul-pairs, a good score does not by itself show/);
   });
 });
 

@@ -39,7 +39,7 @@ describe("the controls", () => {
     const named = data.rows.filter(({ func }) => count(func, /\b(ctx|conn|self)\b/g) > 1);
     expect(result.rewrites[3]).toMatchObject({ name: "rename-locals", rows: 242, flipped: named.length, raised: 0 });
     expect(prose(result)).toMatch(
-      /^The answers of it change under 1 of 8 rewrites .*: rename-locals alone flips its flag on/,
+      /^The detector it changes its answers under 1 of 8 rewrites .*: rename-locals alone flips its flag on/,
     );
   });
 
@@ -82,7 +82,7 @@ describe("the controls", () => {
       share: { estimate: 1, interval: [1, 1] },
     });
     expect(prose(result)).toContain(
-      "by 100% (95% interval 100% to 100%) of what the real fix does, so it has learnt what fixes look like.",
+      "has 100% (95% interval 100% to 100%) of the real fix's effect on its mean score, so it has learnt what fixes look like.",
     );
   });
 

@@ -95,7 +95,7 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
   it("is written again, with no run redone, where it follows from the others", async () => {
     for (const names of [
       /^study\.json|^rows\/|^audit|^wrong-pairs|predictions\.|vulnassay\.json/,
-      /^summary|^report|^runs\.csv|^figures\/|^tables\//,
+      /^summary|^report|^runs\.csv|^(figures|tables)\/.*\./,
     ]) {
       const out = copyOf(reference);
       const files = filesIn(out).filter((name) => names.test(name));

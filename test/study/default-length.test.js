@@ -119,7 +119,7 @@ it("trains and audits at a hub model's own length, and keeps it when the hub mov
     const command = ["study", ...flags, "--threads", 1, "--out", out];
     // The hub refuses only the first request, so the weights could be had, but not the length to train at.
     hub.intercept = (_, response) => hub.requests.length === 1 && response.writeHead(403).end();
-    await expect(cliJson(command, options)).rejects.toThrow(/exit \d.*lab\/model/);
+    await expect(cliJson(command, options)).rejects.toThrow(/^error: .*lab\/model/m);
     await cliJson([...command, "--dry-run"], options);
     expect(hub.requests.filter(({ url }) => url.includes("safetensors"))).toEqual([]);
     const { best } = await cliJson(command, options);

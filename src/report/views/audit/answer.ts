@@ -18,7 +18,7 @@ export function auditAnswer(audit: Audit, statements: readonly Statement[]): str
   }
   const causes = sentences(statements.map(({ cause }) => cause));
   if (causes.length > 0) {
-    return `On ${name}, a good score does not by itself show that a detector learned: it could come from ${listOf(causes, "disjunction")}.`;
+    return `On the dataset ${name}, a good score does not by itself show that a detector learned: it could come from ${listOf(causes, "disjunction")}.`;
   }
   const [limit] = sentences(statements.map(({ limit }) => limit));
   const isSplit = split !== "train" && "train" in splits;

@@ -84,7 +84,8 @@ export function lossFigures(summary: JudgedStudy): Figure[] {
     return {
       name: `loss-${fileWord(model)}`,
       title: `Training loss of ${model}`,
-      caption: "Detectors differ in their loss or in the functions that they train on, so compare the curves' shapes and not their heights.",
+      caption:
+        "Detectors differ in their loss or in the functions that they train on, so compare the curves' shapes and not their heights.",
       chart: lineChart(lines, { x: { title: "Optimizer step", domain: [0, steps] }, y: { title: "Training loss" } }),
     };
   });
