@@ -13,7 +13,7 @@ import {
 } from "../metrics/pairs.js";
 import { mean, studentCritical, studentTails } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
-import type { BeyondLength, Interval } from "../records/scores.js";
+import type { BeyondLength } from "../records/scores.js";
 import {
   type Estimate,
   LEAD_KINDS,
@@ -24,7 +24,7 @@ import {
 } from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
 import type { TestSet } from "./measure.js";
-import { corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./measure.js";
+import { clipped, corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./measure.js";
 
 /** A stratum with fewer pairs gives no figure. */
 const FEWEST_PAIRS = 20;
@@ -157,8 +157,7 @@ function estimateLead({ groups, cells }: GroupedPairs, group: PairGroup, own: Sa
     lead = withErrorOf(error, units, lead);
   }
   const most = other ? 2 : 1;
-  const interval: Interval = [Math.max(-most, lead.interval[0]), Math.min(most, lead.interval[1])];
-  return { ...lead, interval };
+  return clipped(lead, -most, most);
 }
 
 /** A detector's leads with their intervals, or those minus the leads of another that has scores. */

@@ -18,7 +18,7 @@ import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
 import type { Estimate, Interval, Test } from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
-import { corrected, directionOf, estimateOf, FEW_UNITS } from "./measure.js";
+import { clipped, corrected, directionOf, estimateOf, FEW_UNITS } from "./measure.js";
 import { withInterval } from "./verdict.js";
 
 /** One run's named lines for each row of the set, the most suspect first. Undefined where it names none at all. */
@@ -83,9 +83,8 @@ function sampleAll(units: Units, rankings: LineOutcome[][][], mostLines: number,
 function estimate(units: Units, name: LineMetric, own: Sample, minus?: Sample): Estimate {
   const draws = own.draws[name].map((draw, resample) => draw - (minus?.draws[name][resample] ?? 0));
   const value = mean(own.runs[name]) - (minus?.runs[name][0] ?? 0);
-  const { interval, p } = estimateOf(value, draws, units.count, [own.runs[name]]) as Estimate;
-  const [least, most] = [minus ? -1 : 0, name === "medianIfa" ? Infinity : 1];
-  return { estimate: value, interval: [Math.max(least, interval[0]), Math.min(most, interval[1])], p };
+  const figure = estimateOf(value, draws, units.count, [own.runs[name]]) as Estimate;
+  return clipped(figure, minus ? -1 : 0, name === "medianIfa" ? Infinity : 1);
 }
 
 function scoresOf(units: Units, sample: Sample): LineScores {

@@ -4,7 +4,7 @@ import { brier, brierSkill, ece, eceTopLabel, isConstant } from "../metrics/cali
 import type { Confusion } from "../metrics/confusion.js";
 import { confusion, flagMetrics, ratio } from "../metrics/confusion.js";
 import type { MetricName, ResampledMetric } from "../metrics/metric-names.js";
-import { METRIC_NAMES, RESAMPLED_METRICS } from "../metrics/metric-names.js";
+import { METRIC_NAMES, RESAMPLED_METRICS, spanOf } from "../metrics/metric-names.js";
 import { pairOutcomes, pairRanking, pairsOf } from "../metrics/pairs.js";
 import {
   allowedFalsePositives,
@@ -188,6 +188,12 @@ export function estimateOf(
   return { estimate, interval: [Math.min(interval[0], estimate - reach), Math.max(interval[1], estimate + reach)], p };
 }
 
+/** Student's margin knows no bounds, so an interval is cut to the values that are possible. */
+export function clipped(estimate: Estimate, least: number, most: number): Estimate {
+  const [low, high] = estimate.interval;
+  return { ...estimate, interval: [Math.max(least, low), Math.min(most, high)] };
+}
+
 export function pairedDraws(a: Sampled, b: Sampled, name: ResampledMetric): Float64Array {
   return a.draws[name].map((draw, resample) => draw - b.draws[name][resample]);
 }
@@ -197,7 +203,8 @@ export function difference({ units }: TestSet, a: Sampled, b: Sampled, name: Res
   const [first, second] = [a.metrics[name], b.metrics[name]];
   if (first === null || second === null) return null;
   const sides = [a, b].map(({ measurements }) => measurements.map((run) => run.metrics[name] ?? Number.NaN));
-  return estimateOf(first - second, pairedDraws(a, b, name), units.ofRarerClass, sides);
+  const lead = estimateOf(first - second, pairedDraws(a, b, name), units.ofRarerClass, sides);
+  return lead && clipped(lead, -spanOf(name), spanOf(name));
 }
 
 /** Holm's correction over the tests that there are. */

@@ -2,7 +2,7 @@ import type { DataFile } from "../data/row.js";
 import type { Period, Periods } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
-import { estimateOf, pairedDraws } from "./measure.js";
+import { clipped, estimateOf, pairedDraws } from "./measure.js";
 import type { Field } from "./standings.js";
 import { standingsOn } from "./standings.js";
 import type { JudgeOptions } from "./tune.js";
@@ -73,7 +73,7 @@ export function judgePeriods(
       metric,
       before: periodOf(before),
       after: periodOf(after),
-      change,
+      change: change && clipped(change, -1, 1),
       undated: kept.length - dated.length,
     };
   });

@@ -33,6 +33,14 @@ it("resamples seeds: one lucky run does not make its group better", async () => 
   expect((await quick(group([1.6, 1.6, 1.6], 30), steady)).verdict.better).toBe("a");
 });
 
+it("cuts the interval of a difference to what is possible, when two seeds lie far apart", async () => {
+  const { differences } = await quick(group([4, -4], 10), group([1, 1], 20));
+  expect([differences.rocAuc.interval, differences.mcc.interval]).toEqual([
+    [-1, 1],
+    [-2, 2],
+  ]);
+});
+
 it("uses balanced accuracy when a side has hard labels, and refuses a mixed group", async () => {
   const scores = noisyFile(LABELS, 1, 1);
   const hard = writeLines(readFileSync(scores, "utf8").trim().split("\n").map(Math.round));

@@ -73,6 +73,15 @@ describe("a cutoff", () => {
     });
   });
 
+  it("cuts the interval of the change to what is possible, when two seeds change in opposite ways", async () => {
+    const rows = dated(toyRows("test", 160, 2));
+    const data = writeJsonl(join(scratch(), "rows.jsonl"), rows);
+    const rightOnly = (early) =>
+      rows.map(({ target, date }) => (date < "2024-07" === early ? 0.2 + 0.6 * target : 0.5));
+    const { periods } = await evaluate({ data, predictions: [rightOnly(true), rightOnly(false)], cutoff: "2024-06" });
+    expect(periods.change).toMatchObject({ estimate: 0, interval: [-1, 1] });
+  });
+
   it("can be given to a finished study, and stays in its report", async () => {
     const options = { detectors: [findsGets], data: toyData(dated, 2), out: join(scratch(), "study") };
     await runStudy(options);
