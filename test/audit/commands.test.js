@@ -20,7 +20,7 @@ describe("audit", () => {
     const text = stdout.replace(/\s+/g, " ");
     expect(code).toBe(0);
     expect(text).toMatch(
-      /^On data, .* leaked test functions.* first: - 2 of the 4 test functions have an exact copy in the training data/,
+      /^On the dataset data, .* leaked test functions.* first: - 2 of the 4 test functions have an exact copy in the training data/,
     );
     expect(text).toContain("In 2 of the 2 test pairs, bytes at 512 tokens");
     expect(text).toContain("Passed: label-conflict, cosmetic-fix, mismatched-pair, broken-function.");

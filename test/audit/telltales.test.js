@@ -31,7 +31,7 @@ describe("a tell-tale", () => {
     ]);
     expect(result.telltales[0].examples[0]).toMatchObject({ row: { row: 1 }, line: 1, text: "void f1_badSink(void)" });
     expect(textOf(result)).toMatch(
-      /^On data, .* could come from .*telling names.* `bad` in a name and `good` in a name each go with one label in the training data and in the test data. A model can score/,
+      /^On the dataset data, .* could come from .*telling names.* `bad` in a name and `good` in a name each go with one label in the training data and in the test data. A model can score/,
     );
   });
 
