@@ -21,7 +21,8 @@ describe("bugs planted past the window", () => {
   });
 
   it("are learnt by windows", async () => {
-    const { metrics, pairs } = viewOf(await train(...flags, "--epochs", 3, "--reading", "windows"), "test-paired");
+    // After fewer epochs some seeds are still learning, and a CPU's rounding decides whether they pass.
+    const { metrics, pairs } = viewOf(await train(...flags, "--epochs", 5, "--reading", "windows"), "test-paired");
     expect(metrics.rocAuc).toBeGreaterThan(0.8);
     expect(pairs.correctMinusReversed).toBeGreaterThan(pairs.count / 2);
   });
