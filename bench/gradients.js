@@ -29,10 +29,14 @@ const MODELS = [
 const flags = readFlags({ model: "" });
 const bench = await openBench(flags);
 const precisions = bench.device.name === "cpu" ? ["fp32"] : [...new Set(["fp32", bench.device.precision, "fp16"])];
+// transformers may keep every layer's whole attention matrix, which takes gigabytes for a long row.
+const mostTokens = bench.device.name === "cpu" ? 600 : Infinity;
 
 for (const [longest, config] of MODELS.filter(([, { model_type }]) => model_type.includes(flags.model))) {
   const random = new Random("gradients");
-  const rows = [longest, 1, 300, 65, 129, 17].map((length) => Array.from({ length }, () => 3 + random.int(4000)));
+  const rows = [Math.min(longest, mostTokens), 1, 300, 65, 129, 17].map((length) =>
+    Array.from({ length }, () => 3 + random.int(4000)),
+  );
   const folder = mkdtempSync(join(scratch, "model-"));
   const file = join(folder, "work.json");
   const labels = [1, 0, 1, 1, 0, 1];
