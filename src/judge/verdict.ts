@@ -43,10 +43,14 @@ function doubt(test: Test, floor: number): string {
   return isCloseCall(test) ? `, which is a close call: ${evidence}` : "";
 }
 
+/** The words for a lead that is not shown to be above 0. */
+function notBetter(lead: number): string {
+  return lead > 0 ? "not clearly better" : "no better";
+}
+
 /** Such as `no better than the tokens baseline: the difference is …`. */
 function standing(test: Test, rival: string): string {
-  const unclear = test.estimate > 0 ? "not clearly better" : "no better";
-  return `${["worse", unclear, "better"][directionOf(test) + 1]} than ${rival}: the difference is ${withInterval(test)}${doubt(test, 0)}`;
+  return `${["worse", notBetter(test.estimate), "better"][directionOf(test) + 1]} than ${rival}: the difference is ${withInterval(test)}${doubt(test, 0)}`;
 }
 
 function decide(detector: Sampled, { metric, chance, baseline, length }: Evidence): [Verdict["level"], string] {
@@ -112,12 +116,13 @@ export function warningsOf(detector: Sampled, everything: Sampled): string[] {
   const collapsed = runs.filter(isCollapsed).length;
   const degenerate = runs.filter((run) => !isCollapsed(run) && isConstant(run.flags)).length;
   const f1Lead = percentileInterval(pairedDraws(detector, everything, "f1"));
+  const [own, ofEverything] = [detector, everything].map(({ metrics }) => metrics.f1 ?? 0);
   return sentences([
     collapsed > 0 && `Every row gets the same score${inRuns(collapsed)}.`,
     degenerate > 0 && `The threshold flags every row or none${inRuns(degenerate)}, though the scores vary.`,
     f1Lead !== null &&
       f1Lead[0] <= 0 &&
-      `F1 is no better than that of flagging everything, ${everything.metrics.f1?.toFixed(3)}.`,
+      `F1 is ${notBetter(own - ofEverything)} than that of flagging everything, ${ofEverything.toFixed(3)}.`,
   ]);
 }
 

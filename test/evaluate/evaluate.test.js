@@ -73,6 +73,14 @@ describe("the verdict", () => {
     expect(warnings).toEqual(["F1 is no better than that of flagging everything, 0.667."]);
   });
 
+  it("calls an F1 that is only a little above that of flagging everything not clearly better", async () => {
+    // It finds 8 of 10 and raises 4 false alarms, so its F1 is 16 / 22 = 0.727.
+    const labels = Array.from({ length: 20 }, (_, row) => Number(row < 10));
+    const predictions = labels.map((_, row) => row >= 2 && row < 14);
+    const { warnings } = await evaluate({ data: labels.map((label) => ({ label })), predictions });
+    expect(warnings).toEqual(["F1 is not clearly better than that of flagging everything, 0.667."]);
+  });
+
   it("tells collapsed scores from a degenerate threshold, and from inverted ones", async () => {
     expect((await quick({ predictions: writeLines(LABELS.map(() => 0.7)) })).verdict.level).toBe("collapsed");
     const degenerate = await quick({ predictions: noisyFile(LABELS, 1, 1), threshold: 0 });

@@ -264,3 +264,13 @@ describe("with a copy of a training row in the test set", () => {
     expect(verdict.reason).toMatch(/^The rows all have one label/);
   });
 });
+
+it.each([
+  [[true, false, false, true], "reversed, by flags."],
+  [[0.9, 0.2, 0.4, 0.6], "reversed, both by flags and by scores."],
+])("claims only the pair figures that %j have, in the methods text", async (predictions, claim) => {
+  const pairs = [1, 0, 1, 0].map((label, row) => ({ label, pair: row >> 1 }));
+  const out = join(scratch(), "out");
+  await writeEvaluation(out, await evaluate({ data: pairs, predictions, resamples: 100 }));
+  expect(readFileSync(join(out, "tables", "methods.md"), "utf8")).toContain(claim);
+});

@@ -19,9 +19,11 @@ function copy() {
   return cwd;
 }
 
-/** One warning has plainer words now. */
+/** Two warnings have plainer words now. */
 const reworded = (warning) =>
-  warning.replace(/is degenerate(.*): scores vary.*/, "flags every row or none$1, though the scores vary.");
+  warning
+    .replace(/is degenerate(.*): scores vary.*/, "flags every row or none$1, though the scores vary.")
+    .replace("not clearly better", "no better");
 
 /** All but the verdicts of sets with copies, which now rest on the unseen rows. */
 function figuresOf({ best, baselines, runs, plan, scoring, effects }) {

@@ -263,7 +263,8 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
       `${fitted.length > 0 ? ", the baseline that is best on validation and function length in its better direction" : ""}, with Holm's correction.`,
     ...sets.map(unseenSentence),
     sets.some((set) => set.data.pairs > 0) &&
-      "On pairs of a vulnerable function and its fix, we give the share told apart correctly minus the share reversed, both by flags and by scores.",
+      "On pairs of a vulnerable function and its fix, we give the share told apart correctly minus the share reversed, " +
+        `${all.some(({ metrics }) => metrics.rocAuc !== null) ? "both by flags and by scores" : "by flags"}.`,
     sets.some((set) => set.detectors.some((result) => decisive(result).beyondLength?.balanced.atThreshold)) &&
       "To rule out length, we also give that figure with equal weight on fixes that lengthen and that shorten a function, matched to a power of two in length and in change of length.",
   ]);
