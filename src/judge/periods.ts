@@ -1,4 +1,5 @@
 import type { DataFile } from "../data/row.js";
+import { spanOf } from "../metrics/metric-names.js";
 import type { Period, Periods } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
@@ -73,7 +74,7 @@ export function judgePeriods(
       metric,
       before: periodOf(before),
       after: periodOf(after),
-      change: change && clipped(change, -1, 1),
+      change: change && clipped(change, -spanOf(metric), spanOf(metric)),
       undated: kept.length - dated.length,
     };
   });
