@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "no
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, it } from "vitest";
-import { compare, evaluate, readDataFile, writeEvaluation } from "../../src/index.js";
+import { compare, evaluate, evaluateSets, readDataFile, writeEvaluation } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { everyNth } from "../harness/saved-study.js";
@@ -273,4 +273,14 @@ it.each([
   const out = join(scratch(), "out");
   await writeEvaluation(out, await evaluate({ data: pairs, predictions, resamples: 100 }));
   expect(readFileSync(join(out, "tables", "methods.md"), "utf8")).toContain(claim);
+});
+
+it("claims pair figures by score where only a later test set has pairs and scores", async () => {
+  const rows = [1, 0, 1, 0].map((label) => ({ label }));
+  const set = (name, data, predictions) => ({ name, data, detectors: [{ name: "ours", predictions }] });
+  const pairs = rows.map((row, at) => ({ ...row, pair: at >> 1 }));
+  const sets = [set("first", rows, [true, false, false, true]), set("second", pairs, [0.9, 0.2, 0.4, 0.6])];
+  const out = join(scratch(), "out");
+  await writeEvaluation(out, await evaluateSets({ sets, resamples: 100 }));
+  expect(readFileSync(join(out, "tables", "methods.md"), "utf8")).toContain("both by flags and by scores.");
 });

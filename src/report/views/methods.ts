@@ -240,6 +240,9 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
   const [{ scoring, data, detectors }] = sets;
   const fitted = fittedBaselines(sets[0]).map(({ name }) => BASELINE_FEATURES[name] ?? name);
   const all = [...detectors, ...fittedBaselines(sets[0])];
+  const ranksPairs = sets.some((set) =>
+    [...set.detectors, ...fittedBaselines(set)].some(({ metrics }) => metrics.pairRanking !== null),
+  );
   const tuned = all.filter(({ runs }) => runs.every(({ thresholdSource }) => thresholdSource === "validation"));
   const among = scoring.thresholds === "grid" ? "0.01, 0.02, ..., 0.99" : "the validation scores";
   const methods = tuned.flatMap(({ runs }) =>
@@ -264,7 +267,7 @@ export function judgingSentences(sets: readonly ShownSet[]): string[] {
     ...sets.map(unseenSentence),
     sets.some((set) => set.data.pairs > 0) &&
       "On pairs of a vulnerable function and its fix, we give the share told apart correctly minus the share reversed, " +
-        `${all.some(({ metrics }) => metrics.rocAuc !== null) ? "both by flags and by scores" : "by flags"}.`,
+        `${ranksPairs ? "both by flags and by scores" : "by flags"}.`,
     sets.some((set) => set.detectors.some((result) => decisive(result).beyondLength?.balanced.atThreshold)) &&
       "To rule out length, we also give that figure with equal weight on fixes that lengthen and that shorten a function, matched to a power of two in length and in change of length.",
   ]);
