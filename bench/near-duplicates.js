@@ -1,6 +1,6 @@
 // Near-duplicate search in the test split against datasketch's MinHashLSH: node bench/near-duplicates.js DATA
 // Our time runs from the text to exactly checked findings. datasketch's covers only hashing, indexing and querying.
-import { nearDuplicate } from "../dist/audit/checks/near-duplicate.js";
+import { findNearCopies } from "../dist/audit/checks/near-copies.js";
 import { buildCorpus } from "../dist/audit/corpus.js";
 import { loadDataset } from "../dist/data/load-dataset.js";
 import { hardware, median, target, timed } from "./harness.js";
@@ -8,7 +8,7 @@ import { referenceOn } from "./reference-on.js";
 
 const { name, splits } = await loadDataset(process.argv[2]);
 const { full } = splits.test;
-const search = () => nearDuplicate.find(buildCorpus({ splits: { test: { full } } }));
+const search = () => findNearCopies(buildCorpus({ splits: { test: { full } } }).entries);
 
 const runs = [];
 for (let run = 0; run < 3; run++) runs.push(await timed(search));

@@ -13,7 +13,7 @@ const { full, paired } = dataset.splits.train;
 const file = full ?? paired;
 const rows = new Random("sample").shuffle([...file.rows]).slice(0, 2000);
 const corpus = buildCorpus({ ...dataset, splits: { train: { full: { ...file, paired: false, rows } } } });
-const { flags } = runChecks(corpus, ["duplicate", "near-duplicate"]);
+const { findings } = runChecks(corpus, ["duplicate", "near-duplicate"]);
 const byLength = rows.toSorted((a, b) => a.func.length - b.func.length);
 
 function drawByGroup(field, random) {
@@ -40,7 +40,7 @@ for (const [name, draw] of Object.entries(DRAWS)) {
   let named = 0;
   for (let trial = 0; trial < trials; trial++) {
     draw(new Random(name, trial));
-    if (findTelltales(corpus, flags).length > 0) named++;
+    if (findTelltales(corpus, findings).length > 0) named++;
   }
   target(`${name}: a tell-tale in ${named} of ${trials} trials`, "5% or fewer", named <= 0.05 * trials);
 }

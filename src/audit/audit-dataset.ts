@@ -10,7 +10,7 @@ import { countChecks, countLeaks } from "./count-findings.js";
 import { combineEncodings, type EncodingOptions, type LoadedEncoding } from "./encodings.js";
 import { findingExamples, truncatedExamples } from "./examples.js";
 import { measureFixes, measureSimilarity } from "./measure-pairs.js";
-import { findingOf, runChecks, skippedLanguages, skippedScopes } from "./run-checks.js";
+import { runChecks, skippedLanguages, skippedScopes, withRowNames } from "./run-checks.js";
 import { measureShortcuts } from "./shortcuts/measure-shortcuts.js";
 import { findTelltales } from "./telltales/find-telltales.js";
 import { hasMessages, measureTruncation } from "./truncation.js";
@@ -38,7 +38,7 @@ export async function auditAsEncoded(
   const { truncation, firstChanges } = await measureTruncation(splitFiles(dataset), encodings, onProgress);
   const noTruncation = missingTokenizers ?? (encodings.length > 0 ? null : "no tokenizer was given");
   const corpus = buildCorpus(dataset, against);
-  const { flags, skipped } = runChecks(corpus, CHECK_NAMES, onProgress);
+  const { findings, skipped } = runChecks(corpus, CHECK_NAMES, onProgress);
   const files = corpus.files.map(describeFile);
   const order = timeOrder(corpus.files);
   return {
@@ -51,18 +51,18 @@ export async function auditAsEncoded(
     against: against ? { name: against.name, files: splitFiles(against).map(describeFile) } : null,
     timeOrder: order,
     idleStrategies: idleStrategies(files),
-    checks: countChecks(flags, skipped),
+    checks: countChecks(findings, skipped),
     skipped: [...skipped, ...skippedScopes(corpus), ...skippedMeasurements(corpus, order, noTruncation)],
-    leaks: countLeaks(corpus, flags),
+    leaks: countLeaks(corpus, findings),
     extraSets: [],
     similarity: measureSimilarity(corpus.pairs),
     fixes: measureFixes(corpus.pairs),
     truncation,
     firstChanges,
     shortcuts: measureShortcuts(corpus),
-    telltales: findTelltales(corpus, flags),
-    findings: flags.map(findingOf),
-    examples: await findingExamples(flags, encodings),
+    telltales: findTelltales(corpus, findings),
+    findings: findings.map(withRowNames),
+    examples: await findingExamples(findings, encodings),
     truncatedExamples: await truncatedExamples(corpus.pairs, firstChanges, encodings),
   };
 }

@@ -1,11 +1,11 @@
 import { languageOf } from "../languages/languages.js";
 import type { Audit, Example } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
-import { nearDuplicate } from "./checks/near-duplicate.js";
+import { CHECKS } from "./checks/checks.js";
 import { type Entry, nameRow, type Pair } from "./corpus.js";
 import { type LoadedEncoding, longestHead, tokensRead } from "./encodings.js";
 import { excerptChanges, excerptOf, pairExcerpt } from "./pair-excerpt.js";
-import type { CheckedFlag } from "./run-checks.js";
+import type { CheckedFinding } from "./run-checks.js";
 import { firstChangeOf } from "./truncation.js";
 
 const EXAMPLES_PER_KIND = 12;
@@ -24,15 +24,15 @@ function excerptOfPair({ vulnerable, fixed }: Pair, encodings: readonly LoadedEn
 
 /** The text of a few findings of each check, within the splits and between each two. */
 export async function findingExamples(
-  flags: readonly CheckedFlag[],
+  findings: readonly CheckedFinding[],
   encodings: readonly LoadedEncoding[],
 ): Promise<Example[]> {
   const examples: Example[] = [];
-  for (const ofKind of groupBy(flags.keys(), (i) => `${flags[i].check} ${flags[i].between}`).values()) {
+  for (const ofKind of groupBy(findings.keys(), (i) => `${findings[i].check} ${findings[i].between}`).values()) {
     for (const finding of evenSample(ofKind, EXAMPLES_PER_KIND)) {
-      const { pair, entries, check } = flags[finding];
+      const { pair, entries, check } = findings[finding];
       if (pair) examples.push({ finding, pair: await excerptOfPair(pair, encodings), texts: [] });
-      else if (check === "near-duplicate") examples.push({ finding, ...nearCopiesOf(flags[finding]) });
+      else if (CHECKS[check].shows === "difference") examples.push({ finding, ...nearCopiesOf(findings[finding]) });
       else examples.push({ finding, texts: mostVaried(entries).map(textOf) });
     }
   }
@@ -47,10 +47,10 @@ function mostVaried(entries: readonly Entry[]): Entry[] {
 }
 
 /** A group is a chain of likenesses, so the second is one that resembles the first directly, across any leak. */
-function nearCopiesOf({ entries, between }: CheckedFlag): Omit<Example, "finding"> {
+function nearCopiesOf({ check, entries, between }: CheckedFinding): Omit<Example, "finding"> {
   const [first, ...rest] = entries;
   const second =
-    rest.find((entry) => (!between || entry.part !== first.part) && nearDuplicate.copies?.(first, entry)) ?? rest[0];
+    rest.find((entry) => (!between || entry.part !== first.part) && CHECKS[check].copies?.(first, entry)) ?? rest[0];
   const { hunks, allChanges } = excerptChanges(first.row.func, second.row.func);
   return {
     texts: [...new Set([first, second, ...mostVaried(entries)])].slice(0, ROWS_PER_EXAMPLE).map(textOf),

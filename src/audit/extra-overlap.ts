@@ -1,17 +1,16 @@
 import type { DataFile, Dataset, Split } from "../data/row.js";
-import type { CheckName, ExtraOverlap } from "../records/audit.js";
+import type { ExtraOverlap } from "../records/audit.js";
 import type { OnProgress } from "../support/progress.js";
+import { CHECKS } from "./checks/checks.js";
 import { buildCorpus, type Part } from "./corpus.js";
 import { countLeaks, entriesOf, tally } from "./count-findings.js";
-import { runChecks } from "./run-checks.js";
+import { checksFor, runChecks } from "./run-checks.js";
 
 /** The files that a study's detectors learn from, and are chosen and calibrated on. */
 export interface SeenFiles {
   train: DataFile;
   valid: readonly DataFile[];
 }
-
-const COPY_CHECKS: readonly CheckName[] = ["duplicate", "near-duplicate"];
 
 function splitOf(files: readonly DataFile[]): Split {
   return Object.fromEntries(files.map((file) => [file.paired ? "paired" : "full", file]));
@@ -29,11 +28,11 @@ export function extraOverlap(set: string, extra: DataFile, seen: SeenFiles, onPr
     test: splitOf([extra]),
   };
   const corpus = buildCorpus({ name: set, synthetic: false, splits });
-  const { flags } = runChecks(corpus, [...COPY_CHECKS, "shared-commit"], onProgress);
-  const leaks = countLeaks(corpus, flags).filter(({ split }) => split === "test");
+  const { findings } = runChecks(corpus, checksFor(["leak"]), onProgress);
+  const leaks = countLeaks(corpus, findings).filter(({ split }) => split === "test");
   const [train, valid] = leaks.map(({ code, exactCode, commit }) => ({ code, exactCode, commit }));
   const isExtra = (part: Part | undefined) => part === "test";
-  const copies = flags.filter(({ check, between }) => COPY_CHECKS.includes(check) && isExtra(between?.[1]));
+  const copies = findings.filter(({ check, between }) => CHECKS[check].leaks === "code" && isExtra(between?.[1]));
   const copied = entriesOf(copies, ({ part }) => isExtra(part));
   return {
     set,

@@ -1,17 +1,24 @@
-import type { Audit, CheckName, Finding } from "../records/audit.js";
+import { type Audit, CHECK_NAMES, type CheckName, type Finding } from "../records/audit.js";
+import { type FindingKind, isOfKind } from "../records/finding-kinds.js";
 import type { OnProgress } from "../support/progress.js";
-import type { Flag } from "./checks/check.js";
+import type { RawFinding } from "./checks/check.js";
 import { CHECKS } from "./checks/checks.js";
 import { type Corpus, nameRow, ownEntries } from "./corpus.js";
 import { countOf } from "./distribution.js";
 
-export interface CheckedFlag extends Flag {
+export interface CheckedFinding extends RawFinding {
   check: CheckName;
   scope?: Finding["scope"];
 }
 
+/** The checks that can give a finding of these kinds. */
+export function checksFor(kinds: readonly FindingKind[]): CheckName[] {
+  const scoped = kinds.includes("leak") || kinds.includes("overlap");
+  return CHECK_NAMES.filter((check) => isOfKind({ check }, kinds) || (scoped && CHECKS[check].leaks));
+}
+
 export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgress?: OnProgress) {
-  const flags: CheckedFlag[] = [];
+  const findings: CheckedFinding[] = [];
   const skipped: Audit["skipped"] = [];
   names.forEach((check, i) => {
     onProgress?.({ type: "progress", task: "Checking", done: i, total: names.length, unit: "checks" });
@@ -19,11 +26,11 @@ export function runChecks(corpus: Corpus, names: readonly CheckName[], onProgres
     if (reason) skipped.push({ check, reason });
     else {
       if (CHECKS[check].readsCode) skipped.push(...skippedLanguages(corpus, check));
-      for (const flag of CHECKS[check].find(corpus)) flags.push({ ...flag, check, scope: scopeOf(flag) });
+      for (const finding of CHECKS[check].find(corpus)) findings.push({ ...finding, check, scope: scopeOf(finding) });
     }
   });
   onProgress?.({ type: "progress", task: "Checking", done: names.length, total: names.length, unit: "checks" });
-  return { flags, skipped };
+  return { findings, skipped };
 }
 
 /** Says which rows a check that reads tokens has passed over, if any. */
@@ -38,7 +45,7 @@ export function skippedLanguages(corpus: Corpus, check: string): Audit["skipped"
   return [{ check, reason: `for the ${rows} in an unknown language, which are compared ${compared}`, partly: true }];
 }
 
-function scopeOf({ between }: Flag): Finding["scope"] {
+function scopeOf({ between }: RawFinding): Finding["scope"] {
   return between && (between[1] === "other" ? "overlap" : "leak");
 }
 
@@ -52,7 +59,7 @@ export function skippedScopes({ files, entries }: Corpus): Audit["skipped"] {
   return skipped;
 }
 
-export function findingOf({ check, scope, detail, entries, pair, likelyPair }: CheckedFlag): Finding {
+export function withRowNames({ check, scope, detail, entries, pair, likelyPair }: CheckedFinding): Finding {
   // Rows that a paired file repeats are named there, so that a view is not taken for a copy of its split.
   const view = pair || entries.some((entry) => entry.places[0].file.data.paired) ? "paired" : "full";
   const named = (other: boolean) =>

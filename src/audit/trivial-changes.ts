@@ -2,12 +2,23 @@ import type { Idioms, Language } from "../languages/language.js";
 import type { Token, TokenReader } from "../languages/token-reader.js";
 import { withoutWhitespace } from "../support/text.js";
 import { forEachCodeToken } from "./code-tokens.js";
-import type { Pair } from "./corpus.js";
+import type { Entry } from "./corpus.js";
 
 type Change = "whitespace" | "comments" | "semicolons" | "message strings" | "logging" | "names" | "constants";
 
+type Half = Pick<Entry, "language" | "code"> & { row: { func: string } };
+type Fix = { vulnerable: Half; fixed: Half };
+
+/** Why a fix cannot have removed a flaw, or null where it may have. A changed constant often does. */
+export function describeCosmetic(fix: Fix): string | null {
+  if (fix.vulnerable.row.func === fix.fixed.row.func) return "nothing changed";
+  const changes = trivialChanges(fix);
+  if (changes === null || changes.includes("constants")) return null;
+  return `only ${changes.join(" and ")} changed`;
+}
+
 /** The kinds of change that make up a pair's fix, or null when it changes anything else. */
-export function trivialChanges({ vulnerable, fixed }: Pair): Change[] | null {
+export function trivialChanges({ vulnerable, fixed }: Fix): Change[] | null {
   const [oldText, newText] = [vulnerable.row.func, fixed.row.func];
   const { language } = vulnerable;
   if (!language || vulnerable.code === null || fixed.code === null) return null;

@@ -1,15 +1,15 @@
 import { CHECKS } from "../audit/checks/checks.js";
 import { buildCorpus, type Corpus, type Entry, namePlace, nameRow } from "../audit/corpus.js";
-import { type CheckedFlag, runChecks, skippedScopes } from "../audit/run-checks.js";
+import { type CheckedFinding, checksFor, runChecks, skippedScopes } from "../audit/run-checks.js";
 import type { Dataset, LabelledRow } from "../data/row.js";
 import type { Audit } from "../records/audit.js";
 import type { Removal } from "../records/clean-manifest.js";
-import { checksFor, type FindingKind, isOfKind } from "../records/finding-kinds.js";
+import { type FindingKind, isOfKind } from "../records/finding-kinds.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 
 interface Reason {
-  flag: CheckedFlag;
+  finding: CheckedFinding;
   counterpart?: Entry;
 }
 
@@ -32,9 +32,9 @@ export function planRemovals(
       ...checked.skipped,
       ...skippedScopes(corpus).filter(({ check }) => kinds.some((kind) => kind === check)),
     ];
-    const flags = checked.flags.filter((flag) => isOfKind(flag, kinds));
+    const findings = checked.findings.filter((finding) => isOfKind(finding, kinds));
     const before = removed.size;
-    recordRemovals(chooseEntries(corpus, flags), removed);
+    recordRemovals(chooseEntries(corpus, findings), removed);
     if (removed.size === before) return { removed, skipped };
   }
 }
@@ -50,24 +50,24 @@ function without(dataset: Dataset, removed: Map<LabelledRow, Removal>): Dataset 
 }
 
 /** Of a leak the earlier split's rows go, of copies in one split all but one, and of any other finding every row. */
-function chooseEntries(corpus: Corpus, flags: readonly CheckedFlag[]): Map<Entry, Reason> {
+function chooseEntries(corpus: Corpus, findings: readonly CheckedFinding[]): Map<Entry, Reason> {
   const chosen = new Map<Entry, Reason>();
-  const keepsOne = (flag: CheckedFlag) => !flag.between && CHECKS[flag.check].copies !== undefined;
-  for (const flag of flags.filter((flag) => !keepsOne(flag))) {
-    const counterpart = flag.between && flag.entries.at(-1);
-    for (const entry of flag.entries) {
-      if (!chosen.has(entry) && entry.part !== flag.between?.[1]) chosen.set(entry, { flag, counterpart });
+  const keepsOne = (finding: CheckedFinding) => !finding.between && CHECKS[finding.check].copies !== undefined;
+  for (const finding of findings.filter((finding) => !keepsOne(finding))) {
+    const counterpart = finding.between && finding.entries.at(-1);
+    for (const entry of finding.entries) {
+      if (!chosen.has(entry) && entry.part !== finding.between?.[1]) chosen.set(entry, { finding, counterpart });
     }
   }
-  chooseCopies(corpus, flags.filter(keepsOne), chosen);
+  chooseCopies(corpus, findings.filter(keepsOne), chosen);
   return chosen;
 }
 
 /** An entry goes only if it copies one that stays. Pairs are kept first, then vulnerable rows, then earlier rows. */
-function chooseCopies(corpus: Corpus, flags: readonly CheckedFlag[], chosen: Map<Entry, Reason>): void {
-  const memberships = flags.flatMap((flag) => {
+function chooseCopies(corpus: Corpus, findings: readonly CheckedFinding[], chosen: Map<Entry, Reason>): void {
+  const memberships = findings.flatMap((finding) => {
     const kept: Entry[] = [];
-    return flag.entries.map((entry) => ({ entry, flag, kept }));
+    return finding.entries.map((entry) => ({ entry, finding, kept }));
   });
   const findingsOf = groupBy(memberships, ({ entry }) => entry);
   const singles = corpus.entries.filter((entry) => !entry.partner && findingsOf.has(entry));
@@ -76,9 +76,9 @@ function chooseCopies(corpus: Corpus, flags: readonly CheckedFlag[], chosen: Map
     ...singles.toSorted((a, b) => b.row.label - a.row.label).map((entry) => [entry]),
   ];
   for (const unit of units) {
-    for (const { entry, flag, kept } of unit.flatMap((member) => findingsOf.get(member) ?? [])) {
-      const counterpart = kept.find((earlier) => CHECKS[flag.check].copies?.(earlier, entry));
-      if (counterpart && !chosen.has(entry)) chosen.set(entry, { flag, counterpart });
+    for (const { entry, finding, kept } of unit.flatMap((member) => findingsOf.get(member) ?? [])) {
+      const counterpart = kept.find((earlier) => CHECKS[finding.check].copies?.(earlier, entry));
+      if (counterpart && !chosen.has(entry)) chosen.set(entry, { finding, counterpart });
     }
     const whole = unit.every((entry) => !chosen.has(entry));
     for (const entry of unit) {
@@ -90,8 +90,8 @@ function chooseCopies(corpus: Corpus, flags: readonly CheckedFlag[], chosen: Map
 
 /** An entry leaves every file that holds it, and takes its pair's other half out of the paired file. */
 function recordRemovals(chosen: Map<Entry, Reason>, removed: Map<LabelledRow, Removal>): void {
-  for (const [entry, { flag, counterpart }] of chosen) {
-    const { check, scope, detail } = flag;
+  for (const [entry, { finding, counterpart }] of chosen) {
+    const { check, scope, detail } = finding;
     const why = { check, ...(scope && { scope }), detail, ...(counterpart && { counterpart: nameRow(counterpart) }) };
     const partnerPlaces = entry.partner && !chosen.has(entry.partner) ? entry.partner.places.slice(-1) : [];
     for (const place of [...entry.places, ...partnerPlaces]) {

@@ -3,6 +3,7 @@ import { SPLIT_NAMES } from "../data/row.js";
 import { encodingSchema, excerptSchema, pairExcerptSchema } from "./excerpt.js";
 import { formatVersion } from "./stored-json.js";
 
+/** In the order in which they run. `src/audit/checks/checks.ts` says what each is. */
 export const CHECK_NAMES = [
   "duplicate",
   "near-duplicate",

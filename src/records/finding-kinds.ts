@@ -26,13 +26,6 @@ export function isOfKind({ check, scope }: Pick<Finding, "check" | "scope">, kin
   return kinds.some((kind) => kind === "all" || kind === check || kind === scope);
 }
 
-/** The checks that can give a finding of these kinds. */
-export function checksFor(kinds: readonly FindingKind[]): CheckName[] {
-  const joining: CheckName[] = ["duplicate", "near-duplicate", "shared-commit"];
-  const scoped = kinds.includes("leak") || kinds.includes("overlap");
-  return CHECK_NAMES.filter((check) => isOfKind({ check }, kinds) || (scoped && joining.includes(check)));
-}
-
 /** The findings that fail a gate on `kinds`. A kind that the audit had to skip is an error, never a pass. */
 export function failingFindings(audit: Audit, kinds: readonly FindingKind[]): Finding[];
 export function failingFindings(audit: Audit, kinds: readonly GateKind[]): Failure[];

@@ -50,3 +50,8 @@ export function withoutWhitespace(text: string): string {
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
+
+/** A verb's form for a count, as in `1 function is` and `2 functions are`. */
+export function agreeing(count: number, one: string, many: string): string {
+  return count === 1 ? one : many;
+}

@@ -1,21 +1,14 @@
 import type { Pair } from "../corpus.js";
 import { resemblance } from "../similar-sets.js";
 import { trivialChanges } from "../trivial-changes.js";
-import { type Check, flagPairs, lacksPairs } from "./check.js";
 
 /** Where a half shows no name, halves that share less than this of their token 5-grams are different functions. */
 const MIN_RESEMBLANCE_UNNAMED = 0.05;
 const MIN_RESEMBLANCE_MOVED = 0.4;
 const INNER_AFFIX = /^_+|(?:_(?:impl|internal|ex)|Impl|Internal|Ex)$/g;
 
-export const mismatchedPair: Check = {
-  heuristic: true,
-  readsCode: true,
-  lacks: lacksPairs,
-  find: (corpus) => flagPairs(corpus, describeMismatch),
-};
-
-function describeMismatch(pair: Pair): string | null {
+/** Why a pair's halves seem to be two different functions, or null. */
+export function describeMismatch(pair: Pair): string | null {
   const { vulnerable, fixed } = pair;
   if (vulnerable.code === null || fixed.code === null || vulnerable.code === fixed.code) return null;
   const [before, after] = [vulnerable, fixed].map(({ language, row }) => language?.functionName(row.func) ?? null);

@@ -1,9 +1,10 @@
 import type { Label } from "../../data/row.js";
 import type { Telltale } from "../../records/audit.js";
+import { CHECKS } from "../checks/checks.js";
 import { type Corpus, type Entry, mainFiles, nameRow } from "../corpus.js";
 import { countOf } from "../distribution.js";
 import { evenSample } from "../examples.js";
-import type { CheckedFlag } from "../run-checks.js";
+import type { CheckedFinding } from "../run-checks.js";
 import { describeFeature, type Feature, finderOf, indexFeatures, type Occurrences } from "./features.js";
 import { MatchedSample, type Shares } from "./matched-sample.js";
 
@@ -30,12 +31,12 @@ interface Candidate extends Feature {
 }
 
 /** The tokens, parts of names, words and marks of layout that give the label away in the first split, strongest first. */
-export function findTelltales(corpus: Corpus, flags: readonly CheckedFlag[]): Telltale[] {
+export function findTelltales(corpus: Corpus, findings: readonly CheckedFinding[]): Telltale[] {
   const splits = mainFiles(corpus.files).map((file) => ({
     split: file.split,
     entries: corpus.entries.filter(({ places }) => places[0].file === file),
   }));
-  const copies = flags.filter(({ check }) => /duplicate|conflict/.test(check)).map(({ entries }) => entries);
+  const copies = findings.filter(({ check }) => CHECKS[check].groupsAlike).map(({ entries }) => entries);
   const [searched, ...others] = splits;
   const named = mergeAlike(search(new MatchedSample(searched?.entries ?? [], copies)));
   const test = named.length > 0 && others.find(({ split }) => split === "test");

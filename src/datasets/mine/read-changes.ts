@@ -1,11 +1,9 @@
-import { cosmeticFix } from "../../audit/checks/cosmetic-fix.js";
 import { comparableTokens, sequenceKey } from "../../audit/code-tokens.js";
-import { buildCorpus } from "../../audit/corpus.js";
-import type { LabelledRow } from "../../data/row.js";
+import { describeCosmetic } from "../../audit/trivial-changes.js";
 import { type ChangedFile, type Commit, changedFiles, readCommit } from "../../git/history.js";
 import type { ObjectStore } from "../../git/object-store.js";
 import type { FoundFunction, Language } from "../../languages/language.js";
-import { LARGEST_SOURCE, languageOfFile, outermost, parseSource } from "../../languages/languages.js";
+import { LARGEST_SOURCE, languageOf, languageOfFile, outermost, parseSource } from "../../languages/languages.js";
 import type { Outcome } from "../../records/mine.js";
 import { matchFunctions, type Version } from "./match-functions.js";
 
@@ -139,16 +137,10 @@ function compare(before: readonly Version[], after: readonly Version[]): CommitC
 /** Asks the audit's own check, so that it has no cosmetic fix to report in what was mined. */
 function isCosmetic(before: Version, after: Version): boolean {
   if (before.code === after.code) return true;
-  const blank = { idx: null, pair: 0, commit: null, project: null, cwe: [], message: null, date: null, fields: [] };
-  const rows = [before, after].map(
-    ({ text, language }, position): LabelledRow => ({
-      ...blank,
-      position,
-      func: text,
-      language,
-      label: position ? 0 : 1,
-    }),
-  );
-  const paired = { path: "", sha256: "", layout: "", paired: true, rows };
-  return cosmeticFix.find(buildCorpus({ name: "", synthetic: false, splits: { all: { paired } } })).length > 0;
+  const [vulnerable, fixed] = [before, after].map((version) => ({
+    row: { func: version.text },
+    language: languageOf(version),
+    code: version.code,
+  }));
+  return describeCosmetic({ vulnerable, fixed }) !== null;
 }

@@ -1,5 +1,5 @@
 import { sameCode } from "../../audit/checks/check.js";
-import { nearDuplicate } from "../../audit/checks/near-duplicate.js";
+import { findNearCopies } from "../../audit/checks/near-copies.js";
 import type { Corpus, Entry } from "../../audit/corpus.js";
 import { type Group, Groups, valuesOf } from "../../audit/groups.js";
 import { runChecks } from "../../audit/run-checks.js";
@@ -64,7 +64,7 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
   } else {
     const entries = corpus.entries.filter((entry) => !dropped.has(entry));
     for (const entry of entries) entry.part = "all";
-    const near = nearDuplicate.find({ ...corpus, entries }).map((flag) => flag.entries);
+    const near = findNearCopies(entries).map((finding) => finding.entries);
     for (const copies of [...near, ...sameCode(entries)].sort((a, b) => b.length - a.length)) {
       groups.join(copies, LARGEST_GROUP * Math.min(...wanted) * entries.length);
     }
@@ -90,9 +90,9 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
  * that have just been dropped themselves waits for the next round, in which it may be gone.
  */
 function dropLeaks(corpus: Corpus, dropped: Drops, onProgress?: OnProgress): void {
-  const { flags } = runChecks(corpus, ["duplicate", "near-duplicate"], onProgress);
+  const { findings } = runChecks(corpus, ["duplicate", "near-duplicate"], onProgress);
   for (const keptIn of ["test", "valid"] as const) {
-    const leaks = flags.filter(({ between }) => between?.[1] === keptIn);
+    const leaks = findings.filter(({ between }) => between?.[1] === keptIn);
     for (const { check, entries } of leaks) {
       if (entries.some((entry) => entry.part === keptIn && dropped.has(entry))) continue;
       for (const entry of entries.filter(({ part }) => part !== keptIn)) {

@@ -1,5 +1,7 @@
+import { CHECKS } from "../../../audit/checks/checks.js";
 import type { Audit, RowName } from "../../../records/audit.js";
 import type { StudyRecord } from "../../../records/study-record.js";
+import { mapValues } from "../../../support/group-by.js";
 import { sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
 import { counted, listOf } from "../../format.js";
@@ -40,9 +42,9 @@ export function noOverlap({ against, leaks }: Audit): Blocks {
 }
 
 /** The skipped checks that a reader would take to have passed. */
-const MISSED: Record<string, string> = {
+const MISSED: Record<string, string | undefined> = {
+  ...mapValues(CHECKS, ({ missed }) => missed),
   leak: "leaks (there is one split)",
-  "near-duplicate": "near-copies of code in an unknown language",
   truncation: "what a token limit cuts off (it needs --tokenizer)",
 };
 

@@ -1,3 +1,4 @@
+import { CHECKS } from "../../../audit/checks/checks.js";
 import type { Audit, CheckName, Example, Finding, RowName } from "../../../records/audit.js";
 import type { Excerpt, PairExcerpt } from "../../../records/excerpt.js";
 import { wayOf } from "../../../records/excerpt.js";
@@ -74,7 +75,7 @@ function textBlocks(shown: Example["texts"][number], endFirst: boolean): Blocks 
 
 function exampleBlocks({ pair, nearCopy, texts }: Example, check: CheckName): Blocks {
   if (pair) return pairDiff(pair);
-  if (!nearCopy) return texts.map((text) => textBlocks(text, check === "broken-function"));
+  if (!nearCopy) return texts.map((text) => textBlocks(text, CHECKS[check].shows === "end"));
   const hunks = nearCopy.hunks.map(({ first, second }) => ({ vulnerable: first, fixed: second }));
   return [
     { paragraph: `How ${textLabel(texts[0])} differs from ${textLabel(texts[1])}:` },
@@ -92,32 +93,12 @@ function findingEntry({ check, detail, rows, otherRows }: Finding, example: Exam
   };
 }
 
-const HEADINGS: Record<CheckName, string> = {
-  duplicate: "Copies within a split",
-  "near-duplicate": "Near-copies within a split",
-  "label-conflict": "Code with both labels",
-  "shared-commit": "Shared commits",
-  "cosmetic-fix": "Fixes that look cosmetic",
-  "tangled-commit": "Commits that label many functions vulnerable",
-  "mismatched-pair": "Pairs of unrelated functions",
-  "broken-function": "Functions that look empty, cut off or unbalanced",
-};
-
-/** What one finding of a check is, where that is not a group of functions. */
-const FOUND: Partial<Record<CheckName, string>> = {
-  "shared-commit": "commit",
-  "tangled-commit": "commit",
-  "cosmetic-fix": "pair",
-  "mismatched-pair": "pair",
-  "broken-function": "function",
-};
-
 /** The list that a finding stands in. A leak's rows begin with those of the earlier split. */
 function listFor({ check, scope, rows }: Finding, against = "the other dataset") {
-  if (!scope) return { id: findingsId(check), heading: HEADINGS[check], place: "within a split" };
+  if (!scope) return { id: findingsId(check), heading: CHECKS[check].heading, place: "within a split" };
   const [split, source] = scope === "leak" ? [rows[rows.length - 1].split, rows[0].split] : [rows[0].split, "other"];
   const where = source === "other" ? against : `the ${ofSplit(source, "data")}`;
-  const what = check === "shared-commit" ? "commit" : "code";
+  const what = CHECKS[check].leaks ?? "code";
   const shared = what === "code" ? "are also in" : "share a commit with";
   return {
     id: sharedId(what, split, source),
@@ -166,7 +147,7 @@ function firstRows(findings: readonly Pick<Finding, "rows" | "otherRows">[]): st
 function sampleNote(findings: readonly Finding[], listed: number, withCode: number): string {
   const all = findings.length;
   const kinds = findings.map(({ check }) => check);
-  const noun = FOUND[kinds[0]] ?? "group";
+  const noun = CHECKS[kinds[0]].unit;
   const checks = new Set(kinds).size > 1 ? "checks" : "check";
   const found = `The ${listOf(kinds)} ${checks} found ${counted(all, noun)}${noun === "function" ? "" : `, with ${functionsIn(findings)}`}.`;
   if (withCode === all) return found;

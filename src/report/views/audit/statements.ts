@@ -1,11 +1,13 @@
-import type { Audit, CheckName, Shortcut } from "../../../records/audit.js";
+import { CHECKS } from "../../../audit/checks/checks.js";
+import type { Audit, Shortcut } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
+import { agreeing } from "../../../support/text.js";
 import { counted, formatMetric, formatShare, listOf } from "../../format.js";
 import { link } from "../../inline.js";
 import { findingsId, sharedId } from "./findings.js";
 import { telltaleStatements } from "./telltales.js";
 import { truncationStatements } from "./truncation.js";
-import { agreeing, ofSplit, quoting, type Statement, sentence, TIERS } from "./wording.js";
+import { ofSplit, quoting, type Statement, sentence, TIERS } from "./wording.js";
 
 /** A weaker shortcut is in the audit's record but not in its summary. */
 const NOTABLE_ROC_AUC = 0.6;
@@ -157,58 +159,6 @@ function testSize(audit: Audit): Statement[] {
   ];
 }
 
-interface FindingWords {
-  /** What it counts. The findings of a check of pairs are pairs. */
-  noun: "function" | "pair";
-  /** What follows the count in a list, and then in a sentence. */
-  brief: string;
-  text: (count: number) => string;
-  doubtsLabel?: true;
-}
-
-const FINDING_WORDS: Record<CheckName, FindingWords | null> = {
-  duplicate: {
-    noun: "function",
-    brief: "repeated within a split",
-    text: () => "are exact copies within a split, so their code counts more than once.",
-  },
-  "near-duplicate": {
-    noun: "function",
-    brief: "with a near-copy in their split",
-    text: () => "have a near-copy in their own split, so it is less varied than its size suggests.",
-  },
-  "label-conflict": {
-    noun: "function",
-    brief: "with conflicting labels",
-    text: () => "have the same code as one with the opposite label, so some of those labels are wrong.",
-    doubtsLabel: true,
-  },
-  "shared-commit": null,
-  "cosmetic-fix": {
-    noun: "pair",
-    brief: "with a cosmetic fix",
-    text: (count) => `${agreeing(count, "has", "have")} a fix that looks cosmetic, so the label is doubtful.`,
-    doubtsLabel: true,
-  },
-  "tangled-commit": {
-    noun: "function",
-    brief: "from very large commits",
-    text: () => "come from commits that label many functions vulnerable at once, so some may have no flaw.",
-  },
-  "mismatched-pair": {
-    noun: "pair",
-    brief: "of unrelated functions",
-    text: (count) => `${agreeing(count, "seems", "seem")} to hold two different functions, not a function and its fix.`,
-    doubtsLabel: true,
-  },
-  "broken-function": {
-    noun: "function",
-    brief: "with broken code",
-    text: (count) =>
-      `${agreeing(count, "looks", "look")} empty, cut off or unbalanced, and a model may learn to spot that damage.`,
-  },
-};
-
 /** Near-copies that are a function and its fix are what a dataset should hold, and no lack of variety. */
 function likelyPairWords(rows: number, pairs: number): { text: string; brief: string } {
   const others = rows - 2 * pairs;
@@ -223,14 +173,14 @@ function likelyPairWords(rows: number, pairs: number): { text: string; brief: st
 function findings(audit: Audit): Statement[] {
   const total = Object.values(audit.splits).reduce((sum, split) => sum + split.rows, 0);
   return audit.checks.flatMap(({ check, findings, rowsBesidesLeaks: rows }) => {
-    const words = FINDING_WORDS[check];
-    if (!words || rows === 0) return [];
-    const count = words.noun === "pair" ? findings : rows;
-    const subject = counted(count, words.noun);
+    const { unit, summary, doubtsLabels } = CHECKS[check];
+    if (!summary || rows === 0) return [];
+    const count = unit === "pair" ? findings : rows;
+    const subject = counted(count, unit === "pair" ? unit : "function");
     const pairs = audit.findings.filter((finding) => finding.check === check && finding.likelyPair).length;
-    const said = pairs > 0 ? likelyPairWords(rows, pairs) : { text: words.text(count), brief: words.brief };
+    const said = pairs > 0 ? likelyPairWords(rows, pairs) : { text: summary.text(count), brief: summary.brief };
     const text = sentence`${link(subject, findingsId(check))} ${said.text}`;
-    const limit = words.doubtsLabel === true && rows >= MANY_DOUBTS * total && "many of its labels are in doubt";
+    const limit = doubtsLabels === true && rows >= MANY_DOUBTS * total && "many of its labels are in doubt";
     return { tier: "blurs", weight: rows / total, text, limit, brief: `${subject} ${said.brief}` };
   });
 }

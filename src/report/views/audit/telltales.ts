@@ -1,12 +1,12 @@
 import type { Audit, Telltale } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
-import { capitalised } from "../../../support/text.js";
+import { agreeing, capitalised } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
 import { formatShare } from "../../format.js";
 import { link, type Span } from "../../inline.js";
 import { shareColumn, tableOf, textColumn } from "../../table.js";
 import { rowLabel } from "./findings.js";
-import { agreeing, ofSplit, quoting, type Statement, sentence, spanList } from "./wording.js";
+import { ofSplit, quoting, type Statement, sentence, spanList } from "./wording.js";
 
 /** A yes-or-no rule with this gap between its shares of the classes has a ROC-AUC of 0.6, as a notable shortcut has. */
 const NOTABLE_GAP = 0.2;

@@ -4,10 +4,11 @@ import type { Audit, Truncation } from "../../../records/audit.js";
 import { type Encoding, wayOf } from "../../../records/excerpt.js";
 import { remediesIn } from "../../../records/run-settings.js";
 import { groupBy } from "../../../support/group-by.js";
+import { agreeing } from "../../../support/text.js";
 import { counted, describeInput, formatShare, tokenizerLabel } from "../../format.js";
 import { link } from "../../inline.js";
 import { UNREAD_FIXES_ID } from "./findings.js";
-import { agreeing, ofSplit, type Statement, sentence } from "./wording.js";
+import { ofSplit, type Statement, sentence } from "./wording.js";
 
 /** From this share of pairs whose fix is cut off, reading in windows is advised and the answer says so. */
 const MANY_CUT_OFF = 0.05;

@@ -39,8 +39,3 @@ const SPLIT_WORDS: Record<string, string> = { train: "training", valid: "validat
 export function ofSplit(split: string, noun: string): string {
   return `${SPLIT_WORDS[split] ?? split} ${noun}`.trim();
 }
-
-/** A verb's form for a count, as in `1 function is` and `2 functions are`. */
-export function agreeing(count: number, one: string, many: string): string {
-  return count === 1 ? one : many;
-}

@@ -1,7 +1,7 @@
 import { groupBy, groupKnown } from "../../support/group-by.js";
-import { type Corpus, type Entry, PARTS } from "../corpus.js";
+import { type Entry, PARTS } from "../corpus.js";
 import { MIN_JACCARD, resemblance, SimilarSets } from "../similar-sets.js";
-import type { Check, Flag } from "./check.js";
+import type { RawFinding } from "./check.js";
 
 /** The entries of one part that have the same code. The search sees each such group once. */
 interface Copies {
@@ -12,18 +12,17 @@ interface Copies {
 }
 
 /** A finding is a connected group in one split or between two, so each row in it resembles another directly. */
-export const nearDuplicate: Check = {
-  heuristic: false,
-  readsCode: true,
-  find(corpus) {
-    const nodes = collapseCopies(corpus);
-    return linkAlike(nodes).flatMap((links) => links.groups().map((ids) => flagGroup(ids.map((id) => nodes[id]))));
-  },
-  copies: (a, b) => a.code !== b.code && a.partner !== b && resemblance(a.tokens, b.tokens) >= MIN_JACCARD,
-};
+export function findNearCopies(entries: readonly Entry[]): RawFinding[] {
+  const nodes = collapseCopies(entries);
+  return linkAlike(nodes).flatMap((links) => links.groups().map((ids) => findingOf(ids.map((id) => nodes[id]))));
+}
 
-function collapseCopies(corpus: Corpus): Copies[] {
-  return [...groupBy(corpus.entries, (entry) => entry.part)].flatMap(([part, members]) =>
+export function areNearCopies(a: Entry, b: Entry): boolean {
+  return a.code !== b.code && a.partner !== b && resemblance(a.tokens, b.tokens) >= MIN_JACCARD;
+}
+
+function collapseCopies(all: readonly Entry[]): Copies[] {
+  return [...groupBy(all, (entry) => entry.part)].flatMap(([part, members]) =>
     Array.from(groupKnown(members, (entry) => entry.code).values(), (entries) => {
       const partners = entries.flatMap((entry) => (entry.partner ? [entry.partner.code] : []));
       return { part: PARTS.indexOf(part), entries, partners: partners.length > 0 ? new Set(partners) : null };
@@ -53,18 +52,14 @@ function mayLink(a: Copies, b: Copies): boolean {
   return a.part === b.part ? part !== "other" && !a.partners?.has(code) : a.entries[0].code !== code;
 }
 
-function flagGroup(group: readonly Copies[]): Flag {
+function findingOf(group: readonly Copies[]): RawFinding {
   const entries = group.flatMap((node) => node.entries);
   const [first, last] = [group[0], group[group.length - 1]].map((node) => PARTS[node.part]);
   const detail = `${group.length} versions, each with at least ${100 * MIN_JACCARD}% of its five-token sequences in common with another`;
   if (first !== last) return { detail, entries, between: [first, last] };
-  return isLikelyPair(entries)
-    ? {
-        detail: "probably a function and its fix: near-copies with opposite labels in one commit",
-        entries,
-        likelyPair: true,
-      }
-    : { detail, entries };
+  if (!isLikelyPair(entries)) return { detail, entries };
+  const likely = "probably a function and its fix: near-copies with opposite labels in one commit";
+  return { detail: likely, entries, likelyPair: true };
 }
 
 function isLikelyPair(entries: readonly Entry[]): boolean {
