@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import { InputError } from "../support/errors.js";
+import { partnersOf } from "./partners.js";
 import type { DataFile, Row } from "./row.js";
 
 /** Lines count from 1 within a function, and only `\n` ends one. */
@@ -55,6 +56,10 @@ export function withCode({ func, position }: Row, stated: readonly number[]): nu
   return [...new Set(stated)].filter((line) => texts[line - 1].trim() !== "").sort((a, b) => a - b);
 }
 
+function partnerTexts(rows: readonly Row[]): (string | undefined)[] {
+  return partnersOf(rows.map(({ pair }) => pair)).map((partner) => (partner === null ? undefined : rows[partner].func));
+}
+
 type Rows = Pick<DataFile<Row>, "rows" | "paired">;
 
 /**
@@ -68,10 +73,11 @@ export function trueLines(file: Rows, pairedView?: Rows): (TrueLines | null)[] {
   const inView = new Map<string, number>();
   const view = pairedView?.paired && !file.paired ? pairedView.rows : [];
   for (const [place, { func, label }] of view.entries()) if (label === 1 && !inView.has(func)) inView.set(func, place);
+  const [ownFixes, viewFixes] = [file.paired ? file.rows : [], view].map(partnerTexts);
   return file.rows.map((row, position) => {
     if (row.label !== 1) return null;
     const place = inView.get(row.func) ?? -1;
-    const fix = file.paired ? file.rows[position ^ 1].func : (row.fix ?? view[place ^ 1]?.func);
+    const fix = ownFixes[position] ?? row.fix ?? viewFixes[place];
     const changed = fix === undefined ? undefined : changedLines(row.func, fix);
     const stated = row.lines ?? view[place]?.lines;
     const lines = stated?.length ? withCode(row, stated) : (changed?.lines ?? []);

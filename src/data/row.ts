@@ -12,7 +12,7 @@ export interface Row {
   func: string;
   /** 1 is vulnerable; null in an unlabelled file. */
   label: Label | null;
-  /** In a paired file rows 2k and 2k + 1 are pair k, with either half first. */
+  /** A number that it shares with the other half of its pair, which `partnersOf` finds. */
   pair: number | null;
   commit: string | null;
   project: string | null;

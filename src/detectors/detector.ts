@@ -1,3 +1,5 @@
+import { checkCommitContext } from "../data/commit-context.js";
+import { type Input, type InputRows, inputsOf, type SourceRows } from "../data/input.js";
 import type { Predictions } from "../data/predictions/options.js";
 import { remarksFrom, remarksOn } from "../data/predictions/remarks.js";
 import type { DataFile, Row } from "../data/row.js";
@@ -18,8 +20,8 @@ export type Prediction = number | boolean | null;
 export interface Predicted extends Predictions {
   /** Both logits of each row, where it has two. */
   logits?: Logits;
-  /** How many rows were too long to be read whole. */
-  cut?: number;
+  /** Whether each row was too long to be read whole. */
+  cut?: readonly boolean[];
   origin?: Origin;
   /** What a reader of these predictions must know, in sentences. */
   notes?: string[];
@@ -29,13 +31,14 @@ export interface Predicted extends Predictions {
 
 /** The predictions for some of the rows, in this order. */
 export function predictionsAt(predicted: Predicted, rows: readonly number[]): Predicted {
-  const { kind, scores, flags, cut, notes, versions } = predicted;
+  const { kind, scores, flags, logits, cut, notes, versions } = predicted;
   return {
     kind,
     scores: Float64Array.from(rows, (row) => scores[row]),
     flags: flags && Uint8Array.from(rows, (row) => flags[row]),
     ...remarksFrom(rows.map((row) => remarksOn(predicted, row))),
-    cut,
+    logits: logits && Float64Array.from(rows.flatMap((row) => [logits[2 * row], logits[2 * row + 1]])),
+    cut: cut && rows.map((row) => cut[row]),
     notes,
     versions,
   };
@@ -62,12 +65,12 @@ export interface Detector {
   open?(): Awaitable<void>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most detectors have nothing to say of their training
   fit?(train: DataFile, valid: DataFile): Awaitable<FitFacts | void>;
-  /** One prediction for each of the file's rows, in their order. */
-  predict(file: DataFile<Row>): Awaitable<ArrayLike<Prediction> | Predicted>;
+  /** One prediction for each of the file's rows, in their order. Commands call it through `ask` alone. */
+  predict(file: InputRows): Awaitable<ArrayLike<Prediction> | Predicted>;
   /** For one that is paid by the request: what `predict` would take. */
-  quote?(file: DataFile<Row>): Promise<Quote>;
+  quote?(file: InputRows): Promise<Quote>;
   /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
-  fingerprints?(file: DataFile<Row>): Promise<string[]>;
+  fingerprints?(file: InputRows): Promise<string[]>;
   /** Writes what it has learnt in a folder. */
   save?(folder: string): Awaitable<void>;
   close?(): Awaitable<void>;
@@ -102,13 +105,16 @@ const FITS: Record<Predictions["kind"], (score: number) => boolean> = {
   "any-scale": Number.isFinite,
 };
 
-/** A detector's predictions for a file, checked. */
-export async function ask(detector: Detector, file: DataFile<Row>): Promise<Predicted> {
-  const given = await detector.predict(file);
+/** What a detector or a caller gave for some rows, refused unless it is one fitting prediction for each. */
+export function checkedPredictions(
+  detector: Pick<Detector, "name" | "scores">,
+  given: ArrayLike<Prediction> | Predicted,
+  rows: number,
+): Predicted {
   const predicted = "kind" in given ? given : fromValues(given, detector.scores);
   const { kind, scores } = predicted;
-  if (scores.length !== file.rows.length) {
-    throw new InputError(`${detector.name} gave ${scores.length} predictions for ${file.rows.length} rows.`);
+  if (scores.length !== rows) {
+    throw new InputError(`${detector.name} gave ${scores.length} predictions for ${rows} rows.`);
   }
   const stray = scores.findIndex((score) => !Number.isNaN(score) && !FITS[kind](score));
   if (stray < 0) return predicted;
@@ -118,32 +124,52 @@ export async function ask(detector: Detector, file: DataFile<Row>): Promise<Pred
   );
 }
 
-/** One file with the rows of several. */
-export function joined(files: readonly DataFile<Row>[]): DataFile<Row> {
-  return { ...files[0], paired: false, rows: files.flatMap(({ rows }) => rows) };
+/**
+ * Each distinct input once, in an order that follows from the inputs alone, and each given input's place among them.
+ * The order of rows and a repeat can give a label away: a paired file repeats most vulnerable functions of the full one.
+ */
+function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: number[] } {
+  const keys = inputs.map(({ func, language, message }) =>
+    hashOf([func, language, ...(message == null ? [] : [message])]),
+  );
+  const inputOf = new Map(keys.map((key, row) => [key, inputs[row]]));
+  const order = [...inputOf.keys()].sort();
+  const placeOf = new Map(order.map((key, place) => [key, place]));
+  return { rows: order.map((key) => inputOf.get(key) as Input), places: keys.map((key) => placeOf.get(key) as number) };
 }
 
-/** An open detector's predictions for each of some files. */
-export async function askAll(detector: Detector, files: readonly DataFile<Row>[]): Promise<Predicted[]> {
-  const all = detector.asksOnce ? await ask(detector, joined(files)) : null;
+/**
+ * An open detector's predictions for each row of a file. This is the one place that asks a detector, so that none sees
+ * more than its inputs. Commit messages are among those only under `commitContext`.
+ */
+export async function ask(detector: Detector, file: SourceRows, commitContext = false): Promise<Predicted> {
+  if (commitContext) checkCommitContext(file);
+  const { rows, places } = distinctInputs(inputsOf(file, commitContext));
+  return predictionsAt(checkedPredictions(detector, await detector.predict({ rows }), rows.length), places);
+}
+
+async function askAll(detector: Detector, files: readonly DataFile[], commitContext: boolean): Promise<Predicted[]> {
   const predictions: Predicted[] = [];
+  if (!detector.asksOnce) {
+    for (const file of files) predictions.push(await ask(detector, file, commitContext));
+    return predictions;
+  }
+  // Inputs are made file by file, since each file numbers its own pairs.
+  const all = await ask(detector, { rows: files.flatMap((file) => inputsOf(file, commitContext)) }, commitContext);
   let next = 0;
-  for (const file of files)
-    predictions.push(
-      all
-        ? predictionsAt(
-            all,
-            file.rows.map(() => next++),
-          )
-        : await ask(detector, file),
-    );
-  return predictions;
+  const placesInAll = ({ rows }: DataFile) => rows.map(() => next++);
+  return files.map((file) => predictionsAt(all, placesInAll(file)));
 }
 
 /** Fits an open detector, if it learns, and asks it about each of some named sets. */
-export async function fitAndAsk(detector: Detector, train: DataFile | undefined, sets: Record<string, DataFile>) {
+export async function fitAndAsk(
+  detector: Detector,
+  train: DataFile | undefined,
+  sets: Record<string, DataFile>,
+  commitContext = false,
+) {
   const facts: FitFacts = (train && (await detector.fit?.(train, sets.valid))) || {};
-  const predictions = await askAll(detector, Object.values(sets));
+  const predictions = await askAll(detector, Object.values(sets), commitContext);
   return { facts, predictions: Object.fromEntries(Object.keys(sets).map((set, place) => [set, predictions[place]])) };
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { inputsOf } from "../data/input.js";
 import type { ReadOptions } from "../data/read-records.js";
 import type { DataFile } from "../data/row.js";
 import { modelRecordPath } from "../records/model-record.js";
@@ -15,7 +16,6 @@ import { publicSlug } from "../support/paths.js";
 import { analyser } from "./analysers/analyser.js";
 import { custom } from "./custom.js";
 import type { Detector } from "./detector.js";
-import { joined } from "./detector.js";
 import type { Kind, LengthOf, PreparedModel, PrepareOptions, ReadyMadeKind } from "./kind.js";
 import { linear } from "./linear/baselines.js";
 import { lines } from "./linear/lines.js";
@@ -100,7 +100,8 @@ export async function quoteRuns(
   for (const run of cells.filter(({ kind }) => KINDS[kind] === llm)) {
     const detector = (await llm.prepare([run], { settings, endpoint: new Endpoint(settings) })).detectorOf(run, {});
     await detector.fit?.(train, sets.valid);
-    if (detector.quote) quotes.push(await detector.quote(joined(Object.values(sets))));
+    if (detector.quote)
+      quotes.push(await detector.quote({ rows: Object.values(sets).flatMap((set) => inputsOf(set)) }));
   }
   return quotes;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { inputsOf, type SourceRows } from "../data/input.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
-import type { DataFile, Row } from "../data/row.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { ModelRecord } from "../records/model-record.js";
@@ -15,7 +15,6 @@ import { resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { blinded } from "./custom.js";
 import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
 import type { ReadyMadeKind, Surroundings } from "./kind.js";
@@ -99,13 +98,12 @@ export async function loadModel(
   foreignReading?: InputSettings["reading"],
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
-  const untrained = { record: null, input: null, asTrained: true };
-  if (typeof model !== "string") return isLoaded(model) ? model : { ...blinded(model), ...untrained };
+  if (typeof model !== "string") return isLoaded(model) ? model : asUntrained(model);
   refuseIdleFlags([model], given);
   const named = kindOf(model);
   if (isReadyMade(named)) {
     const surroundings = { settings, endpoint: new Endpoint(settings), onProgress };
-    return { ...(await loadReadyMade(named, model, surroundings, { trainData, read })), ...untrained };
+    return asUntrained(await loadReadyMade(named, model, surroundings, { trainData, read }));
   }
   const input = {
     reading: single("reading", given.reading),
@@ -125,10 +123,31 @@ export async function loadModel(
       ...saved,
       identity,
       languages: record?.languages,
-      predict: async (file) => asCalibrated(await ask(saved, file), record),
+      predict: async (file) => asCalibrated(await ask(saved, file, saved.input?.commitContext), record),
     };
   }
   throw new InputError(`${model} holds no model.`);
+}
+
+/** A detector that vulnassay did not train. Its methods are bound, since a class's would not survive a spread. */
+function asUntrained(detector: Detector): SavedModel {
+  const { name, identity, languages, asksOnce } = detector;
+  return {
+    name,
+    identity,
+    languages,
+    asksOnce,
+    record: null,
+    input: null,
+    asTrained: true,
+    open: detector.open?.bind(detector),
+    fit: detector.fit?.bind(detector),
+    predict: (file) => ask(detector, file),
+    quote: detector.quote?.bind(detector),
+    fingerprints: detector.fingerprints?.bind(detector),
+    save: detector.save?.bind(detector),
+    close: detector.close?.bind(detector),
+  };
 }
 
 function isLoaded(model: Detector): model is SavedModel {
@@ -145,17 +164,24 @@ function flagsBy({ kind, flags }: Predicted): ScanModel["flagsBy"] {
   return flags || kind === "hard" ? "own-rule" : kind === "any-scale" ? null : "threshold";
 }
 
+/** Opens a model, asks it about a file, and passes on what it says that a reader must know. */
+export async function askModel(model: SavedModel, file: SourceRows, onProgress?: OnProgress): Promise<Predicted> {
+  const predicted = await withDetector(model, () => ask(model, file, model.input?.commitContext));
+  for (const note of predicted.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
+  return predicted;
+}
+
 /**
  * A model's predictions for a file as users get them, with probabilities where it has any. `ranking` still differs
  * where those round to 1.
  */
-export async function scoreFile(model: Detector, file: DataFile<Row>, onProgress?: OnProgress) {
-  const predicted = await withDetector(model, () => ask(model, file));
-  for (const note of predicted.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
-  return { ...asWritten(predicted), ranking: predicted.scores, cut: predicted.cut ?? 0, flagsBy: flagsBy(predicted) };
+export async function scoreFile(model: SavedModel, file: SourceRows, onProgress?: OnProgress) {
+  const predicted = await askModel(model, file, onProgress);
+  const cut = predicted.cut?.filter(Boolean).length ?? 0;
+  return { ...asWritten(predicted), ranking: predicted.scores, cut, flagsBy: flagsBy(predicted) };
 }
 
-export function quoteOf(model: Detector, file: DataFile<Row>): Promise<Quote> {
-  if (model.quote) return model.quote(file);
+export function quoteOf(model: Detector, file: SourceRows): Promise<Quote> {
+  if (model.quote) return model.quote({ rows: inputsOf(file) });
   throw new InputError(`--dry-run counts the requests to an LLM, and ${model.name} sends none.`);
 }

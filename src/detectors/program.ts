@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { linesOf } from "../data/changed-lines.js";
-import type { Row } from "../data/row.js";
+import type { Input } from "../data/input.js";
 import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { runChild } from "./child.js";
-import { blinded } from "./custom.js";
 import type { Predicted } from "./detector.js";
 import type { ReadyMadeKind } from "./kind.js";
 
@@ -43,10 +42,10 @@ function parseAnswer(line: string, name: string): Answer {
   }
 }
 
-/** The ids are the rows' places, which tell nothing once `blinded` has ordered them. */
+/** The ids are the rows' places, which tell nothing once `ask` has ordered them. */
 async function askProgram(
   name: string,
-  rows: readonly Row[],
+  rows: readonly Input[],
   timeout: number,
   onProgress?: OnProgress,
 ): Promise<Answer[]> {
@@ -122,11 +121,10 @@ export const program: ReadyMadeKind = {
     revision: null,
     unversioned: true,
     inputs: null,
-    detectorOf: (_, { onProgress }) =>
-      blinded({
-        name: model,
-        asksOnce: true,
-        predict: async ({ rows }) => scoreAnswers(model, await askProgram(model, rows, settings.timeout, onProgress)),
-      }),
+    detectorOf: (_, { onProgress }) => ({
+      name: model,
+      asksOnce: true,
+      predict: async ({ rows }) => scoreAnswers(model, await askProgram(model, rows, settings.timeout, onProgress)),
+    }),
   }),
 };

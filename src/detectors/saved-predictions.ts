@@ -3,9 +3,8 @@ import type { PredictionsFile } from "../data/read-predictions.js";
 import { readPredictions } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
 import { isSarifName, readSarif } from "./analysers/sarif.js";
-import { blinded } from "./custom.js";
 import type { Detector, Predicted, Prediction } from "./detector.js";
-import { isDetector } from "./detector.js";
+import { ask, checkedPredictions, isDetector } from "./detector.js";
 
 /** One run of a detector: a predictions file, a prediction for each row, or a detector to ask. */
 export type RunSource = string | ArrayLike<Prediction> | Predictions | Detector;
@@ -17,18 +16,17 @@ export function runSources(given: RunSource | readonly RunSource[]): RunSource[]
   return isList ? given : [given as RunSource];
 }
 
-/** Predictions that were made earlier answer for the one data file that they are of. */
-export function detectorOf(name: string, source: RunSource, format: PredictionOptions = {}): Detector {
-  if (isDetector(source)) return blinded(source);
+/** One run's predictions for a file. Those that were made earlier are matched to its rows, and so need all of each row. */
+export async function predictionsOf(name: string, source: RunSource, file: DataFile, format: PredictionOptions = {}) {
+  if (isDetector(source)) return ask(source, file);
   if (typeof source !== "string") {
     const scores = format.scores === "confidence" ? undefined : format.scores;
-    return { name, scores, predict: () => source };
+    return checkedPredictions({ name, scores }, source, file.rows.length);
   }
-  if (isSarifName(source)) return { name: source, predict: (file) => readSarif(source, file) };
-  return {
-    name: source,
-    predict: async (file) => withOrigin(source, await readPredictions(source, file as DataFile, format)),
-  };
+  const saved = isSarifName(source)
+    ? await readSarif(source, file)
+    : withOrigin(source, await readPredictions(source, file, format));
+  return checkedPredictions({ name: source }, saved, file.rows.length);
 }
 
 export function withOrigin(

@@ -2,12 +2,11 @@ import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { KIND_WORDS } from "../data/predictions/options.js";
 import type { DataFile } from "../data/row.js";
-import { blinded } from "../detectors/custom.js";
 import type { Detector, Predicted } from "../detectors/detector.js";
-import { ask, fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
+import { fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
-import { detectorOf, runSources } from "../detectors/saved-predictions.js";
+import { predictionsOf, runSources } from "../detectors/saved-predictions.js";
 import type { Entrant } from "../judge/judge.js";
 import { judge } from "../judge/judge.js";
 import { CONSTANT_NAMES } from "../judge/standings.js";
@@ -102,12 +101,12 @@ const validSourcesOf = (given: NamedRuns | Detector) =>
   isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
 
 /** Predictions for a sample may be of the sample, or of the whole file. */
-async function askAboutSample(detector: Detector, file: DataFile): Promise<Predicted> {
+async function askAboutSample(read: (file: DataFile) => Promise<Predicted>, file: DataFile): Promise<Predicted> {
   try {
-    return await ask(detector, file);
+    return await read(file);
   } catch (error) {
     if (!file.whole || !(error instanceof InputError)) throw error;
-    const all = await ask(detector, file.whole.file).catch(() => {
+    const all = await read(file.whole.file as DataFile).catch(() => {
       throw new InputError(
         `${error.message} Under --sample, predictions must be of the whole file, or of the same --sample and --sample-seed.`,
       );
@@ -130,10 +129,10 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
     throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
   }
   const read = (source: RunSource, file: DataFile) =>
-    results.get(source) ?? askAboutSample(detectorOf(name, source, options.format), file);
+    results.get(source) ?? askAboutSample((rows) => predictionsOf(name, source, rows, options.format), file);
   const runs = new Map<unknown, Entrant["runs"][number]>();
   for (const [place, source] of sources.entries()) {
-    if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(blinded(source), data));
+    if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(source, data));
     const test = asked.get(source)?.[set] ?? (await read(source, data.tests[set].file));
     const valid =
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;

@@ -1,12 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Row } from "../data/row.js";
+import type { Input } from "../data/input.js";
 import { hashOf } from "../support/hash.js";
 import { slug } from "../support/text.js";
 import { c } from "./c/c.js";
 import { languageOf } from "./languages.js";
-
-type Code = Pick<Row, "func" | "language">;
 
 const CPP_ONLY = new Set([
   "::",
@@ -19,7 +17,7 @@ const CPP_ONLY = new Set([
 ]);
 
 /** Datasets rarely tell C from C++, and a tool that is told the wrong one cannot parse the function. */
-function extensionOf(row: Code): string {
+function extensionOf(row: Input): string {
   const language = languageOf(row);
   if (language !== c) return language?.extension ?? slug(row.language ?? "", 12);
   if (/^\.?(cpp|cxx|cc|c\+\+)$/.test(row.language ?? "")) return "cpp";
@@ -34,7 +32,7 @@ export const FUNCTION_FILE = /^([0-9a-f]{8})-[0-9a-f]{16}\.[\w.-]+$/;
  * The name of each row's file, for a tool that reads files. It follows from code alone, so it reveals no label, and
  * equal functions share one.
  */
-export function functionFileNames(rows: readonly Code[]): string[] {
+export function functionFileNames(rows: readonly Input[]): string[] {
   const own = rows.map((row) => `${hashOf(row.func).slice(0, 16)}.${extensionOf(row)}`);
   const set = hashOf([...new Set(own)].sort()).slice(0, 8);
   return own.map((name) => `${set}-${name}`);
@@ -43,7 +41,7 @@ export function functionFileNames(rows: readonly Code[]): string[] {
 /** Writes each function in a file of its own, in the order of their names, and returns those names in that order. */
 export async function writeFunctionFiles(
   folder: string,
-  rows: readonly Code[],
+  rows: readonly Input[],
   names: readonly string[],
 ): Promise<string[]> {
   const texts = new Map(names.map((name, row) => [name, rows[row].func]));

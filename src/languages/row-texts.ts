@@ -1,5 +1,6 @@
 import { rowTexts } from "../data/commit-context.js";
-import type { DataFile, Row } from "../data/row.js";
+import type { SourceRows } from "../data/input.js";
+import type { Row } from "../data/row.js";
 import { c } from "./c/c.js";
 import { languageOf } from "./languages.js";
 
@@ -14,10 +15,10 @@ export interface TextForm {
 }
 
 /** What an encoder is given for each row. A commit message is prose, so only the function is made compact. */
-export function textsAs(file: DataFile<Row>, { text, commitContext }: TextForm): string[] {
+export function textsAs(file: SourceRows, { text, commitContext }: TextForm): string[] {
   const rows =
     text === "compact"
       ? file.rows.map((row) => ({ ...row, func: languageOf(row)?.compact(row.func) ?? row.func }))
       : file.rows;
-  return rowTexts({ ...file, rows }, commitContext);
+  return rowTexts({ rows }, commitContext);
 }

@@ -1,9 +1,11 @@
 import { checkCommitContext } from "../data/commit-context.js";
+import { type Input, type InputRows, inputsOf } from "../data/input.js";
 import type { Predictions } from "../data/predictions/options.js";
 import type { DataFile, Row } from "../data/row.js";
-import { ask, fileOfCode, type SavedModel, withDetector } from "../detectors/detector.js";
+import type { SavedModel } from "../detectors/detector.js";
+import { askModel } from "../detectors/load-model.js";
 import type { OnProgress } from "../support/progress.js";
-import { partnerOf, type Version } from "./rewrite-rows.js";
+import type { Version } from "./rewrite-rows.js";
 
 /** A detector's predictions on one scale: first for the data's rows, then for the rewritten ones. */
 export interface Answers {
@@ -12,55 +14,35 @@ export interface Answers {
   places: Map<number, number>[];
 }
 
-type Question = { position: number; func: string };
-
-/** Rows that hold what a detector may read, and no label, id or pair. */
-function fileOf({ path, rows }: DataFile<Row>, questions: readonly Question[]): DataFile<Row> {
-  const file = fileOfCode(
-    path,
-    questions.map(({ func }) => func),
-  );
-  for (const [at, { position }] of questions.entries()) {
-    const { language, message, pair } = rows[position];
-    const first = position & ~1;
-    // Both halves of a pair get the same message, as they do in training.
-    const shared = pair === null ? message : (rows[first].message ?? rows[partnerOf(first)].message);
-    Object.assign(file.rows[at], { language, message: shared });
-  }
-  return file;
-}
-
 /** What to ask a model: the data's rows, then each rewritten text that reaches it as another input. */
 export async function questionsFor(
   model: SavedModel,
   data: DataFile<Row>,
   versions: readonly Version[],
-): Promise<{ file: DataFile<Row>; places: Answers["places"] }> {
-  if (model.input?.commitContext) checkCommitContext(data);
-  const inputsOf = async (questions: Question[]) =>
-    (await model.fingerprints?.(fileOf(data, questions))) ?? questions.map(({ func }) => func);
-  const asked: Question[] = data.rows.map(({ func }, position) => ({ position, func }));
-  const original = await inputsOf(asked);
+): Promise<{ file: InputRows; places: Answers["places"] }> {
+  const commitContext = model.input?.commitContext;
+  if (commitContext) checkCommitContext(data);
+  const keysOf = async (rows: Input[]) => (await model.fingerprints?.({ rows })) ?? rows.map(({ func }) => func);
+  const asked = inputsOf(data, commitContext);
+  const original = await keysOf(asked);
   const places: Answers["places"] = [];
   for (const { name, texts } of versions) {
-    const questions = [...texts].map(([position, func]) => ({ position, func }));
+    const rewritten = [...texts].map(([position, func]) => ({ position, input: { ...asked[position], func } }));
     // A placebo that the model cannot see still counts, beside a fix that it may not see either.
-    const inputs = name === "placebo" || texts.size === 0 ? null : await inputsOf(questions);
-    const changed = questions.filter(({ position }, at) => inputs?.[at] !== original[position]);
-    places.push(new Map(changed.map((question) => [question.position, asked.push(question) - 1])));
+    const keys = name === "placebo" || texts.size === 0 ? null : await keysOf(rewritten.map(({ input }) => input));
+    const changed = rewritten.filter(({ position }, at) => keys?.[at] !== original[position]);
+    places.push(new Map(changed.map(({ position, input }) => [position, asked.push(input) - 1])));
   }
-  return { file: fileOf(data, asked), places };
+  return { file: { rows: asked }, places };
 }
 
 /** It asks once, since a detector's kind of score is told from all its answers together. */
-export async function askModel(
+export async function answersOf(
   model: SavedModel,
   data: DataFile<Row>,
   versions: readonly Version[],
   onProgress?: OnProgress,
 ): Promise<Answers> {
   const { file, places } = await questionsFor(model, data, versions);
-  const predictions = await withDetector(model, () => ask(model, file));
-  for (const note of predictions.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
-  return { predictions, places };
+  return { predictions: await askModel(model, file, onProgress), places };
 }

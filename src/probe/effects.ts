@@ -1,3 +1,4 @@
+import { partnersOf } from "../data/partners.js";
 import { corrected, difference, directionOf, resampleAll, testSet } from "../judge/measure.js";
 import { outputsAt } from "../judge/tune.js";
 import { bootstrapRuns, type Outputs, resampledSum } from "../metrics/bootstrap.js";
@@ -7,7 +8,6 @@ import type { Coverage, Measured, PlaceboResult, RewriteName, RewriteResult } fr
 import { LEAST_EFFECT } from "../records/probe.js";
 import { onlyRows, type ScoredRows } from "../records/scored-rows.js";
 import type { Test } from "../records/scores.js";
-import { partnerOf } from "./rewrite-rows.js";
 
 /** A detector's answers for the data's rows, which come first, and for their rewrites. */
 export interface Answered {
@@ -83,6 +83,8 @@ export function placeboEffect(answered: Answered, { coverage, places }: Omit<Pla
   const { rows, outputs, isAnswered, resampling } = answered;
   const values = outputs.probabilities ?? outputs.scores ?? outputs.flags;
   const measure = outputs.probabilities ? "probability" : outputs.scores ? "score" : "flag";
+  const partners = partnersOf(rows.pair);
+  const partnerOf = (position: number) => partners[position] as number;
   const compared = [...places].filter(([position, place]) => [position, partnerOf(position), place].every(isAnswered));
   const fix = compared.map(([position]) => values[position] - values[partnerOf(position)]);
   const placebo = compared.map(([position, place]) => values[position] - values[place]);

@@ -19,7 +19,7 @@ import { causeOf } from "../settings/setting.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
 import { flagName } from "../support/text.js";
-import { askModel, questionsFor } from "./answers.js";
+import { answersOf, questionsFor } from "./answers.js";
 import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
 import { readAnswers, writeVersions } from "./rewrite-files.js";
 import { rewriteRows } from "./rewrite-rows.js";
@@ -109,7 +109,7 @@ export async function probe(options: ProbeOptions): Promise<Probe> {
   const detector = model === undefined ? null : await detectorOf(model, options);
   const versions = await rewrite();
   const { predictions, places } = await (detector
-    ? askModel(detector, data, versions, onProgress)
+    ? answersOf(detector, data, versions, onProgress)
     : readAnswers(String(folder), data, versions, options));
 
   // Without labels, pairs and commits still decide what is resampled.

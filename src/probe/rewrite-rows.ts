@@ -1,3 +1,4 @@
+import { partnersOf } from "../data/partners.js";
 import type { DataFile, Row } from "../data/row.js";
 import { languageOf } from "../languages/languages.js";
 import { Choices } from "../languages/rewrite.js";
@@ -14,9 +15,6 @@ export interface Version {
 
 const REPORT_EVERY = 256;
 
-/** The other half of a row's pair. */
-export const partnerOf = (position: number) => position ^ 1;
-
 /** Applies each rewrite, alone, to each row. Only the placebo, which is for vulnerable halves, is told more than the code. */
 export async function rewriteRows(
   { rows }: Pick<DataFile<Row>, "rows">,
@@ -29,18 +27,17 @@ export async function rewriteRows(
   );
   const report = (done: number) =>
     onProgress?.({ type: "progress", task: "Rewriting", done, total: rows.length, unit: "rows" });
+  const partners = partnersOf(rows.map(({ pair }) => pair));
   for (const [position, row] of rows.entries()) {
     if (position % REPORT_EVERY === 0) report(position);
+    const partner = partners[position];
+    const fix = row.label === 1 && partner !== null ? rows[partner].func : undefined;
     const choices = new Choices(seed, row.func);
     const known = languageOf(row)?.rewrites ?? [];
     for (const { name, coverage, texts } of versions) {
-      if (name === "placebo" && (row.label !== 1 || row.pair === null)) continue;
+      if (name === "placebo" && fix === undefined) continue;
       const rewrite = known.find((candidate) => candidate.name === name);
-      const text = await rewrite?.apply(
-        row.func,
-        choices,
-        name === "placebo" ? rows[partnerOf(position)].func : undefined,
-      );
+      const text = await rewrite?.apply(row.func, choices, name === "placebo" ? fix : undefined);
       coverage.rows++;
       if (text === undefined) coverage.unsupported++;
       else if (text === null) coverage.unsafe++;

@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import { basename, relative } from "node:path";
-import type { SavedModel } from "../detectors/detector.js";
-import { type Detector, fileOfCode } from "../detectors/detector.js";
+import type { Detector, SavedModel } from "../detectors/detector.js";
 import { isReadyMade, kindOf } from "../detectors/kinds.js";
 import { loadModel, type ModelOptions, quoteOf, scoreFile } from "../detectors/load-model.js";
 import type { Language } from "../languages/language.js";
@@ -84,11 +83,7 @@ async function gather(options: ScanOptions) {
     onProgress?.({ type: "warning", message: `--exclude ${exclude.join()} matches no source file or folder.` });
   const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
   const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
-  const file = fileOfCode(
-    path,
-    functions.map(({ text }) => text),
-  );
-  for (const row of file.rows) row.language = functions[row.position].language;
+  const file = { rows: functions.map(({ text, language }) => ({ func: text, language })) };
   return { detector, model, tree, changes, functions, unparsed, file };
 }
 

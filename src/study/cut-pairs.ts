@@ -1,5 +1,6 @@
 import { splitFiles } from "../audit/corpus.js";
 import { tokensRead } from "../audit/encodings.js";
+import { halvesOf } from "../data/partners.js";
 import type { Dataset } from "../data/row.js";
 import type { DefaultLength } from "../detectors/network/default-length.js";
 import type { FineTuning } from "../detectors/network/grid.js";
@@ -31,8 +32,8 @@ export async function cutPairs(
   const counts = { encoding, pairs: 0, cut: 0, identical: 0 };
   for (const { data } of paired) {
     const { ids, offsets } = await tokenize(tokenizer, textsAs(data, cell), { onProgress });
-    for (let first = 0; first < data.rows.length; first += 2) {
-      const [a, b] = [first, first + 1].map((row) => ids.subarray(offsets[row], offsets[row + 1]));
+    for (const halves of halvesOf(data.rows)) {
+      const [a, b] = halves.map((row) => ids.subarray(offsets[row], offsets[row + 1]));
       const longest = Math.max(a.length, b.length);
       counts.pairs++;
       if (longest > read) counts.cut++;

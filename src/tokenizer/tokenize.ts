@@ -26,15 +26,29 @@ interface TokenizeOptions {
 
 const BLOCK_ROWS = 1024;
 
-/** The ids of many texts, with no specials around them. The result is cached on disk, by tokenizer and texts. */
+/**
+ * The ids of many texts, with no specials around them. They are cached on disk by the tokenizer and the set of texts,
+ * so one entry serves a file in its own order and in the order in which a detector is asked about it.
+ */
 export async function tokenize(
   tokenizer: Tokenizer,
   texts: readonly string[],
-  { limit = Number.POSITIVE_INFINITY, onProgress }: TokenizeOptions = {},
+  options: TokenizeOptions = {},
 ): Promise<TokenTable> {
+  const distinct = [...new Set(texts)].sort();
+  const rows = (await blocksOf(tokenizer, distinct, options)).flatMap((block) => rowHeads(block, Infinity));
+  const idsOf = new Map(distinct.map((text, row) => [text, rows[row]]));
+  return tableOf(texts.map((text) => idsOf.get(text) as ArrayLike<number>));
+}
+
+async function blocksOf(
+  tokenizer: Tokenizer,
+  texts: readonly string[],
+  { limit = Number.POSITIVE_INFINITY, onProgress }: TokenizeOptions,
+): Promise<TokenBlock[]> {
   const key = cacheKey(tokenizer, texts);
   const cached = await readCachedTokens(key, limit, tokenizer.vocabSize);
-  if (cached) return joinBlocks(cached);
+  if (cached) return cached;
 
   const blocks: TokenBlock[] = [];
   const report = (done: number) =>
@@ -48,7 +62,7 @@ export async function tokenize(
     const message = `Tokens are not cached, which only costs time. VULNASSAY_CACHE moves the cache. ${messageOf(error)}`;
     onProgress?.({ type: "warning", message });
   });
-  return joinBlocks(blocks);
+  return blocks;
 }
 
 function idArrayFor(vocabSize: number): typeof Uint16Array | typeof Int32Array {
@@ -76,17 +90,11 @@ function rowHeads({ lengths, ids }: TokenBlock, limit: number): ArrayLike<number
   });
 }
 
-function joinBlocks(blocks: readonly TokenBlock[]): TokenTable {
-  const ids = new Int32Array(blocks.reduce((sum, block) => sum + block.ids.length, 0));
-  const offsets = new Uint32Array(blocks.reduce((sum, block) => sum + block.lengths.length, 1));
-  let row = 0;
-  for (const block of blocks) {
-    ids.set(block.ids, offsets[row]);
-    for (const length of block.lengths) {
-      offsets[row + 1] = offsets[row] + length;
-      row++;
-    }
-  }
+function tableOf(rows: readonly ArrayLike<number>[]): TokenTable {
+  const offsets = new Uint32Array(rows.length + 1);
+  for (const [row, { length }] of rows.entries()) offsets[row + 1] = offsets[row] + length;
+  const ids = new Int32Array(offsets[rows.length]);
+  for (const [row, own] of rows.entries()) ids.set(own, offsets[row]);
   return { ids, offsets };
 }
 

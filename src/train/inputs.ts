@@ -76,10 +76,10 @@ export function windowsWithTruth(inputs: Inputs & { truth?: Truth }, row: number
   return [...Array(windowsIn(inputs, row)).keys()].filter(holdsTruth);
 }
 
-/** How many rows are longer than the head that is read of them. */
-export function cutRows(inputs: Inputs): number {
+/** Whether each row is longer than the head that is read of it. */
+export function cutRows(inputs: Inputs): boolean[] {
   const isCut = (row: number) => windowsIn(inputs, row) < windowsIn({ ...inputs, reading: "windows" }, row);
-  return [...Array(rowCount(inputs)).keys()].filter(isCut).length;
+  return [...Array(rowCount(inputs)).keys()].map(isCut);
 }
 
 /** A hash of all that the encoder reads of each row. */
@@ -123,7 +123,7 @@ export type Example = Segment[][];
 type Batching = Pick<EncoderSettings, "objective" | "batchSize" | "trainWindows" | "seed">;
 
 /**
- * An epoch's batches of `batchSize` rows. Any objective but the pointwise one needs the rows of a whole paired file.
+ * An epoch's batches of `batchSize` rows. Any objective but the pointwise one needs inputs that hold the halves of each pair in turn.
  * A row's windows follow from its length and a random phase, which a pair's halves share.
  */
 export function* batchesOf(inputs: Inputs, rows: Int32Array, batching: Batching, epoch: number): Generator<Example[]> {

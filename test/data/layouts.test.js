@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { rowTexts } from "../../src/data/commit-context.js";
+import { checkCommitContext, rowTexts } from "../../src/data/commit-context.js";
 import { readDataFile, readRows } from "../../src/data/read-file.js";
 import { TEST_DATA } from "../harness/files.js";
 import { expectRefusal, fileOf, jsonl } from "./write.js";
@@ -201,7 +201,7 @@ describe("commit context", () => {
 
   it("is refused for a file without any message", async () => {
     const file = await read(labelled(1, 0));
-    expect(() => rowTexts(file, true)).toThrow(/no commit messages/);
+    expect(() => checkCommitContext(file)).toThrow(/no commit messages/);
   });
 });
 

@@ -60,9 +60,20 @@ describe("a program's own detector", () => {
     };
     const { verdict } = await evaluate({ predictions: everyFifth, data });
     expect([seen.length, verdict.level]).toEqual([40, "chance"]);
-    expect(new Set(seen.flatMap(({ label, idx, message, pair }) => [label, idx, message, pair]))).toEqual(
-      new Set([null]),
-    );
+    expect(new Set(seen.flatMap(Object.keys))).toEqual(new Set(["func", "language"]));
+  });
+
+  it("is asked the same, once for each function, however the rows are ordered or repeated", async () => {
+    const asked = [];
+    const predict = ({ rows }) => {
+      asked.push(rows.map(({ func }) => func));
+      return rows.map(({ func }) => func.length / 10);
+    };
+    const model = await loadModel({ name: "length", predict });
+    const scoresOf = async (...texts) => [...(await model.predict({ rows: texts.map((func) => ({ func })) })).scores];
+    expect(await scoresOf("a", "bb", "ccc")).toEqual([0.1, 0.2, 0.3]);
+    expect(await scoresOf("ccc", "a", "bb", "a")).toEqual([0.3, 0.1, 0.2, 0.1]);
+    expect(asked[1]).toEqual(asked[0]);
   });
 
   it("may leave rows unanswered, which count as the caller says", async () => {

@@ -124,9 +124,7 @@ describe("probe", () => {
     const { rewrites } = await probe({ data, model, resamples: 100, rewrites: ["add-comment", "dead-code-end"] });
     expect(rewrites).toMatchObject([{ rewritten: 242, changed: 0, flippedShare: null }, { changed: 242 }]);
     expect(asked).toHaveLength(484);
-    expect(new Set(asked.flatMap(({ label, idx, pair, commit }) => [label, idx, pair, commit]))).toEqual(
-      new Set([null]),
-    );
+    expect(new Set(asked.flatMap(Object.keys))).toEqual(new Set(["func", "language"]));
   });
 
   it("knows that a network's head misses a late change, and that its windows do not", () => {

@@ -23,14 +23,23 @@ beforeEach(() => {
 afterAll(() => vi.unstubAllEnvs());
 
 it("gives each row's ids in order, fresh and from the cache", async () => {
-  const many = Array(200).fill(texts).flat();
+  const many = Array.from({ length: 2600 }, (_, row) => `${row} ${texts[row % texts.length]}`);
   const events = [];
   const fresh = await tokenize(tokenizer, many, { limit: 20, onProgress: (event) => events.push(event) });
-  expect(tableRows(fresh)).toEqual(Array(200).fill(heads(20)).flat());
+  expect(tableRows(fresh)).toEqual((await tokenizer.encode(many, 20)).map((row) => [...row]));
   expect(events.at(-1)).toMatchObject({ done: many.length, total: many.length });
   encode.mockClear();
   expect(await tokenize(tokenizer, many, { limit: 20 })).toEqual(fresh);
   expect(encode).not.toHaveBeenCalled();
+});
+
+it("serves the same texts in another order, and repeated, from one entry", async () => {
+  await rows();
+  expect(tableRows(await tokenize(tokenizer, [...texts.toReversed(), ...texts]))).toEqual([
+    ...ids.toReversed(),
+    ...ids,
+  ]);
+  expect(encode).toHaveBeenCalledTimes(1);
 });
 
 it("takes no rows", async () => expect(tableRows(await tokenize(tokenizer, []))).toEqual([]));

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { availableParallelism, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
 import { functionFileNames, writeFunctionFiles } from "../../languages/function-files.js";
 import { languageOf } from "../../languages/languages.js";
 import { mapConcurrently } from "../../support/concurrently.js";
@@ -10,7 +10,6 @@ import { InputError } from "../../support/errors.js";
 import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
 import { runChild } from "../child.js";
-import { blinded } from "../custom.js";
 import type { Predicted } from "../detector.js";
 import type { ReadyMadeKind } from "../kind.js";
 import { scoreFindings } from "./findings.js";
@@ -30,7 +29,7 @@ async function outputOf({ name, timeout }: Use, words: readonly string[], where 
 }
 
 /** Runs the tool on each function as a file of its own. One in a language that the tool does not read is unparsed. */
-async function analyse(use: Use, rows: readonly Row[], onProgress?: OnProgress): Promise<Predicted> {
+async function analyse(use: Use, rows: readonly Input[], onProgress?: OnProgress): Promise<Predicted> {
   const tool = TOOLS[use.name];
   const names = functionFileNames(rows);
   const foreign = new Set(
@@ -95,14 +94,13 @@ export const analyser: ReadyMadeKind = {
     return {
       revision,
       inputs: null,
-      detectorOf: (_, { onProgress }) =>
-        blinded({
-          name: model,
-          identity: [revision, analyser.version],
-          languages: TOOLS[model].languages,
-          asksOnce: true,
-          predict: async ({ rows }) => ({ ...(await analyse(use, rows, onProgress)), versions: { [model]: version } }),
-        }),
+      detectorOf: (_, { onProgress }) => ({
+        name: model,
+        identity: [revision, analyser.version],
+        languages: TOOLS[model].languages,
+        asksOnce: true,
+        predict: async ({ rows }) => ({ ...(await analyse(use, rows, onProgress)), versions: { [model]: version } }),
+      }),
     };
   },
 };

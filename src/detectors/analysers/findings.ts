@@ -1,6 +1,6 @@
 import { linesOf } from "../../data/changed-lines.js";
+import type { Input } from "../../data/input.js";
 import type { ToolFinding } from "../../data/predictions/remarks.js";
-import type { Row } from "../../data/row.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Predicted } from "../detector.js";
 
@@ -15,7 +15,7 @@ export interface ToolReport {
  * A row is flagged if its file has a finding, and scores as its most severe one. One that the tool could not parse has
  * what findings it did give, since those are all that its user would see.
  */
-export function scoreFindings(report: ToolReport, rows: readonly Row[], names: readonly string[]): Predicted {
+export function scoreFindings(report: ToolReport, rows: readonly Input[], names: readonly string[]): Predicted {
   const byFile = groupBy(report.findings, ({ file }) => file);
   const unparsed = new Set(report.unparsed);
   const findings = names.map((name) =>

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { LabelledRow, Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
+import type { LabelledRow } from "../../data/row.js";
 import { c as cLanguage } from "../../languages/c/c.js";
 import { languageOf } from "../../languages/languages.js";
 import { isConstant } from "../../metrics/calibration.js";
@@ -26,7 +27,7 @@ export type BaselineName = (typeof BASELINE_NAMES)[number];
 export interface Baseline {
   name: BaselineName;
   /** The benign logit is 0, so the vulnerable one is the log-odds. */
-  score(rows: readonly Row[]): Logits;
+  score(rows: readonly Input[]): Logits;
   /** Writes `baseline.json` in the folder. */
   save(folder: string): Promise<void>;
 }
@@ -79,7 +80,7 @@ export function isBaseline(name: string): name is BaselineName {
 }
 
 /** C's lexer also serves for an unknown language. */
-const funcsOf = (rows: readonly Row[], readsLanguages = true) =>
+const funcsOf = (rows: readonly Input[], readsLanguages = true) =>
   rows.map((row) => ({ func: row.func, language: (readsLanguages && languageOf(row)) || cLanguage }));
 const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
 

@@ -1,5 +1,6 @@
 import { trueLines } from "../../data/changed-lines.js";
-import type { DataFile, Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
+import type { DataFile } from "../../data/row.js";
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { Random } from "../../support/random.js";
@@ -42,7 +43,7 @@ interface Example {
   truth: number[];
 }
 
-function exampleOf(row: Row, label: number, lines: readonly number[] = []): Example {
+function exampleOf(row: Input, label: number, lines: readonly number[] = []): Example {
   const features = lineFeatures(row);
   return { features, label, truth: lines.map((line) => features.lines.indexOf(line)).filter((place) => place >= 0) };
 }

@@ -1,4 +1,4 @@
-import type { Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
 import { c } from "../../languages/c/c.js";
 import { languageOf } from "../../languages/languages.js";
 import { hashOfText, type TokenKind } from "../../languages/token-reader.js";
@@ -45,7 +45,7 @@ function tokenOf(text: string, kind: TokenKind, keywords: ReadonlySet<string>): 
 }
 
 /** Neither comments nor the text of a string count, so nothing is left of whitespace but where lines end. */
-function codeLines(row: Pick<Row, "func" | "language">): CodeLine[] {
+function codeLines(row: Input): CodeLine[] {
   const { keywords, lexer: lexerOf } = languageOf(row) ?? c;
   const lines: CodeLine[] = [];
   const known = new Map<string, CodeToken>();
@@ -139,7 +139,7 @@ function addUses(
 const TAKEN = new Uint8Array(WIDTH);
 
 /** A language without a lexer of its own is read as C. */
-export function lineFeatures(row: Pick<Row, "func" | "language">): LineFeatures {
+export function lineFeatures(row: Input): LineFeatures {
   const lines = codeLines(row);
   const [offsets, columns]: number[][] = [[0], []];
   const names = new Map<string, Use>();

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { DataFile, Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
+import type { DataFile } from "../../data/row.js";
 import { logitsOf } from "../../records/logits.js";
 import { readModelRecord } from "../../records/model-record.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
@@ -32,7 +33,7 @@ const savedSchema = z.object({
 });
 
 /** Every line with code is ranked. In a tie the earlier one comes first. */
-function predictWith({ weights, bias }: LineModel, rows: readonly Row[]): Predicted {
+function predictWith({ weights, bias }: LineModel, rows: readonly Input[]): Predicted {
   const margins = new Float64Array(rows.length);
   const lines = rows.map((row, position) => {
     const features = lineFeatures(row);

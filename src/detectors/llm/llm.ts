@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import type { DataFile, Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
+import type { DataFile } from "../../data/row.js";
 import { type LlmSettings, llmSettingsSchema } from "../../records/run-settings.js";
 import type { Settings } from "../../settings/settings.js";
 import { mapConcurrently } from "../../support/concurrently.js";
@@ -8,7 +9,6 @@ import { hashOf } from "../../support/hash.js";
 import { publicSlug } from "../../support/paths.js";
 import { Random } from "../../support/random.js";
 import { slug } from "../../support/text.js";
-import { blinded } from "../custom.js";
 import type { Detector } from "../detector.js";
 import type { ReadyMadeKind, Surroundings } from "../kind.js";
 import type { ChatRequest, Reply } from "./chat.js";
@@ -37,7 +37,7 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     train = file;
   };
 
-  const requestOf = (row: Row, vote: number, chars = maxChars): ChatRequest => ({
+  const requestOf = (row: Input, vote: number, chars = maxChars): ChatRequest => ({
     model,
     prompt: promptFor(template, row, chars, examples),
     maxAnswerTokens,
@@ -45,10 +45,10 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
   });
 
   /** Draws the examples. Gives each distinct question, and for each row the places of its own among them. */
-  const questionsOn = (rows: readonly Row[]) => {
+  const questionsOn = (rows: readonly Input[]) => {
     if (train) examples = examplesFrom(train, shots, seed, rows);
     const places = new Map<string, number>();
-    const questions: { row: Row; vote: number }[] = [];
+    const questions: { row: Input; vote: number }[] = [];
     const ofRow = rows.map((row) =>
       Array.from({ length: votes }, (_, vote) => {
         const key = hashOf(requestOf(row, vote));
@@ -59,7 +59,7 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
     return { questions, ofRow };
   };
 
-  const answer = async (row: Row, vote: number, ask: (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>) => {
+  const answer = async (row: Input, vote: number, ask: (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>) => {
     for (let chars = maxChars; ; ) {
       const shown = headOf(row.func, chars).length;
       const reply = await ask(requestOf(row, vote, chars));
@@ -172,6 +172,6 @@ export const llm: ReadyMadeKind = {
   prepare: async (_, options) => ({
     revision: null,
     inputs: null,
-    detectorOf: (run, { onProgress }) => blinded(llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress })),
+    detectorOf: (run, { onProgress }) => llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress }),
   }),
 };

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { linesOf } from "../../data/changed-lines.js";
-import type { DataFile, LabelledRow, Row } from "../../data/row.js";
+import type { Input } from "../../data/input.js";
+import type { DataFile, LabelledRow } from "../../data/row.js";
 import { languageOf } from "../../languages/languages.js";
 import { InputError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";
@@ -58,17 +59,12 @@ export function headOf(func: string, maxChars: number): string {
 }
 
 /** A dataset's own word for an unknown language is taken only if it looks like a name. */
-function languageName(row: Pick<Row, "language">): string {
+function languageName(row: Input): string {
   return languageOf(row)?.title ?? row.language?.match(/^[\w+#/]{1,20}$/)?.[0] ?? "source";
 }
 
 /** Fills a template in one pass, so that code which holds a placeholder stays as it is. */
-export function promptFor(
-  template: string,
-  row: Pick<Row, "func" | "language">,
-  maxChars: number,
-  examples = "",
-): string {
+export function promptFor(template: string, row: Input, maxChars: number, examples = ""): string {
   const shown = headOf(row.func, maxChars);
   const rest = shown.length < row.func.length ? "\n(The rest of the function is left out.)" : "";
   const numbered = () =>
@@ -91,11 +87,11 @@ export function examplesFrom(
   { path, rows, paired }: DataFile,
   shots: number,
   seed: number,
-  scored: readonly Row[],
+  scored: readonly Input[],
 ): string {
   const random = new Random("examples", seed);
-  const squeezed = ({ func }: Row) => withoutWhitespace(func);
-  const isShort = ({ func }: Row) => func.trim() !== "" && func.length <= LONGEST_EXAMPLE;
+  const squeezed = ({ func }: Input) => withoutWhitespace(func);
+  const isShort = ({ func }: Input) => func.trim() !== "" && func.length <= LONGEST_EXAMPLE;
   const taken = new Set(scored.filter(({ func }) => func.length <= 2 * LONGEST_EXAMPLE).map(squeezed));
   const draw = (groups: LabelledRow[][]) =>
     random

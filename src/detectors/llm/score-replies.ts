@@ -35,7 +35,8 @@ export function scoreReplies(replies: readonly Reply[][], { model, votes, templa
   const unanswered = read.filter(({ share }) => Number.isNaN(share));
   const ending = (how: Reply["ending"]) => unanswered.filter(({ shown }) => shown.ending === how).length;
   const worded = read.filter(({ logOdds }) => logOdds === null).length - unanswered.length;
-  const cut = replies.filter((own) => own.some(({ isCut }) => isCut)).length;
+  const isCut = replies.map((own) => own.some((reply) => reply.isCut));
+  const cut = isCut.filter(Boolean).length;
   const servedBy = [...new Set(sentences(all.map((reply) => reply.servedBy)))].sort();
   const without = new Set(all.flatMap((reply) => reply.without));
   const of = `of ${replies.length.toLocaleString("en")} functions`;
@@ -61,7 +62,7 @@ export function scoreReplies(replies: readonly Reply[][], { model, votes, templa
     lines: namesLines
       ? read.map(({ shown }) => (shown.ending === "whole" ? linesInAnswer(shown.text) : []))
       : undefined,
-    cut,
+    cut: isCut,
     notes,
     // A local server often names a model by its folder.
     versions: { [withoutPaths(model)]: withoutPaths(servedBy.join(", ")) },

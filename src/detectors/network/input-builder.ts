@@ -1,5 +1,9 @@
+import { createHash } from "node:crypto";
 import { trueLines } from "../../data/changed-lines.js";
-import type { DataFile, Row } from "../../data/row.js";
+import type { InputRows } from "../../data/input.js";
+import { inputsOf } from "../../data/input.js";
+import { halvesOf } from "../../data/partners.js";
+import type { DataFile } from "../../data/row.js";
 import { textsAs } from "../../languages/row-texts.js";
 import { checkMaxLength, type PreparedEncoder, specialTokens } from "../../model/prepare-encoder.js";
 import type { EncoderSettings } from "../../records/run-settings.js";
@@ -18,7 +22,7 @@ type Request = InputSettings & Partial<Pick<EncoderSettings, "objective">>;
 
 /** A prepared encoder that tokenizes each file once in each form of text, for all the inputs that its runs take. */
 export class InputBuilder {
-  private readonly tables = new Map<string, Map<DataFile<Row>, Promise<TokenTable>>>();
+  private readonly tables = new Map<string, Promise<TokenTable>>();
   private readonly lines = new Map<TokenTable, Promise<Int32Array>>();
 
   constructor(
@@ -39,7 +43,7 @@ export class InputBuilder {
     return { ...this.encoder, config: { ...this.encoder.config, scoresLines: objective === "lines" } };
   }
 
-  async inputs(file: DataFile<Row>, input: Request): Promise<Inputs> {
+  async inputs(file: InputRows, input: Request): Promise<Inputs> {
     const { reading, maxLength } = input;
     const tokens = await this.table(file, input);
     const inputs = { tokens, reading, maxLength, ...specialTokens(this.encoder, input.prefix) };
@@ -53,7 +57,17 @@ export class InputBuilder {
     return { ...(await this.inputs(file, input)), labels: Uint8Array.from(file.rows, (row) => row.label) };
   }
 
-  async trainingInputs(file: DataFile, input: Request): Promise<LabelledInputs> {
+  /** An objective that trains on pairs gets the halves of each in turn, which is how its batches find them. */
+  async trainingInputs(train: DataFile, input: Request): Promise<LabelledInputs> {
+    const takesPairs = (input.objective ?? "pointwise") !== "pointwise";
+    const file = takesPairs
+      ? {
+          ...train,
+          rows: halvesOf(train.rows)
+            .flat()
+            .map((row) => train.rows[row]),
+        }
+      : train;
     const inputs = await this.labelledInputs(file, input);
     return inputs.lines ? { ...inputs, truth: trueLines(file).map((found) => found?.lines ?? []) } : inputs;
   }
@@ -63,17 +77,22 @@ export class InputBuilder {
     for (const file of files) for (const input of this.settings) await this.table(file, input);
   }
 
-  private table(file: DataFile<Row>, input: InputSettings): Promise<TokenTable> {
+  private table(file: InputRows, input: InputSettings): Promise<TokenTable> {
     const form = ({ text, commitContext }: InputSettings) => `${text} ${commitContext}`;
-    const tables = this.tables.get(form(input)) ?? new Map<DataFile<Row>, Promise<TokenTable>>();
+    // Each run is asked with a new copy of a set's inputs, so a table goes by their content.
+    const hash = createHash("sha256").update(form(input));
+    for (const { func, ...rest } of inputsOf(file, input.commitContext)) {
+      hash.update(JSON.stringify([func.length, rest])).update(func);
+    }
+    const key = hash.digest("hex");
     // One token more than a head holds, which shows whether a row is cut.
     const limit = this.settings
       .filter((other) => form(other) === form(input))
       .map((other) => (other.reading === "head" ? this.windowSize(other) + 1 : Number.POSITIVE_INFINITY))
       .reduce((a, b) => Math.max(a, b));
     const options = { limit, onProgress: this.onProgress };
-    const table = tables.get(file) ?? tokenize(this.encoder.tokenizer, textsAs(file, input), options);
-    this.tables.set(form(input), tables.set(file, table));
+    const table = this.tables.get(key) ?? tokenize(this.encoder.tokenizer, textsAs(file, input), options);
+    this.tables.set(key, table);
     return table;
   }
 

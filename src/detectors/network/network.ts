@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { checkCommitContext, rowTexts } from "../../data/commit-context.js";
-import type { DataFile, Row } from "../../data/row.js";
+import type { InputRows } from "../../data/input.js";
 import type { EncoderConfig } from "../../model/architectures/architecture.js";
 import { architectureOf, defaultInputLength } from "../../model/architectures/architectures.js";
 import type { PreparedEncoder } from "../../model/prepare-encoder.js";
@@ -57,7 +57,7 @@ function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
 async function score(
   started: ReadyWorker,
   config: EncoderConfig,
-  file: DataFile<Row>,
+  file: InputRows,
   inputs: Inputs,
   onProgress?: OnProgress,
 ) {
@@ -113,6 +113,8 @@ function fineTuning(
       };
     },
     async predict(file) {
+      // Without the messages that it was trained on, it would still give scores, and wrong ones.
+      if (settings.commitContext) checkCommitContext(file);
       const scored = await score(started, config, file, await builder.inputs(file, settings), onProgress);
       return { ...scored, ...fromLogits(scored.logits) };
     },
@@ -161,7 +163,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   }
 
   const builder = new InputBuilder(encoder, [input], onProgress);
-  const inputsOf = (file: DataFile<Row>) =>
+  const tokensOf = (file: InputRows) =>
     builder.inputs(file, { ...input, objective: config.scoresLines ? "lines" : undefined });
   const workers = new Workers(options, onProgress);
   let opened: Promise<ReadyWorker> | null = null;
@@ -178,10 +180,9 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
     record,
     input,
     asTrained: changed.length === 0,
-    fingerprints: async (file) => fingerprints(await inputsOf(file)),
+    fingerprints: async (file) => fingerprints(await tokensOf(file)),
     async predict(file) {
-      if (input.commitContext) checkCommitContext(file);
-      const inputs = await inputsOf(file);
+      const inputs = await tokensOf(file);
       // The engine starts only when there is something to score.
       opened ??= open();
       const { logits, ...named } = await score(await opened, config, file, inputs, onProgress);

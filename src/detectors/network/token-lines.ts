@@ -1,5 +1,5 @@
 import { linesOf } from "../../data/changed-lines.js";
-import type { DataFile, Row } from "../../data/row.js";
+import type { Input, InputRows } from "../../data/input.js";
 import { languageOf } from "../../languages/languages.js";
 import { type TextForm, textsAs } from "../../languages/row-texts.js";
 import type { OnProgress } from "../../support/progress.js";
@@ -15,7 +15,7 @@ const BLOCK_ROWS = 64;
  */
 export async function tokenLines(
   tokenizer: Tokenizer,
-  file: DataFile<Row>,
+  file: InputRows,
   form: TextForm,
   table: TokenTable,
   onProgress?: OnProgress,
@@ -42,7 +42,7 @@ export async function tokenLines(
 }
 
 /** The line of a row's function that each UTF-16 unit of `code` comes from. `code` is the function, or its compact text. */
-function unitLines(row: Row, code: string): Int32Array {
+function unitLines(row: Input, code: string): Int32Array {
   const { func } = row;
   const raw = new Int32Array(func.length);
   for (let at = 0, line = 1; at < func.length; at++) raw[at] = func[at] === "\n" ? line++ : line;
