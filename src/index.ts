@@ -30,6 +30,7 @@ export {
 export { type ProbeOptions, probe, writeRewrites } from "./probe/probe.js";
 export type { Audit, Finding } from "./records/audit.js";
 export type { CleanManifest } from "./records/clean-manifest.js";
+export type { CostEstimate, CostEstimate as Quote } from "./records/cost-estimate.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
 export type { Difference, FileJudgement, Judgement, Result, Verdict } from "./records/judgement.js";
@@ -40,7 +41,7 @@ export type { RunRecord } from "./records/run-record.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
 export type { Metrics } from "./records/scores.js";
 export type { SplitManifest } from "./records/split-manifest.js";
-export type { Quote, StudyPlan } from "./records/study-record.js";
+export type { StudyPlan } from "./records/study-record.js";
 export type { JudgedStudy, Summary } from "./records/summary.js";
 export type { PageOptions } from "./report/document.js";
 export { writeAuditPage } from "./report/views/audit/audit-document.js";

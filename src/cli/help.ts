@@ -1,6 +1,6 @@
 import type { Command, Help, Option } from "commander";
-import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
 import { SLURM_SETTINGS } from "../settings/slurm-settings.js";
+import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { groupBy } from "../support/group-by.js";
 import { flagName } from "../support/text.js";
 
@@ -61,7 +61,7 @@ const OPTION_GROUPS: Record<string, string[]> = {
   ),
   "Predictions files:": flags("scores yes no answer-pattern match score-column flag-column prediction-idx-column"),
   "Devices and long runs:": flags("device precision jobs threads micro-batch-tokens save-every shard replace"),
-  "LLMs, analysers and programs:": READY_MADE_NAMES.map(flagName),
+  "LLMs, analysers and programs:": TRAINING_FREE_NAMES.map(flagName),
   "Slurm:": Object.keys(SLURM_SETTINGS).map(flagName),
 };
 const HELP = "Get help:";

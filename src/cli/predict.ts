@@ -3,7 +3,7 @@ import { SAMPLE_SETTINGS } from "../datasets/take-sample.js";
 import { PREDICT_SETTINGS } from "../detectors/load-model.js";
 import { counted, formatCalibration, formatThreshold, shellCommand } from "../report/format.js";
 import { lines } from "../report/render/text.js";
-import { quotesText } from "../report/views/ready-made.js";
+import { costEstimateText } from "../report/views/cost-estimate.js";
 import { type PredictResult, predict, quotePredict } from "../study/predict.js";
 import { printResult } from "./print.js";
 import { addModelFlags, addSettingFlags, dataFlagsIn, optionsFrom } from "./setting-flags.js";
@@ -31,7 +31,7 @@ export function addPredictCommand(program: Command): void {
     .action(async (flags: OptionValues) => {
       const { model, data, out, overwrite, lines, trainData } = flags;
       const options = { ...optionsFrom(flags), model, data, out, overwrite, lines, trainData };
-      if (flags.dryRun) return printResult(await quotePredict(options), flags, (quote) => quotesText([quote]));
+      if (flags.dryRun) return printResult(await quotePredict(options), flags, (cost) => costEstimateText([cost]));
       const result = await predict(options);
       printResult({ ...result, probabilities: undefined, predictions: undefined, out }, flags, () =>
         predictText(result, flags),

@@ -1,10 +1,10 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { SAMPLE_SETTINGS } from "../datasets/take-sample.js";
 import { PREDICT_SETTINGS } from "../detectors/load-model.js";
-import { probe, quoteProbe, writeRewrites } from "../probe/probe.js";
+import { estimateProbeCost, probe, writeRewrites } from "../probe/probe.js";
 import { CHANGE_NAMES } from "../records/probe.js";
+import { costEstimateText } from "../report/views/cost-estimate.js";
 import { probeDocument, rewritesDocument, writeProbePage } from "../report/views/probe.js";
-import { quotesText } from "../report/views/ready-made.js";
 import { addHtmlFlag, pageOptions, printResult } from "./print.js";
 import { addPredictionFlags, commaList, numberFlag, predictionOptionsFrom } from "./read-flags.js";
 import { addModelFlags, addSettingFlags, optionsFrom } from "./setting-flags.js";
@@ -57,7 +57,7 @@ async function runProbe(flags: OptionValues): Promise<void> {
     const written = await writeRewrites({ ...options, out: write });
     return printResult(written, flags, () => rewritesDocument(written));
   }
-  if (flags.dryRun) return printResult(await quoteProbe(options), flags, (quote) => quotesText([quote]));
+  if (flags.dryRun) return printResult(await estimateProbeCost(options), flags, (cost) => costEstimateText([cost]));
   const result = await probe(options);
   printResult(result, flags, () => probeDocument(result), flags.html && `Open ${flags.html} for the full report.`);
   if (flags.html) await writeProbePage(flags.html, result, pageOptions());

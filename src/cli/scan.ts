@@ -2,7 +2,7 @@ import { type Command, Option, type OptionValues } from "commander";
 import { languageOfFile } from "../languages/languages.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { SCAN_FAILURES, type Scan } from "../records/scan.js";
-import { quotesText } from "../report/views/ready-made.js";
+import { costEstimateText } from "../report/views/cost-estimate.js";
 import {
   checkScanPath,
   formatOfName,
@@ -90,7 +90,7 @@ async function runScan(
     throw new InputError(`${out} is a source file's name. Choose another --out.`);
   if (out !== undefined) await checkScanPath(out);
   const options = { ...flags, path, model, onProgress: showProgress };
-  if (dryRun) return printResult(await quoteScan(options), { json, verbose }, (quote) => quotesText([quote]));
+  if (dryRun) return printResult(await quoteScan(options), { json, verbose }, (cost) => costEstimateText([cost]));
   const result = await scan(options);
 
   const printed = json ? "json" : "table";

@@ -13,7 +13,6 @@ export const custom: Kind = {
     return {
       revision: hashOf([model, identity]),
       unversioned: identity === undefined,
-      inputs: null,
       detectorOf: () => detector,
     };
   },

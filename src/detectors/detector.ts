@@ -3,12 +3,12 @@ import { type Input, type InputRows, inputsOf, type SourceRows } from "../data/i
 import type { Predictions } from "../data/predictions/options.js";
 import { remarksFrom, remarksOn } from "../data/predictions/remarks.js";
 import type { DataFile, Row } from "../data/row.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import type { Origin } from "../records/judgement.js";
 import type { Logits } from "../records/logits.js";
 import { margins } from "../records/logits.js";
 import type { ModelRecord } from "../records/model-record.js";
 import type { RunRecord } from "../records/run-record.js";
-import type { Quote } from "../records/study-record.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import type { InputSettings } from "./network/input-builder.js";
@@ -68,7 +68,7 @@ export interface Detector {
   /** One prediction for each of the file's rows, in their order. Commands call it through `ask` alone. */
   predict(file: InputRows): Awaitable<ArrayLike<Prediction> | Predicted>;
   /** For one that is paid by the request: what `predict` would take. */
-  quote?(file: InputRows): Promise<Quote>;
+  estimateCost?(file: InputRows): Promise<CostEstimate>;
   /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
   fingerprints?(file: InputRows): Promise<string[]>;
   /** Writes what it has learnt in a folder. */

@@ -1,11 +1,13 @@
+import type { InputRows } from "../data/input.js";
 import type { DataFile } from "../data/row.js";
-import type { InputFile } from "../records/run-record.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
+import type { InputFile, RunRecord } from "../records/run-record.js";
 import type { Precision, RunSettings } from "../records/run-settings.js";
+import type { ResolvedSettings } from "../settings/resolve-settings.js";
 import type { Settings } from "../settings/settings.js";
 import type { OnProgress } from "../support/progress.js";
 import type { ReadyWorker, WorkerSettings } from "../train/workers.js";
 import type { Awaitable, Detector, SavedModel } from "./detector.js";
-import type { Endpoint } from "./llm/endpoint.js";
 import type { InputBuilder, InputSettings } from "./network/input-builder.js";
 
 /** What one run of a study lends its detector. */
@@ -18,13 +20,12 @@ export interface RunContext {
 }
 
 /** What one command lends all its detectors. */
-export interface Surroundings {
+export interface Environment {
   settings: Settings;
-  endpoint: Endpoint;
   onProgress?: OnProgress;
 }
 
-export interface PrepareOptions extends Surroundings {
+export interface PrepareOptions extends Environment {
   train: DataFile;
   /** The paired view of a full training file, where the dataset has one. */
   trainPairs?: DataFile;
@@ -40,8 +41,8 @@ export interface PreparedModel<Context = RunContext> {
   revision: string | null;
   /** Nothing tells whether it has changed, so no stored run may stand for it. */
   unversioned?: boolean;
-  /** Null unless it reads tokens. */
-  inputs: InputBuilder | null;
+  /** For one that reads tokens. */
+  inputs?: InputBuilder;
   detectorOf(settings: RunSettings, context: Context): Detector;
 }
 
@@ -66,6 +67,8 @@ export interface Kind {
   usesEngine?: true;
   /** Whether a name that `--model` gives is one of its models. */
   takes(model: string): boolean;
+  /** Refuses flags of its own that make no sense for a command. `models` are all that were named, of any kind. */
+  checkFlags?(given: Partial<Settings>, models: readonly string[]): void;
   /** The runs of a model in a grid. */
   plan(model: string, grid: Settings, lengthOf: LengthOf): Awaitable<RunSettings[]>;
   /**
@@ -75,15 +78,29 @@ export interface Kind {
   identify?(settings: RunSettings, train: InputFile): { settings: RunSettings; name: string; unhashed: string[] };
   /** `cells` are the runs of one model. */
   prepare(cells: readonly RunSettings[], options: PrepareOptions): Promise<PreparedModel>;
+  /** For one that is paid by the request: what a run would take. It sends nothing. */
+  estimateCost?(run: RunSettings, settings: Settings, train: DataFile, inputs: InputRows): Promise<CostEstimate>;
+  /** How the runs of one model were done, for a paper's methods section. */
+  describe?(records: readonly RunRecord[]): string;
   /** Opens what its detectors save; null where `source` holds something else. */
   load?(source: string, options: LoadOptions): Promise<SavedModel | null>;
 }
 
+/** What `predict`, `scan` or `probe` wants of a model. */
+export interface SingleUse extends ResolvedSettings {
+  /** It must name each function's most suspect lines. */
+  needsLines?: boolean;
+  /** The file to fit it on. */
+  trainData?: string;
+}
+
 /** A kind that needs no training, so that `predict`, `scan` and `probe` take its models by their names. */
-export interface ReadyMadeKind extends Kind {
-  isReadyMade: true;
+export interface TrainingFreeKind extends Kind {
+  isTrainingFree: true;
+  /** The run that those commands use. By default the first that `plan` gives. */
+  planOne?(model: string, use: SingleUse): Promise<RunSettings>;
   prepare(
     cells: readonly RunSettings[],
-    surroundings: Surroundings,
-  ): Promise<PreparedModel<Pick<Surroundings, "onProgress">>>;
+    environment: Environment,
+  ): Promise<PreparedModel<Pick<Environment, "onProgress">>>;
 }

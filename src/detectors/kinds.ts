@@ -1,13 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { inputsOf } from "../data/input.js";
 import type { ReadOptions } from "../data/read-records.js";
-import type { DataFile } from "../data/row.js";
 import { modelRecordPath } from "../records/model-record.js";
-import type { InputFile } from "../records/run-record.js";
+import type { InputFile, RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
 import type { RunSettings } from "../records/run-settings.js";
-import type { Quote } from "../records/study-record.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
@@ -16,17 +13,16 @@ import { publicSlug } from "../support/paths.js";
 import { analyser } from "./analysers/analyser.js";
 import { custom } from "./custom.js";
 import type { Detector } from "./detector.js";
-import type { Kind, LengthOf, PreparedModel, PrepareOptions, ReadyMadeKind } from "./kind.js";
+import type { Kind, LengthOf, PreparedModel, PrepareOptions, TrainingFreeKind } from "./kind.js";
 import { linear } from "./linear/baselines.js";
 import { lines } from "./linear/lines.js";
-import { Endpoint } from "./llm/endpoint.js";
 import { llm } from "./llm/llm.js";
 import { requireDefaultLength } from "./network/default-length.js";
 import { network } from "./network/network.js";
 import { program } from "./program.js";
 
 /** By the `kind` in a run's settings. The first that takes a model's name has it. */
-export const KINDS: Record<RunSettings["kind"], Kind> = {
+export const KINDS: Record<string, Kind> = {
   custom,
   baseline: linear,
   lines,
@@ -36,35 +32,39 @@ export const KINDS: Record<RunSettings["kind"], Kind> = {
   encoder: network,
 };
 
-export function isReadyMade(kind: Kind): kind is ReadyMadeKind {
-  return "isReadyMade" in kind;
+export function isTrainingFree(kind: Kind): kind is TrainingFreeKind {
+  return "isTrainingFree" in kind;
 }
 
 /** A folder that holds a model is never taken for a program to run, whatever it is called. */
 export function kindOf(model: string): Kind {
   const holdsModel = () =>
     [modelRecordPath(model), runFiles(model).record, join(model, "config.json")].some(existsSync);
-  return Object.values(KINDS).find((kind) => kind.takes(model) && !(isReadyMade(kind) && holdsModel())) as Kind;
+  return Object.values(KINDS).find((kind) => kind.takes(model) && !(isTrainingFree(kind) && holdsModel())) as Kind;
+}
+
+export function kindOfRun({ kind, model }: RunSettings): Kind {
+  if (Object.hasOwn(KINDS, kind)) return KINDS[kind];
+  throw new InputError(`${model} is a detector of the kind "${kind}", which this release lacks. Update vulnassay.`);
 }
 
 /** A flag for one kind of model is likely a mistake without such a model. */
-export function refuseIdleFlags(
-  models: readonly string[],
-  { endpoint, rules, shots, prompt }: Partial<Settings>,
-): void {
-  if (endpoint && !models.some((model) => kindOf(model) === llm)) {
-    throw new InputError(`--endpoint is for an LLM, which is named as in --model llm:${models[0] ?? "NAME"}.`);
-  }
-  if (shots && !prompt) throw new InputError("--shots is for a prompt with examples, such as --prompt few-shot.");
-  if (rules && !models.includes("semgrep")) throw new InputError("--rules is for --model semgrep.");
+export function checkFlags(given: Partial<Settings>, models: readonly string[]): void {
+  for (const kind of Object.values(KINDS)) kind.checkFlags?.(given, models);
 }
 
-export function roleOf({ kind }: RunSettings): Kind["role"] {
-  return KINDS[kind].role;
+export function roleOf(run: RunSettings): Kind["role"] {
+  return kindOfRun(run).role;
 }
 
-export function usesEngine({ kind }: RunSettings): boolean {
-  return KINDS[kind].usesEngine ?? false;
+export function usesEngine(run: RunSettings): boolean {
+  return kindOfRun(run).usesEngine ?? false;
+}
+
+/** What each model's kind says of how it was run, for a paper's methods section. */
+export function describeRuns(records: readonly RunRecord[]): string[] {
+  const byModel = groupBy(records, ({ settings }) => settings.model);
+  return [...byModel.values()].flatMap((own) => kindOfRun(own[0].settings).describe?.(own) ?? []);
 }
 
 /** The runs of a model in a grid. Those that use the engine still lack their precision. */
@@ -80,30 +80,13 @@ export async function planRuns(
 
 export async function prepareModels(
   cells: readonly RunSettings[],
-  given: Omit<PrepareOptions, "endpoint">,
+  options: PrepareOptions,
 ): Promise<Map<string, PreparedModel>> {
-  const options = { ...given, endpoint: new Endpoint(given.settings) };
   const models = new Map<string, PreparedModel>();
   for (const [model, own] of groupBy(cells, (cell) => cell.model)) {
-    models.set(model, await KINDS[own[0].kind].prepare(own, options));
+    models.set(model, await kindOfRun(own[0]).prepare(own, options));
   }
   return models;
-}
-
-/** What the runs of LLMs would ask for. It sends nothing. */
-export async function quoteRuns(
-  cells: readonly RunSettings[],
-  settings: Settings,
-  { train, sets }: { train: DataFile; sets: Record<string, DataFile> },
-): Promise<Quote[]> {
-  const quotes: Quote[] = [];
-  for (const run of cells.filter(({ kind }) => KINDS[kind] === llm)) {
-    const detector = (await llm.prepare([run], { settings, endpoint: new Endpoint(settings) })).detectorOf(run, {});
-    await detector.fit?.(train, sets.valid);
-    if (detector.quote)
-      quotes.push(await detector.quote({ rows: Object.values(sets).flatMap((set) => inputsOf(set)) }));
-  }
-  return quotes;
 }
 
 export interface IdentifiedRun {

@@ -3,24 +3,22 @@ import { inputsOf, type SourceRows } from "../data/input.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import type { ModelRecord } from "../records/model-record.js";
 import { runFiles } from "../records/run-record.js";
 import { withoutIdleLora } from "../records/run-settings.js";
 import type { ScanModel } from "../records/scan.js";
-import type { Quote } from "../records/study-record.js";
 import { studyFiles } from "../records/study-record.js";
 import { applyTuning, asWritten, calibratedMargins } from "../records/tuning.js";
-import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings } from "../settings/settings.js";
+import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
-import type { ReadyMadeKind, Surroundings } from "./kind.js";
-import { isReadyMade, KINDS, kindOf, planRuns, refuseIdleFlags } from "./kinds.js";
-import { Endpoint } from "./llm/endpoint.js";
-import type { InputSettings } from "./network/input-builder.js";
+import type { LoadOptions, SingleUse, TrainingFreeKind } from "./kind.js";
+import { checkFlags, isTrainingFree, KINDS, kindOf, planRuns } from "./kinds.js";
 
 export const PREDICT_SETTINGS = [
   "reading",
@@ -32,7 +30,7 @@ export const PREDICT_SETTINGS = [
   "device",
   "threads",
   "microBatchTokens",
-  ...READY_MADE_NAMES,
+  ...TRAINING_FREE_NAMES,
 ] as const;
 
 export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]> & {
@@ -68,21 +66,17 @@ function single<Value>(flag: string, values: Value[] = []): Value | undefined {
   return values[0];
 }
 
-/** An LLM, an analyser or a program. Examples and votes take the first seed. */
-async function loadReadyMade(
-  kind: ReadyMadeKind,
+/** An LLM, an analyser or a program. */
+async function loadTrainingFree(
+  kind: TrainingFreeKind,
   model: string,
-  surroundings: Surroundings,
-  { trainData, read }: ModelOptions,
+  use: SingleUse & Pick<ModelOptions, "read" | "onProgress">,
 ): Promise<Detector> {
-  const { settings, onProgress } = surroundings;
-  single("prompt", settings.prompt);
-  const [run] = await planRuns(model, settings);
-  const { fit, ...detector } = (await kind.prepare([run], surroundings)).detectorOf(run, surroundings);
-  if (fit && !trainData)
-    throw new InputError(`The prompt ${run.prompt} shows examples. Give their file with --train-data.`);
+  const { settings, trainData, read, onProgress } = use;
+  const run = (await kind.planOne?.(model, use)) ?? (await planRuns(model, settings))[0];
+  const { fit, ...detector } = (await kind.prepare([run], use)).detectorOf(run, use);
   if (trainData && !fit) throw new InputError("--train-data is for a prompt with examples, such as --prompt few-shot.");
-  const train = fit && trainData ? await readDataFile(trainData, { ...read, onProgress }) : null;
+  const train = trainData ? await readDataFile(trainData, { ...read, onProgress }) : null;
   if (train) await fit?.(train, train);
   const identity = train ? [detector.identity, train.sha256] : detector.identity;
   return { ...detector, identity, languages: detector.languages ?? LANGUAGES.map(({ name }) => name) };
@@ -90,20 +84,21 @@ async function loadReadyMade(
 
 /**
  * Whatever `--model` names, or a program's own detector. A saved model answers as it was calibrated, and keeps its
- * engine running until it is closed. `foreignReading` is for a checkpoint that another tool trained.
+ * engine running until it is closed.
  */
 export async function loadModel(
   model: string | Detector,
   { onProgress, trainData, read, ...flags }: ModelOptions = {},
-  foreignReading?: InputSettings["reading"],
+  { foreignReading, needsLines }: Pick<LoadOptions & SingleUse, "foreignReading" | "needsLines"> = {},
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
   if (typeof model !== "string") return isLoaded(model) ? model : asUntrained(model);
-  refuseIdleFlags([model], given);
+  checkFlags(given, [model]);
   const named = kindOf(model);
-  if (isReadyMade(named)) {
-    const surroundings = { settings, endpoint: new Endpoint(settings), onProgress };
-    return asUntrained(await loadReadyMade(named, model, surroundings, { trainData, read }));
+  if (isTrainingFree(named)) {
+    return asUntrained(
+      await loadTrainingFree(named, model, { settings, given, needsLines, trainData, read, onProgress }),
+    );
   }
   const input = {
     reading: single("reading", given.reading),
@@ -143,7 +138,7 @@ function asUntrained(detector: Detector): SavedModel {
     open: detector.open?.bind(detector),
     fit: detector.fit?.bind(detector),
     predict: (file) => ask(detector, file),
-    quote: detector.quote?.bind(detector),
+    estimateCost: detector.estimateCost?.bind(detector),
     fingerprints: detector.fingerprints?.bind(detector),
     save: detector.save?.bind(detector),
     close: detector.close?.bind(detector),
@@ -181,7 +176,7 @@ export async function scoreFile(model: SavedModel, file: SourceRows, onProgress?
   return { ...asWritten(predicted), ranking: predicted.scores, cut, flagsBy: flagsBy(predicted) };
 }
 
-export function quoteOf(model: Detector, file: SourceRows): Promise<Quote> {
-  if (model.quote) return model.quote({ rows: inputsOf(file) });
+export function estimateCost(model: Detector, file: SourceRows): Promise<CostEstimate> {
+  if (model.estimateCost) return model.estimateCost({ rows: inputsOf(file) });
   throw new InputError(`--dry-run counts the requests to an LLM, and ${model.name} sends none.`);
 }

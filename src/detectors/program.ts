@@ -5,7 +5,7 @@ import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import { runChild } from "./child.js";
 import type { Predicted } from "./detector.js";
-import type { ReadyMadeKind } from "./kind.js";
+import type { TrainingFreeKind } from "./kind.js";
 
 const PREFIX = "run:";
 
@@ -108,11 +108,13 @@ function scoreAnswers(name: string, answers: readonly Answer[]): Predicted {
 }
 
 /** A user's program, which reads and writes JSON lines. Nothing tells whether it has changed, so a study always runs it. */
-export const program: ReadyMadeKind = {
+export const program: TrainingFreeKind = {
   role: "detector",
   version: 1,
-  isReadyMade: true,
+  isTrainingFree: true,
   takes: (model) => model.startsWith(PREFIX),
+  describe: ([{ settings }]) =>
+    `We gave the program ${settings.model} each function's code alone, in an order that follows from the code.`,
   plan(model) {
     wordsOf(model);
     return [{ kind: "program", model }];
@@ -120,7 +122,6 @@ export const program: ReadyMadeKind = {
   prepare: async ([{ model }], { settings }) => ({
     revision: null,
     unversioned: true,
-    inputs: null,
     detectorOf: (_, { onProgress }) => ({
       name: model,
       asksOnce: true,

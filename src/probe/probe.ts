@@ -6,13 +6,13 @@ import type { DataFile, Row } from "../data/row.js";
 import { requireFree } from "../datasets/fill-folder.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
-import { loadModel, type ModelOptions, PREDICT_SETTINGS, quoteOf } from "../detectors/load-model.js";
+import { estimateCost, loadModel, type ModelOptions, PREDICT_SETTINGS } from "../detectors/load-model.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
 import type { Outputs } from "../metrics/bootstrap.js";
 import { resamplingUnits } from "../metrics/units.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import { CHANGE_NAMES, type Probe, type ProbedData, REWRITE_NAMES, type WrittenRewrites } from "../records/probe.js";
 import { scoredRows } from "../records/scored-rows.js";
-import type { Quote } from "../records/study-record.js";
 import { applyTuning, untuned } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { causeOf } from "../settings/setting.js";
@@ -91,12 +91,12 @@ function detectorOf(model: string | Detector, { trainData, columns, language, on
 }
 
 /** What `probe` would ask of an LLM. It sends nothing. */
-export async function quoteProbe(options: ProbeOptions): Promise<Quote> {
+export async function estimateProbeCost(options: ProbeOptions): Promise<CostEstimate> {
   if (options.model === undefined)
     throw new InputError("--dry-run counts the requests to an LLM. Name one with --model.");
   const { data, rewrite } = await prepare(options);
   const detector = await detectorOf(options.model, options);
-  return quoteOf(detector, (await questionsFor(detector, data, await rewrite())).file);
+  return estimateCost(detector, (await questionsFor(detector, data, await rewrite())).file);
 }
 
 /** Asks a detector about functions, and again after rewrites that keep their meaning and after placebo fixes. */

@@ -57,37 +57,24 @@ export const encoderSettingsSchema = z.object({
 });
 export type EncoderSettings = z.infer<typeof encoderSettingsSchema>;
 
-/** One LLM with one prompt. */
-export const llmSettingsSchema = z.object({
-  kind: z.literal("llm"),
-  model: z.string(),
-  endpoint: z.string(),
-  /** The prompt's name or file, and its text. */
-  prompt: z.string(),
-  template: z.string(),
-  /** 0 for a prompt without examples. */
-  shots: z.int(),
-  votes: z.int(),
-  maxChars: z.int(),
-  maxAnswerTokens: z.int(),
-  /** Only with examples or several votes. */
-  seed: z.int().optional(),
-});
-export type LlmSettings = z.infer<typeof llmSettingsSchema>;
-
-/** A run's settings. Each kind of detector has those that apply to it. */
-export type RunSettings = Partial<Omit<EncoderSettings, "kind"> & Omit<LlmSettings, "kind">> & {
-  kind: "encoder" | "baseline" | "lines" | "custom" | "llm" | "analyser" | "program";
+/** A run's settings. Its kind of detector may add others, which only that kind reads. */
+export type RunSettings = Partial<Omit<EncoderSettings, "kind">> & {
+  kind: string;
   model: string;
-  /** An analyser's rules, as the user named them. */
+  /** A prompt's name or file, and an analyser's rules, as the user named them. */
+  prompt?: string;
   rules?: string;
 };
 
-export const runSettingsSchema: z.ZodType<RunSettings> = z.discriminatedUnion("kind", [
+export const runSettingsSchema: z.ZodType<RunSettings> = z.union([
   encoderSettingsSchema,
-  llmSettingsSchema,
-  z.object({ kind: z.literal("analyser"), model: z.string(), rules: z.string().optional() }),
-  z.object({ kind: z.enum(["baseline", "lines", "custom", "program"]), model: z.string() }),
+  z.looseObject({
+    kind: z.string().refine((kind) => kind !== "encoder"),
+    model: z.string(),
+    prompt: z.string().optional(),
+    rules: z.string().optional(),
+    seed: z.int().optional(),
+  }),
 ]);
 
 /** Settings as a record holds them, without the folders of a model, a prompt or rules. `peers` are the other runs'. */

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { InputError, nullIfDamaged } from "../support/errors.js";
 import { publicCommand, withoutPaths } from "../support/paths.js";
 import type { Audit } from "./audit.js";
+import type { CostEstimate } from "./cost-estimate.js";
 import { type Encoding, pairExcerptSchema } from "./excerpt.js";
 import type { RunRecord, RunState } from "./run-record.js";
 import { inputFileSchema } from "./run-record.js";
@@ -135,21 +136,7 @@ export interface StudyPlan extends Pick<StudyRecord, "preset" | "data" | "notes"
   baselineNames: string[];
   estimate?: TimeEstimate;
   /** For each run of an LLM. */
-  quotes?: Quote[];
-}
-
-/** What asking an LLM about some functions would take. */
-export interface Quote {
-  name: string;
-  /** The answers that would be asked for, and those that are stored already. */
-  requests: number;
-  stored: number;
-  /** An estimate. */
-  inputTokens: number;
-  mostOutputTokens: number;
-  /** With answers of one token, and with the longest. Null without prices. */
-  leastCost: number | null;
-  mostCost: number | null;
+  quotes?: CostEstimate[];
 }
 
 /** The length that a model reads by default. */

@@ -5,7 +5,7 @@ import type { Encoding } from "../records/excerpt.js";
 import type { SetFacts } from "../records/judgement.js";
 import type { Interval } from "../records/scores.js";
 import type { Calibration } from "../records/tuning.js";
-import { printable } from "../support/text.js";
+import { counted, listOf, printable } from "../support/text.js";
 
 export const METRIC_LABELS: Record<MetricName, string> = {
   accuracy: "accuracy",
@@ -64,15 +64,7 @@ export function formatShare(share: number): string {
   return `${(100 * share).toFixed(1)}%`;
 }
 
-/** Such as `1,204 rows` or `1 row`. */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/** Such as `a, b and c`, without repeats. */
-export function listOf(items: readonly string[], type: "conjunction" | "disjunction" = "conjunction"): string {
-  return new Intl.ListFormat("en-GB", { type }).format(new Set(items));
-}
+export { counted, listOf };
 
 export function formatCalibration({ method, temperature, bias }: Calibration): string {
   const scale = `temperature ${formatMetric(temperature)}`;

@@ -1,23 +1,23 @@
 import { homedir } from "node:os";
 import { basename, relative } from "node:path";
 import type { Detector, SavedModel } from "../detectors/detector.js";
-import { isReadyMade, kindOf } from "../detectors/kinds.js";
-import { loadModel, type ModelOptions, quoteOf, scoreFile } from "../detectors/load-model.js";
+import { isTrainingFree, kindOf } from "../detectors/kinds.js";
+import { estimateCost, loadModel, type ModelOptions, scoreFile } from "../detectors/load-model.js";
 import type { Language } from "../languages/language.js";
 import { LANGUAGES, languageOf } from "../languages/languages.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import { variantName } from "../records/run-settings.js";
 import type { RankedFunction, Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import type { Quote } from "../records/study-record.js";
 import { modelSummary } from "../report/views/scan-statements.js";
-import { READY_MADE_NAMES } from "../settings/ready-made-settings.js";
+import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
 import { Changes } from "./changes.js";
 import { collectFunctions, type SourceFunction } from "./collect-functions.js";
 import { listSources, locate, type SourceTree } from "./source-tree.js";
 
-export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens", ...READY_MADE_NAMES] as const;
+export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens", ...TRAINING_FREE_NAMES] as const;
 /** How many functions are listed when neither `threshold` nor `top` is given. */
 export const DEFAULT_TOP = 50;
 const LINES_LISTED = 5;
@@ -71,7 +71,7 @@ async function gather(options: ScanOptions) {
   const { onProgress } = flags;
   checkListing(options);
   await locate(path);
-  const detector = await loadModel(given, flags, "windows");
+  const detector = await loadModel(given, flags, { foreignReading: "windows" });
   const model = describeModel(typeof given === "string" ? given : given.name, detector);
   const tree = await listSources(path, {
     languages: languagesNamed(language ?? model.languages),
@@ -88,9 +88,9 @@ async function gather(options: ScanOptions) {
 }
 
 /** What `scan` would ask of an LLM. It sends nothing. */
-export async function quoteScan(options: ScanOptions): Promise<Quote> {
+export async function quoteScan(options: ScanOptions): Promise<CostEstimate> {
   const { detector, file } = await gather(options);
-  return quoteOf(detector, file);
+  return estimateCost(detector, file);
 }
 
 /** Finds the functions under a path, and ranks them by a detector. */
@@ -149,7 +149,7 @@ function requireProbability(threshold = 0): void {
 
 function checkListing({ threshold, top, model }: ScanOptions): void {
   // Any other model may turn out to score on a scale of its own.
-  if (Number.isNaN(threshold) || (typeof model === "string" && !isReadyMade(kindOf(model))))
+  if (Number.isNaN(threshold) || (typeof model === "string" && !isTrainingFree(kindOf(model))))
     requireProbability(threshold);
   if (top !== undefined && !(Number.isInteger(top) && top > 0)) {
     throw new InputError("--top takes a whole number above 0. To list every function, give --threshold 0.");

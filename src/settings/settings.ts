@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
 import { studyScoringSchema } from "../records/scores.js";
-import { READY_MADE_SETTINGS } from "./ready-made-settings.js";
 import { count, listOf, numeric, type Setting, studyExecution, text } from "./setting.js";
 import { SLURM_SETTINGS } from "./slurm-settings.js";
+import { TRAINING_FREE_SETTINGS } from "./training-free-settings.js";
 
 const scoring = studyScoringSchema.shape;
 const choice = <Schema extends z.ZodDefault<z.ZodEnum>>(schema: Schema, value: string) => ({
@@ -220,7 +220,7 @@ export const SETTINGS = {
     help: "the weights to keep: none, all, or best, each model's with the highest validation MCC",
     ...studyExecution,
   },
-  ...READY_MADE_SETTINGS,
+  ...TRAINING_FREE_SETTINGS,
   ...SLURM_SETTINGS,
 } as const satisfies Record<string, Setting>;
 

@@ -9,7 +9,7 @@ import type { LabelledInputs } from "../train/inputs.js";
 import { distinctSegments, trainingWindows } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
-import { designStudy, distinctCells, prepareDesign, quotePlan, type StudyOptions } from "./plan.js";
+import { designStudy, distinctCells, planWithCosts, prepareDesign, type StudyOptions } from "./plan.js";
 import { choosePrecision, studyWorkers } from "./prepare-study.js";
 import type { StudyData } from "./study-data.js";
 
@@ -50,7 +50,7 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
     const busy = alone.slice(0, Math.max(1, cells.length));
     const seconds = 1 / busy.reduce((rate, total) => rate + 1 / total, 0);
     const device = [...new Set(ready.map(({ device }) => device.name))].join(", ");
-    return { ...(await quotePlan(design)), estimate: { seconds, device, precision, jobs: ready.length } };
+    return { ...(await planWithCosts(design)), estimate: { seconds, device, precision, jobs: ready.length } };
   } finally {
     await workers.close();
   }

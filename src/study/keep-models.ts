@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { isReadyMade, KINDS } from "../detectors/kinds.js";
+import { isTrainingFree, kindOfRun } from "../detectors/kinds.js";
 import { runFiles } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
 import { studyFiles, tunedMetrics } from "../records/study-record.js";
@@ -71,7 +71,7 @@ async function removeProvisional(runFolder: string): Promise<void> {
 }
 
 export function bestModels(folder: string, { runs }: Summary): BestModel[] {
-  const finished = runs.filter(({ state, settings }) => state === "done" && !isReadyMade(KINDS[settings.kind]));
+  const finished = runs.filter(({ state, settings }) => state === "done" && !isTrainingFree(kindOfRun(settings)));
   return [...groupBy(finished, ({ settings }) => variantName(settings)).values()].map((own) => {
     const { model, lora } = own[0].settings;
     const [best] = own.map(({ run, valid }) => ({ run, validMcc: valid?.mcc ?? null })).sort(bestFirst);

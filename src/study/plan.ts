@@ -1,14 +1,15 @@
 import { join } from "node:path";
+import { inputsOf } from "../data/input.js";
 import type { ReadOptions } from "../data/read-file.js";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import type { Detector } from "../detectors/detector.js";
 import {
+  checkFlags,
   identify,
   kindOf,
+  kindOfRun,
   planRuns,
   prepareModels,
-  quoteRuns,
-  refuseIdleFlags,
   roleOf,
   usesEngine,
 } from "../detectors/kinds.js";
@@ -19,6 +20,7 @@ import { canonicalStrategy } from "../detectors/network/network.js";
 import { CONSTANT_NAMES } from "../judge/standings.js";
 import { checkModelName } from "../model/locate-model.js";
 import { TINY } from "../model/prepare-encoder.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import type { RunSettings, StrategyName } from "../records/run-settings.js";
 import { REMEDY_NAMES } from "../records/run-settings.js";
 import { type PlannedLength, readStudyRecord, type StudyPlan } from "../records/study-record.js";
@@ -83,12 +85,7 @@ export async function designStudy(
     names.push(name);
   }
   const networks = modelsOf(settings, own).filter((model) => kindOf(model).usesEngine);
-  refuseIdleFlags(modelsOf(settings, own), given);
-  if (settings.tokenBudget && settings.runner === "slurm") {
-    throw new InputError(
-      "--token-budget holds for one process, and Slurm runs many. Run the LLM without --runner slurm.",
-    );
-  }
+  checkFlags(given, modelsOf(settings, own));
   checkGridSize(settings, networks.length);
   if (dryRun) for (const model of networks) if (model !== TINY) checkModelName(model);
   const data = await loadStudyData(settings, { columns, language, onProgress });
@@ -216,13 +213,19 @@ export function describePlan(design: Design): StudyPlan {
   };
 }
 
-/** The plan, with what its LLMs would be asked. */
-export async function quotePlan(design: Design): Promise<StudyPlan> {
-  const quotes = await quoteRuns(distinctCells(design), design.settings, design.data);
-  return { ...describePlan(design), ...(quotes.length > 0 && { quotes }) };
+/** The plan, with the cost of each run that is paid by the request. */
+export async function planWithCosts(design: Design): Promise<StudyPlan> {
+  const { train, sets } = design.data;
+  const rows = Object.values(sets).flatMap((set) => inputsOf(set));
+  const costs: CostEstimate[] = [];
+  for (const run of distinctCells(design)) {
+    const cost = await kindOfRun(run).estimateCost?.(run, design.settings, train, { rows });
+    if (cost) costs.push(cost);
+  }
+  return { ...describePlan(design), ...(costs.length > 0 && { quotes: costs }) };
 }
 
 /** What a study would run. It needs no engine, downloads no weights and writes only to the caches. */
 export async function planStudy(options: StudyOptions = {}): Promise<StudyPlan> {
-  return quotePlan(await designStudy(options, { dryRun: true }));
+  return planWithCosts(await designStudy(options, { dryRun: true }));
 }

@@ -4,10 +4,9 @@ import { type ReadOptions, readRows } from "../data/read-file.js";
 import { isJsonLinesName, looksLikePredictions, writePredictionsFile } from "../data/write-predictions.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
-import { asksForLines, templateOf } from "../detectors/llm/prompts.js";
 import type { ModelOptions } from "../detectors/load-model.js";
-import { loadModel, quoteOf, scoreFile } from "../detectors/load-model.js";
-import type { Quote } from "../records/study-record.js";
+import { estimateCost, loadModel, scoreFile } from "../detectors/load-model.js";
+import type { CostEstimate } from "../records/cost-estimate.js";
 import type { Calibration } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError, RunError } from "../support/errors.js";
@@ -49,25 +48,14 @@ async function prepare(options: PredictOptions) {
   if (lines && out && !isJsonLinesName(out))
     throw new InputError("Lines need a file of JSON lines: end --out in .jsonl.");
   const file = await functionsOf(options);
-  const [prompt = lines ? "lines" : undefined] = [flags.prompt ?? []].flat();
-  const detector = await loadModel(model, {
-    ...flags,
-    prompt: flags.prompt ?? prompt,
-    read: { columns, language },
-    onProgress,
-  });
-  if (lines && detector.quote && prompt && !asksForLines(await templateOf(prompt))) {
-    throw new InputError(
-      `--lines needs a prompt with {numbered_code}, such as --prompt lines, and ${prompt} has none.`,
-    );
-  }
+  const detector = await loadModel(model, { ...flags, read: { columns, language }, onProgress }, { needsLines: lines });
   return { file, detector };
 }
 
 /** What `predict` would ask of an LLM. It sends nothing. */
-export async function quotePredict(options: PredictOptions): Promise<Quote> {
+export async function quotePredict(options: PredictOptions): Promise<CostEstimate> {
   const { file, detector } = await prepare(options);
-  return quoteOf(detector, file);
+  return estimateCost(detector, file);
 }
 
 /** Scores a file's functions. A trained model answers under its saved calibration and threshold. */

@@ -55,3 +55,13 @@ export function literalPattern(text: string): string {
 export function agreeing(count: number, one: string, many: string): string {
   return count === 1 ? one : many;
 }
+
+/** Such as `1,204 rows` or `1 row`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Such as `a, b and c`, without repeats. */
+export function listOf(items: readonly string[], type: "conjunction" | "disjunction" = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(new Set(items));
+}

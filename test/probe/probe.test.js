@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { probe, readDataFile, sampleDataset, writeRewrites } from "../../dist/index.js";
 import { compact } from "../../dist/languages/c/compact.js";
-import { quoteProbe } from "../../dist/probe/probe.js";
+import { estimateProbeCost } from "../../dist/probe/probe.js";
 import { renderText } from "../../dist/report/render/text.js";
 import { probeDocument } from "../../dist/report/views/probe.js";
 import { fingerprints } from "../../dist/train/inputs.js";
@@ -135,8 +135,11 @@ describe("probe", () => {
   });
 
   it("quotes for a sample's rows and their rewrites, and asks nothing", async () => {
-    const model = { ...detectorOf(() => expect.unreachable()), quote: async ({ rows }) => ({ requests: rows.length }) };
-    const quote = await quoteProbe({ data, model, sample: 5, rewrites: ["add-comment", "dead-code-end"] });
+    const model = {
+      ...detectorOf(() => expect.unreachable()),
+      estimateCost: async ({ rows }) => ({ requests: rows.length }),
+    };
+    const quote = await estimateProbeCost({ data, model, sample: 5, rewrites: ["add-comment", "dead-code-end"] });
     expect(quote).toEqual({ requests: 3 * 10 });
   });
 

@@ -11,7 +11,7 @@ import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
 import { runChild } from "../child.js";
 import type { Predicted } from "../detector.js";
-import type { ReadyMadeKind } from "../kind.js";
+import type { TrainingFreeKind } from "../kind.js";
 import { scoreFindings } from "./findings.js";
 import { TOOLS } from "./tools.js";
 
@@ -70,11 +70,21 @@ async function hashRules(path: string): Promise<string> {
 }
 
 /** One of the static analysers in `TOOLS`. Its version and its rules' text stand for it in a run's id. */
-export const analyser: ReadyMadeKind = {
+export const analyser: TrainingFreeKind = {
   role: "detector",
   version: 1,
-  isReadyMade: true,
+  isTrainingFree: true,
   takes: (model) => Object.hasOwn(TOOLS, model),
+
+  checkFlags({ rules }, models) {
+    const takers = Object.keys(TOOLS).filter((name) => TOOLS[name].takesRules);
+    if (rules && !models.some((model) => takers.includes(model))) {
+      throw new InputError(`--rules is for --model ${takers.join(" or ")}.`);
+    }
+  },
+
+  describe: ([{ modelRevision }]) =>
+    `We ran ${modelRevision} on each function as a file of its own, and took the severity of its worst finding as the score.`,
 
   plan(model, { rules }) {
     if (!TOOLS[model].takesRules) return [{ kind: "analyser", model }];
@@ -93,7 +103,6 @@ export const analyser: ReadyMadeKind = {
     const revision = `${model} ${version}${rules ? ` with the rules ${(await hashRules(rules)).slice(0, 12)}` : ""}`;
     return {
       revision,
-      inputs: null,
       detectorOf: (_, { onProgress }) => ({
         name: model,
         identity: [revision, analyser.version],

@@ -168,7 +168,6 @@ export const linear: Kind = {
   plan: (model) => [{ kind: "baseline", model }],
   prepare: async ([{ model }]) => ({
     revision: null,
-    inputs: null,
     detectorOf: (_, { onProgress }) => linearDetector(model as BaselineName, onProgress),
   }),
   async load(source, { input, onProgress }) {

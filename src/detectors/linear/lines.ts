@@ -74,7 +74,6 @@ export const lines: Kind = {
   prepare: async (_, { trainPairs }) => ({
     // The paired view is not among a run's inputs, so this is how it enters the id.
     revision: trainPairs ? hashOf([LINES, trainPairs.sha256]) : null,
-    inputs: null,
     detectorOf: (_, { onProgress }) => lineDetector({ trainPairs, onProgress }),
   }),
   async load(source, { input, onProgress }) {

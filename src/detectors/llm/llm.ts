@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import type { Input } from "../../data/input.js";
 import type { DataFile } from "../../data/row.js";
-import { type LlmSettings, llmSettingsSchema } from "../../records/run-settings.js";
 import type { Settings } from "../../settings/settings.js";
 import { mapConcurrently } from "../../support/concurrently.js";
 import { InputError } from "../../support/errors.js";
@@ -10,14 +9,13 @@ import { publicSlug } from "../../support/paths.js";
 import { Random } from "../../support/random.js";
 import { slug } from "../../support/text.js";
 import type { Detector } from "../detector.js";
-import type { ReadyMadeKind, Surroundings } from "../kind.js";
+import type { Environment, TrainingFreeKind } from "../kind.js";
 import type { ChatRequest, Reply } from "./chat.js";
 import { estimateTokens, TOO_LONG } from "./chat.js";
-import { endpointOf } from "./endpoint.js";
-import { examplesFrom, headOf, promptFor, takesExamples, templateOf } from "./prompts.js";
+import { Endpoint } from "./endpoint.js";
+import { checkFlags, describe, type LlmSettings, llmSettingsSchema, PREFIX, plan, planOne } from "./llm-settings.js";
+import { examplesFrom, headOf, promptFor } from "./prompts.js";
 import { scoreReplies } from "./score-replies.js";
-
-const PREFIX = "llm:";
 
 /** A function that the server finds too long is sent again with this share of its text, down to the shortest. */
 const SHRINK = 0.7;
@@ -28,7 +26,12 @@ function costOf(tokens: { input: number; output: number }, { inputPrice, outputP
   return (tokens.input * (inputPrice ?? 0) + tokens.output * (outputPrice ?? 0)) / 1e6;
 }
 
-function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surroundings): Detector {
+/** A command resolves its settings once, so all its runs share one endpoint and its token budget. */
+const endpoints = new WeakMap<Settings, Endpoint>();
+
+function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
+  const endpoint = endpoints.get(settings) ?? new Endpoint(settings);
+  endpoints.set(settings, endpoint);
   const { template, maxChars, maxAnswerTokens, votes, shots, seed = 0 } = run;
   const model = run.model.slice(PREFIX.length);
   let train: DataFile | undefined;
@@ -120,8 +123,8 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
       );
     },
     fingerprints: async ({ rows }) => rows.map((row) => hashOf(promptFor(template, row, maxChars))),
-    async quote({ rows }) {
-      const quote = {
+    async estimateCost({ rows }) {
+      const estimate = {
         name: `${run.model} ${run.prompt}${run.seed === undefined ? "" : `, seed ${seed}`}`,
         stored: 0,
         requests: 0,
@@ -130,38 +133,28 @@ function llmDetector(run: LlmSettings, { settings, endpoint, onProgress }: Surro
       for (const { row, vote } of questionsOn(rows).questions) {
         const request = requestOf(row, vote);
         const isStored = (await endpoint.stored(request)) !== null;
-        quote[isStored ? "stored" : "requests"]++;
-        if (!isStored) quote.inputTokens += estimateTokens(request.prompt);
+        estimate[isStored ? "stored" : "requests"]++;
+        if (!isStored) estimate.inputTokens += estimateTokens(request.prompt);
       }
-      const mostOutputTokens = quote.requests * maxAnswerTokens;
-      const [leastCost, mostCost] = [quote.requests, mostOutputTokens].map((output) =>
-        costOf({ input: quote.inputTokens, output }, settings),
+      const mostOutputTokens = estimate.requests * maxAnswerTokens;
+      const [leastCost, mostCost] = [estimate.requests, mostOutputTokens].map((output) =>
+        costOf({ input: estimate.inputTokens, output }, settings),
       );
-      return { ...quote, mostOutputTokens, leastCost, mostCost };
+      return { ...estimate, mostOutputTokens, leastCost, mostCost };
     },
-  };
+  } satisfies Detector;
 }
 
-/** A model behind an OpenAI-compatible chat API. Only a prompt with examples or votes has a run for each seed. */
-export const llm: ReadyMadeKind = {
+/** A model behind an OpenAI-compatible chat API. */
+export const llm: TrainingFreeKind = {
   role: "detector",
   version: 1,
-  isReadyMade: true,
+  isTrainingFree: true,
   takes: (model) => model.startsWith(PREFIX),
-
-  async plan(model, grid) {
-    if (model === PREFIX) throw new InputError(`Give the model's name after ${PREFIX}, as its server knows it.`);
-    const { votes, maxChars, maxAnswerTokens } = grid;
-    const shared = { kind: "llm", model, endpoint: endpointOf(grid, model), votes, maxChars, maxAnswerTokens } as const;
-    const runs: LlmSettings[] = [];
-    for (const prompt of grid.prompt) {
-      const template = await templateOf(prompt);
-      const shots = takesExamples(template) ? grid.shots : 0;
-      for (const seed of shots > 0 || votes > 1 ? grid.seed : [undefined])
-        runs.push({ ...shared, prompt, template, shots, seed });
-    }
-    return runs;
-  },
+  checkFlags,
+  plan,
+  planOne,
+  describe,
 
   identify(settings) {
     const { model, prompt, seed } = llmSettingsSchema.parse(settings);
@@ -169,9 +162,14 @@ export const llm: ReadyMadeKind = {
     return { settings, name, unhashed: ["prompt"] };
   },
 
+  estimateCost(run, settings, train, inputs) {
+    const detector = llmDetector(llmSettingsSchema.parse(run), { settings });
+    detector.fit?.(train);
+    return detector.estimateCost(inputs);
+  },
+
   prepare: async (_, options) => ({
     revision: null,
-    inputs: null,
     detectorOf: (run, { onProgress }) => llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress }),
   }),
 };

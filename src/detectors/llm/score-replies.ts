@@ -1,10 +1,10 @@
 import { linesInAnswer } from "../../data/predictions/reply.js";
 import { mean } from "../../metrics/statistics.js";
-import type { LlmSettings } from "../../records/run-settings.js";
 import { withoutPaths } from "../../support/paths.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
 import type { Reply } from "./chat.js";
+import type { LlmSettings } from "./llm-settings.js";
 import { asksForLines } from "./prompts.js";
 import { logOddsOf, verdictOf } from "./read-reply.js";
 

@@ -2,7 +2,7 @@ import type { Rewriting } from "../syntax/syntax.js";
 
 /** Only types tell whether the key in `T{key: 1}` is a field or a variable. */
 export const GO_REWRITING: Rewriting = {
-  surroundings: [["", "\n"]],
+  wrappers: [["", "\n"]],
   query: `
     (_ (short_var_declaration left: (expression_list (identifier) @local)) @after) @scope
     (_ (var_declaration (var_spec name: (identifier) @local)) @after) @scope

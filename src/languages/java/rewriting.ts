@@ -2,7 +2,7 @@ import type { Rewriting } from "../syntax/syntax.js";
 
 /** An inner class may inherit a field of a variable's name, and a record or an annotation may bind a parameter by its. */
 export const JAVA_REWRITING: Rewriting = {
-  surroundings: [["class W {\n", "\n}"]],
+  wrappers: [["class W {\n", "\n}"]],
   query: `
     (_ (local_variable_declaration (variable_declarator name: (identifier) @local) @after)) @scope
     (method_declaration (formal_parameters (formal_parameter name: (identifier) @local)))

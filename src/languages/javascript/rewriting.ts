@@ -2,7 +2,7 @@ import type { Rewriting } from "../syntax/syntax.js";
 
 /** A shorthand property and a JSX tag take their meaning from the name, and a function its `name`. */
 export const JAVASCRIPT_REWRITING: Rewriting = {
-  surroundings: [
+  wrappers: [
     ["", ""],
     ["class W extends V {\n", "\n}"],
     ["({\n", "\n})"],

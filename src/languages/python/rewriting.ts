@@ -2,7 +2,7 @@ import type { Rewriting } from "../syntax/syntax.js";
 
 /** Parameters keep their names, since a caller may pass any by keyword. */
 export const PYTHON_REWRITING: Rewriting = {
-  surroundings: [["", ""]],
+  wrappers: [["", ""]],
   query: `
     (assignment left: [(identifier) @local (pattern_list (identifier) @local) (tuple_pattern (identifier) @local)])
     (for_statement left: [(identifier) @local (pattern_list (identifier) @local) (tuple_pattern (identifier) @local)])

@@ -27,7 +27,7 @@ export async function readFragment(func: string, syntax: Syntax): Promise<Fragme
   const last = written.findLast(({ text }) => text !== ";" && text !== ",");
   if (!last) return null;
   try {
-    for (const [before, after] of syntax.rewriting.surroundings) {
+    for (const [before, after] of syntax.rewriting.wrappers) {
       const fragment = parser.parse(before + func + after, (root) => {
         const [node] = root.hasError ? [] : root.descendantsOfType([...syntax.nodes.functions]);
         return node?.endIndex >= before.length + last.end ? describe(node, written, syntax, before.length) : null;

@@ -44,7 +44,7 @@ export interface Patterns {
 
 export interface Rewriting {
   /** What may have to stand before and after a function for it to parse, as a class does around a method. */
-  surroundings: readonly (readonly [string, string])[];
+  wrappers: readonly (readonly [string, string])[];
   /**
    * A tree-sitter query with these captures:
    * - `@local`: a variable, where it is introduced. It is known in `@scope`, by default its function's body, and there

@@ -1,3 +1,4 @@
+import { describeRuns } from "../../detectors/kinds.js";
 import type { FineTuning } from "../../detectors/network/grid.js";
 import { fineTunings } from "../../detectors/network/grid.js";
 import type { Result } from "../../records/judgement.js";
@@ -12,7 +13,6 @@ import { sentences } from "../../support/text.js";
 import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
 import { decisive, fittedBaselines, hasHardLabels, setName, unansweredRule } from "./judgement/shown-set.js";
-import { readyMadeSentences } from "./ready-made.js";
 import { formatSetting } from "./study/grid.js";
 
 const STRATEGIES: Record<StrategyName, string> = {
@@ -186,7 +186,7 @@ export function methodsText(summary: Summary, sets: readonly ShownSet[], records
   return sentences([
     dataSentence(summary),
     ...trainingSentences(summary, records),
-    ...readyMadeSentences(records),
+    ...describeRuns(records),
     ...judgingSentences(sets),
     summary.remedies.length > 0 &&
       "The effect of a change of method is the paired difference between the rows with and without it, with Holm's correction.",

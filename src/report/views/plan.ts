@@ -3,7 +3,7 @@ import type { StudyPlan } from "../../records/study-record.js";
 import { flagName } from "../../support/text.js";
 import { counted, formatDuration, listOf } from "../format.js";
 import { bullets, paragraphs, textTable } from "../render/text.js";
-import { quotesText } from "./ready-made.js";
+import { costEstimateText } from "./cost-estimate.js";
 
 /** An axis that only goes past the paper, and is left at the paper's value. */
 function isUnused(axis: string, grid: StudyPlan["grid"]): boolean {
@@ -46,7 +46,7 @@ export function planText(study: StudyPlan): string {
         (group) => `On this training set, ${listOf(group.map(strategyWords))} are the same run, and train once.`,
       ),
     ]),
-    quotes && quotesText(quotes),
+    quotes && costEstimateText(quotes),
     estimate
       ? `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
           `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`

@@ -6,7 +6,7 @@ const execution = { ...shared, execution: true } as const;
 const price = numeric(z.number().nonnegative()).optional();
 
 /** The settings of the detectors that need no training. */
-export const READY_MADE_SETTINGS = {
+export const TRAINING_FREE_SETTINGS = {
   endpoint: {
     schema: text.optional(),
     value: "url",
@@ -68,4 +68,4 @@ export const READY_MADE_SETTINGS = {
   outputPrice: { schema: price, value: "price", help: "of a million output tokens", ...execution },
 } as const satisfies Record<string, Setting>;
 
-export const READY_MADE_NAMES = Object.keys(READY_MADE_SETTINGS) as (keyof typeof READY_MADE_SETTINGS)[];
+export const TRAINING_FREE_NAMES = Object.keys(TRAINING_FREE_SETTINGS) as (keyof typeof TRAINING_FREE_SETTINGS)[];
