@@ -16,7 +16,7 @@ export async function loadDataset(source: string, options: ReadOptions = {}): Pr
   const paired = options.paired ?? false;
   const found = await stat(source).catch(() => null);
   if (!found && isSampleName(source)) {
-    const sample = sampleDataset({ long: source === "sample-long" });
+    const sample = sampleDataset({ long: source === "sample-long", metadata: options.metadata });
     return paired ? pairedOnly(sample) : sample;
   }
   if (!found && source === "primevul") {

@@ -15,6 +15,8 @@ export interface ReadOptions {
   columns?: ColumnChoices;
   /** The language of every row, whatever a column says. */
   language?: string;
+  /** Further columns, whose cells each row keeps in its `metadata`. */
+  metadata?: readonly string[];
   onProgress?: OnProgress;
 }
 
@@ -37,6 +39,7 @@ export async function readRecords(
     paired: options.paired || pairedByName(path),
     choices,
     language: options.language?.trim() || undefined,
+    metadata: options.metadata,
     needsLabels,
     labelByName: labelByName(path),
     benignLabels,
@@ -69,6 +72,7 @@ export async function readRecords(
     }
     const [role, name] = maker?.unseenChoice() ?? [];
     if (name) throw new InputError(`${path} has no column ${quoted(name)} for --${role}-column.`);
+    maker?.metadata.refuseMissing(path);
     if (unpaired > 0) {
       onProgress?.({ type: "note", message: `${path}: its ${unpaired} benign rows have no fix and form no pair.` });
     }

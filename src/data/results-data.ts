@@ -39,6 +39,7 @@ export function dataInResults(table: Table, read: ReadOptions, dataFlag: string)
       throw located(error, `${path}, ${place}`);
     }
   }
+  maker?.metadata.refuseMissing(path);
   refuseStackedRuns(table, rows);
   const misfits = maker?.statedLines.settle();
   if (misfits) table.notes.push(misfits);

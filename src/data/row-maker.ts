@@ -14,16 +14,18 @@ import {
 } from "./field-values.js";
 import { isObject, quoted, RecordFault } from "./formats/source-record.js";
 import { COLUMN_NAMES, type ColumnChoices, nameKey, type Role } from "./layouts.js";
+import { MetadataColumns } from "./metadata.js";
 import type { Label, Row } from "./row.js";
 import { StatedLines } from "./stated-lines.js";
 
-type Metadata = Omit<Row, "position" | "func" | "label" | "pair">;
+type Details = Omit<Row, "position" | "func" | "label" | "pair">;
 
 interface RowRules {
   /** Whether the file's name or the user says that it is paired. */
   paired: boolean;
   choices: ColumnChoices;
   language?: string;
+  metadata?: readonly string[];
   needsLabels: boolean;
   /** The label that the file's name gives its rows. */
   labelByName: Label | null;
@@ -39,6 +41,7 @@ export class RowMaker {
   unreadDate: unknown;
   /** A column that holds other code than `func`, which is read in its place. */
   unreadCode: string | undefined;
+  readonly metadata: MetadataColumns;
   readonly statedLines = new StatedLines();
   private readonly columns: Columns;
   /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
@@ -56,6 +59,7 @@ export class RowMaker {
     private readonly rules: RowRules,
   ) {
     const { choices } = rules;
+    this.metadata = new MetadataColumns(rules.metadata);
     if (Array.isArray(firstRecord) && isNumber(choices.func ?? choices.before)) this.width = firstRecord.length;
     else if (Array.isArray(firstRecord) && firstRecord.some(looksLikeCode)) {
       throw new RecordFault(
@@ -105,13 +109,13 @@ export class RowMaker {
     const columns = memoized(this.spellings, names.join("\0"), () => this.spell(names));
     const label = this.labelOf(fields, columns.label);
     if (columns.func.length > 1) this.checkRivals(fields, columns.func);
-    const metadata = this.metadataOf(fields, names, columns);
+    const details = this.detailsOf(fields, names, columns);
     const row = (role: "func" | "before" | "after", label: Label | null, position: number): Row => ({
       position,
       func: codeOf(fields[columns[role][0]], this.columns[role][0]),
       label,
       pair: this.paired ? position >> 1 : null,
-      ...metadata,
+      ...details,
     });
     if (this.paired && this.columns.after.length > 0) {
       if (label === 0) return [];
@@ -205,7 +209,7 @@ export class RowMaker {
     throw new RecordFault(`the labels ${quoted(column)} and ${quoted(rival)} disagree. Choose with --label-column`);
   }
 
-  private metadataOf(fields: Fields, names: string[], columns: Columns): Metadata {
+  private detailsOf(fields: Fields, names: string[], columns: Columns): Details {
     const firstValue = (candidates: readonly string[]) => {
       const name = candidates.find((candidate) => hasValue(fields[candidate]));
       return name === undefined ? null : fields[name];
@@ -220,7 +224,7 @@ export class RowMaker {
     const stated = this.rules.language ?? firstValue(columns.language);
     const language = stated ?? languageInName(String(firstValue(columns.file)));
     this.languageFromName ||= language !== stated;
-    const metadata: Metadata = {
+    const details: Details = {
       idx: trimmed(firstValue(columns.idx.slice(0, 1))),
       commit: shared(trimmed(firstValue(columns.commit)) ?? link?.commit ?? null),
       project: shared(
@@ -232,10 +236,11 @@ export class RowMaker {
       message: shared(firstValue(columns.message)),
       date: this.dateOf(firstValue(columns.date)),
       fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
+      ...this.metadata.of(fields),
     };
     if (language !== null)
-      metadata.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
-    return metadata;
+      details.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
+    return details;
   }
 
   private dateOf(value: unknown): string | null {

@@ -28,6 +28,8 @@ export interface Row {
   lines?: readonly number[];
   /** A vulnerable row's text after its fix, where a file that is not paired holds it. */
   fix?: string;
+  /** The cells of the columns that `ReadOptions.metadata` names, under those names. An empty cell is null. */
+  metadata?: Record<string, string | null>;
   /** The names of the source record's fields that hold a value. Rows with the same fields share one array. */
   fields: readonly string[];
 }

@@ -30,7 +30,7 @@ const optionsSchema = judgeOptionsSchema
 
 type Checked = z.input<typeof optionsSchema>;
 
-interface RewriteOptions extends ReadOptions, SampleOptions, Pick<Checked, "seed" | "rewrites"> {
+interface RewriteOptions extends Omit<ReadOptions, "metadata">, SampleOptions, Pick<Checked, "seed" | "rewrites"> {
   /** A file of functions, labelled or not. The placebo needs pairs. */
   data: string | DataFile<Row>;
 }

@@ -11,7 +11,7 @@ import type { Calibration } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { InputError, RunError } from "../support/errors.js";
 
-export interface PredictOptions extends ReadOptions, Omit<ModelOptions, "read">, SampleOptions {
+export interface PredictOptions extends Omit<ReadOptions, "metadata">, Omit<ModelOptions, "read">, SampleOptions {
   /** A saved model, a two-class checkpoint, an LLM, an analyser, a program, or a detector of the caller's own. */
   model: string | Detector;
   /** A file of functions, labelled or not. */

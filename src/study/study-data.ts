@@ -53,7 +53,9 @@ const FILE_NAMES: Record<SplitName, string> = { train: "train", valid: "valid, v
 export async function loadStudyData(settings: DataSettings, options: Omit<ReadOptions, "paired">): Promise<StudyData> {
   const { data, paired, trainSet } = settings;
   const pairedOnly = paired && trainSet !== "full" ? true : undefined;
-  const dataset = data ? await loadDataset(data, { ...options, paired: pairedOnly }) : sampleDataset();
+  const dataset = data
+    ? await loadDataset(data, { ...options, paired: pairedOnly })
+    : sampleDataset({ metadata: options.metadata });
 
   const fileOf = (split: SplitName, kind: "full" | "paired" | undefined) => {
     const files = dataset.splits[split];

@@ -1,6 +1,8 @@
 import { hashOf } from "../../support/hash.js";
 import { Random } from "../../support/random.js";
+import { MetadataColumns } from "../metadata.js";
 import { type DataFile, type Dataset, type Label, type LabelledRow, SPLIT_NAMES, type SplitName } from "../row.js";
+import { primevulRecord } from "../write-rows.js";
 import { BUG_KINDS } from "./bugs.js";
 import { SHAPES } from "./shapes.js";
 import { type CodeStyle, writeFunction } from "./write-function.js";
@@ -73,9 +75,12 @@ function drawCommit(history: History, split: SplitName): Commit {
   };
 }
 
-function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[]): DataFile {
+function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[], metadata?: readonly string[]): DataFile {
   const rows = drafts.map((draft, position) => ({ ...draft, position, pair: paired ? position >> 1 : null }));
-  return { path, sha256: hashOf(rows), layout: "primevul", paired, rows };
+  const columns = new MetadataColumns(metadata);
+  const withMetadata = rows.map((row) => ({ ...row, ...columns.of(primevulRecord(row)) }));
+  columns.refuseMissing(path);
+  return { path, sha256: hashOf(rows), layout: "primevul", paired, rows: withMetadata };
 }
 
 /** The names by which commands know the sample. */
@@ -83,16 +88,18 @@ export function isSampleName(name: string): boolean {
   return name === "sample" || name === "sample-long";
 }
 
+type SampleDatasetOptions = { seed?: number; long?: boolean; metadata?: readonly string[] };
+
 /**
  * The built-in synthetic dataset: short C functions with planted bugs, their fixes and other safe functions.
  * The splits share the kinds of bug, but not the shapes of the functions around them.
  * With `long`, every bug lies past its function's first 64 tokens.
  */
-export function sampleDataset({ seed = 1, long = false }: { seed?: number; long?: boolean } = {}): Dataset {
-  return drawSample(long ? "sample-long" : "sample", seed, () => long);
+export function sampleDataset({ seed = 1, long = false, metadata }: SampleDatasetOptions = {}): Dataset {
+  return drawSample(long ? "sample-long" : "sample", seed, () => long, metadata);
 }
 
-export function drawSample(name: string, seed: number, isLong: IsLong): Dataset {
+export function drawSample(name: string, seed: number, isLong: IsLong, metadata?: readonly string[]): Dataset {
   const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, isLong };
   const splits: Dataset["splits"] = {};
   let nextIdx = 0;
@@ -102,8 +109,8 @@ export function drawSample(name: string, seed: number, isLong: IsLong): Dataset 
     for (const row of all) row.idx = String(nextIdx++);
     const pairs = commits.flatMap(({ pair }) => pair);
     splits[split] = {
-      full: dataFile(`${name}_${split}`, false, all),
-      paired: dataFile(`${name}_${split}_paired`, true, pairs),
+      full: dataFile(`${name}_${split}`, false, all, metadata),
+      paired: dataFile(`${name}_${split}_paired`, true, pairs, metadata),
     };
   }
   return { name, synthetic: true, splits };
