@@ -2,7 +2,9 @@ import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PAPER_STRATEGIES } from "../dist/records/run-settings.js";
-import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../test/harness/saved-study.js";
+import { importFromTests } from "./import-from-tests.js";
+
+const { encoder, everyNth, noisyLogits, rowsOf, saveStudy } = await importFromTests("harness/saved-study.js");
 
 const full = (count) => rowsOf(everyNth(count, 37));
 const paired = (pairs) => rowsOf(everyNth(2 * pairs, 2), { paired: true });

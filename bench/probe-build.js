@@ -4,8 +4,10 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { rewriteSource } from "../test/probe/rewrite-source.js";
 import { target } from "./harness.js";
+import { importFromTests } from "./import-from-tests.js";
+
+const { rewriteSource } = await importFromTests("probe/rewrite-source.js");
 
 const [folder, command, ...without] = process.argv.slice(2);
 if (!command) throw new Error("Usage: node bench/probe-build.js FOLDER 'SHELL COMMAND' [REWRITE TO LEAVE OUT]...");

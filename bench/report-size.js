@@ -6,8 +6,10 @@ import { join } from "node:path";
 import { loadDataset } from "../dist/data/load-dataset.js";
 import { reportStudy } from "../dist/index.js";
 import { launchBrowser, openPage } from "../test/harness/browser.js";
-import { savePaperStudy } from "../test/harness/paper-study.js";
 import { hardware, target, timed } from "./harness.js";
+import { importFromTests } from "./import-from-tests.js";
+
+const { savePaperStudy } = await importFromTests("harness/paper-study.js");
 
 const [data = "sample", kept] = process.argv.slice(2);
 const folder = kept ?? mkdtempSync(join(tmpdir(), "vulnassay-bench-"));

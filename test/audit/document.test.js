@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { auditDataset } from "../../src/audit/audit-dataset.js";
 import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
@@ -8,8 +7,6 @@ import { renderText } from "../../src/report/render/text.js";
 import { auditCautions } from "../../src/report/views/audit/answer.js";
 import { auditDocument } from "../../src/report/views/audit/audit-document.js";
 import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
-import { cli } from "../harness/cli.js";
-import { scratch, TEST_DATA } from "../harness/files.js";
 import { oneLine } from "../harness/text.js";
 import { benign, dataset, edited, func, pair, vulnerable } from "./datasets.js";
 
@@ -163,13 +160,6 @@ describe("an audit in a terminal", () => {
     const headers = text.split("\n").filter((line) => /^Split +Shortcut/.test(line));
     expect(headers.map((line) => line.includes("Rule"))).toEqual(width === 80 ? [true] : [true, true]);
     expect(text).toMatch(/\ntest, paired +field +no value in `origin`.* 1\.000/);
-  });
-
-  it.skipIf(!TEST_DATA)("takes at most 30 lines for PrimeVul's pairs", async () => {
-    const env = { COLUMNS: "80", HF_HUB_OFFLINE: "1", HF_HOME: scratch(), HF_HUB_CACHE: "" };
-    const { stdout, stderr } = await cli(["audit", join(TEST_DATA, "primevul-pairs")], { env });
-    expect((stdout + stderr).trimEnd().split("\n").length).toBeLessThanOrEqual(30);
-    expect(stdout).toMatch(/^On the dataset primevul-pairs, a good score does not by itself show/);
   });
 });
 

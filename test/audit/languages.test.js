@@ -6,9 +6,8 @@ import { cleanDataset } from "../../src/datasets/clean-dataset.js";
 import { textsAs } from "../../src/languages/row-texts.js";
 import { auditSchema } from "../../src/records/audit.js";
 import { failingFindings } from "../../src/records/finding-kinds.js";
-import { cli } from "../harness/cli.js";
 import { scratch, TEST_DATA } from "../harness/files.js";
-import { benign, dataset, edited, found, func, pair, vulnerable, writeDataset } from "./datasets.js";
+import { benign, dataset, edited, found, func, pair, vulnerable } from "./datasets.js";
 
 const PYTHON = { language: "Python" };
 const INDENTED = ["def save(u):\n  if u.ok:\n    log()\n  write()", "def save(u):\n  if u.ok:\n    log()\n    write()"];
@@ -18,14 +17,6 @@ const pythonPairs = (fields) => [INDENTED, DIVIDED].flatMap((halves) => pair(...
 const READING_TOKENS = ["near-duplicate", "cosmetic-fix", "mismatched-pair", "broken-function"];
 
 describe("Java, Python, JavaScript and Go", () => {
-  it("lose no pair to a rule for C, once --language names them as a warning asks", async () => {
-    const folder = writeDataset({ train_paired: pythonPairs() });
-    const clean = (...flags) => cli(["clean", folder, "--out", scratch(), ...flags]);
-    expect((await clean()).stderr).toMatch(/look like Python.*--language python/);
-    const { stdout, stderr } = await clean("--language", "python");
-    expect([stdout, stderr]).toEqual([expect.stringMatching(/Nothing had to be removed/), ""]);
-  });
-
   it("are known by a file's name, where no language is stated and the name cannot be that of C", async () => {
     const names = ["a/b.py", "B.java", "x.php", "parser.y", "None", "a.c"];
     const rows = [

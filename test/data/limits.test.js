@@ -6,7 +6,6 @@ import { afterEach, describe, expect, it } from "vitest";
 import { objectCounter, rowCounter } from "../../src/data/formats/limit-watch.js";
 import { LIMITS } from "../../src/data/formats/limits.js";
 import { readDataFile } from "../../src/data/read-file.js";
-import { cli } from "../harness/cli.js";
 import { fixture } from "../harness/files.js";
 import { expectRefusal, fileOf, jsonl } from "./write.js";
 
@@ -65,14 +64,6 @@ describe("the limits on bytes", () => {
     await expectRefusal(read("a.jsonl", ROW + " ".repeat(42 << 20)), /over 32 MiB without a row/);
     await expectRefusal(read("a.csv", `func,target\nf();,1${",".repeat(20_000)}\n`), /line 2: .* 20,000 cells/);
   });
-});
-
-it("rows that outgrow the heap are refused, and read with the heap that is advised", async () => {
-  const path = fileOf("a.jsonl", jsonl([{ func: `/*${"x".repeat(1e6)}*/`, target: 1 }]).repeat(200));
-  const audit = (NODE_OPTIONS) => cli(["audit", path, "--no-tokenizer"], { env: { NODE_OPTIONS } });
-  const { code, stderr } = await audit("--max-old-space-size=128");
-  expect([code, stderr]).toEqual([2, expect.stringMatching(/do not fit in Node's memory limit/)]);
-  expect((await audit(/NODE_OPTIONS=([^,]+)/.exec(stderr)[1])).code).toBe(0);
 });
 
 it("the quick counts equal the rows that were written, wherever chunks end", () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { loadDataset, writeExample } from "../../dist/index.js";
+import { loadDataset, writeExample } from "../../src/index.js";
 import { scratch } from "../harness/files.js";
 
 it("writes a dataset whose test shares eight commits with train, and never writes over it", async () => {

@@ -12,7 +12,6 @@ import { splitDocument } from "../../src/report/views/split.js";
 import { loadStudyData } from "../../src/study/study-data.js";
 import { Random } from "../../src/support/random.js";
 import { benign, dataset, edited, func, pair, referenceJaccard, vulnerable, writeDataset } from "../audit/datasets.js";
-import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 
 const SPLITS = ["train", "valid", "test"];
@@ -270,19 +269,5 @@ describe("the files", () => {
       { code: "int b9();", date: day(9), target: 0 },
       { code: "int v9();", date: day(9), target: 1 },
     ]);
-  });
-});
-
-describe("--fail-on leak,time-order", () => {
-  it("passes on what the command line splits, and fails on what it was given", async () => {
-    const source = writeDataset({ train: fixes(10).slice(4), test: fixes(2) });
-    const out = join(scratch(), "out");
-    const { stdout } = await cli(["split", source, "--by", "time", "--sizes", "60,20,20", "--out", out]);
-    expect(stdout).toMatch(/train +12 +6 +6 +60.0%/);
-    expect(failingFindings(await auditDataset(await loadDataset(out)), ["leak", "time-order"])).toEqual([]);
-    expect(await cli(["audit", source, "--no-tokenizer", "--fail-on", "leak,time-order"])).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining("Test starts at 2020-01-01"),
-    });
   });
 });

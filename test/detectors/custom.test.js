@@ -2,18 +2,9 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
-import {
-  evaluate,
-  evaluateSets,
-  loadModel,
-  predict,
-  readDataFile,
-  runStudy,
-  scan,
-  trainDetector,
-} from "../../dist/index.js";
+import { evaluate, evaluateSets, loadModel, predict, runStudy, scan, trainDetector } from "../../src/index.js";
 import { scratch } from "../harness/files.js";
-import { QUICK, toyData } from "../harness/toy-data.js";
+import { toyData } from "../harness/toy-data.js";
 import { tree } from "../scan/trees.js";
 
 const folder = toyData();
@@ -119,18 +110,6 @@ describe("a program's own detector", () => {
     const path = tree({ "a.c": "void safe(char *line) { puts(line); }\nvoid risky(char *line) { gets(line); }\n" });
     expect((await scan({ path, model })).functions).toMatchObject([{ name: "risky", probability: 0.9 }]);
   });
-});
-
-it("keeps a saved encoder open between questions, and judges it at its own threshold", async () => {
-  const [, model, , epochs, , batchSize, , maxLength] = QUICK;
-  const run = await trainDetector({ data: folder, model, epochs, batchSize, maxLength, threads: 1, out: scratch() });
-  const saved = await loadModel(run.model, { threads: 1 });
-  const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
-  const file = await readDataFile(data);
-  const [first, second] = [await saved.predict(file), await saved.predict(file)];
-  expect([children(), second.scores]).toEqual([1, first.scores]);
-  const { confusion } = await evaluate({ predictions: saved, data });
-  expect(confusion).toEqual(run.scores.sets.test.views.calibratedTuned.confusion);
 });
 
 it("scans and predicts with a loaded model as it does with its folder", async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { createProgram } from "../../dist/cli/program.js";
+import { createProgram } from "../../src/cli/program.js";
 import { PAGES, stepsOf } from "./pages.js";
 
 /** A command's arguments, up to a comment, a redirection or another command. */

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { compare } from "../../src/evaluate/evaluate.js";
-import { cli } from "../harness/cli.js";
 import { everyNth } from "../harness/saved-study.js";
 import { dataFile, noisyFile, writeLines } from "./detector-files.js";
 
@@ -59,17 +58,4 @@ it("tunes each run on its own validation predictions", async () => {
   const { runs } = (await quick(a, a[0], { validData, validA: a })).a;
   expect(runs[1].temperature / runs[0].temperature).toBeCloseTo(4, 6);
   await expect(quick(a, a[0], { validData, validA: a[0] })).rejects.toThrow(/it has 1 for 2/);
-});
-
-it("takes groups as comma lists on the command line", async () => {
-  const { code, stdout } = await cli([
-    "compare",
-    group([2, 2, 2], 1).join(),
-    group([0.5, 0.5], 5).join(),
-    "--data",
-    data,
-    "--verbose",
-  ]);
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/^A is better than B\./)]);
-  expect(stdout).toMatch(/^ROC-AUC +0\.9\d+ ± 0\.\d+ +0\.[56]\d+ ± /m);
 });

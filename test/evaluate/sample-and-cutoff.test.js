@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { takeSample } from "../../dist/datasets/take-sample.js";
-import { evaluate, predict, reportStudy, runStudy } from "../../dist/index.js";
+import { takeSample } from "../../src/datasets/take-sample.js";
+import { evaluate, predict, reportStudy, runStudy } from "../../src/index.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
 

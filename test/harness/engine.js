@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, expect } from "vitest";
-import { prepareEngine } from "../../dist/torch/engine/prepare-engine.js";
+import { prepareEngine } from "../../src/torch/engine/prepare-engine.js";
 import { DEVICE } from "./device.js";
 
 const SERVE = `

@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { auditDataset } from "../../dist/audit/audit-dataset.js";
-import { PAPER_STRATEGIES } from "../../dist/records/run-settings.js";
-import { scoredRows } from "../../dist/records/scored-rows.js";
-import { storeWrongPairs } from "../../dist/study/finish-study.js";
-import { summarizeStudy } from "../../dist/study/summarize-study.js";
-import { trainTokenizer } from "../../dist/tokenizer/train-tokenizer.js";
+import { auditDataset } from "../../src/audit/audit-dataset.js";
+import { PAPER_STRATEGIES } from "../../src/records/run-settings.js";
+import { scoredRows } from "../../src/records/scored-rows.js";
+import { storeWrongPairs } from "../../src/study/finish-study.js";
+import { summarizeStudy } from "../../src/study/summarize-study.js";
+import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { encoder, noisyLogits, saveStudy } from "./saved-study.js";
 
 export const PAPER_GRID = {

@@ -1,4 +1,4 @@
-import { prepareEngine } from "../../dist/torch/engine/prepare-engine.js";
+import { prepareEngine } from "../../src/torch/engine/prepare-engine.js";
 
 /** Sets the engine up before any test's clock runs. */
 export async function setup() {

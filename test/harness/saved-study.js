@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fromLogits } from "../../dist/detectors/detector.js";
-import { writeLogits } from "../../dist/records/logits.js";
-import { scoreViews } from "../../dist/study/score-run.js";
-import { mapValues } from "../../dist/support/group-by.js";
-import { Random } from "../../dist/support/random.js";
+import { fromLogits } from "../../src/detectors/detector.js";
+import { writeLogits } from "../../src/records/logits.js";
+import { scoreViews } from "../../src/study/score-run.js";
+import { mapValues } from "../../src/support/group-by.js";
+import { Random } from "../../src/support/random.js";
 
 export const SCORING = { thresholdRule: "mcc", thresholds: "grid", calibration: "temperature", fprBudget: 0.005 };
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { mineRepository } from "../../dist/index.js";
+import { mineRepository } from "../../src/index.js";
 import { scratch } from "../harness/files.js";
 import { git } from "../scan/trees.js";
 

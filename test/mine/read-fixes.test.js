@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readFixes } from "../../dist/datasets/mine/read-fixes.js";
+import { readFixes } from "../../src/datasets/mine/read-fixes.js";
 import { tree } from "../scan/trees.js";
 import { saved } from "./history.js";
 

@@ -1,14 +1,10 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { probe, readDataFile, sampleDataset, writeRewrites } from "../../dist/index.js";
-import { compact } from "../../dist/languages/c/compact.js";
-import { estimateProbeCost } from "../../dist/probe/probe.js";
-import { renderText } from "../../dist/report/render/text.js";
-import { probeDocument } from "../../dist/report/views/probe.js";
-import { fingerprints } from "../../dist/train/inputs.js";
-import { cliJson } from "../harness/cli.js";
-import { scratch, writeJsonl } from "../harness/files.js";
+import { probe, sampleDataset } from "../../src/index.js";
+import { compact } from "../../src/languages/c/compact.js";
+import { estimateProbeCost } from "../../src/probe/probe.js";
+import { renderText } from "../../src/report/render/text.js";
+import { probeDocument } from "../../src/report/views/probe.js";
+import { fingerprints } from "../../src/train/inputs.js";
 
 const data = sampleDataset().splits.test.paired;
 const detectorOf = (answer, scores) => ({
@@ -161,53 +157,4 @@ describe("probe", () => {
   ])("refuses %#", (options, message) =>
     expect(probed(() => 0.5, { rewrites: ["reformat"], ...options })).rejects.toThrow(message),
   );
-});
-
-describe("a detector that runs elsewhere", () => {
-  const folder = scratch();
-  const records = data.rows
-    .slice(0, 60)
-    .map(({ idx, func, label, commit }) => ({ idx, func, target: label, commit_id: commit }));
-  const file = writeJsonl(join(folder, "test_paired.jsonl"), records);
-  const out = join(folder, "rewrites");
-  const answer = (func) => 1 / (1 + func.length / 200);
-
-  it("gets the same result through files as it would here", async () => {
-    const written = await cliJson(["probe", "--data", file, "--write", out]);
-    expect(written.rewrites[0]).toMatchObject({ name: "reformat", rows: 60 });
-    await expect(probe({ data: file, predictions: out })).rejects.toThrow(/no predictions for original.jsonl/);
-    const names = readdirSync(out);
-    expect(names).toHaveLength(10);
-    for (const name of names) {
-      const { rows } = await readDataFile(join(out, name), { paired: true });
-      expect(rows.map(({ idx, label }) => [idx, label])).toEqual(records.map(({ idx, target }) => [idx, target]));
-      const lines = rows.toReversed().map(({ idx, func }) => `${idx},${answer(func)}\n`);
-      writeFileSync(join(out, name.replace("jsonl", "predictions.csv")), `idx,probability\n${lines.join("")}`);
-    }
-    const page = join(folder, "probe.html");
-    const elsewhere = await cliJson([
-      "probe",
-      "--data",
-      file,
-      "--predictions",
-      out,
-      "--resamples",
-      100,
-      "--html",
-      page,
-    ]);
-    expect(elsewhere).toEqual(
-      JSON.parse(JSON.stringify({ ...(await probed(answer, { data: file })), detector: "rewrites" })),
-    );
-    expect(readFileSync(page, "utf8")).toContain("Probe of rewrites");
-    await expect(probe({ data: file, predictions: out, seed: 2 })).rejects.toThrow(/Give the --data, --seed/);
-  });
-
-  it("replaces no file", async () => {
-    const taken = join(folder, "taken");
-    mkdirSync(taken);
-    writeFileSync(join(taken, "reformat.jsonl"), "mine");
-    await expect(writeRewrites({ data: file, out: taken })).rejects.toThrow(/not empty/);
-    expect(readFileSync(join(taken, "reformat.jsonl"), "utf8")).toBe("mine");
-  });
 });

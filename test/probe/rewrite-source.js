@@ -1,6 +1,6 @@
-import { findFunctions } from "../../dist/languages/c/find-functions.js";
-import { C_REWRITES } from "../../dist/languages/c/rewrites/rewrites.js";
-import { Choices } from "../../dist/languages/rewrite.js";
+import { findFunctions } from "../../src/languages/c/find-functions.js";
+import { C_REWRITES } from "../../src/languages/c/rewrites/rewrites.js";
+import { Choices } from "../../src/languages/rewrite.js";
 
 export function rewrite(name, func, { seed = 1, fixed } = {}) {
   return C_REWRITES.find((candidate) => candidate.name === name).apply(func, new Choices(seed, func), fixed);

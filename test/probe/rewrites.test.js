@@ -3,12 +3,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readRows } from "../../dist/data/read-file.js";
-import { sampleDataset } from "../../dist/data/sample/sample-dataset.js";
-import { compact } from "../../dist/languages/c/compact.js";
-import { Lexer } from "../../dist/languages/c/lexer.js";
-import { rewriteRows } from "../../dist/probe/rewrite-rows.js";
-import { CHANGE_NAMES, REWRITE_NAMES } from "../../dist/records/probe.js";
+import { readRows } from "../../src/data/read-file.js";
+import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
+import { compact } from "../../src/languages/c/compact.js";
+import { Lexer } from "../../src/languages/c/lexer.js";
+import { rewriteRows } from "../../src/probe/rewrite-rows.js";
+import { CHANGE_NAMES, REWRITE_NAMES } from "../../src/records/probe.js";
 import { fixture, scratch, TEST_DATA } from "../harness/files.js";
 import { rewrite, rewriteSource } from "./rewrite-source.js";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { evaluate } from "../../dist/index.js";
-import { renderText } from "../../dist/report/render/text.js";
-import { evaluationDocument } from "../../dist/report/views/evaluation.js";
+import { evaluate } from "../../src/index.js";
+import { renderText } from "../../src/report/render/text.js";
+import { evaluationDocument } from "../../src/report/views/evaluation.js";
 import { oneLine } from "../harness/text.js";
 
 const data = Array.from({ length: 400 }, (_, row) => ({ label: row % 2 }));

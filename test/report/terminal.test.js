@@ -1,15 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { createProgram } from "../../dist/cli/program.js";
-import { evaluate, summarizeStudy, writeExample } from "../../dist/index.js";
-import { PAPER_STRATEGIES } from "../../dist/records/run-settings.js";
-import { renderText } from "../../dist/report/render/text.js";
-import { evaluationDocument } from "../../dist/report/views/evaluation.js";
-import { studyDocument } from "../../dist/report/views/study/study-document.js";
-import { resolveSettings } from "../../dist/settings/resolve-settings.js";
-import { cli } from "../harness/cli.js";
+import { createProgram } from "../../src/cli/program.js";
+import { evaluate, summarizeStudy, writeExample } from "../../src/index.js";
+import { PAPER_STRATEGIES } from "../../src/records/run-settings.js";
+import { renderText } from "../../src/report/render/text.js";
+import { evaluationDocument } from "../../src/report/views/evaluation.js";
+import { studyDocument } from "../../src/report/views/study/study-document.js";
+import { resolveSettings } from "../../src/settings/resolve-settings.js";
 import { scratch } from "../harness/files.js";
 import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../harness/saved-study.js";
 import { oneLine } from "../harness/text.js";
@@ -95,15 +93,6 @@ describe("evaluate", () => {
     expect(verdict.chance.interval[1]).toBe(1);
     expect(verdict.reason).toMatch(/The rows are too few to tell more\.$/);
   });
-
-  it("adds colour only where it is wanted, and never lets a name drive the terminal", async () => {
-    const command = ["evaluate", `\x1b[2Jx=${at("a.test.txt")}`, "--data", at("test.jsonl"), "--resamples", 100];
-    const run = async (FORCE_COLOR) => (await cli(command, { env: { FORCE_COLOR, NO_COLOR: undefined } })).stdout;
-    const [plain, coloured] = await Promise.all([run(undefined), run("1")]);
-    expect(plain).not.toContain("\x1b");
-    expect(coloured.split("\n")[0]).toBe("\x1b[1m\\u001b[2Jx beats chance.\x1b[22m");
-    expect(stripVTControlCharacters(coloured)).toBe(plain);
-  });
 });
 
 describe("a study of the sample's shape", () => {
@@ -151,7 +140,7 @@ describe("progress", () => {
   /** What is written for a step and a finished run in each of so many seconds. */
   async function written(seconds, isTTY) {
     vi.resetModules();
-    const { showProgress } = await import("../../dist/cli/print.js");
+    const { showProgress } = await import("../../src/cli/print.js");
     const writes = [];
     let now = 0;
     process.stderr.isTTY = isTTY;

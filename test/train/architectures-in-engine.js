@@ -1,4 +1,4 @@
-// The halves of architectures.test.js that need tensors.
+// The halves of architectures.engine.test.js that need tensors.
 
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";

@@ -1,4 +1,4 @@
-// The halves of line-objective.test.js that need tensors.
+// The halves of line-objective.engine.test.js that need tensors.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { readEncoderConfig } from "../../dist/model/architectures/architectures.js";

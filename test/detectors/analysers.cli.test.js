@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { evaluate, exportFunctions, formatScan, predict, reportStudy, runStudy, scan } from "../../dist/index.js";
+import { evaluate, exportFunctions, formatScan, predict, reportStudy, runStudy, scan } from "../../src/index.js";
 import { cli } from "../harness/cli.js";
 import { scratch, TEST_DATA, writeJsonl } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";

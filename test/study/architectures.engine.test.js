@@ -1,11 +1,11 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { loadDataset } from "../../dist/data/load-dataset.js";
-import { ARCHITECTURES, parseEncoderConfig } from "../../dist/model/architectures/architectures.js";
-import { writeSafetensors } from "../../dist/model/checkpoint/safetensors.js";
-import { prepareTiny } from "../../dist/model/prepare-encoder.js";
-import { startingValues } from "../../dist/model/weights.js";
+import { loadDataset } from "../../src/data/load-dataset.js";
+import { ARCHITECTURES, parseEncoderConfig } from "../../src/model/architectures/architectures.js";
+import { writeSafetensors } from "../../src/model/checkpoint/safetensors.js";
+import { prepareTiny } from "../../src/model/prepare-encoder.js";
+import { startingValues } from "../../src/model/weights.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { faultEnv, quickStudy, resultsIn } from "../harness/studies.js";

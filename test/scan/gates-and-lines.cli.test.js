@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { formatScan, scan, trainDetector } from "../../dist/index.js";
+import { formatScan, scan, trainDetector } from "../../src/index.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";

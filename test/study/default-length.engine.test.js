@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { loadModel } from "../../dist/index.js";
+import { loadModel } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { fixture, scratch, writeJsonl } from "../harness/files.js";
 import { startHub } from "../harness/hub-server.js";

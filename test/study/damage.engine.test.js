@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { predict, reportStudy, runStudy, studyStatus, trainDetector } from "../../dist/index.js";
+import { predict, reportStudy, runStudy, studyStatus, trainDetector } from "../../src/index.js";
 import { cli } from "../harness/cli.js";
 import { DAMAGES } from "../harness/damage.js";
 import { fixture, scratch } from "../harness/files.js";

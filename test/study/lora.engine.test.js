@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { planRuns } from "../../dist/detectors/kinds.js";
-import { loadModel, planStudy, reportStudy } from "../../dist/index.js";
-import { resolveSettings } from "../../dist/settings/resolve-settings.js";
-import { hashOf } from "../../dist/support/hash.js";
+import { planRuns } from "../../src/detectors/kinds.js";
+import { loadModel, planStudy, reportStudy } from "../../src/index.js";
+import { resolveSettings } from "../../src/settings/resolve-settings.js";
+import { hashOf } from "../../src/support/hash.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
 import { encoder, everyNth, noisyLogits, rowsOf, saveStudy } from "../harness/saved-study.js";

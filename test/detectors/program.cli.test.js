@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { evaluate, predict, reportStudy, runStudy, scan, trainDetector } from "../../dist/index.js";
+import { evaluate, predict, reportStudy, runStudy, scan, trainDetector } from "../../src/index.js";
 import { cli } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { toyData, toyRows } from "../harness/toy-data.js";

@@ -1,16 +1,16 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { sampleDataset } from "../../dist/data/sample/sample-dataset.js";
-import { fileOfCode } from "../../dist/detectors/detector.js";
-import { network } from "../../dist/detectors/network/network.js";
-import { tokenLines } from "../../dist/detectors/network/token-lines.js";
-import { textsAs } from "../../dist/languages/row-texts.js";
-import { readCheckpoint } from "../../dist/model/checkpoint/read-checkpoint.js";
-import { planStudy } from "../../dist/study/plan.js";
-import { trainDetector } from "../../dist/study/train-detector.js";
-import { tokenize } from "../../dist/tokenizer/tokenize.js";
-import { loadTokenizer } from "../../dist/tokenizer/tokenizer.js";
+import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
+import { fileOfCode } from "../../src/detectors/detector.js";
+import { network } from "../../src/detectors/network/network.js";
+import { tokenLines } from "../../src/detectors/network/token-lines.js";
+import { textsAs } from "../../src/languages/row-texts.js";
+import { readCheckpoint } from "../../src/model/checkpoint/read-checkpoint.js";
+import { planStudy } from "../../src/study/plan.js";
+import { trainDetector } from "../../src/study/train-detector.js";
+import { tokenize } from "../../src/tokenizer/tokenize.js";
+import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { SMALL, smallTokenizerFolder } from "../harness/tokenizers.js";
 

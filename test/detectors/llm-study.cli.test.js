@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { planStudy, reportStudy, runStudy } from "../../dist/index.js";
+import { planStudy, reportStudy, runStudy } from "../../src/index.js";
 import { codeIn, completion, knowsGets } from "../harness/chat-server.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { auditDataset, failingFindings, loadDataset, mineRepository, splitDataset } from "../../dist/index.js";
+import { auditDataset, failingFindings, loadDataset, mineRepository, splitDataset } from "../../src/index.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { git } from "../scan/trees.js";

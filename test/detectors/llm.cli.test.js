@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, vi } from "vitest";
-import { predict, quotePredict, runStudy, scan } from "../../dist/index.js";
+import { predict, quotePredict, runStudy, scan } from "../../src/index.js";
 import { chatServer, codeIn, completion, failure, knowsGets } from "../harness/chat-server.js";
 import { startCli } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
@@ -92,7 +92,7 @@ describe("requests", () => {
     expect(other.requests).toEqual([]);
     expect(server.requests[0].headers).not.toHaveProperty("x-secret");
 
-    const { keyFor } = await import("../../dist/detectors/llm/connect.js");
+    const { keyFor } = await import("../../src/detectors/llm/connect.js");
     vi.stubEnv("VULNASSAY_API_KEY", "");
     vi.stubEnv("OPENAI_API_KEY", KEY);
     expect(["api.openai.com", "localhost:1", "api.example.org"].map((host) => keyFor(`https://${host}/v1`))).toEqual([
@@ -281,7 +281,7 @@ describe("servers differ", () => {
       const out = join(scratch(), name);
       await ask({ out });
       await ask({ out, overwrite: true });
-      const { readDataFile, readPredictions } = await import("../../dist/index.js");
+      const { readDataFile, readPredictions } = await import("../../src/index.js");
       expect([...(await readPredictions(out, await readDataFile(data), { invalid: "omit" })).scores]).toEqual(expected);
     }
     expect(server.requests).toHaveLength(20);

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it } from "vitest";
-import { writeExample } from "../../dist/index.js";
+import { writeExample } from "../../src/index.js";
 import { CLI } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { FENCED, PAGES, stepsOf } from "./pages.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { prepareEngine } from "../../dist/torch/engine/prepare-engine.js";
+import { prepareEngine } from "../../src/torch/engine/prepare-engine.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { fakeMachine, nvidiaSmi } from "../harness/machine.js";
