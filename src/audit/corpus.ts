@@ -50,7 +50,7 @@ export interface Corpus {
   files: SplitFile[];
   /** In the order of `PARTS`. */
   entries: Entry[];
-  /** In the order of their files' rows. */
+  /** In the order in which their files first name them. */
   pairs: Pair[];
 }
 
@@ -91,13 +91,12 @@ function readSplit(views: readonly SplitFile[], part: Part, languages: Languages
     } else entries.push(half);
     return twin ?? half;
   });
-  const pairs: Pair[] = [];
-  for (let i = 0; i < halves.length; i += 2) {
-    const [vulnerable, fixed] = halves[i].row.label === 1 ? [halves[i], halves[i + 1]] : [halves[i + 1], halves[i]];
+  const pairs = Array.from(groupBy(halves, ({ places }) => places.at(-1)?.row.pair).values(), (both) => {
+    const [fixed, vulnerable] = both.sort((a, b) => a.row.label - b.row.label);
     vulnerable.partner = fixed;
     fixed.partner = vulnerable;
-    pairs.push({ file: paired, vulnerable, fixed });
-  }
+    return { file: paired, vulnerable, fixed };
+  });
   return { entries, pairs };
 }
 

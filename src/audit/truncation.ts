@@ -1,3 +1,4 @@
+import type { Row } from "../data/row.js";
 import { textsAs } from "../languages/row-texts.js";
 import { ratio } from "../metrics/confusion.js";
 import type { Audit, FirstChange, Truncation } from "../records/audit.js";
@@ -97,15 +98,15 @@ async function tokenizeFiles(
     }
     if (!paired) continue;
     const squeezed = texts.map((text) => text.trim().replace(/\s+/g, " "));
-    const collapsed = firstDifferences(await tokenize(tokenizer, squeezed, { limit, onProgress }));
-    tokenized.paired.push({ file, positions: firstDifferences(table), collapsed });
+    const collapsed = firstDifferences(rows, await tokenize(tokenizer, squeezed, { limit, onProgress }));
+    tokenized.paired.push({ file, positions: firstDifferences(rows, table), collapsed });
   }
   return tokenized;
 }
 
-function firstDifferences({ ids, offsets }: TokenTable): Positions {
-  return Array.from({ length: (offsets.length - 1) / 2 }, (_, pair) => {
-    const [a, b] = [2 * pair, 2 * pair + 1].map((row) => ids.subarray(offsets[row], offsets[row + 1]));
+function firstDifferences(rows: readonly Row[], { ids, offsets }: TokenTable): Positions {
+  return Array.from(groupBy(rows.keys(), (row) => rows[row].pair).values(), (halves) => {
+    const [a, b] = halves.map((row) => ids.subarray(offsets[row], offsets[row + 1]));
     const shared = commonPrefix(a, b);
     return shared === a.length && shared === b.length ? null : shared;
   });

@@ -23,13 +23,11 @@ export function takeSample<R extends Row>(file: DataFile<R>, { sample, sampleSee
   ])) {
     if (taken.length < wanted) for (const row of unit) taken.push(row);
   }
-  const kept = taken
-    .sort((a, b) => a - b)
-    .map((row, position) => ({
-      ...rows[row],
-      idx: rows[row].idx ?? String(row),
-      position,
-      pair: paired ? position >> 1 : null,
-    }));
+  taken.sort((a, b) => a - b);
+  const pairs = new Map([...new Set(taken.map((row) => rows[row].pair))].map((pair, number) => [pair, number]));
+  const kept = taken.map((row, position) => {
+    const { idx, pair } = rows[row];
+    return { ...rows[row], idx: idx ?? String(row), position, pair: paired ? (pairs.get(pair) ?? null) : null };
+  });
   return { ...file, rows: kept, sample: { of: rows.length, seed: sampleSeed }, whole: { file, positions: taken } };
 }

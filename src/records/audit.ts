@@ -98,7 +98,7 @@ const firstChangeSchema = z.object({
   commitContext: z.boolean(),
   ...quartiles,
   histogram: histogramSchema,
-  /** `positions[k]` is that of rows 2k and 2k + 1. It is null, and counted nowhere above, when they never differ. */
+  /** `positions[k]` is that of the file's pair k, from 0. It is null, and counted nowhere above, when they never differ. */
   files: z.array(z.object({ file: z.string(), positions: z.array(count.nullable()) })),
 });
 export type FirstChange = z.infer<typeof firstChangeSchema>;

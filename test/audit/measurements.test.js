@@ -6,6 +6,7 @@ import { auditDataset } from "../../src/audit/audit-dataset.js";
 import { combineEncodings } from "../../src/audit/encodings.js";
 import { pairExcerpt } from "../../src/audit/pair-excerpt.js";
 import { pairSimilarities } from "../../src/audit/pair-similarity.js";
+import { takeSample } from "../../src/datasets/take-sample.js";
 import { editDistance } from "../../src/support/edit-distance.js";
 import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
 import { fixture, scratch } from "../harness/files.js";
@@ -23,6 +24,20 @@ beforeAll(async () => {
 });
 
 describe("pairs", () => {
+  it("are the same wherever their halves lie, in an audit and in a sample", async () => {
+    const data = await dataset({ test_paired: ["a", "b", "c"].flatMap((name, i) => pair(func(name), func(name) + i)) });
+    const { paired } = data.splits.test;
+    const rows = [0, 3, 4, 5, 2, 1].map((from, position) => ({ ...paired.rows[from], position }));
+    const apart = { ...paired, rows };
+    const { similarity, fixes, firstChanges } = await auditDataset(data, { tokenizers });
+    const shuffled = await auditDataset({ ...data, splits: { test: { paired: apart } } }, { tokenizers });
+    expect(shuffled).toMatchObject({ similarity, fixes, firstChanges });
+
+    const sample = takeSample(apart, { sample: 2 }).rows;
+    const namesOf = (number) => sample.filter((row) => row.pair === number).map((row) => row.func.split("(")[0]);
+    for (const names of [0, 1].map(namesOf)) expect(names).toEqual([names[0], names[0]]);
+  });
+
   it("have scikit-learn's similarity", () => {
     const { pairs, cosines } = JSON.parse(readFileSync(fixture("similarity", "pairs.json"), "utf8"));
     expect([...pairSimilarities(pairs)]).toEqual(cosines.map((cosine) => expect.closeTo(cosine, 12)));
