@@ -1,12 +1,7 @@
-import type { LabelledRow } from "../data/row.js";
 import type { Audit, AuditedFile } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { mainFiles, type SplitFile } from "./corpus.js";
-import { countOf } from "./distribution.js";
-
-export function vulnerableIn(rows: readonly LabelledRow[]): number {
-  return countOf(rows, (row) => row.label === 1);
-}
+import { countOf, dateRange, tally } from "./distribution.js";
 
 export function describeFile({ split, name, data }: SplitFile): AuditedFile {
   const { sha256, layout, columns, paired, rows } = data;
@@ -18,23 +13,13 @@ export function describeFile({ split, name, data }: SplitFile): AuditedFile {
     message: without("message"),
     date: without("date"),
   };
-  return {
-    split,
-    file: name,
-    sha256,
-    layout,
-    ...(columns && { columns }),
-    paired,
-    rows: rows.length,
-    vulnerable: vulnerableIn(rows),
-    missing,
-  };
+  return { split, file: name, sha256, layout, ...(columns && { columns }), paired, ...tally(rows), missing };
 }
 
 export function countSplits(files: readonly SplitFile[]): Audit["splits"] {
   const splits: Audit["splits"] = {};
   for (const { split, data } of mainFiles(files)) {
-    const [rows, vulnerable] = [data.rows.length, vulnerableIn(data.rows)];
+    const { rows, vulnerable } = tally(data.rows);
     const paired = files.find((file) => file.split === split && file.data.paired);
     splits[split] = { rows, vulnerable, prevalence: vulnerable / rows, pairs: (paired?.data.rows.length ?? 0) / 2 };
   }
@@ -44,11 +29,8 @@ export function countSplits(files: readonly SplitFile[]): Audit["splits"] {
 /** Null unless two splits have dates. */
 export function timeOrder(files: readonly SplitFile[]): Audit["timeOrder"] {
   const ranges = [...groupBy(files, (file) => file.split)].flatMap(([split, views]) => {
-    const dates = views.flatMap((file) => file.data.rows.map((row) => Date.parse(row.date ?? "")));
-    const times = Float64Array.from(dates.filter(Number.isFinite)).sort();
-    if (times.length === 0) return [];
-    const [first, last] = [times[0], times[times.length - 1]].map((time) => new Date(time).toISOString());
-    return [{ split, first, last }];
+    const range = dateRange(views.flatMap(({ data }) => data.rows.flatMap(({ date }) => date ?? [])));
+    return range ? [{ split, ...range }] : [];
   });
   if (ranges.length < 2) return null;
   return { ordered: ranges.slice(1).every((range, i) => range.first >= ranges[i].last), ranges };

@@ -1,20 +1,19 @@
+import type { LabelledRow } from "../data/row.js";
 import { type Audit, CHECK_NAMES, type CheckName } from "../records/audit.js";
 import { betweenParts } from "./checks/check.js";
 import { CHECKS } from "./checks/checks.js";
-import type { Corpus, Entry } from "./corpus.js";
-import { countOf } from "./distribution.js";
+import type { Corpus, Part } from "./corpus.js";
+import { tally } from "./distribution.js";
 import type { CheckedFinding } from "./run-checks.js";
 
-export function entriesOf(findings: readonly CheckedFinding[], holds: (entry: Entry) => boolean): Set<Entry> {
-  return new Set(findings.flatMap((finding) => finding.entries.filter(holds)));
-}
-
-export function tally(entries: Iterable<Entry>) {
-  return { rows: countOf(entries, () => true), vulnerable: countOf(entries, (entry) => entry.row.label === 1) };
+/** A row for each of the findings' entries in the parts that `holds` takes, however many findings name it. */
+export function rowsOf(findings: readonly CheckedFinding[], holds: (part: Part) => boolean): LabelledRow[] {
+  const entries = new Set(findings.flatMap(({ entries }) => entries.filter(({ part }) => holds(part))));
+  return Array.from(entries, ({ row }) => row);
 }
 
 export function countChecks(findings: readonly CheckedFinding[], skipped: Audit["skipped"]): Audit["checks"] {
-  const rowsOf = (some: CheckedFinding[]) => entriesOf(some, (entry) => entry.part !== "other").size;
+  const countRows = (some: CheckedFinding[]) => rowsOf(some, (part) => part !== "other").length;
   return CHECK_NAMES.map((check) => {
     const own = findings.filter((finding) => finding.check === check);
     const unfound = skipped.some((skip) => skip.check === check && !skip.partly) ? "skipped" : "passed";
@@ -23,8 +22,8 @@ export function countChecks(findings: readonly CheckedFinding[], skipped: Audit[
       heuristic: CHECKS[check].heuristic,
       status: own.length > 0 ? "found" : unfound,
       findings: own.length,
-      rows: rowsOf(own),
-      rowsBesidesLeaks: rowsOf(own.filter((finding) => !finding.scope)),
+      rows: countRows(own),
+      rowsBesidesLeaks: countRows(own.filter((finding) => !finding.scope)),
     };
   });
 }
@@ -38,13 +37,13 @@ export function countLeaks(corpus: Corpus, findings: readonly CheckedFinding[]):
     const shared = findings.filter(({ between }) => between?.[0] === first && between[1] === second);
     const foundBy = (isCounted: (check: CheckName) => boolean) => {
       const counted = shared.filter(({ check }) => isCounted(check));
-      return tally(entriesOf(counted, ({ part }) => part === split));
+      return tally(rowsOf(counted, (part) => part === split));
     };
     const hasCommits = namesCommits.has(first) && namesCommits.has(second);
     return {
       split,
       source,
-      of: tally(entries.filter(({ part }) => part === split)),
+      of: tally(entries.filter(({ part }) => part === split).map(({ row }) => row)),
       code: foundBy((check) => CHECKS[check].leaks === "code"),
       exactCode: foundBy((check) => check === "duplicate"),
       commit: hasCommits ? foundBy((check) => CHECKS[check].leaks === "commit") : null,

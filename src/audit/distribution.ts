@@ -23,3 +23,19 @@ export function countOf<T>(items: Iterable<T>, holds: (item: T) => boolean): num
   for (const item of items) if (holds(item)) count++;
   return count;
 }
+
+export function tally(rows: readonly { label: number }[]): { rows: number; vulnerable: number } {
+  return { rows: rows.length, vulnerable: countOf(rows, ({ label }) => label === 1) };
+}
+
+/** The earliest and the latest of some dates, in milliseconds. Null if there are none. */
+export function timeSpan(dates: readonly string[]): { first: number; last: number } | null {
+  const times = Float64Array.from(dates.map(Date.parse).filter(Number.isFinite)).sort();
+  return times.length > 0 ? { first: times[0], last: times[times.length - 1] } : null;
+}
+
+/** The same in ISO 8601. */
+export function dateRange(dates: readonly string[]): { first: string; last: string } | null {
+  const span = timeSpan(dates);
+  return span && { first: new Date(span.first).toISOString(), last: new Date(span.last).toISOString() };
+}

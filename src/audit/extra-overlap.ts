@@ -3,7 +3,8 @@ import type { ExtraOverlap } from "../records/audit.js";
 import type { OnProgress } from "../support/progress.js";
 import { CHECKS } from "./checks/checks.js";
 import { buildCorpus, type Part } from "./corpus.js";
-import { countLeaks, entriesOf, tally } from "./count-findings.js";
+import { countLeaks, rowsOf } from "./count-findings.js";
+import { tally } from "./distribution.js";
 import { checksFor, runChecks } from "./run-checks.js";
 
 /** The files that a study's detectors learn from, and are chosen and calibrated on. */
@@ -33,7 +34,7 @@ export function extraOverlap(set: string, extra: DataFile, seen: SeenFiles, onPr
   const [train, valid] = leaks.map(({ code, exactCode, commit }) => ({ code, exactCode, commit }));
   const isExtra = (part: Part | undefined) => part === "test";
   const copies = findings.filter(({ check, between }) => CHECKS[check].leaks === "code" && isExtra(between?.[1]));
-  const copied = entriesOf(copies, ({ part }) => isExtra(part));
+  const copied = rowsOf(copies, isExtra);
   return {
     set,
     sha256: extra.sha256,
@@ -42,6 +43,6 @@ export function extraOverlap(set: string, extra: DataFile, seen: SeenFiles, onPr
     train,
     valid,
     code: tally(copied),
-    rows: Array.from(copied, ({ row }) => row.position).sort((a, b) => a - b),
+    rows: copied.map(({ position }) => position).sort((a, b) => a - b),
   };
 }

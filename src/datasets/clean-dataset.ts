@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { vulnerableIn } from "../audit/basics.js";
 import { type SplitFile, splitFiles } from "../audit/corpus.js";
+import { tally } from "../audit/distribution.js";
 import { copyRows } from "../data/copy-rows.js";
 import type { ReadOptions } from "../data/read-file.js";
 import type { Dataset, LabelledRow } from "../data/row.js";
@@ -61,6 +61,12 @@ async function copyKept(
   const keep = (position: number) => !removed.has(data.rows[position]);
   const written = kept.length > 0 ? basename(await copyRows(data, keep, folder, read)) : null;
   if (written === MANIFEST_FILE) throw new InputError(`${data.path} has the manifest's name. Rename it.`);
-  const [before, after] = [data.rows, kept].map((rows) => ({ rows: rows.length, vulnerable: vulnerableIn(rows) }));
-  return { file: name, sha256: data.sha256, columns: data.columns, written, before, after };
+  return {
+    file: name,
+    sha256: data.sha256,
+    columns: data.columns,
+    written,
+    before: tally(data.rows),
+    after: tally(kept),
+  };
 }

@@ -1,9 +1,9 @@
-import { countOf } from "../../audit/distribution.js";
+import { countOf, timeSpan } from "../../audit/distribution.js";
 import { type Group, valuesOf } from "../../audit/groups.js";
 import type { Random } from "../../support/random.js";
 
 /** The groups of train, valid and test. */
-export type Dealt = Group[][];
+type Dealt = Group[][];
 
 const LABELS = [0, 1];
 
@@ -50,12 +50,6 @@ export function dealAtRandom(groups: readonly Group[], wanted: readonly number[]
   return wanted.map((_, split) => sized.filter((one) => one.split === split).map(({ group }) => group));
 }
 
-/** The earliest and latest date of some entries, in milliseconds. Null if they have none. */
-export function timeSpan(entries: Group): { first: number; last: number } | null {
-  const times = Float64Array.from(entries.flatMap((entry) => valuesOf(entry, "date")).map(Date.parse)).sort();
-  return times.length > 0 ? { first: times[0], last: times[times.length - 1] } : null;
-}
-
 /**
  * Deals groups by their latest date. The two borders lie between different dates, as near to the wanted shares of rows
  * as they can. A group with a date that is no later than the border before it `straddles` that, and is dealt to none.
@@ -63,7 +57,7 @@ export function timeSpan(entries: Group): { first: number; last: number } | null
 export function dealByTime(groups: readonly Group[], wanted: readonly number[]): { dealt: Dealt; straddling: Group[] } {
   const dated = groups
     .flatMap((group) => {
-      const span = timeSpan(group);
+      const span = timeSpan(group.flatMap((entry) => valuesOf(entry, "date")));
       return span ? [{ group, ...span }] : [];
     })
     .sort((a, b) => a.last - b.last);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { buildCorpus, type Entry, nameRow, type SplitFile } from "../../audit/corpus.js";
-import { countOf } from "../../audit/distribution.js";
+import { countOf, dateRange, tally } from "../../audit/distribution.js";
 import { valuesOf } from "../../audit/groups.js";
 import { poolRows } from "../../data/copy-rows.js";
 import type { ReadOptions } from "../../data/read-file.js";
@@ -14,7 +14,6 @@ import { atomicWriteJson } from "../../support/files.js";
 import { groupBy, recordOf } from "../../support/group-by.js";
 import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
-import { timeSpan } from "./deal-groups.js";
 import { planSplit, type SplitPlan } from "./plan-split.js";
 
 export const DEFAULT_SIZES = [80, 10, 10];
@@ -72,13 +71,12 @@ export async function splitDataset(dataset: Dataset, options: SplitOptions): Pro
     withoutCommit: countOf(kept, (entry) => !hasCommit(entry) && !hasCommit(entry.partner)),
     splits: recordOf(SPLIT_NAMES, (split) => {
       const entries = plan.splits[split];
-      const span = timeSpan(entries);
       return {
         ...countClasses(entries.map(({ row }) => row)),
         pairs: countOf(entries, ({ partner }) => partner !== null) / 2,
         share: entries.length / kept.length,
         wanted: wanted[SPLIT_NAMES.indexOf(split)],
-        dates: span && { first: new Date(span.first).toISOString(), last: new Date(span.last).toISOString() },
+        dates: dateRange(entries.flatMap((entry) => valuesOf(entry, "date"))),
         files: [],
       };
     }),
@@ -110,8 +108,8 @@ function sharesOf(sizes: readonly number[]): number[] {
 }
 
 function countClasses(rows: readonly { label: number }[]): ClassCounts {
-  const vulnerable = countOf(rows, ({ label }) => label === 1);
-  return { rows: rows.length, vulnerable, benign: rows.length - vulnerable };
+  const counts = tally(rows);
+  return { ...counts, benign: counts.rows - counts.vulnerable };
 }
 
 function warnOfUnreadPairs(files: readonly SplitFile[], onProgress?: OnProgress): void {
