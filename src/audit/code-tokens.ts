@@ -35,7 +35,7 @@ export function forEachCodeToken(
 let scratch = new Int32Array(0);
 
 /** The hash of each of a function's tokens, without its comments. */
-export function codeTokens(source: string, language: Language = c): Int32Array {
+function codeTokens(source: string, language: Language): Int32Array {
   // With those that layout implies, a text may have more tokens than characters.
   if (scratch.length < 2 * source.length) scratch = new Int32Array(4 * source.length);
   let count = 0;

@@ -1,12 +1,11 @@
 import type { DataFile, Row } from "../data/row.js";
 import { lineFactsOf } from "../records/lines.js";
-import type { ScoredRows } from "../records/scored-rows.js";
-import { scoredRows } from "../records/scored-rows.js";
+import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import { comparableTokens, otherLanguages, sequenceKey } from "./code-tokens.js";
 import { SimilarSets } from "./similar-sets.js";
 
 /** For each of `files`, its rows with a copy or near-copy among `seen`, as the audit's two checks define them. */
-export function findCopies(seen: readonly Row[], files: readonly DataFile[]): number[][] {
+function findCopies(seen: readonly Row[], files: readonly DataFile[]): number[][] {
   const rows = [seen, ...files.map((file) => file.rows)].flat();
   const languages = otherLanguages(rows);
   const tokens = rows.map(({ func }) => comparableTokens({ func, language: languages.get(func) }));

@@ -5,8 +5,7 @@ import { REMEDIES } from "../records/run-settings.js";
 import { InputError, RunError } from "../support/errors.js";
 import { publicName, withoutPaths } from "../support/paths.js";
 import type { OnProgress } from "../support/progress.js";
-import type { Tokenizer } from "../tokenizer/tokenizer.js";
-import { loadTokenizer } from "../tokenizer/tokenizer.js";
+import { loadTokenizer, type Tokenizer } from "../tokenizer/tokenizer.js";
 import { windowSize } from "../tokenizer/windows.js";
 
 export const DEFAULT_MAX_LENGTHS: readonly number[] = [128, 256, 512];

@@ -3,8 +3,7 @@ import { c } from "../languages/c/c.js";
 import type { Language } from "../languages/language.js";
 import type { Excerpt, PairExcerpt } from "../records/excerpt.js";
 import { commonPrefix } from "../support/edit-distance.js";
-import type { LoadedEncoding } from "./encodings.js";
-import { readingStops } from "./encodings.js";
+import { type LoadedEncoding, readingStops } from "./encodings.js";
 
 /** The most characters kept of a half. */
 const BUDGET = 6000;
@@ -18,10 +17,10 @@ type Range = readonly [start: number, end: number];
 type Hunk = readonly [vulnerable: Range, fixed: Range];
 
 /** A bounded stretch of `text`, by default from its start. */
-export function excerptOf(text: string, [start, end]: Range = [0, text.length], budget = BUDGET): Excerpt {
+export function excerptOf(text: string, [start, end]: Range = [0, text.length]): Excerpt {
   let line = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < start; at = text.indexOf("\n", at + 1)) line++;
-  const kept = text.slice(start, Math.min(end, start + budget)).toWellFormed();
+  const kept = text.slice(start, Math.min(end, start + BUDGET)).toWellFormed();
   return { text: kept, start, line, totalLength: text.length };
 }
 

@@ -4,14 +4,7 @@ import { DEFAULT_MAX_LENGTHS, loadTokenizers } from "../audit/encodings.js";
 import { loadDataset } from "../data/load-dataset.js";
 import type { Dataset } from "../data/row.js";
 import { cleanDataset, DEFAULT_KINDS } from "../datasets/clean-dataset.js";
-import {
-  FINDING_KINDS,
-  type FindingKind,
-  failingFindings,
-  GATE_KINDS,
-  type GateKind,
-  parseKinds,
-} from "../records/finding-kinds.js";
+import { FINDING_KINDS, failingFindings, GATE_KINDS, type GateKind, parseKinds } from "../records/finding-kinds.js";
 import { counted } from "../report/format.js";
 import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
 import { cleanDocument } from "../report/views/clean.js";
@@ -31,7 +24,7 @@ export function addAuditCommand(program: Command): void {
     .option("--reading <readings>", "head, windows or both: how much an encoder reads (default: head)", commaList)
     .option("--text <forms>", "raw, compact or both: the form of text that it reads (default: raw)", commaList)
     .option("--against <data>", "another dataset to look for overlap with")
-    .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${GATE_KINDS.join(", ")}`, gateList)
+    .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${GATE_KINDS.join(", ")}`, kindList(GATE_KINDS))
     .option("--json", "print the whole audit as JSON");
   addReadFlags(addHtmlFlag(command)).action(runAudit);
 }
@@ -62,21 +55,14 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   }
 }
 
-export const DATA_HELP = "a folder of splits, one file, or primevul for the hub's copy";
+const DATA_HELP = "a folder of splits, one file, or primevul for the hub's copy";
 
-export function kindList(list: string, earlier: FindingKind[] = []): FindingKind[] {
-  return parseKinds(commaList(list, earlier), FINDING_KINDS);
-}
-
-function gateList(list: string, earlier: GateKind[] = []): GateKind[] {
-  return parseKinds(commaList(list, earlier), GATE_KINDS);
+function kindList<Kind extends GateKind>(kinds: readonly Kind[]) {
+  return (list: string, earlier: Kind[] = []) => parseKinds(commaList(list, earlier), kinds);
 }
 
 /** The column flags and `--paired` describe the first dataset alone. */
-export async function loadDatasets(
-  data: string,
-  flags: OptionValues,
-): Promise<{ dataset: Dataset; against?: Dataset }> {
+async function loadDatasets(data: string, flags: OptionValues): Promise<{ dataset: Dataset; against?: Dataset }> {
   const dataset = await loadDataset(data, readOptionsFrom(flags));
   if (flags.against === undefined) return { dataset };
   return { dataset, against: await loadDataset(flags.against, { onProgress: showProgress }) };
@@ -88,7 +74,7 @@ export function addCleanCommand(program: Command): void {
     .description("copy a dataset without the rows that its audit flags")
     .argument("<data>", DATA_HELP)
     .requiredOption("--out <folder>", "a new or empty folder for the copy and its manifest")
-    .option("--drop <kinds>", `any of ${FINDING_KINDS.join(", ")} (default: ${DEFAULT_KINDS})`, kindList)
+    .option("--drop <kinds>", `any of ${FINDING_KINDS.join(", ")} (default: ${DEFAULT_KINDS})`, kindList(FINDING_KINDS))
     .option("--against <data>", "another dataset; by default the rows that overlap it go too")
     .option("--json", "print the manifest as JSON");
   addReadFlags(command).action(runClean);

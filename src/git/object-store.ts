@@ -4,12 +4,6 @@ import { join, resolve } from "node:path";
 import { RunError } from "../support/errors.js";
 import { type GitProcess, git, gitLine, startGit } from "./run-git.js";
 
-export interface GitObject {
-  id: string;
-  type: string;
-  bytes: Buffer;
-}
-
 /**
  * A repository's objects, through one `git cat-file --batch`. That runs in an empty repository which borrows them, so it
  * sees no configuration and no replacement refs. In a partial clone it would otherwise end at the first missing object.
@@ -37,12 +31,12 @@ export class ObjectStore {
   }
 
   /** `name` is a hash or its start, with any suffix such as `^{commit}`. Await each call before the next. */
-  async read(name: string): Promise<GitObject | "missing" | "ambiguous"> {
+  async read(name: string): Promise<{ id: string; bytes: Buffer } | "missing" | "ambiguous"> {
     this.batch.stdin.write(`${name}\n`);
     while (!this.unread.includes("\n")) await this.fill(this.unread.length + 1);
     const [id, type, size] = String(await this.take(this.unread.indexOf("\n"))).split(" ");
     if (type === "missing" || type === "ambiguous") return type;
-    return { id, type, bytes: await this.take(Number(size)) };
+    return { id, bytes: await this.take(Number(size)) };
   }
 
   async close(): Promise<void> {

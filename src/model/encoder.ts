@@ -13,7 +13,7 @@ import { writeSafetensors } from "./checkpoint/safetensors.js";
 import type { StoredTensor } from "./checkpoint/stored-tensor.js";
 import { DeviceBatch } from "./device-batch.js";
 import { FUSED, type Kernels, PORTABLE } from "./kernels.js";
-import { packBatch, type Segment, splitByPadding, splitByTokens, tokensIn } from "./packed-batch.js";
+import { packBatch, type Segment, splitByPadding, splitToFit, tokensIn } from "./packed-batch.js";
 import { ParameterStore, type Stack } from "./parameter-store.js";
 import { PEFT_PREFIX } from "./peft-folder.js";
 import { startingValues, type Weights } from "./weights.js";
@@ -72,7 +72,8 @@ export class Encoder {
 
   /** Splits items, each some segments, into groups of about `maxTokens` tokens for one pass each. */
   passesFor<Item>(items: readonly Item[], segmentsOf: (item: Item) => Segment[], maxTokens: number): Item[][] {
-    const groups = splitByTokens(items, (item) => tokensIn(segmentsOf(item)), maxTokens);
+    const tokensOf = (item: Item) => tokensIn(segmentsOf(item));
+    const groups = splitToFit(items, tokensOf, () => maxTokens);
     return this.attention === "padded"
       ? groups.flatMap((group) => splitByPadding(group, segmentsOf, 2 * maxTokens))
       : groups;

@@ -44,22 +44,22 @@ export function tokensIn(segments: readonly Segment[]): number {
   return segments.reduce((total, { ids }) => total + ids.length, 0);
 }
 
-/** Splits items, in order, into groups of at most `maxTokens` tokens. A longer item stands alone. */
-export function splitByTokens<Item>(
+/** Splits items, in order, into groups whose room follows from their first item. One that is larger stands alone. */
+export function splitToFit<Item>(
   items: readonly Item[],
-  tokensOf: (item: Item) => number,
-  maxTokens: number,
+  sizeOf: (item: Item) => number,
+  roomOf: (first: Item) => number,
 ): Item[][] {
   const groups: Item[][] = [];
   let room = 0;
   for (const item of items) {
-    const tokens = tokensOf(item);
-    if (tokens > room) {
+    const size = sizeOf(item);
+    if (size > room) {
       groups.push([]);
-      room = maxTokens;
+      room = roomOf(item);
     }
     groups[groups.length - 1].push(item);
-    room -= tokens;
+    room -= size;
   }
   return groups;
 }
@@ -74,16 +74,7 @@ export function splitByPadding<Item>(
   maxSlots: number,
 ): Item[][] {
   const longest = (item: Item) => segmentsOf(item).reduce((most, { ids }) => Math.max(most, ids.length), 0);
-  const groups: Item[][] = [];
-  let room = 0;
-  for (const item of items.toSorted((a, b) => longest(b) - longest(a))) {
-    const { length } = segmentsOf(item);
-    if (length > room) {
-      groups.push([]);
-      room = maxSlots / longest(item);
-    }
-    groups[groups.length - 1].push(item);
-    room -= length;
-  }
-  return groups;
+  const longestFirst = items.toSorted((a, b) => longest(b) - longest(a));
+  const segmentsIn = (item: Item) => segmentsOf(item).length;
+  return splitToFit(longestFirst, segmentsIn, (first) => maxSlots / longest(first));
 }

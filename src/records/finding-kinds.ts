@@ -1,6 +1,5 @@
 import { InputError } from "../support/errors.js";
-import type { Audit, Finding } from "./audit.js";
-import { CHECK_NAMES, type CheckName } from "./audit.js";
+import { type Audit, CHECK_NAMES, type CheckName, type Finding } from "./audit.js";
 
 /** What findings are chosen by: a check's name, a scope, or `all`. */
 export const FINDING_KINDS = [...CHECK_NAMES, "leak", "overlap", "all"] as const;

@@ -16,8 +16,7 @@ import { atomicWriteJson } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
 import { publicName } from "../support/paths.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import type { StudyData } from "./study-data.js";
-import { seenFiles } from "./study-data.js";
+import { type StudyData, seenFiles } from "./study-data.js";
 
 /** How those of a study's runs that read tokens turn a function into input. */
 export function encodingsOf(runs: readonly RunSettings[], { models }: PreparedStudy): LoadedEncoding[] {

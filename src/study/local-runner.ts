@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { IdentifiedRun } from "../detectors/kinds.js";
-import { usesEngine } from "../detectors/kinds.js";
+import { type IdentifiedRun, usesEngine } from "../detectors/kinds.js";
 import { studyFiles, tunedMetrics } from "../records/study-record.js";
 import { formatDuration, formatMetric } from "../report/format.js";
 import { messageOf } from "../support/errors.js";

@@ -1,9 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
-import type { FineTuning } from "../detectors/network/grid.js";
-import { fineTunings } from "../detectors/network/grid.js";
+import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
 import { mean } from "../metrics/statistics.js";
-import type { InputFile } from "../records/run-record.js";
-import { readRun, readRunProgress, runFiles, verifyLogits } from "../records/run-record.js";
+import { type InputFile, readRun, readRunProgress, runFiles, verifyLogits } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";

@@ -167,7 +167,7 @@ function describeProcess(pid: number): { state: string; startedAt: string } | nu
 const MACHINE = hashOf([hostname(), fromProc(() => readlinkSync("/proc/self/ns/pid"))]).slice(0, 8);
 
 /** Names this process among those of all machines, in text that fits a file's name. */
-export const OWN_MARK = [MACHINE, process.pid, describeProcess(process.pid)?.startedAt ?? 0].join("-");
+const OWN_MARK = [MACHINE, process.pid, describeProcess(process.pid)?.startedAt ?? 0].join("-");
 
 /** True when the marked process is known to have ended. Of another machine's, nothing is known. */
 function hasEnded(mark: string): boolean {

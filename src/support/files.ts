@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { createReadStream, existsSync, lstatSync } from "node:fs";
-import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
@@ -24,13 +24,7 @@ export async function atomicWrite(path: string, contents: Contents): Promise<voi
   const partial = partialPath(path);
   try {
     await mkdir(dirname(path), { recursive: true });
-    const file = await open(partial, "wx");
-    try {
-      await writeFile(file, contents);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
+    await writeFile(partial, contents, { flag: "wx", flush: true });
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});

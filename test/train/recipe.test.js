@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ARCHITECTURES } from "../../src/model/architectures/architectures.js";
-import { packBatch, splitByTokens } from "../../src/model/packed-batch.js";
+import { packBatch, splitToFit } from "../../src/model/packed-batch.js";
 import { learningRate } from "../../src/train/fine-tune.js";
 import { epochBatches } from "../../src/train/inputs.js";
 import { resample, resolveStrategy } from "../../src/train/strategies.js";
@@ -85,7 +85,11 @@ describe("packed batches", () => {
     fc.assert(
       fc.property(fc.array(fc.integer({ min: 2, max: 40 })), fc.integer({ min: 1, max: 100 }), (lengths, budget) => {
         const batch = lengths.map((length, row) => ({ row, ids: new Int32Array(length) }));
-        const groups = splitByTokens(batch, ({ ids }) => ids.length, budget);
+        const groups = splitToFit(
+          batch,
+          ({ ids }) => ids.length,
+          () => budget,
+        );
         expect(groups.flat()).toEqual(batch);
         for (const group of groups.filter(({ length }) => length > 1)) {
           expect(group.flatMap(({ ids }) => [...ids]).length).toBeLessThanOrEqual(budget);

@@ -39,10 +39,8 @@ export async function listedCommits(repository: string, store: ObjectStore, fixe
   }
   const byId = groupBy(found, ({ commit }) => commit.id);
   const tagged = fixes.some(({ endsRange }) => endsRange) ? await taggedCommits(repository) : null;
-  for (const commit of await inOrder(
-    store,
-    [...byId.values()].map(([{ commit }]) => commit),
-  )) {
+  const distinct = Array.from(byId.values(), ([{ commit }]) => commit);
+  for (const commit of await inOrder(store, distinct)) {
     const own = byId.get(commit.id)?.map(({ fix }) => fix) ?? [];
     const cited = cvesIn(commit.message);
     const isRelease =
@@ -61,14 +59,12 @@ export async function matchingCommits(repository: string, store: ObjectStore, gr
         "--grep takes a JavaScript regular expression, such as 'CVE-\\d+|overflow'.",
     );
   }
-  const commits = [];
-  for (const id of ids) commits.push(await readCommit(store, id));
-  return (
-    await inOrder(
-      store,
-      commits.filter((commit) => typeof commit !== "string"),
-    )
-  ).map((commit) => {
+  const commits: Commit[] = [];
+  for (const id of ids) {
+    const commit = await readCommit(store, id);
+    if (typeof commit !== "string") commits.push(commit);
+  }
+  return (await inOrder(store, commits)).map((commit) => {
     const { id, message } = commit;
     const fix = { revision: id, given: id, cve: cvesIn(message), cwe: cwesOf(`:${message}`), description: "" };
     // A revert quotes the subject that matched, and its labels would be the wrong way round.

@@ -5,16 +5,13 @@ import type { Verdict } from "../../records/judgement.js";
 import { sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Figure } from "../charts/figure.js";
-import type { Block, Blocks, Document } from "../document.js";
-import { blocksIn } from "../document.js";
+import { type Block, type Blocks, blocksIn, type Document } from "../document.js";
 import type { Captioned, Cell, Heading, Table } from "../table.js";
 import { termsIn } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
-import type { Content } from "./markup.js";
-import { Html, html, textHtml } from "./markup.js";
+import { type Content, Html, html, textHtml } from "./markup.js";
 import { renderSvg, themed } from "./svg.js";
-import type { FileFormat } from "./table-files.js";
-import { PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
+import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
 
 /** How each of our pages starts. */
 export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="vulnassay">';

@@ -1,8 +1,6 @@
 import type { Verdict } from "../../records/judgement.js";
-import type { MaybeText } from "../../support/text.js";
-import { printable, sentences } from "../../support/text.js";
-import type { Block, Blocks, Document } from "../document.js";
-import { blocksIn } from "../document.js";
+import { type MaybeText, printable, sentences } from "../../support/text.js";
+import { type Block, type Blocks, blocksIn, type Document } from "../document.js";
 import { plainText, type Text } from "../inline.js";
 import type { Cell, Table } from "../table.js";
 import { explanations } from "../terms.js";

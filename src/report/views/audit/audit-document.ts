@@ -1,9 +1,7 @@
 import type { Audit, AuditedFile } from "../../../records/audit.js";
 import { groupBy, groupKnown } from "../../../support/group-by.js";
-import type { MaybeText } from "../../../support/text.js";
-import { sentences } from "../../../support/text.js";
-import type { Block, Blocks, Document, PageOptions } from "../../document.js";
-import { commandBlocks } from "../../document.js";
+import { type MaybeText, sentences } from "../../../support/text.js";
+import { type Block, type Blocks, commandBlocks, type Document, type PageOptions } from "../../document.js";
 import { counted, listOf } from "../../format.js";
 import { writePage } from "../../render/write-files.js";
 import { auditAnswer, auditSummary, noOverlap } from "./answer.js";

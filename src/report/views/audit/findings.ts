@@ -1,7 +1,6 @@
 import { CHECKS } from "../../../audit/checks/checks.js";
 import type { Audit, CheckName, Example, Finding, RowName } from "../../../records/audit.js";
-import type { Excerpt, PairExcerpt } from "../../../records/excerpt.js";
-import { wayOf } from "../../../records/excerpt.js";
+import { type Excerpt, type PairExcerpt, wayOf } from "../../../records/excerpt.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised } from "../../../support/text.js";
 import type { Block, Blocks, Entry } from "../../document.js";

@@ -1,7 +1,6 @@
 import type { Audit, AuditedFile, Truncation } from "../../../records/audit.js";
 import { tokenizerLabel } from "../../format.js";
-import type { Table } from "../../table.js";
-import { countColumn, numberColumn, shareColumn, tableOf, textColumn } from "../../table.js";
+import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { allLeaks, shortcutId } from "./statements.js";
 import { encodingLabel } from "./truncation.js";
 import { quoting } from "./wording.js";

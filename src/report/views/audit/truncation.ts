@@ -38,31 +38,31 @@ function readerOf(one: Truncation): string {
 
 const TABLE_ID = "table-audit-truncation";
 
-/** Leads with the first of one reading's encodings that confuses any pair. */
+/** Words the first of one reading's encodings that confuses any pair. */
 function samePairs(truncations: readonly Truncation[], audit: Audit): Statement | null {
-  const lead = truncations.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
-  const last = lead?.bySplit.at(-1);
-  if (!lead || !last) return null;
+  const shown = truncations.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
+  const last = shown?.bySplit.at(-1);
+  if (!shown || !last) return null;
   const { identicalPairs: count, pairs, split } = last;
   const others = truncations
-    .filter((other) => other !== lead)
+    .filter((other) => other !== shown)
     .map((other) => `${other.bySplit.at(-1)?.identicalPairs.toLocaleString("en")} for ${readerOf(other)}`);
   const rest = others.length > 0 ? ` The count is ${others.join(", and ")}.` : "";
   const some = `${count.toLocaleString("en")} of the ${counted(pairs, ofSplit(split, "pair"))}`;
-  const rows = link(some, lead.reading === "head" && audit.truncatedExamples.length > 0 ? UNREAD_FIXES_ID : TABLE_ID);
+  const rows = link(some, shown.reading === "head" && audit.truncatedExamples.length > 0 ? UNREAD_FIXES_ID : TABLE_ID);
   const [correct, accuracy] = [last.pairCorrectCeiling, last.accuracyCeiling].map((best) => formatShare(best ?? 0));
-  const text = sentence`In ${rows}, ${readerOf(lead)} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(lead, last, audit)}${rest}`;
+  const text = sentence`In ${rows}, ${readerOf(shown)} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(shown, last, audit)}${rest}`;
   const limit =
     count >= MANY_CUT_OFF * pairs &&
-    `${some} ${agreeing(count, "is", "are")} the same input twice to ${readerOf(lead)}`;
-  const brief = `${counted(count, ofSplit(split, "pair"))} that ${readerOf(lead)} cannot tell apart`;
+    `${some} ${agreeing(count, "is", "are")} the same input twice to ${readerOf(shown)}`;
+  const brief = `${counted(count, ofSplit(split, "pair"))} that ${readerOf(shown)} cannot tell apart`;
   return { tier: "caps", weight: count / pairs, text, limit, brief };
 }
 
-/** Windows mend the pairs that are cut off, but not those whose halves have the same tokens. */
-function remedy(lead: Truncation, { pairs, identicalPairs }: Truncation["bySplit"][number], audit: Audit): string {
-  if (lead.reading === "windows") return " Nothing is cut off: the two have the same tokens throughout.";
-  const positions = firstChangeOf(audit, lead)?.files.at(-1)?.positions;
+/** Windows repair the pairs that are cut off, but not those whose halves have the same tokens. */
+function remedy(shown: Truncation, { pairs, identicalPairs }: Truncation["bySplit"][number], audit: Audit): string {
+  if (shown.reading === "windows") return " Nothing is cut off: the two have the same tokens throughout.";
+  const positions = firstChangeOf(audit, shown)?.files.at(-1)?.positions;
   const cutOff = positions ? identicalPairs - countOf(positions, (position) => position === null) : 0;
   if (cutOff < MANY_CUT_OFF * pairs) return "";
   const which = cutOff === identicalPairs ? "their fixes" : `the fixes of ${cutOff.toLocaleString("en")} of them`;
@@ -70,18 +70,18 @@ function remedy(lead: Truncation, { pairs, identicalPairs }: Truncation["bySplit
 }
 
 function cutRows(truncations: readonly Truncation[]): Statement | null {
-  const lead = truncations.find(({ cut }) => cut.vulnerable);
-  const cut = lead?.cut.vulnerable;
-  if (!lead || !cut) return null;
+  const shown = truncations.find(({ cut }) => cut.vulnerable);
+  const cut = shown?.cut.vulnerable;
+  if (!shown || !cut) return null;
   const some = `${formatShare(cut)} of the dataset's vulnerable functions`;
-  const text = sentence`${link(some, TABLE_ID)} are too long for ${readerOf(lead)}, which may never see their flaw.`;
-  return { tier: "caps", weight: cut, text, brief: `functions too long for ${readerOf(lead)}` };
+  const text = sentence`${link(some, TABLE_ID)} are too long for ${readerOf(shown)}, which may never see their flaw.`;
+  return { tier: "caps", weight: cut, text, brief: `functions too long for ${readerOf(shown)}` };
 }
 
-function allRead([lead]: readonly Truncation[]): Statement | null {
-  const last = lead.bySplit.at(-1);
+function allRead([shown]: readonly Truncation[]): Statement | null {
+  const last = shown.bySplit.at(-1);
   if (!last) return null;
   const pairs = counted(last.pairs, ofSplit(last.split, "pair"));
-  const text = `Of the ${pairs}, none is the same input twice to ${readerOf(lead)}, which reads each function whole.`;
+  const text = `Of the ${pairs}, none is the same input twice to ${readerOf(shown)}, which reads each function whole.`;
   return { tier: "informs", weight: 2, text };
 }
