@@ -112,6 +112,10 @@ export async function loadModel(
   for (const kind of Object.values(KINDS)) {
     const saved = await kind.load?.(source, options);
     if (!saved) continue;
+    if (!saved.input && Object.values(input).some(Boolean)) {
+      const message = `The ${saved.name} model reads the whole raw function, so the flags that say how to read it have no effect.`;
+      onProgress?.({ type: "warning", message });
+    }
     const { record } = saved;
     const identity = [saved.identity, record && { ...record, settings: withoutIdleLora(record.settings) }];
     return {

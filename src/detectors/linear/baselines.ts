@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Input } from "../../data/input.js";
+import type { Input, InputRows } from "../../data/input.js";
 import type { LabelledRow } from "../../data/row.js";
 import { c as cLanguage } from "../../languages/c/c.js";
 import { languageOf } from "../../languages/languages.js";
@@ -143,9 +143,9 @@ export async function loadBaseline(folder: string): Promise<Baseline | null> {
   return existsSync(path) ? baselineFrom(await readStored(path, savedSchema)) : null;
 }
 
-/** One of the logistic regressions. It must be fitted, unless it was loaded. */
-export function linearDetector(name: BaselineName, onProgress?: OnProgress, loaded?: Baseline): Detector {
-  let model = loaded;
+/** One of the logistic regressions. It must be fitted before it is asked. */
+export function linearDetector(name: BaselineName, onProgress?: OnProgress): Detector {
+  let model: Baseline | undefined;
   const fitted = () => {
     if (!model) throw new Error(`linearDetector: ${name} has not been fitted`);
     return model;
@@ -170,14 +170,10 @@ export const linear: Kind = {
     revision: null,
     detectorOf: (_, { onProgress }) => linearDetector(model as BaselineName, onProgress),
   }),
-  async load(source, { input, onProgress }) {
+  async load(source) {
     const baseline = await loadBaseline(source);
     if (!baseline) return null;
-    if (Object.values(input).some(Boolean)) {
-      const message = "A baseline reads the whole raw function, so the flags that say how to read it have no effect.";
-      onProgress?.({ type: "warning", message });
-    }
-    const { name, predict } = linearDetector(baseline.name, onProgress, baseline);
-    return { name, predict, record: await readModelRecord(source), input: null, asTrained: true };
+    const predict = ({ rows }: InputRows) => fromLogits(baseline.score(rows));
+    return { name: baseline.name, predict, record: await readModelRecord(source), input: null, asTrained: true };
   },
 };

@@ -76,14 +76,10 @@ export const lines: Kind = {
     revision: trainPairs ? hashOf([LINES, trainPairs.sha256]) : null,
     detectorOf: (_, { onProgress }) => lineDetector({ trainPairs, onProgress }),
   }),
-  async load(source, { input, onProgress }) {
+  async load(source) {
     const path = join(source, FILE_NAME);
     if (!existsSync(path)) return null;
     const model = await readStored(path, savedSchema);
-    if (Object.values(input).some(Boolean)) {
-      const message = "The line model reads the whole function, so the flags that say how to read it have no effect.";
-      onProgress?.({ type: "warning", message });
-    }
     const record = await readModelRecord(source);
     return { name: LINES, predict: ({ rows }) => predictWith(model, rows), record, input: null, asTrained: true };
   },

@@ -1,13 +1,8 @@
+import type { Language } from "../language.js";
 import type { Lexicon } from "./lex.js";
 
-/** A language that has no preprocessor, as data. Node types and fields are those of its tree-sitter grammar. */
-export interface Syntax {
-  /** Also names its grammar. */
-  name: string;
-  title: string;
-  extension: string;
-  aliases: RegExp;
-  fileName: RegExp;
+/** A language that has no preprocessor, as data. Node types and fields are those of the grammar `tree-sitter-<name>`. */
+export interface Syntax extends Pick<Language, "name" | "title" | "extension" | "aliases" | "fileName"> {
   /** Parted by whitespace. */
   keywords: string;
   counterparts: Readonly<Record<string, string>>;
