@@ -16,7 +16,7 @@ export function checkCommitContext(file: SourceRows): void {
   const hasMessage = inputsOf(file, true).map(({ message = null }) => message !== null);
   if (!hasMessage.includes(true)) {
     throw new InputError(
-      `${file.path ?? "What this model is given"} has no commit messages, so it cannot give commit context. ` +
+      `${file.path ?? "The input of this model"} has no commit messages, so it cannot give commit context. ` +
         "Give --no-commit-context, or name the messages' column with --message-column.",
     );
   }

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { checkCommitContext } from "../data/commit-context.js";
 import { type Input, type InputRows, inputsOf, type SourceRows } from "../data/input.js";
 import type { Predictions } from "../data/predictions/options.js";
@@ -129,14 +130,16 @@ export function checkedPredictions(
  * The order of rows and a repeat can give a label away: a paired file repeats most vulnerable functions of the full one.
  */
 function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: number[] } {
-  const keys = inputs.map(({ func, language, message }) =>
-    hashOf([func, language, ...(message == null ? [] : [message])]),
-  );
+  // `hashOf` would write each function as JSON first, which takes several times as long.
+  const keys = inputs.map(({ func, language, message }) => hash("sha256", JSON.stringify([language, message]) + func));
   const inputOf = new Map(keys.map((key, row) => [key, inputs[row]]));
   const order = [...inputOf.keys()].sort();
   const placeOf = new Map(order.map((key, place) => [key, place]));
   return { rows: order.map((key) => inputOf.get(key) as Input), places: keys.map((key) => placeOf.get(key) as number) };
 }
+
+/** A loaded model asks the detector inside it in turn. Remembering what `ask` made saves hashing each function twice. */
+const madeByAsk = new WeakSet<SourceRows>();
 
 /**
  * An open detector's predictions for each row of a file. This is the one place that asks a detector, so that none sees
@@ -144,8 +147,11 @@ function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: numb
  */
 export async function ask(detector: Detector, file: SourceRows, commitContext = false): Promise<Predicted> {
   if (commitContext) checkCommitContext(file);
+  if (madeByAsk.has(file)) return checkedPredictions(detector, await detector.predict(file), file.rows.length);
   const { rows, places } = distinctInputs(inputsOf(file, commitContext));
-  return predictionsAt(checkedPredictions(detector, await detector.predict({ rows }), rows.length), places);
+  const inputs = { rows };
+  madeByAsk.add(inputs);
+  return predictionsAt(checkedPredictions(detector, await detector.predict(inputs), rows.length), places);
 }
 
 async function askAll(detector: Detector, files: readonly DataFile[], commitContext: boolean): Promise<Predicted[]> {
