@@ -7,7 +7,8 @@ import { fromLogits } from "../dist/detectors/detector.js";
 import { BASELINE_NAMES, fitBaseline } from "../dist/detectors/linear/baselines.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { scoringOptionsSchema } from "../dist/records/scores.js";
-import { scoreRun } from "../dist/study/score-run.js";
+import { tuneOnValidation } from "../dist/study/judge-runs.js";
+import { runJson } from "../dist/study/run-json.js";
 import { hardware, peakGigabytes, reference, target, timed } from "./harness.js";
 
 const { values, positionals } = parseArgs({ options: { "no-reference": { type: "boolean" } }, allowPositionals: true });
@@ -23,7 +24,8 @@ for (const name of BASELINE_NAMES) {
     return { valid: fromLogits(baseline.score(valid.rows)), test: fromLogits(baseline.score(test.rows)) };
   });
   const rows = { valid: scoredRows(valid), test: scoredRows(test) };
-  const { sets } = scoreRun(rows, logits, scoringOptionsSchema.parse({ thresholdRule: "f1" }));
+  const scoring = scoringOptionsSchema.parse({ thresholdRule: "f1" });
+  const { sets } = runJson(tuneOnValidation({ rows, scoring }, logits), rows, logits).scores;
   for (const [set, { views }] of Object.entries(sets)) {
     const figures = ["rocAuc", "averagePrecision", "f1", "mcc", "vdScore"].map(
       (metric) => `${metric} ${views.calibratedTuned.metrics[metric].toFixed(4)}`,

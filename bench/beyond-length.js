@@ -2,7 +2,7 @@
 // usage: node bench/beyond-length.js PAIRED_FILE [trials]
 import { readDataFile } from "../dist/data/read-file.js";
 import { judgeBeyondLength } from "../dist/judge/beyond-length.js";
-import { testSet } from "../dist/judge/measure.js";
+import { testSet } from "../dist/judge/test-set.js";
 import { compact } from "../dist/languages/c/compact.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
 import { lengthStrata } from "../dist/metrics/pairs.js";
@@ -13,7 +13,7 @@ import { Random } from "../dist/support/random.js";
 const TRIALS = Number(process.argv[3] ?? 500);
 const file = await readDataFile(process.argv[2], { paired: true });
 const rows = scoredRows(file);
-const set = testSet(rows, { resamples: 200, seed: 1, fprBudget: 0.005 });
+const set = testSet(rows, [...rows.label.keys()], { resamples: 200, seed: 1, fprBudget: 0.005 });
 const { fixLonger, fixShorter } = lengthStrata(set.truth.pairs, rows.length);
 const logs = (lengths) => lengths.map((length) => Math.log(length + 1));
 const [raw, compacted] = [logs(rows.length), logs(file.rows.map((row) => compact(row.func).length))];

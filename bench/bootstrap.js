@@ -4,8 +4,9 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readDataFile } from "../dist/data/read-file.js";
-import { resampleAll, testSet } from "../dist/judge/measure.js";
+import { sampleAll, testSet } from "../dist/judge/test-set.js";
 import { flagsAt } from "../dist/metrics/confusion.js";
+import { intervalOf } from "../dist/metrics/inference.js";
 import { scoredRows } from "../dist/records/scored-rows.js";
 import { hardware, reference, target, timed } from "./harness.js";
 
@@ -15,8 +16,9 @@ const probabilities = Float64Array.from(rows.length, (length) => length / (lengt
 const outputs = { scores: probabilities, probabilities, flags: flagsAt(probabilities, 0.5) };
 
 const ours = await timed(() => {
-  const set = testSet(rows, { resamples: RESAMPLES, seed: 1, fprBudget: 0.005 });
-  return resampleAll(set, [{ name: "length", runs: [outputs] }])[0].intervals;
+  const set = testSet(rows, [...rows.label.keys()], { resamples: RESAMPLES, seed: 1, fprBudget: 0.005 });
+  const [{ resampled }] = sampleAll(set, [{ name: "length", runs: [outputs] }]);
+  return Object.fromEntries(Object.entries(resampled).map(([name, figure]) => [name, intervalOf(figure)]));
 });
 
 const folder = mkdtempSync(join(tmpdir(), "vulnassay-bench-"));

@@ -18,32 +18,37 @@ export { type Baseline, type BaselineName, fitBaseline, loadBaseline } from "./d
 export { loadModel } from "./detectors/load-model.js";
 export {
   type CompareOptions,
-  type Comparison,
   compare,
   type EvaluateOptions,
-  type Evaluation,
   evaluate,
   evaluateSets,
   type SetsOptions,
   type TableOptions,
 } from "./evaluate/evaluate.js";
+export type { Metrics } from "./metrics/metric-table.js";
 export { type ProbeOptions, probe, writeRewrites } from "./probe/probe.js";
 export type { Audit, Finding } from "./records/audit.js";
 export type { CleanManifest } from "./records/clean-manifest.js";
 export type { CostEstimate, CostEstimate as Quote } from "./records/cost-estimate.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
-export type { Difference, FileJudgement, Judgement, Result, Verdict } from "./records/judgement.js";
+export type { Difference, Result, Verdict } from "./records/judgement.js";
 export type { LineResult } from "./records/lines.js";
 export type { MinedRow, MineManifest } from "./records/mine.js";
+export type { Note } from "./records/notes.js";
 export type { Probe } from "./records/probe.js";
-export type { RunRecord } from "./records/run-record.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
-export type { Metrics } from "./records/scores.js";
 export type { SplitManifest } from "./records/split-manifest.js";
 export type { StudyPlan } from "./records/study-record.js";
-export type { JudgedStudy, Summary } from "./records/summary.js";
 export type { PageOptions } from "./report/document.js";
+export type {
+  Comparison,
+  Evaluation,
+  FileJudgementJson as FileJudgement,
+  JudgedStudy,
+  JudgementJson as Judgement,
+  Summary,
+} from "./report/json.js";
 export { writeAuditPage } from "./report/views/audit/audit-document.js";
 export {
   writeEvaluation,
@@ -58,6 +63,7 @@ export { reportStudy } from "./study/finish-study.js";
 export type { BestModel } from "./study/keep-models.js";
 export { planStudy, type StudyOptions } from "./study/plan.js";
 export { type PredictOptions, type PredictResult, predict, quotePredict } from "./study/predict.js";
+export type { RunJson as RunRecord } from "./study/run-json.js";
 export { runStudy, type StudyResult } from "./study/run-study.js";
 export { type SetupOptions, type SetupResult, setup } from "./study/setup.js";
 export { planSubmission, type Submission, type SubmissionPlan, submitStudy } from "./study/slurm/submit-study.js";

@@ -6,8 +6,8 @@ import { compare, evaluate, evaluateSets } from "../evaluate/evaluate.js";
 import type { JudgingOptions } from "../evaluate/load-data.js";
 import { judgingSchema } from "../evaluate/load-data.js";
 import { studyFiles } from "../records/study-record.js";
+import { type EvaluatedJson, evaluatedFrom } from "../report/json.js";
 import { checkReportFolder } from "../report/render/write-files.js";
-import type { Evaluated } from "../report/views/evaluation.js";
 import { evaluationDocument, writeEvaluation, writeEvaluationPage } from "../report/views/evaluation.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
@@ -53,12 +53,12 @@ function judgingOptionsFrom(flags: OptionValues): Omit<JudgingOptions, "data"> {
   return { ...flags, read: readOptionsFrom(flags), format: predictionOptionsFrom(flags), onProgress: showProgress };
 }
 
-async function show(result: Evaluated, flags: OptionValues): Promise<void> {
+async function show(result: EvaluatedJson, flags: OptionValues): Promise<void> {
   const page = flags.out ? studyFiles(flags.out).page : flags.html;
   printResult(
     { ...result, judgement: undefined },
     flags,
-    () => evaluationDocument(result),
+    () => evaluationDocument(evaluatedFrom(result)),
     page && `Open ${page} for the full report.`,
   );
   if (flags.html) await writeEvaluationPage(flags.html, result, pageOptions());
@@ -84,7 +84,7 @@ function filesByName(words: readonly string[], fallback: (files: string[]) => st
   return byName;
 }
 
-async function evaluateFiles(words: string[], flags: OptionValues): Promise<Evaluated> {
+async function evaluateFiles(words: string[], flags: OptionValues): Promise<EvaluatedJson> {
   const named = [
     ...groupBy<string, string>(flags.data ?? [], (word) => splitName(word).name ?? splitName(word).files),
   ].map(([name, [word, ...more]]) => {

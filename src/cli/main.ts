@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+import { codeOf, DamageError, InputError, messageOf, RunError } from "../support/errors.js";
 import { explainWriteError } from "../support/files.js";
 import { printable } from "../support/text.js";
-import { endProgress } from "./print.js";
+import { endProgress, printJson } from "./print.js";
 import { createProgram } from "./program.js";
 
 // A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure.
@@ -18,12 +18,22 @@ try {
   await createProgram().parseAsync();
 } catch (error) {
   endProgress();
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    const expected = error instanceof InputError || error instanceof RunError || codeOf(error) !== undefined;
-    const text = !expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
-    process.stderr.write(`error: ${printable(text)}\n`);
-    process.exitCode = error instanceof InputError ? 2 : 1;
-  }
+  if (!(error instanceof CommanderError && error.exitCode === 0)) fail(error);
+}
+
+/** Says what went wrong on stderr, and under `--json` also on stdout. */
+function fail(error: unknown): void {
+  const isUsage = error instanceof CommanderError;
+  const code = isUsage ? "usage" : errorCode(error);
+  const message = isUsage ? error.message.replace(/^error: /, "") : messageOf(error);
+  const stack = code === "internal" && error instanceof Error && error.stack;
+  // Commander has printed its own message.
+  if (!isUsage) process.stderr.write(`error: ${printable(stack || message)}\n`);
+  if (process.argv.includes("--json")) printJson({ error: { code, message } });
+  process.exitCode = isUsage || error instanceof InputError ? 2 : 1;
+}
+
+function errorCode(error: unknown): string {
+  if (error instanceof InputError) return error instanceof DamageError ? "damaged" : "input";
+  return error instanceof RunError || codeOf(error) !== undefined ? "run" : "internal";
 }

@@ -10,6 +10,20 @@ import { type MaybeText, printable } from "../support/text.js";
 /** Node 20 heeds NO_COLOR, FORCE_COLOR and whether the stream is a terminal only when it is given one style, not a list. */
 const paint: TextOptions["paint"] = (style, text) => styleText(style, text);
 
+let isOutputEmpty = true;
+
+/** Writes a command's result on stdout. */
+export function printText(text: string): void {
+  endProgress();
+  isOutputEmpty = false;
+  process.stdout.write(text);
+}
+
+/** Prints one JSON document, unless a result stands there already: a program that reads the output expects just one. */
+export function printJson(value: unknown): void {
+  if (isOutputEmpty) printText(`${printable(JSON.stringify(value, null, 2))}\n`);
+}
+
 /**
  * Prints a command's result on stdout: as JSON under `--json`, else the summary of its document, or under `--verbose`
  * all of it. `where` says what was written, a line each.
@@ -20,9 +34,8 @@ export function printResult<T>(
   view: (result: T) => Document | string,
   ...where: MaybeText[]
 ): void {
-  endProgress();
   if (json) {
-    process.stdout.write(`${printable(JSON.stringify(result, null, 2))}\n`);
+    printJson(result);
     return;
   }
   const shown = view(result);
@@ -31,7 +44,7 @@ export function printResult<T>(
   const body = isText ? printable(shown.trimEnd()) : renderText(shown, { verbose, width, paint });
   const hasMore = !isText && !verbose && shown.sections.length > 0;
   const rest = lines(...where, hasMore && "Add --verbose for every table and note, or --json for the numbers.");
-  process.stdout.write(`${paragraphs(body, printable(rest))}\n`);
+  printText(`${paragraphs(body, printable(rest))}\n`);
 }
 
 type Step = Extract<ProgressEvent, { type: "progress" }>;

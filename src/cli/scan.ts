@@ -14,7 +14,7 @@ import {
 import { GITHUB_LIMITS } from "../report/views/scan-sarif.js";
 import { DEFAULT_TOP, quoteScan, SCAN_SETTINGS, scan } from "../scan/scan.js";
 import { InputError, RunError } from "../support/errors.js";
-import { endProgress, printResult, showProgress } from "./print.js";
+import { printResult, printText, showProgress } from "./print.js";
 import { commaList, numberFlag } from "./read-flags.js";
 import { addModelFlags, addSettingFlags } from "./setting-flags.js";
 
@@ -103,9 +103,6 @@ async function runScan(
   if (out !== undefined) await writeScan(out, result, chosen);
   const shown = out === undefined ? chosen : printed;
   if (shown === "table") printResult(result, { verbose }, scanDocument, out && `Wrote ${out}`);
-  else {
-    endProgress();
-    process.stdout.write(formatScan(result, shown));
-  }
+  else printText(formatScan(result, shown));
   failOn(result, failures);
 }

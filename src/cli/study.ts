@@ -1,8 +1,8 @@
 import type { Command, OptionValues } from "commander";
 import { variantName } from "../records/run-settings.js";
 import { studyFiles } from "../records/study-record.js";
-import type { JudgedStudy } from "../records/summary.js";
 import { counted, formatDuration, formatMetric, formatShare, shellCommand } from "../report/format.js";
+import type { JudgedStudy } from "../report/json.js";
 import { bullets, lines, paragraphs, textTable } from "../report/render/text.js";
 import { planText } from "../report/views/plan.js";
 import { runDocument, studyDocument } from "../report/views/study/study-document.js";

@@ -99,21 +99,18 @@ export interface IdentifiedRun {
 /** The files of a run, and all that decides which text it takes from them. */
 interface RunData extends Pick<ReadOptions, "columns" | "language"> {
   inputs: Record<string, InputFile>;
-  otherLanguages: boolean;
-  knownLanguages: boolean;
-  processed: string[];
+  idMarks(settings: RunSettings): object;
 }
 
 /** The run that some settings call for. Its id is a hash of all that affects its predictions, and of no name or path. */
 export function identify(
   asked: RunSettings,
   revision: string | null,
-  { inputs, columns, language, otherLanguages, knownLanguages, processed }: RunData,
+  { inputs, columns, language, idMarks }: RunData,
 ): IdentifiedRun {
   const kind = KINDS[asked.kind];
   const plain = { settings: asked, name: publicSlug(asked.model), unhashed: [] };
   const { settings, name, unhashed } = kind.identify?.(asked, inputs.train) ?? plain;
-  const readsTokens = settings.text === "compact" || (settings.kind === "baseline" && settings.model !== "length");
   const id = hashOf({
     ...settings,
     ...recordOf(unhashed, () => undefined),
@@ -126,10 +123,7 @@ export function identify(
     ]),
     columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
     language,
-    // Earlier releases took another text from the same bytes in these cases, so their runs must not be reused.
-    compactsOnlyC: (otherLanguages && settings.text === "compact") || undefined,
-    readsLanguages: (knownLanguages && readsTokens) || undefined,
-    processed: processed.length > 0 ? processed : undefined,
+    ...idMarks(settings),
   });
   return { id, name: `${name}_${id.slice(0, 12)}`, settings };
 }

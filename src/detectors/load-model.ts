@@ -4,9 +4,9 @@ import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { CostEstimate } from "../records/cost-estimate.js";
+import { modelIdentity } from "../records/migrate.js";
 import type { ModelRecord } from "../records/model-record.js";
 import { runFiles } from "../records/run-record.js";
-import { withoutIdleLora } from "../records/run-settings.js";
 import type { ScanModel } from "../records/scan.js";
 import { studyFiles } from "../records/study-record.js";
 import { applyTuning, asWritten, calibratedMargins } from "../records/tuning.js";
@@ -117,10 +117,9 @@ export async function loadModel(
       onProgress?.({ type: "warning", message });
     }
     const { record } = saved;
-    const identity = [saved.identity, record && { ...record, settings: withoutIdleLora(record.settings) }];
     return {
       ...saved,
-      identity,
+      identity: modelIdentity(saved.identity, record),
       languages: record?.languages,
       predict: async (file) => asCalibrated(await ask(saved, file, saved.input?.commitContext), record),
     };

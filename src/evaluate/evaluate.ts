@@ -7,18 +7,18 @@ import { fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
 import { predictionsOf, runSources } from "../detectors/saved-predictions.js";
+import { CONSTANT_NAMES } from "../judge/comparisons.js";
 import type { Entrant } from "../judge/judge.js";
 import { judge } from "../judge/judge.js";
-import { CONSTANT_NAMES } from "../judge/standings.js";
-import { whichIsBetter } from "../judge/verdict.js";
 import { withExcerpts } from "../judge/wrong-pairs.js";
+import { answersYesOrNo } from "../judge/yes-no.js";
 import { isConstant } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
-import type { MetricName } from "../metrics/metric-names.js";
-import { type RowsBehind, rowsBehind } from "../records/judged-rows.js";
-import type { Difference, FileJudgement, MeanPairs, Result, RunResult } from "../records/judgement.js";
+import type { Evaluated } from "../records/judgement.js";
+import { notesAt } from "../records/notes.js";
 import { scoredRows } from "../records/scored-rows.js";
-import type { PairOutcomes } from "../records/scores.js";
+import type { Comparison, Evaluation, FileJudgementJson } from "../report/json.js";
+import { comparisonJson, evaluationJson, setsJson } from "../report/json.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { publicName } from "../support/paths.js";
@@ -39,23 +39,12 @@ export interface NamedRuns {
 export type EvaluateOptions = JudgingOptions & Omit<NamedRuns, "name">;
 export type TableOptions = JudgingOptions & { detectors: readonly (NamedRuns | Detector)[] };
 
-/** A result, with the figures of its run where it has just one. */
-type Flat = Omit<Result, "pairs"> & Partial<Omit<RunResult, keyof Result>> & { pairs: PairOutcomes | MeanPairs | null };
-
-/** The judgement of one detector, with its result at the top level. */
-export type Evaluation = FileJudgement & Flat;
-
-function flattened(result: Result): Flat {
-  return { ...result, ...(result.runs.length === 1 && result.runs[0]) };
-}
-
 /** Judges any number of detectors on one labelled set: metrics with intervals, slices, baselines and verdicts. */
 export function evaluate(options: EvaluateOptions): Promise<Evaluation>;
-export function evaluate(options: TableOptions): Promise<FileJudgement>;
-export async function evaluate(options: EvaluateOptions | TableOptions): Promise<FileJudgement> {
+export function evaluate(options: TableOptions): Promise<FileJudgementJson>;
+export async function evaluate(options: EvaluateOptions | TableOptions): Promise<FileJudgementJson> {
   const detectors = "detectors" in options ? options.detectors : [{ ...options, name: nameOf(options.predictions) }];
-  const [judgement] = await judgeSets(options, [{ data: options.data, detectors }]);
-  return judgement.detectors.length > 1 ? judgement : { ...judgement, ...flattened(judgement.detectors[0]) };
+  return evaluationJson(await judgeSets(options, [{ name: "test", data: options.data, detectors }]));
 }
 
 /** What a detector that was given no name is called. */
@@ -64,16 +53,11 @@ function nameOf(predictions: RunSources): string {
   return typeof first === "string" ? basename(first) : isDetector(first) ? first.name : "these predictions";
 }
 
-export type SetsOptions = Omit<JudgingOptions, "data"> & { sets: readonly (TestData & { name: string })[] };
+export type SetsOptions = Omit<JudgingOptions, "data"> & { sets: readonly TestData[] };
 
 /** Judges detectors on several labelled sets. The baselines, and each detector that is asked, are fitted once for all. */
-export async function evaluateSets({
-  sets,
-  ...options
-}: SetsOptions): Promise<{ sets: Record<string, FileJudgement> }> {
-  const judgements = await judgeSets(options, sets);
-  const names = sets.map(({ name }) => name);
-  return { sets: Object.fromEntries(names.map((name, place) => [publicName(name, names), judgements[place]])) };
+export async function evaluateSets({ sets, ...options }: SetsOptions): Promise<ReturnType<typeof setsJson>> {
+  return setsJson(await judgeSets(options, sets));
 }
 
 interface Known {
@@ -83,6 +67,7 @@ interface Known {
 }
 
 interface TestData {
+  name: string;
   data?: Data;
   detectors: TableOptions["detectors"];
 }
@@ -140,7 +125,7 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
     if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
   }
   const hard = [...runs.values()].filter(({ test }) => test.kind === "hard");
-  if (hard.length > 0 && hard.length < runs.size) {
+  if (hard.length > 0 && !answersYesOrNo([...runs.values()])) {
     throw new InputError(
       `${name} mixes scores with the hard labels of ${hard[0].origin?.file ?? "a run"}. Give one form.`,
     );
@@ -164,15 +149,14 @@ function describedOrigin(name: string, { kind, origin }: Predicted, valid: Predi
   const notes = sentences([
     ...(origin?.notes ?? []),
     ...(valid?.origin?.notes ?? []).map((note) => `Validation: ${note}`),
-    kind === "hard"
-      ? (valid || options.threshold !== undefined) &&
-        "Hard labels have no threshold or calibration to set, so they are scored as they are."
-      : !valid && "No calibration or threshold was fitted here: that needs validation predictions.",
+    kind === "hard" &&
+      (valid || options.threshold !== undefined) &&
+      "Hard labels have no threshold or calibration to set, so they are scored as they are.",
   ]);
   return origin && { ...origin, notes };
 }
 
-async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly TestData[]): Promise<FileJudgement[]> {
+async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly TestData[]): Promise<Evaluated> {
   const options = resolveJudging(given);
   for (const { detectors } of sets) checkNames(detectors, options);
   const known: Known = { asked: new Map(), results: new Map() };
@@ -190,7 +174,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
   const valid = validFile ? scoredRows(validFile) : null;
   const named = sets.flatMap(({ detectors }) => detectors.flatMap((given) => [given.name, ...testSourcesOf(given)]));
   const paths = [...named.filter((name) => typeof name === "string"), ...data.tests.map(({ file }) => file.path)];
-  const judgements: FileJudgement[] = [];
+  const evaluated: Evaluated = { command: "evaluate", sets: {}, rows: {} };
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
     for (const detector of [...sets[set].detectors, ...baselines]) {
@@ -200,31 +184,54 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
       entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
     }
     if (options.format?.scores === "logit") checkAllLogits(entrants);
-    const facts = { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns };
-    const onRows = (rows: RowsBehind) => rowsBehind.set(facts, { ...rows, positions: file.whole?.positions });
-    const judged = judge({ test, valid, leftOut, withDifferingPairs: true, onRows }, entrants, {
+    const { judgement, rows } = judge({ test, valid, leftOut }, entrants, {
       ...options,
       invalid: options.format?.invalid,
     });
-    const notes = sentences([
-      ...judged.notes,
-      file.sample &&
-        `These are a seeded sample of the ${file.sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs. Row numbers count within it.`,
-      ...entrants.map(({ name, repeats }) => repeats && `A run of ${name} was given twice, and counts once.`),
-      data.fitOn
-        ? !data.valid &&
-          "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it."
-        : "Add --train-data to compare with baselines such as function length, and to check for leaks.",
-    ]);
-    judgements.push({
-      ...withExcerpts(judged, file.rows),
-      data: Object.assign(facts, judged.data),
+    const name = publicName(
+      sets[set].name,
+      sets.map(({ name }) => name),
+    );
+    evaluated.rows[name] = { ...rows, positions: file.whole?.positions };
+    evaluated.sets[name] = {
+      ...withExcerpts(judgement, file.rows),
+      data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judgement.data },
       without,
       ...(data.fitOn && !data.valid && { validationSetAside: true }),
-      notes,
-    });
+      messages: [...judgement.messages, ...notesOnInputs(file, data, entrants)],
+    };
   }
-  return judgements;
+  return evaluated;
+}
+
+function notesOnInputs(
+  { sample }: DataFile,
+  { fitOn, valid }: LoadedData,
+  entrants: readonly (Entrant & { repeats: boolean })[],
+) {
+  const repeated = entrants.filter(({ repeats }) => repeats).map(({ name }) => name);
+  const untuned = entrants
+    .filter(({ runs }) => !answersYesOrNo(runs) && runs.some((run) => !run.valid))
+    .map(({ name }) => name);
+  return [
+    ...notesAt("note", {
+      sample:
+        sample &&
+        `These are a seeded sample of the ${sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs. Row numbers count within it.`,
+      "repeated-run": repeated.length > 0 && `A run of ${repeated.join(" and of ")} was given twice, and counts once.`,
+      "no-training-data":
+        !fitOn && "Add --train-data to compare with baselines such as function length, and to check for leaks.",
+    }),
+    ...notesAt("detail", {
+      "validation-set-aside":
+        fitOn &&
+        !valid &&
+        "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it.",
+      untuned:
+        untuned.length > 0 &&
+        `No calibration or threshold was fitted for ${untuned.join(" or ")}: that needs validation predictions.`,
+    }),
+  ];
 }
 
 function checkNames(detectors: TableOptions["detectors"], { trainData, validData }: Judging): void {
@@ -263,34 +270,11 @@ export interface CompareOptions extends JudgingOptions {
   validB?: NamedRuns["predictions"];
 }
 
-export interface Comparison extends Omit<FileJudgement, "detectors" | "differences"> {
-  verdict: ReturnType<typeof whichIsBetter>;
-  /** A minus B, for each metric with an interval that both have. */
-  differences: Partial<Record<MetricName, Pick<Difference, "estimate" | "interval" | "p">>>;
-  a: Result;
-  b: Result;
-  /** The same as `evaluate` gives it. */
-  judgement: FileJudgement;
-}
-
 /** Is A really better than B? It is `evaluate` of two detectors. */
 export async function compare({ a, b, validA, validB, ...options }: CompareOptions): Promise<Comparison> {
-  const judgement = await evaluate({
-    ...options,
-    detectors: [
-      { name: "A", predictions: a, validPredictions: validA },
-      { name: "B", predictions: b, validPredictions: validB },
-    ],
-  });
-  const { detectors, differences, ...shared } = judgement;
-  return {
-    verdict: whichIsBetter(judgement),
-    differences: Object.fromEntries(
-      differences.map(({ metric, estimate, interval, p }) => [metric, { estimate, interval, p }]),
-    ),
-    a: detectors[0],
-    b: detectors[1],
-    ...shared,
-    judgement,
-  };
+  const detectors = [
+    { name: "A", predictions: a, validPredictions: validA },
+    { name: "B", predictions: b, validPredictions: validB },
+  ];
+  return comparisonJson(await judgeSets(options, [{ name: "test", data: options.data, detectors }]));
 }

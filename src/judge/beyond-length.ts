@@ -1,30 +1,14 @@
-import type { Outputs } from "../metrics/bootstrap.js";
-import { bootstrapRuns, resampledSum } from "../metrics/bootstrap.js";
-import { ratio } from "../metrics/confusion.js";
-import {
-  balancedStrata,
-  type LengthStrata,
-  lengthOnlyError,
-  lengthStrata,
-  matchedCells,
-  type Pair,
-  rankingCredit,
-  type WeightedPair,
-} from "../metrics/pairs.js";
-import { mean, studentCritical, studentTails } from "../metrics/statistics.js";
+import { bootstrap, resampledSum } from "../metrics/bootstrap.js";
+import { corrected, directionOf, minus, testOf, type Uncertain, uncertainMean } from "../metrics/inference.js";
+import type { Outputs } from "../metrics/measure.js";
+import type { LengthStrata, Pair, WeightedPair } from "../metrics/pairs.js";
+import { balancedStrata, lengthOnlyError, lengthStrata, matchedCells, rankingCredit } from "../metrics/pairs.js";
+import { mean } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
-import type { BeyondLength } from "../records/scores.js";
-import {
-  type Estimate,
-  LEAD_KINDS,
-  type LeadKind,
-  PAIR_GROUPS,
-  type PairGroup,
-  type PairLeads,
-} from "../records/scores.js";
+import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../records/scores.js";
+import { LEAD_KINDS, PAIR_GROUPS } from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
-import type { TestSet } from "./measure.js";
-import { clipped, corrected, directionOf, estimateOf, isCollapsed, type Runs } from "./measure.js";
+import { hasCollapsed, type Runs, type TestSet } from "./test-set.js";
 
 /** A stratum with fewer pairs gives no figure. */
 const FEWEST_PAIRS = 20;
@@ -46,13 +30,8 @@ interface GroupedPairs {
   lengthRule: Record<PairGroup, number>;
 }
 
-/** One lead of each run of a detector, and the bootstrap draws of their mean. */
-interface Sample {
-  runs: number[];
-  draws: Float64Array;
-  /** The mean over its runs on one pair. */
-  onPair(pair: Pair): number;
-}
+/** One lead of a detector, with its value on each pair as a mean over the runs. */
+type Sample = Uncertain & { onPair(pair: Pair): number };
 
 /** Null for a group that is too small, and for the scores of hard labels. */
 type SampledLeads = Record<PairGroup, Record<LeadKind, Sample | null>>;
@@ -112,61 +91,34 @@ function sampleLeads({ units, facts }: TestSet, { groups }: GroupedPairs, entran
       resampledStrata(units, groups[group], (pair) => leadOf(outputs, kind, pair)),
     );
     return (drawn: Uint8Array, totals: Record<PairGroup, number[]>) =>
-      figures.map(({ group }, figure) =>
-        mean(sums[figure].map((sum, stratum) => ratio(sum(drawn), totals[group][stratum]) ?? Number.NaN)),
-      );
+      figures.map(({ group }, figure) => mean(sums[figure].map((sum, stratum) => sum(drawn) / totals[group][stratum])));
   };
-  const detectors = entrants.map(({ runs }) => runs.map(resampledLeads));
-  const whole = new Uint8Array(units.count).fill(1);
-  return bootstrapRuns(units, { detectors, names: [...figures.keys()], totalsOf }, facts).map((draws, index) => {
-    const runs = detectors[index].map((leads) => leads(whole, totalsOf(whole)));
-    const hard = entrants[index].runs.some(({ scores }) => !scores);
+  const statistics = entrants.map(({ runs }) => runs.map(resampledLeads));
+  return bootstrap(units, statistics, totalsOf, facts).map((leads, place) => {
+    const { runs, isYesNo } = entrants[place];
     const sample = (group: PairGroup, kind: LeadKind) => {
       const figure = figures.findIndex((other) => other.group === group && other.kind === kind);
-      if (figure < 0 || (hard && kind === "byScore")) return null;
-      const onPair = (pair: Pair) => mean(entrants[index].runs.map((run) => leadOf(run, kind, pair)));
-      return { runs: runs.map((leads) => leads[figure]), draws: draws[figure], onPair };
+      if (figure < 0 || (isYesNo && kind === "byScore")) return null;
+      const onPair = (pair: Pair) => mean(runs.map((run) => leadOf(run, kind, pair)));
+      return { ...uncertainMean(leads[figure], [-1, 1], 1 / (groups[group].strata.flat().length + 1)), onPair };
     };
     return recordOf(PAIR_GROUPS, (group) => recordOf(LEAD_KINDS, (kind) => sample(group, kind)));
   });
 }
 
-function bootstrapped(units: number, own: Sample, other: Sample | null): Estimate | null {
-  if (!other) return estimateOf(mean(own.runs), own.draws, units, [own.runs]);
-  const draws = own.draws.map((draw, resample) => draw - other.draws[resample]);
-  return estimateOf(mean(own.runs) - mean(other.runs), draws, units, [own.runs, other.runs]);
-}
-
-/** Widens an interval, and raises its p, to what a standard error of `error` gives. */
-function withErrorOf(error: number, units: number, { estimate, interval: [low, high], p }: Estimate): Estimate {
-  const df = Math.max(1, units - 1);
-  const margin = studentCritical(df) * error;
-  return {
-    estimate,
-    interval: [Math.min(low, estimate - margin), Math.max(high, estimate + margin)],
-    p: error > 0 ? Math.max(p, studentTails(estimate / error, df)) : p,
-  };
-}
-
 function estimateLead({ groups, cells }: GroupedPairs, group: PairGroup, own: Sample, other: Sample | null) {
-  const { units } = groups[group];
-  let lead = bootstrapped(units, own, other);
-  if (!lead) return null;
-  if (group === "balanced") {
-    const error = lengthOnlyError(cells, (pair) => own.onPair(pair) - (other?.onPair(pair) ?? 0));
-    lead = withErrorOf(error, units, lead);
-  }
-  const most = other ? 2 : 1;
-  return clipped(lead, -most, most);
+  const onPair = (pair: Pair) => own.onPair(pair) - (other?.onPair(pair) ?? 0);
+  const leastError = group === "balanced" ? lengthOnlyError(cells, onPair) : 0;
+  return testOf(other ? minus(own, other) : own, groups[group].units, leastError);
 }
 
 /** A detector's leads with their intervals, or those minus the leads of another that has scores. */
-function estimateLeads(pairs: GroupedPairs, own: SampledLeads, minus?: SampledLeads): PairLeads {
+function estimateLeads(pairs: GroupedPairs, own: SampledLeads, other?: SampledLeads): PairLeads {
   return recordOf(PAIR_GROUPS, (group) => {
     const { strata, reason } = pairs.groups[group];
     const leads = recordOf(LEAD_KINDS, (kind) => {
       const sample = own[group][kind];
-      return sample && estimateLead(pairs, group, sample, minus?.[group][kind] ?? null);
+      return sample && estimateLead(pairs, group, sample, other?.[group][kind] ?? null);
     });
     const noScores = own[group].byScore ? null : "hard labels have no scores";
     return { pairs: strata.flat().length, ...leads, reason: reason ?? noScores };
@@ -177,8 +129,8 @@ function estimateLeads(pairs: GroupedPairs, own: SampledLeads, minus?: SampledLe
 function judgeTable(pairs: GroupedPairs, table: readonly Runs[], sampled: Map<Runs, SampledLeads>): BeyondLength[] {
   const leads = table.map((detector) => estimateLeads(pairs, sampled.get(detector) as SampledLeads));
   const tests = corrected(
-    table.flatMap(({ runs }, place) =>
-      LEAD_KINDS.map((kind) => (runs.every(isCollapsed) ? null : leads[place].balanced[kind])),
+    table.flatMap((detector, place) =>
+      LEAD_KINDS.map((kind) => (hasCollapsed(detector) ? null : leads[place].balanced[kind])),
     ),
   );
   return leads.map((own, place) => {
@@ -199,9 +151,9 @@ export interface PairJudge {
   difference(a: Runs, b: Runs): PairLeads;
 }
 
-/** Does each detector of each table tell a flaw from its fix by more than their lengths? Null without pairs of code. */
+/** Does each detector of each table tell a flaw from its fix by more than their lengths? Null without pairs of code, or resamples. */
 export function judgeBeyondLength(set: TestSet, ...tables: (readonly Runs[])[]): PairJudge | null {
-  if (set.facts.pairs === 0 || !set.lengths) return null;
+  if (set.facts.pairs === 0 || set.facts.resamples === 0 || !set.lengths) return null;
   const pairs = groupedPairs(set, set.lengths);
   const all = tables.flat();
   const sampled = new Map(sampleLeads(set, pairs, all).map((leads, index) => [all[index], leads]));

@@ -1,10 +1,9 @@
-import type { Truth } from "../metrics/bootstrap.js";
 import { reliabilityBins } from "../metrics/calibration.js";
 import { areaUnder, classSizes, hasBothClasses, rocCurve } from "../metrics/ranking.js";
 import { mean } from "../metrics/statistics.js";
 import type { Curves } from "../records/judgement.js";
-import type { TunedRun } from "./tune.js";
-import { outputsAt } from "./tune.js";
+import { outputsAt, type TestSet } from "./test-set.js";
+import { type TunedRun, uncalibrated } from "./tune.js";
 
 const CURVE_STEP = 1 / 60;
 const HISTOGRAM_BINS = 30;
@@ -42,8 +41,8 @@ function withinRange(scores: Float64Array): Float64Array {
   return scores.map((score) => Math.min(Math.max(score, answered.at(0) ?? 0), answered.at(-1) ?? 0));
 }
 
-/** A run's curves on the `kept` rows, of which `truth` is. Null for hard labels or a single class. */
-export function curvesOf(name: string, truth: Truth, kept: readonly number[], run: TunedRun): Curves | null {
+/** A run's curves on a set. Null for hard labels or a single class. */
+export function curvesOf(name: string, { truth, kept }: TestSet, run: TunedRun): Curves | null {
   const { scores, probabilities } = outputsAt(run, kept);
   const curve = scores && rocCurve(truth.labels, scores);
   if (!curve || !hasBothClasses(curve)) return null;
@@ -58,6 +57,7 @@ export function curvesOf(name: string, truth: Truth, kept: readonly number[], ru
   const binsOf = (values: Float64Array | null) => values && reliabilityBins(truth.labels, values);
   const { calibration, threshold, cutoff, thresholdSource } = run.tuning;
   const isScore = thresholdSource === "option" && cutoff !== null;
+  const raw = uncalibrated(run);
   const shown = probabilities ?? withinRange(scores);
   return {
     name,
@@ -69,7 +69,7 @@ export function curvesOf(name: string, truth: Truth, kept: readonly number[], ru
       precision: precisionRecall.map(precision).map(rounded),
     },
     reliability: calibration
-      ? { raw: binsOf(run.raw && outputsAt(run.raw, kept).probabilities), calibrated: binsOf(probabilities) }
+      ? { raw: binsOf(raw && outputsAt(raw, kept).probabilities), calibrated: binsOf(probabilities) }
       : { raw: binsOf(probabilities), calibrated: null },
     histogram: histogram(truth.labels, shown),
   };

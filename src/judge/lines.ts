@@ -1,8 +1,10 @@
-import { bootstrapRuns, resampledSum } from "../metrics/bootstrap.js";
+import { bootstrap, type Resampling, resampledSum } from "../metrics/bootstrap.js";
+import type { Uncertain } from "../metrics/inference.js";
+import { corrected, directionOf, intervalOf, minus, testOf, uncertain, uncertainMean } from "../metrics/inference.js";
 import type { LineOutcome } from "../metrics/lines.js";
 import { cleanBeforeHit, medianOf, randomOutcome, rankedOutcome, TOP_COUNTS, TOP_NAMES } from "../metrics/lines.js";
 import { mean } from "../metrics/statistics.js";
-import { resamplingUnits, type Units } from "../metrics/units.js";
+import { resamplingUnits, type Units, unitsOf } from "../metrics/units.js";
 import type {
   LineFacts,
   LineFigures,
@@ -15,25 +17,15 @@ import type {
 } from "../records/lines.js";
 import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../records/lines.js";
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
-import type { Estimate, Interval, Test } from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
-import { clipped, corrected, directionOf, estimateOf, FEW_UNITS } from "./measure.js";
-import { withInterval } from "./verdict.js";
+import { withInterval } from "./differences.js";
+import { FEW_UNITS } from "./test-set.js";
 
 /** One run's named lines for each row of the set, the most suspect first. Undefined where it names none at all. */
 export type RunLines = readonly (readonly number[])[] | undefined;
 
-interface Resampling {
-  resamples: number;
-  seed: number;
-}
-
-/** A ranking's figures in each of its runs, and the bootstrap draws of their mean. */
-interface Sample {
-  runs: Record<LineMetric, number[]>;
-  draws: Record<LineMetric, Float64Array>;
-}
+type Sample = Record<LineMetric, Uncertain>;
 
 const METRICS: readonly LineMetric[] = [...TOP_NAMES, "medianIfa"];
 
@@ -48,11 +40,9 @@ const RIVAL_OUTCOMES: Record<LineRival, (facts: LineFacts) => LineOutcome> = {
 const namedIn = (run: RunLines, { row }: LineFacts) => run?.[row] ?? [];
 
 /** The set's commits, pairs or rows that hold these functions, with `ofRow` by their places. */
-function unitsOf(all: Units, functions: readonly LineFacts[]): Units {
-  const held = functions.map(({ row }) => all.ofRow[row]);
-  const numbers = new Map([...new Set(held)].map((unit, number) => [unit, number]));
-  const ofRow = Int32Array.from(held, (unit) => numbers.get(unit) as number);
-  return { kind: all.kind, count: numbers.size, ofRow, ofRarerClass: numbers.size };
+function unitsHolding(all: Units, functions: readonly LineFacts[]): Units {
+  const held = Int32Array.from(functions, ({ row }) => all.ofRow[row]);
+  return unitsOf(all.kind, held, new Uint8Array(held.length));
 }
 
 /** Each of `rankings` is a list of runs, and each run has an outcome for every function. All are resampled together. */
@@ -60,37 +50,28 @@ function sampleAll(units: Units, rankings: LineOutcome[][][], mostLines: number,
   const places = [...units.ofRow.keys()];
   const sumOf = (term: (place: number) => number) => resampledSum(units, places, term);
   const resampled = (outcomes: LineOutcome[]) => {
-    const hits = recordOf(TOP_NAMES, (name) => sumOf((place) => outcomes[place].within(TOP_COUNTS[name])));
+    const hits = TOP_NAMES.map((name) => sumOf((place) => outcomes[place].within(TOP_COUNTS[name])));
     const atMost: ReturnType<typeof sumOf>[] = [];
-    return (drawn: Uint8Array, functions: number): Record<LineMetric, number> => {
+    return (drawn: Uint8Array, functions: number) => {
       const shareAtMost = (ifa: number) => {
         atMost[ifa] ??= sumOf((place) => outcomes[place].ifaAtMost(ifa));
         return atMost[ifa](drawn) / functions;
       };
-      const tops = recordOf(TOP_NAMES, (name) => hits[name](drawn) / functions);
-      return { ...tops, medianIfa: medianOf(shareAtMost, mostLines) };
+      return [...hits.map((sum) => sum(drawn) / functions), medianOf(shareAtMost, mostLines)];
     };
   };
-  const detectors = rankings.map((runs) => runs.map(resampled));
-  const whole = new Uint8Array(units.count).fill(1);
-  return bootstrapRuns(units, { detectors, names: METRICS, totalsOf: sumOf(() => 1) }, options).map((draws, index) => {
-    const runs = detectors[index].map((figuresOf) => figuresOf(whole, places.length));
-    return { runs: recordOf(METRICS, (name) => runs.map((run) => run[name])), draws };
-  });
+  const [statistics, functionsIn] = [rankings.map((runs) => runs.map(resampled)), sumOf(() => 1)];
+  const oneUnit = 1 / (units.count + 1);
+  return bootstrap(units, statistics, functionsIn, options).map((figures) => ({
+    ...recordOf(TOP_NAMES, (name) => uncertainMean(figures[METRICS.indexOf(name)], [0, 1], oneUnit)),
+    medianIfa: uncertain(figures[METRICS.indexOf("medianIfa")], [0, Infinity]),
+  }));
 }
 
-/** Every resample holds a function, so each draw is defined. */
-function estimate(units: Units, name: LineMetric, own: Sample, minus?: Sample): Estimate {
-  const draws = own.draws[name].map((draw, resample) => draw - (minus?.draws[name][resample] ?? 0));
-  const value = mean(own.runs[name]) - (minus?.runs[name][0] ?? 0);
-  const figure = estimateOf(value, draws, units.count, [own.runs[name]]) as Estimate;
-  return clipped(figure, minus ? -1 : 0, name === "medianIfa" ? Infinity : 1);
-}
-
-function scoresOf(units: Units, sample: Sample): LineScores {
+function scoresOf(sample: Sample): LineScores {
   return {
-    ...recordOf(METRICS, (name) => mean(sample.runs[name])),
-    intervals: recordOf(METRICS, (name): Interval => estimate(units, name, sample).interval),
+    ...recordOf(METRICS, (name) => sample[name].estimate),
+    intervals: recordOf(METRICS, (name) => intervalOf(sample[name]) ?? undefined),
   };
 }
 
@@ -99,7 +80,7 @@ type Detectors = readonly (readonly RunLines[])[];
 /** Each detector's figures on some functions. Empty where there are none. */
 function figuresOn(functions: readonly LineFacts[], all: Units, detectors: Detectors, options: Resampling) {
   if (functions.length === 0) return [];
-  const units = unitsOf(all, functions);
+  const units = unitsHolding(all, functions);
   const outcomesOf = (run: RunLines) =>
     functions.map((facts) => rankedOutcome(cleanBeforeHit(namedIn(run, facts), facts.lines), cleanLines(facts)));
   const rankings = [
@@ -109,20 +90,20 @@ function figuresOn(functions: readonly LineFacts[], all: Units, detectors: Detec
   const mostLines = functions.reduce((most, { total }) => Math.max(most, total), 0);
   const samples = sampleAll(units, rankings, mostLines, options);
   const rivals = recordOf(LINE_RIVAL_NAMES, (name) => samples[LINE_RIVAL_NAMES.indexOf(name)]);
-  const baselines = recordOf(LINE_RIVAL_NAMES, (name) => scoresOf(units, rivals[name]));
+  const baselines = recordOf(LINE_RIVAL_NAMES, (name) => scoresOf(rivals[name]));
   return samples.slice(LINE_RIVAL_NAMES.length).map(
     (own): LineFigures => ({
       functions: functions.length,
-      ...scoresOf(units, own),
+      ...scoresOf(own),
       baselines,
       differences: recordOf(LINE_RIVAL_NAMES, (rival) =>
-        recordOf(TOP_NAMES, (name) => estimate(units, name, own, rivals[rival])),
+        recordOf(TOP_NAMES, (name) => testOf(minus(own[name], rivals[rival][name]), units.count)),
       ),
     }),
   );
 }
 
-function standingsOn(functions: readonly LineFacts[], all: Units, detectors: Detectors, options: Resampling) {
+function figuresByFix(functions: readonly LineFacts[], all: Units, detectors: Detectors, options: Resampling) {
   const whole = figuresOn(functions, all, detectors, options);
   const [inserting, others] = [true, false].map((wanted) => {
     const part = functions.filter(({ onlyInserts }) => onlyInserts === wanted);
@@ -139,21 +120,24 @@ function standingsOn(functions: readonly LineFacts[], all: Units, detectors: Det
 
 /** A detector must beat every rival, so its p is the largest of the three, and Holm's correction runs over detectors. */
 function verdictsOf(standings: readonly LineStanding[], which: string): LineVerdict[] {
-  const leads = standings.map(({ differences }) => {
-    const all = LINE_RIVAL_NAMES.map((name) => ({ name, ...differences[name].top1 }));
-    const [closest] = all.toSorted((a, b) => a.estimate - b.estimate);
-    return closest.estimate > 0 ? { ...closest, p: Math.max(...all.map(({ p }) => p)) } : closest;
+  const closest = standings.map(({ differences }) => {
+    const all = LINE_RIVAL_NAMES.flatMap((name) => (differences[name].top1 ? { name, ...differences[name].top1 } : []));
+    const [rival = null] = all.toSorted((a, b) => a.estimate - b.estimate);
+    return rival && rival.estimate > 0 ? { ...rival, p: Math.max(...all.map(({ p }) => p)) } : rival;
   });
-  return (corrected(leads) as Test[]).map((test, index) => {
-    const [{ name }, { top1, baselines, functions }] = [leads[index], standings[index]];
-    const direction = directionOf(test);
-    const outcome = ["worse than", "not clearly better than", "better than"][direction + 1];
-    const weak = direction === 0 && test.interval[0] > 0 ? `, with p = ${test.adjustedP.toPrecision(2)}` : "";
+  return corrected(closest).map((test, place) => {
+    const { top1, baselines, functions } = standings[place];
+    const figure = `It puts a true line first in ${percent(top1)} of ${functions.toLocaleString("en")} ${which}.`;
+    if (!test) return { level: "undetermined", reason: figure, baseline: null };
+    const outcome = ["worse than", "not clearly better than", "better than"][directionOf(test) + 1];
     const reason =
-      `It puts a true line first in ${percent(top1)} of ${functions.toLocaleString("en")} ${which}. That is ${outcome} ` +
-      `${LINE_RIVALS[name]}, the best simple ranking, at ${percent(baselines[name].top1)}: the difference is ${withInterval(test)}${weak}.`;
-    const level = direction > 0 ? "better-than-baselines" : "not-better-than-baseline";
-    return { level, reason, baseline: { name, ...test } };
+      `${figure} That is ${outcome} ${LINE_RIVALS[test.name]}, the best simple ranking, at ` +
+      `${percent(baselines[test.name].top1)}: the difference is ${withInterval(test)}.`;
+    return {
+      level: directionOf(test) > 0 ? "better-than-baselines" : "not-better-than-baseline",
+      reason,
+      baseline: test,
+    };
   });
 }
 
@@ -207,17 +191,17 @@ export function judgeLines(
   if (functions.length === 0) return detectors.map(() => undefined);
 
   const all = resamplingUnits(test);
-  const whole = standingsOn(functions, all, naming, options);
+  const whole = figuresByFix(functions, all, naming, options);
   const unseenFunctions = functionsWithout([...leftOut, ...(test.copies ?? [])]);
   const hasCopies = unseenFunctions.length < functions.length;
-  const decisive = hasCopies ? standingsOn(unseenFunctions, all, naming, options) : whole;
+  const decisive = hasCopies ? figuresByFix(unseenFunctions, all, naming, options) : whole;
   const verdicts = verdictsOf(decisive, `${hasCopies ? "unseen " : ""}vulnerable functions`);
   const vulnerable = rowsWithout(test, leftOut).filter((row) => test.label[row] === 1).length;
-  const { count, kind } = unitsOf(all, unseenFunctions);
+  const { count, kind } = unitsHolding(all, unseenFunctions);
   const few =
     count > 0 &&
     count < FEW_UNITS &&
-    `The true lines lie in only ${count} of the ${kind}s, so the intervals of the line figures are too narrow.`;
+    `The true lines lie in only ${count} of the ${kind}s, so the line figures can show only large effects.`;
 
   return detectors.map((runs) => {
     const index = naming.indexOf(runs);

@@ -1,11 +1,10 @@
 import type { DataFile } from "../data/row.js";
-import { spanOf } from "../metrics/metric-names.js";
+import { minus, testOf } from "../metrics/inference.js";
 import type { Period, Periods } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
-import { clipped, estimateOf, pairedDraws } from "./measure.js";
-import type { Field } from "./standings.js";
-import { standingsOn } from "./standings.js";
+import { type Comparisons, compareOn, type Entrants } from "./comparisons.js";
+import { verdictMetric } from "./rivals.js";
 import type { JudgeOptions } from "./tune.js";
 
 /** Call it before long work. */
@@ -26,13 +25,13 @@ function datesOf({ date = [], pair }: ScoredRows): string[] {
 }
 
 /**
- * How each detector and baseline of a field does on the `kept` rows up to the end of the day or month `cutoff`, and on
+ * How each detector and baseline does on the `kept` rows up to the end of the day or month `cutoff`, and on
  * those after it. The two periods are resampled apart. Empty where no row has a date.
  */
 export function judgePeriods(
   test: ScoredRows,
   kept: readonly number[],
-  field: Field,
+  entrants: Entrants,
   options: JudgeOptions,
 ): Periods[] {
   const { cutoff } = options;
@@ -42,39 +41,27 @@ export function judgePeriods(
   const isLate = (row: number) => dates[row].slice(0, cutoff.length) > cutoff;
   const [before, after] = [false, true].map((isAfter, side) => {
     const rows = dated.filter((row) => isLate(row) === isAfter);
-    return rows.length > 0 ? standingsOn(test, rows, field, { ...options, seed: options.seed + side }) : null;
+    return rows.length > 0 ? compareOn(test, rows, entrants, { ...options, seed: options.seed + side }) : null;
   });
-  return [...field.detectors, ...field.baselines].map((_, index) => {
-    const periodOf = (standings: typeof before): Period | null => {
-      if (!standings) return null;
-      const { figures, verdict } = standings.results[index];
-      const { rows, vulnerable } = standings.set.facts;
-      return {
-        rows,
-        vulnerable,
-        metrics: figures.metrics,
-        intervals: figures.intervals,
-        pairs: figures.pairs,
-        verdict,
-      };
+  const units = Math.min(...[before, after].map((side) => side?.set.units.ofRarerClass ?? 0));
+  return [...entrants.detectors, ...entrants.baselines].map((entrant, place) => {
+    const periodOf = (side: Comparisons | null): Period | null => {
+      if (!side) return null;
+      const { figures, verdict } = side.results[place];
+      const { rows, metrics, intervals, pairs } = figures;
+      return { rows, vulnerable: side.set.facts.vulnerable, metrics, intervals, pairs, verdict };
     };
-    const [early, late] = [before, after].map((standings) => standings?.results[index]);
-    const { metric } = (early ?? late)?.verdict ?? { metric: "rocAuc" as const };
-    const [from, to] = [early, late].map((own) => own?.figures.metrics[metric] ?? null);
-    const units = Math.min(before?.set.units.ofRarerClass ?? 0, after?.set.units.ofRarerClass ?? 0);
-    const ofRuns = late?.sampled.measurements.map(
-      ({ metrics }, run) => (metrics[metric] ?? 0) - (early?.sampled.measurements[run].metrics[metric] ?? 0),
-    );
-    const change =
-      early && late && from !== null && to !== null
-        ? estimateOf(to - from, pairedDraws(late.sampled, early.sampled, metric), units, [ofRuns ?? []])
-        : null;
+    const metric = verdictMetric(entrant);
+    const [early, late] = [before, after].map((side) => side?.results[place].sampled.resampled[metric]);
+    // The same runs are on both sides, so what matters is how their changes spread.
+    const seeds = early && late ? [late.seeds[0].map((value, run) => value - early.seeds[0][run])] : [];
+    const change = early && late ? testOf({ ...minus(late, early), seeds }, units) : null;
     return {
       cutoff,
       metric,
       before: periodOf(before),
       after: periodOf(after),
-      change: change && clipped(change, -spanOf(metric), spanOf(metric)),
+      change,
       undated: kept.length - dated.length,
     };
   });

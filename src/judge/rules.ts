@@ -1,8 +1,11 @@
 import type { Remarks, ToolFinding } from "../data/predictions/remarks.js";
-import type { Truth } from "../metrics/bootstrap.js";
 import { ratio } from "../metrics/confusion.js";
+import type { Truth } from "../metrics/measure.js";
 import { pairOutcomes } from "../metrics/pairs.js";
-import type { RuleFigures, RulesResult } from "../records/judgement.js";
+import type { OwnFlags, RuleFigures, RulesResult } from "../records/judgement.js";
+import { untuned } from "../records/tuning.js";
+import { measureRuns, outputsAt, type TestSet } from "./test-set.js";
+import type { TunedRun } from "./tune.js";
 
 /** `counts` has the number of findings in each row. */
 function figuresOf({ labels, pairs }: Truth, counts: readonly number[]): RuleFigures {
@@ -21,34 +24,26 @@ function figuresOf({ labels, pairs }: Truth, counts: readonly number[]): RuleFig
   };
 }
 
-/** What each of an analyser's rules finds in the `kept` rows, of which `truth` is. Undefined for any other detector. */
-export function judgeRules(
-  truth: Truth,
-  kept: readonly number[],
-  { findings, unparsed }: Remarks,
-): RulesResult | undefined {
+/** What each of an analyser's rules finds in a set. Undefined for any other detector. */
+export function judgeRules({ truth, kept }: TestSet, { findings, unparsed }: Remarks): RulesResult | undefined {
   if (!findings) return undefined;
-  const countsOf = (holds: (finding: ToolFinding) => boolean) => kept.map((row) => findings[row].filter(holds).length);
+  const figuresFor = (holds: (finding: ToolFinding) => boolean) => {
+    const counts = kept.map((row) => findings[row].filter(holds).length);
+    return figuresOf(truth, counts);
+  };
   const names = [...new Set(kept.flatMap((row) => findings[row].map(({ rule }) => rule)))].sort();
   const byRule = names
-    .map((rule) => ({
-      rule,
-      ...figuresOf(
-        truth,
-        countsOf((finding) => finding.rule === rule),
-      ),
-    }))
+    .map((rule) => ({ rule, ...figuresFor((finding) => finding.rule === rule) }))
     .sort((a, b) => b.flagged - a.flagged);
   const afterFix = byRule.reduce((sum, figures) => sum + figures.afterFix, 0);
-  return {
-    all: {
-      ...figuresOf(
-        truth,
-        countsOf(() => true),
-      ),
-      afterFix,
-    },
-    byRule,
-    unparsed: kept.filter((row) => unparsed?.[row]),
-  };
+  return { all: { ...figuresFor(() => true), afterFix }, byRule, unparsed: kept.filter((row) => unparsed?.[row]) };
+}
+
+/** The metrics of an LLM's or an analyser's own flags, before any threshold is tuned. Undefined where none was. */
+export function judgeOwnFlags({ truth, kept, facts }: TestSet, runs: readonly TunedRun[]): OwnFlags | undefined {
+  const hasOwnFlags = runs.every(({ given: { test } }) => test.flags && (test.responses ?? test.findings));
+  if (!hasOwnFlags || runs.every(({ tuning }) => tuning.thresholdSource === "file")) return undefined;
+  const outputs = runs.map(({ under, given }) => outputsAt(under(untuned(given.test)), kept));
+  const { metrics, pairs } = measureRuns(truth, outputs, facts.fprBudget);
+  return { metrics, pairs };
 }

@@ -1,161 +1,142 @@
-import { isConstant } from "../metrics/calibration.js";
-import { rocAuc } from "../metrics/ranking.js";
-import { percentileInterval, studentTest } from "../metrics/statistics.js";
-import type { Judgement, Result, Verdict } from "../records/judgement.js";
-import { VERDICT_LABELS } from "../records/judgement.js";
-import type { Estimate, Test } from "../records/scores.js";
-import { sentences } from "../support/text.js";
-import type { Runs, Sampled, TestSet } from "./measure.js";
-import { corrected, difference, directionOf, isCloseCall, isCollapsed, isHard, pairedDraws } from "./measure.js";
-import type { TunedRun } from "./tune.js";
+import { chanceP } from "../metrics/chance.js";
+import type { Estimate, Test } from "../metrics/inference.js";
+import { ALPHA, allowingForSeeds, corrected, directionOf, intervalOf, isCloseCall } from "../metrics/inference.js";
+import { METRICS } from "../metrics/metric-table.js";
+import type { Verdict } from "../records/judgement.js";
+import { VERDICTS } from "../records/judgement.js";
+import { difference, withInterval } from "./differences.js";
+import { type Rival, type SimpleRivals, verdictMetric } from "./rivals.js";
+import { answersOf, hasCollapsed, type Runs, type Sampled, type TestSet } from "./test-set.js";
 
-const METRIC_WORDS = { rocAuc: "ROC-AUC", balancedAccuracy: "balanced accuracy" } as const;
+type Uncorrected<Key extends "baseline" | "length"> = Omit<NonNullable<Verdict[Key]>, "adjustedP"> | null;
 
-/** What a detector must beat, by the metric that it is judged on. */
-export type Rivals = Partial<Record<Verdict["metric"], { baseline: Sampled; length: Sampled | null }>>;
-
-type Evidence = Pick<Verdict, "metric" | "chance" | "baseline" | "length">;
-
-export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
-  return detectors.some(isHard) ? "balancedAccuracy" : "rocAuc";
+/** The three tests behind a verdict, before Holm's correction. A collapsed detector has none, and costs others no power. */
+export interface Evidence {
+  detector: Sampled;
+  chance: Estimate | null;
+  baseline: Uncorrected<"baseline">;
+  length: Uncorrected<"length">;
+  /** Whether the test against chance fails only because other seeds could do otherwise. */
+  hasTooFewSeeds: boolean;
 }
 
-export function withInterval({ estimate, interval: [low, high] }: Omit<Estimate, "p">): string {
-  return `${estimate.toFixed(3)} (95% interval ${low.toFixed(3)} to ${high.toFixed(3)})`;
+export function evidenceOn(set: TestSet, detector: Sampled, rivalsOf?: (detector: Runs) => SimpleRivals): Evidence {
+  const own = detector.resampled[verdictMetric(detector)];
+  const interval = own && !hasCollapsed(detector) && intervalOf(own);
+  if (!interval) return { detector, chance: null, baseline: null, length: null, hasTooFewSeeds: false };
+  const answers = answersOf(detector);
+  const ofTheseRuns = chanceP(set.truth.labels, set.units, answers);
+  const p = allowingForSeeds(ofTheseRuns, own, 0.5);
+  const against = <Given extends Rival>({ figure, ...rival }: Given) => {
+    const test = difference(set, own, figure);
+    return test && { ...rival, value: figure?.estimate, ...test };
+  };
+  const { baseline, length } = rivalsOf?.(detector) ?? {};
+  return {
+    detector,
+    chance: { estimate: own.estimate, interval, p },
+    baseline: baseline ? against(baseline) : null,
+    length: length ? against(length) : null,
+    hasTooFewSeeds: ofTheseRuns < ALPHA && p >= ALPHA,
+  };
 }
 
-function againstChance({ units }: TestSet, detector: Sampled): Estimate | null {
-  const metric = verdictMetric(detector);
-  const [estimate, interval] = [detector.metrics[metric], detector.intervals[metric]];
-  if (estimate === null || !interval) return null;
-  const { p } = studentTest(estimate - 0.5, detector.draws[metric], units.ofRarerClass);
-  // On pairs, balanced accuracy is 0.5 + (correct − reversed) / (2 · pairs), for which the sign test is exact.
-  const isExact = isHard(detector) && detector.runs.length === 1;
-  return { estimate, interval, p: Math.max(p, isExact ? (detector.measurements[0].pairs?.signTestP ?? 0) : 0) };
-}
-
-/** For an interval that leaves out `floor`, where the test shows nothing or only just does. */
-function doubt(test: Test, floor: number): string {
+/** For a test that only just passes, or whose interval had to be stretched to `mark`. */
+function doubt(test: Test, mark: number): string {
   const { interval, p, adjustedP } = test;
-  if (interval[0] <= floor && interval[1] >= floor) return "";
   const evidence = `p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
-  if (directionOf(test, floor) === 0) return `, but that is too little evidence: ${evidence}`;
-  return isCloseCall(test) ? `, which is a close call: ${evidence}` : "";
+  if (isCloseCall(test)) return `, which is a close call: ${evidence}`;
+  const isStretched = interval.includes(mark) && test.estimate !== mark;
+  return isStretched ? `, and the interval is stretched to that, since ${evidence}` : "";
 }
 
-/** The words for a lead that is not shown to be above 0. */
-function notBetter(lead: number): string {
-  return lead > 0 ? "not clearly better" : "no better";
+/** The words for a difference that is not shown to be above 0. */
+export function notBetter(difference: number): string {
+  return difference > 0 ? "not clearly better" : "no better";
 }
 
-/** Such as `no better than the tokens baseline: the difference is …`. */
-function standing(test: Test, rival: string): string {
-  return `${["worse", notBetter(test.estimate), "better"][directionOf(test) + 1]} than ${rival}: the difference is ${withInterval(test)}${doubt(test, 0)}`;
+/** Such as `no better than the tokens baseline, at 0.812: the difference is …`. */
+function comparedWith(rival: string, test: NonNullable<Verdict["baseline" | "length"]>): string {
+  const outcome = ["worse", notBetter(test.estimate), "better"][directionOf(test) + 1];
+  const when = test.share === undefined ? "" : ` when it flags the same ${(100 * test.share).toFixed(1)}% of the rows`;
+  const close = isCloseCall(test) ? doubt(test, 0) : "";
+  return `${outcome} than ${rival}, which has ${test.value?.toFixed(3)}${when}: the difference is ${withInterval(test)}${close}`;
 }
 
-function decide(detector: Sampled, { metric, chance, baseline, length }: Evidence): [Verdict["level"], string] {
-  const words = METRIC_WORDS[metric];
-  const outputs = isHard(detector) ? "answer" : "score";
-  if (detector.runs.every(isCollapsed)) return ["collapsed", `Every row gets the same ${outputs}.`];
+type Tests = Pick<Verdict, "metric" | "chance" | "baseline" | "length">;
+
+function decide(evidence: Evidence, { metric, chance, baseline, length }: Tests): [Verdict["level"], string] {
+  const { detector, hasTooFewSeeds } = evidence;
+  const { label } = METRICS[metric];
+  const outputs = detector.isYesNo ? "answer" : "score";
+  if (!detector.resampled[metric])
+    return ["undetermined", "With --resamples 0 there is no interval, and so no verdict."];
+  if (hasCollapsed(detector)) return ["collapsed", `Every row gets the same ${outputs}.`];
   if (!chance) return ["undetermined", "The rows all have one label, so there are no classes to tell apart."];
-  const figure = `Its ${words} is ${withInterval(chance)}`;
+  const figure = `Its ${label} is ${withInterval(chance)}`;
   if (directionOf(chance, 0.5) < 0) {
     const cause = `Its ${outputs}s run against the labels: they may be those of "benign", or follow what marks benign rows, such as a fix's length.`;
     return ["inverted", `${figure}, clearly below 0.5. ${cause}`];
   }
+  const againstChance = `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}.`;
   if (directionOf(chance, 0.5) === 0) {
-    const bySigns = chance.interval[0] > 0.5 && chance.p === detector.measurements[0].pairs?.signTestP;
     const most = chance.interval[1].toFixed(3);
     const bound =
-      most === "1.000" ? "The rows are too few to tell more." : `The data rule out a ${words} above ${most}.`;
-    return [
-      "chance",
-      `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}${bySigns ? ", by the sign test" : ""}. ${bound}`,
-    ];
+      most === "1.000" ? "The rows are too few to tell more." : `The data rule out a ${label} above ${most}.`;
+    const seeds = `These ${detector.runs.length} runs are clear of 0.5 on average, but too few and too far apart to speak for other seeds. Add seeds, or judge each run alone.`;
+    return ["chance", `${againstChance} ${hasTooFewSeeds ? seeds : bound}`];
   }
-  if (!baseline) return ["better-than-chance", `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}.`];
-  const lead = `${figure}${doubt(chance, 0.5)}. It is ${standing(baseline, `the ${baseline.name} baseline`)}.`;
-  if (directionOf(baseline) <= 0) return ["not-better-than-baseline", lead];
-  if (!length) return ["better-than-baselines", lead];
-  const rule = `the rule "${length.vulnerable} means vulnerable"`;
-  if (directionOf(length) > 0)
-    return ["better-than-baselines", isCloseCall(length) ? `${lead} It is ${standing(length, rule)}.` : lead];
-  return ["not-better-than-baseline", `${lead} But it is ${standing(length, rule)}.`];
+  if (!baseline) return ["better-than-chance", againstChance];
+  const ofBaseline = `${figure}${doubt(chance, 0.5)}. It is ${comparedWith(`the ${baseline.name} baseline`, baseline)}.`;
+  const beatsBaseline = directionOf(baseline) > 0;
+  if (!length) return [beatsBaseline ? "better-than-baselines" : "not-better-than-baseline", ofBaseline];
+  const ofLength = comparedWith(`the rule "${length.vulnerable} means vulnerable"`, length);
+  if (beatsBaseline && directionOf(length) <= 0)
+    return ["not-better-than-baseline", `${ofBaseline} But it is ${ofLength}.`];
+  const lengthMatters = beatsBaseline ? isCloseCall(length) : directionOf(length) < directionOf(baseline);
+  const reason = lengthMatters ? `${ofBaseline} It is ${ofLength}.` : ofBaseline;
+  return [beatsBaseline ? "better-than-baselines" : "not-better-than-baseline", reason];
 }
 
-/** The verdict of each detector of one table. A collapsed one is not tested, so it costs the others no power. */
-export function verdicts(set: TestSet, detectors: readonly Sampled[], rivals: Rivals = {}): Verdict[] {
-  const tested = detectors.map((detector) => (detector.runs.every(isCollapsed) ? null : detector));
-  const chances = corrected(tested.map((detector) => detector && againstChance(set, detector)));
-  const [overBaseline, overLength] = (["baseline", "length"] as const).map((which) =>
-    corrected(
-      tested.map((detector) => {
-        const rival = detector && rivals[verdictMetric(detector)]?.[which];
-        return rival ? difference(set, detector, rival, verdictMetric(detector)) : null;
-      }),
-    ),
-  );
-  return detectors.map((detector, index) => {
-    const metric = verdictMetric(detector);
-    const [rival, lead, lengthLead] = [rivals[metric], overBaseline[index], overLength[index]];
-    const evidence: Evidence = {
-      metric,
-      chance: chances[index],
-      baseline: lead && rival ? { name: rival.baseline.name, ...lead } : null,
-      length: lengthLead && { vulnerable: rival?.length?.name === "longer" ? "longer" : "shorter", ...lengthLead },
-    };
-    const [level, reason] = decide(detector, evidence);
-    return { level, label: VERDICT_LABELS[level], reason, ...evidence };
+/** The verdict of each detector of one table. */
+export function verdicts(table: readonly Evidence[]): Verdict[] {
+  const column = <Key extends keyof Evidence>(key: Key) => table.map((evidence) => evidence[key]);
+  const [chances, baselines, lengths] = [
+    corrected(column("chance"), 0.5),
+    corrected(column("baseline")),
+    corrected(column("length")),
+  ];
+  return table.map((evidence, place) => {
+    const metric = verdictMetric(evidence.detector);
+    const tests = { metric, chance: chances[place], baseline: baselines[place], length: lengths[place] };
+    const [level, reason] = decide(evidence, tests);
+    return { level, label: VERDICTS[level].label, reason, ...tests };
   });
 }
 
-/** What else a reader must know of a detector's figures. `everything` flags every row. */
-export function warningsOf(detector: Sampled, everything: Sampled): string[] {
-  const { runs } = detector;
-  const inRuns = (count: number) => (runs.length > 1 ? ` in ${count} of ${runs.length} runs` : "");
-  const collapsed = runs.filter(isCollapsed).length;
-  const degenerate = runs.filter((run) => !isCollapsed(run) && isConstant(run.flags)).length;
-  const f1Lead = percentileInterval(pairedDraws(detector, everything, "f1"));
-  const [own, ofEverything] = [detector, everything].map(({ metrics }) => metrics.f1 ?? 0);
-  return sentences([
-    collapsed > 0 && `Every row gets the same score${inRuns(collapsed)}.`,
-    degenerate > 0 && `The threshold flags every row or none${inRuns(degenerate)}, though the scores vary.`,
-    f1Lead !== null &&
-      f1Lead[0] <= 0 &&
-      `F1 is ${notBetter(own - ofEverything)} than that of flagging everything, ${ofEverything.toFixed(3)}.`,
-  ]);
+/** No verdict, for this reason. */
+export function withheld({ metric }: Verdict, reason: string): Verdict {
+  const level = "undetermined";
+  return { level, label: VERDICTS[level].label, reason, metric, chance: null, baseline: null, length: null };
 }
 
-/** Says so when a calibration ended on a bound. */
-export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun): string[] {
-  if (!calibration?.atBound || !valid) return [];
-  const { method, temperature } = calibration;
-  const follows = (rocAuc(valid.labels, valid.scores) ?? 0) > 0.6;
-  const tooFlat = follows ? "are all too high or too low, which Platt scaling mends" : "do not follow the labels";
-  const cause = temperature === 0.01 ? "barely vary, or separate the classes" : tooFlat;
-  const what =
-    method === "platt" ? "Platt scaling ended on its bound" : `the temperature ended on its bound, ${temperature}`;
-  return [`The probabilities are doubtful, since ${what}: the validation scores ${cause}.`];
-}
-
-/** Which of the first two detectors is better. `better` is null when the data cannot tell them apart. */
-export function whichIsBetter({ data, detectors: [a, b], differences }: Judgement) {
-  const lead = differences.find(({ decides }) => decides);
-  const metric = [a, b].some(({ verdict }) => verdict.metric !== "rocAuc") ? "balancedAccuracy" : "rocAuc";
-  const outcome = (better: "a" | "b" | null, label: string, reason: string) => ({ better, label, reason, metric });
-  if (!lead) return outcome(null, "No verdict", a.verdict.reason);
-  const opening = data.copies ? "On the test rows that training has not seen, the" : "The";
-  const [low, high] = lead.interval;
-  const minus = (first: Result, second: Result, by: Omit<Estimate, "p">) =>
-    `${opening} ${METRIC_WORDS[metric]} of ${first.name} minus that of ${second.name} is ${withInterval(by)}`;
-  const figure = minus(a, b, lead);
-  const reversed = minus(b, a, { estimate: -lead.estimate, interval: [-high, -low] });
-  const close = isCloseCall(lead) ? `, with p = ${lead.adjustedP?.toPrecision(2)}` : "";
-  if (directionOf(lead) > 0) return outcome("a", `${a.name} is better than ${b.name}`, `${figure}${close}.`);
-  if (directionOf(lead) < 0) return outcome("b", `${b.name} is better than ${a.name}`, `${reversed}${close}.`);
-  const includesZero = low <= 0 && high >= 0;
-  const cause = includesZero
-    ? "so either could be ahead"
-    : `but that is too little evidence: p = ${lead.p?.toPrecision(2)}`;
-  return outcome(null, "Not distinguishable", `${figure}, ${cause}.`);
+/**
+ * A verdict under a rule for unanswered rows stands only if the answers that were given lead to the same one. Otherwise
+ * it would praise or blame a detector for what the rule did.
+ */
+export function unlessTheRuleDecides(underRule: Verdict, answered: Verdict, rows: number): Verdict {
+  const [withRule, without] = [underRule, answered].map(({ level }) => (level === "collapsed" ? "chance" : level));
+  if (withRule === without || withRule === "undetermined") return underRule;
+  const { chance, metric } = answered;
+  const figure = chance ? `, with a ${METRICS[metric].label} of ${withInterval(chance)}` : "";
+  const reason =
+    "That rule decides the verdict, and not the detector's answers. " +
+    `On the ${rows.toLocaleString("en")} rows that it answered, the verdict would be "${answered.label}"${figure}.`;
+  return {
+    ...underRule,
+    level: "undetermined",
+    label: "Decided by unanswered rows",
+    reason,
+    onAnswered: answered.level,
+  };
 }

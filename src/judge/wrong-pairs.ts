@@ -1,54 +1,45 @@
 import { excerptChanges } from "../audit/pair-excerpt.js";
-import type { Remarks } from "../data/predictions/remarks.js";
-import type { Truth } from "../metrics/bootstrap.js";
 import { TOP_COUNTS } from "../metrics/lines.js";
 import type { Pair } from "../metrics/pairs.js";
 import type { DifferingPair, Judgement, WrongPair } from "../records/judgement.js";
+import type { TestSet } from "./test-set.js";
 import type { TunedRun } from "./tune.js";
 
 /** Hard labels have no worst pairs, so a reader needs more of them. `differing` is for each kind of difference. */
 const SHOWN = { scored: 5, hard: 100, differing: 30 };
 
 /** The pairs that all the runs answered, by their rows' positions in the whole set. */
-function answeredPairs({ pairs }: Truth, kept: readonly number[], runs: readonly TunedRun[]): Pair[] {
+function answeredPairs({ truth, kept }: TestSet, runs: readonly TunedRun[]): Pair[] {
   const unanswered = new Set(runs.flatMap((run) => run.unanswered));
-  return pairs
+  return truth.pairs
     .map(({ vulnerable, fixed }) => ({ vulnerable: kept[vulnerable], fixed: kept[fixed] }))
     .filter(({ vulnerable, fixed }) => !unanswered.has(vulnerable) && !unanswered.has(fixed));
 }
 
 /**
- * The pairs among the `kept` rows whose fix most outscores the vulnerable half, worst first, or under hard labels the
+ * The pairs of a set whose fix most outscores the vulnerable half, worst first, or under hard labels the
  * first reversed ones. A pair with an unanswered half has no scores to show.
  */
-export function wrongPairsOf(
-  truth: Truth,
-  kept: readonly number[],
-  run: TunedRun,
-  { lines, responses }: Remarks,
-): WrongPair[] {
-  const values = run.probabilities ?? run.scores ?? run.flags;
+export function wrongPairsOf(set: TestSet, run: TunedRun, isYesNo: boolean): WrongPair[] {
+  const { lines, responses } = run.given.test;
+  const values = isYesNo ? run.flags : (run.probabilities ?? run.scores ?? run.flags);
   const gapOf = ({ vulnerable, fixed }: Pair) => values[fixed] - values[vulnerable];
-  return answeredPairs(truth, kept, [run])
+  return answeredPairs(set, [run])
     .filter((pair) => gapOf(pair) > 0)
     .sort((a, b) => gapOf(b) - gapOf(a))
-    .slice(0, run.scores ? SHOWN.scored : SHOWN.hard)
+    .slice(0, isYesNo ? SHOWN.hard : SHOWN.scored)
     .map(({ vulnerable, fixed }) => ({
       vulnerable,
       fixed,
-      scores: run.scores && { vulnerable: values[vulnerable], fixed: values[fixed] },
+      scores: isYesNo ? null : { vulnerable: values[vulnerable], fixed: values[fixed] },
       ...(lines && { named: [...new Set(lines[vulnerable])].slice(0, TOP_COUNTS.top5) }),
       ...(responses && { responses: { vulnerable: responses[vulnerable], fixed: responses[fixed] } }),
     }));
 }
 
-/** The pairs among the `kept` rows that two runs both answered and flag differently. */
-export function differingPairsOf(
-  truth: Truth,
-  kept: readonly number[],
-  runs: readonly TunedRun[],
-): Judgement["differingPairs"] {
-  const differing = answeredPairs(truth, kept, runs).flatMap((pair): DifferingPair[] => {
+/** The pairs of a set that two runs both answered and flag differently. */
+export function differingPairsOf(set: TestSet, runs: readonly TunedRun[]): Judgement["differingPairs"] {
+  const differing = answeredPairs(set, runs).flatMap((pair): DifferingPair[] => {
     const flagged: DifferingPair["flagged"] = runs.map(({ flags }) => [
       flags[pair.vulnerable] === 1,
       flags[pair.fixed] === 1,

@@ -1,33 +1,17 @@
 import { Random } from "../support/random.js";
-import { brierSkill } from "./calibration.js";
-import { flagMetrics, ratio } from "./confusion.js";
-import { RESAMPLED_METRICS, type ResampledMetric } from "./metric-names.js";
-import { type Pair, rankingCredit } from "./pairs.js";
-import { areaUnder, averagePrecision, type RocCounts, rocCurve, vdScore } from "./ranking.js";
+import { mean, standardDeviation } from "./statistics.js";
 import type { Units } from "./units.js";
 
-/** What is true of a set's rows. */
-export interface Truth {
-  labels: Uint8Array;
-  pairs: readonly Pair[];
+export interface Resampling {
+  resamples: number;
+  seed: number;
 }
-
-/** What one run of a detector says of each row, once it has a threshold. Hard labels have flags alone. */
-export interface Outputs {
-  flags: Uint8Array;
-  /** What ranks the rows: the logit margin where there is one, since probabilities saturate. */
-  scores: Float64Array | null;
-  probabilities: Float64Array | null;
-}
-
-/** Each metric's value in each resample; NaN where it is undefined. */
-export type Draws = Record<ResampledMetric, Float64Array>;
 
 /**
  * A function of a resample, which is how often each unit was drawn. No row is ever copied or sorted again.
  * A byte holds the count, whose chance of passing 255 is below 1/255!, and keeps the whole in the fastest cache.
  */
-type Resampled<T> = (drawn: Uint8Array) => T;
+export type Resampled<T> = (drawn: Uint8Array) => T;
 
 function weightedSum(drawn: Uint8Array, holders: Int32Array, values: Float64Array): number {
   let sum = 0;
@@ -38,7 +22,7 @@ function weightedSum(drawn: Uint8Array, holders: Int32Array, values: Float64Arra
 
 /** A sum over rows, kept as the part of each unit that has one. */
 export function resampledSum(
-  units: Units,
+  units: Pick<Units, "count" | "ofRow">,
   rows: ArrayLike<number>,
   term: (index: number) => number,
 ): Resampled<number> {
@@ -49,139 +33,59 @@ export function resampledSum(
   return (drawn) => weightedSum(drawn, holders, values);
 }
 
-/** For each of the rising `cuts`, how many of the first `cut` ranked rows a resample holds. */
-function countUpTo(drawn: Uint8Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array): Int32Array {
-  for (let point = 0, rank = 0, sum = 0; point < cuts.length; point++) {
-    for (const cut = cuts[point]; rank < cut; rank++) sum = (sum + drawn[rankedUnits[rank]]) | 0;
-    counts[point] = sum;
-  }
-  return counts;
+/** What the resamples show of one figure of one detector. An undefined value is NaN. */
+export interface Bootstrapped {
+  /** Its value in each run, on the rows as they are. */
+  runs: number[];
+  /** The mean over the runs, in each resample. */
+  draws: Float64Array;
+  /** The part of the draws' variance that comes from runs erring on different rows. The spread of `runs` holds it too. */
+  runNoise: number;
 }
 
-/** The ROC curve without the points inside its flat stretches, which no metric here needs. */
-function resampledCurve(labels: Uint8Array, units: Units, scores: Float64Array): Resampled<RocCounts> {
-  const ranked = Int32Array.from(scores.keys()).sort((a, b) => scores[b] - scores[a]);
-  const [benign, vulnerable] = [0, 1].map((label) =>
-    ranked.filter((row) => labels[row] === label).map((row) => units.ofRow[row]),
-  );
-  const { tp, fp } = rocCurve(labels, scores);
-  const isCorner = (_: number, point: number) => tp[point - 1] !== tp[point + 1];
-  const [tpCuts, fpCuts] = [tp, fp].map((counts) => counts.filter(isCorner));
-  // Each call reuses these.
-  const [tpDrawn, fpDrawn] = [tpCuts.slice(), fpCuts.slice()];
-  return (drawn) => ({
-    tp: countUpTo(drawn, vulnerable, tpCuts, tpDrawn),
-    fp: countUpTo(drawn, benign, fpCuts, fpDrawn),
-  });
-}
-
-interface Totals {
-  positives: number;
-  negatives: number;
-  pairs: number;
-}
-
-function sumsOver({ labels, pairs }: Truth, units: Units) {
-  const [rows, halves] = [[...labels.keys()], pairs.map((pair) => pair.vulnerable)];
-  return {
-    rows: (value: (label: number, row: number) => number) =>
-      resampledSum(units, rows, (row) => value(labels[row], row)),
-    pairs: (value: (pair: Pair) => number) => resampledSum(units, halves, (index) => value(pairs[index])),
-  };
-}
-
-function resampledMetrics(truth: Truth, units: Units, { flags, scores, probabilities }: Outputs, fprBudget: number) {
-  const sum = sumsOver(truth, units);
-  const truePositives = sum.rows((label, row) => label * flags[row]);
-  const falsePositives = sum.rows((label, row) => (1 - label) * flags[row]);
-  const squaredError = probabilities && sum.rows((label, row) => (probabilities[row] - label) ** 2);
-  const correct = sum.pairs(({ vulnerable, fixed }) => flags[vulnerable] * (1 - flags[fixed]));
-  const lead = sum.pairs(({ vulnerable, fixed }) => flags[vulnerable] - flags[fixed]);
-  const credit = scores && sum.pairs((pair) => rankingCredit(pair, scores));
-  const curveOf = scores && resampledCurve(truth.labels, units, scores);
-
-  return (drawn: Uint8Array, { positives, negatives, pairs }: Totals): Record<ResampledMetric, number | null> => {
-    const tp = truePositives(drawn);
-    const fp = falsePositives(drawn);
-    const rows = positives + negatives;
-    const curve = curveOf?.(drawn) ?? null;
-    const brier = squaredError && squaredError(drawn) / rows;
-    return Object.assign(flagMetrics({ tp, fp, fn: positives - tp, tn: negatives - fp }), {
-      rocAuc: curve && areaUnder(curve),
-      averagePrecision: curve && averagePrecision(curve),
-      brier,
-      brierSkill: brier === null ? null : brierSkill(brier, positives / rows),
-      vdScore: curve && vdScore(curve, fprBudget),
-      pairCorrect: ratio(correct(drawn), pairs),
-      pairCorrectMinusReversed: ratio(lead(drawn), pairs),
-      pairRanking: credit && ratio(credit(drawn), pairs),
-    });
-  };
-}
-
-/** The metrics of each detector, from `bootstrapRuns`. */
-export function bootstrap(
-  truth: Truth,
-  units: Units,
-  detectors: readonly (readonly Outputs[])[],
-  options: { resamples: number; seed: number; fprBudget: number },
-): Draws[] {
-  const sum = sumsOver(truth, units);
-  const [positives, negatives, pairs] = [sum.rows((y) => y), sum.rows((y) => 1 - y), sum.pairs(() => 1)];
-  const statistics = {
-    detectors: detectors.map((runs) => runs.map((run) => resampledMetrics(truth, units, run, options.fprBudget))),
-    names: RESAMPLED_METRICS,
-    totalsOf: (drawn: Uint8Array) => ({
-      positives: positives(drawn),
-      negatives: negatives(drawn),
-      pairs: pairs(drawn),
-    }),
-  };
-  return bootstrapRuns(units, statistics, options);
-}
-
-interface Statistics<Name extends string | number, Shared> {
-  /** For each run of each detector, its named values in a resample. */
-  detectors: readonly (readonly ((drawn: Uint8Array, totals: Shared) => Record<Name, number | null>)[])[];
-  names: readonly Name[];
-  /** What all runs share in a resample. */
-  totalsOf: Resampled<Shared>;
-}
+/** One run's figures in a resample, given the `totals` that all runs share in it. */
+export type Statistics<Totals> = (drawn: Uint8Array, totals: Totals) => (number | null)[];
 
 /**
- * Resamples the units, the same way for every detector, so that differences between their draws are paired.
- * A detector's draw is the mean over k − 1 of its k runs, drawn anew: drawing k would shrink their variance.
+ * Each figure of each detector, which is a list of runs. The resamples follow from the units and the seed alone, so the
+ * differences between any two figures' draws are paired.
  */
-export function bootstrapRuns<Name extends string | number, Shared>(
+export function bootstrap<Totals>(
   units: Units,
-  { detectors, names, totalsOf }: Statistics<Name, Shared>,
-  { resamples, seed }: { resamples: number; seed: number },
-): Record<Name, Float64Array>[] {
-  const prepared = detectors.map((runs, index) => ({
-    runs,
-    random: new Random("bootstrap-runs", seed, index),
-    draws: Object.fromEntries(names.map((name) => [name, new Float64Array(resamples)])) as Record<Name, Float64Array>,
-  }));
-  const unitRandom = new Random("bootstrap", seed);
-  const drawn = new Uint8Array(units.count);
-  for (let resample = 0; resample < resamples; resample++) {
-    drawUnits(drawn, unitRandom);
+  detectors: readonly (readonly Statistics<Totals>[])[],
+  totalsOf: Resampled<Totals>,
+  { resamples, seed }: Resampling,
+): Bootstrapped[][] {
+  const drawn = new Uint8Array(units.count).fill(1);
+  const onRows = detectors.map((runs) => runs.map((run) => run(drawn, totalsOf(drawn))));
+  const draws = onRows.map((runs) => runs.map((figures) => figures.map(() => new Float64Array(resamples))));
+  const [runs, drawsOfRuns] = [detectors.flat(), draws.flat()]; // [runs], [runs][figures][resamples]
+  const random = new Random("bootstrap", seed);
+  for (let resample = 0; resample < resamples && runs.length > 0; resample++) {
+    drawn.fill(0);
+    for (let draw = 0; draw < drawn.length; draw++) drawn[random.int(drawn.length)]++;
     const totals = totalsOf(drawn);
-    for (const { runs, random, draws } of prepared) {
-      const picks = Math.max(1, runs.length - 1);
-      const known: Record<Name, number | null>[] = [];
-      for (let pick = 0; pick < picks; pick++) {
-        const run = random.int(runs.length);
-        known[run] ??= runs[run](drawn, totals);
-        const values = known[run];
-        for (const name of names) draws[name][resample] += (values[name] ?? Number.NaN) / picks;
-      }
+    for (let run = 0; run < runs.length; run++) {
+      const values = runs[run](drawn, totals);
+      for (let i = 0; i < values.length; i++) drawsOfRuns[run][i][resample] = values[i] ?? Number.NaN;
     }
   }
-  return prepared.map(({ draws }) => draws);
+  return onRows.map((own, detector) =>
+    own[0].map((_, figure) => ({
+      runs: own.map((values) => values[figure] ?? Number.NaN),
+      ...overRuns(draws[detector].map((run) => run[figure])),
+    })),
+  );
 }
 
-function drawUnits(drawn: Uint8Array, random: Random): void {
-  drawn.fill(0);
-  for (let draw = 0; draw < drawn.length; draw++) drawn[random.int(drawn.length)]++;
+export function definedDraws(draws: Float64Array): Float64Array {
+  return draws.filter((draw) => !Number.isNaN(draw));
+}
+
+/** With a variance s that k runs share and e of each one's own, one run has s + e and their mean s + e/k. */
+function overRuns(runs: readonly Float64Array[]): Omit<Bootstrapped, "runs"> {
+  if (runs.length === 1) return { draws: runs[0], runNoise: 0 };
+  const draws = runs[0].map((_, resample) => mean(runs.map((run) => run[resample])));
+  const variance = (values: Float64Array) => standardDeviation(definedDraws(values)) ** 2;
+  return { draws, runNoise: Math.max(0, mean(runs.map(variance)) - variance(draws)) / (runs.length - 1) };
 }

@@ -146,13 +146,3 @@ export function eceTopLabel(labels: ArrayLike<number>, probabilities: Float64Arr
   const confidences = probabilities.map((p) => Math.max(p, 1 - p));
   return ece(right, confidences);
 }
-
-/** The mean of (p − y)². */
-export function brier(labels: ArrayLike<number>, probabilities: Float64Array): number {
-  return probabilities.reduce((sum, p, row) => sum + (p - labels[row]) ** 2, 0) / labels.length;
-}
-
-/** 1 − Brier / (the Brier of always answering the prevalence). */
-export function brierSkill(score: number, prevalence: number): number | null {
-  return prevalence === 0 || prevalence === 1 ? null : 1 - score / (prevalence * (1 - prevalence));
-}

@@ -26,28 +26,41 @@ export function ratio(part: number, whole: number): number | null {
   return whole === 0 ? null : part / whole;
 }
 
-/** The metrics of a set of flags. Each is null where it would divide by zero, but MCC is 0 for constant flags. */
-export function flagMetrics({ tp, fp, fn, tn }: Confusion) {
-  const bothClasses = tp + fn > 0 && tn + fp > 0;
-  const spread = Math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn));
-  return {
-    accuracy: ratio(tp + tn, tp + fp + fn + tn),
-    balancedAccuracy: bothClasses ? (tp / (tp + fn) + tn / (tn + fp)) / 2 : null,
-    precision: ratio(tp, tp + fp),
-    recall: ratio(tp, tp + fn),
-    falsePositiveRate: ratio(fp, fp + tn),
-    f1: ratio(2 * tp, 2 * tp + fp + fn),
-    mcc: bothClasses ? (ratio(tp * tn - fp * fn, spread) ?? 0) : null,
-  };
+const hasBothClasses = ({ tp, fp, fn, tn }: Confusion) => tp + fn > 0 && tn + fp > 0;
+
+export function balancedAccuracy(counts: Confusion): number | null {
+  const { tp, fp, fn, tn } = counts;
+  return hasBothClasses(counts) ? (tp / (tp + fn) + tn / (tn + fp)) / 2 : null;
 }
 
-type ThresholdMetric = "mcc" | "f1" | "balancedAccuracy";
+export function f1({ tp, fp, fn }: Confusion): number | null {
+  return ratio(2 * tp, 2 * tp + fp + fn);
+}
+
+/** Matthews' correlation, which is 0 for constant flags. */
+export function mcc(counts: Confusion): number | null {
+  const { tp, fp, fn, tn } = counts;
+  const spread = Math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn));
+  return hasBothClasses(counts) ? (ratio(tp * tn - fp * fn, spread) ?? 0) : null;
+}
+
+/** Flags on the highest scores that make up a `share` of the rows. Tied rows at the edge each get an equal fraction. */
+export function flagsAtShare(scores: Float64Array, share: number): Float64Array {
+  const wanted = share * scores.length;
+  const sorted = scores.toSorted().reverse();
+  const edge = sorted[Math.min(Math.floor(wanted), scores.length - 1)];
+  const [above, through] = [sorted.indexOf(edge), sorted.lastIndexOf(edge) + 1];
+  return scores.map((score) => (score === edge ? (wanted - above) / (through - above) : Number(score > edge)));
+}
+
+const THRESHOLD_METRICS = { mcc, f1 };
+type ThresholdMetric = keyof typeof THRESHOLD_METRICS;
 
 /** The first of some ascending thresholds at which `metric` is highest. */
 function bestOf(thresholds: ArrayLike<number>, countsAt: (index: number) => Confusion, metric: ThresholdMetric) {
   let best = { threshold: thresholds[0], value: -Infinity };
   for (let index = 0; index < thresholds.length; index++) {
-    const value = flagMetrics(countsAt(index))[metric] ?? 0;
+    const value = THRESHOLD_METRICS[metric](countsAt(index)) ?? 0;
     // Equal values from different counts can differ in their last bits.
     if (value > best.value + 1e-14) best = { threshold: thresholds[index], value };
   }

@@ -33,7 +33,18 @@ export function signTest(wins: number, losses: number): number {
   return Math.min(1, 2 * tail);
 }
 
-export function pairOutcomes(pairs: readonly Pair[], flags: ArrayLike<number>) {
+export interface PairOutcomes {
+  count: number;
+  correct: number;
+  bothVulnerable: number;
+  bothBenign: number;
+  reversed: number;
+  correctMinusReversed: number;
+  /** Exact and two-sided, of correct against reversed. */
+  signTestP: number;
+}
+
+export function pairOutcomes(pairs: readonly Pair[], flags: ArrayLike<number>): PairOutcomes {
   const counts = [0, 0, 0, 0];
   for (const { vulnerable, fixed } of pairs) counts[2 * flags[vulnerable] + flags[fixed]]++;
   const [bothBenign, reversed, correct, bothVulnerable] = counts;

@@ -5,6 +5,8 @@ export interface Units {
   ofRow: Int32Array;
   /** How many units hold a row of the class that fewer of them hold: the real size of the sample. */
   ofRarerClass: number;
+  /** How many times as much as one more row one more unit would weigh, in the class with fewer rows. */
+  weightInRows: number;
 }
 
 interface GroupedRows {
@@ -35,16 +37,17 @@ export function resamplingUnits({ label, pair, commit }: GroupedRows): Units {
   if (byCommit) join(commit);
   join(pair);
 
-  const numbers = new Map<number, number>();
-  const ofRow = Int32Array.from(label.keys(), (row) => {
-    if (!numbers.has(root(row))) numbers.set(root(row), numbers.size);
-    return numbers.get(root(row)) as number;
-  });
-  const holding = (wanted: number) => new Set(ofRow.filter((_, row) => label[row] === wanted)).size;
-  return {
-    kind: byCommit ? "commit" : pair.some((id) => id !== null) ? "pair" : "row",
-    count: numbers.size,
-    ofRow,
-    ofRarerClass: Math.min(holding(0), holding(1)),
-  };
+  const kind = byCommit ? "commit" : pair.some((id) => id !== null) ? "pair" : "row";
+  return unitsOf(kind, Int32Array.from(label.keys(), root), label);
+}
+
+/** The units of some rows, from a number for each row that only the rows of one unit share. */
+export function unitsOf(kind: Units["kind"], keys: Int32Array, labels: ArrayLike<number>): Units {
+  const numbers = new Map([...new Set(keys)].map((key, number) => [key, number]));
+  const ofRow = keys.map((key) => numbers.get(key) as number);
+  const classes = [0, 1].map((label) => ofRow.filter((_, row) => labels[row] === label));
+  const sizes = classes.map((own) => ({ rows: own.length, units: new Set(own).size })).filter(({ rows }) => rows > 0);
+  const [{ rows, units } = { rows: 0, units: 0 }] = sizes.sort((a, b) => a.rows - b.rows);
+  const ofRarerClass = Math.min(units, ...sizes.map((size) => size.units));
+  return { kind, count: numbers.size, ofRow, ofRarerClass, weightInRows: (rows + 1) / (units + 1) };
 }

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { MODEL_RECORD_FILE, readModelRecord } from "../records/model-record.js";
+import { z } from "zod";
+import { MODEL_RECORD_FILE, readModelRecord, verifiedModelRecord } from "../records/model-record.js";
 import type { Remedies } from "../records/run-settings.js";
-import { verifyFile } from "../records/stored-json.js";
+import { readStored } from "../records/stored-json.js";
 import { DamageError, InputError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
@@ -50,7 +51,7 @@ export interface PreparedEncoder {
 export async function prepareEncoder(model: string, onProgress?: OnProgress): Promise<PreparedEncoder> {
   const files = await locateModel(model, { weights: true, onProgress });
   if (!files.weights) throw new InputError(`${files.name} has neither model.safetensors nor pytorch_model.bin.`);
-  await verifyWeights(files.folder);
+  await verifyModel(files.folder);
   if (files.adapters && files.adapters.scale !== TRAINED_SCALE && (await readModelRecord(files.folder))) {
     const remedy = `Set lora_alpha back to ${TRAINED_SCALE} × r, or delete ${MODEL_RECORD_FILE}, whose figures are for that.`;
     throw new InputError(
@@ -73,19 +74,18 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
   return { ...files, trained, config, tokenizer };
 }
 
-const RESTORE_WEIGHTS =
-  "Copy it again, or repeat the command that trained it. If you replaced the weights yourself, delete " +
-  `${MODEL_RECORD_FILE}, whose calibration and threshold are for the old ones.`;
 /** Training leaves no such stretch of exact zeros in a matrix, but for whole rows that no input reaches. */
 const ZEROS_OF_DAMAGE = 16;
 
-/** Refuses weights that vulnassay saved and that have changed. Without a checksum, only a cut or zeros show. */
-export async function verifyWeights(folder: string): Promise<void> {
-  const [path, record] = [[adaptersPath(folder), weightsPath(folder)].find(existsSync), await readModelRecord(folder)];
-  if (!record || !path) return;
-  if (record.weightsChecksum) return verifyFile(path, record.weightsChecksum, RESTORE_WEIGHTS);
+/** Refuses a model that vulnassay saved and that has changed. Without checksums, only a cut or zeros show. */
+export async function verifyModel(folder: string): Promise<void> {
+  const record = await verifiedModelRecord(folder);
+  if (!record || Object.keys(record.checksums).length > 0) return;
+  for (const name of readdirSync(folder)) if (name.endsWith(".json")) await readStored(join(folder, name), z.unknown());
+  const path = [adaptersPath(folder), weightsPath(folder)].find(existsSync);
+  if (!path) return;
   const tensors = await readCheckpoint(path).catch((error: unknown) => {
-    throw error instanceof InputError ? new DamageError(path, "it cannot be read whole", RESTORE_WEIGHTS) : error;
+    throw error instanceof InputError ? new DamageError(path, "it cannot be read whole") : error;
   });
   for (const [name, { shape, read }] of tensors) {
     if (shape.length < 2) continue;
@@ -94,7 +94,7 @@ export async function verifyWeights(folder: string): Promise<void> {
       while (values[end] === 0) end++;
       if (end - start < ZEROS_OF_DAMAGE || (name.includes("embeddings") && start % width === 0 && end % width === 0))
         continue;
-      throw new DamageError(path, `part of ${name} is zeroed`, RESTORE_WEIGHTS);
+      throw new DamageError(path, `part of ${name} is zeroed`);
     }
   }
 }

@@ -1,13 +1,13 @@
 import { partnersOf } from "../data/partners.js";
-import { corrected, difference, directionOf, resampleAll, testSet } from "../judge/measure.js";
-import { outputsAt } from "../judge/tune.js";
-import { bootstrapRuns, type Outputs, resampledSum } from "../metrics/bootstrap.js";
-import { percentileInterval } from "../metrics/statistics.js";
+import { difference } from "../judge/differences.js";
+import { outputsAt, testSet } from "../judge/test-set.js";
+import { bootstrap, resampledSum } from "../metrics/bootstrap.js";
+import { corrected, directionOf, intervalOf, type Test, uncertain, uncertainMean } from "../metrics/inference.js";
+import { type Outputs, resampleMetrics } from "../metrics/measure.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
 import type { Coverage, Measured, PlaceboResult, RewriteName, RewriteResult } from "../records/probe.js";
 import { LEAST_EFFECT } from "../records/probe.js";
 import { onlyRows, type ScoredRows } from "../records/scored-rows.js";
-import type { Test } from "../records/scores.js";
 
 /** A detector's answers for the data's rows, which come first, and for their rewrites. */
 export interface Answered {
@@ -31,12 +31,16 @@ function ratioOf(
   top: readonly number[],
   bottom: readonly number[] | null,
   resampling: Answered["resampling"],
+  isShare = false,
 ): Measured | null {
   const [over, under] = [top, bottom].map((terms) => resampledSum(units, [...top.keys()], (row) => terms?.[row] ?? 1));
-  const ratio = (drawn: Uint8Array) => (under(drawn) === 0 ? Number.NaN : over(drawn) / under(drawn));
-  const statistics = { detectors: [[(drawn: Uint8Array) => [ratio(drawn)]]], names: [0], totalsOf: () => null };
-  const interval = percentileInterval(bootstrapRuns(units, statistics, resampling)[0][0]);
-  return interval && { estimate: ratio(new Uint8Array(units.count).fill(1)), interval };
+  const ratio = (drawn: Uint8Array, whole: number) => [whole === 0 ? null : over(drawn) / whole];
+  const [[resampled]] = bootstrap(units, [[ratio]], under, resampling);
+  const figure = isShare
+    ? uncertainMean(resampled, [0, 1], 1 / (units.count + 1))
+    : uncertain(resampled, [-Infinity, Infinity]);
+  const interval = intervalOf(figure);
+  return interval && { estimate: figure.estimate, interval };
 }
 
 function compare({ rows, labelled, outputs, isAnswered, resampling }: Answered, places: Map<number, number>) {
@@ -44,18 +48,21 @@ function compare({ rows, labelled, outputs, isAnswered, resampling }: Answered, 
   const [positions, rewritten] = [0, 1].map((side) => compared.map((both) => both[side]));
   const [before, after] = [positions, rewritten].map((at) => outputsAt({ ...outputs, probabilities: null }, at));
   const flips = positions.map((_, row) => before.flags[row] ^ after.flags[row]);
-  const set = testSet(onlyRows(rows, positions), { ...resampling, fprBudget: 0 });
-  const sides = [after, before].map((run) => ({ name: "", runs: [run] }));
-  const [a, b] = labelled && compared.length > 0 ? resampleAll(set, sides) : [];
+  const set = testSet(rows, positions, { ...resampling, fprBudget: 0 });
+  const metrics = ["rocAuc", "falsePositiveRate"] as const;
+  const [a, b] =
+    labelled && compared.length > 0
+      ? resampleMetrics(set.truth, set.units, [[after], [before]], set.facts, [...metrics])
+      : [];
   return {
     counts: {
       changed: places.size,
       unanswered: places.size - compared.length,
       flipped: flips.filter(Boolean).length,
       raised: flips.filter((flip, row) => flip && after.flags[row]).length,
-      flippedShare: ratioOf(set.units, flips, null, resampling),
+      flippedShare: ratioOf(set.units, flips, null, resampling, true),
     },
-    changes: (["rocAuc", "falsePositiveRate"] as const).map((metric) => (a ? difference(set, a, b, metric) : null)),
+    changes: metrics.map((metric) => difference(set, a?.[metric], b?.[metric])),
   };
 }
 

@@ -8,7 +8,7 @@ import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
 import { estimateCost, loadModel, type ModelOptions, PREDICT_SETTINGS } from "../detectors/load-model.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
-import type { Outputs } from "../metrics/bootstrap.js";
+import type { Outputs } from "../metrics/measure.js";
 import { resamplingUnits } from "../metrics/units.js";
 import type { CostEstimate } from "../records/cost-estimate.js";
 import { CHANGE_NAMES, type Probe, type ProbedData, REWRITE_NAMES, type WrittenRewrites } from "../records/probe.js";
@@ -24,9 +24,10 @@ import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
 import { readAnswers, writeVersions } from "./rewrite-files.js";
 import { rewriteRows } from "./rewrite-rows.js";
 
-const optionsSchema = judgeOptionsSchema
-  .pick({ threshold: true, resamples: true, seed: true })
-  .extend({ rewrites: z.array(z.enum(CHANGE_NAMES)).min(1).optional() });
+const optionsSchema = judgeOptionsSchema.pick({ threshold: true, seed: true }).extend({
+  resamples: z.int().min(100).max(1_000_000).default(2000),
+  rewrites: z.array(z.enum(CHANGE_NAMES)).min(1).optional(),
+});
 
 type Checked = z.input<typeof optionsSchema>;
 

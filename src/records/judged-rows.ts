@@ -3,7 +3,7 @@ import { printable } from "../support/text.js";
 import type { ScoredRows } from "./scored-rows.js";
 
 /** What a judgement's figures were counted from. */
-export interface RowsBehind {
+export interface JudgedRows {
   test: ScoredRows;
   /** Where a sample's rows lie in the whole file. */
   positions?: readonly number[];
@@ -11,11 +11,8 @@ export interface RowsBehind {
   kept: readonly number[];
   inVerdict: readonly number[];
   /** The scores as they were read, with NaN for an unanswered row, and the flags as they were judged. */
-  runs: { name: string; run: number; scores: Float64Array; flags: Uint8Array }[];
+  runs: { name: string; run: number; scores: Float64Array; flags: ArrayLike<number> }[];
 }
-
-/** Kept beside each judgement, under its `data`, so that a result stays the plain object that its JSON holds. */
-export const rowsBehind = new WeakMap<object, RowsBehind>();
 
 const HEADER = "set,detector,run,row,idx,label,leftOut,trainingCopy,inVerdict,unanswered,score,flag\n";
 
@@ -23,7 +20,7 @@ const cells = (...values: unknown[]) =>
   stringify([values], { eof: false, escape_formulas: true, cast: { string: printable, boolean: String } });
 
 /** A CSV with a line for each row of each run, given out one run at a time. */
-export function* judgedRowsCsv(sets: readonly (RowsBehind & { set: string })[]): Generator<string> {
+export function* judgedRowsCsv(sets: readonly (JudgedRows & { set: string })[]): Generator<string> {
   yield HEADER;
   for (const { set, test, positions, runs, ...behind } of sets) {
     const [kept, copies, inVerdict] = [behind.kept, test.copies, behind.inVerdict].map((rows) => new Set(rows));

@@ -2,55 +2,100 @@ import { z } from "zod";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import type { PredictionsFile } from "../data/read-predictions.js";
 import type { ReliabilityBin } from "../metrics/calibration.js";
-import type { flagMetrics } from "../metrics/confusion.js";
-import type { MetricName } from "../metrics/metric-names.js";
-import type { Pair } from "../metrics/pairs.js";
+import type { Confusion } from "../metrics/confusion.js";
+import type { Estimate, Interval } from "../metrics/inference.js";
+import type { MetricName, Metrics } from "../metrics/metric-table.js";
+import type { Pair, PairOutcomes } from "../metrics/pairs.js";
 import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
 import type { PairExcerpt } from "./excerpt.js";
 import type { FindingKind } from "./finding-kinds.js";
+import type { JudgedRows } from "./judged-rows.js";
 import type { LineResult } from "./lines.js";
-import type {
-  BeyondLength,
-  Estimate,
-  Interval,
-  Measurement,
-  Metrics,
-  OperatingPoint,
-  PairLeads,
-  PairOutcomes,
-  ScoringOptions,
-} from "./scores.js";
-import { testSchema } from "./scores.js";
+import type { Note } from "./notes.js";
+import type { BeyondLength, PairLeads, ScoringOptions } from "./scores.js";
 import type { Tuning } from "./tuning.js";
 
-export const VERDICT_LABELS = {
-  undetermined: "No verdict",
-  collapsed: "Collapsed",
-  inverted: "Inverted: worse than chance",
-  chance: "Not distinguishable from chance",
-  "not-better-than-baseline": "Not better than a baseline",
-  "better-than-chance": "Better than chance",
-  "better-than-baselines": "Better than the baselines",
+/** Each level of verdict: as a label, in a narrow column, and as what is said of a detector. */
+export const VERDICTS = {
+  undetermined: { label: "No verdict", short: "no verdict", clause: "gets no verdict" },
+  collapsed: { label: "Collapsed", short: "collapsed", clause: "has collapsed: it tells no function from another" },
+  inverted: {
+    label: "Inverted: worse than chance",
+    short: "inverted",
+    clause: "is inverted: it does worse than chance",
+  },
+  chance: {
+    label: "Not distinguishable from chance",
+    short: "could be chance",
+    clause: "is not distinguishable from chance",
+  },
+  "not-better-than-baseline": {
+    label: "Not better than a baseline",
+    short: "not above baseline",
+    clause: "beats chance",
+  },
+  "better-than-chance": { label: "Better than chance", short: "beats chance", clause: "beats chance" },
+  "better-than-baselines": {
+    label: "Better than the baselines",
+    short: "beats baselines",
+    clause: "beats chance and the baselines",
+  },
 } as const;
 
+const levelSchema = z.enum(Object.keys(VERDICTS) as (keyof typeof VERDICTS)[]);
+
+export const intervalSchema = z.tuple([z.number(), z.number()]);
+
+const testSchema = z.object({ estimate: z.number(), interval: intervalSchema, p: z.number(), adjustedP: z.number() });
+
+/** The metric minus a rival's `value`, against 0. Against yes-or-no answers, the rival flags the same `share` of the rows. */
+const rivalTestSchema = testSchema.extend({ value: z.number().optional(), share: z.number().optional() });
+
 export const verdictSchema = z.object({
-  level: z.enum(Object.keys(VERDICT_LABELS) as (keyof typeof VERDICT_LABELS)[]),
+  level: levelSchema,
   /** The level in words, and why, in sentences. */
   label: z.string(),
   reason: z.string(),
   metric: z.enum(["rocAuc", "balancedAccuracy"]),
   /** The metric against 0.5. */
   chance: testSchema.nullable(),
-  /** The metric minus that of the baseline that is best on validation, against 0. */
-  baseline: testSchema.extend({ name: z.string() }).nullable(),
-  /** The metric minus that of length alone, in the direction that suits the judged rows better, against 0. */
-  length: testSchema
-    .extend({ vulnerable: z.enum(["longer", "shorter"]) })
-    .nullable()
-    .default(null),
+  /** Against the baseline that is best on validation. */
+  baseline: rivalTestSchema.extend({ name: z.string() }).nullable(),
+  /** Against length alone, in the direction that suits the judged rows better. */
+  length: rivalTestSchema.extend({ vulnerable: z.enum(["longer", "shorter"]) }).nullable(),
+  /** Where the rule for unanswered rows decides the level, the level on the answered rows alone. */
+  onAnswered: levelSchema.optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
+
+export function beatsChance({ level }: Verdict): boolean {
+  return level === "not-better-than-baseline" || level === "better-than-chance" || level === "better-than-baselines";
+}
+
+/** The simple rival with the higher figure. A detector must beat both, so this one usually decides. */
+export function strongestRival({ baseline, length }: Verdict): { name: string; value?: number } | null {
+  if (baseline && length && length.estimate < baseline.estimate)
+    return { ...length, name: `${length.vulnerable} first` };
+  return baseline;
+}
+
+/** Which of two detectors is better. `better` is null when the data cannot tell them apart. */
+export interface WhichIsBetter extends Pick<Verdict, "label" | "reason" | "metric"> {
+  better: "a" | "b" | null;
+}
+
+/** One run's figures on some rows. The pair metrics are shares of the pairs. */
+export interface Measurement {
+  metrics: Metrics;
+  /** Why each null metric is undefined. */
+  undefinedMetrics: Partial<Record<MetricName, string>>;
+  confusion: Confusion;
+  pairs: PairOutcomes | null;
+}
+
+/** The rates at the threshold that meets the false-positive budget on validation. */
+export type OperatingPoint = Record<"missRate" | "falsePositiveRate", number | null>;
 
 /** What some labelled rows can support, whatever the detector. */
 export interface SetFacts {
@@ -66,7 +111,6 @@ export interface SetFacts {
   allowedFalsePositives: number;
   /** The rule "the shorter one is vulnerable": the share of pairs it gets right, and that with ties as a half. */
   shorterIsVulnerable: { right: number; pairRanking: number } | null;
-  warnings: string[];
 }
 
 /** Counts of pairs, as means over runs, and each run's sign test. */
@@ -82,7 +126,8 @@ export interface Figures extends Omit<Measurement, "pairs"> {
   /** These two are null without pairs. */
   pairs: MeanPairs | null;
   beyondLength: BeyondLength | null;
-  /** The rates at the threshold that meets the false-positive budget on validation. */
+  /** With the full validation set's calibration and threshold, where the set's own come from paired validation. */
+  pairsAtFullThreshold?: MeanPairs | null;
   atValidationBudget: (OperatingPoint & { sd?: OperatingPoint }) | null;
   warnings: string[];
   /** Its ROC-AUC minus that of each baseline, by its name. */
@@ -119,19 +164,20 @@ export interface Slice {
   name: string;
   rows: number;
   vulnerable: number;
-  metrics: Pick<Metrics, keyof ReturnType<typeof flagMetrics> | "rocAuc">;
+  metrics: Metrics;
   pairs: MeanPairs | null;
 }
 
-export interface Slices {
-  /** Those with the most vulnerable rows come first. A row with several CWEs is in each, and one with none in "no CWE". */
-  cwe: Slice[];
-  project: Slice[];
+/**
+ * By `cwe`, `project` and any other column, on the rows that the verdict rests on. Those with the most vulnerable rows
+ * come first. A row with several CWEs is in each, and one with none in "no CWE".
+ */
+export type Slices = Record<string, Slice[]> & {
   /** Up to five bands of about equal size, from the shortest, with what length alone still reaches inside each. */
   length: (Slice & { lengthRocAuc: number | null })[];
   /** ROC-AUC over the comparisons of two rows of one band, for the detector and for length alone. */
   withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
-}
+};
 
 /** What one rule of an analyser finds, or all its rules together. */
 export interface RuleFigures {
@@ -156,7 +202,7 @@ export interface RulesResult {
 
 /** A detector by the flags that it gave itself, as means over its runs. */
 export interface OwnFlags {
-  metrics: Pick<Metrics, "precision" | "recall" | "falsePositiveRate" | "f1" | "mcc">;
+  metrics: Metrics;
   pairs: MeanPairs | null;
 }
 
@@ -213,6 +259,8 @@ export interface Difference extends Omit<Estimate, "p"> {
   reason: string | null;
   /** With the deciding metric on pairs, the differences of their figures beyond length. */
   beyondLength: PairLeads | null;
+  /** Against yes-or-no answers: the detector with scores, the share of the rows that both flag, and its figure there. */
+  matched?: { name: string; share: number; value: number };
 }
 
 /** What figures draw of one run of a detector, thinned and rounded. */
@@ -271,7 +319,11 @@ export interface Judgement {
   validationSetAside?: true;
   /** Hard labels have none. */
   curves: Curves[];
-  notes: string[];
+  messages: Note[];
+}
+
+export function resultNamed({ detectors, baselines }: Judgement, name: string): Result {
+  return [...detectors, ...baselines].find((result) => result.name === name) as Result;
 }
 
 /** The judgement of `evaluate`, with the file that it is of. */
@@ -284,4 +336,11 @@ export interface FileJudgement extends Judgement {
   };
   /** What an audit left out. `rows` includes the other halves of flagged pairs. */
   without: { audit: string; checks: FindingKind[]; rows: number } | null;
+}
+
+/** The judgement of each set that `evaluate` or `compare` was given, and the rows behind it where they are known. */
+export interface Evaluated {
+  command: "evaluate" | "compare";
+  sets: Record<string, FileJudgement>;
+  rows: Record<string, JudgedRows | undefined>;
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { linesOf, trueLines } from "../data/changed-lines.js";
 import type { DataFile } from "../data/row.js";
+import type { Estimate, Interval, Test } from "../metrics/inference.js";
 import { cleanBeforeHit, longestFirst, oddIndentationFirst, type TopName } from "../metrics/lines.js";
-import type { Estimate, Interval, Test } from "./scores.js";
 
 const count = z.int().nonnegative();
 
@@ -48,14 +48,14 @@ export type LineMetric = TopName | "medianIfa";
  * The shares of functions with a true line among the first 1, 5 and 10 named, and the median of the clean lines before
  * the first true one. For several runs, their means.
  */
-export type LineScores = Record<LineMetric, number> & { intervals: Record<LineMetric, Interval> };
+export type LineScores = Record<LineMetric, number> & { intervals: Partial<Record<LineMetric, Interval>> };
 
 /** A detector on some vulnerable functions, beside the rivals on the same ones. */
 export interface LineFigures extends LineScores {
   functions: number;
   baselines: Record<LineRival, LineScores>;
   /** The detector minus each rival, on the same resamples. */
-  differences: Record<LineRival, Record<TopName, Estimate>>;
+  differences: Record<LineRival, Record<TopName, Estimate | null>>;
 }
 
 /** On all functions with true lines, and apart on those whose fix only inserts and on the rest. Null for an empty part. */

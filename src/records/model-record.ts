@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { verdictSchema } from "./judgement.js";
+import { DamageError } from "../support/errors.js";
+import { atomicWriteJson } from "../support/files.js";
+import { hashOf } from "../support/hash.js";
+import { intervalSchema, verdictSchema } from "./judgement.js";
+import { migratedModel } from "./migrate.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
-import { intervalSchema, metricNameSchema } from "./scores.js";
-import { formatVersion, readStored } from "./stored-json.js";
+import { checksumsSchema, formatVersion, readStored, verifyFile } from "./stored-json.js";
 import { fittedTuningSchema } from "./tuning.js";
 
 const ratesSchema = z.object({
@@ -13,7 +16,7 @@ const ratesSchema = z.object({
   precision: z.number().nullable(),
   recall: z.number().nullable(),
   falsePositiveRate: z.number().nullable(),
-  intervals: z.partialRecord(metricNameSchema, intervalSchema),
+  intervals: z.object({ precision: intervalSchema.optional(), recall: intervalSchema.optional() }),
 });
 export type Rates = z.infer<typeof ratesSchema>;
 
@@ -42,8 +45,9 @@ const modelRecordSchema = z.object({
   measured: measuredFiguresSchema.optional(),
   /** Those that it was trained on. Absent for C and C++ alone. */
   languages: z.array(z.string()).optional(),
-  /** SHA-256 of `model.safetensors` or `adapter_model.safetensors`, where the model has one and its release recorded it. */
-  weightsChecksum: z.string().optional(),
+  /** Of the model's other files, and of the rest of this record. */
+  checksums: checksumsSchema,
+  checksum: z.string().optional(),
 });
 export type ModelRecord = z.infer<typeof modelRecordSchema>;
 
@@ -53,7 +57,28 @@ export function modelRecordPath(folder: string): string {
   return join(folder, MODEL_RECORD_FILE);
 }
 
+const RESTORE =
+  "Copy it again, or repeat the command that trained it. If you changed the model yourself, delete " +
+  `${MODEL_RECORD_FILE}, whose calibration, threshold and figures are for the model as it was saved.`;
+
+export function saveModelRecord(folder: string, record: ModelRecord): Promise<void> {
+  const known = modelRecordSchema.parse(record);
+  return atomicWriteJson(modelRecordPath(folder), { ...known, checksum: hashOf(known) });
+}
+
 /** Null for a checkpoint that another tool trained. */
 export async function readModelRecord(folder: string): Promise<ModelRecord | null> {
-  return existsSync(modelRecordPath(folder)) ? readStored(modelRecordPath(folder), modelRecordSchema) : null;
+  const path = modelRecordPath(folder);
+  if (!existsSync(path)) return null;
+  const { checksum, ...record } = await readStored(path, (await migratedModel(folder))(modelRecordSchema));
+  if (checksum && checksum !== hashOf(record)) throw new DamageError(path, "it was edited");
+  return record;
+}
+
+/** The same, once each file of the model is found to be as it was saved. */
+export async function verifiedModelRecord(folder: string): Promise<ModelRecord | null> {
+  const record = await readModelRecord(folder);
+  for (const [name, checksum] of Object.entries(record?.checksums ?? {}))
+    await verifyFile(join(folder, name), checksum, RESTORE);
+  return record;
 }

@@ -1,4 +1,4 @@
-import type { Interval, Test } from "./scores.js";
+import type { Interval, Test } from "../metrics/inference.js";
 
 /** In the order of the report. Each names its file under `--write`. */
 export const REWRITE_NAMES = [

@@ -1,17 +1,13 @@
 import { existsSync } from "node:fs";
-import { open } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
-import type { Predictions } from "../data/predictions/options.js";
-import { remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
-import { DamageError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import { withoutPaths } from "../support/paths.js";
-import type { Logits } from "./logits.js";
-import { readLogits } from "./logits.js";
+import { format1RunSchema, migratedRun } from "./migrate.js";
 import { publicSettings, runSettingsSchema } from "./run-settings.js";
-import { runScoresSchema } from "./scores.js";
-import { checksumsSchema, formatVersion, readStored, verifyFile } from "./stored-json.js";
+import { studyScoringSchema } from "./scores.js";
+import { checksumsSchema, formatVersion, readStored } from "./stored-json.js";
+import { fittedTuningSchema } from "./tuning.js";
 
 export const inputFileSchema = z.object({
   /** The file's name, without its folder. */
@@ -29,6 +25,7 @@ export type InputFile = z.infer<typeof inputFileSchema>;
 const poolingSchema = z.enum(["first", "mean", "last", "lines"]);
 export type Pooling = z.infer<typeof poolingSchema>;
 
+/** What is read back of a run: only what cannot be computed again from its predictions. */
 const runRecordSchema = z.object({
   formatVersion,
   /** The hash of all that affects the result. */
@@ -42,10 +39,8 @@ const runRecordSchema = z.object({
   device: z.string(),
   finishedAt: z.string(),
   seconds: z.number(),
-  /** Whether the detector gave flags alone, which its logits then hold as margins of 0 and 1. */
-  hardLabels: z.boolean().default(false),
-  /** Its logits hold scores that only rank the rows, as an analyser's do. */
-  anyScale: z.literal(true).optional(),
+  /** Whether the detector gave flags alone. */
+  hardLabels: z.boolean(),
   /** What a reader of its results must know, in sentences. */
   notes: z.array(z.string()).optional(),
   /** Null unless it was trained in steps. `rows` is counted after resampling, and `keptEpoch` from 1. */
@@ -59,13 +54,18 @@ const runRecordSchema = z.object({
       threads: z.int(),
     })
     .nullable(),
-  /** Of a fine-tuned network, with the `model_type` of its config. The first releases did not record it. */
+  /** Of a fine-tuned network, with the `model_type` of its config. */
   architecture: z.object({ modelType: z.string(), pooling: poolingSchema }).optional(),
   /** Those of its training rows that vulnassay reads. Absent for C and C++ alone. */
   languages: z.array(z.string()).optional(),
-  scores: runScoresSchema,
-  /** Of its logits and answers, and of its model's files as they were saved. */
+  scoring: studyScoringSchema,
+  /** What each validation set decided under that scoring. */
+  tunings: z.record(z.string(), fittedTuningSchema),
+  /** The figure that selects it: its MCC on `valid`, calibrated and at τ*. */
+  validMcc: z.number().nullable(),
+  /** Of its predictions in every form, and of its model's files as they were saved. */
   checksums: checksumsSchema,
+  format1: format1RunSchema.optional(),
 });
 export type RunRecord = z.infer<typeof runRecordSchema>;
 
@@ -91,6 +91,7 @@ export function runFiles(folder: string) {
     /** Marks a model that a better run's may displace. */
     provisional: join(folder, "best-so-far.txt"),
     state: (id: string) => join(folder, `state.${id.slice(0, 12)}.safetensors`),
+    values: (set: string) => join(folder, `values.${set}.jsonl`),
     logits: (set: string) => join(folder, `logits.${set}.npy`),
     predictions: (set: string) => join(folder, `predictions.${set}.txt`),
     /** Each row's prediction with the detector's remarks on it, where it makes any. */
@@ -101,11 +102,11 @@ export function runFiles(folder: string) {
 export type RunState =
   { state: "done"; record: RunRecord } | { state: "failed"; failure: RunFailure } | { state: "pending" };
 
-/** The absolute paths that earlier releases recorded are cut, as they now are on writing. */
+/** No absolute path gets past it, whoever wrote the folder. */
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
   if (existsSync(files.record)) {
-    const record = await readStored(files.record, runRecordSchema);
+    const record = await readStored(files.record, migratedRun(runRecordSchema));
     return { state: "done", record: { ...record, settings: publicSettings(record.settings) } };
   }
   // A retry may remove the failure at any moment.
@@ -113,36 +114,6 @@ export async function readRun(folder: string): Promise<RunState> {
   return failure
     ? { state: "failed", failure: { ...failure, cause: withoutPaths(failure.cause) } }
     : { state: "pending" };
-}
-
-export async function readRunLogits(folder: string, { inputs, checksums }: RunRecord, set: string): Promise<Logits> {
-  const path = runFiles(folder).logits(set);
-  await verifyFile(path, checksums?.[basename(path)]);
-  return readLogits(path, inputs[set].rows);
-}
-
-const answerSchema = rowRemarksSchema.extend({ flag: z.number().nullish() });
-
-/** With the run's own flags. None for a run that made no remarks. */
-export async function readRunRemarks(
-  folder: string,
-  { checksums }: RunRecord,
-  set: string,
-): Promise<Partial<Predictions>> {
-  const path = runFiles(folder).answers(set);
-  const checksum = checksums?.[basename(path)];
-  if (checksum === undefined) return {};
-  if (!existsSync(path)) throw new DamageError(path, "it is missing");
-  await verifyFile(path, checksum);
-  const rows = [];
-  for await (const line of (await open(path)).readLines()) rows.push(answerSchema.parse(JSON.parse(line)));
-  const hasFlags = rows.some(({ flag }) => flag !== undefined);
-  return { ...remarksFrom(rows), flags: hasFlags ? Uint8Array.from(rows, ({ flag }) => flag ?? 0) : null };
-}
-
-/** Refuses a finished run whose logits are not all sound. */
-export async function verifyLogits(folder: string, record: RunRecord): Promise<void> {
-  for (const set of Object.keys(record.scores.sets)) await readRunLogits(folder, record, set);
 }
 
 /** None for a run that was not trained in steps. */

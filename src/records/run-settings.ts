@@ -91,11 +91,6 @@ export function loraMark({ lora }: Pick<RunSettings, "lora">): string[] {
   return lora ? [`lora${lora}`] : [];
 }
 
-/** For a hash: without adapters, settings are what they were in the releases that had none. */
-export function withoutIdleLora<Settings extends object>(settings: Settings & Pick<RunSettings, "lora">) {
-  return { ...settings, lora: settings.lora || undefined };
-}
-
 /** A model with the adapters that train in it, such as `codebert` or `codebert +lora8`. */
 export function variantName(settings: Pick<RunSettings, "model" | "lora">): string {
   return [settings.model, ...loraMark(settings)].join(" +");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { DataFile } from "../data/row.js";
+import { mapValues, recordOf } from "../support/group-by.js";
 import { lineFactsSchema } from "./lines.js";
 import { FORMAT_VERSION, formatVersion } from "./stored-json.js";
 
@@ -13,7 +14,9 @@ export const scoredRowsSchema = z.object({
   commit: z.array(z.string().nullable()),
   project: z.array(z.string().nullable()),
   cwe: z.array(z.array(z.string())),
-  /** ISO 8601. Absent where no row has one, or its release did not record them. */
+  /** The further columns that the command asked for, by their names. */
+  metadata: z.record(z.string(), z.array(z.string().nullable())).optional(),
+  /** ISO 8601. Absent where no row has one. */
   date: z.array(z.string().nullable()).optional(),
   /** Characters of the function. */
   length: z.array(z.int()),
@@ -21,12 +24,13 @@ export const scoredRowsSchema = z.object({
   copies: z.array(z.int()).optional(),
   /** Those with one in the validation data. */
   copiesInValidation: z.array(z.int()).optional(),
-  /** Of a test set's rows that have true lines. Absent where none has, or its release did not record them. */
+  /** Of a test set's rows that have true lines. Absent where none has. */
   lineFacts: z.array(lineFactsSchema).optional(),
 });
 export type ScoredRows = z.infer<typeof scoredRowsSchema>;
 
 export function scoredRows({ rows, paired }: Pick<DataFile, "rows" | "paired">): ScoredRows {
+  const columns = [...new Set(rows.flatMap(({ metadata }) => (metadata ? Object.keys(metadata) : [])))];
   return {
     formatVersion: FORMAT_VERSION,
     paired,
@@ -38,6 +42,9 @@ export function scoredRows({ rows, paired }: Pick<DataFile, "rows" | "paired">):
     cwe: rows.map((row) => [...row.cwe]),
     ...(rows.some((row) => row.date) && { date: rows.map((row) => row.date) }),
     length: rows.map((row) => row.func.length),
+    ...(columns.length > 0 && {
+      metadata: recordOf(columns, (name) => rows.map((row) => row.metadata?.[name] ?? null)),
+    }),
   };
 }
 
@@ -60,5 +67,6 @@ export function onlyRows(rows: ScoredRows, kept: readonly number[]): ScoredRows 
     project: some(rows.project),
     cwe: some(rows.cwe),
     length: some(rows.length),
+    metadata: rows.metadata && mapValues(rows.metadata, some),
   };
 }

@@ -1,14 +1,21 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { z } from "zod";
 import { codeOf, DamageError } from "../support/errors.js";
 import { readJson } from "../support/files.js";
-import { hashFile } from "../support/hash.js";
+import { hashFile, hashOf } from "../support/hash.js";
 
 /** The version of every stored format. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
-export const formatVersion = z.literal(FORMAT_VERSION, {
-  error: `this release reads format version ${FORMAT_VERSION}; a later one may have written the file`,
-});
+/** Where a file has changed since an earlier version, `migrate.ts` brings it up to date. */
+export const formatVersion = z
+  .int()
+  .min(1)
+  .max(
+    FORMAT_VERSION,
+    `this release reads format versions up to ${FORMAT_VERSION}; a later one may have written the file`,
+  );
 
 /**
  * Reads JSON that vulnassay wrote. It needs no checksum, since JSON that is cut short or holds a zeroed byte does not
@@ -21,14 +28,17 @@ export function readStored<Schema extends z.ZodType>(path: string, schema: Schem
   });
 }
 
-/** SHA-256 of files, by their paths from the record's folder. Records of earlier releases have none. */
-export const checksumsSchema = z.record(z.string(), z.string()).optional();
+/** SHA-256 of files, by their paths from the record's folder. */
+export const checksumsSchema = z.record(z.string(), z.string());
 
-/** Refuses a file that is there and does not have the checksum that was recorded, if one was. */
-export async function verifyFile(path: string, checksum: string | undefined, remedy?: string): Promise<void> {
-  if (checksum === undefined) return;
-  const found = await hashFile(path).catch((error: unknown) => {
-    if (codeOf(error) !== "ENOENT") throw error;
-  });
-  if (found && found !== checksum) throw new DamageError(path, "its checksum has changed", remedy);
+/** A file's SHA-256. That of an adapter's config leaves out the path of its base, which may move and has its own hash. */
+export async function checksumOf(path: string): Promise<string> {
+  if (basename(path) !== "adapter_config.json") return hashFile(path);
+  return hashOf({ ...(await readStored(path, z.looseObject({}))), base_model_name_or_path: undefined });
+}
+
+/** Refuses a file that is missing, or does not have the checksum that was recorded. */
+export async function verifyFile(path: string, checksum: string, remedy?: string): Promise<void> {
+  if (!existsSync(path)) throw new DamageError(path, "it is missing", remedy);
+  if ((await checksumOf(path)) !== checksum) throw new DamageError(path, "its checksum has changed", remedy);
 }

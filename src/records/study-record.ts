@@ -6,13 +6,13 @@ import { publicCommand, withoutPaths } from "../support/paths.js";
 import type { Audit } from "./audit.js";
 import type { CostEstimate } from "./cost-estimate.js";
 import { type Encoding, pairExcerptSchema } from "./excerpt.js";
-import type { RunRecord, RunState } from "./run-record.js";
+import { migratedStudy } from "./migrate.js";
+import type { RunState } from "./run-record.js";
 import { inputFileSchema } from "./run-record.js";
 import type { StrategyName } from "./run-settings.js";
 import { publicSettings, runSettingsSchema } from "./run-settings.js";
 import type { ScoredRows } from "./scored-rows.js";
-import type { Metrics } from "./scores.js";
-import { storedScoringSchema } from "./scores.js";
+import { studyScoringSchema } from "./scores.js";
 import { formatVersion, readStored } from "./stored-json.js";
 
 /** One cell of the grid. Cells that are provably the same run name the same folder. */
@@ -38,7 +38,7 @@ const studyRecordSchema = z.object({
   }),
   /** The commit of each hub model, by its id. A resumed study keeps to these. */
   revisions: z.record(z.string(), z.string()).optional(),
-  scoring: storedScoringSchema,
+  scoring: studyScoringSchema,
   /** The detectors' runs, then the baselines. */
   plan: z.array(plannedRunSchema),
   /** What a reader of the results must know, in sentences. */
@@ -46,7 +46,7 @@ const studyRecordSchema = z.object({
 });
 export type StudyRecord = z.infer<typeof studyRecordSchema>;
 
-/** A study's record as it is stored. Those of earlier releases, which hold absolute paths, are read in this form too. */
+/** A study's record without absolute paths. */
 export function publicStudy(study: StudyRecord): StudyRecord {
   const peers = study.plan.map(({ settings }) => settings);
   return {
@@ -77,10 +77,7 @@ export async function readStudyRecord(folder: string): Promise<StudyRecord> {
   const path = studyFiles(folder).record;
   if (!existsSync(folder)) throw new InputError(`There is no folder ${folder}.`);
   if (!existsSync(path)) throw new InputError(`${folder} is not a study's folder: it has no study.json.`);
-  const study = publicStudy(await readStored(path, studyRecordSchema));
-  // The command must give the study's own scoring, whatever the defaults were when it was recorded.
-  const unsaid = (["calibration", "thresholds"] as const).filter((name) => !study.command.includes(`--${name}`));
-  return { ...study, command: [...study.command, ...unsaid.flatMap((name) => [`--${name}`, study.scoring[name]])] };
+  return publicStudy(await readStored(path, migratedStudy(studyRecordSchema)));
 }
 
 /** What a new command must know of the study that its folder holds. */
@@ -89,14 +86,14 @@ export type EarlierStudy = Pick<StudyRecord, "data" | "revisions" | "scoring" | 
 /** What a study's last summary repeats of its record; null without a sound one. */
 export async function studyInSummary(folder: string): Promise<EarlierStudy | null> {
   const schema = studyRecordSchema.pick({ data: true, scoring: true }).extend({ runs: z.array(plannedRunSchema) });
-  const summary = await readStored(studyFiles(folder).summary, schema).catch(nullIfDamaged);
+  const summary = await readStored(studyFiles(folder).summary, migratedStudy(schema)).catch(nullIfDamaged);
   return summary && { data: summary.data, scoring: summary.scoring, plan: summary.runs };
 }
 
 export type StudyRun = PlannedRun & RunState;
 export type FinishedRun = Extract<StudyRun, { state: "done" }>;
 
-/** A study's saved records, without any logits. */
+/** A study's saved records, without any predictions. */
 export interface SavedStudy {
   folder: string;
   study: StudyRecord;
@@ -110,9 +107,9 @@ export function isDone(run: StudyRun): run is FinishedRun {
   return run.state === "done";
 }
 
-/** A run's metrics as the tables give them: calibrated and at τ*. */
-export function tunedMetrics({ record }: { record: RunRecord }, set: string): Metrics {
-  return record.scores.sets[set].views.calibratedTuned.metrics;
+/** The set that calibrates `set`: paired validation for a paired one, where there is such a file. */
+export function validationOf(set: string, sets: Record<string, { paired: boolean }>): string {
+  return set !== "valid" && sets[set].paired && "valid-paired" in sets ? "valid-paired" : "valid";
 }
 
 export function isExtraSet(set: string): boolean {

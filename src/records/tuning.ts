@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Predictions } from "../data/predictions/options.js";
 import type { Written } from "../data/write-predictions.js";
-import type { Outputs } from "../metrics/bootstrap.js";
 import { logOdds, sigmoid } from "../metrics/calibration.js";
 import { flagsAt } from "../metrics/confusion.js";
+import type { Outputs } from "../metrics/measure.js";
 import { InputError } from "../support/errors.js";
 
 /** p = sigmoid(margin / temperature + bias). Only Platt scaling has a bias. */
@@ -22,7 +22,7 @@ export const fittedTuningSchema = z.object({
   /** τ* on the calibrated probabilities. */
   threshold: z.number(),
   /** Where τ* is a validation score, that score. It then decides the flags, since probabilities round to 0 and 1. */
-  cutoff: z.number().nullable().default(null),
+  cutoff: z.number().nullable(),
 });
 export type FittedTuning = z.infer<typeof fittedTuningSchema>;
 
@@ -58,7 +58,10 @@ function probabilitiesOf(predictions: Predictions, calibration: Calibration | nu
   return kind === "logit" ? scores.map(sigmoid) : scores;
 }
 
-export function applyTuning(predictions: Predictions, { calibration, threshold, cutoff }: Tuning): Outputs {
+export function applyTuning(
+  predictions: Predictions,
+  { calibration, threshold, cutoff }: Tuning,
+): Outputs & { flags: Uint8Array } {
   const { kind, scores, flags } = predictions;
   if (kind === "hard") return { flags: flagsAt(scores, 1), scores: null, probabilities: null };
   const probabilities = probabilitiesOf(predictions, calibration);

@@ -1,32 +1,10 @@
 import { basename, isAbsolute } from "node:path";
-import type { MetricName } from "../metrics/metric-names.js";
+import type { Interval } from "../metrics/inference.js";
 import type { Spread } from "../metrics/statistics.js";
 import type { Encoding } from "../records/excerpt.js";
 import type { SetFacts } from "../records/judgement.js";
-import type { Interval } from "../records/scores.js";
 import type { Calibration } from "../records/tuning.js";
 import { counted, listOf, printable } from "../support/text.js";
-
-export const METRIC_LABELS: Record<MetricName, string> = {
-  accuracy: "accuracy",
-  balancedAccuracy: "balanced accuracy",
-  precision: "precision",
-  recall: "recall",
-  falsePositiveRate: "false-positive rate",
-  f1: "F1",
-  mcc: "MCC",
-  rocAuc: "ROC-AUC",
-  averagePrecision: "average precision",
-  brier: "Brier",
-  brierSkill: "Brier skill",
-  ece: "ECE",
-  eceTopLabel: "ECE, top label",
-  vdScore: "VD-S",
-  vdScoreOfficial: "VD-S, official",
-  pairCorrect: "pairs correct",
-  pairCorrectMinusReversed: "pairs correct − reversed",
-  pairRanking: "pair ranking",
-};
 
 /** A dash stands for an undefined value. */
 export function formatMetric(value: number | null | undefined, digits = 3): string {
@@ -74,10 +52,6 @@ export function formatCalibration({ method, temperature, bias }: Calibration): s
 export function describeRows({ rows, vulnerable, pairs }: SetFacts): string {
   const paired = pairs > 0 ? `, ${counted(pairs, "pair")}` : "";
   return `${counted(rows, "row")}, ${vulnerable.toLocaleString("en")} vulnerable${paired}`;
-}
-
-export function describeResampling({ resamples, units, unit }: SetFacts): string {
-  return `95% intervals come from ${counted(resamples, "resample")} of ${counted(units, unit)}`;
 }
 
 /** A duration in its two largest units, such as `3 h 20 min`. */

@@ -1,18 +1,16 @@
 import { existsSync } from "node:fs";
 import { KIND_WORDS } from "../data/predictions/options.js";
-import { hasRemarks } from "../data/predictions/remarks.js";
-import { writePredictionsFile } from "../data/write-predictions.js";
 import type { FitFacts, Predicted } from "../detectors/detector.js";
 import { fitAndAsk, withDetector } from "../detectors/detector.js";
 import type { PreparedModel, RunContext } from "../detectors/kind.js";
 import type { IdentifiedRun } from "../detectors/kinds.js";
 import { languageOf } from "../languages/languages.js";
-import { logitsOf, writeLogits } from "../records/logits.js";
+import { exportRunPredictions, writeRunPredictions } from "../records/run-predictions.js";
 import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
 import { publicSettings } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { asWritten, marginsOf } from "../records/tuning.js";
+import { marginsOf } from "../records/tuning.js";
 import { formatDuration } from "../report/format.js";
 import type { Settings } from "../settings/settings.js";
 import type { Claim } from "../support/claim.js";
@@ -23,10 +21,11 @@ import { withoutPaths } from "../support/paths.js";
 import type { OnProgress } from "../support/progress.js";
 import { version } from "../support/version.js";
 import type { Worker } from "../train/workers.js";
-import { checksumsIn, writeRunPredictions } from "./mend-run.js";
+import { requireAnswers, tuneOnValidation } from "./judge-runs.js";
 import { writeModelRecord } from "./model-record.js";
+import { checksumsIn } from "./repair-run.js";
 import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
-import { requireAnswers, scoreRun } from "./score-run.js";
+import { runJson } from "./run-json.js";
 import type { StudyData } from "./study-data.js";
 
 /** What all the runs of a command share. */
@@ -137,7 +136,7 @@ function storable(predicted: Predicted): Predicted {
   return isChance ? { ...predicted, kind: "logit", scores: marginsOf(predicted) } : predicted;
 }
 
-/** Scores a fitted run and writes its folder, the record last. */
+/** Tunes a fitted run and writes its folder, the record last. */
 async function save(
   { id, settings }: IdentifiedRun,
   { predictions, losses, training = null, architecture, device = "cpu", versions }: Fitted,
@@ -154,7 +153,12 @@ async function save(
     );
   }
   const notes = [...new Set(all.flatMap((predicted) => predicted.notes ?? []))];
-  requireAnswers(settings.model, data.rows, predictions, notes);
+  const sets = { rows: data.rows, scoring };
+  requireAnswers(settings.model, sets, { predictions }, notes);
+  for (const [set, predicted] of Object.entries(predictions)) {
+    await writeRunPredictions(folder, set, predicted);
+    await exportRunPredictions(folder, set, data.rows[set], predicted);
+  }
   const languages = [...new Set(data.train.rows.flatMap((row) => languageOf(row)?.name ?? []))].sort();
   const record: RunRecord = {
     formatVersion: FORMAT_VERSION,
@@ -170,24 +174,18 @@ async function save(
     finishedAt: new Date().toISOString(),
     seconds,
     hardLabels: kind === "hard",
-    ...(kind === "any-scale" && { anyScale: true }),
     ...(notes.length > 0 && { notes: notes.map((note) => withoutPaths(note)) }),
     ...(languages.some((name) => name !== "c") && { languages }),
     training,
     ...(architecture && { architecture }),
-    scores: scoreRun(data.rows, predictions, scoring),
+    ...tuneOnValidation(sets, predictions),
+    checksums: await checksumsIn(folder),
   };
-  for (const [set, predicted] of Object.entries(predictions)) {
-    await writeLogits(files.logits(set), predicted.logits ?? logitsOf(predicted.scores));
-    await writeRunPredictions(files.predictions(set), data.rows[set], predicted);
-    if (hasRemarks(predicted)) await writePredictionsFile(files.answers(set), data.rows[set].idx, asWritten(predicted));
-  }
-  record.checksums = await checksumsIn(folder);
   if (losses) await atomicWrite(files.losses, JSON.stringify({ formatVersion: FORMAT_VERSION, losses }));
   if (existsSync(files.model)) {
     if (keepModels === "best") await atomicWrite(files.provisional, PROVISIONAL_NOTE);
     await writeModelRecord(folder, record);
   }
-  await atomicWriteJson(files.record, record);
+  await atomicWriteJson(files.record, runJson(record, data.rows, predictions));
   return record;
 }

@@ -1,12 +1,13 @@
 import { pairExcerpt } from "../audit/pair-excerpt.js";
 import { rowTexts } from "../data/commit-context.js";
 import { languageOf } from "../languages/languages.js";
-import { verifyLogits } from "../records/run-record.js";
+import { resultNamed } from "../records/judgement.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
-import { isDone, readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
-import type { JudgedStudy, Summary } from "../records/summary.js";
+import { readStoredPairs, readStudyRecord, studyFiles } from "../records/study-record.js";
+import type { StudyResults } from "../records/summary.js";
+import { type JudgedStudy, studyJson } from "../report/json.js";
 import { writeReport } from "../report/render/write-files.js";
-import { runsCsv } from "../report/views/study/grid.js";
+import { runsCsv } from "../report/views/study/runs-csv.js";
 import { type Stored, studyDocument } from "../report/views/study/study-document.js";
 import { withLock } from "../support/claim.js";
 import { nullIfDamaged } from "../support/errors.js";
@@ -14,20 +15,21 @@ import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { encodingsOf } from "./audit-study.js";
 import { measureKeptModels } from "./model-record.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import { namingTheMend, readSavedStudy } from "./saved-study.js";
-import { summarize } from "./summarize-study.js";
+import { namingTheRepair, readSavedStudy } from "./saved-study.js";
+import { runFigures, summarize } from "./summarize-study.js";
 
 /** Stores the text of the pairs that the report shows, with where its own run stopped reading. */
-export async function storeWrongPairs(study: PreparedStudy, { curves }: Summary): Promise<void> {
+export async function storeWrongPairs(study: PreparedStudy, { curves, judgements }: StudyResults): Promise<void> {
   const { plan } = study.record;
   // Another process may since have widened the folder's grid. It stores the pairs of the runs that it added.
   const pairs = ((await readStoredPairs(study.folder).catch(nullIfDamaged)) ?? []).filter(
     ({ run }) => curves.some((drawn) => drawn.run === run) && !plan.some((planned) => planned.run === run),
   );
-  for (const { run, wrongPairs: bySet } of curves) {
+  for (const { run, name } of curves) {
     const settings = plan.find((planned) => planned.run === run)?.settings;
     if (!settings) continue;
-    for (const [set, wrongPairs] of Object.entries(bySet)) {
+    for (const [set, judgement] of Object.entries(judgements)) {
+      const { wrongPairs } = resultNamed(judgement, name);
       if (wrongPairs.length === 0) continue;
       const file = study.data.sets[set];
       const texts = rowTexts(file, settings.commitContext ?? false);
@@ -57,12 +59,13 @@ export function writeResults(folder: string, prepared?: PreparedStudy): Promise<
   return withLock(files.summary, async () => {
     const saved = await readSavedStudy(folder);
     if (prepared) await measureKeptModels(saved);
-    else for (const { run, record } of saved.runs.filter(isDone)) await verifyLogits(files.run(run), record);
-    const summary = await summarize(saved);
+    const figures = await runFigures(saved);
+    const results = await summarize(saved, figures);
+    const summary = studyJson(results);
     await atomicWriteJson(files.summary, { ...summary, judgements: undefined });
-    await atomicWrite(files.runsCsv, runsCsv(saved));
-    if (prepared) await storeWrongPairs(prepared, summary);
-    await writeReport(folder, studyDocument(summary, { ...saved, pairs: await readStoredPairs(folder) }));
+    await atomicWrite(files.runsCsv, runsCsv(saved, figures));
+    if (prepared) await storeWrongPairs(prepared, results);
+    await writeReport(folder, studyDocument(results, { ...saved, pairs: await readStoredPairs(folder) }));
     return summary;
   });
 }
@@ -74,7 +77,7 @@ export async function storedStudy(folder: string): Promise<Stored> {
 
 /** Rebuilds a study's summary, page, figures and tables from its folder alone. The study may be unfinished. */
 export function reportStudy(folder: string): Promise<JudgedStudy> {
-  return namingTheMend(folder, async () => {
+  return namingTheRepair(folder, async () => {
     // Taking the lock would create a folder that was only mistyped.
     await readStudyRecord(folder);
     return writeResults(folder);

@@ -3,8 +3,8 @@ import { rename, rm } from "node:fs/promises";
 import { isTrainingFree, kindOfRun } from "../detectors/kinds.js";
 import { runFiles } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
-import { studyFiles, tunedMetrics } from "../records/study-record.js";
-import type { Summary } from "../records/summary.js";
+import { studyFiles } from "../records/study-record.js";
+import type { StudyResults } from "../records/summary.js";
 import { codeOf } from "../support/errors.js";
 import { partialPath } from "../support/files.js";
 import { groupBy } from "../support/group-by.js";
@@ -55,7 +55,7 @@ export async function pruneModels(study: PreparedStudy, like?: RunSettings): Pro
 
 async function validMccOf({ folder, record: study, data }: PreparedStudy, name: string): Promise<number | null> {
   const run = await readCurrentRun({ folder, study, rows: data.rows }, name);
-  return run.state === "done" ? tunedMetrics(run, "valid").mcc : null;
+  return run.state === "done" ? run.record.validMcc : null;
 }
 
 /** Renamed first, so that a kill leaves no half of a model under its name. */
@@ -70,7 +70,7 @@ async function removeProvisional(runFolder: string): Promise<void> {
   for (const path of [provisional, discarded]) await rm(path, { recursive: true, force: true });
 }
 
-export function bestModels(folder: string, { runs }: Summary): BestModel[] {
+export function bestModels(folder: string, { runs }: StudyResults): BestModel[] {
   const finished = runs.filter(({ state, settings }) => state === "done" && !isTrainingFree(kindOfRun(settings)));
   return [...groupBy(finished, ({ settings }) => variantName(settings)).values()].map((own) => {
     const { model, lora } = own[0].settings;

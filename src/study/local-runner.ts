@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type IdentifiedRun, usesEngine } from "../detectors/kinds.js";
-import { studyFiles, tunedMetrics } from "../records/study-record.js";
+import { studyFiles } from "../records/study-record.js";
 import { formatDuration, formatMetric } from "../report/format.js";
 import { messageOf } from "../support/errors.js";
 import { isDiskFull } from "../support/files.js";
@@ -119,6 +119,5 @@ class RunQueue {
 
 function describe(outcome: Exclude<RunOutcome, { state: "elsewhere" }>): string {
   if (outcome.state === "failed") return `failed. ${messageOf(outcome.error)}`;
-  const { mcc } = tunedMetrics(outcome, "valid");
-  return `validation MCC ${formatMetric(mcc)}, in ${formatDuration(outcome.record.seconds)}`;
+  return `validation MCC ${formatMetric(outcome.record.validMcc)}, in ${formatDuration(outcome.record.seconds)}`;
 }

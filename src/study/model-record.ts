@@ -1,9 +1,10 @@
+import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { roleOf } from "../detectors/kinds.js";
-import { adaptersPath, weightsPath } from "../model/prepare-encoder.js";
 import type { Figures, Judgement } from "../records/judgement.js";
-import type { MeasuredFigures, ModelRecord, Rates } from "../records/model-record.js";
-import { modelRecordPath, readModelRecord } from "../records/model-record.js";
+import type { MeasuredFigures, Rates } from "../records/model-record.js";
+import { readModelRecord, saveModelRecord } from "../records/model-record.js";
+import { readAllPredictions } from "../records/run-predictions.js";
 import type { RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
 import { detectorName } from "../records/run-settings.js";
@@ -13,40 +14,27 @@ import type { SavedStudy, StudyRecord } from "../records/study-record.js";
 import { isDone } from "../records/study-record.js";
 import { fittedTuningSchema } from "../records/tuning.js";
 import { nullIfDamaged } from "../support/errors.js";
-import { atomicWriteJson } from "../support/files.js";
 import { groupBy, recordOf } from "../support/group-by.js";
+import { judgeOn, type StudyEntrant } from "./judge-runs.js";
 import { finishedBaselines, readEntrants, runFolderOf } from "./saved-study.js";
-import type { StudyEntrant } from "./score-run.js";
-import { judgeOn, readRunPredictions } from "./score-run.js";
 
 /** Makes a run's saved model flag as the run's scores say that it does. */
 export function writeModelRecord(runFolder: string, record: RunRecord, measured?: MeasuredFigures): Promise<void> {
-  const { calibration, threshold, cutoff } = record.scores.sets.valid;
-  const { id: runId, settings } = record;
-  const model: ModelRecord = {
+  const { id: runId, settings, tunings, languages, checksums } = record;
+  const ofModel = Object.entries(checksums).filter(([path]) => dirname(path) === runFiles("").model);
+  return saveModelRecord(runFiles(runFolder).model, {
     formatVersion: FORMAT_VERSION,
     runId,
     settings,
-    calibration,
-    threshold,
-    cutoff,
+    ...tunings.valid,
     measured,
-    languages: record.languages,
-    weightsChecksum: [weightsPath, adaptersPath]
-      .map((path) => record.checksums?.[path(runFiles("").model)])
-      .find(Boolean),
-  };
-  return atomicWriteJson(modelRecordPath(runFiles(runFolder).model), model);
+    languages,
+    checksums: Object.fromEntries(ofModel.map(([path, checksum]) => [basename(path), checksum])),
+  });
 }
 
 function ratesOf({ rows, metrics: { precision, recall, falsePositiveRate }, intervals }: Figures): Rates {
-  return {
-    rows,
-    precision,
-    recall,
-    falsePositiveRate,
-    intervals: { precision: intervals.precision, recall: intervals.recall },
-  };
+  return { rows, precision, recall, falsePositiveRate, intervals };
 }
 
 interface Measuring {
@@ -62,15 +50,15 @@ export async function measureModel(
   sets: readonly string[],
   { data, rows, baselines }: Measuring,
 ): Promise<Record<string, Judgement>> {
-  const { settings, scores } = record;
-  const predictions = await readRunPredictions(runFolder, record, rows);
+  const { settings, scoring, tunings } = record;
+  const predictions = await readAllPredictions(runFolder, record, rows);
   const entrants: StudyEntrant[] = [
-    { name: detectorName(settings), role: "detector", runs: [{ predictions, scores }] },
+    { name: detectorName(settings), role: "detector", runs: [{ predictions, tunings }] },
     ...baselines.filter(({ name }) => name !== detectorName(settings)),
   ];
   // The model flags by the full validation set, even where its test file is a paired one.
   const judgements = recordOf(sets, (set) =>
-    judgeOn(set, { rows, scoring: scores.options }, entrants, set === "test" ? { tunedOn: "valid" } : {}),
+    judgeOn(set, { rows, scoring }, entrants, set === "test" ? { tunedOn: "valid" } : {}),
   );
   const [result] = judgements.test.detectors;
   await writeModelRecord(runFolder, record, {
@@ -96,7 +84,7 @@ export async function measureKeptModels(saved: SavedStudy): Promise<void> {
     const folder = runFolderOf(saved, run);
     const model = await readModelRecord(runFiles(folder).model);
     if (!model) continue;
-    const tunings = [model, record.scores.sets.valid].map((tuning) => fittedTuningSchema.parse(tuning));
+    const tunings = [model, record.tunings.valid].map((tuning) => fittedTuningSchema.parse(tuning));
     const sameNote = [undefined, model.measured?.note].includes(study.data.note);
     if (isDeepStrictEqual(tunings[0], tunings[1]) && sameNote && model.measured?.unseen !== undefined) continue;
     if (ready) baselines ??= await readEntrants(saved, finishedBaselines(saved));

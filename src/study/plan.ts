@@ -17,7 +17,7 @@ import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import { type DefaultLength, defaultLength } from "../detectors/network/default-length.js";
 import { checkGridSize, type FineTuning, fineTunings, RECIPE_AXES, sourceOf } from "../detectors/network/grid.js";
 import { canonicalStrategy } from "../detectors/network/network.js";
-import { CONSTANT_NAMES } from "../judge/standings.js";
+import { CONSTANT_NAMES } from "../judge/comparisons.js";
 import { checkModelName } from "../model/locate-model.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { CostEstimate } from "../records/cost-estimate.js";

@@ -20,9 +20,9 @@ import { toFlags } from "../support/text.js";
 import type { ReadyWorker } from "../train/workers.js";
 import { checkPrecision, usableCores, Workers } from "../train/workers.js";
 import type { SharedContext } from "./execute-run.js";
-import { mendRun } from "./mend-run.js";
 import type { Design } from "./plan.js";
 import { folderOf, modelsOf, prepareDesign } from "./plan.js";
+import { repairRun } from "./repair-run.js";
 import type { StudyData } from "./study-data.js";
 import { checkedRows, describeData } from "./study-data.js";
 import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
@@ -136,7 +136,7 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
  * Checks every finished run, since the summary rests on them all, and the saved models of this command's own. One that
  * may be of other code becomes unfinished.
  */
-export async function mendRuns({
+export async function repairRuns({
   folder,
   runs,
   settings,
@@ -149,7 +149,7 @@ export async function mendRuns({
     const runFolder = studyFiles(folder).run(run.name);
     if (own.has(run) && models.get(run.settings.model)?.unversioned)
       await rm(runFiles(runFolder).record, { force: true });
-    await mendRun(runFolder, { id: run.id, rows, withModel: own.has(run), onProgress });
+    await repairRun(runFolder, { id: run.id, rows, withModel: own.has(run), onProgress });
   }
 }
 

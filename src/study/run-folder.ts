@@ -49,7 +49,11 @@ async function removeEntries(runFolder: string, unwanted: (name: string) => bool
 /** Whether an entry of a run's folder is one that a finished run has beside its record and its log. */
 export function isResult(name: string): boolean {
   const { losses, model, provisional } = runFiles("");
-  return [losses, model, provisional].includes(name) || /^(logits|predictions|answers)\./.test(name);
+  return [losses, model, provisional].includes(name) || holdsPredictions(name);
+}
+
+export function holdsPredictions(name: string): boolean {
+  return /^(values|logits|predictions|answers)\./.test(name);
 }
 
 /** Removes what an attempt that never finished left behind, but for its log, its progress and its saved state. */

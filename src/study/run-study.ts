@@ -1,5 +1,5 @@
 import { studyFiles } from "../records/study-record.js";
-import type { JudgedStudy } from "../records/summary.js";
+import type { JudgedStudy } from "../report/json.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
 import { auditStudy } from "./audit-study.js";
@@ -7,7 +7,14 @@ import { writeResults } from "./finish-study.js";
 import { type BestModel, bestModels, pruneModels } from "./keep-models.js";
 import { type FailedRun, openDevices, runLocally } from "./local-runner.js";
 import { designStudy, type StudyOptions } from "./plan.js";
-import { choosePrecision, mendRuns, ownRuns, type PreparedStudy, prepareStudy, studyWorkers } from "./prepare-study.js";
+import {
+  choosePrecision,
+  ownRuns,
+  type PreparedStudy,
+  prepareStudy,
+  repairRuns,
+  studyWorkers,
+} from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
 import { columnNotes } from "./study-data.js";
 import { sweepFolder } from "./study-folder.js";
@@ -39,7 +46,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
       const runs = ownRuns(study.runs, settings);
       await openDevices(study, runs, workers);
       await auditStudy(study);
-      await mendRuns(study);
+      await repairRuns(study);
       const failed = await runLocally(study, runs, workers);
       await workers.close();
       const result = await concludeStudy(study, failed);

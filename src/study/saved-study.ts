@@ -1,56 +1,39 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { roleOf } from "../detectors/kinds.js";
-import type { Audit } from "../records/audit.js";
 import { auditSchema } from "../records/audit.js";
-import type { InputFile, RunState } from "../records/run-record.js";
+import { copiesInAudit } from "../records/migrate.js";
+import { readAllPredictions } from "../records/run-predictions.js";
+import type { RunState } from "../records/run-record.js";
 import { readRun } from "../records/run-record.js";
 import { scoredRowsSchema } from "../records/scored-rows.js";
 import { readStored } from "../records/stored-json.js";
 import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
-import { isDone, isExtraSet, isTestSet, readStudyRecord, studyFiles, tunedMetrics } from "../records/study-record.js";
+import { isDone, isTestSet, readStudyRecord, studyFiles } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
 import { DamageError, nullIfDamaged } from "../support/errors.js";
 import { cutPathsNote } from "../support/paths.js";
-import type { StudyEntrant } from "./score-run.js";
-import { readRunPredictions, scoreViews } from "./score-run.js";
+import { type PredictedRun, type StudyEntrant, tuneOnValidation } from "./judge-runs.js";
 
 export function runFolderOf({ folder }: { folder: string }, run: string): string {
   return studyFiles(folder).run(run);
 }
 
-/** A run that has not scored all the study's files is still pending; one scored by other rules is scored again. */
+/** A run that has not scored all the study's files is still pending; one scored by other rules is tuned again. */
 export async function readCurrentRun(saved: Omit<SavedStudy, "runs" | "audit">, name: string): Promise<RunState> {
   const { study, rows } = saved;
   const run = await readRun(runFolderOf(saved, name));
   if (run.state !== "done") return run;
-  const { inputs, scores } = run.record;
-  const sets = Object.keys(rows);
-  if (!sets.every((set) => set in scores.sets && inputs[set]?.sha256 === study.data.inputs[set].sha256)) {
+  const { inputs, scoring, tunings } = run.record;
+  if (Object.keys(rows).some((set) => inputs[set]?.sha256 !== study.data.inputs[set].sha256))
     return { state: "pending" };
-  }
-  const sameValidation = "valid-paired" in rows === "valid-paired" in scores.sets;
-  if (sameValidation && isDeepStrictEqual(scores.options, study.scoring)) return run;
-  const predictions = await readRunPredictions(runFolderOf(saved, name), run.record, rows);
-  return { state: "done", record: { ...run.record, scores: scoreViews(rows, predictions, study.scoring) } };
-}
-
-/** For stored rows that do not name their copies of training rows, those that the study's audit found. */
-function copiesInAudit(
-  { files, findings, extraSets }: Audit,
-  set: string,
-  { train, [set]: own }: Record<string, InputFile>,
-) {
-  if (isExtraSet(set))
-    return extraSets.find(({ sha256, seen }) => sha256 === own.sha256 && seen[0] === train.sha256)?.rows;
-  if (![train, own].every((input) => files.some(({ sha256 }) => sha256 === input.sha256))) return undefined;
-  const leaks = findings.filter(({ check, scope }) => scope === "leak" && check.endsWith("duplicate"));
-  const copies = leaks.flatMap(({ rows }) => {
-    const rowsOf = (split: string, { file }: InputFile) =>
-      rows.filter((row) => row.split === split).flatMap((row) => [row, row.alsoIn].filter((at) => at?.file === file));
-    return rowsOf("train", train).length > 0 ? rowsOf("test", own).flatMap((place) => place?.row ?? []) : [];
-  });
-  return [...new Set(copies)];
+  const sameValidation = "valid-paired" in rows === "valid-paired" in tunings;
+  if (sameValidation && isDeepStrictEqual(scoring, study.scoring)) return run;
+  const predictions = await readAllPredictions(runFolderOf(saved, name), run.record, rows);
+  return {
+    state: "done",
+    record: { ...run.record, ...tuneOnValidation({ rows, scoring: study.scoring }, predictions) },
+  };
 }
 
 /** Reads a study's records, each of them once. */
@@ -73,15 +56,15 @@ export async function readSavedStudy(folder: string): Promise<SavedStudy> {
   return { folder, study, rows, audit, runs };
 }
 
-/** Does `work` on a saved study. An error that says a file is damaged then gives the command that mends it. */
-export async function namingTheMend<T>(folder: string, work: () => Promise<T>): Promise<T> {
+/** Does `work` on a saved study. An error that says a file is damaged then gives the command that repairs it. */
+export async function namingTheRepair<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
     if (!(error instanceof DamageError)) throw error;
     const study = await readStudyRecord(folder).catch(nullIfDamaged);
     const command = study ? shellCommand([...study.command, "--out", folder]) : "vulnassay study, with the same flags";
-    const remedy = `The study's own command mends it: ${command}\n${cutPathsNote(study?.command ?? [])}`;
+    const remedy = `The study's own command repairs it: ${command}\n${cutPathsNote(study?.command ?? [])}`;
     throw new DamageError(error.path, error.reason, remedy.trimEnd());
   }
 }
@@ -99,15 +82,19 @@ export function finishedBaselines({ runs }: SavedStudy): Finished[] {
 
 /** The run that figures draw: that with the median validation MCC, or the lower of two. */
 export function typicalRun({ runs }: Finished): FinishedRun {
-  const mcc = (run: FinishedRun) => tunedMetrics(run, "valid").mcc ?? 0;
+  const mcc = (run: FinishedRun) => run.record.validMcc ?? 0;
   return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];
 }
 
+export async function readPredictedRun(saved: SavedStudy, { run, record }: FinishedRun): Promise<PredictedRun> {
+  return {
+    predictions: await readAllPredictions(runFolderOf(saved, run), record, saved.rows),
+    tunings: record.tunings,
+  };
+}
+
 export async function readEntrants(saved: SavedStudy, finished: readonly Finished[]): Promise<StudyEntrant[]> {
-  const read = async ({ run, record }: FinishedRun) => ({
-    predictions: await readRunPredictions(runFolderOf(saved, run), record, saved.rows),
-    scores: record.scores,
-  });
+  const read = (run: FinishedRun) => readPredictedRun(saved, run);
   const entrants: StudyEntrant[] = [];
   for (const detector of finished) {
     const { name, runs } = detector;

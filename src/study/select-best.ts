@@ -1,17 +1,17 @@
-import { corrected, directionOf } from "../judge/measure.js";
+import { corrected, directionOf } from "../metrics/inference.js";
 import { spreadOf } from "../metrics/statistics.js";
 import type { Judgement } from "../records/judgement.js";
 import { detectorName, REMEDIES, type RunSettings, remediesOf } from "../records/run-settings.js";
 import { LEAD_KINDS } from "../records/scores.js";
-import { type FinishedRun, isDone, type StudyRun, tunedMetrics } from "../records/study-record.js";
-import type { BestDetector, Effect, RemedyChange, RemedyEffect } from "../records/summary.js";
+import { type FinishedRun, isDone, type StudyRun } from "../records/study-record.js";
+import type { ChosenDetector, Effect, RemedyChange, RemedyEffect, RunSummary } from "../records/summary.js";
 import { REMEDY_FIGURES } from "../records/summary.js";
 import { groupBy } from "../support/group-by.js";
 import { hashOf } from "../support/hash.js";
 
 /** The configuration chosen for one detector of Table 1. `runs` is empty while none of its runs has finished. */
 export interface BestConfiguration
-  extends Pick<BestDetector, "name" | "settings" | "seeds" | "missingSeeds" | "configurations"> {
+  extends Pick<ChosenDetector, "name" | "settings" | "seeds" | "missingSeeds" | "configurations"> {
   runs: FinishedRun[];
 }
 
@@ -24,7 +24,7 @@ export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
     const grouped = groupBy(ownRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
     const configurations = [...grouped.values()].map((planned) => {
       const finished = planned.filter(isDone);
-      const mcc = spreadOf(finished.map((run) => tunedMetrics(run, "valid").mcc)).mean ?? -1;
+      const mcc = spreadOf(finished.map(({ record }) => record.validMcc)).mean ?? -1;
       return { planned, finished, mcc };
     });
     const [best] = configurations.toSorted((a, b) => b.finished.length - a.finished.length || b.mcc - a.mcc);
@@ -44,13 +44,16 @@ export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
 }
 
 /** For each model, the results at each value of each setting that its grid varies, over all its other settings. */
-export function effectsOf(runs: readonly StudyRun[]): Effect[] {
+export function effectsOf(runs: readonly RunSummary[]): Effect[] {
   return [...groupBy(runs, (run) => run.settings.model)].flatMap(([model, modelRuns]) => {
     const varied = (Object.keys(modelRuns[0].settings) as Setting[]).filter(
       (setting) => setting !== "seed" && varies(modelRuns, setting),
     );
     return varied.flatMap((setting) => {
-      const byValue = groupBy(comparable(modelRuns, setting, varied).filter(isDone), (run) => run.settings[setting]);
+      const byValue = groupBy(
+        comparable(modelRuns, setting, varied).filter(({ test }) => test),
+        (run) => run.settings[setting],
+      );
       return byValue.size > 1 ? [...byValue].map(([value, at]) => ({ model, setting, value, ...resultsOf(at) })) : [];
     });
   });
@@ -58,7 +61,7 @@ export function effectsOf(runs: readonly StudyRun[]): Effect[] {
 
 type Setting = keyof RunSettings;
 
-function varies(runs: readonly StudyRun[], setting: Setting): boolean {
+function varies(runs: readonly RunSummary[], setting: Setting): boolean {
   return runs.some((run) => run.settings[setting] !== runs[0].settings[setting]);
 }
 
@@ -66,20 +69,20 @@ function varies(runs: readonly StudyRun[], setting: Setting): boolean {
  * The runs whose other settings are also planned with another value of `setting`. In a grid that varies one factor at
  * a time, the first value would otherwise be credited with the effects of all the other factors.
  */
-function comparable(runs: readonly StudyRun[], setting: Setting, varied: readonly Setting[]): StudyRun[] {
+function comparable(runs: readonly RunSummary[], setting: Setting, varied: readonly Setting[]): RunSummary[] {
   const others = varied.filter((other) => other !== setting && !(setting === "reading" && other === "trainWindows"));
   const alike = groupBy(runs, ({ settings }) => others.map((other) => settings[other]).join());
   const kept = new Set([...alike.values()].filter((group) => varies(group, setting)).flat());
   return runs.filter((run) => kept.has(run));
 }
 
-function resultsOf(runs: readonly FinishedRun[]) {
+function resultsOf(runs: readonly RunSummary[]) {
   const distinct = [...new Map(runs.map((run) => [run.run, run])).values()];
   return {
     runs: distinct.length,
-    validMcc: spreadOf(distinct.map((run) => tunedMetrics(run, "valid").mcc)),
-    testMcc: spreadOf(distinct.map((run) => tunedMetrics(run, "test").mcc)),
-    testRocAuc: spreadOf(distinct.map((run) => tunedMetrics(run, "test").rocAuc)),
+    validMcc: spreadOf(distinct.map((run) => run.valid?.mcc ?? null)),
+    testMcc: spreadOf(distinct.map((run) => run.test?.mcc ?? null)),
+    testRocAuc: spreadOf(distinct.map((run) => run.test?.rocAuc ?? null)),
   };
 }
 
@@ -102,17 +105,17 @@ export function contrastsOf(detectors: readonly BestConfiguration[]): Contrast[]
 
 /** What differs between each two named detectors. Holm's correction runs over all their ROC-AUCs and balanced leads. */
 export function remedyChanges({ differences }: Judgement, contrasts: readonly string[][]): RemedyChange[] {
-  const leads = contrasts.map(([a, b]) => differences.find((lead) => lead.decides && lead.a === a && lead.b === b));
+  const deciding = contrasts.map(([a, b]) => differences.find((one) => one.decides && one.a === a && one.b === b));
   const all = corrected(
-    leads.flatMap((lead) => [
-      lead ? { estimate: lead.estimate, interval: lead.interval, p: lead.p ?? 1 } : null,
-      ...LEAD_KINDS.map((kind) => lead?.beyondLength?.balanced[kind] ?? null),
+    deciding.flatMap((one) => [
+      one ? { estimate: one.estimate, interval: one.interval, p: one.p ?? 1 } : null,
+      ...LEAD_KINDS.map((kind) => one?.beyondLength?.balanced[kind] ?? null),
     ]),
   );
-  return leads.map((lead, index) => {
+  return deciding.map((one, index) => {
     const [rocAuc, atThreshold, byScore] = all.slice(REMEDY_FIGURES.length * index);
     const tests = { rocAuc, atThreshold, byScore };
-    const pairs = lead?.beyondLength ?? null;
+    const pairs = one?.beyondLength ?? null;
     return {
       rocAuc,
       pairs: pairs && { ...pairs, balanced: { ...pairs.balanced, atThreshold, byScore } },

@@ -3,7 +3,6 @@ import { rowsWithCopies } from "../audit/copies.js";
 import { splitFiles } from "../audit/corpus.js";
 import type { SeenFiles } from "../audit/extra-overlap.js";
 import { checkCommitContext } from "../data/commit-context.js";
-import { nameKey } from "../data/layouts.js";
 import { loadDataset } from "../data/load-dataset.js";
 import { type ReadOptions, readDataFile } from "../data/read-file.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
@@ -11,7 +10,7 @@ import { sampleDataset } from "../data/sample/sample-dataset.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import { requireDates } from "../judge/periods.js";
 import { languageOf } from "../languages/languages.js";
-import { isC } from "../languages/row-texts.js";
+import { runIdMarks } from "../records/migrate.js";
 import type { InputFile } from "../records/run-record.js";
 import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import type { StudyRecord } from "../records/study-record.js";
@@ -34,12 +33,7 @@ export interface StudyData {
   columns: ReadOptions["columns"];
   /** The language that the user gave every row, in lower case. */
   language?: string;
-  /** Whether any row is in another language than C or C++. */
-  otherLanguages: boolean;
-  /** Whether any of those rows is in a language that vulnassay reads. */
-  knownLanguages: boolean;
-  /** The files that give their `processed_func`, though they have a `func_before` too. */
-  processed: string[];
+  idMarks: ReturnType<typeof runIdMarks>;
   /** What the user says must go with any result on it. */
   note?: string;
 }
@@ -98,8 +92,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   const inputs = mapValues({ train, ...sets }, describeFile);
   requireBothClasses(train, inputs.train, "training");
   requireBothClasses(sets.valid, inputs.valid, "validation");
-  const files = Object.entries({ train, ...sets });
-  if (settings.commitContext) for (const [, file] of files) checkCommitContext(file);
+  if (settings.commitContext) for (const file of [train, ...Object.values(sets)]) checkCommitContext(file);
   return {
     dataset,
     train,
@@ -108,9 +101,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     inputs,
     columns: options.columns,
     language: options.language?.trim().toLowerCase() || undefined,
-    otherLanguages: files.some(([, { rows }]) => !rows.every(isC)),
-    knownLanguages: files.some(([, { rows }]) => rows.some((row) => !isC(row) && languageOf(row) !== null)),
-    processed: files.flatMap(([set, file]) => (!options.columns?.func && prefersProcessed(file) ? set : [])),
+    idMarks: runIdMarks({ train, ...sets }, options.columns?.func, (row) => languageOf(row)?.name),
     note: settings.note,
   };
 }
@@ -122,11 +113,6 @@ export function columnNotes({ train, sets }: StudyData): string[] {
 
 function splitKeyFor(dataset: Dataset): string {
   return splitFiles(dataset).every(({ data }) => data.rows.every(({ date }) => date !== null)) ? "time" : "commit";
-}
-
-function prefersProcessed({ columns, rows }: DataFile): boolean {
-  const has = (name: string) => rows[0].fields.some((field) => nameKey(field) === nameKey(name));
-  return nameKey(columns?.func ?? "") === nameKey("processed_func") && has("func_before");
 }
 
 export function seenFiles({ train, sets }: StudyData): SeenFiles {

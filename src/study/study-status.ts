@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
 import { mean } from "../metrics/statistics.js";
-import { type InputFile, readRun, readRunProgress, runFiles, verifyLogits } from "../records/run-record.js";
+import { readRunPredictions } from "../records/run-predictions.js";
+import { type InputFile, readRun, readRunProgress, runFiles } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
 import { messageOf } from "../support/errors.js";
@@ -9,7 +10,7 @@ import { groupBy, recordOf } from "../support/group-by.js";
 import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
-import { namingTheMend } from "./saved-study.js";
+import { namingTheRepair } from "./saved-study.js";
 import { outstandingWork } from "./slurm/slurm-client.js";
 
 export const RUN_STATES = ["done", "running", "queued", "failed", "pending"] as const;
@@ -45,7 +46,7 @@ export interface StudyStatus extends Record<RunStatus["state"], number> {
 
 /** How far the study in a folder has come. It only reads, and needs neither the data nor the engine. */
 export function studyStatus(folder: string): Promise<StudyStatus> {
-  return namingTheMend(folder, () => readStatus(folder));
+  return namingTheRepair(folder, () => readStatus(folder));
 }
 
 async function readStatus(folder: string): Promise<StudyStatus> {
@@ -72,7 +73,8 @@ async function inspectRun(folder: string, name: string, queued: boolean) {
   const running = isRunning(runFolder);
   const run = await readRun(runFolder);
   if (run.state === "done") {
-    await verifyLogits(runFolder, run.record);
+    for (const set of Object.keys(run.record.inputs))
+      if (set !== "train") await readRunPredictions(runFolder, run.record, set);
     return { state: run.state, share: 1, seconds: run.record.seconds, host: null, cause: null, ...paths };
   }
   const state: RunStatus["state"] = running ? "running" : queued ? "queued" : run.state;

@@ -1,37 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
 import { roleOf } from "../detectors/kinds.js";
 import { lossCurve } from "../judge/curves.js";
-import { meanPairs, metricSpreads } from "../judge/measure.js";
-import { METRIC_NAMES } from "../metrics/metric-names.js";
-import { spreadOf } from "../metrics/statistics.js";
-import type { Judgement, Result, SetFacts } from "../records/judgement.js";
-import { spreadIn } from "../records/judgement.js";
+import { metricSpreads } from "../judge/test-set.js";
+import { type Note, notesAt } from "../records/notes.js";
 import { readLosses } from "../records/run-record.js";
 import { detectorWords } from "../records/run-settings.js";
-import { FORMAT_VERSION } from "../records/stored-json.js";
-import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.js";
-import { isDone, isExtraSet, isTestSet, tunedMetrics } from "../records/study-record.js";
-import type {
-  BestDetector,
-  DetectorCurves,
-  DetectorSummary,
-  JudgedStudy,
-  RunSummary,
-  SetResult,
-} from "../records/summary.js";
+import type { SavedStudy, StudyRun } from "../records/study-record.js";
+import { isDone, isExtraSet, isTestSet } from "../records/study-record.js";
+import type { ChosenDetector, DrawnRun, RunFigures, RunSummary, StudyResults } from "../records/summary.js";
 import { counted, listOf } from "../report/format.js";
+import { type JudgedStudy, studyJson } from "../report/json.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
+import { figuresOn, judgeOn } from "./judge-runs.js";
 import type { Finished } from "./saved-study.js";
 import {
   finishedBaselines,
-  namingTheMend,
+  namingTheRepair,
   readEntrants,
+  readPredictedRun,
   readSavedStudy,
   runFolderOf,
   typicalRun,
 } from "./saved-study.js";
-import { judgeOn, validationOf } from "./score-run.js";
 import type { BestConfiguration, Contrast } from "./select-best.js";
 import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
 
@@ -41,10 +32,27 @@ const UNCHECKED =
 
 /** Table 1, verdicts and the data of every figure, from a study's saved records alone. It may be unfinished. */
 export async function summarizeStudy(folder: string): Promise<JudgedStudy> {
-  return namingTheMend(folder, async () => summarize(await readSavedStudy(folder)));
+  return namingTheRepair(folder, async () => {
+    const saved = await readSavedStudy(folder);
+    return studyJson(await summarize(saved, await runFigures(saved)));
+  });
 }
 
-export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
+/** Reads one run at a time, since a large grid's predictions would not fit in memory together. */
+export async function runFigures(saved: SavedStudy): Promise<RunFigures> {
+  const { rows, study, runs } = saved;
+  const figures: RunFigures = new Map();
+  for (const [name, [run]] of groupBy(runs.filter(isDone), ({ run }) => run)) {
+    const predicted = await readPredictedRun(saved, run);
+    figures.set(
+      name,
+      mapValues(rows, (_, set) => figuresOn(set, { rows, scoring: study.scoring }, predicted)),
+    );
+  }
+  return figures;
+}
+
+export async function summarize(saved: SavedStudy, figures: RunFigures): Promise<StudyResults> {
   const { study, rows, runs } = saved;
   const grid = runs.filter(({ settings }) => roleOf(settings) === "detector");
   const choices = selectBest(grid);
@@ -62,110 +70,46 @@ export async function summarize(saved: SavedStudy): Promise<JudgedStudy> {
   const entrants = await readEntrants(saved, [...detectors, ...baselines]);
   const judgements = recordOf(Object.keys(rows).filter(isTestSet), (set) => {
     const judgement = judgeOn(set, { rows, scoring: study.scoring }, entrants, { contrasts: contrasts.map(placesOf) });
-    judgement.data.warnings.push(...auditWarnings(saved, set));
-    return judgement;
+    return { ...judgement, messages: [...judgement.messages, ...auditWarnings(saved, set)] };
   });
 
-  const parts = partsOf(judgements);
   const namesOf = (contrast: Contrast) => placesOf(contrast).map((place) => detectors[place].name);
-  const changes = mapValues(parts, ({ judgement }) => remedyChanges(judgement, contrasts.map(namesOf)));
+  const changes = mapValues(judgements, (judgement) => remedyChanges(judgement, contrasts.map(namesOf)));
+  const summaries = runSummaries(runs, figures, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs)));
   return {
-    formatVersion: FORMAT_VERSION,
     preset: study.preset,
     data: study.data,
     scoring: study.scoring,
     plan: { runs: grid.length, ...progressOf(grid) },
     notes: [...new Set([...marks(saved), ...study.notes, ...runNotes(detectors), ...whatIsMissing(runs, choices)])],
-    sets: mapValues(parts, ({ set, facts }, name) => ({
-      ...facts,
-      fittedOn: validationOf(set, rows),
-      partOf: name === set ? undefined : set,
-    })),
-    best: chosen.map((choice) => bestDetector(choice, originalOf(choice), parts)),
-    baselines: judgements.test.baselines.map(({ name }) =>
-      detectorSummary(baselines.find((baseline) => baseline.name === name) ?? { name, runs: [] }, parts),
-    ),
-    effects: effectsOf(grid),
+    best: chosen.map((choice) => chosenDetector(choice, originalOf(choice), figures)),
+    effects: effectsOf(summaries.filter(({ role }) => role === "detector")),
     remedies: contrasts.map((contrast, index) => ({ ...contrast, sets: mapValues(changes, (ofSet) => ofSet[index]) })),
-    runs: runSummaries(runs, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs))),
-    curves: await Promise.all([...detectors, ...baselines].map((one) => detectorCurves(saved, one, judgements))),
+    runs: summaries,
+    curves: await Promise.all([...detectors, ...baselines].map((detector) => drawnRun(saved, detector))),
     judgements,
   };
 }
 
-function auditWarnings({ study, rows, audit }: SavedStudy, set: string): string[] {
-  if (!rows[set].copies) return [UNCHECKED];
+function auditWarnings({ study, rows, audit }: SavedStudy, set: string): Note[] {
   const overlap = audit?.extraSets.find(({ sha256 }) => isExtraSet(set) && sha256 === study.data.inputs[set].sha256);
   const commits = Math.max(overlap?.train.commit?.rows ?? 0, overlap?.valid.commit?.rows ?? 0);
-  return sentences([
-    commits &&
+  return notesAt("warning", {
+    "unchecked-for-copies": !rows[set].copies && UNCHECKED,
+    "shared-commits":
+      commits &&
       `${counted(commits, "row")} of this set ${commits === 1 ? "shares" : "share"} a commit with the study's data. That alone leaves no row out.`,
-  ]);
-}
-
-/** Each judged set, and after one with copies of training rows the rest of it. */
-type Parts = Record<string, { set: string; judgement: Judgement; facts: SetFacts; unseen: boolean }>;
-
-function partsOf(judgements: Record<string, Judgement>): Parts {
-  const parts: Parts = {};
-  for (const [set, judgement] of Object.entries(judgements)) {
-    const { copies, unseen, ...facts } = judgement.data;
-    parts[set] = { set, judgement, facts, unseen: false };
-    if (copies && unseen) parts[`${set}.unseen`] = { set, judgement, facts: unseen, unseen: true };
-  }
-  return parts;
+  });
 }
 
 function foldersOf({ runs }: Finished): string[] {
   return runs.map((run) => run.run);
 }
 
-/** What only some detectors have. */
-function partsOfSome({ lines, rules, ownFlags, periods, unanswered }: Result) {
-  return Object.fromEntries(Object.entries({ lines, rules, ownFlags, periods, unanswered }).filter(([, part]) => part));
-}
-
-function detectorSummary(detector: Finished, parts: Parts): DetectorSummary {
-  const sets = mapValues(parts, ({ set, judgement: { detectors, baselines }, unseen }): SetResult => {
-    const [result] = [...detectors, ...baselines].filter(({ name }) => name === detector.name);
-    const figures = (unseen && result.unseen) || result;
-    const point = figures.atValidationBudget;
-    const { undefinedMetrics, intervals, pairs, beyondLength, overBaselines, warnings } = figures;
-    const atFull = detector.runs.map(({ record }) => record.scores.sets[set].pairsAtFullThreshold);
-    return {
-      metrics: recordOf(METRIC_NAMES, (name) => spreadIn(figures, name)),
-      undefinedMetrics,
-      intervals,
-      pairs,
-      beyondLength,
-      overBaselines,
-      warnings,
-      atValidationBudget: recordOf(["missRate", "falsePositiveRate"], (rate) => ({
-        mean: point?.[rate] ?? null,
-        sd: point?.sd?.[rate] ?? null,
-      })),
-      threshold: spreadOf(result.runs.map((run) => run.threshold)),
-      temperature: spreadOf(result.runs.map((run) => run.temperature)),
-      pairsAtFullThreshold: unseen ? null : meanPairs(atFull),
-      verdict: result.verdict,
-      slices: unseen ? null : result.slices,
-      ...(!unseen && partsOfSome(result)),
-    };
-  });
-  const { metrics: test, verdict } = sets.test;
-  return { name: detector.name, model: detector.name, runs: foldersOf(detector), test, verdict, sets };
-}
-
-function bestDetector(choice: BestConfiguration, original: BestConfiguration, parts: Parts): BestDetector {
-  const { runs, ...selection } = choice;
-  return {
-    ...detectorSummary(original, parts),
-    model: choice.settings.model,
-    strategy: choice.settings.strategy,
-    ...selection,
-    sameAs: original === choice ? null : original.name,
-    valid: metricSpreads(runs.map((run) => tunedMetrics(run, "valid"))),
-  };
+function chosenDetector(choice: BestConfiguration, original: BestConfiguration, figures: RunFigures): ChosenDetector {
+  const [{ model, strategy }, runs] = [choice.settings, foldersOf(choice)];
+  const valid = metricSpreads(runs.flatMap((run) => figures.get(run)?.valid.metrics ?? []));
+  return { ...choice, model, strategy, runs, sameAs: original === choice ? null : original.name, valid };
 }
 
 function progressOf(runs: readonly StudyRun[]) {
@@ -210,11 +154,11 @@ function whatIsMissing(runs: readonly StudyRun[], choices: readonly BestConfigur
   ]);
 }
 
-function runSummaries(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>): RunSummary[] {
+function runSummaries(runs: readonly StudyRun[], figures: RunFigures, chosen: ReadonlySet<StudyRun>): RunSummary[] {
   const byFolder = groupBy(runs, (run) => run.run);
-  const mainMetrics = (run: FinishedRun, set: string) => {
-    const { f1, mcc, rocAuc, vdScore } = tunedMetrics(run, set);
-    return { f1, mcc, rocAuc, vdScore };
+  const mainMetrics = ({ run }: StudyRun, set: string) => {
+    const metrics = figures.get(run)?.[set].metrics;
+    return metrics ? recordOf(["f1", "mcc", "rocAuc", "vdScore"], (name) => metrics[name]) : null;
   };
   return runs.map((run) => ({
     run: run.run,
@@ -225,28 +169,13 @@ function runSummaries(runs: readonly StudyRun[], chosen: ReadonlySet<StudyRun>):
     repeat: byFolder.get(run.run)?.[0] !== run,
     chosen: chosen.has(run),
     seconds: isDone(run) ? run.record.seconds : null,
-    valid: isDone(run) ? mainMetrics(run, "valid") : null,
-    test: isDone(run) ? mainMetrics(run, "test") : null,
+    valid: mainMetrics(run, "valid"),
+    test: mainMetrics(run, "test"),
   }));
 }
 
-async function detectorCurves(
-  saved: SavedStudy,
-  detector: Finished,
-  judgements: Record<string, Judgement>,
-): Promise<DetectorCurves> {
+async function drawnRun(saved: SavedStudy, detector: Finished): Promise<DrawnRun> {
   const { run } = typicalRun(detector);
   const losses = await readLosses(runFolderOf(saved, run));
-  const drawn = Object.entries(judgements).flatMap(([set, { curves }]) =>
-    curves.filter(({ name }) => name === detector.name).map((own) => [set, own]),
-  );
-  return {
-    name: detector.name,
-    run,
-    loss: losses.length > 0 ? lossCurve(losses) : null,
-    sets: Object.fromEntries(drawn),
-    wrongPairs: mapValues(judgements, ({ detectors, baselines }) =>
-      [...detectors, ...baselines].flatMap(({ name, wrongPairs }) => (name === detector.name ? wrongPairs : [])),
-    ),
-  };
+  return { name: detector.name, run, loss: losses.length > 0 ? lossCurve(losses) : null };
 }

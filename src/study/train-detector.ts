@@ -5,24 +5,28 @@ import { fitAndAsk } from "../detectors/detector.js";
 import { isTrainingFree, kindOf, planRuns, usesEngine } from "../detectors/kinds.js";
 import type { BaselineName } from "../detectors/linear/baselines.js";
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
-import type { Judgement, Verdict } from "../records/judgement.js";
-import { type RunRecord, readRun, runFiles } from "../records/run-record.js";
+import type { Verdict } from "../records/judgement.js";
+import { readAllPredictions } from "../records/run-predictions.js";
+import { readRun, runFiles } from "../records/run-record.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { isTestSet } from "../records/study-record.js";
+import { type JudgementJson, judgementJson } from "../report/json.js";
 import { scoringOf } from "../settings/resolve-settings.js";
 import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "../settings/settings.js";
 import { folderEntries } from "../support/claim.js";
 import { InputError, nullIfDamaged } from "../support/errors.js";
+import { mapValues } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
 import { Workers } from "../train/workers.js";
 import { executeRun } from "./execute-run.js";
-import { mendRun } from "./mend-run.js";
+import type { StudyEntrant } from "./judge-runs.js";
 import { measureModel } from "./model-record.js";
 import { type Design, designStudy, modelsOf, prepareDesign, type StudyOptions } from "./plan.js";
 import { choosePrecision, identifyCell } from "./prepare-study.js";
+import { repairRun } from "./repair-run.js";
 import { isFinished, isStateFile, LOG_OPENING } from "./run-folder.js";
-import type { StudyEntrant } from "./score-run.js";
+import { type RunJson, runJson } from "./run-json.js";
 import type { StudyData } from "./study-data.js";
 import { checkedRows, columnNotes, describeData } from "./study-data.js";
 
@@ -31,14 +35,14 @@ type StudyOnly = {
 }[SettingName];
 export type TrainOptions = Omit<StudyOptions, StudyOnly | "file" | "detectors">;
 
-export interface TrainResult extends RunRecord {
+export interface TrainResult extends RunJson {
   folder: string;
   /** The saved model's folder, for `predict`. */
   model: string;
   /** Against chance and the baselines, on the test file. */
   verdict: Verdict;
   /** Of each test set. */
-  judgements: Record<string, Judgement>;
+  judgements: Record<string, JudgementJson>;
   data: StudyRecord["data"];
 }
 
@@ -63,8 +67,8 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     const { run } = identifyCell(cell, precision, models, data);
     const folder = settings.out ?? join("results", run.name);
     const earlier = await readRun(folder).catch(nullIfDamaged);
-    const scoring = scoringOf(design, earlier?.state === "done" ? earlier.record.scores.options : undefined);
-    await mendRun(folder, { id: run.id, rows: data.rows, withModel: true, onProgress });
+    const scoring = scoringOf(design, earlier?.state === "done" ? earlier.record.scoring : undefined);
+    await repairRun(folder, { id: run.id, rows: data.rows, withModel: true, onProgress });
     if (usesEngine(cell) && !isFinished(folder)) await workers.beginTraining(precision);
     const context = { data, models, scoring, saveEvery: settings.saveEvery, onProgress };
     const place = { folder, label: cell.model, worker: () => workers.get(0), keepModels: "all" } as const;
@@ -73,7 +77,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     if (outcome.state === "failed") throw outcome.error;
     if (outcome.state === "elsewhere") throw new InputError(`Another command is training in ${folder}.`);
     const { record } = outcome;
-    if (record.id !== run.id || !isDeepStrictEqual(record.scores.options, scoring)) {
+    if (record.id !== run.id || !isDeepStrictEqual(record.scoring, scoring)) {
       throw new InputError(`${folder} holds the results of a run with other settings or data. Choose another --out.`);
     }
     const rivals = BASELINE_NAMES.filter((name) => name !== cell.model);
@@ -84,7 +88,14 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     };
     const judgements = await measureModel(folder, record, Object.keys(data.sets).filter(isTestSet), measuring);
     const { verdict } = judgements.test.detectors[0];
-    return { ...record, folder, model: runFiles(folder).model, verdict, judgements, data: measuring.data };
+    return {
+      ...runJson(record, data.rows, await readAllPredictions(folder, record, data.rows)),
+      folder,
+      model: runFiles(folder).model,
+      verdict,
+      judgements: mapValues(judgements, judgementJson),
+      data: measuring.data,
+    };
   } finally {
     await workers.close();
   }

@@ -10,7 +10,7 @@ export class DamageError extends InputError {
   constructor(
     readonly path: string,
     readonly reason: string,
-    remedy = "Repeat the command that wrote it, which mends it.",
+    remedy = "Repeat the command that wrote it, which repairs it.",
   ) {
     super(`${path} is damaged: ${reason}. ${remedy}`);
     this.fault = `${path} is damaged: ${reason}.`;

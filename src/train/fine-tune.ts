@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEvents } from "node:timers/promises";
-import { confusion, flagMetrics, flagsAt } from "../metrics/confusion.js";
+import { confusion, f1, flagsAt } from "../metrics/confusion.js";
 import type { Encoder } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
 import { type Logits, margins } from "../records/logits.js";
@@ -115,7 +115,7 @@ export function learningRate(
 
 /** Validation F1 at p ≥ 0.5, rounded as a saved state rounds it. */
 function epochScore(labels: Uint8Array, logits: Logits): number {
-  return Math.fround(flagMetrics(confusion(labels, flagsAt(margins(logits), 0))).f1 ?? 0);
+  return Math.fround(f1(confusion(labels, flagsAt(margins(logits), 0))) ?? 0);
 }
 
 /** The first epoch with the highest score, from 1; the latest while none has scored above 0. */

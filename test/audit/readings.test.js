@@ -149,8 +149,10 @@ describe("a study's audit", () => {
 describe("where reading stops", () => {
   const stopsIn = async (code, cells) => {
     const study = await studyOf(cells, scratch(), pair(code, "", { commit_message: "m  m" }));
-    const wrongPairs = { test: [{ vulnerable: 0, fixed: 1 }] };
-    await storeWrongPairs(study, { curves: study.record.plan.map(({ run }) => ({ run, wrongPairs })) });
+    const judgements = {
+      test: { detectors: [{ name: "one", wrongPairs: [{ vulnerable: 0, fixed: 1 }] }], baselines: [] },
+    };
+    await storeWrongPairs(study, { judgements, curves: study.record.plan.map(({ run }) => ({ run, name: "one" })) });
     const pairs = await readStoredPairs(study.folder);
     return pairs.map(({ excerpt: { hunks, stops } }) => hunks[0].vulnerable.text.slice(0, stops[0].vulnerable ?? 99));
   };

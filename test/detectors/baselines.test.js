@@ -196,7 +196,7 @@ describe("saved baselines", () => {
   });
 
   it.each([
-    ["a later format", (json) => ({ ...json, formatVersion: 2 }), /format version 1/],
+    ["a later format", (json) => ({ ...json, formatVersion: 3 }), /format versions up to 2/],
     ["a missing weight", (json) => ({ ...json, weights: json.weights.slice(1) }), /do not fit/],
     ["another baseline's features", (json) => ({ ...json, name: "metrics" }), /do not fit/],
   ])("are refused with %s", async (_, damage, cause) => {

@@ -83,7 +83,7 @@ describe("a program's own detector", () => {
     const { best, failed } = await runStudy({ data: folder, detectors: [first, flags], out });
     expect(failed).toEqual([]);
     expect(best.map(({ name, test, verdict }) => [name, test.mcc.mean, verdict.metric])).toEqual([
-      ["calls", 1, "rocAuc"],
+      ["calls", 1, "balancedAccuracy"],
       ["grep", 1, "balancedAccuracy"],
     ]);
     await runStudy({ data: folder, detectors: [second, flags], out });

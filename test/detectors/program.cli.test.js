@@ -91,7 +91,7 @@ describe("a program", () => {
     const { model } = await trainDetector({ model: "length", data: toyData(), out: join(cwd, "run") });
     const path = join(model, "vulnassay.json");
     const settings = { kind: "program", model: `run:touch ${mark}` };
-    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), settings }));
+    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), settings, checksum: undefined }));
     cpSync(model, join(cwd, "run:touch ran"), { recursive: true });
     expect((await cli(["predict", "--model", "run:touch ran", "--data", data, "--out", "p.txt"], { cwd })).code).toBe(
       0,

@@ -11,7 +11,7 @@ it("takes groups as comma lists on the command line", async () => {
   const { code, stdout } = await cli([
     "compare",
     group([2, 2, 2], 1).join(),
-    group([0.5, 0.5], 5).join(),
+    group([0.5, 0.5, 0.5], 5).join(),
     "--data",
     data,
     "--verbose",

@@ -13,7 +13,9 @@ it("finds no difference between a file and itself", async () => {
   const file = noisyFile(LABELS, 1, 1);
   const { verdict, differences } = await quick(file, file);
   expect(verdict.better).toBeNull();
-  for (const lead of Object.values(differences)) expect(lead).toEqual({ estimate: 0, interval: [0, 0], p: 1 });
+  expect(Object.values(differences).map(({ estimate, p }) => [estimate, p])).toEqual(Array(12).fill([0, 1]));
+  // Equal answers on these rows leave room for a few that differ on others.
+  expect(differences.recall.interval).toEqual([expect.closeTo(0, 1), expect.closeTo(0, 1)]);
 });
 
 it("pairs the rows, and so finds a lead that the two intervals alone would hide", async () => {

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fromLogits } from "../../src/detectors/detector.js";
-import { writeLogits } from "../../src/records/logits.js";
-import { scoreViews } from "../../src/study/score-run.js";
-import { mapValues } from "../../src/support/group-by.js";
+import { exportRunPredictions, writeRunPredictions } from "../../src/records/run-predictions.js";
+import { tuneOnValidation } from "../../src/study/judge-runs.js";
+import { checksumsIn } from "../../src/study/repair-run.js";
+import { runJson } from "../../src/study/run-json.js";
 import { Random } from "../../src/support/random.js";
 
 export const SCORING = { thresholdRule: "mcc", thresholds: "grid", calibration: "temperature", fprBudget: 0.005 };
@@ -11,7 +12,7 @@ export const SCORING = { thresholdRule: "mcc", thresholds: "grid", calibration: 
 export function rowsOf(label, { paired = false, ...columns } = {}) {
   const none = label.map(() => null);
   return {
-    formatVersion: 1,
+    formatVersion: 2,
     paired,
     idx: none,
     label,
@@ -50,13 +51,21 @@ export function encoder(settings) {
   };
 }
 
+/** The figures that `run.json` holds for a run with these predictions. */
+export function scoreRun(rows, predictions, scoring) {
+  return runJson(tuneOnValidation({ rows, scoring }, predictions), rows, predictions).scores;
+}
+
 function writeJson(path, value) {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, JSON.stringify({ formatVersion: 1, ...value }));
+  writeFileSync(path, JSON.stringify({ formatVersion: 2, ...value }));
 }
 
 /** Saves a study's records. A planned run has `logits(set)` when it is done, and a `cause` when it failed. */
-export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredWith = scoring, synthetic = false }) {
+export async function saveStudy(
+  folder,
+  { rows, plan, scoring = SCORING, scoredWith = scoring, synthetic = false, withViews },
+) {
   const inputs = { train: { file: "train", sha256: "train", rows: 1000, vulnerable: 100, paired: false } };
   for (const [set, { label, paired }] of Object.entries(rows)) {
     inputs[set] = { file: set, sha256: set, rows: label.length, vulnerable: label.filter(Boolean).length, paired };
@@ -74,12 +83,15 @@ export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredW
     const runFolder = join(folder, "runs", run);
     if (cause) writeJson(join(runFolder, "failure.json"), { failedAt: "2026-01-01", cause });
     if (!logits) continue;
-    const bySet = Object.fromEntries(Object.keys(rows).map((set) => [set, logits(set)]));
-    for (const set of Object.keys(rows)) await writeLogits(join(runFolder, `logits.${set}.npy`), bySet[set]);
+    const bySet = Object.fromEntries(Object.keys(rows).map((set) => [set, fromLogits(logits(set))]));
+    for (const set of Object.keys(rows)) {
+      await writeRunPredictions(runFolder, set, bySet[set]);
+      await exportRunPredictions(runFolder, set, rows[set], bySet[set]);
+    }
     if (settings.kind === "encoder") {
       writeJson(join(runFolder, "losses.json"), { losses: Array.from({ length: 400 }, (_, step) => 400 - step) });
     }
-    writeJson(join(runFolder, "run.json"), {
+    const record = {
       id: run,
       settings,
       modelRevision: null,
@@ -90,8 +102,11 @@ export async function saveStudy(folder, { rows, plan, scoring = SCORING, scoredW
       seconds: 1,
       training: null,
       architecture,
-      scores: scoreViews(rows, mapValues(bySet, fromLogits), scoredWith),
-    });
+      hardLabels: false,
+      ...tuneOnValidation({ rows, scoring: scoredWith }, bySet),
+      checksums: await checksumsIn(runFolder),
+    };
+    writeJson(join(runFolder, "run.json"), withViews ? runJson(record, rows, bySet) : record);
   }
   return folder;
 }

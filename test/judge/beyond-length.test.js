@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/evaluate/evaluate.js";
 import { judgeBeyondLength } from "../../src/judge/beyond-length.js";
-import { testSet } from "../../src/judge/measure.js";
+import { testSet } from "../../src/judge/test-set.js";
 import { Random } from "../../src/support/random.js";
 import { dataFile, writeLines } from "../evaluate/detector-files.js";
 import { everyNth, rowsOf } from "../harness/saved-study.js";
@@ -11,7 +11,7 @@ import { evaluationText } from "../harness/text.js";
 /** `lengths` holds the vulnerable half's and the fix's, for each pair. */
 function setOf(lengths) {
   const rows = rowsOf(everyNth(2 * lengths.length, 2), { paired: true, length: lengths.flat() });
-  return testSet(rows, { resamples: 200, seed: 1, fprBudget: 0.005 });
+  return testSet(rows, [...rows.label.keys()], { resamples: 200, seed: 1, fprBudget: 0.005 });
 }
 
 function detectorOf(values, threshold = 0) {
@@ -61,7 +61,10 @@ describe("a hand-worked set", () => {
   it("pairs a difference, so that a detector differs from itself by exactly 0", () => {
     const copy = { ...detector };
     const { fixShorter } = judgeBeyondLength(set, [detector, copy]).difference(detector, copy);
-    expect(fixShorter.byScore).toEqual({ estimate: 0, interval: [0, 0], p: 1 });
+    expect(fixShorter.byScore).toMatchObject({ estimate: 0, p: 1 });
+    const [own] = judged(set, detector);
+    const width = ({ interval: [low, high] }) => high - low;
+    expect(width(fixShorter.byScore)).toBeLessThan(0.6 * width(own.fixShorter.byScore));
   });
 
   it("widens the interval when seeds disagree", () => {

@@ -100,9 +100,8 @@ describe("the threshold", () => {
   const flagsOf = (valid, test, [kind, transform], options) => {
     const of = (some) => ({ kind, scores: Float64Array.from(some, ({ score }) => transform(score)), flags: null });
     const [testRows, validation] = [test, valid].map((some) => rowsOf(some.map(({ label }) => label)));
-    return [
-      ...tuneRun({ test: of(test), valid: of(valid) }, testRows, validation, judgeOptionsSchema.parse(options)).flags,
-    ];
+    const run = { test: of(test), valid: of(valid) };
+    return [...tuneRun(run, false, { test: testRows, valid: validation }, judgeOptionsSchema.parse(options)).flags];
   };
 
   it("leaves the flags alone under any increasing transform of validation and test scores", () => {

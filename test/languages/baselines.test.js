@@ -27,6 +27,6 @@ it("reads a row in its language, but as C in a baseline that was saved without l
   expect(gapOf(await loadBaseline(folder))).toBeGreaterThan(1);
 
   const path = join(folder, "baseline.json");
-  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), readsLanguages: undefined }));
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), formatVersion: 1 }));
   expect(gapOf(await loadBaseline(folder))).toBe(0);
 });

@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { measure } from "../../src/judge/measure.js";
-import { bootstrap } from "../../src/metrics/bootstrap.js";
 import { fitTemperature } from "../../src/metrics/calibration.js";
-import { RESAMPLED_METRICS } from "../../src/metrics/metric-names.js";
+import { measure, resampleMetrics } from "../../src/metrics/measure.js";
+import { METRICS } from "../../src/metrics/metric-table.js";
 import { pairsOf } from "../../src/metrics/pairs.js";
 import { allowedFalsePositives, rocAuc } from "../../src/metrics/ranking.js";
 import { holm, spreadOf } from "../../src/metrics/statistics.js";
@@ -66,17 +65,21 @@ describe("the bootstrap", () => {
         const { truth, answers, pair } = measurable(chosen);
         const commit = chosen.flatMap(([, , id]) => [id, id]);
         const units = resamplingUnits({ label: [...truth.labels], pair, commit });
-        const [draws] = bootstrap(truth, units, [[answers]], { resamples: 3, seed, fprBudget: 0.3 });
-        const random = new Random("bootstrap", seed);
+        const [figures] = resampleMetrics(truth, units, [[answers]], { resamples: 3, seed, fprBudget: 0.3 });
+        const [random, copies] = [new Random("bootstrap", seed), []];
         for (let resample = 0; resample < 3; resample++) {
           const drawn = Array.from({ length: units.count }, () => random.int(units.count));
           const copy = measurable(drawn.flatMap((unit) => chosen.filter((_, k) => units.ofRow[2 * k] === unit)));
-          const { metrics } = measure(copy.truth, copy.answers, 0.3);
-          for (const name of RESAMPLED_METRICS) {
-            expect(draws[name][resample]).toEqual(
-              metrics[name] === null ? Number.NaN : expect.closeTo(metrics[name], 12),
-            );
-          }
+          copies.push(measure(copy.truth, copy.answers, 0.3));
+        }
+        expect(Object.keys(figures)).toHaveLength(15);
+        for (const [name, { draws }] of Object.entries(figures)) {
+          // The draws of a metric that compares rows are all moved by one amount.
+          const shift = METRICS[name].comparesRows ? draws[0] - copies[0][name] : 0;
+          const expected = copies.map((metrics) =>
+            metrics[name] === null ? Number.NaN : expect.closeTo(metrics[name] + shift, 12),
+          );
+          expect([...draws]).toEqual(expected);
         }
       }),
     );

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { measure } from "../../src/judge/measure.js";
+import { measureRun } from "../../src/judge/test-set.js";
 import { fitPlatt, fitTemperature } from "../../src/metrics/calibration.js";
 import { bestOnGrid, flagsAt } from "../../src/metrics/confusion.js";
+import { studentCritical, studentTails } from "../../src/metrics/distributions.js";
 import { signTest } from "../../src/metrics/pairs.js";
-import { studentCritical, studentTails } from "../../src/metrics/statistics.js";
 import { fixture } from "../harness/files.js";
 
 const reference = JSON.parse(readFileSync(fixture("metrics", "reference.json"), "utf8"));
@@ -12,7 +12,7 @@ const reference = JSON.parse(readFileSync(fixture("metrics", "reference.json"), 
 function measured(labels, values, budget = 0.005) {
   const probabilities = Float64Array.from(values);
   const answers = { probabilities, scores: probabilities, flags: flagsAt(probabilities, 0.5) };
-  return measure({ labels: Uint8Array.from(labels), pairs: [] }, answers, budget);
+  return measureRun({ labels: Uint8Array.from(labels), pairs: [] }, answers, budget);
 }
 
 describe.each(reference.cases)("against scikit-learn: $name", ({ labels, probabilities, ...expected }) => {

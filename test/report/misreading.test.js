@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/index.js";
+import { evaluatedFrom } from "../../src/report/json.js";
 import { renderText } from "../../src/report/render/text.js";
 import { evaluationDocument } from "../../src/report/views/evaluation.js";
 import { oneLine } from "../harness/text.js";
@@ -12,13 +13,13 @@ function wrongOn(first, count, rows = data) {
 }
 const judge = (runs, options = { data }) =>
   evaluate({ ...options, detectors: Object.entries(runs).map(([name, run]) => ({ name, predictions: [run] })) });
-const shown = (result, options) => oneLine(renderText(evaluationDocument(result), options));
+const shown = (result, options) => oneLine(renderText(evaluationDocument(evaluatedFrom(result)), options));
 
 describe("a lead that only just passes", () => {
-  // McNemar's z is (17 − 7) / √24 = 2.04, so p is about 0.04.
+  // McNemar's exact test of 19 against 7 gives p = 0.029.
   it("is called a close call, with its p-value", async () => {
-    const text = shown(await judge({ a: wrongOn(0, 7), b: wrongOn(100, 17) }));
-    expect(text).toMatch(/^a is better than b, but it is a close call\. .* with p = 0\.0[34]/);
+    const text = shown(await judge({ a: wrongOn(0, 7), b: wrongOn(100, 19) }));
+    expect(text).toMatch(/^a is better than b, and it is a close call\. .* with p = 0\.0[34]/);
   });
 
   it("is told from a clear one", async () => {
@@ -40,8 +41,8 @@ describe("yes-or-no answers beside baselines", () => {
   it("share one metric with them, and name the rival that has no row", async () => {
     const text = shown(await judged(train));
     expect(text).not.toContain("ROC-AUC");
-    expect(text).toMatch(/good 0\.800 \(.*?\) not above baseline/);
-    expect(text).toContain('good: There is no clear lead over the rule "longer means vulnerable"');
+    expect(text).toMatch(/good 0\.800 \(.*?\) 1\.000 not above baseline/);
+    expect(text).toContain('good: It does worse than the rule "longer means vulnerable"');
   });
 
   it("keep each metric of the unseen rows in its own column, and own up to a validation set from training", async () => {
@@ -52,11 +53,12 @@ describe("yes-or-no answers beside baselines", () => {
   });
 });
 
-it("says why an interval above 0.5 is not enough, where few pairs decide", async () => {
-  // 5 pairs are correct and none reversed: the sign test gives 2 / 2⁵ = 0.06.
+it("never shows an interval above 0.5 beside a verdict of chance, where few pairs decide", async () => {
+  // 5 pairs are correct and none reversed: the sign test gives 2 / 2⁵ = 0.0625.
   const pairs = Array.from({ length: 200 }, (_, row) => ({ label: 1 - (row % 2), pair: row >> 1 }));
   const flags = Uint8Array.from(pairs, ({ label }, row) => (row < 10 ? label : 0));
   const few = { kind: "hard", scores: Float64Array.from(flags), flags };
-  const text = shown(await judge({ few, all: wrongOn(0, 0, pairs) }, { data: pairs }));
-  expect(text).toContain("few: The interval leaves out 0.5, but the test that decides is stricter");
+  const result = await judge({ few, all: wrongOn(0, 0, pairs) }, { data: pairs });
+  expect(result.detectors[0].verdict).toMatchObject({ level: "chance", chance: { p: 0.0625 } });
+  expect(shown(result)).toMatch(/few 0\.525 \(0\.(4\d\d|500) to 0\.5\d\d\) could be chance/);
 });

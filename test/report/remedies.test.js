@@ -6,11 +6,10 @@ import { fromLogits } from "../../src/detectors/detector.js";
 import { planText } from "../../src/report/views/plan.js";
 import { publishedTable } from "../../src/report/views/study/published-table.js";
 import { reportStudy } from "../../src/study/finish-study.js";
-import { scoreRun } from "../../src/study/score-run.js";
 import { summarizeStudy } from "../../src/study/summarize-study.js";
 import { Random } from "../../src/support/random.js";
 import { scratch } from "../harness/files.js";
-import { encoder, everyNth, rowsOf, SCORING, saveStudy } from "../harness/saved-study.js";
+import { encoder, everyNth, rowsOf, SCORING, saveStudy, scoreRun } from "../harness/saved-study.js";
 import { summaryText } from "../harness/text.js";
 
 const MODEL = "sentence-transformers/all-MiniLM-L6-v2";
@@ -146,7 +145,7 @@ it("appends the new settings to runs.csv, after every other column", () => {
 });
 
 it("sets no row with a remedy beside a published one", () => {
-  const best = summary.best.map((row) => ({ ...row, model: "codebert", name: row.name.replace(MODEL, "codebert") }));
+  const best = summary.best.map((row) => ({ ...row, model: "codebert" }));
   const lines = publishedTable({ ...summary, preset: "paper", best }).rows.map((row) => row[1].text);
   expect(lines.slice(0, 5)).toEqual([
     "no rebalancing +windows",

@@ -219,9 +219,12 @@ it("stores where each run stops reading a wrong pair, by its own tokenizer, leng
     encoder({ model: "words", maxLength: 4, commitContext: true }),
     { kind: "baseline", model: "length" },
   ].map((settings, i) => ({ settings, run: `run-${i}` }));
-  const curves = plan.map(({ run }) => ({ run, wrongPairs: { test: [{ vulnerable: 1, fixed: 0 }] } }));
+  const curves = plan.map(({ run }) => ({ run, name: "one" }));
+  const judgements = {
+    test: { detectors: [{ name: "one", wrongPairs: [{ vulnerable: 1, fixed: 0 }] }], baselines: [] },
+  };
   const study = { folder: scratch(), record: { plan }, models, settings: { maxLength: [4, 5, 6] } };
-  await storeWrongPairs({ ...study, data: { sets: { test: { rows, sha256: "x" } } } }, { curves });
+  await storeWrongPairs({ ...study, data: { sets: { test: { rows, sha256: "x" } } } }, { curves, judgements });
   const { pairs } = JSON.parse(read(study.folder, "wrong-pairs.json"));
   const readText = ({ hunks: [{ vulnerable }], stops }) =>
     stops.map((stop) => vulnerable.text.slice(0, stop.vulnerable ?? undefined));

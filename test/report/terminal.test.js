@@ -4,6 +4,7 @@ import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
 import { evaluate, summarizeStudy, writeExample } from "../../src/index.js";
 import { PAPER_STRATEGIES } from "../../src/records/run-settings.js";
+import { evaluatedFrom } from "../../src/report/json.js";
 import { renderText } from "../../src/report/render/text.js";
 import { evaluationDocument } from "../../src/report/views/evaluation.js";
 import { studyDocument } from "../../src/report/views/study/study-document.js";
@@ -19,7 +20,7 @@ function linesAt(document, width) {
   return lines;
 }
 const tablesIn = (lines) => lines.filter((line) => line.startsWith("──")).length;
-const summaryOf = (result) => oneLine(renderText(evaluationDocument(result)));
+const summaryOf = (result) => oneLine(renderText(evaluationDocument(evaluatedFrom(result))));
 /** A blank line, where the page is, and the advice to add --verbose. */
 const CLOSING_LINES = 3;
 
@@ -45,7 +46,7 @@ describe("evaluate", () => {
   it.each([80, 100])(
     "fits 30 lines of %i columns, with pairs, baselines, a leak, unanswered rows and lines",
     (width) => {
-      const lines = linesAt(evaluationDocument(worst), width);
+      const lines = linesAt(evaluationDocument(evaluatedFrom(worst)), width);
       expect(lines.length + CLOSING_LINES).toBeLessThanOrEqual(30);
       expect([lines[0], tablesIn(lines)]).toEqual(["mine.jsonl beats chance, but a simple baseline does better.", 1]);
     },
@@ -75,7 +76,7 @@ describe("evaluate", () => {
     }));
     const text = summaryOf(await evaluate({ ...options, detectors }));
     expect(text).toMatch(
-      /^1 of 3 detectors beats chance\. up is better than down and flat\. flat is better than down\./,
+      /^1 of 3 detectors beats chance\. up is better than down and flat\. flat is better than down, but neither beats chance\./,
     );
     expect(text).toContain("down: The answers are inverted");
   });

@@ -20,7 +20,7 @@ function copyOf(run, change) {
   const folder = scratch();
   cpSync(run.folder, folder, { recursive: true });
   const [path, record] = [join(folder, "model", "vulnassay.json"), change(recordOf(run.model))];
-  if (record) writeFileSync(path, JSON.stringify(record));
+  if (record) writeFileSync(path, JSON.stringify({ ...record, checksum: undefined }));
   else rmSync(path);
   return folder;
 }

@@ -125,8 +125,8 @@ describe("a decoder's adapters", () => {
     [{ use_dora: true }, /use_dora true is not supported/],
     [{ rank_pattern: { q_proj: 4 } }, /rank_pattern/],
     [{ init_lora_weights: "pissa" }, /changes the base model's weights/],
-    [{ r: 3, lora_alpha: 6 }, /lora_A.weight has the shape/],
-    [{ lora_alpha: 400 }, /another scale/],
+    [{ r: 3, lora_alpha: 6 }, /adapter_config.json is damaged/],
+    [{ lora_alpha: 400 }, /adapter_config.json is damaged/],
     [{ base_model_name_or_path: "./gone" }, /holds adapters for .\/gone.*no model folder/],
     [{ revision: "0".repeat(64) }, /have changed since the training/],
   ])("are refused with %j", async (edit, cause) => {

@@ -49,19 +49,19 @@ beforeAll(async () => {
 
 describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
   it.each([
-    [/^tokens/, "logits.test.npy", true],
-    [/^length/, "logits.valid.npy", true],
+    [/^tokens/, "values.test.jsonl", true],
+    [/^length/, "values.valid.jsonl", true],
     [/^metrics/, "run.json", true],
     [null, "study.json", true],
     [null, "rows/test.json", false],
     [null, "audit.json", false],
     [null, "wrong-pairs.json", false],
     [/^tiny/, "losses.json", false],
-  ])("stops a report, which names it and the mend: %s %s", async (run, name, stopsStatus) => {
+  ])("stops a report, which names it and the repair: %s %s", async (run, name, stopsStatus) => {
     const out = copyOf(reference);
     const path = fileIn(out, [run, name]);
     damage(path);
-    const error = { name: "InputError", message: expect.stringMatching(/is damaged: .*mends it: vulnassay study/) };
+    const error = { name: "InputError", message: expect.stringMatching(/is damaged: .*repairs it: vulnassay study/) };
     await expect(reportStudy(out)).rejects.toMatchObject({ ...error, path });
     if (stopsStatus) await expect(studyStatus(out)).rejects.toMatchObject({ ...error, path });
     else expect((await studyStatus(out)).done).toBe(4);
@@ -70,7 +70,7 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
   it("has its run set aside and done again, and no other run", async () => {
     for (const files of [
       [
-        [/^length/, "logits.test.npy"],
+        [/^length/, "values.test.jsonl"],
         [/^metrics/, "run.json"],
         [/^tiny/, "model/model.safetensors"],
       ],
@@ -94,7 +94,7 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
 
   it("is written again, with no run redone, where it follows from the others", async () => {
     for (const names of [
-      /^study\.json|^rows\/|^audit|^wrong-pairs|predictions\.|vulnassay\.json/,
+      /^study\.json|^rows\/|^audit|^wrong-pairs|predictions\.|logits\.|vulnassay\.json/,
       /^summary|^report|^runs\.csv|^(figures|tables)\/.*\./,
     ]) {
       const out = copyOf(reference);
@@ -124,10 +124,10 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
     await expect(scoresOf(model)).rejects.toMatchObject({ name: "InputError", message: expect.stringContaining(name) });
   });
 
-  it("is mended by train too", async () => {
+  it("is repaired by train too", async () => {
     const options = { data, model: "tokens", out: scratch() };
     const first = await trainDetector(options);
-    for (const name of ["logits.test.npy", "run.json"]) {
+    for (const name of ["values.test.jsonl", "run.json"]) {
       for (const file of [name, "log.txt"]) damage(join(options.out, file));
       const again = await warned(trainDetector, options);
       expect(again.scores).toEqual(first.scores);
@@ -166,6 +166,34 @@ describe.each(Object.entries(DAMAGES))("a file that is %s", (_, damage) => {
   });
 });
 
+describe("an edited file of a saved model", () => {
+  const edit = (path, change) => writeFileSync(path, JSON.stringify({ ...JSON.parse(read(path)), ...change }));
+
+  it.each([
+    [/^tiny/, "config.json", { layer_norm_eps: 0.1 }],
+    [/^tiny/, "tokenizer_config.json", { add_prefix_space: true }],
+    [/^tiny/, "vulnassay.json", { cutoff: 0 }],
+    [/^tokens/, "baseline.json", { language: "go" }],
+  ])("is noticed, with the model away from its run: %s %s", async (run, name, change) => {
+    const model = copyOf(join(runFolder(reference, run), "model"));
+    edit(join(model, name), change);
+    await expect(scoresOf(model)).rejects.toThrow(`${name} is damaged`);
+  });
+
+  it("is noticed in a model of format 1, by its run's record", async () => {
+    const run = copyOf(fixture("f611dc4", "trained", "nim"));
+    edit(join(run, "model", "config.json"), { layer_norm_eps: 0.1 });
+    await expect(scoresOf(run)).rejects.toThrow("config.json is damaged");
+  });
+
+  it("is no fault where only the record's layout changed", async () => {
+    const model = copyOf(join(runFolder(reference, /^tokens/), "model"));
+    const scores = await scoresOf(model);
+    edit(join(model, "vulnassay.json"), {});
+    expect(await scoresOf(model)).toEqual(scores);
+  });
+});
+
 describe("a training state", () => {
   const killed = join(scratch(), "study");
   const stateIn = (out) =>
@@ -199,12 +227,12 @@ describe("a training state", () => {
   });
 });
 
-it("mends a study with the command that the error gives", async () => {
+it("repairs a study with the command that the error gives", async () => {
   const out = copyOf(reference);
-  DAMAGES.zeroed(fileIn(out, [/^tokens/, "logits.test.npy"]));
+  DAMAGES.zeroed(fileIn(out, [/^tokens/, "values.test.jsonl"]));
   const { code, stderr } = await cli(["report", out]);
   expect(code).toBe(2);
-  const [, command] = /mends it: vulnassay (.*)\nPut the real folders in place of each "...\/".\n$/.exec(stderr);
+  const [, command] = /repairs it: vulnassay (.*)\nPut the real folders in place of each "...\/".\n$/.exec(stderr);
   const advice = command.split(" ").map((word) => word.replace(".../", `${tmpdir()}/`));
   expect(await cli(advice)).toMatchObject({ code: 0, stderr: expect.stringContaining("set aside") });
   expect(figuresOf(await reportStudy(out))).toEqual(figuresOf(sound));
@@ -213,7 +241,7 @@ it("mends a study with the command that the error gives", async () => {
 it("sets nothing aside for a record that a later release wrote", async () => {
   const out = copyOf(reference);
   const path = fileIn(out, [/^tokens/, "run.json"]);
-  writeFileSync(path, JSON.stringify({ ...JSON.parse(read(path)), formatVersion: 2 }));
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(read(path)), formatVersion: 3 }));
   await expect(study(out)).rejects.toThrow(/a later one may have written/);
   expect(existsSync(path)).toBe(true);
 });

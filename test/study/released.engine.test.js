@@ -3,15 +3,12 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cliJson } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
+import { measuredIn } from "../harness/point-figures.js";
 import { recordsIn } from "../harness/studies.js";
 
 // The fixture is what version 0.1.0 wrote. It is never regenerated.
 const stored = (...path) => fixture("released", "study", ...path);
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
-/** Of the sentences that have plainer words now, the part that says what they are about. The figures have keys of their own. */
-const GIST = /^Its ROC-AUC is .*?\)|^The threshold|temperature ended on its bound, [\d.]+/;
-const inGist = (path) =>
-  JSON.parse(readFileSync(path, "utf8"), (_, value) => (typeof value === "string" && GIST.exec(value)?.[0]) || value);
 const runs = readdirSync(stored("runs"));
 
 function copy() {
@@ -24,8 +21,8 @@ describe("what version 0.1.0 stored", () => {
   it("is reported with every figure that it had", async () => {
     const cwd = copy();
     await cliJson(["report", "study"], { cwd });
-    const { best, baselines, runs, plan } = inGist(stored("summary.json"));
-    expect(inGist(join(cwd, "study", "summary.json"))).toMatchObject({ best, baselines, runs, plan });
+    const { best, baselines, runs, plan } = readJson(stored("summary.json"));
+    expect(readJson(join(cwd, "study", "summary.json"))).toMatchObject(measuredIn({ best, baselines, runs, plan }));
   });
 
   it("is found finished by its own command, with no engine", async () => {

@@ -227,6 +227,7 @@ describe("a study of toy data", () => {
 
     const local = scratch();
     await cliJson(studyOf(model, local, 1));
+    rmSync(join(model, "vulnassay.json"));
     writeFileSync(
       join(model, "config.json"),
       JSON.stringify({ ...readJson(model, "config.json"), layer_norm_eps: 1e-3 }),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { cliJson } from "../harness/cli.js";
 import { fixture, scratch } from "../harness/files.js";
+import { measuredIn } from "../harness/point-figures.js";
 import { recordsIn, resultsIn } from "../harness/studies.js";
 import { tree } from "../scan/trees.js";
 
@@ -19,31 +20,13 @@ function copy() {
   return cwd;
 }
 
-/** A stored warning in today's words. An F1 above that of flagging everything is "not clearly better". */
-function reworded(warning, { metrics }, set) {
-  const everything = before.baselines.find(({ name }) => name === "flag-everything").sets[set];
-  return warning
-    .replace(/is degenerate(.*): scores vary.*/, "flags every row or none$1, though the scores vary.")
-    .replace("no better", metrics.f1.mean > everything.metrics.f1.mean ? "not clearly better" : "no better");
-}
-
-/** All but the verdicts of sets with copies, which now rest on the unseen rows. */
-function figuresOf({ best, baselines, runs, plan, scoring, effects }, reword = (warning) => warning) {
-  const figures = ({ sets, verdict, ...row }) => ({
-    ...row,
-    sets: Object.fromEntries(
-      Object.entries(sets).map(([name, { verdict, ...set }]) => [
-        name,
-        {
-          ...set,
-          warnings: set.warnings.map((warning) => reword(warning, set, name)),
-          level: /paired|unseen/.test(name) && verdict.level,
-        },
-      ]),
-    ),
-  });
-  return { best: best.map(figures), baselines: baselines.map(figures), runs, plan, scoring, effects };
-}
+const { best, baselines, runs, plan, scoring, effects } = before;
+/** That release gave the unseen rows no pair outcomes at the full threshold, and no slices. */
+const FIGURES = measuredIn(
+  JSON.parse(JSON.stringify({ best, baselines, runs, plan, scoring, effects }), (key, value) =>
+    ["slices", "pairsAtFullThreshold"].includes(key) ? (value ?? undefined) : value,
+  ),
+);
 
 /** That release kept each set's wrong pairs among its curves. */
 function inEarlierLayout({ sets, wrongPairs, ...curves }) {
@@ -63,7 +46,7 @@ describe("a study that commit dbeb9d1 stored", () => {
   it("is reported with every figure and file that it had, and its audit names the copies", async () => {
     const cwd = copy();
     const summary = await cliJson(["report", "study"], { cwd });
-    expect(figuresOf(summary)).toMatchObject(figuresOf(before, reworded));
+    expect(summary).toMatchObject(FIGURES);
     expect(readJson(cwd, "study", "summary.json").curves.map(inEarlierLayout)).toMatchObject(before.curves);
     expect([summary.sets["test.unseen"].rows, summary.sets["extra-other-test.unseen"].rows]).toEqual([32, 16]);
     expect(summary.best[0].verdict.chance.estimate).toBe(summary.best[0].sets["test.unseen"].metrics.rocAuc.mean);
@@ -79,7 +62,7 @@ describe("a study that commit dbeb9d1 stored", () => {
     const cwd = copy();
     const command = [...readJson(stored("study", "study.json")).command.slice(1), "--out", "study"];
     const summary = await cliJson(command, { cwd, env: NO_ENGINE });
-    expect(figuresOf(summary)).toMatchObject(figuresOf(before, reworded));
+    expect(summary).toMatchObject(FIGURES);
     expect(summary.sets["test.unseen"].rows).toBe(32);
     expect(recordsIn(join(cwd, "study"))).toEqual(recordsIn(stored("study")));
     expect(resultsIn(join(cwd, "study"))).toEqual(resultsIn(stored("study")));

@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, it } from "vitest";
 import { reportStudy } from "../../src/study/finish-study.js";
 import { summarizeStudy } from "../../src/study/summarize-study.js";
-import { scratch } from "../harness/files.js";
+import { fixture, scratch } from "../harness/files.js";
 import { encoder, everyNth, noisyLogits, rowsOf, SCORING, saveStudy } from "../harness/saved-study.js";
 import { summaryText } from "../harness/text.js";
 
@@ -43,7 +43,7 @@ describe("a finished study", () => {
   let folder;
   let summary;
   beforeAll(async () => {
-    folder = await saveStudy(scratch(), { rows: ROWS, plan: PLAN, synthetic: true });
+    folder = await saveStudy(scratch(), { rows: ROWS, plan: PLAN, synthetic: true, withViews: true });
     summary = await summarizeStudy(folder);
   });
 
@@ -164,7 +164,7 @@ describe("an unfinished study", () => {
   });
 
   it("lists every run in runs.csv, with causes as text and metrics as numbers", async () => {
-    const folder = await saveStudy(scratch(), { rows: ROWS, plan });
+    const folder = await saveStudy(scratch(), { rows: ROWS, plan, withViews: true });
     await reportStudy(folder);
     const table = parse(readFileSync(join(folder, "runs.csv")), { columns: true });
     expect(table.map((row) => row.state).join()).toBe("done,failed,pending,done,done,done,pending");
@@ -190,10 +190,9 @@ it("calls constant scores collapsed, and marks commit context", async () => {
 });
 
 it("refuses a logit that is not a number, in a run that recorded no checksum", async () => {
-  const rows = { valid: rowsOf(everyNth(40, 4)), test: rowsOf(everyNth(40, 4)) };
-  const plan = [{ run: "only", settings: encoder(), logits: (set) => noisyLogits(rows[set].label, 1, set) }];
-  const folder = await saveStudy(scratch(), { rows, plan });
-  const path = join(folder, "runs", "only", "logits.test.npy");
+  const folder = scratch();
+  cpSync(fixture("released", "study"), folder, { recursive: true });
+  const path = join(folder, "runs", "length_8acee505622c", "logits.test.npy");
   writeFileSync(path, readFileSync(path).fill(0xff, 128, 136));
   await expect(summarizeStudy(folder)).rejects.toThrow(`${path} is damaged`);
 });

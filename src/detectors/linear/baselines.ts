@@ -9,7 +9,8 @@ import { isConstant } from "../../metrics/calibration.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
 import { logitsOf } from "../../records/logits.js";
-import { readModelRecord } from "../../records/model-record.js";
+import { migratedBaseline } from "../../records/migrate.js";
+import { readModelRecord, verifiedModelRecord } from "../../records/model-record.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { InputError } from "../../support/errors.js";
 import { atomicWriteJson } from "../../support/files.js";
@@ -61,8 +62,8 @@ const savedSchema = z
     c: z.number().positive(),
     counts: z.array(z.object({ name: z.string(), mean: z.number(), scale: z.number().positive() })),
     vocabulary: z.object({ tokens: z.array(z.string()), idf: z.array(z.number().positive()) }).nullable(),
-    /** A model that was saved without it read every language as C, and still does. */
-    readsLanguages: z.boolean().default(false),
+    /** The language that it reads every row as, if it does not go by each row's own. */
+    language: z.string().optional(),
     /** Of the counts, then of the tokens, then the intercept. */
     weights: z.array(z.number()),
   })
@@ -80,8 +81,8 @@ export function isBaseline(name: string): name is BaselineName {
 }
 
 /** C's lexer also serves for an unknown language. */
-const funcsOf = (rows: readonly Input[], readsLanguages = true) =>
-  rows.map((row) => ({ func: row.func, language: (readsLanguages && languageOf(row)) || cLanguage }));
+const funcsOf = (rows: readonly Input[], language?: string) =>
+  rows.map((row) => ({ func: row.func, language: languageOf(language ? { language } : row) ?? cLanguage }));
 const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
 
 function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
@@ -89,7 +90,7 @@ function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
   const weights = Float64Array.from(saved.weights);
   return {
     name: saved.name,
-    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows, saved.readsLanguages)), weights)),
+    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows, saved.language)), weights)),
     save: (folder) => atomicWriteJson(join(folder, FILE_NAME), saved),
   };
 }
@@ -131,7 +132,6 @@ export async function fitBaseline(
     formatVersion: FORMAT_VERSION,
     name,
     c: best.c,
-    readsLanguages: true,
     ...features,
     weights: [...best.weights],
   });
@@ -140,7 +140,9 @@ export async function fitBaseline(
 /** The baseline saved in a folder, or null when the folder holds none. */
 export async function loadBaseline(folder: string): Promise<Baseline | null> {
   const path = join(folder, FILE_NAME);
-  return existsSync(path) ? baselineFrom(await readStored(path, savedSchema)) : null;
+  if (!existsSync(path)) return null;
+  await verifiedModelRecord(folder);
+  return baselineFrom(await readStored(path, migratedBaseline(savedSchema)));
 }
 
 /** One of the logistic regressions. It must be fitted before it is asked. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Input } from "../../data/input.js";
 import type { DataFile } from "../../data/row.js";
 import { logitsOf } from "../../records/logits.js";
-import { readModelRecord } from "../../records/model-record.js";
+import { verifiedModelRecord } from "../../records/model-record.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { atomicWriteJson } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
@@ -80,7 +80,7 @@ export const lines: Kind = {
     const path = join(source, FILE_NAME);
     if (!existsSync(path)) return null;
     const model = await readStored(path, savedSchema);
-    const record = await readModelRecord(source);
+    const record = await verifiedModelRecord(source);
     return { name: LINES, predict: ({ rows }) => predictWith(model, rows), record, input: null, asTrained: true };
   },
 };

@@ -23,7 +23,6 @@ import {
   remediesIn,
   remediesOf,
   STRATEGY_NAMES,
-  withoutIdleLora,
 } from "../../records/run-settings.js";
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
@@ -176,7 +175,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   };
   return {
     name,
-    identity: [encoder.revision, withoutIdleLora(input)],
+    identity: [encoder.revision, input],
     record,
     input,
     asTrained: changed.length === 0,

@@ -1,6 +1,6 @@
+import type { Interval } from "../../metrics/inference.js";
 import type { Spread } from "../../metrics/statistics.js";
 import type { MeanPairs } from "../../records/judgement.js";
-import type { Interval } from "../../records/scores.js";
 import { groupBy } from "../../support/group-by.js";
 import { formatMetric } from "../format.js";
 import {

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { judgedRowsCsv, rowsBehind } from "../../records/judged-rows.js";
-import type { FileJudgement } from "../../records/judgement.js";
+import { judgedRowsCsv } from "../../records/judged-rows.js";
+import type { Evaluated } from "../../records/judgement.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
 import { folderEntries } from "../../support/claim.js";
@@ -53,11 +53,8 @@ export async function writeReport(folder: string, document: Document): Promise<v
 }
 
 /** A result that was read back from JSON has no rows, and those of an earlier evaluation must not pass for its own. */
-export function writeJudgedRows(folder: string, sets: readonly [string, FileJudgement][]): Promise<void> {
+export function writeJudgedRows(folder: string, { rows }: Evaluated): Promise<void> {
   const path = join(folder, "judged-rows.csv");
-  const known = sets.flatMap(([set, { data }]) => {
-    const rows = rowsBehind.get(data);
-    return rows ? [{ set, ...rows }] : [];
-  });
-  return known.length < sets.length ? rm(path, { force: true }) : atomicWrite(path, judgedRowsCsv(known));
+  const known = Object.entries(rows).flatMap(([set, own]) => (own ? { set, ...own } : []));
+  return known.length < Object.keys(rows).length ? rm(path, { force: true }) : atomicWrite(path, judgedRowsCsv(known));
 }

@@ -1,8 +1,10 @@
 import { basename, join } from "node:path";
 import { KIND_WORDS } from "../../data/predictions/options.js";
-import { isCloseCall } from "../../judge/measure.js";
-import { whichIsBetter } from "../../judge/verdict.js";
-import type { FileJudgement, Result, RunResult } from "../../records/judgement.js";
+import { whichIsBetter } from "../../judge/differences.js";
+import { isCloseCall } from "../../metrics/inference.js";
+import { METRICS } from "../../metrics/metric-table.js";
+import type { Evaluated, FileJudgement, Result, RunResult } from "../../records/judgement.js";
+import { textsAt } from "../../records/notes.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
@@ -11,10 +13,11 @@ import { capitalised, type MaybeText, sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Block, Blocks, Document, PageOptions } from "../document.js";
 import { commandBlocks } from "../document.js";
-import { counted, describeRows, formatCalibration, formatThreshold, listOf, METRIC_LABELS } from "../format.js";
+import { counted, describeRows, formatCalibration, formatThreshold, listOf } from "../format.js";
+import { type EvaluatedJson, evaluatedFrom } from "../json.js";
 import { checkReportFolder, writeJudgedRows, writePage, writeReport } from "../render/write-files.js";
 import { columnsRead } from "./audit/audit-document.js";
-import { clearLeads, finding, reasonOf, warningsOn } from "./judgement/answer.js";
+import { clearDifferences, finding, reasonOf, warningsOn } from "./judgement/answer.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
 import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
@@ -26,13 +29,13 @@ import { judgingSentences } from "./methods.js";
 function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, reason: string] {
   const { name, detectors } = set;
   const [a, b] = detectors;
-  const ofTwo = detectors.length === 2 && whichIsBetter(set);
+  const ofTwo = detectors.length === 2 && set.differences.length > 0 && whichIsBetter(set);
   const tie = ofTwo && !ofTwo.better && `the data cannot tell whether ${a.name} or ${b.name} is better`;
-  const isClose = set.differences.some((lead) => lead.decides && isCloseCall(lead));
-  const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", but it is a close call" : ""}` : finding(detectors);
-  const opensWithName = !tie && detectors.length <= 2;
+  const isClose = set.differences.some((one) => one.decides && isCloseCall(one));
+  const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", and it is a close call" : ""}` : finding(detectors);
+  const opensWithName = ofTwo ? !tie : !b;
   const headline = others.length > 0 ? `On ${name}, ${clause}.` : `${opensWithName ? clause : capitalised(clause)}.`;
-  return [headline, ofTwo ? ofTwo.reason : b ? (clearLeads(set) ?? "") : a.verdict.reason];
+  return [headline, ofTwo ? ofTwo.reason : b ? (clearDifferences(set) ?? "") : a.verdict.reason];
 }
 
 /** What a terminal shows of `evaluate`, `compare` and `train`. `notes` are the command's own cautions. */
@@ -82,7 +85,7 @@ export function describeTuning(
 ): string {
   const source = {
     option: `Flagged at ${cutoff === null ? "p" : "a score"} ≥ ${threshold}, from --threshold.`,
-    validation: `Flagged at p ≥ ${formatThreshold(threshold)}, the best ${METRIC_LABELS[scoring.thresholdRule]} on validation.`,
+    validation: `Flagged at p ≥ ${formatThreshold(threshold)}, the best ${METRICS[scoring.thresholdRule].label} on validation.`,
     file: "The flags are the detector's own.",
     default: `Flagged at p ≥ ${threshold}, the default.`,
   }[thresholdSource];
@@ -138,10 +141,6 @@ function inputFacts(set: FileJudgement): Block {
   return { facts: [["Data", about.join(" ")], ...runs] };
 }
 
-/** False for a note that bears only on figures which a summary leaves out, or that it gives in other words. */
-const matters = (note: string) =>
-  !/^(No p-value is given|No calibration or threshold|The baselines were tuned|Against a detector)/.test(note);
-
 /** The cautions that only `evaluate` has, and at last how its files were read. */
 function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
   const runs = sets.flatMap(({ detectors, scoring }) =>
@@ -149,13 +148,13 @@ function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
   );
   const names = new Set(runs.map(({ name }) => name));
   const remarks = runs.flatMap(({ name, run, scoring }) =>
-    [...(run.predictions?.notes ?? []).filter(matters), describeReading(run, scoring, true)].map((text) => ({
+    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({
       name,
       text,
     })),
   );
   return sentences([
-    ...sets.flatMap((set) => [leftOut(set), ...set.notes.filter(matters)]),
+    ...sets.flatMap((set) => [leftOut(set), ...textsAt(set.messages, "note")]),
     ...[...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
       const own = new Set(alike.map(({ name }) => name));
       return own.size < names.size ? `${listOf([...own])}: ${text}` : text;
@@ -170,16 +169,8 @@ function whichFiles({ detectors }: FileJudgement): string {
   return detectors.map((result) => `${result.name} is ${files(result)}.`).join(" ");
 }
 
-/** What `evaluate`, `evaluateSets` and `compare` return. */
-export type Evaluated = FileJudgement | { sets: Record<string, FileJudgement> } | { judgement: FileJudgement };
-
-function namedSets(result: Evaluated): [string, FileJudgement][] {
-  const lone = "judgement" in result ? result.judgement : result;
-  return Object.entries("sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone });
-}
-
 export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
-  const sets = namedSets(result).map(([name, judgement], place) => ({
+  const sets = Object.entries(result.sets).map(([name, judgement], place) => ({
     ...judgement,
     name,
     key: name,
@@ -205,23 +196,27 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
     },
   ];
   return {
-    kind: "judgement" in result ? "compare" : "evaluate",
+    kind: result.command,
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: judgedSummary(sets, [...("judgement" in result ? [whichFiles(sets[0])] : []), ...readingNotes(sets)]),
+    summary: judgedSummary(sets, [
+      ...(result.command === "compare" ? [whichFiles(sets[0])] : []),
+      ...readingNotes(sets),
+    ]),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }
 
 /** Writes an evaluation or a comparison as one self-contained page. It replaces no file but an earlier page. */
-export function writeEvaluationPage(path: string, result: Evaluated, options?: PageOptions): Promise<void> {
-  return writePage(path, evaluationDocument(result, options));
+export function writeEvaluationPage(path: string, json: EvaluatedJson, options?: PageOptions): Promise<void> {
+  return writePage(path, evaluationDocument(evaluatedFrom(json), options));
 }
 
 /** Writes the page, its figures and tables, its JSON and its rows, into a new folder or one with an earlier evaluation. */
-export async function writeEvaluation(folder: string, result: Evaluated, options?: PageOptions): Promise<void> {
+export async function writeEvaluation(folder: string, json: EvaluatedJson, options?: PageOptions): Promise<void> {
   checkReportFolder(folder);
+  const result = evaluatedFrom(json);
   await writeReport(folder, evaluationDocument(result, options));
-  await atomicWriteJson(join(folder, "evaluation.json"), { ...result, judgement: undefined });
-  await writeJudgedRows(folder, namedSets(result));
+  await atomicWriteJson(join(folder, "evaluation.json"), { ...json, judgement: undefined });
+  await writeJudgedRows(folder, result);
 }

@@ -1,18 +1,19 @@
 import { describeRuns } from "../../detectors/kinds.js";
 import type { FineTuning } from "../../detectors/network/grid.js";
 import { fineTunings } from "../../detectors/network/grid.js";
+import { METRICS, type MetricName } from "../../metrics/metric-table.js";
 import type { Result } from "../../records/judgement.js";
 import type { Pooling, RunRecord } from "../../records/run-record.js";
 import type { RunSettings } from "../../records/run-settings.js";
 import { remediesIn, type StrategyName, variantName } from "../../records/run-settings.js";
 import { isExtraSet } from "../../records/study-record.js";
-import type { Summary } from "../../records/summary.js";
+import type { StudyResults } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import type { MaybeText } from "../../support/text.js";
 import { sentences } from "../../support/text.js";
-import { counted, formatMetric, listOf, METRIC_LABELS } from "../format.js";
+import { counted, formatMetric, listOf } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
-import { decisive, fittedBaselines, hasHardLabels, setName, unansweredRule } from "./judgement/shown-set.js";
+import { decisive, fittedBaselines, hasYesNo, setName, unansweredRule } from "./judgement/shown-set.js";
 import { formatSetting } from "./study/grid.js";
 
 const STRATEGIES: Record<StrategyName, string> = {
@@ -24,7 +25,7 @@ const STRATEGIES: Record<StrategyName, string> = {
   gce: "generalised cross-entropy (q = 0.7)",
 };
 
-function dataSentence({ data: { name, synthetic, note, inputs } }: Summary): string {
+function dataSentence({ data: { name, synthetic, note, inputs } }: StudyResults): string {
   const describe = (set: string) => {
     const { rows, vulnerable, paired, sample } = inputs[set];
     const size = paired
@@ -99,7 +100,7 @@ function variesOneFactor(grid: readonly FineTuning[]): boolean {
 
 const REMEDIES_NAMED = ["reading", "text", "prefix", "objective"];
 
-function trainingSentences(summary: Summary, records: readonly RunRecord[]): MaybeText[] {
+function trainingSentences(summary: StudyResults, records: readonly RunRecord[]): MaybeText[] {
   const grid = fineTunings(summary.runs.map(({ settings }) => settings));
   if (grid.length === 0) return [];
   const values = (setting: keyof RunSettings, type: "conjunction" | "disjunction" = "disjunction") =>
@@ -179,7 +180,7 @@ function trainingSentences(summary: Summary, records: readonly RunRecord[]): May
 }
 
 /** A paragraph for a paper's methods section. */
-export function methodsText(summary: Summary, sets: readonly ShownSet[], records: readonly RunRecord[]): string {
+export function methodsText(summary: StudyResults, sets: readonly ShownSet[], records: readonly RunRecord[]): string {
   const versions = records.flatMap(({ versions }) => versions.vulnassay ?? []);
   const devices = records.filter(({ training }) => training).map(({ device }) => device);
   const where = devices.length > 0 ? `, training on ${listOf(devices)}` : "";
@@ -210,7 +211,7 @@ function unseenSentence(set: ShownSet): MaybeText {
   const figures = detectors.slice(0, DETECTORS_NAMED).map((result) => {
     const { metric } = result.verdict;
     const [unseen, whole] = [decisive(result), result].map(({ metrics }) => formatMetric(metrics[metric]));
-    return `${result.name} has a ${METRIC_LABELS[metric]} of ${unseen} (${whole} on all)`;
+    return `${result.name} has a ${METRICS[metric].label} of ${unseen} (${whole} on all)`;
   });
   return `${leak}, so the verdicts rest on the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
 }
@@ -235,39 +236,62 @@ function unansweredSentence(set: ShownSet): MaybeText {
   return counts.length > 0 && `Of the rows of ${set.name}, ${listOf(counts)} unanswered. ${unansweredRule(set)}`;
 }
 
+/** A sentence for each way of tuning, which names its sets unless it is the same on all. */
+function tuningSentences(sets: readonly ShownSet[]): string[] {
+  const described = sets.flatMap((set) => {
+    const { scoring, detectors } = set;
+    const all = [...detectors, ...fittedBaselines(set)];
+    const tuned = all.filter(({ runs }) => runs.every(({ thresholdSource }) => thresholdSource === "validation"));
+    const among = scoring.thresholds === "grid" ? "0.01, 0.02, ..., 0.99" : "the validation scores";
+    const methods = tuned.flatMap(({ runs }) =>
+      runs.map((run) => (run.calibration?.method === "platt" ? "Platt" : "temperature")),
+    );
+    const whose = tuned.length < all.length ? ` for ${listOf(tuned.map(({ name }) => name))}` : "";
+    return sentences([
+      tuned.length > 0 &&
+        `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
+          `scaling and chose the threshold among ${among} with the highest ${METRICS[scoring.thresholdRule].label}.`,
+      ...untunedSentences(detectors),
+    ]).map((text) => ({ text, name: set.name }));
+  });
+  return [...groupBy(described, ({ text }) => text)].map(([text, alike]) =>
+    alike.length === sets.length ? text : `For ${listOf(alike.map(({ name }) => name))}: ${text}`,
+  );
+}
+
+function testingSentences(sets: readonly ShownSet[]): MaybeText[] {
+  const [{ data }] = sets;
+  const units = sets.map(({ name, data }) => `the ${counted(data.units, data.unit)} of ${name}`);
+  const hasRivals = sets.some((set) => fittedBaselines(set).length > 0 && set.detectors.length > 0);
+  return [
+    `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of ${listOf(units)}, each with one pseudo-observation` +
+      `${sets.some(({ detectors }) => detectors.some(({ runs }) => runs.length > 1)) ? ", and are widened by Student's t over the seeds" : ""}.`,
+    `Verdicts test ROC-AUC${sets.some(hasYesNo) ? ", or balanced accuracy for yes/no answers," : ""} against its permutation distribution under chance` +
+      `${hasRivals ? ", and against the baseline with the best validation ROC-AUC and function length in the direction that does better on the test rows" : ""}, with Holm's correction.`,
+    sets.some((set) => hasYesNo(set) && (hasRivals || set.differences.some(({ matched }) => matched))) &&
+      "Against yes/no answers, a rival with scores flagged the same share of the test rows.",
+  ];
+}
+
 /** How the results were reached, for a paper's methods section. */
 export function judgingSentences(sets: readonly ShownSet[]): string[] {
-  const [{ scoring, data, detectors }] = sets;
+  const [{ data }] = sets;
   const fitted = fittedBaselines(sets[0]).map(({ name }) => BASELINE_FEATURES[name] ?? name);
-  const all = [...detectors, ...fittedBaselines(sets[0])];
-  const ranksPairs = sets.some((set) =>
-    [...set.detectors, ...fittedBaselines(set)].some(({ metrics }) => metrics.pairRanking !== null),
-  );
-  const tuned = all.filter(({ runs }) => runs.every(({ thresholdSource }) => thresholdSource === "validation"));
-  const among = scoring.thresholds === "grid" ? "0.01, 0.02, ..., 0.99" : "the validation scores";
-  const methods = tuned.flatMap(({ runs }) =>
-    runs.map((run) => (run.calibration?.method === "platt" ? "Platt" : "temperature")),
-  );
-  const whose = tuned.length < all.length ? ` for ${listOf(tuned.map(({ name }) => name))}` : "";
+  const anyHas = (metric: MetricName) =>
+    sets.some((set) => [...set.detectors, ...fittedBaselines(set)].some(({ metrics }) => metrics[metric] !== null));
   return sentences([
     fitted.length > 0 &&
       `As baselines we fitted logistic regression on the training set, separately to ${listOf(fitted)}.`,
     sets[0].validationSetAside && "Having no validation set, we set a fifth of the training set aside as one.",
-    tuned.length > 0 &&
-      `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
-        `scaling and chose the threshold among ${among} with the highest ${METRIC_LABELS[scoring.thresholdRule]}.`,
-    ...untunedSentences(detectors),
+    ...tuningSentences(sets),
     ...sets.map(unansweredSentence),
-    all.some(({ metrics }) => metrics.vdScore !== null) &&
+    anyHas("vdScore") &&
       `ECE uses 15 equal bins, and VD-S is the miss rate at a false-positive rate of at most ${data.fprBudget}.`,
-    `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of the test set's ${counted(data.units, data.unit)}` +
-      `${detectors.some(({ runs }) => runs.length > 1) ? " and of the seeds" : ""}.`,
-    `Verdicts test ROC-AUC${sets.some(hasHardLabels) ? ", or balanced accuracy for yes/no answers," : ""} against 0.5` +
-      `${fitted.length > 0 ? ", the baseline that is best on validation and function length in its better direction" : ""}, with Holm's correction.`,
+    ...(data.resamples > 0 ? testingSentences(sets) : []),
     ...sets.map(unseenSentence),
-    sets.some((set) => set.data.pairs > 0) &&
+    anyHas("pairCorrect") &&
       "On pairs of a vulnerable function and its fix, we give the share told apart correctly minus the share reversed, " +
-        `${ranksPairs ? "both by flags and by scores" : "by flags"}.`,
+        `${anyHas("pairRanking") ? "both by flags and by scores" : "by flags"}.`,
     sets.some((set) => set.detectors.some((result) => decisive(result).beyondLength?.balanced.atThreshold)) &&
       "To rule out length, we also give that figure with equal weight on fixes that lengthen and that shorten a function, matched to a power of two in length and in change of length.",
   ]);

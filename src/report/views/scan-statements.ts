@@ -1,9 +1,9 @@
 import type { Language } from "../../languages/language.js";
 import { LANGUAGES } from "../../languages/languages.js";
+import type { Interval } from "../../metrics/inference.js";
 import type { Verdict } from "../../records/judgement.js";
 import type { MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { Scan, ScanModel, SourceFault } from "../../records/scan.js";
-import type { Interval } from "../../records/scores.js";
 import type { MaybeText } from "../../support/text.js";
 import { sentences } from "../../support/text.js";
 import { counted, formatInterval, formatMetric, formatShare, listOf } from "../format.js";

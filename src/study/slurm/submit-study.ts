@@ -11,7 +11,7 @@ import { atomicWrite, atomicWriteJson, cacheFolder } from "../../support/files.j
 import { type Engine, prepareEngine } from "../../torch/engine/prepare-engine.js";
 import { auditStudy } from "../audit-study.js";
 import { describePlan, designStudy, folderOf, type StudyOptions } from "../plan.js";
-import { mendRuns, ownRuns, type PreparedStudy, prepareStudy } from "../prepare-study.js";
+import { ownRuns, type PreparedStudy, prepareStudy, repairRuns } from "../prepare-study.js";
 import { isFinished } from "../run-folder.js";
 import {
   type Allocation,
@@ -84,7 +84,7 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
     const devices = usesGpus(allocation) ? allocation.device.join(" and ") : "the CPU";
     if (engine) onProgress?.({ type: "note", message: `Each task will train on ${devices} in ${study.precision}.` });
     await auditStudy(study);
-    await mendRuns(study);
+    await repairRuns(study);
     await cacheTokens(study);
     const submitted = await withLock(studyFiles(study.folder).slurm, () =>
       submit(study, { allocation, engine, limit }),

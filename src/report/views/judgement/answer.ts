@@ -1,5 +1,8 @@
-import { directionOf, isCloseCall } from "../../../judge/measure.js";
+import { unlessNeitherBeatsChance } from "../../../judge/differences.js";
+import { directionOf, isCloseCall } from "../../../metrics/inference.js";
 import type { Figures, Judgement, Result, Verdict } from "../../../records/judgement.js";
+import { resultNamed, VERDICTS } from "../../../records/judgement.js";
+import { textsAt } from "../../../records/notes.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Block } from "../../document.js";
@@ -20,21 +23,26 @@ function someOf(count: number, total: number, noun: string, verb: string): strin
   return `${count === total ? all : `${count} of ${total}`} ${noun}s ${verb}${count === 1 ? "s" : ""}`;
 }
 
-const isBehind = ({ verdict }: Result) => directionOf(verdict.baseline) < 0 || directionOf(verdict.length) < 0;
-const lead = (behind: readonly Result[]) =>
-  behind.every(isBehind) ? "but a simple baseline does better" : "with no clear lead over a simple baseline";
+export const isBehind = ({ baseline, length }: Verdict) => directionOf(baseline) < 0 || directionOf(length) < 0;
+
+/** How some detectors that beat chance fall short of the baselines. */
+function shortfall(results: readonly Result[]): string {
+  const behind = results.filter(({ verdict }) => isBehind(verdict));
+  if (behind.length === 0) return "with no clear lead over a simple baseline";
+  if (behind.length === results.length) return "but a simple baseline does better";
+  return `but none beats the simple baselines, which do better than ${namesOf(behind)}`;
+}
+
+function whyNoVerdict({ verdict, intervals }: Result): string {
+  if (verdict.onAnswered) return "the rule for unanswered rows would decide it";
+  return Object.keys(intervals).length > 0 ? "the judged rows lack a class" : "nothing was resampled";
+}
 
 function findingOfOne(result: Result): string {
-  const outcomes: Record<Verdict["level"], string> = {
-    undetermined: "gets no verdict, since the judged rows lack a class",
-    collapsed: "has collapsed: it tells no function from another",
-    inverted: "is inverted: it does worse than chance",
-    chance: "is not distinguishable from chance",
-    "not-better-than-baseline": `beats chance, ${lead([result])}`,
-    "better-than-chance": "beats chance",
-    "better-than-baselines": "beats chance and the baselines",
-  };
-  return `${result.name} ${outcomes[result.verdict.level]}`;
+  const { level } = result.verdict;
+  const clause = `${result.name} ${VERDICTS[level].clause}`;
+  if (level === "undetermined") return `${clause}, since ${whyNoVerdict(result)}`;
+  return level === "not-better-than-baseline" ? `${clause}, ${shortfall([result])}` : clause;
 }
 
 /** What the best verdict among some detectors says of them all, as a clause. `noun` names one of them. */
@@ -45,12 +53,15 @@ export function finding(results: readonly Result[], noun = "detector"): string {
   if (at("better-than-baselines").length > 0) return beat(at("better-than-baselines"), "the baselines");
   if (at("better-than-chance").length > 0) return beat(at("better-than-chance"), "chance");
   const behind = at("not-better-than-baseline");
-  if (behind.length > 0) return `${beat(behind, "chance")}, ${lead(behind)}`;
+  if (behind.length > 0) return `${beat(behind, "chance")}, ${shortfall(behind)}`;
+  const [undecided] = at("undetermined");
+  if (undecided) {
+    const some = at("undetermined").length < results.length ? ` on ${namesOf(at("undetermined"))}` : "";
+    return `there is no verdict${some}, since ${whyNoVerdict(undecided)}${some && `, and no other ${noun} beats chance`}`;
+  }
   if (at("inverted").length > 0) return `no ${noun} is better than chance, and ${at("inverted").length} clearly worse`;
   if (at("chance").length > 0) return `no ${noun} is distinguishable from chance`;
-  return at("undetermined").length > 0
-    ? "there is no verdict, since the judged rows lack a class"
-    : `every ${noun} collapsed: all functions get the same score`;
+  return `every ${noun} collapsed: all functions get the same score`;
 }
 
 export function reasonOf({ name, verdict }: Result, lead: Text = `${name}:`): Block {
@@ -66,17 +77,18 @@ export function tally(results: readonly Result[]): Block[] {
 }
 
 /** Each clear difference between two detectors. */
-export function clearLeads({ differences }: Judgement): string | null {
-  const deciding = differences.filter(({ decides }) => decides);
+export function clearDifferences(judgement: Judgement): string | null {
+  const deciding = judgement.differences.filter(({ decides }) => decides);
   if (deciding.length === 0) return null;
   const wins = deciding.flatMap((one) => {
     const [winner, loser] = directionOf(one) > 0 ? [one.a, one.b] : [one.b, one.a];
-    return directionOf(one) === 0 ? [] : { winner, name: isCloseCall(one) ? `${loser} (a close call)` : loser };
+    return directionOf(one) === 0 ? [] : { winner, loser, name: isCloseCall(one) ? `${loser} (a close call)` : loser };
   });
   return sentences([
-    ...[...groupBy(wins, ({ winner }) => winner)].map(
-      ([winner, beaten]) => `${winner} is better than ${namesOf(beaten)}.`,
-    ),
+    ...[...groupBy(wins, ({ winner }) => winner)].map(([winner, beaten]) => {
+      const involved = [winner, ...beaten.map(({ loser }) => loser)].map((name) => resultNamed(judgement, name));
+      return `${winner} is better than ${namesOf(beaten)}${unlessNeitherBeatsChance(...involved)}.`;
+    }),
     wins.length < deciding.length && `The data cannot tell any ${wins.length > 0 ? "other " : ""}two of them apart.`,
   ]).join(" ");
 }
@@ -116,5 +128,5 @@ export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string
 /** The set's own warnings, then those on each detector's figures. */
 export function warningsOn(set: ShownSet, figuresOf = (result: Result): Figures => result): string[] {
   const own = ofDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
-  return [...set.data.warnings, ...own];
+  return [...textsAt(set.messages, "warning"), ...own];
 }

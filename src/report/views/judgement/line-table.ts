@@ -9,13 +9,13 @@ import { counted } from "../../format.js";
 import type { Captioned, Table } from "../../table.js";
 import { estimateColumn, textColumn } from "../../table.js";
 import type { ShownSet } from "./shown-set.js";
-import { BASELINES, detectorTable, judgedLines } from "./shown-set.js";
+import { BASELINES, detectorTable, rowsWithRuns } from "./shown-set.js";
 
 type Finder = Labelled & { lines: LineResult };
 
 /** The detectors that name lines. */
 function findersOf(set: ShownSet): Finder[] {
-  return judgedLines(set).flatMap(({ group, label, lines }) => (lines ? { group, label, lines } : []));
+  return rowsWithRuns(set).flatMap(({ group, label, lines }) => (lines ? { group, label, lines } : []));
 }
 
 const decisive = (lines: LineResult): LineStanding => lines.unseen ?? lines;

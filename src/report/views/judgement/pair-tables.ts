@@ -1,4 +1,4 @@
-import { ALPHA } from "../../../judge/measure.js";
+import { ALPHA } from "../../../metrics/inference.js";
 import type { MeanPairs } from "../../../records/judgement.js";
 import { spreadIn } from "../../../records/judgement.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
@@ -9,8 +9,8 @@ import type { Estimated } from "../../format.js";
 import { counted, formatMetric, formatP, formatShare } from "../../format.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, textColumn } from "../../table.js";
-import type { Line, ShownSet } from "./shown-set.js";
-import { decisive, detectorTable, judgedLines, onDecisive } from "./shown-set.js";
+import type { ResultRow, ShownSet } from "./shown-set.js";
+import { decisive, detectorTable, onDecisive, rowsWithRuns } from "./shown-set.js";
 
 export const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
 
@@ -39,29 +39,29 @@ export function pairColumns<Row>(get: (row: Row) => MeanPairs | null): Column<Ro
 }
 
 export function pairsTable(set: ShownSet): Table | null {
-  const { pairs, shorterIsVulnerable: shorter } = set.data;
+  const { pairs, shorterIsVulnerable: shorter } = set.data.unseen ?? set.data;
   if (pairs === 0) return null;
-  const lines = judgedLines(set);
-  const seeded = lines.some(({ runs }) => runs.length > 1);
+  const rows = rowsWithRuns(set).map((row) => ({ ...row, ...decisive(row) }));
+  const seeded = rows.some(({ runs }) => runs.length > 1);
   const caption = sentences([
     `How the ${counted(pairs, "pair")} came out. A detector that knows nothing gets as many reversed (P-R) as correct (P-C).`,
     seeded && "The sign test's column counts the runs in which it finds a difference, at p < 0.05.",
     shorter &&
       `The rule "the shorter one is vulnerable" gets ${formatShare(shorter.right)} of the pairs right, with a ranking of ${formatMetric(shorter.pairRanking)}. It sees both halves at once, which no detector does, so compare it by ranking only.`,
   ]);
-  const signTests = ({ pairs }: Line) =>
+  const signTests = ({ pairs }: ResultRow) =>
     `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;
-  return detectorTable<Line>(
+  return detectorTable<ResultRow>(
     set,
-    { name: "pairs", title: `Pair outcomes on ${set.name}`, caption: caption.join(" ") },
-    lines,
+    { name: "pairs", title: `Pair outcomes ${onDecisive(set)}`, caption: caption.join(" ") },
+    rows,
     [
-      ...pairColumns<Line>((line) => line.pairs),
-      lines.some((line) => line.unansweredPairs > 0) && countColumn("Unanswered pairs", (line) => line.unansweredPairs),
+      ...pairColumns<ResultRow>((row) => row.pairs),
+      rows.some((row) => row.unansweredPairs > 0) && countColumn("Unanswered pairs", (row) => row.unansweredPairs),
       seeded
         ? textColumn("Sign test", signTests)
-        : numberColumn("Sign test p", (line) => line.pairs?.signTestP[0], formatP),
-      spreadColumn("Ranking", (line) => spreadIn(line, "pairRanking")),
+        : numberColumn("Sign test p", (row) => row.pairs?.signTestP[0], formatP),
+      spreadColumn("Ranking", (row) => spreadIn(row, "pairRanking")),
     ],
   );
 }
@@ -83,20 +83,20 @@ function describeGroups({ all, fixShorter, balanced }: PairLeads): string {
   return `The fix is shorter in ${fixShorter.pairs.toLocaleString("en")} of ${counted(all.pairs, "pair")}${matched}.${missing}`;
 }
 
-/** A line with its leads, or with those of the length rule. */
-type LeadLine = Labelled & { leads?: PairLeads; rule?: BeyondLength["lengthRule"] };
+/** A row with its leads, or with those of the length rule. */
+type LeadRow = Labelled & { leads?: PairLeads; rule?: BeyondLength["lengthRule"] };
 
 /** One table for each kind of lead, which is added to its name and title. */
-export function leadTables(set: ShownSet, about: Captioned, lines: readonly LeadLine[]): (Table | null)[] {
-  const all = lines.flatMap(({ leads }) => leads ?? []);
+export function leadTables(set: ShownSet, about: Captioned, rows: readonly LeadRow[]): (Table | null)[] {
+  const all = rows.flatMap(({ leads }) => leads ?? []);
   return LEAD_KINDS.filter((kind) => all.some((leads) => leads.all[kind])).map((kind) => {
     const caption =
       `${about.caption} The figures count the pairs ${DEFINITIONS[kind]}, in percent of the pairs and with 95% intervals. ` +
       `${all.some(({ balanced }) => balanced[kind]) ? TESTED : ""}${describeGroups(all[0])}`;
     const name = kind === "byScore" ? `${about.name}-by-score` : about.name;
-    return detectorTable<LeadLine>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, lines, [
+    return detectorTable<LeadRow>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, rows, [
       ...PAIR_GROUPS.map((group) =>
-        estimateColumn<LeadLine>(
+        estimateColumn<LeadRow>(
           GROUP_LABELS[group],
           ({ leads, rule }) => (rule ? { estimate: rule[group] } : leads?.[group][kind]),
           formatLead,
@@ -108,8 +108,8 @@ export function leadTables(set: ShownSet, about: Captioned, lines: readonly Lead
 }
 
 export function beyondLengthTables(set: ShownSet): (Table | null)[] {
-  const lines = judgedLines(set).map((line) => ({ ...line, leads: decisive(line).beyondLength ?? undefined }));
-  const rule = { group: "rule", label: "shorter is vulnerable", rule: lines[0]?.leads?.lengthRule };
+  const rows = rowsWithRuns(set).map((row) => ({ ...row, leads: decisive(row).beyondLength ?? undefined }));
+  const rule = { group: "rule", label: "shorter is vulnerable", rule: rows[0]?.leads?.lengthRule };
   const about = {
     name: "beyond-length",
     title: `Beyond length ${onDecisive(set)}`,
@@ -117,5 +117,5 @@ export function beyondLengthTables(set: ShownSet): (Table | null)[] {
       "A fix usually changes a function's length, so a detector can get pairs right by length alone, as the rule in " +
       "the last row does. Only the length-balanced figure shows whether it knows more.",
   };
-  return leadTables(set, about, [...lines, rule]);
+  return leadTables(set, about, [...rows, rule]);
 }

@@ -1,9 +1,10 @@
+import { METRICS } from "../../../metrics/metric-table.js";
 import type { Period } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
-import { counted, METRIC_LABELS } from "../../format.js";
+import { counted } from "../../format.js";
 import { estimateColumn, type Table, textColumn } from "../../table.js";
-import type { Line, ShownSet } from "./shown-set.js";
-import { detectorTable, judgedLines, onDecisive } from "./shown-set.js";
+import type { ResultRow, ShownSet } from "./shown-set.js";
+import { detectorTable, onDecisive, rowsWithRuns } from "./shown-set.js";
 
 function sizeOf(period: Period | null): string {
   return period ? `${counted(period.rows, "row")} (${period.vulnerable.toLocaleString("en")} vulnerable)` : "no row";
@@ -11,8 +12,8 @@ function sizeOf(period: Period | null): string {
 
 /** Each detector before and after `--cutoff`. */
 export function periodTable(set: ShownSet): Table | null {
-  const lines = judgedLines(set);
-  const first = lines[0]?.periods;
+  const rows = rowsWithRuns(set);
+  const first = rows[0]?.periods;
   if (!first) return null;
   const caption = sentences([
     `The data has ${sizeOf(first.before)} up to the cutoff and ${sizeOf(first.after)} after it.`,
@@ -22,16 +23,16 @@ export function periodTable(set: ShownSet): Table | null {
   ]).join(" ");
   const figureIn =
     (side: "before" | "after") =>
-    ({ periods }: Line) => {
+    ({ periods }: ResultRow) => {
       const estimate = periods?.[side]?.metrics[periods.metric] ?? null;
       return periods && estimate !== null ? { estimate, interval: periods[side]?.intervals[periods.metric] } : null;
     };
-  return detectorTable<Line>(
+  return detectorTable<ResultRow>(
     set,
     { name: "cutoff", title: `Before and after ${first.cutoff} ${onDecisive(set)}`, caption },
-    lines,
+    rows,
     [
-      textColumn("Metric", ({ periods }) => METRIC_LABELS[periods?.metric ?? "rocAuc"]),
+      textColumn("Metric", ({ periods }) => METRICS[periods?.metric ?? "rocAuc"].label),
       estimateColumn("Before", figureIn("before")),
       estimateColumn("After", figureIn("after")),
       estimateColumn("Change", ({ periods }) => periods?.change),

@@ -1,13 +1,14 @@
 import { ratio } from "../../../metrics/confusion.js";
+import { METRICS } from "../../../metrics/metric-table.js";
 import type { Result, RuleFigures } from "../../../records/judgement.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks } from "../../document.js";
-import { counted, formatShare, METRIC_LABELS } from "../../format.js";
+import { counted, formatShare } from "../../format.js";
 import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { OUTCOME_HEADERS, pairColumns } from "./pair-tables.js";
-import type { Line, ShownSet } from "./shown-set.js";
-import { detectorTable, judgedLines, ofSet } from "./shown-set.js";
+import type { ResultRow, ShownSet } from "./shown-set.js";
+import { detectorTable, ofSet, rowsWithRuns } from "./shown-set.js";
 
 const ROWS_NAMED = 10;
 
@@ -62,12 +63,12 @@ export function ownFlagsTable(set: ShownSet): Table | null {
     caption:
       "The other tables choose a threshold on validation data. Here there is none: an LLM flags what it calls vulnerable, and an analyser every function with a finding.",
   };
-  const lines = judgedLines(set).filter(({ ownFlags }) => ownFlags);
-  return detectorTable<Line>(set, about, lines, [
+  const rows = rowsWithRuns(set).filter(({ ownFlags }) => ownFlags);
+  return detectorTable<ResultRow>(set, about, rows, [
     ...(["precision", "recall", "f1", "mcc"] as const).map((name) =>
-      numberColumn<Line>(capitalised(METRIC_LABELS[name]), ({ ownFlags }) => ownFlags?.metrics[name]),
+      numberColumn<ResultRow>(capitalised(METRICS[name].label), ({ ownFlags }) => ownFlags?.metrics[name]),
     ),
-    ...(set.data.pairs > 0 ? pairColumns<Line>(({ ownFlags }) => ownFlags?.pairs ?? null) : []),
+    ...(set.data.pairs > 0 ? pairColumns<ResultRow>(({ ownFlags }) => ownFlags?.pairs ?? null) : []),
   ]);
 }
 

@@ -1,10 +1,11 @@
-import { METRIC_NAMES } from "../../../metrics/metric-names.js";
+import { METRICS, metricNames } from "../../../metrics/metric-table.js";
+import { textsAt } from "../../../records/notes.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
 import { intervalChart, pairFigure } from "../../charts/row-charts.js";
 import type { Blocks } from "../../document.js";
-import { counted, describeResampling, formatMetric, METRIC_LABELS } from "../../format.js";
+import { counted, formatMetric } from "../../format.js";
 import { baselineMentions } from "../../terms.js";
 import { beyondLengthFinding } from "./answer.js";
 import type { Drawn, DrawnSet } from "./curve-figures.js";
@@ -12,38 +13,38 @@ import { curveFigures, penOf, rocFigure } from "./curve-figures.js";
 import { lineBlocks, lineDetails } from "./line-table.js";
 import { beyondLengthTables, pairsTable } from "./pair-tables.js";
 import { periodTable } from "./period-table.js";
-import { differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
+import { allMetricsTable, differencesTable, metricsTable, resultsTable, testTables } from "./result-tables.js";
 import { ownFlagsTable, ruleBlocks } from "./rule-tables.js";
 import type { ShownSet } from "./shown-set.js";
 import {
   decisive,
   fittedBaselines,
-  hasHardLabels,
   hasUnseen,
-  judgedLines,
+  hasYesNo,
   ofSet,
   onDecisive,
+  rowsWithRuns,
   unansweredRule,
 } from "./shown-set.js";
 
 /** The paper's Figure 2. */
 export function verdictFigure(set: ShownSet): Figure | null {
-  const lines = judgedLines(set);
-  const metric = hasHardLabels(set) ? "balancedAccuracy" : "rocAuc";
-  const estimates = lines.map((line) => {
-    const { metrics, intervals } = decisive(line);
-    return { ...line, value: metrics[metric], interval: intervals[metric], colour: penOf(set, line.name).colour };
+  const rows = rowsWithRuns(set);
+  const metric = hasYesNo(set) ? "balancedAccuracy" : "rocAuc";
+  const estimates = rows.map((row) => {
+    const { metrics, intervals } = decisive(row);
+    return { ...row, value: metrics[metric], interval: intervals[metric], colour: penOf(set, row.name).colour };
   });
-  const chart = intervalChart(estimates, METRIC_LABELS[metric], [0.5, "chance"]);
+  const chart = intervalChart(estimates, METRICS[metric].label, [0.5, "chance"]);
   const caption = sentences([
-    `Each dot is ${lines.some(({ runs }) => runs.length > 1) ? "the mean over a detector's runs" : "a detector's result"}, and its line the 95% interval.`,
+    `Each dot is ${rows.some(({ runs }) => runs.length > 1) ? "the mean over a detector's runs" : "a detector's result"}, and its line the 95% interval.`,
     set.detectors.length > 0 && set.baselines.length > 0 && "The baselines are grey.",
   ]).join(" ");
   const mentions = [
     ...(set.labels ?? []).map(({ label }) => label),
     ...baselineMentions(fittedBaselines(set).map(({ name }) => name)),
   ];
-  const title = `${capitalised(METRIC_LABELS[metric])} ${onDecisive(set)}`;
+  const title = `${capitalised(METRICS[metric].label)} ${onDecisive(set)}`;
   const name = metric === "rocAuc" ? "roc-auc" : "balanced-accuracy";
   return ofSet(set, chart && { name, title, caption, mentions, chart });
 }
@@ -56,13 +57,14 @@ function smallPrint(set: ShownSet): string[] {
   const lone = isLone(set) ? detectors[0] : null;
   const { missRate, falsePositiveRate } = lone?.atValidationBudget ?? {};
   const within = lone?.slices?.withinLength;
-  const lacking = METRIC_NAMES.filter(
+  const lacking = metricNames().filter(
     (name) => lone?.undefinedMetrics[name] && (data.pairs > 0 || !name.startsWith("pair")),
   );
   const allowed = `${counted(data.allowedFalsePositives, "false positive")}${data.allowedFalsePositives < 10 ? ", which is too few to tell detectors apart" : ""}`;
   return sentences([
-    `The ${describeResampling(data)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
-    judgedLines(set).some(({ metrics }) => metrics.vdScore !== null) &&
+    data.resamples > 0 &&
+      `The 95% intervals come from ${counted(data.resamples, "resample")} of ${counted(data.units, data.unit)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
+    rowsWithRuns(set).some(({ metrics }) => metrics.vdScore !== null) &&
       `VD-S allows a false-positive rate of ${Number((100 * data.fprBudget).toPrecision(6))}%. On this set that is ${allowed}.`,
     missRate !== undefined &&
       `With the threshold that keeps to that rate on validation data, the miss rate here is ${formatMetric(missRate)} ` +
@@ -70,10 +72,10 @@ function smallPrint(set: ShownSet): string[] {
     typeof within?.rocAuc === "number" &&
       `Among functions of similar length, ROC-AUC is ${formatMetric(within.rocAuc)}. Length alone reaches ${formatMetric(within.lengthRocAuc)} there.`,
     ...[...groupBy(lacking, (name) => lone?.undefinedMetrics[name])].map(
-      ([reason, names]) => `Undefined, since ${reason}: ${names.map((name) => METRIC_LABELS[name]).join("; ")}.`,
+      ([reason, names]) => `Undefined, since ${reason}: ${names.map((name) => METRICS[name].label).join("; ")}.`,
     ),
     lone && unansweredRule(set),
-    ...set.notes,
+    ...textsAt(set.messages, "note", "detail"),
   ]);
 }
 
@@ -103,6 +105,7 @@ export function detailBlocks(set: ShownSet): Blocks {
     lone && set.baselines.length === 0 && resultsTable(set),
     lone && !set.main && metricsTable(set),
     hasUnseen(set) && resultsTable(set, "unseen"),
+    !lone && allMetricsTable(set),
     testTables(set),
     set.labels && beyondLengthTables(set),
     lineDetails(set),
@@ -123,7 +126,10 @@ export function figureBlocks(
 ): Blocks {
   const curves = drawnCurves(set, drawn);
   const figures = [
-    pairFigure(`Pair outcomes on ${set.name}`, judgedLines(set)),
+    pairFigure(
+      `Pair outcomes ${onDecisive(set)}`,
+      rowsWithRuns(set).map((row) => ({ ...row, ...decisive(row) })),
+    ),
     ...(curves.length > 0 ? [...(roc ?? [rocFigure(curves)]), ...curveFigures(curves, set.data)] : []),
   ];
   return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => ofSet(set, figure))] };

@@ -17,13 +17,13 @@ export interface ShownSet extends Judgement {
   cautions: string[];
   synthetic?: boolean;
   /** For a study: each detector's model and recipe, and the further rows that repeat its runs. */
-  labels?: (Required<Labelled> & { name: string })[];
+  labels?: (Required<Labelled> & { name: string; repeats: boolean })[];
   /** What heads the column of recipes. */
   recipeHeader?: string;
 }
 
-/** One line of a table or a chart. */
-export type Line = Result & Labelled & { isBaseline: boolean };
+/** One row of a table or a chart. */
+export type ResultRow = Result & Labelled & { isBaseline: boolean; repeats?: boolean };
 
 export const BASELINES = "baseline";
 
@@ -47,7 +47,7 @@ export function joinedName(group: string | undefined, label: string): string {
 }
 
 /** The detectors, then the baselines. The constant answers have no runs. */
-export function linesOf({ detectors, baselines, labels }: ShownSet): Line[] {
+export function resultRows({ detectors, baselines, labels }: ShownSet): ResultRow[] {
   const named = labels ?? detectors.map(({ name }) => ({ name, label: name }));
   return [
     ...named.flatMap((label) =>
@@ -58,8 +58,8 @@ export function linesOf({ detectors, baselines, labels }: ShownSet): Line[] {
 }
 
 /** Without the constant answers, which have no verdict worth showing. */
-export function judgedLines(set: ShownSet): Line[] {
-  return linesOf(set).filter(({ runs }) => runs.length > 0);
+export function rowsWithRuns(set: ShownSet): ResultRow[] {
+  return resultRows(set).filter(({ runs }) => runs.length > 0);
 }
 
 export function fittedBaselines({ baselines }: Judgement): Result[] {
@@ -71,7 +71,7 @@ export function subjectsOf(judgement: Judgement): Result[] {
   return judgement.detectors.length > 0 ? judgement.detectors : fittedBaselines(judgement);
 }
 
-export function hasHardLabels({ detectors }: Judgement): boolean {
+export function hasYesNo({ detectors }: Judgement): boolean {
   return detectors.some(({ verdict }) => verdict.metric !== "rocAuc");
 }
 
@@ -104,7 +104,7 @@ export function ofSet<Item extends Captioned>(set: ShownSet, item: Item | null):
   );
 }
 
-/** A table with a line for each detector, which its first columns name. */
+/** A table with a row for each detector, which its first columns name. */
 export function detectorTable<Row extends Labelled>(
   set: ShownSet,
   about: Captioned,

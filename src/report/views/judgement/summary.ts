@@ -1,34 +1,18 @@
-import { directionOf, isCloseCall } from "../../../judge/measure.js";
-import type { MetricName } from "../../../metrics/metric-names.js";
+import { directionOf, isCloseCall } from "../../../metrics/inference.js";
+import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
 import type { Figures, Verdict } from "../../../records/judgement.js";
+import { strongestRival, VERDICTS } from "../../../records/judgement.js";
+import { textsAt } from "../../../records/notes.js";
 import { groupBy } from "../../../support/group-by.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import type { Estimated } from "../../format.js";
-import {
-  counted,
-  describeRows,
-  formatEstimate,
-  formatMetric,
-  formatShare,
-  listOf,
-  METRIC_LABELS,
-} from "../../format.js";
+import { counted, describeRows, formatEstimate, formatMetric, formatShare, listOf } from "../../format.js";
 import type { Column, Table } from "../../table.js";
 import { estimateColumn, numberColumn, shareColumn, tableOf, textColumn } from "../../table.js";
-import { beyondLengthFinding, ofDetectors, warningsOn } from "./answer.js";
+import { beyondLengthFinding, isBehind, ofDetectors, warningsOn } from "./answer.js";
 import { OUTCOME_HEADERS } from "./pair-tables.js";
-import type { Line, ShownSet } from "./shown-set.js";
-import { BASELINES, decisive, hasUnseen, joinedName, judgedLines, subjectsOf } from "./shown-set.js";
-
-const VERDICT_WORDS = {
-  undetermined: "no verdict",
-  collapsed: "collapsed",
-  inverted: "inverted",
-  chance: "could be chance",
-  "not-better-than-baseline": "not above baseline",
-  "better-than-chance": "beats chance",
-  "better-than-baselines": "beats baselines",
-} as const;
+import type { ResultRow, ShownSet } from "./shown-set.js";
+import { BASELINES, decisive, hasUnseen, joinedName, rowsWithRuns, subjectsOf } from "./shown-set.js";
 
 /** With fewer false positives to spend, VD-S is noise. */
 const hasVdScore = ({ data }: ShownSet) => (data.unseen ?? data).allowedFalsePositives >= 10;
@@ -44,28 +28,28 @@ function rowsJudged(set: ShownSet): string {
 }
 
 /** A detector with nothing beside it has room for the metrics that papers quote, each with its interval. */
-function loneTable(set: ShownSet, line: Line): Table | null {
-  const figures = decisive(line);
-  const names: MetricName[] = [line.verdict.metric, "f1", "precision", "recall", "falsePositiveRate", "mcc"];
+function loneTable(set: ShownSet, row: ResultRow): Table | null {
+  const figures = decisive(row);
+  const names: MetricName[] = [row.verdict.metric, "f1", "precision", "recall", "falsePositiveRate", "mcc"];
   const shown = [...names, ...(hasVdScore(set) ? (["vdScore"] as const) : [])];
-  const caption = line.runs.length > 1 ? `Means over ${line.runs.length} runs.` : "";
+  const caption = row.runs.length > 1 ? `Means over ${row.runs.length} runs.` : "";
   return tableOf(
     { name: "summary", title: rowsJudged(set), caption },
     shown.filter((name) => estimateOf(figures, name)),
     [
-      textColumn("Metric", (name) => `${METRIC_LABELS[name]}${name === "vdScore" ? " (lower is better)" : ""}`),
+      textColumn("Metric", (name) => `${METRICS[name].label}${name === "vdScore" ? " (lower is better)" : ""}`),
       estimateColumn("Value (95% interval)", (name) => estimateOf(figures, name)),
     ],
   );
 }
 
 /**
- * The one table of a terminal, of the rows that the verdicts rest on. It has every detector on the first set, and on
- * the others those that are `followed`.
+ * The one table of a terminal, of the rows that the verdicts rest on. It has every detector on the first set, on the
+ * others those that are `followed`, and the baselines on each.
  */
-export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) => !line.isBaseline): Table | null {
+export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow) => true): Table | null {
   const rows = sets.flatMap((set, place) =>
-    judgedLines(set).flatMap((line) => (place === 0 || followed(line) ? { ...line, set } : [])),
+    rowsWithRuns(set).flatMap((row) => (place === 0 || row.isBaseline || followed(row) ? { ...row, set } : [])),
   );
   if (rows.length === 1 && !hasUnseen(sets[0])) return loneTable(sets[0], rows[0]);
   type Row = (typeof rows)[number];
@@ -78,7 +62,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
       estimateOf(decisive(row), name),
     ),
   );
-  const metric = (name: MetricName) => numberColumn<Row>(METRIC_LABELS[name], (row) => decisive(row).metrics[name]);
+  const metric = (name: MetricName) => numberColumn<Row>(METRICS[name].label, (row) => decisive(row).metrics[name]);
   const onPairs = (["correct", "reversed"] as const).map((outcome) =>
     shareColumn<Row>(OUTCOME_HEADERS[outcome], (row) => {
       const { pairs } = decisive(row);
@@ -94,9 +78,16 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
     metric("mcc"),
     numberColumn("VD-S", (row) => (hasVdScore(row.set) ? decisive(row).metrics.vdScore : null)),
   ];
+  // The baselines' own rows do not show length in its better direction, nor any rival at a detector's share of flags.
+  const hiddenRival = ({ verdict }: Row) =>
+    verdict.metric !== "rocAuc" || (directionOf(verdict.baseline) > 0 && directionOf(verdict.length) <= 0)
+      ? strongestRival(verdict)
+      : null;
   const caption = sentences([
+    rows.some(hiddenRival) &&
+      "Rival is the figure to beat: the best baseline's or length's, which against yes/no answers flag as many rows.",
     rows.some(({ runs }) => runs.length > 1) && "A detector's figures are means over its seeds.",
-    mixed && "A verdict rests on ROC-AUC, or without scores on balanced accuracy.",
+    mixed && "A verdict rests on ROC-AUC, or for yes/no answers on balanced accuracy.",
     showsPairs && "P-C is the share of pairs where only the vulnerable half is flagged. In P-R, only the fix is.",
   ]).join(" ");
   const about = { name: "summary", title: "", caption, names: 2, grouped: true, optional: optional.length };
@@ -104,13 +95,14 @@ export function summaryTable(sets: readonly ShownSet[], followed = (line: Line) 
     textColumn("Detector", ({ set }) => rowsJudged(set)),
     textColumn("", (row) => (row.isBaseline ? joinedName(BASELINES, row.label) : joinedName(row.group, row.label))),
     ...estimates,
+    numberColumn("Rival", (row) => hiddenRival(row)?.value),
     {
       ...textColumn<Row>("Verdict", () => null),
       // A baseline is tested against chance alone, so its verdict would read as better than a detector's above it.
       cell: ({ verdict: { level }, isBaseline, set }) =>
         isBaseline && set.detectors.length > 0
           ? { text: "", values: [null] }
-          : { text: VERDICT_WORDS[level], values: [level], level },
+          : { text: VERDICTS[level].short, values: [level], level },
     },
     ...optional,
   ]);
@@ -144,22 +136,23 @@ function findingsOn(set: ShownSet): string[] {
       const [from, to] = [before, after].map((period) => formatMetric(period?.metrics[metric]));
       if (!change) return [`One side of ${cutoff} has too few rows to compare it with the other.`];
       return [
-        `Its ${METRIC_LABELS[metric]} is ${from} up to ${cutoff} and ${to} after, a change of ${formatEstimate(change)}.`,
+        `Its ${METRICS[metric].label} is ${from} up to ${cutoff} and ${to} after, a change of ${formatEstimate(change)}.`,
       ];
     }),
   ]);
 }
 
 /** Why a verdict is not the one that the table's figures suggest. A lone detector's whole reason is given instead. */
-function surpriseIn({ level, metric, chance, baseline, length }: Verdict): MaybeText {
+function surpriseIn(verdict: Verdict): MaybeText {
+  const { level, chance, baseline, length, onAnswered } = verdict;
+  if (onAnswered)
+    return `The rule for unanswered rows would decide the verdict. On the answers alone it is "${VERDICTS[onAnswered].label}".`;
   if (level === "inverted") return 'The answers are inverted: they may be those of "benign".';
-  if (level === "chance" && chance && (chance.interval[0] > 0.5 || chance.interval[1] < 0.5))
-    return "The interval leaves out 0.5, but the test that decides is stricter, and its p is above 0.05.";
-  if (level === "not-better-than-baseline" && directionOf(baseline) > 0)
-    return `There is no clear lead over the rule "${length?.vulnerable} means vulnerable", which has no row here.`;
-  if (level === "not-better-than-baseline" && metric !== "rocAuc")
-    return `There is no clear lead over the ${baseline?.name} baseline, once that flags at its best balanced accuracy.`;
-  const passed = level === "better-than-baselines" ? [chance, baseline, length] : level === "chance" ? [] : [chance];
+  if (level === "not-better-than-baseline" && directionOf(baseline) > 0) {
+    const rule = `the rule "${length?.vulnerable} means vulnerable"`;
+    return isBehind(verdict) ? `It does worse than ${rule}.` : `There is no clear lead over ${rule}.`;
+  }
+  const passed = level === "better-than-baselines" ? [chance, baseline, length] : [chance];
   return passed.some(isCloseCall) && "The verdict is a close call: its p is only just below 0.05.";
 }
 
@@ -175,7 +168,7 @@ function cautionsOn(set: ShownSet, place: number): string[] {
       rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
     ]),
   );
-  return [...(place === 0 ? warningsOn(set, decisive) : set.data.warnings), ...own];
+  return [...(place === 0 ? warningsOn(set, decisive) : textsAt(set.messages, "warning")), ...own];
 }
 
 /** The cautions of all sets. Where there are several, each names the sets that it holds for. */

@@ -1,19 +1,8 @@
-import { stringify } from "csv-stringify/sync";
 import { fineTunings } from "../../../detectors/network/grid.js";
-import { METRIC_NAMES } from "../../../metrics/metric-names.js";
 import type { EncoderSettings, RunSettings } from "../../../records/run-settings.js";
-import {
-  detectorName,
-  encoderSettingsSchema,
-  REMEDY_NAMES,
-  recipeWords,
-  strategyWords,
-} from "../../../records/run-settings.js";
-import type { SavedStudy } from "../../../records/study-record.js";
-import { isDone, type StudyRun } from "../../../records/study-record.js";
-import type { BestDetector, JudgedStudy, RunSummary, Summary } from "../../../records/summary.js";
+import { detectorName, recipeWords, strategyWords } from "../../../records/run-settings.js";
+import type { ChosenDetector, RunSummary, StudyResults } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
-import { printable } from "../../../support/text.js";
 import { type Figure, fileWord } from "../../charts/figure.js";
 import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js";
 import { lineChart } from "../../charts/xy-charts.js";
@@ -41,7 +30,7 @@ function stripOf(runs: readonly RunSummary[]): Strip {
 }
 
 /** The paper's Figure 3. */
-export function mccFigure({ runs, best }: Summary): Figure | null {
+export function mccFigure({ runs, best }: StudyResults): Figure | null {
   const byDetector = groupBy(runs, ({ settings }) => detectorName(settings));
   const strips = [...byDetector.values()].map(stripOf).filter(({ points }) => points.length > 0);
   if (best.length === 0 || strips.length === 0) return null;
@@ -53,7 +42,7 @@ export function mccFigure({ runs, best }: Summary): Figure | null {
   };
 }
 
-export function effectFigures({ effects }: Summary): Figure[] {
+export function effectFigures({ effects }: StudyResults): Figure[] {
   return [...groupBy(effects, ({ setting }) => setting)].map(([setting, values]) => {
     const label = (SETTING_LABELS[setting] ?? setting).replace(/^[A-Z](?![a-z]*[A-Z])/, (first) => first.toLowerCase());
     const rows = values.map(({ model, value, validMcc, testMcc }) => ({
@@ -71,7 +60,7 @@ export function effectFigures({ effects }: Summary): Figure[] {
   });
 }
 
-export function lossFigures(summary: JudgedStudy): Figure[] {
+export function lossFigures(summary: StudyResults): Figure[] {
   const distinct = summary.best.filter((detector) => !detector.sameAs);
   return [...groupBy(distinct, ({ model }) => model)].flatMap(([model, detectors]) => {
     const lines = detectors.flatMap((detector) => {
@@ -136,7 +125,7 @@ function windowsColumn(rows: readonly WithSettings[]): Column<WithSettings> | fa
   return rows.some(windows) && countColumn(SETTING_LABELS.trainWindows, windows);
 }
 
-export function chosenTable({ best }: Summary): Table | null {
+export function chosenTable({ best }: StudyResults): Table | null {
   const about = {
     name: "chosen",
     title: "The chosen configurations",
@@ -145,7 +134,7 @@ export function chosenTable({ best }: Summary): Table | null {
     grouped: true,
   };
   const settings = NUMERIC_SETTINGS.filter((setting) => best.some((row) => row.settings[setting]));
-  return tableOf<BestDetector>(
+  return tableOf<ChosenDetector>(
     about,
     best.filter(({ strategy }) => strategy),
     [
@@ -164,7 +153,7 @@ export function chosenTable({ best }: Summary): Table | null {
 export const BEST_RUN = "best-run";
 
 /** It marks the run of the `leader` that did best on validation. */
-export function runsTable({ runs }: Summary, leader?: BestDetector): Table | null {
+export function runsTable({ runs }: StudyResults, leader?: ChosenDetector): Table | null {
   const mcc = ({ valid }: RunSummary) => valid?.mcc ?? -1;
   const ofLeader = runs.filter(({ run }) => leader?.runs.includes(run));
   const best = ofLeader.sort((a, b) => mcc(b) - mcc(a)).at(0)?.run;
@@ -200,41 +189,4 @@ export function runsTable({ runs }: Summary, leader?: BestDetector): Table | nul
     { ...numberColumn("Time", ({ seconds }) => seconds, formatDuration), fields: ["Seconds"] },
     runs.some(({ cause }) => cause) && textColumn("Cause", ({ cause }) => cause, "prose"),
   ]);
-}
-
-const SET_COLUMNS = ["temperature", "bias", "threshold", ...METRIC_NAMES];
-
-/** These come last, since readers may take the other columns by position. */
-const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows", "lora", "prompt"];
-
-function settingCells({ settings }: StudyRun, keys: readonly string[]): unknown[] {
-  return keys.map((key) => (settings as Record<string, unknown>)[key]);
-}
-
-function setCells(run: StudyRun, set: string): (number | null)[] {
-  if (!isDone(run)) return SET_COLUMNS.map(() => null);
-  const { calibration, threshold, views } = run.record.scores.sets[set];
-  const metrics = METRIC_NAMES.map((name) => views.calibratedTuned.metrics[name]);
-  const tuning = [calibration.temperature, calibration.bias, threshold];
-  return [...tuning.map((value) => (run.record.hardLabels ? null : value)), ...metrics];
-}
-
-/** Each planned run with its metrics on every set, calibrated and at τ*. */
-export function runsCsv({ study, rows, runs }: SavedStudy): string {
-  const sets = Object.keys(rows);
-  const settings = Object.keys(encoderSettingsSchema.shape).filter((key) => !LAST_SETTINGS.includes(key));
-  const header = ["run", ...settings, "synthetic", "state", "cause", "seconds"];
-  const setHeader = sets.flatMap((set) => SET_COLUMNS.map((column) => `${set}.${column}`));
-  const table = runs.map((run) => [
-    run.run,
-    ...settingCells(run, settings),
-    study.data.synthetic,
-    run.state,
-    run.state === "failed" ? run.failure.cause : null,
-    isDone(run) ? run.record.seconds : null,
-    ...sets.flatMap((set) => setCells(run, set)),
-    ...settingCells(run, LAST_SETTINGS),
-  ]);
-  const options = { escape_formulas: true, cast: { boolean: String, string: printable } };
-  return stringify([[...header, ...setHeader, ...LAST_SETTINGS], ...table], options);
 }

@@ -1,5 +1,7 @@
+import { spreadOf } from "../../../metrics/statistics.js";
+import { type Judgement, resultNamed } from "../../../records/judgement.js";
 import { type PAPER_STRATEGIES, remediesIn, strategyWords } from "../../../records/run-settings.js";
-import type { BestDetector, Summary } from "../../../records/summary.js";
+import type { ChosenDetector, StudyResults } from "../../../records/summary.js";
 import type { Table } from "../../table.js";
 import { numberColumn, tableOf, textColumn } from "../../table.js";
 import { recipeHeader, recipeLabel } from "./remedies.js";
@@ -42,9 +44,10 @@ interface Published {
   values: (number | null)[];
 }
 
-function ourLine(detector: BestDetector): Published {
-  const { f1, mcc, rocAuc, brier, ece, vdScore } = detector.test;
-  const values = [f1, mcc, rocAuc, brier, ece, vdScore, detector.sets.test.threshold].map(({ mean }) => mean);
+function ourRow(detector: ChosenDetector, test: Judgement): Published {
+  const { metrics, runs } = resultNamed(test, detector.sameAs ?? detector.name);
+  const { f1, mcc, rocAuc, brier, ece, vdScore } = metrics;
+  const values = [f1, mcc, rocAuc, brier, ece, vdScore, spreadOf(runs.map(({ threshold }) => threshold)).mean];
   return {
     model: detector.model,
     strategy: recipeLabel(detector.settings, detector.sameAs !== null),
@@ -53,7 +56,7 @@ function ourLine(detector: BestDetector): Published {
   };
 }
 
-function isCounterpart(detector: BestDetector, { model, strategy }: Published): boolean {
+function isCounterpart(detector: ChosenDetector, { model, strategy }: Published): boolean {
   const name = detector.model.split("@")[0].toLowerCase();
   return (
     [model, `microsoft/${model}-base`].includes(name) &&
@@ -64,23 +67,24 @@ function isCounterpart(detector: BestDetector, { model, strategy }: Published): 
 }
 
 /** For the `paper` preset on paired data: our rows, each above its published counterpart where it has one. */
-export function publishedTable(summary: Summary): Table | null {
+export function publishedTable(summary: StudyResults): Table | null {
   const { preset, data, best } = summary;
   if (preset !== "paper" || !data.inputs.test.paired) return null;
+  const ours = (detector: ChosenDetector) => ourRow(detector, summary.judgements.test);
   const published = Object.entries(PUBLISHED).flatMap(([model, byStrategy]) =>
     Object.entries(byStrategy).map(
       ([strategy, values]): Published => ({ model, strategy, source: "published", values }),
     ),
   );
-  const lines = [
-    ...best.filter((detector) => !published.some((line) => isCounterpart(detector, line))).map(ourLine),
-    ...published.flatMap((line) => [...best.filter((detector) => isCounterpart(detector, line)).map(ourLine), line]),
+  const rows = [
+    ...best.filter((detector) => !published.some((row) => isCounterpart(detector, row))).map(ours),
+    ...published.flatMap((row) => [...best.filter((detector) => isCounterpart(detector, row)).map(ours), row]),
   ];
   const caption =
     `The published rows are Table 1 of ${PAPER}: means of three seeds on PrimeVul, after five epochs. ` +
     `Ours are on the test set of ${data.name}, with this study's grid.`;
-  const muted = lines.map(({ source }) => source === "published");
-  return tableOf<Published>({ name: "published", title: "Beside the published results", caption, muted }, lines, [
+  const muted = rows.map(({ source }) => source === "published");
+  return tableOf<Published>({ name: "published", title: "Beside the published results", caption, muted }, rows, [
     textColumn("Model", ({ model }) => model),
     textColumn(recipeHeader(best), ({ strategy }) => strategyWords(strategy)),
     textColumn("Source", ({ source }) => source),

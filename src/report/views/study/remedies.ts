@@ -1,6 +1,6 @@
 import type { RunSettings } from "../../../records/run-settings.js";
 import { detectorWords, loraMark, type Remedy, recipeWords, remediesIn } from "../../../records/run-settings.js";
-import type { BestDetector, RemedyChange, Summary } from "../../../records/summary.js";
+import type { ChosenDetector, RemedyChange, StudyResults } from "../../../records/summary.js";
 import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
 import { estimateColumn, numberColumn, type Table, textColumn } from "../../table.js";
@@ -15,9 +15,9 @@ const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
 };
 
 /** What each remedy changed on one set. A label such as `windows on focal` names the remedy and the recipe without it. */
-function remedyRows({ remedies, best }: Summary, set: string) {
+function remedyRows({ remedies, best }: StudyResults, set: string) {
   return remedies.map(({ value, against, sets }) => {
-    const { model, settings } = best.find(({ name }) => name === against) as BestDetector;
+    const { model, settings } = best.find(({ name }) => name === against) as ChosenDetector;
     return {
       group: model,
       label: `${value} on ${recipeWords(settings)}`,
@@ -40,7 +40,7 @@ function describeChange(change: RemedyChange): string {
 }
 
 /** Which remedies made a clear difference. */
-export function remediesFinding(summary: Summary, set: string): string {
+export function remediesFinding(summary: StudyResults, set: string): string {
   const rows = remedyRows(summary, set);
   if (rows.every(({ rocAuc }) => !rocAuc)) return "The rows lack a class, so no remedy can be judged.";
   const clear = rows.filter(describeChange).map((row) => `${row.remedy} to ${row.against} ${describeChange(row)}`);
@@ -52,7 +52,7 @@ export function remediesFinding(summary: Summary, set: string): string {
 const DIFFERENCE = "Each figure is the row with the remedy minus the row without, each in its chosen configuration.";
 
 /** What each remedy changed on one set: in ROC-AUC, then on pairs. */
-export function remedyTables(summary: Summary, set: ShownSet): (Table | null)[] {
+export function remedyTables(summary: StudyResults, set: ShownSet): (Table | null)[] {
   const rows = remedyRows(summary, set.key);
   const title = `What each remedy changed ${onDecisive(set)}`;
   const caption = `${DIFFERENCE} The 95% intervals are paired, and the p-values two-sided, after Holm's correction.`;
@@ -87,7 +87,7 @@ export function recipeHeader(detectors: readonly { settings: RunSettings }[]): s
 }
 
 /** For the end of a caption: what the marks in the rows' names mean. */
-export function keyNote(detectors: readonly Pick<BestDetector, "settings" | "sameAs">[]): string {
+export function keyNote(detectors: readonly Pick<ChosenDetector, "settings" | "sameAs">[]): string {
   const marks = new Set<string>(detectors.flatMap(({ settings }) => remediesIn(settings)));
   const used = Object.entries(MEANINGS).filter(([remedy]) => marks.has(remedy));
   const ranks = detectors.flatMap(({ settings }) => loraMark(settings).map((mark) => `+${mark}`));

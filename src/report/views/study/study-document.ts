@@ -1,16 +1,17 @@
 import { fineTunings } from "../../../detectors/network/grid.js";
-import type { Judgement } from "../../../records/judgement.js";
+import { METRICS } from "../../../metrics/metric-table.js";
+import { type Judgement, resultNamed } from "../../../records/judgement.js";
 import type { RunRecord } from "../../../records/run-record.js";
 import { detectorWords, recipeName } from "../../../records/run-settings.js";
 import type { SavedStudy, StoredPair, StudyRecord } from "../../../records/study-record.js";
-import { isDone } from "../../../records/study-record.js";
-import type { JudgedStudy, Summary } from "../../../records/summary.js";
+import { isDone, validationOf } from "../../../records/study-record.js";
+import type { StudyResults } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
 import { sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks, Document } from "../../document.js";
 import { commandBlocks } from "../../document.js";
-import { counted, formatDuration, METRIC_LABELS } from "../../format.js";
+import { counted, formatDuration } from "../../format.js";
 import type { Table } from "../../table.js";
 import { auditCautions } from "../audit/answer.js";
 import { auditBlocks } from "../audit/audit-document.js";
@@ -20,8 +21,8 @@ import { rocFigure } from "../judgement/curve-figures.js";
 import { pairColumns } from "../judgement/pair-tables.js";
 import { datasetsTable, sliceTables } from "../judgement/result-tables.js";
 import { bySet, detailBlocks, drawnCurves, figureBlocks, resultBlocks } from "../judgement/sections.js";
-import type { Line, ShownSet } from "../judgement/shown-set.js";
-import { detectorTable, judgedLines, ofSet, setName } from "../judgement/shown-set.js";
+import type { ResultRow, ShownSet } from "../judgement/shown-set.js";
+import { decisive, detectorTable, ofSet, onDecisive, rowsWithRuns, setName } from "../judgement/shown-set.js";
 import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
 import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
@@ -32,12 +33,12 @@ import { byValidation, rivalOf, shownName, shownSets, studySets, summaryBlocks, 
 /** What a study's report shows besides its summary. */
 export type Stored = SavedStudy & { pairs: StoredPair[] };
 
-function setBlocks(summary: Summary, set: ShownSet): Blocks {
-  const { scoring, sets, data } = summary;
+function setBlocks(summary: StudyResults, set: ShownSet): Blocks {
+  const { scoring, data } = summary;
   const calibration = scoring.calibration === "platt" ? "Platt scaling" : "a temperature";
   const paragraph =
     `The file is ${data.inputs[set.key].file}. Each detector is shown in its configuration with the best validation MCC, calibrated by ${calibration} ` +
-    `and flagged at the threshold with the best ${METRIC_LABELS[scoring.thresholdRule]} on ${setName(sets[set.key].fittedOn, data.inputs)}.`;
+    `and flagged at the threshold with the best ${METRICS[scoring.thresholdRule].label} on ${setName(validationOf(set.key, data.inputs), data.inputs)}.`;
   return [
     { lead: `On ${set.name}.`, paragraph },
     !set.main && { list: warningsOn(set), callout: "Warnings" },
@@ -46,20 +47,18 @@ function setBlocks(summary: Summary, set: ShownSet): Blocks {
   ];
 }
 
-function fullThresholdTable({ best, baselines }: Summary, set: ShownSet): Table | null {
-  const pairsOf = ({ name }: Line) =>
-    [...best, ...baselines].find((detector) => shownName(best, detector.name) === name)?.sets[set.key]
-      .pairsAtFullThreshold ?? null;
+function fullThresholdTable(set: ShownSet): Table | null {
+  const pairsOf = (row: ResultRow) => decisive(row).pairsAtFullThreshold ?? null;
   const about = {
     name: "pairs-at-full-threshold",
-    title: `Pair outcomes on ${set.name}, at the full set's threshold`,
+    title: `Pair outcomes ${onDecisive(set)}, at the full set's threshold`,
     caption: "The same pairs, calibrated and flagged as the full validation set says.",
   };
-  return detectorTable(set, about, judgedLines(set).filter(pairsOf), pairColumns(pairsOf));
+  return detectorTable(set, about, rowsWithRuns(set).filter(pairsOf), pairColumns(pairsOf));
 }
 
 /** The curves of each model's best detector and of the best baseline, and the paper's Figures 4 and 5. */
-function studyFigures(summary: Summary, set: ShownSet): Blocks {
+function studyFigures(summary: StudyResults, set: ShownSet): Blocks {
   const rival = rivalOf(summary, set);
   const leaders = [...groupBy(byValidation(summary.best), ({ model }) => model).values()].map(([{ settings }]) =>
     detectorWords(settings),
@@ -82,10 +81,10 @@ function studyFigures(summary: Summary, set: ShownSet): Blocks {
   return figureBlocks(set, sentences([...leaders, rival]), roc);
 }
 
-function wrongPairs({ curves, data, best }: Summary, { rows, pairs }: Stored): ShownPair[] {
-  return curves.flatMap(({ name, run, wrongPairs: bySet }) =>
-    Object.entries(bySet).flatMap(([set, wrongPairs]) =>
-      wrongPairs.map((pair) => {
+function wrongPairs({ curves, judgements, data, best }: StudyResults, { rows, pairs }: Stored): ShownPair[] {
+  return curves.flatMap(({ name, run }) =>
+    Object.entries(judgements).flatMap(([set, judgement]) =>
+      resultNamed(judgement, name).wrongPairs.map((pair) => {
         const { idx, project, cwe } = rows[set];
         const halves = [pair.vulnerable, pair.fixed];
         const ids = halves.flatMap((row) => idx[row] ?? []);
@@ -107,7 +106,7 @@ function wrongPairs({ curves, data, best }: Summary, { rows, pairs }: Stored): S
   );
 }
 
-function reproduceBlocks(summary: Summary, sets: readonly ShownSet[], { study, runs }: Stored): Blocks {
+function reproduceBlocks(summary: StudyResults, sets: readonly ShownSet[], { study, runs }: Stored): Blocks {
   const records = [...new Map(runs.filter(isDone).map(({ run, record }) => [run, record])).values()];
   const named = records.flatMap(({ settings, modelRevision, versions, device, training }) => [
     ...(modelRevision ? [[settings.model, `revision ${modelRevision}`]] : []),
@@ -142,7 +141,12 @@ function reproduceBlocks(summary: Summary, sets: readonly ShownSet[], { study, r
   ];
 }
 
-function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, data, ...summary }: Summary): string {
+function subtitleOf({
+  plan: { runs, distinct, done, failed, pending },
+  preset,
+  data,
+  ...summary
+}: StudyResults): string {
   const models = new Set(summary.runs.filter(({ role }) => role === "detector").map(({ settings }) => settings.model));
   return sentences([
     runs === 0 ? "Baselines alone" : `${counted(runs, "run")} of ${[...models].join(", ")}`,
@@ -154,7 +158,7 @@ function subtitleOf({ plan: { runs, distinct, done, failed, pending }, preset, d
 }
 
 /** Without what is `stored` in its folder, it has only its summary, verdict and results. */
-export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
+export function studyDocument(summary: StudyResults, stored?: Stored): Document {
   const { data, best, judgements } = summary;
   const sets = studySets(summary, judgements);
   const audit = stored?.audit;
@@ -176,7 +180,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
         title: "Details",
         blocks: [
           ofSet(sets[0], publishedTable(summary)),
-          sets.map((set) => [detailBlocks(set), fullThresholdTable(summary, set)]),
+          sets.map((set) => [detailBlocks(set), fullThresholdTable(set)]),
         ],
       },
       { title: "Figures", blocks: bySet(sets, (set) => studyFigures(summary, set)) },
@@ -207,7 +211,7 @@ export function studyDocument(summary: JudgedStudy, stored?: Stored): Document {
 export function runDocument(
   run: RunRecord & { data: StudyRecord["data"]; judgements: Record<string, Judgement> },
 ): Document {
-  const { settings, training, device, seconds, scores, data } = run;
+  const { settings, training, device, seconds, tunings, scoring, data } = run;
   const [cell] = fineTunings([settings]);
   const recipe = sentences([
     cell && `lr ${cell.lr.toExponential()}, length ${cell.maxLength}`,
@@ -216,12 +220,11 @@ export function runDocument(
     training && `${counted(training.steps, "step")} on ${counted(training.rows, "row")}`,
     `${formatDuration(seconds)} on ${device}${cell ? ` in ${cell.precision}` : ""}.`,
   ]);
-  const tunings = Object.entries(scores.sets).filter(([set, { fittedOn }]) => set === fittedOn);
-  const facts = tunings.map(
+  const facts = Object.entries(tunings).map(
     ([set, tuning]) =>
       [
         `Fitted on ${setName(set, data.inputs)}`,
-        describeTuning({ ...tuning, thresholdSource: "validation" }, scores.options),
+        describeTuning({ ...tuning, thresholdSource: "validation" }, scoring),
       ] as const,
   );
   const notes = sentences([

@@ -3,7 +3,7 @@ import type { RunSettings } from "../../../records/run-settings.js";
 import { detectorName, detectorWords } from "../../../records/run-settings.js";
 import type { StudyRecord } from "../../../records/study-record.js";
 import { isExtraSet } from "../../../records/study-record.js";
-import type { BestDetector, Summary } from "../../../records/summary.js";
+import type { ChosenDetector, StudyResults } from "../../../records/summary.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
 import { link, plainText, type Text } from "../../inline.js";
@@ -18,7 +18,7 @@ import { keyNote, recipeHeader, recipeLabel, remediesFinding } from "./remedies.
 const AUDIT_CAUTIONS = { page: 3, terminal: 1 };
 const FAILURES_SHOWN = 5;
 
-type Named = Pick<BestDetector, "settings" | "sameAs">;
+type Named = Pick<ChosenDetector, "settings" | "sameAs">;
 
 /** What people call the detector that the records know by this name. */
 export function shownName(detectors: readonly { settings: RunSettings }[], name: string): string {
@@ -45,23 +45,24 @@ export function shownSets(
   }));
 }
 
-export function studySets({ data, best }: Summary, judgements: Record<string, Judgement>): ShownSet[] {
+export function studySets({ data, best }: StudyResults, judgements: Record<string, Judgement>): ShownSet[] {
   const labels = best.map(({ name, model, settings, sameAs }) => ({
     name: shownName(best, sameAs ?? name),
     group: model,
     label: recipeLabel(settings, sameAs !== null),
+    repeats: sameAs !== null,
   }));
   return shownSets(data, judgements, best).map((set) => ({ ...set, labels, recipeHeader: recipeHeader(best) }));
 }
 
 /** The detectors that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
-export function byValidation(detectors: readonly BestDetector[]): BestDetector[] {
-  const mcc = (detector: BestDetector) => detector.valid.mcc.mean ?? -1;
+export function byValidation(detectors: readonly ChosenDetector[]): ChosenDetector[] {
+  const mcc = (detector: ChosenDetector) => detector.valid.mcc.mean ?? -1;
   return detectors.filter((detector) => !detector.sameAs).sort((a, b) => mcc(b) - mcc(a));
 }
 
 /** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
-export function rivalOf({ runs }: Summary, { detectors }: Judgement): string | undefined {
+export function rivalOf({ runs }: StudyResults, { detectors }: Judgement): string | undefined {
   const fitted = runs.filter(({ role, valid }) => role === "baseline" && valid);
   const [best] = fitted.sort((a, b) => (b.valid?.rocAuc ?? 0) - (a.valid?.rocAuc ?? 0));
   return sentences(detectors.map(({ verdict }) => verdict.baseline?.name)).at(0) ?? best?.settings.model;
@@ -72,7 +73,7 @@ function resultsNamed({ detectors, baselines }: Judgement, name: string | undefi
 }
 
 /** What the page's verdict and the terminal's summary both say. */
-function answerOf(summary: Summary, [main]: readonly ShownSet[]) {
+function answerOf(summary: StudyResults, [main]: readonly ShownSet[]) {
   const { best, plan, runs, notes } = summary;
   const noun = best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
   const ranked = byValidation(best).flatMap(({ settings }) => resultsNamed(main, detectorWords(settings)));
@@ -90,7 +91,7 @@ function answerOf(summary: Summary, [main]: readonly ShownSet[]) {
 }
 
 /** The top of the page. `limits` are what the audit says of the data, worst first. */
-export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
+export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
   const { noun, ranked, headline, cautions } = answerOf(summary, sets);
   const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
@@ -121,7 +122,7 @@ export function verdictBlocks(summary: Summary, sets: readonly ShownSet[], limit
 }
 
 /** For a terminal. On the further sets, its table follows the detector that was best on validation. */
-export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
+export function summaryBlocks(summary: StudyResults, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
   const { noun, ranked, headline, cautions } = answerOf(summary, sets);
   const [best] = ranked.length > 0 ? ranked : resultsNamed(main, rivalOf(summary, main));
@@ -143,7 +144,7 @@ export function summaryBlocks(summary: Summary, sets: readonly ShownSet[], limit
   return [
     { headline },
     { paragraph: paragraph.join(" ") },
-    summaryTable(sets, ({ name, label }) => name === best?.name && !label.endsWith("†")),
+    summaryTable(sets, ({ name, repeats }) => name === best?.name && !repeats),
     { list, callout: "Keep in mind" },
   ];
 }

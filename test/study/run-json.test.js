@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
 import { fromLogits } from "../../src/detectors/detector.js";
-import { runScoresSchema } from "../../src/records/scores.js";
-import { scoreRun } from "../../src/study/score-run.js";
-import { everyNth, noisyLogits, rowsOf, SCORING } from "../harness/saved-study.js";
+import { judgeOn, tuneOnValidation } from "../../src/study/judge-runs.js";
+import { everyNth, noisyLogits, rowsOf, SCORING, scoreRun } from "../harness/saved-study.js";
 
 const logitsOf = (margins) => fromLogits(Float64Array.from(margins.flatMap((margin) => [-margin / 2, margin / 2])));
 
@@ -17,10 +16,16 @@ const logits = Object.fromEntries(
   Object.entries(rows).map(([set, { label }]) => [set, fromLogits(noisyLogits(label, 1.5, set))]),
 );
 
+function resultOn(set, rows, predictions, scoring) {
+  const runs = [{ predictions, ...tuneOnValidation({ rows, scoring }, predictions) }];
+  return judgeOn(set, { rows, scoring }, [{ name: "one", role: "detector", runs }]).detectors[0];
+}
+
 it("scores the four views of a hand-worked run", () => {
   // Three of four rows at a margin of ±2 are right, so the calibrated probabilities are 0.75 and 0.25.
+  // One margin is a hair off, since two values would be yes and no.
   const set = rowsOf([1, 1, 1, 0, 0, 0, 0, 1]);
-  const z = logitsOf([2, 2, 2, 2, -2, -2, -2, -2]);
+  const z = logitsOf([2 + 1e-12, 2, 2, 2, -2, -2, -2, -2]);
   const { test } = scoreRun({ valid: set, test: set }, { valid: z, test: z }, SCORING).sets;
   expect(test.calibration.temperature).toBeCloseTo(2 / Math.log(3), 9);
   expect(test.views.calibrated.metrics).toMatchObject({ brier: expect.closeTo(3 / 16, 9), ece: expect.closeTo(0, 9) });
@@ -36,7 +41,7 @@ it("ranks by the margin, which probabilities of exactly 1 would tie", () => {
 });
 
 it("calibrates paired sets on paired validation, and gives their pairs at the full set's threshold too", () => {
-  const { sets } = runScoresSchema.parse(scoreRun(rows, logits, SCORING));
+  const { sets } = scoreRun(rows, logits, SCORING);
   const alone = (valid) =>
     scoreRun(
       { valid: rows[valid], test: rows["test-paired"] },
@@ -45,15 +50,17 @@ it("calibrates paired sets on paired validation, and gives their pairs at the fu
     ).sets.test;
   expect(Object.values(sets).map((set) => set.fittedOn)).toEqual(["valid", "valid", ...Array(3).fill("valid-paired")]);
   expect(sets["test-paired"].views).toEqual(alone("valid-paired").views);
-  expect(sets["test-paired"].pairsAtFullThreshold).toEqual(alone("valid").views.calibratedTuned.pairs);
-  expect(sets["test-paired"].pairsAtFullThreshold).not.toEqual(sets["test-paired"].views.calibratedTuned.pairs);
+  const { signTestP: _, ...atFull } = alone("valid").views.calibratedTuned.pairs;
+  const { pairs, pairsAtFullThreshold } = resultOn("test-paired", rows, logits, SCORING);
+  expect(pairsAtFullThreshold).toMatchObject(atFull);
+  expect(pairs).not.toMatchObject(atFull);
 });
 
 it("gives the test's rates at the threshold that meets the budget on validation", () => {
   const valid = logitsOf([5, 4, 3, 2, 1, 0]);
   const test = logitsOf([3.5, 2.5, 3, 9, 0, 0]);
   const sets = { valid: rowsOf([1, 0, 1, 0, 0, 0]), test: rowsOf([1, 1, 0, 0, 0, 0]) };
-  const { atValidationBudget } = scoreRun(sets, { valid, test }, { ...SCORING, fprBudget: 0.25 }).sets.test;
+  const { atValidationBudget } = resultOn("test", sets, { valid, test }, { ...SCORING, fprBudget: 0.25 });
   expect(atValidationBudget).toEqual({ missRate: 0.5, falsePositiveRate: 0.5 });
 });
 

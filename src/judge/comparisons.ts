@@ -1,0 +1,165 @@
+import { confusion, flagsAt, ratio } from "../metrics/confusion.js";
+import { inAgreement, intervalOf } from "../metrics/inference.js";
+import { METRICS, metricNames } from "../metrics/metric-table.js";
+import { pointWithin, rocAuc, rocCurve } from "../metrics/ranking.js";
+import { spreadOf } from "../metrics/statistics.js";
+import type { Difference, Figures, Measurement, OperatingPoint, Verdict } from "../records/judgement.js";
+import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
+import { recordOf } from "../support/group-by.js";
+import { judgeBeyondLength } from "./beyond-length.js";
+import { difference, differencesOf } from "./differences.js";
+import { simpleRivals, verdictMetric } from "./rivals.js";
+import type { Runs, Sampled, TestSet } from "./test-set.js";
+import { meanCounts, measureRuns, outputsAt, sampleAll, testSet } from "./test-set.js";
+import type { JudgeOptions, TunedRun } from "./tune.js";
+import { type Evidence, evidenceOn, unlessTheRuleDecides, verdicts } from "./verdict.js";
+import { calibrationWarning, flagWarnings } from "./warnings.js";
+
+export interface Entrants {
+  detectors: readonly Runs<TunedRun>[];
+  baselines: readonly Runs<TunedRun>[];
+  /** The share of vulnerable rows in validation, which one of the constant answers gives every row. */
+  prevalence: number;
+  /** The pairs of detectors to give differences for, by their places. */
+  contrasts: readonly (readonly number[])[];
+}
+
+/** How the entrants did on some of the rows. `results` has the detectors, the baselines, then any constant answers. */
+export interface Comparisons {
+  set: TestSet;
+  results: { sampled: Sampled; measurements: Measurement[]; figures: Figures; verdict: Verdict }[];
+  differences(): Difference[];
+}
+
+export const CONSTANT_NAMES = ["flag-everything", "prevalence"];
+
+function constantAnswers(rows: number, prevalence: number): Runs[] {
+  const probabilities = new Float64Array(rows).fill(prevalence);
+  const everything = { flags: new Uint8Array(rows).fill(1), scores: null, probabilities: null };
+  const alwaysPrevalence = { flags: flagsAt(probabilities, 0.5), scores: probabilities, probabilities };
+  return [everything, alwaysPrevalence].map((run, i) => ({
+    name: CONSTANT_NAMES[i],
+    runs: [run],
+    isYesNo: !run.scores,
+  }));
+}
+
+/** A run's rates at the lowest threshold that keeps validation within the false-positive budget. */
+export function atValidationBudget(
+  { truth, kept, facts }: Pick<TestSet, "truth" | "kept" | "facts">,
+  { valid, scores }: TunedRun,
+): OperatingPoint | null {
+  if (!valid || !scores) return null;
+  const curve = rocCurve(valid.labels, valid.scores);
+  const own = kept.map((row) => scores[row]);
+  const { tp, fp, fn, tn } = confusion(
+    truth.labels,
+    flagsAt(own, curve.thresholds[pointWithin(curve, facts.fprBudget)]),
+  );
+  return { missRate: ratio(fn, tp + fn), falsePositiveRate: ratio(fp, fp + tn) };
+}
+
+function meanAtValidationBudget(set: TestSet, runs: readonly TunedRun[]): Figures["atValidationBudget"] {
+  const points = runs.flatMap((run) => atValidationBudget(set, run) ?? []);
+  const [means, sd] = (["mean", "sd"] as const).map((part) =>
+    recordOf(["missRate", "falsePositiveRate"], (rate) => spreadOf(points.map((point) => point[rate]))[part]),
+  );
+  return points.length > 0 ? { ...means, ...(points.length > 1 && { sd }) } : null;
+}
+
+/** The baseline with the highest validation ROC-AUC. */
+function bestBaseline({ baselines }: Entrants) {
+  const rated = baselines.flatMap(({ name, runs: [{ scores, valid }] }) =>
+    scores && valid ? { name, scores, merit: rocAuc(valid.labels, valid.scores) ?? 0 } : [],
+  );
+  return rated.sort((a, b) => b.merit - a.merit).at(0);
+}
+
+/** The detectors' verdicts. One that left rows unanswered is judged once more without them, in the same table. */
+function detectorVerdicts(file: ScoredRows, set: TestSet, entrants: Entrants, sampled: readonly Sampled[]): Verdict[] {
+  const baseline = bestBaseline(entrants);
+  const rivals = baseline && simpleRivals(set, baseline);
+  const evidence = sampled.map((detector) => evidenceOn(set, detector, rivals));
+  const answeredRows = entrants.detectors.map(({ runs }) => {
+    const answered = new Set(
+      rowsWithout(
+        file,
+        runs.flatMap((run) => run.unanswered),
+      ),
+    );
+    return set.kept.filter((row) => answered.has(row));
+  });
+  const onAnswered = entrants.detectors.map((detector, place): Evidence => {
+    if (answeredRows[place].length === set.kept.length) return evidence[place];
+    const own = testSet(file, answeredRows[place], set.facts);
+    const [alone] = sampleAll(own, [detector], [verdictMetric(detector)]);
+    return evidenceOn(own, alone, baseline && simpleRivals(own, baseline));
+  });
+  const withoutRule = verdicts(onAnswered);
+  return verdicts(evidence).map((verdict, place) =>
+    onAnswered[place] === evidence[place]
+      ? verdict
+      : unlessTheRuleDecides(verdict, withoutRule[place], answeredRows[place].length),
+  );
+}
+
+/** Each metric's interval. Those that ask what the test against chance asks are made to agree with it. */
+function intervalsOf({ resampled, isYesNo }: Sampled, { metric, chance }: Verdict): Figures["intervals"] {
+  const intervals: Figures["intervals"] = {};
+  for (const name of metricNames()) {
+    const [figure, { atChance }] = [resampled[name], METRICS[name]];
+    const interval = figure && intervalOf(figure);
+    if (!interval) continue;
+    const isTested = chance && atChance !== undefined && (isYesNo || name === metric);
+    intervals[name] = isTested ? inAgreement({ ...figure, interval }, chance.adjustedP, atChance).interval : interval;
+  }
+  return intervals;
+}
+
+/** Every figure and verdict of the entrants on the `kept` rows, all from the same resamples. */
+export function compareOn(
+  file: ScoredRows,
+  kept: readonly number[],
+  entrants: Entrants,
+  options: JudgeOptions,
+): Comparisons {
+  const set = testSet(file, kept, options);
+  const tuned = [...entrants.detectors, ...entrants.baselines];
+  const sampled = sampleAll(set, [...tuned, ...constantAnswers(file.label.length, entrants.prevalence)]);
+  const [detectors, fitted, constants] = [entrants.detectors.length, entrants.baselines.length, 2].map((count) =>
+    sampled.splice(0, count),
+  );
+  const baselines = fitted.length > 0 || detectors.length === 0 ? [...fitted, ...constants] : [];
+  const judged = [
+    ...detectorVerdicts(file, set, entrants, detectors),
+    ...verdicts(baselines.map((baseline) => evidenceOn(set, baseline))),
+  ];
+  const onPairs = judgeBeyondLength(set, detectors, baselines);
+
+  const results = [...detectors, ...baselines].map((own, place) => {
+    const runs = tuned[place]?.runs ?? [];
+    const { measurements, ...means } = measureRuns(set.truth, own.runs, options.fprBudget);
+    const atFull = runs.flatMap(({ under, given }) =>
+      given.fullTuning ? outputsAt(under(given.fullTuning), kept) : [],
+    );
+    const overBaselines = (place < detectors.length ? fitted : []).map(({ name, resampled }) => [
+      name,
+      difference(set, own.resampled.rocAuc, resampled.rocAuc),
+    ]);
+    const figures: Figures = {
+      rows: kept.length,
+      ...means,
+      intervals: intervalsOf(own, judged[place]),
+      undefinedMetrics: Object.assign({}, ...measurements.map((run) => run.undefinedMetrics)),
+      confusion: meanCounts(measurements.map((run) => run.confusion)),
+      ...(atFull.length > 0 && { pairsAtFullThreshold: measureRuns(set.truth, atFull, options.fprBudget).pairs }),
+      beyondLength: onPairs?.of(own) ?? null,
+      atValidationBudget: meanAtValidationBudget(set, runs),
+      overBaselines: Object.fromEntries(overBaselines.filter(([, test]) => test)),
+      warnings: [...flagWarnings(set, own, constants[0]), ...new Set(runs.flatMap(calibrationWarning))],
+    };
+    return { sampled: own, measurements, figures, verdict: judged[place] };
+  });
+  const contrasted = detectors.map((own, place) => ({ tuned: tuned[place], sampled: own }));
+  return { set, results, differences: () => differencesOf(set, contrasted, entrants.contrasts, onPairs) };
+}

@@ -1,0 +1,84 @@
+import type { Difference, Result } from "../records/judgement.js";
+import { type Note, notesAt } from "../records/notes.js";
+import type { ScoredRows } from "../records/scored-rows.js";
+import { groupBy } from "../support/group-by.js";
+import type { Entrants } from "./comparisons.js";
+import { FEW_UNITS, type TestSet } from "./test-set.js";
+import type { JudgeOptions } from "./tune.js";
+
+const count = (rows: number) => rows.toLocaleString("en");
+
+/** What limits a set, whatever the detector. The verdicts rest on `judged`. */
+export function setWarnings(
+  { label, paired, copiesInValidation = [] }: ScoredRows,
+  { asked, kept, copies }: { asked: number; kept: number; copies: number | null },
+  { facts, units }: TestSet,
+): Note[] {
+  const afterLeak =
+    facts.rows < kept
+      ? `. The verdicts rest on ${count(facts.rows)} rows without that leak${facts.pairs > 0 ? ", in whole pairs" : ""}.`
+      : ", so a detector can score on them from memory.";
+  const tunedOn = copiesInValidation.length;
+  return notesAt("warning", {
+    "training-copies":
+      copies &&
+      `${count(copies)} of the ${count(kept)} test functions are also in the data used for training, exactly or nearly${afterLeak}`,
+    "validation-copies":
+      tunedOn === label.length
+        ? "The validation data is the test data, or holds a copy of each row, so whatever was tuned on it looks too good."
+        : tunedOn &&
+          `${count(tunedOn)} of the ${count(label.length)} test functions are also in the validation data, exactly or nearly, so ` +
+            "whatever was tuned on it looks too good there.",
+    "omitted-rows":
+      kept < asked &&
+      `${count(asked - kept)} of the ${count(asked)} rows are left out, since a run left them ` +
+        `${paired ? "or their partners " : ""}unanswered. Those may be the hard ones.`,
+    "few-units":
+      !(facts.vulnerable === 0 || facts.vulnerable === facts.rows) &&
+      units.ofRarerClass < FEW_UNITS &&
+      `Only ${units.ofRarerClass} of the ${units.kind}s hold the rarer class, so this set can show only large effects.`,
+  });
+}
+
+/** How the detectors were compared, and what could not be judged. */
+export function entrantNotes(
+  { detectors, contrasts }: Entrants,
+  results: readonly Result[],
+  differences: readonly Difference[],
+  { cutoff, resamples }: JudgeOptions,
+): Note[] {
+  const namesOf = (some: typeof detectors) => some.map(({ name }) => name).join(" and of ");
+  const compared = [...new Set(contrasts.flat())].map((place) => detectors[place]);
+  const single = compared.filter(({ runs }) => runs.length === 1);
+  const twice = detectors.filter(({ runs }) => runs.length === 2);
+  const twoValued = detectors.filter(
+    ({ isYesNo, runs }) => isYesNo && runs.some(({ given }) => given.test.kind !== "hard"),
+  );
+  const untested = differences.filter(({ metric, reason }) => metric === "f1" && reason);
+  return [
+    ...[...groupBy(untested, ({ reason }) => reason)].flatMap(([reason, alike]) => {
+      const pairs = alike.map(({ a, b }) => `${a} and ${b}`).join("; ");
+      const text = `No p-value is given for F1, MCC or the other metrics of flags between ${pairs}: ${reason}.`;
+      return notesAt("detail", { "unlike-thresholds": text });
+    }),
+    ...notesAt("note", {
+      "two-valued-scores":
+        twoValued.length > 0 &&
+        `The scores of ${namesOf(twoValued)} take only two values, so the higher is taken as yes and the lower as no, whatever the threshold.`,
+      "single-runs":
+        resamples > 0 &&
+        single.length > 0 &&
+        `With one run of ${single.length === compared.length ? "each detector" : namesOf(single)}, the intervals leave out how much seeds differ.`,
+      "two-runs":
+        resamples > 0 &&
+        twice.length > 0 &&
+        "Two runs say little about how much seeds differ, so their intervals are wide. A third narrows them a lot.",
+      "lines-not-judged":
+        detectors.some(({ runs }) => runs.some(({ given }) => given.test.lines)) &&
+        !results.some(({ lines }) => lines) &&
+        "The named lines are not judged on this set: that takes pairs with their code, or the dataset's own flaw lines.",
+      "no-dates":
+        cutoff && !results.some(({ periods }) => periods) && "This set has no dated rows, so --cutoff cannot part it.",
+    }),
+  ];
+}

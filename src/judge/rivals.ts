@@ -1,0 +1,63 @@
+import { flagsAt, flagsAtShare } from "../metrics/confusion.js";
+import type { Uncertain } from "../metrics/inference.js";
+import { type Outputs, resampleMetrics } from "../metrics/measure.js";
+import { mean } from "../metrics/statistics.js";
+import type { Verdict } from "../records/judgement.js";
+import type { Runs, TestSet } from "./test-set.js";
+
+/** ROC-AUC needs scores on both sides. */
+export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
+  return detectors.some(({ isYesNo }) => isYesNo) ? "balancedAccuracy" : "rocAuc";
+}
+
+/** A rival's figure in the metric that a detector is judged on. */
+export interface Rival {
+  figure: Uncertain | undefined;
+  /** Against yes-or-no answers, the share of the rows that both flag. */
+  share?: number;
+}
+
+/**
+ * Some rankings of a set's rows, each with one or more runs, as the rivals of a detector. Against yes-or-no answers a
+ * ranking flags the same share of the rows. Both then stand at one point of their ROC curves, and no label sets it.
+ */
+export function rivalsOf(set: TestSet, detector: Runs, rankings: readonly (readonly Float64Array[])[]): Rival[] {
+  const metric = verdictMetric(detector);
+  const share = detector.isYesNo ? mean(detector.runs.map(({ flags }) => mean(Float64Array.from(flags)))) : undefined;
+  const outputsOf = (scores: Float64Array): Outputs =>
+    share === undefined
+      ? { flags: flagsAt(scores, 0), scores, probabilities: null }
+      : { flags: flagsAtShare(scores, share), scores: null, probabilities: null };
+  const runs = rankings.map((own) => own.map(outputsOf));
+  return resampleMetrics(set.truth, set.units, runs, set.facts, [metric]).map((own) => ({
+    figure: own[metric],
+    share,
+  }));
+}
+
+/** What a detector must beat to be better than the baselines. */
+export interface SimpleRivals {
+  baseline: Rival & { name: string };
+  /** In the direction that does better on these rows, which can only make it harder to beat. */
+  length: (Rival & { vulnerable: "longer" | "shorter" }) | null;
+}
+
+/** Gives each detector's simple rivals on a set. `baseline` has a score for each of the file's rows. */
+export function simpleRivals(set: TestSet, baseline: { name: string; scores: Float64Array }) {
+  const byLength = (set.lengths ? [1, -1] : []).map((sign) =>
+    Float64Array.from(set.rows.length, (size) => sign * size),
+  );
+  const rankings = [Float64Array.from(set.kept, (row) => baseline.scores[row]), ...byLength].map((scores) => [scores]);
+  const rivalsFor = (detector: Runs): SimpleRivals => {
+    const [fitted, longer, shorter] = rivalsOf(set, detector, rankings);
+    const vulnerable = (shorter?.figure?.estimate ?? 0) > (longer?.figure?.estimate ?? 0) ? "shorter" : "longer";
+    const length = set.lengths && ({ ...{ longer, shorter }[vulnerable], vulnerable } as const);
+    return { baseline: { ...fitted, name: baseline.name }, length };
+  };
+  let ofScores: SimpleRivals | undefined;
+  return (detector: Runs): SimpleRivals => {
+    if (detector.isYesNo) return rivalsFor(detector);
+    ofScores ??= rivalsFor(detector);
+    return ofScores;
+  };
+}

@@ -1,0 +1,186 @@
+import { type Bootstrapped, definedDraws } from "./bootstrap.js";
+import { bisect, normalDeviate, studentCritical, studentTails } from "./distributions.js";
+import { holm, mean, quantile, standardDeviation, sum } from "./statistics.js";
+
+export const ALPHA = 0.05;
+
+/** [low, high]. As a confidence interval, at 95%. */
+export type Interval = [number, number];
+
+/** `p` is two-sided. */
+export interface Estimate {
+  estimate: number;
+  interval: Interval;
+  p: number;
+}
+
+/** `adjustedP` is after Holm's correction. */
+export interface Test extends Estimate {
+  adjustedP: number;
+}
+
+/** A figure, or a difference of two, with all that its uncertainty follows from. */
+export interface Uncertain extends Omit<Bootstrapped, "runs"> {
+  estimate: number;
+  /** For each detector behind it, the value of each run. */
+  seeds: number[][];
+  /** The values that are possible. */
+  range: Interval;
+  /** How far it would fall and rise with one more unit, if that went as badly or as well as it can. */
+  steps: Interval;
+}
+
+export function uncertain({ runs, ...resampled }: Bootstrapped, range: Interval, steps: Interval = [0, 0]): Uncertain {
+  return { ...resampled, estimate: mean(runs), seeds: [runs], range, steps };
+}
+
+/** For the mean of some values within `range`, to which one more unit would add the share `unit` of new ones. */
+export function uncertainMean(figure: Bootstrapped, [least, most]: Interval, unit: number): Uncertain {
+  const value = mean(figure.runs);
+  return uncertain(figure, [least, most], [unit * (least - value), unit * (most - value)]);
+}
+
+/** `a` minus `b`, resample by resample. */
+export function minus(a: Uncertain, b: Uncertain): Uncertain {
+  return {
+    estimate: a.estimate - b.estimate,
+    draws: a.draws.map((draw, resample) => draw - b.draws[resample]),
+    runNoise: a.runNoise + b.runNoise,
+    seeds: [...a.seeds, ...b.seeds],
+    range: [a.range[0] - b.range[1], a.range[1] - b.range[0]],
+    steps: [Math.min(a.steps[0], -b.steps[1]), Math.max(a.steps[1], -b.steps[0])],
+  };
+}
+
+/**
+ * A resample cannot show what the sample lacks: with no hit in the data, no resample has one. So each draw gets one more
+ * unit, with an exponentially distributed weight, which moves it by each of `steps` in turn. The draws come back sorted.
+ */
+function withOneMoreUnit(draws: Float64Array, steps: readonly number[]): Float64Array {
+  const defined = definedDraws(draws);
+  const turns = Math.ceil(defined.length / steps.length);
+  const weight = (place: number) => -Math.log((Math.floor(place / steps.length) + 0.5) / turns);
+  return defined.map((draw, place) => draw + weight(place) * steps[place % steps.length]).sort();
+}
+
+/** How far the low percentile of some sorted draws lies below the estimate, and the high one of others above it. */
+function percentileMargins(estimate: number, low: Float64Array, high: Float64Array): number[] {
+  return [estimate - quantile(low, ALPHA / 2), quantile(high, 1 - ALPHA / 2) - estimate].map((m) => Math.max(0, m));
+}
+
+/** The standard error that comes from the seeds, and the share of the rows' variance that it does not hold already. */
+interface SeedError {
+  error: number;
+  df: number;
+  ofRows: number;
+}
+
+/** The degrees of freedom are Welch's. With only two seeds on a side those are too many, and a harmonic mean is safe. */
+function seedError({ seeds, runNoise, draws }: Uncertain): SeedError | null {
+  const groups = seeds.filter(({ length }) => length > 1);
+  const variances = groups.map((runs) => standardDeviation(runs) ** 2 / runs.length);
+  const variance = sum(variances);
+  if (variance === 0) return null;
+  const power = groups.some(({ length }) => length === 2) ? 1 : 2;
+  return {
+    error: Math.sqrt(variance),
+    df: 1 / sum(variances.map((own, side) => (own / variance) ** power / (groups[side].length - 1))),
+    ofRows: Math.max(0, 1 - (runNoise && runNoise / standardDeviation(definedDraws(draws)) ** 2)),
+  };
+}
+
+/**
+ * The rows' margin and Student's margin over the seeds add as squares, which is Banerjee's rule. Pooled degrees of
+ * freedom would trust a few seeds that agree by luck.
+ */
+function intervalFrom({ estimate, range }: Uncertain, margins: readonly number[], seeds: SeedError | null): Interval {
+  const ofSeeds = seeds ? studentCritical(seeds.df) * seeds.error : 0;
+  const [below, above] = margins.map((own) => Math.max(own, Math.hypot(own * Math.sqrt(seeds?.ofRows ?? 1), ofSeeds)));
+  return [Math.max(range[0], estimate - below), Math.min(range[1], estimate + above)];
+}
+
+/** The level at which `intervalFrom` would reach 0: the effect is split so that both parts have the same p-value. */
+function pFrom(effect: number, rowError: number, rowDf: number, seeds: SeedError | null): number {
+  if (effect === 0) return 1;
+  const byRows = (part: number) => studentTails((part * effect) / rowError, rowDf);
+  if (!seeds) return byRows(1);
+  const bySeeds = (angle: number) => studentTails((Math.cos(angle) * effect) / seeds.error, seeds.df);
+  const angle = bisect((at) => byRows(Math.sin(at) / Math.sqrt(seeds.ofRows)) > bySeeds(at), 0, Math.PI / 2);
+  return Math.max(byRows(1), bySeeds(angle));
+}
+
+const isKnown = ({ estimate, draws }: Uncertain) => !Number.isNaN(estimate) && !draws.every(Number.isNaN);
+
+/**
+ * The 95% interval, whose low end has one more bad unit and whose high end one more good one. For a proportion that is
+ * close to Clopper and Pearson's interval. Null for a figure that is undefined, or was not resampled.
+ */
+export function intervalOf(figure: Uncertain): Interval | null {
+  if (!isKnown(figure)) return null;
+  const [low, high] = figure.steps.map((step) => withOneMoreUnit(figure.draws, [step]));
+  return intervalFrom(figure, percentileMargins(figure.estimate, low, high), seedError(figure));
+}
+
+/**
+ * Student's test that a figure is 0, on a sample of so many `units`. The standard error is the bootstrap's, or more on a
+ * side where the draws are skewed, and never below `leastError`. Counting draws could not resolve the small tails that
+ * Holm's correction asks about. A few units may all agree by luck, so p is never below that of a sign test on them.
+ */
+export function testOf(figure: Uncertain, units: number, leastError = 0): Estimate | null {
+  const { estimate, range } = figure;
+  if (!isKnown(figure)) return null;
+  const draws = withOneMoreUnit(figure.draws, figure.steps);
+  if (units < 2)
+    return { estimate, interval: range.map((end) => (Number.isFinite(end) ? end : estimate)) as Interval, p: 1 };
+  const [critical, seeds] = [studentCritical(units - 1), seedError(figure)];
+  const spread = Math.max(leastError, standardDeviation(draws) * Math.sqrt(units / (units - 1)));
+  const margins = percentileMargins(estimate, draws, draws).map((margin) => Math.max(margin, critical * spread));
+  const p = Math.max(pFrom(estimate, margins[estimate > 0 ? 0 : 1] / critical, units - 1, seeds), 2 ** (1 - units));
+  return inAgreement({ estimate, interval: intervalFrom(figure, margins, seeds), p }, p, 0);
+}
+
+/** The p-value that a figure is at `mark`, from the one that would hold if its runs were the only ones possible. */
+export function allowingForSeeds(p: number, figure: Uncertain, mark: number): number {
+  const [effect, seeds] = [Math.abs(figure.estimate - mark), seedError(figure)];
+  return seeds && p < 1 ? pFrom(effect, effect / normalDeviate(p), Infinity, seeds) : p;
+}
+
+/**
+ * Makes an interval leave out `mark` exactly when the test with this p-value does. Where the test fails, the interval is
+ * stretched to the mark. Where only the test passes, the near end is the one that its p-value implies.
+ */
+export function inAgreement<Figure extends Omit<Estimate, "p">>(figure: Figure, p: number, mark: number): Figure {
+  const { estimate, interval } = figure;
+  const [low, high] = interval;
+  if (p >= ALPHA) return { ...figure, interval: [Math.min(low, mark), Math.max(high, mark)] };
+  if (low > mark || high < mark) return figure;
+  const near = estimate - ((estimate - mark) * normalDeviate(ALPHA)) / normalDeviate(p);
+  return { ...figure, interval: estimate > mark ? [near, high] : [low, near] };
+}
+
+/** Holm's correction over the tests that there are, each of which asks whether its figure is at `mark`. */
+export function corrected<Given extends Estimate>(
+  tests: readonly (Given | null)[],
+  mark = 0,
+): ((Given & Test) | null)[] {
+  const family = tests.filter((test) => test !== null);
+  const adjusted = holm(family.map((test) => test.p));
+  return tests.map((test) => {
+    if (!test) return null;
+    const adjustedP = adjusted[family.indexOf(test)];
+    return { ...inAgreement(test, adjustedP, mark), adjustedP };
+  });
+}
+
+type Tested = { estimate: number; adjustedP: number | null } | null | undefined;
+
+/** Whether a test passed so narrowly that other resamples, or a few other rows, could fail it. */
+export function isCloseCall(test: Tested): boolean {
+  const p = test?.adjustedP ?? 1;
+  return p < ALPHA && p > ALPHA / 2;
+}
+
+/** 1 or −1 where a test shows a value above or below `mark`, else 0. */
+export function directionOf(test: Tested, mark = 0): number {
+  return test && (test.adjustedP ?? 1) < ALPHA ? Math.sign(test.estimate - mark) : 0;
+}

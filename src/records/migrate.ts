@@ -1,0 +1,203 @@
+// All that is known of format 1. Its files are never rewritten: each is brought up to date as it is read.
+import { existsSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { z } from "zod";
+import { nameKey } from "../data/layouts.js";
+import type { Predictions } from "../data/predictions/options.js";
+import { remarksFrom, rowRemarksSchema } from "../data/predictions/remarks.js";
+import type { DataFile, Row } from "../data/row.js";
+import { measure } from "../metrics/measure.js";
+import { DamageError } from "../support/errors.js";
+import { readJson } from "../support/files.js";
+import { mapValues } from "../support/group-by.js";
+import type { Audit } from "./audit.js";
+import { margins, readLogits } from "./logits.js";
+import { type Note, notesAt } from "./notes.js";
+import type { RunSettings } from "./run-settings.js";
+import { verifyFile } from "./stored-json.js";
+import { AT_ONE_HALF, applyTuning } from "./tuning.js";
+
+/** A schema that also reads format 1, of which `step` is given the parts that `shape` names. */
+function fromFormat1<Shape extends z.ZodRawShape>(shape: Shape, step: (old: z.output<z.ZodObject<Shape>>) => object) {
+  const old = z.looseObject({ ...shape, formatVersion: z.literal(1) });
+  return <Schema extends z.ZodType>(schema: Schema) =>
+    z.preprocess((json) => {
+      const { data } = old.safeParse(json);
+      return data ? { ...data, ...step(data as z.output<z.ZodObject<Shape>>) } : json;
+    }, schema);
+}
+
+/** Thresholds were once sought only on the grid, and never among the scores. */
+const scoring = z.looseObject({ thresholds: z.string().default("grid"), calibration: z.string() });
+const tuning = { cutoff: z.number().nullable().default(null) };
+const checksums = z.record(z.string(), z.string()).optional();
+
+/** A command must give the study's own scoring, whatever the defaults were when it was recorded. */
+export const migratedStudy = fromFormat1(
+  { scoring, command: z.array(z.string()).default([]) },
+  ({ scoring, command }) => {
+    const unsaid = (["calibration", "thresholds"] as const).filter((name) => !command.includes(`--${name}`));
+    return { command: [...command, ...unsaid.flatMap((name) => [`--${name}`, scoring[name]])] };
+  },
+);
+
+const metrics = z.record(z.string(), z.number().nullable());
+const view = z.object({ metrics });
+const setScores = z.looseObject({
+  ...tuning,
+  fittedOn: z.string(),
+  views: z.object({ raw: view, calibratedTuned: view }),
+});
+
+/** What it takes to read the predictions of a run that has only its logits and answers. */
+export const format1RunSchema = z.object({
+  kind: z.enum(["hard", "any-scale", "logit"]),
+  /** Each set's metrics before calibration. They stand in for checksums, where a run has none. */
+  rawMetrics: z.record(z.string(), metrics),
+});
+
+/** The checksum of an adapter's config covered the path of its base, which users may change. */
+const withoutAdapterConfig = (all: Record<string, string> = {}) =>
+  Object.entries(all).filter(([name]) => basename(name) !== "adapter_config.json");
+
+export const migratedRun = fromFormat1(
+  {
+    scores: z.object({ options: scoring, sets: z.record(z.string(), setScores) }),
+    hardLabels: z.boolean().default(false),
+    anyScale: z.boolean().optional(),
+    checksums,
+  },
+  ({ scores: { options, sets }, hardLabels, anyScale, checksums }) => ({
+    scoring: options,
+    tunings: Object.fromEntries(Object.entries(sets).filter(([set, { fittedOn }]) => set === fittedOn)),
+    validMcc: sets.valid?.views.calibratedTuned.metrics.mcc,
+    checksums: Object.fromEntries(withoutAdapterConfig(checksums)),
+    format1: {
+      kind: hardLabels ? "hard" : anyScale ? "any-scale" : "logit",
+      rawMetrics: mapValues(sets, ({ views }) => views.raw.metrics),
+    },
+  }),
+);
+
+const answerSchema = rowRemarksSchema.extend({ flag: z.number().nullish() });
+
+/** A run's predictions were the margins of its logits, and the flags and remarks among its answers. */
+export async function readFormat1Predictions(
+  paths: { logits: string; answers: string },
+  { kind, rawMetrics }: z.infer<typeof format1RunSchema>,
+  {
+    set,
+    rows,
+    labels,
+    checksums,
+  }: { set: string; rows: number; labels?: readonly number[]; checksums: Record<string, string> },
+): Promise<Predictions> {
+  const [ofLogits, ofAnswers] = [paths.logits, paths.answers].map((path) => checksums[basename(path)]);
+  if (ofLogits) await verifyFile(paths.logits, ofLogits);
+  const predictions = { kind, scores: margins(await readLogits(paths.logits, rows)), flags: null };
+  if (!ofLogits && labels && !givesMetrics(predictions, labels, rawMetrics[set])) {
+    throw new DamageError(paths.logits, "it no longer gives the figures that run.json recorded");
+  }
+  if (!ofAnswers) return predictions;
+  await verifyFile(paths.answers, ofAnswers);
+  const read: z.infer<typeof answerSchema>[] = [];
+  for await (const line of (await open(paths.answers)).readLines()) read.push(answerSchema.parse(JSON.parse(line)));
+  const hasFlags = read.some(({ flag }) => flag !== undefined);
+  return {
+    ...predictions,
+    ...remarksFrom(read),
+    flags: hasFlags ? Uint8Array.from(read, ({ flag }) => flag ?? 0) : null,
+  };
+}
+
+/** The Brier score moves with any probability, and ROC-AUC with the order of extreme ones. */
+function givesMetrics(predictions: Predictions, labels: readonly number[], recorded: z.infer<typeof metrics>): boolean {
+  if (predictions.scores.some(Number.isNaN)) return false;
+  const now = measure({ labels: Uint8Array.from(labels), pairs: [] }, applyTuning(predictions, AT_ONE_HALF), 0);
+  return (["brier", "rocAuc", "accuracy"] as const).every(
+    (name) => Math.abs((now[name] ?? 0) - (recorded[name] ?? 0)) < 1e-12,
+  );
+}
+
+const WEIGHT_FILES = ["model.safetensors", "adapter_model.safetensors"];
+const verdict = z.looseObject({ length: z.unknown().default(null) });
+
+/** A model knew only its weights' checksum. Those of its other files are in its run's record, if that is still beside it. */
+export async function migratedModel(folder: string) {
+  const runSchema = z.object({ id: z.string(), checksums });
+  const run = await readJson(join(dirname(folder), "run.json"), runSchema).catch(() => null);
+  const measured = z.looseObject({ verdict, pairedVerdict: verdict.nullable() }).optional();
+  return fromFormat1({ ...tuning, measured, runId: z.string(), weightsChecksum: z.string().optional() }, (old) => {
+    const ofRun = withoutAdapterConfig(run?.id === old.runId ? run.checksums : {})
+      .filter(([name]) => dirname(name) === "model")
+      .map(([name, checksum]) => [basename(name), checksum]);
+    const weights = WEIGHT_FILES.find((name) => existsSync(join(folder, name))) ?? WEIGHT_FILES[0];
+    return {
+      checksums: { ...Object.fromEntries(ofRun), ...(old.weightsChecksum && { [weights]: old.weightsChecksum }) },
+    };
+  });
+}
+
+/** A baseline that did not say that it reads each language by its own rules read all as C, and still does. */
+export const migratedBaseline = fromFormat1({ readsLanguages: z.boolean().optional() }, ({ readsLanguages }) => ({
+  language: readsLanguages ? undefined : "c",
+}));
+
+/** The rows of a test set did not always name their copies of training rows. Then the study's audit may know them. */
+export function copiesInAudit(
+  { files, findings, extraSets }: Audit,
+  set: string,
+  { train, [set]: own }: Record<string, { file: string; sha256: string }>,
+): number[] | undefined {
+  if (!set.startsWith("test"))
+    return extraSets.find(({ sha256, seen }) => sha256 === own.sha256 && seen[0] === train.sha256)?.rows;
+  if (![train, own].every((input) => files.some(({ sha256 }) => sha256 === input.sha256))) return undefined;
+  const leaks = findings.filter(({ check, scope }) => scope === "leak" && check.endsWith("duplicate"));
+  const copies = leaks.flatMap(({ rows }) => {
+    const rowsOf = (split: string, { file }: typeof own) =>
+      rows.filter((row) => row.split === split).flatMap((row) => [row, row.alsoIn].filter((at) => at?.file === file));
+    return rowsOf("train", train).length > 0 ? rowsOf("test", own).flatMap((place) => place?.row ?? []) : [];
+  });
+  return [...new Set(copies)];
+}
+
+/** An evaluation's notes and warnings were bare sentences. */
+export function messagesOf({ notes, data }: { notes: string[]; data: { warnings: string[] } }): Note[] {
+  const notesOf = (level: Note["level"], texts: string[]) => texts.flatMap((text) => notesAt(level, { uncoded: text }));
+  return [...notesOf("warning", data.warnings), ...notesOf("note", notes)];
+}
+
+/**
+ * What else a run's id is a hash of. In these cases an earlier release took another text from the same bytes, so its runs
+ * must not be reused. `languageOf` names a row's language, and is undefined for one that vulnassay does not read.
+ */
+export function runIdMarks(
+  files: Record<string, DataFile>,
+  codeColumn: string | undefined,
+  languageOf: (row: Row) => string | undefined,
+): (settings: RunSettings) => object {
+  const languages = new Set(Object.values(files).flatMap(({ rows }) => [...new Set(rows.map(languageOf))]));
+  languages.delete("c");
+  const processed = Object.keys(codeColumn ? {} : files).filter((set) => {
+    const { columns, rows } = files[set];
+    return (
+      nameKey(columns?.func ?? "") === nameKey("processed_func") &&
+      rows[0].fields.map(nameKey).includes(nameKey("func_before"))
+    );
+  });
+  return ({ text, kind, model }) => ({
+    compactsOnlyC: (languages.size > 0 && text === "compact") || undefined,
+    readsLanguages:
+      ([...languages].some(Boolean) && (text === "compact" || (kind === "baseline" && model !== "length"))) ||
+      undefined,
+    processed: processed.length > 0 ? processed : undefined,
+  });
+}
+
+/** A saved model's identity goes into the id of a study's run, so it keeps the form that it had without LoRA, in format 1. */
+export function modelIdentity(own: unknown, record: { checksums: Record<string, string> } | null): unknown {
+  const weightsChecksum = WEIGHT_FILES.map((name) => record?.checksums[name]).find(Boolean);
+  const identity = [own, record && { ...record, formatVersion: 1, checksums: undefined, weightsChecksum }];
+  return JSON.parse(JSON.stringify(identity, (key, value) => (key === "lora" && value === 0 ? undefined : value)));
+}
