@@ -8,11 +8,11 @@ import { resamplingUnits, type Units, unitsOf } from "../metrics/units.js";
 import type {
   LineFacts,
   LineFigures,
+  LineFiguresByFix,
   LineMetric,
   LineResult,
   LineRival,
   LineScores,
-  LineStanding,
   LineVerdict,
 } from "../records/lines.js";
 import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../records/lines.js";
@@ -110,7 +110,7 @@ function figuresByFix(functions: readonly LineFacts[], all: Units, detectors: De
     return part.length === functions.length ? whole : figuresOn(part, all, detectors, options);
   });
   return whole.map(
-    (figures, index): LineStanding => ({
+    (figures, index): LineFiguresByFix => ({
       ...figures,
       onlyInserts: inserting[index] ?? null,
       others: others[index] ?? null,
@@ -119,14 +119,16 @@ function figuresByFix(functions: readonly LineFacts[], all: Units, detectors: De
 }
 
 /** A detector must beat every rival, so its p is the largest of the three, and Holm's correction runs over detectors. */
-function verdictsOf(standings: readonly LineStanding[], which: string): LineVerdict[] {
-  const closest = standings.map(({ differences }) => {
-    const all = LINE_RIVAL_NAMES.flatMap((name) => (differences[name].top1 ? { name, ...differences[name].top1 } : []));
-    const [rival = null] = all.toSorted((a, b) => a.estimate - b.estimate);
-    return rival && rival.estimate > 0 ? { ...rival, p: Math.max(...all.map(({ p }) => p)) } : rival;
+function verdictsOf(all: readonly LineFiguresByFix[], which: string): LineVerdict[] {
+  const closest = all.map(({ differences }) => {
+    const tests = LINE_RIVAL_NAMES.flatMap((name) =>
+      differences[name].top1 ? { name, ...differences[name].top1 } : [],
+    );
+    const [rival = null] = tests.toSorted((a, b) => a.estimate - b.estimate);
+    return rival && rival.estimate > 0 ? { ...rival, p: Math.max(...tests.map(({ p }) => p)) } : rival;
   });
   return corrected(closest).map((test, place) => {
-    const { top1, baselines, functions } = standings[place];
+    const { top1, baselines, functions } = all[place];
     const figure = `It puts a true line first in ${percent(top1)} of ${functions.toLocaleString("en")} ${which}.`;
     if (!test) return { level: "undetermined", reason: figure, baseline: null };
     const outcome = ["worse than", "not clearly better than", "better than"][directionOf(test) + 1];

@@ -28,7 +28,7 @@ export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun)
   if (!calibration?.atBound || !valid) return [];
   const { method, temperature } = calibration;
   const follows = (rocAuc(valid.labels, valid.scores) ?? 0) > 0.6;
-  const tooFlat = follows ? "are all too high or too low, which Platt scaling mends" : "do not follow the labels";
+  const tooFlat = follows ? "are all too high or too low, which Platt scaling corrects" : "do not follow the labels";
   const cause = temperature === 0.01 ? "barely vary, or separate the classes" : tooFlat;
   const what =
     method === "platt" ? "Platt scaling ended on its bound" : `the temperature ended on its bound, ${temperature}`;

@@ -17,13 +17,14 @@ export function chanceP(labels: Uint8Array, units: Units, runs: readonly ArrayLi
     for (let row = 0; row < labels.length; row++) sums[units.ofRow[row]] += term(row);
     return sums;
   };
-  const leads = byUnit((row) => centred[row] * ranks[row]);
-  if (byUnit((row) => 2 * labels[row] - 1).every((excess) => excess === 0)) return swappedLabelsP(leads);
+  // Each unit's part of the vulnerable rows' rank sum.
+  const parts = byUnit((row) => centred[row] * ranks[row]);
+  if (byUnit((row) => 2 * labels[row] - 1).every((excess) => excess === 0)) return swappedLabelsP(parts);
 
   const p =
     new Set(ranks).size <= 2 ? fisherP(labels, ranks) : shuffledLabelsP(centred, ranks, sum(ranked.map(widestGap)));
   if (units.count === labels.length || p === 1) return p;
-  const { ratio, df } = designEffect(centred, ranks, leads, byUnit);
+  const { ratio, df } = designEffect(centred, ranks, parts, byUnit);
   return studentTails(normalDeviate(p) / Math.sqrt(ratio), df);
 }
 
@@ -44,16 +45,16 @@ function widestGap(ranks: Float64Array): number {
 
 const powerSum = (values: Float64Array, power: number) => sum(values.map((value) => value ** power));
 
-/** Past this many different totals, the smaller leads that remain are taken together as normal noise. */
+/** Past this many different totals, the smaller parts that remain are taken together as normal noise. */
 const MOST_TOTALS = 2048;
 
 /**
- * For pairs: swapping the labels within a unit changes the sign of its lead, and each sign is as likely as the other.
+ * For pairs: swapping the labels within a unit changes the sign of its part, and each sign is as likely as the other.
  * For one run's flags on single pairs this is the exact sign test.
  */
-function swappedLabelsP(leads: Float64Array): number {
-  const observed = Math.abs(sum(leads));
-  const sizes = leads.map(Math.abs).filter(Boolean).sort().reverse();
+function swappedLabelsP(parts: Float64Array): number {
+  const observed = Math.abs(sum(parts));
+  const sizes = parts.map(Math.abs).filter(Boolean).sort().reverse();
   let [chances, taken] = [new Map([[0, 1]]), 0];
   for (; taken < sizes.length && chances.size < MOST_TOTALS; taken++) {
     const next = new Map<number, number>();
@@ -97,26 +98,26 @@ function fisherP(labels: Uint8Array, ranks: Float64Array): number {
  */
 function shuffledLabelsP(labels: Float64Array, ranks: Float64Array, gap: number): number {
   const rows = labels.length;
-  const lead = sum(labels.map((label, row) => label * ranks[row]));
-  if (Math.abs(lead) <= gap / 2) return 1;
+  const total = sum(labels.map((label, row) => label * ranks[row]));
+  if (Math.abs(total) <= gap / 2) return 1;
   const variance = (powerSum(labels, 2) * powerSum(ranks, 2)) / (rows - 1);
   const thirdMoment = (rows * powerSum(labels, 3) * powerSum(ranks, 3)) / ((rows - 1) * (rows - 2));
-  const skew = (Math.sign(lead) * thirdMoment) / variance ** 1.5;
-  const z = (Math.abs(lead) - gap / 2) / Math.sqrt(variance);
+  const skew = (Math.sign(total) * thirdMoment) / variance ** 1.5;
+  const z = (Math.abs(total) - gap / 2) / Math.sqrt(variance);
   return normalTails(
     Math.abs(skew) < 1e-6 ? z : Math.max(0, (6 / skew) * (Math.cbrt(1 + (skew * z) / 2) - 1) + skew / 6),
   );
 }
 
 /**
- * The null variance of the lead with whole units, over that with independent rows, and its degrees of freedom. The ratio
+ * The null variance of the rank sum with whole units, over that with independent rows, and its degrees of freedom. The ratio
  * is above 1 where commits hold one class, and below 1 where they mix them, but only as far below as the units' own
- * `leads` bear out. Analysis of variance splits the ranks' variance into that within units and that between them.
+ * `parts` bear out. Analysis of variance splits the ranks' variance into that within units and that between them.
  */
 function designEffect(
   labels: Float64Array,
   ranks: Float64Array,
-  leads: Float64Array,
+  parts: Float64Array,
   byUnit: (term: (row: number) => number) => Float64Array,
 ): { ratio: number; df: number } {
   const [sizes, rankSums, labelSums] = [byUnit(() => 1), byUnit((row) => ranks[row]), byUnit((row) => labels[row])];
@@ -127,5 +128,5 @@ function designEffect(
   if (!(between > 0)) return { ratio: 1, df: Infinity };
   const ofRows = (powerSum(labels, 2) * powerSum(ranks, 2)) / (rows - 1);
   const ofUnits = within * powerSum(labels, 2) + between * powerSum(labelSums, 2);
-  return { ratio: Math.max(ofUnits / ofRows, Math.min(1, powerSum(leads, 2) / ofRows)), df: units - 1 };
+  return { ratio: Math.max(ofUnits / ofRows, Math.min(1, powerSum(parts, 2) / ofRows)), df: units - 1 };
 }

@@ -59,7 +59,7 @@ export interface LineFigures extends LineScores {
 }
 
 /** On all functions with true lines, and apart on those whose fix only inserts and on the rest. Null for an empty part. */
-export interface LineStanding extends LineFigures {
+export interface LineFiguresByFix extends LineFigures {
   onlyInserts: LineFigures | null;
   others: LineFigures | null;
 }
@@ -73,14 +73,14 @@ export interface LineVerdict {
 }
 
 /** How well a detector finds lines. Its figures are of the whole set, and its verdict is of the unseen rows. */
-export interface LineResult extends LineStanding {
+export interface LineResult extends LineFiguresByFix {
   /** The vulnerable functions that count nowhere, since they have no true lines. */
   withoutTruth: number;
   /** In how many of the functions it names no line, and a line that they lack, as means over the runs. */
   silent: number;
   beyondEnd: number;
   /** On the functions with no copy in the training data. Null where that data is unknown, or none is left. */
-  unseen: LineStanding | null;
+  unseen: LineFiguresByFix | null;
   verdict: LineVerdict;
   warnings: string[];
 }

@@ -1,5 +1,5 @@
 import { TOP_COUNTS, TOP_NAMES } from "../../../metrics/lines.js";
-import type { LineFigures, LineResult, LineScores, LineStanding } from "../../../records/lines.js";
+import type { LineFigures, LineFiguresByFix, LineResult, LineScores } from "../../../records/lines.js";
 import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../../../records/lines.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
@@ -18,7 +18,7 @@ function findersOf(set: ShownSet): Finder[] {
   return rowsWithRuns(set).flatMap(({ group, label, lines }) => (lines ? { group, label, lines } : []));
 }
 
-const decisive = (lines: LineResult): LineStanding => lines.unseen ?? lines;
+const decisive = (lines: LineResult): LineFiguresByFix => lines.unseen ?? lines;
 const hasUnseen = ({ lines }: Finder) => decisive(lines).functions < lines.functions;
 const onDecisive = (set: ShownSet, finder: Finder) => `on ${hasUnseen(finder) ? "the unseen rows of " : ""}${set.name}`;
 
