@@ -1,6 +1,6 @@
-import { open, stat } from "node:fs/promises";
+import { access, constants, stat } from "node:fs/promises";
+import { halfValue, readBytes } from "../../support/bytes.js";
 import { InputError } from "../../support/errors.js";
-import { unreadable } from "./open-bytes.js";
 import type { SourceRecord } from "./source-record.js";
 
 const MAGIC = "\x93NUMPY";
@@ -21,35 +21,21 @@ const NUMBER_TYPES: Record<string, ReadNumber> = {
   i4: (view, at, little) => view.getInt32(at, little),
   u8: (view, at, little) => Number(view.getBigUint64(at, little)),
   i8: (view, at, little) => Number(view.getBigInt64(at, little)),
-  f2: (view, at, little) => halfFloat(view.getUint16(at, little)),
+  f2: (view, at, little) => halfValue(view.getUint16(at, little)),
   f4: (view, at, little) => view.getFloat32(at, little),
   f8: (view, at, little) => view.getFloat64(at, little),
 };
 
-/** IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction. */
-function halfFloat(bits: number): number {
-  const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, (bits & 1023) / 1024];
-  if (exponent === 31) return fraction ? Number.NaN : sign * Infinity;
-  return sign * (exponent ? 2 ** (exponent - 15) * (1 + fraction) : 2 ** -14 * fraction);
-}
-
-async function readBytes(path: string, position: number, length: number): Promise<Buffer> {
-  const file = await open(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file.close();
-  }
-}
-
 /**
  * Opens a NumPy array of shape [n], [n, 1] or [n, 2], whose records are lists of numbers.
- * Null for any other file, and for a pipe, which it leaves unread.
+ * Null for any other file, for one that cannot be read, and for a pipe, which it leaves unread.
  */
 export async function openNpy(path: string): Promise<AsyncIterable<SourceRecord> | null> {
-  const stats = await stat(path).catch(() => null);
-  const head = stats?.isFile() ? await readBytes(path, 0, MAX_HEADER_BYTES) : null;
+  const stats = await access(path, constants.R_OK).then(
+    () => stat(path),
+    () => null,
+  );
+  const head = stats?.isFile() ? readBytes(path, { start: 0, length: MAX_HEADER_BYTES }) : null;
   if (!stats || head?.toString("latin1", 0, MAGIC.length) !== MAGIC) return null;
   const damaged = new InputError(`${path} is cut off or damaged. Save the array again, with one call of numpy.save.`);
   if (head.length < 12) throw damaged;
@@ -74,17 +60,17 @@ export async function openNpy(path: string): Promise<AsyncIterable<SourceRecord>
   if (stats.size !== start + rowCount * width * size) throw damaged;
   const byColumn = /'fortran_order':\s*True/.test(header);
 
-  async function numbers(from: number, count: number): Promise<number[]> {
-    const bytes = await readBytes(path, start + from * size, count * size);
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  function numbers(from: number, count: number): number[] {
+    const bytes = readBytes(path, { start: start + from * size, length: count * size });
+    const view = new DataView(bytes.buffer, 0, bytes.length);
     return Array.from({ length: count }, (_, i) => NUMBER_TYPES[code](view, i * size, order !== ">"));
   }
 
   async function* records(): AsyncGenerator<SourceRecord> {
     for (let first = 0; first < rowCount; first += BLOCK_ROWS) {
       const count = Math.min(BLOCK_ROWS, rowCount - first);
-      const block = await numbers(byColumn ? first : first * width, byColumn ? count : count * width);
-      const second = byColumn && width === 2 ? await numbers(rowCount + first, count) : null;
+      const block = numbers(byColumn ? first : first * width, byColumn ? count : count * width);
+      const second = byColumn && width === 2 ? numbers(rowCount + first, count) : null;
       for (let i = 0; i < count; i++) {
         yield { value: second ? [block[i], second[i]] : block.slice(i * width, (i + 1) * width), line: first + i + 1 };
       }

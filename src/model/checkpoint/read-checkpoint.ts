@@ -1,9 +1,10 @@
 import { stat } from "node:fs/promises";
 import { z } from "zod";
+import { readBytes } from "../../support/bytes.js";
 import { codeOf, InputError, messageOf } from "../../support/errors.js";
 import { isSafetensors, readSafetensorsLayouts } from "./safetensors.js";
 import { isShardIndex, readShards } from "./shards.js";
-import { CheckpointFault, type Layouts, readBytes, type StoredTensor, storedTensor } from "./stored-tensor.js";
+import { CheckpointFault, type Layouts, type StoredTensor, storedTensor } from "./stored-tensor.js";
 import { isPickle, isZip, readTorchLegacyLayouts, readTorchZipLayouts } from "./torch-save.js";
 
 const FIRST_BYTES = 64;

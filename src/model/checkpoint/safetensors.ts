@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { readBytes } from "../../support/bytes.js";
 import { atomicWrite } from "../../support/files.js";
 import {
   CheckpointFault,
@@ -6,7 +7,6 @@ import {
   ELEMENT_TYPES,
   elementCount,
   type Layouts,
-  readBytes,
   type StoredTensor,
 } from "./stored-tensor.js";
 

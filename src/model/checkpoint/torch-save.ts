@@ -1,15 +1,9 @@
 import yauzl from "yauzl";
 import { z } from "zod";
+import { type ByteRange, readBytes } from "../../support/bytes.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import { type PickleCallable, type PickleNames, Unpickler } from "./pickle.js";
-import {
-  type ByteRange,
-  CheckpointFault,
-  ELEMENT_TYPES,
-  type ElementType,
-  type Layouts,
-  readBytes,
-} from "./stored-tensor.js";
+import { CheckpointFault, ELEMENT_TYPES, type ElementType, type Layouts } from "./stored-tensor.js";
 
 export function isZip(firstBytes: Buffer): boolean {
   return firstBytes.toString("latin1", 0, 4) === "PK\x03\x04";
