@@ -4,7 +4,7 @@ import type { Spread } from "../metrics/statistics.js";
 import type { Encoding } from "../records/excerpt.js";
 import type { SetFacts } from "../records/judgement.js";
 import type { Calibration } from "../records/tuning.js";
-import { counted, listOf, printable } from "../support/text.js";
+import { counted, listOf, shellWord } from "../support/text.js";
 
 /** A dash stands for an undefined value. */
 export function formatMetric(value: number | null | undefined, digits = 3): string {
@@ -61,13 +61,6 @@ export function formatDuration(seconds: number): string {
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
   if (whole < 172_800) return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
   return `${Math.floor(whole / 86_400)} d ${Math.floor((whole % 86_400) / 3600)} h`;
-}
-
-/** A word that a POSIX shell passes on as it is. Bash and zsh decode the escapes of control characters in `$'…'`. */
-function shellWord(word: string): string {
-  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
-  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
-  return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
 }
 
 export function shellCommand(words: readonly string[]): string {

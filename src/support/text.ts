@@ -6,6 +6,13 @@ export function printable(text: string): string {
   );
 }
 
+/** A word that a POSIX shell passes on as it is. Bash and zsh decode the escapes of control characters in `$'…'`. */
+export function shellWord(word: string): string {
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
+}
+
 /** A setting's name as a flag or a file spells it: `maxLength` is `max-length`. */
 export function flagName(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: the patterns match binary signatures.
 import { InputError } from "../../support/errors.js";
+import { shellWord } from "../../support/text.js";
 
 interface BinaryFormat {
   name: string;
@@ -86,8 +87,4 @@ export function refuseBinary(path: string, head: Buffer, gzipped: boolean): void
   const [word, plain] = [shellWord(path), shellWord(`${path}.unpacked`)];
   const command = gzipped ? `gzip -dc ${word} > ${plain} && ${format.convert(plain)}` : format.convert(word);
   throw new InputError([refusal, `  ${command}`, format.caution].filter(Boolean).join("\n"));
-}
-
-export function shellWord(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
