@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readFile, rename, rm, symlink } from "node:fs/promises";
+import { copyFile, readFile, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { InputError } from "../support/errors.js";
-import { atomicWrite, partialPath } from "../support/files.js";
+import { atomicCreate, atomicWrite } from "../support/files.js";
 import { hubCacheFolder } from "./hub-settings.js";
 
 export interface Repo {
@@ -88,13 +88,8 @@ export function noteAbsent({ repo, commit, file }: RepoFile): Promise<void> {
 /** Puts a whole blob into a snapshot: as a link, or as a copy on a file system without links. */
 export async function placeInSnapshot({ repo, commit, file }: RepoFile, blob: string): Promise<string> {
   const path = snapshotPath(repo, commit, file);
-  const partial = partialPath(path);
-  await mkdir(dirname(path), { recursive: true });
-  try {
-    await symlink(relative(dirname(path), blob), partial).catch(() => copyFile(blob, partial));
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
-  }
+  await atomicCreate(path, (partial) =>
+    symlink(relative(dirname(path), blob), partial).catch(() => copyFile(blob, partial)),
+  );
   return path;
 }

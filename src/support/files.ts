@@ -19,17 +19,21 @@ export function isPartial(name: string): boolean {
   return /^\..*\.[0-9a-f]{12}\.partial$/.test(name);
 }
 
-/** Writes a file whole or not at all, creating its folder. */
-export async function atomicWrite(path: string, contents: Contents): Promise<void> {
+/** Puts what `create` makes at `path`, whole or not at all, creating its folder. */
+export async function atomicCreate(path: string, create: (partial: string) => Promise<unknown>): Promise<void> {
   const partial = partialPath(path);
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(partial, contents, { flag: "wx", flush: true });
+    await create(partial);
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});
     throw explainWriteError(error, path);
   }
+}
+
+export function atomicWrite(path: string, contents: Contents): Promise<void> {
+  return atomicCreate(path, (partial) => writeFile(partial, contents, { flag: "wx", flush: true }));
 }
 
 const DISK_FULL = "The disk is full";
@@ -55,7 +59,8 @@ export function explainWriteError(error: unknown, path: string): unknown {
       ? new RunError(`Could not write ${path}: ${cause}. Choose a place that can be written.`, { cause: error })
       : error;
   }
-  return new RunError(`${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`);
+  const message = `${DISK_FULL}: could not write ${path}. Free some space and run the same command again.`;
+  return new RunError(message, { cause: error });
 }
 
 export function atomicWriteJson(path: string, value: unknown): Promise<void> {

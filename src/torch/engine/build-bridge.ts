@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { readdir, rename, rm } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { withLock } from "../../support/claim.js";
 import { RunError } from "../../support/errors.js";
-import { cacheFolder, partialPath } from "../../support/files.js";
+import { atomicCreate, cacheFolder } from "../../support/files.js";
 import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
 import type { Torch } from "./libtorch.js";
@@ -33,20 +33,13 @@ export async function buildBridge(torch: Torch, onProgress?: OnProgress): Promis
   if (existsSync(bridge)) return bridge;
   const compiler = findCompiler();
   onProgress?.({ type: "note", message: `Compiling the bridge to libtorch ${torch.version}, once (about a minute).` });
-  await withLock(bridge, async () => {
-    if (existsSync(bridge)) return;
-    const partial = partialPath(bridge);
-    try {
-      await runProgram(
-        compiler,
-        [...FLAGS, ...includeFlags(torch), ...sources, ...linkFlags(torch), "-o", partial],
-        `The bridge needs a C++20 compiler, such as GCC 11 or later: ${GET_COMPILER}. Set CXX to choose one.`,
-      );
-      await rename(partial, bridge);
-    } finally {
-      await rm(partial, { force: true });
-    }
-  });
+  const compile = (output: string) =>
+    runProgram(
+      compiler,
+      [...FLAGS, ...includeFlags(torch), ...sources, ...linkFlags(torch), "-o", output],
+      `The bridge needs a C++20 compiler, such as GCC 11 or later: ${GET_COMPILER}. Set CXX to choose one.`,
+    );
+  await withLock(bridge, async () => existsSync(bridge) || atomicCreate(bridge, compile));
   return bridge;
 }
 
