@@ -39,20 +39,10 @@ export function addProbeCommand(program: Command): void {
 }
 
 async function runProbe(flags: OptionValues): Promise<void> {
-  const { data, model, predictions, write, rewrites, seed, threshold, resamples, trainData } = flags;
+  const { data, model, seed, write } = flags;
   const format = { ...predictionOptionsFrom(flags), labelColumn: undefined };
-  const options = {
-    ...optionsFrom(flags),
-    data,
-    model,
-    predictions,
-    format,
-    rewrites,
-    seed,
-    threshold,
-    resamples,
-    trainData,
-  };
+  // The library checks each value, and ignores the other flags.
+  const options = { ...flags, ...optionsFrom(flags), data, model, seed, format };
   if (write !== undefined) {
     const written = await writeRewrites({ ...options, out: write });
     return printResult(written, flags, () => rewritesDocument(written));

@@ -15,12 +15,11 @@ import { FINDING_KINDS, type FindingKind, isOfKind } from "../records/finding-ki
 import type { FileJudgement } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { rowsWithout, scoredRows } from "../records/scored-rows.js";
-import { causeOf } from "../settings/setting.js";
+import { parseFlags } from "../settings/setting.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
-import { flagName } from "../support/text.js";
 
 /** Labelled functions: a file's path, a file that was read, or rows. */
 export type Data = string | DataFile | readonly (Pick<LabelledRow, "label"> & Partial<LabelledRow>)[];
@@ -60,12 +59,7 @@ export type Judging = z.output<typeof judgingSchema> & Omit<Inputs, "data">;
 
 /** Checks the options and fills in their defaults. */
 export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
-  const { data, error } = judgingSchema.safeParse(options);
-  if (error) {
-    throw new InputError(
-      error.issues.map((issue) => `--${flagName(String(issue.path[0]))}: ${causeOf(issue)}`).join("\n"),
-    );
-  }
+  const data = parseFlags(judgingSchema, options);
   if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");
   if (data.sample && data.without)
     throw new InputError("--without takes an audit of the whole file, so it cannot go with --sample.");

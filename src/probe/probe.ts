@@ -15,10 +15,9 @@ import { CHANGE_NAMES, type Probe, type ProbedData, REWRITE_NAMES, type WrittenR
 import { scoredRows } from "../records/scored-rows.js";
 import { applyTuning, untuned } from "../records/tuning.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
-import { causeOf } from "../settings/setting.js";
+import { parseFlags } from "../settings/setting.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
-import { flagName } from "../support/text.js";
 import { answersOf, questionsFor } from "./answers.js";
 import { type Answered, placeboEffect, rewriteEffects } from "./effects.js";
 import { readAnswers, writeVersions } from "./rewrite-files.js";
@@ -46,11 +45,7 @@ export interface ProbeOptions extends RewriteOptions, ModelOptions, Checked {
 }
 
 async function prepare(options: RewriteOptions) {
-  const { data: checked, error } = optionsSchema.safeParse(options);
-  if (error) {
-    const [issue] = error.issues;
-    throw new InputError(`--${flagName(String(issue.path[0]))}: ${causeOf(issue)}`);
-  }
+  const checked = parseFlags(optionsSchema, options);
   const { data: given, paired, columns, language, sample, sampleSeed, onProgress } = options;
   const { settings } = await resolveSettings({ sample, sampleSeed });
   const whole = typeof given === "string" ? await readRows(given, { paired, columns, language, onProgress }) : given;

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { InputError } from "../support/errors.js";
+import { flagName } from "../support/text.js";
 
 export interface Setting {
   /** Gives the type, the check and the default. */
@@ -30,6 +32,14 @@ export const listOf = <Item>(item: z.ZodType<Item>) =>
 /** YAML reads `90` as a number. */
 export const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
 export const studyExecution = { studyOnly: true, execution: true } as const;
+
+/** Checks options whose keys are also flags, and fills in their defaults. */
+export function parseFlags<Checked>(schema: z.ZodType<Checked>, options: unknown): Checked {
+  const { data, error } = schema.safeParse(options);
+  if (!error) return data;
+  const faults = error.issues.map((issue) => `--${flagName(String(issue.path[0]))}: ${causeOf(issue)}`);
+  throw new InputError(faults.join("\n"));
+}
 
 /** Why a value was refused, in plainer words than zod's. */
 export function causeOf(issue: z.core.$ZodIssue): string {
