@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { promisify } from "node:util";
-import { firstOnPath } from "./programs.js";
+import { firstOnPath, outputOf } from "./programs.js";
 
 export interface Gpu {
   uuid: string;
@@ -51,7 +49,7 @@ export async function findGpus(): Promise<GpuSurvey> {
 
 async function query(program: string, fields: string): Promise<Gpu[]> {
   const args = [`--query-gpu=${fields}`, "--format=csv,noheader"];
-  const { stdout } = await promisify(execFile)(program, args, { timeout: TIMEOUT_MS });
+  const { stdout } = await outputOf(program, args, { timeout: TIMEOUT_MS });
   return stdout
     .split("\n")
     .map((line) => line.trim().split(", "))

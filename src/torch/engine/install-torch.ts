@@ -1,15 +1,13 @@
-import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { promisify } from "node:util";
 import { withLock } from "../../support/claim.js";
 import { RunError } from "../../support/errors.js";
 import { atomicWrite, cacheFolder } from "../../support/files.js";
 import type { OnProgress } from "../../support/progress.js";
 import type { CudaBuild, Installer } from "./cuda-builds.js";
 import { type Torch, torchIn, torchOfPython } from "./libtorch.js";
-import { firstOnPath, runProgram } from "./programs.js";
+import { firstOnPath, outputOf, runProgram } from "./programs.js";
 
 /** `cuda-builds.ts` lists this version's builds, and the next two constants are facts about its wheels. */
 const PINNED_VERSION = "2.13.0";
@@ -80,7 +78,7 @@ async function installWithConda(conda: string, prefix: string, cuda?: string): P
 async function findPython(): Promise<string> {
   const seen: string[] = [];
   for (const name of ["python3", ...PYTHON_MINORS.map((minor) => `python3.${minor}`)]) {
-    const answer = await promisify(execFile)(name, ["--version"]).catch(() => null);
+    const answer = await outputOf(name, ["--version"]).catch(() => null);
     const minor = /^Python 3\.(\d+)/.exec(answer?.stdout ?? "")?.[1];
     if (PYTHON_MINORS.includes(Number(minor))) return name;
     if (minor) seen.push(`${name} is 3.${minor}`);

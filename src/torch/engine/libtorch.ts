@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import type { CudaBuild } from "./cuda-builds.js";
+import { outputOf } from "./programs.js";
 
 export interface Torch {
   /** The folder that holds `include/` and `lib/`. */
@@ -61,6 +60,6 @@ print(importlib.util.find_spec("torch").submodule_search_locations[0])`;
 
 /** The libtorch of a Python's `torch` package; null without that Python or that package. */
 export async function torchOfPython(python: string): Promise<Torch | null> {
-  const found = await promisify(execFile)(python, ["-c", LOCATE_PACKAGE]).catch(() => null);
+  const found = await outputOf(python, ["-c", LOCATE_PACKAGE]).catch(() => null);
   return found && torchIn(found.stdout.trim());
 }

@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { type ExecFileException, type ExecFileOptions, execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { RunError } from "../../support/errors.js";
+import { promisify } from "node:util";
+import { codeOf, RunError } from "../../support/errors.js";
 
 /** The first of these programs that is on PATH. */
 export function firstOnPath(...names: string[]): string | undefined {
@@ -9,19 +10,17 @@ export function firstOnPath(...names: string[]): string | undefined {
   return names.find((name) => folders.some((folder) => existsSync(join(folder, name))));
 }
 
+/** What a program prints, once it has ended well. Its input is closed, so that a question cannot hang it. */
+export function outputOf(program: string, args: readonly string[], options: ExecFileOptions = {}) {
+  const running = promisify(execFile)(program, args, { ...options, encoding: "utf8", maxBuffer: Infinity });
+  running.child.stdin?.end();
+  return running;
+}
+
 /** Runs a program quietly. If it fails, the error has the end of its output and then `advice`. */
-export function runProgram(program: string, args: string[], advice: string, env?: NodeJS.ProcessEnv): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
-    let tail = "";
-    const remember = (chunk: Buffer) => {
-      tail = (tail + chunk).slice(-2000);
-    };
-    child.stdout.on("data", remember);
-    child.stderr.on("data", remember);
-    child.on("error", (error) => reject(new RunError(`Could not start ${program}: ${error.message}\n${advice}`)));
-    child.on("close", (code) =>
-      code === 0 ? resolve() : reject(new RunError(`${program} failed:\n${tail.trim()}\n${advice}`)),
-    );
+export function runProgram(program: string, args: string[], advice: string, env?: NodeJS.ProcessEnv): Promise<unknown> {
+  return outputOf(program, args, { env: { ...process.env, ...env } }).catch((error: ExecFileException) => {
+    if (codeOf(error)) throw new RunError(`Could not start ${program}: ${error.message}\n${advice}`);
+    throw new RunError(`${program} failed:\n${`${error.stdout}${error.stderr}`.slice(-2000).trim()}\n${advice}`);
   });
 }
