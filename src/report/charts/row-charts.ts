@@ -228,28 +228,17 @@ const OUTCOMES = [
 
 function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
   const { rows, y, chart } = rowLayout(items);
-  const values = rows.flatMap(({ pairs, y }) => {
-    let end = 0;
-    return OUTCOMES.map(([outcome, series]) => {
-      const start = end;
-      end += pairs[outcome] / pairs.count;
-      return { series, y, start, end };
-    });
-  });
+  const values = rows.flatMap(({ pairs, y }) =>
+    OUTCOMES.map(([outcome, series], order) => ({ series, y, order, count: pairs[outcome] })),
+  );
   const color = seriesColour(Object.fromEntries(OUTCOMES.map(([, series, colour]) => [series, colour])));
   return chart([
     {
       data: { values },
       mark: { type: "bar", orient: "horizontal", size: 14 },
       encoding: {
-        x: {
-          field: "start",
-          type: "quantitative",
-          title: "Share of pairs",
-          axis: { format: "%" },
-          scale: { domain: [0, 1] },
-        },
-        x2: { field: "end" },
+        x: { field: "count", type: "quantitative", title: "Share of pairs", stack: "normalize" },
+        order: { field: "order" },
         y,
         color: { ...color, legend: { ...color.legend, columns: 2 } },
       },
