@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { type DataFile, type Dataset, type LabelledRow, SPLIT_NAMES, type SplitName } from "../data/row.js";
 import type { Language } from "../languages/language.js";
 import { languageOf } from "../languages/languages.js";
+import { commitKeys } from "../metrics/commit-keys.js";
 import type { RowName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import { comparableTokens, type Languages, otherLanguages, sequenceKey } from "./code-tokens.js";
@@ -30,7 +31,7 @@ export interface Entry {
   places: Place[];
   /** The row at its first place. */
   row: LabelledRow;
-  /** In lower case, from either place. */
+  /** From either place, and the same however a file writes its hash. */
   commit: string | null;
   /** How the checks read it. Null for an unknown language. */
   language: Language | null;
@@ -68,11 +69,11 @@ export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
   const languages = otherLanguages([...files, ...otherFiles].flatMap(({ data }) => data.rows));
   const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split, languages));
   const others = [...groupBy(otherFiles, (file) => file.split).values()];
-  return {
-    files,
-    entries: [...own, ...others.map((views) => readSplit(views, "other", languages))].flatMap((split) => split.entries),
-    pairs: own.flatMap((split) => split.pairs),
-  };
+  const splits = [...own, ...others.map((views) => readSplit(views, "other", languages))];
+  const entries = splits.flatMap((split) => split.entries);
+  const keyOf = commitKeys(entries.map(({ commit }) => commit));
+  for (const entry of entries) entry.commit &&= keyOf(entry.commit);
+  return { files, entries, pairs: own.flatMap((split) => split.pairs) };
 }
 
 function readSplit(views: readonly SplitFile[], part: Part, languages: Languages): Pick<Corpus, "entries" | "pairs"> {
@@ -109,7 +110,7 @@ function entryAt(place: Place, part: Part, languages: Languages): Entry {
     part,
     places: [place],
     row,
-    commit: row.commit?.toLowerCase() ?? null,
+    commit: row.commit,
     language: languageOf({ language }),
     tokens,
     code,

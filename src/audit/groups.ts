@@ -1,3 +1,4 @@
+import { commitKeys } from "../metrics/commit-keys.js";
 import { groupBy } from "../support/group-by.js";
 import type { Entry } from "./corpus.js";
 
@@ -20,10 +21,12 @@ export class Groups {
     for (const entry of entries) if (entry.partner) this.join([entry, entry.partner]);
   }
 
-  /** Joins the entries that share a value of `field`, whatever its case. */
-  joinBy(field: Field, entries: Iterable<Entry> = this.groupOf.keys()): void {
+  /** Joins the entries that share a commit, or a project whatever its case. */
+  joinBy(field: "commit" | "project", entries: Iterable<Entry> = this.groupOf.keys()): void {
     const named = [...entries].flatMap((entry) => valuesOf(entry, field).map((value) => ({ entry, value })));
-    for (const alike of groupBy(named, ({ value }) => value.toLowerCase()).values()) {
+    const keyOf =
+      field === "commit" ? commitKeys(named.map(({ value }) => value)) : (name: string) => name.toLowerCase();
+    for (const alike of groupBy(named, ({ value }) => keyOf(value)).values()) {
       this.join(alike.map(({ entry }) => entry));
     }
   }

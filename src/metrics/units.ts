@@ -1,3 +1,5 @@
+import { commitKeys } from "./commit-keys.js";
+
 /** The groups of rows that a bootstrap draws whole, since rows within one are not independent. */
 export interface Units {
   kind: "commit" | "pair" | "row";
@@ -32,9 +34,11 @@ export function resamplingUnits({ label, pair, commit }: GroupedRows): Units {
       else parent[root(row)] = root(first);
     });
   };
+  const keyOf = commitKeys(commit);
+  const commits = commit.map((id) => id && keyOf(id));
   // One value in a whole file is a placeholder, and would leave nothing to resample.
-  const byCommit = new Set(commit.filter((id) => id !== null)).size > 1;
-  if (byCommit) join(commit);
+  const byCommit = new Set(commits.filter((id) => id !== null)).size > 1;
+  if (byCommit) join(commits);
   join(pair);
 
   const kind = byCommit ? "commit" : pair.some((id) => id !== null) ? "pair" : "row";

@@ -16,7 +16,7 @@ import {
   studyWorkers,
 } from "./prepare-study.js";
 import { tidyFinished } from "./run-folder.js";
-import { columnNotes } from "./study-data.js";
+import { dataNotes } from "./study-data.js";
 import { sweepFolder } from "./study-folder.js";
 
 export interface StudyResult extends JudgedStudy {
@@ -35,7 +35,7 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
   if (settings.runner === "slurm")
     throw new InputError("runStudy trains on this machine. For Slurm, call submitStudy.");
   refuseSlurmFlags(options);
-  for (const message of [...columnNotes(design.data), ...notes]) onProgress?.({ type: "note", message });
+  for (const message of [...dataNotes(design.data), ...notes]) onProgress?.({ type: "note", message });
   const workers = studyWorkers(design, onProgress);
   try {
     const { study, presence } = await prepareStudy(design, {

@@ -17,6 +17,7 @@ import type { StudyRecord } from "../records/study-record.js";
 import { isExtraSet, isTestSet } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
 import { columnsRead } from "../report/views/audit/audit-document.js";
+import { fewOfAClass } from "../report/views/split.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { mapValues } from "../support/group-by.js";
@@ -106,9 +107,10 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   };
 }
 
-/** Says which columns were read, which no stored record of a study does. */
-export function columnNotes({ train, sets }: StudyData): string[] {
-  return columnsRead([train, ...Object.values(sets)].map(({ path, columns }) => ({ file: basename(path), columns })));
+/** Says which columns were read, which no stored record of a study does, and which splits are too small. */
+export function dataNotes({ train, sets, inputs }: StudyData): string[] {
+  const files = [train, ...Object.values(sets)].map(({ path, columns }) => ({ file: basename(path), columns }));
+  return [...columnsRead(files), ...fewOfAClass(inputs)];
 }
 
 function splitKeyFor(dataset: Dataset): string {

@@ -28,7 +28,7 @@ import { repairRun } from "./repair-run.js";
 import { isFinished, isStateFile, LOG_OPENING } from "./run-folder.js";
 import { type RunJson, runJson } from "./run-json.js";
 import type { StudyData } from "./study-data.js";
-import { checkedRows, columnNotes, describeData } from "./study-data.js";
+import { checkedRows, dataNotes, describeData } from "./study-data.js";
 
 type StudyOnly = {
   [Name in SettingName]: (typeof SETTINGS)[Name] extends { studyOnly: true } ? Name : never;
@@ -58,7 +58,7 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
   const { settings, data, cells, notes } = design;
   refuseLists(design);
   if (settings.out) refuseForeignFolder(settings.out);
-  for (const message of [...columnNotes(data), ...notes]) onProgress?.({ type: "note", message });
+  for (const message of [...dataNotes(data), ...notes]) onProgress?.({ type: "note", message });
   const [cell] = cells.length > 0 ? cells : await planRuns(modelsOf(settings)[0], settings);
   const models = await prepareDesign(design, onProgress);
   const workers = new Workers(settings, onProgress);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { SPLIT_NAMES } from "../../data/row.js";
+import { SPLIT_NAMES, type SplitName } from "../../data/row.js";
+import { FEW_UNITS } from "../../judge/test-set.js";
 import { MANIFEST_FILE } from "../../records/clean-manifest.js";
 import type { ClassCounts, DropReason, SplitManifest } from "../../records/split-manifest.js";
 import { sentences } from "../../support/text.js";
@@ -48,7 +49,7 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
   const headline = `Split ${name} by ${by}${by === "time" ? "" : `, with seed ${seed},`} into ${folder}.`;
   const read = sentences([inputs.length > 1 && `Pooled ${pooled}.`, ...columnsRead(inputs)]);
   const paragraph = [losses ? `${about.title}. ${about.caption}` : "No row had to be dropped.", ...read].join(" ");
-  const cautions = { list: commitWarning(manifest), callout: "Keep in mind" };
+  const cautions = { list: [...commitWarning(manifest), ...fewOfAClass(manifest.splits)], callout: "Keep in mind" };
   return {
     kind: "split",
     title: `Split of ${name}`,
@@ -58,6 +59,26 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
       ? [{ title: "Sizes", blocks: [{ headline }, { paragraph: read.join(" ") }, sizes, losses, cautions] }]
       : [],
   };
+}
+
+const TOO_FEW_TO: Record<SplitName, string> = {
+  train: "learn from",
+  valid: "choose a threshold or a checkpoint on",
+  test: "judge a detector on",
+};
+
+/** A warning for each split that has few rows of a class. */
+export function fewOfAClass(splits: Record<string, { rows: number; vulnerable: number }>): string[] {
+  return SPLIT_NAMES.flatMap((split) => {
+    const { rows, vulnerable } = splits[split];
+    const fewest = Math.min(vulnerable, rows - vulnerable);
+    if (fewest >= FEW_UNITS) return [];
+    const held = counted(fewest, fewest === vulnerable ? "vulnerable function" : "benign function");
+    return (
+      `The ${split} split has only ${held}, too few to ${TOO_FEW_TO[split]}. ` +
+      `Aim for ${FEW_UNITS} or more: add data, or split with other --sizes.`
+    );
+  });
 }
 
 /** A commit has one date and one project, so only a split by commit can part rows that do not name theirs. */
