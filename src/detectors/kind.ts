@@ -55,6 +55,13 @@ export interface LoadOptions extends WorkerSettings {
   onProgress?: OnProgress;
 }
 
+/** What a finished run predicted for the rows of all its sets. */
+export interface FinishedRun extends InputRows {
+  record: RunRecord;
+  scores: number[];
+  responses: (string | null | undefined)[];
+}
+
 /** Gives the input length of a model in a grid that names none. */
 export type LengthOf = (model: string) => Promise<number>;
 
@@ -80,6 +87,8 @@ export interface Kind {
   prepare(cells: readonly RunSettings[], options: PrepareOptions): Promise<PreparedModel>;
   /** For one that is paid by the request: what a run would take. It sends nothing. */
   estimateCost?(run: RunSettings, settings: Settings, train: DataFile, inputs: InputRows): Promise<CostEstimate>;
+  /** For one whose answers are stored outside the run: whether they have changed or gone since it finished. */
+  isStale?(run: RunSettings, settings: Settings, train: DataFile, finished: FinishedRun): Promise<boolean>;
   /** How the runs of one model were done, for a paper's methods section. */
   describe?(records: readonly RunRecord[]): string;
   /** Opens what its detectors save; null where `source` holds something else. */

@@ -201,3 +201,13 @@ export function modelIdentity(own: unknown, record: { checksums: Record<string, 
   const identity = [own, record && { ...record, formatVersion: 1, checksums: undefined, weightsChecksum }];
   return JSON.parse(JSON.stringify(identity, (key, value) => (key === "lora" && value === 0 ? undefined : value)));
 }
+
+/** An LLM's answer to a shortened prompt was stored under the whole prompt too, marked as cut. It does not answer that. */
+export function migratedReply<Schema extends z.ZodType>(schema: Schema) {
+  return z.preprocess((json) => (z.object({ isCut: z.literal(true) }).safeParse(json).success ? null : json), schema);
+}
+
+/** An LLM's run was kept whatever became of its stored answers, so their absence is no request to pay for it again. */
+export function standsWithoutAnswers({ format1 }: { format1?: unknown }): boolean {
+  return format1 !== undefined;
+}

@@ -23,6 +23,7 @@ import type { SharedContext } from "./execute-run.js";
 import type { Design } from "./plan.js";
 import { folderOf, modelsOf, prepareDesign } from "./plan.js";
 import { repairRun } from "./repair-run.js";
+import { reopenIfStale } from "./stale-run.js";
 import type { StudyData } from "./study-data.js";
 import { checkedRows, describeData } from "./study-data.js";
 import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
@@ -134,22 +135,17 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
 
 /**
  * Checks every finished run, since the summary rests on them all, and the saved models of this command's own. One that
- * may be of other code becomes unfinished.
+ * may be of other code, or whose stored answers have changed, becomes unfinished.
  */
-export async function repairRuns({
-  folder,
-  runs,
-  settings,
-  models,
-  data: { rows },
-  onProgress,
-}: PreparedStudy): Promise<void> {
+export async function repairRuns(study: PreparedStudy): Promise<void> {
+  const { folder, runs, settings, models, data, onProgress } = study;
   const own = new Set(ownRuns(runs, settings));
   for (const run of runs) {
     const runFolder = studyFiles(folder).run(run.name);
     if (own.has(run) && models.get(run.settings.model)?.unversioned)
       await rm(runFiles(runFolder).record, { force: true });
-    await repairRun(runFolder, { id: run.id, rows, withModel: own.has(run), onProgress });
+    await repairRun(runFolder, { id: run.id, rows: data.rows, withModel: own.has(run), onProgress });
+    if (own.has(run)) await reopenIfStale(runFolder, run, study);
   }
 }
 

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { planStudy, reportStudy, runStudy } from "../../src/index.js";
-import { codeIn, completion, knowsGets } from "../harness/chat-server.js";
+import { codeIn, completion, failure, knowsGets } from "../harness/chat-server.js";
 import { cli } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { serveEachTest } from "../harness/serve-each-test.js";
@@ -113,4 +113,59 @@ it("a study gives an LLM's own verdicts beside those of its threshold", async ()
     metrics: { precision: { mean: 1 } },
     ownFlags: { metrics: { precision: 0.2, recall: 1 } },
   });
+});
+
+describe("a finished study that is run again", () => {
+  const data = toyData();
+  const answers = () => join(process.env.VULNASSAY_CACHE, "answers");
+  const study = (out, options) => runStudy({ ...llm(), data, out, ...options });
+  const ownRecall = async (out) => (await study(out)).best[0].sets.test.metrics.recall.mean;
+  const says = (word) => (body) => completion("m", codeIn(body).includes(word) ? "YES" : "NO");
+
+  it("asks again once the stored answers are deleted, as does any other study that rested on them", async () => {
+    const [one, other] = [join(scratch(), "one"), join(scratch(), "other")];
+    server.respond = says("gets(");
+    expect([await ownRecall(one), await ownRecall(other), await ownRecall(one)]).toEqual([1, 1, 1]);
+    expect(server.requests).toHaveLength(80);
+    // Of the 8 vulnerable test functions, this finds test_0 alone.
+    server.respond = says("_0(");
+    rmSync(answers(), { recursive: true });
+    expect([await ownRecall(one), await ownRecall(other)]).toEqual([1 / 8, 1 / 8]);
+    expect(server.requests).toHaveLength(160);
+  });
+
+  it("keeps what was paid for if its server is gone too", async () => {
+    const out = join(scratch(), "study");
+    const [run] = (await study(out)).best[0].runs;
+    rmSync(answers(), { recursive: true });
+    server.close();
+    expect((await study(out)).failed).toMatchObject([{ run }]);
+    expect(readdirSync(join(out, "runs", run, "damaged-1"))).toContain("answers.test.jsonl");
+  });
+
+  it("asks only about a function that got an empty reply", async () => {
+    const out = join(scratch(), "study");
+    server.respond = (body) => (codeIn(body).includes("test_5(") ? completion("m", null) : says("gets(")(body));
+    expect(await ownRecall(out)).toBe(7 / 8);
+    server.respond = says("gets(");
+    expect([await ownRecall(out), server.requests.length]).toEqual([1, 81]);
+  });
+
+  it.each([{}, { votes: 3 }, { prompt: "few-shot" }])(
+    "needs no server for refused or cut functions: %o",
+    async (options) => {
+      const long = toyData((rows) =>
+        rows.map((row) => ({ ...row, func: row.func + "\n;".repeat(row.idx === 2 ? 900 : 0) })),
+      );
+      server.respond = (body) => {
+        if (codeIn(body).includes("test_1(")) return failure(400, { code: "content_filter" });
+        return codeIn(body).length > 999 ? failure(413, {}) : knowsGets(body);
+      };
+      const again = { ...options, data: long, seed: [1] };
+      const out = join(scratch(), "study");
+      const { best } = await study(out, again);
+      server.close();
+      expect(await study(out, again)).toMatchObject({ best, failed: [] });
+    },
+  );
 });

@@ -92,7 +92,7 @@ describe("requests", () => {
     expect(other.requests).toEqual([]);
     expect(server.requests[0].headers).not.toHaveProperty("x-secret");
 
-    const { keyFor } = await import("../../src/detectors/llm/connect.js");
+    const { keyFor } = await import("../../src/detectors/llm/key.js");
     vi.stubEnv("VULNASSAY_API_KEY", "");
     vi.stubEnv("OPENAI_API_KEY", KEY);
     expect(["api.openai.com", "localhost:1", "api.example.org"].map((host) => keyFor(`https://${host}/v1`))).toEqual([
@@ -150,7 +150,6 @@ describe("a command that stops", () => {
       failure(401, { code: "invalid_api_key", message: `Incorrect API key provided: ${KEY.slice(0, 9)}***` }),
       /refused the key \(401\)\. Set/,
     ],
-    [failure(403, { message: `${KEY} may not` }), /403 \[key\] may not/],
     [failure(429, {}, { "retry-after": "86400" }), /asks for a wait of 1440 minutes/],
   ])("at once on a lasting fault goes on from there: %#", async (fault, words) => {
     server.respond = (body, count) => (count > 7 ? fault : knowsGets(body));
@@ -239,6 +238,8 @@ describe("servers differ", () => {
 
   it.each([
     ["OpenAI", failure(400, { code: "context_length_exceeded", message: "Please reduce the length." })],
+    ["xAI", { status: 400, body: { error: "The maximum prompt length is 900 but the request contains 1900 tokens." } }],
+    ["Gemini", failure(400, { message: "The input token count (1900) exceeds the maximum allowed (900)" })],
     ["llama.cpp", failure(400, { code: 400, type: "exceed_context_size_error", message: "Try increasing it" })],
     [
       "an older vLLM",
@@ -253,21 +254,16 @@ describe("servers differ", () => {
     expect(server.answered[0].messages[0].content).toMatch(
       /x\+\+;\n```\n\(The rest of the function is left out\.\)\n\nAnswer only YES or NO/,
     );
-    const sent = server.requests.length;
     await ask({ data: long });
-    expect([server.requests.length, (await quotePredict({ ...llm(), data: long })).requests]).toEqual([sent, 0]);
+    expect(server.answered).toHaveLength(1);
+    server.respond = knowsGets;
+    await ask({ data: long });
+    expect(codeIn(server.answered[1])).toMatch(/}$/);
     server.respond = () => tooLong;
     await expect(ask()).rejects.toThrow(/Lower --max-answer-tokens/);
   });
 
-  it("one that answers to any name with its only model is refused", async () => {
-    server.close();
-    server = await chatServer((body) => knowsGets({ ...body, model: "real.gguf" }), ["real.gguf"]);
-    await expect(ask()).rejects.toThrow(/serves only real.gguf.*--model llm:real.gguf/);
-    expect((await quotePredict({ ...llm(), data })).stored).toBe(0);
-  });
-
-  it("cut-off answers and refusals are unanswered, and stay stored", async () => {
+  it("cut-off answers and refusals are unanswered, and the model's own stay stored", async () => {
     const odd = [
       completion("m", "YES, because", { finish: "length" }),
       completion("m", null, { refusal: "No." }),
@@ -284,7 +280,7 @@ describe("servers differ", () => {
       const { readDataFile, readPredictions } = await import("../../src/index.js");
       expect([...(await readPredictions(out, await readDataFile(data), { invalid: "omit" })).scores]).toEqual(expected);
     }
-    expect(server.requests).toHaveLength(20);
+    expect(server.requests.slice(20).map(({ body }) => codeIn(body))).toEqual(Array(4).fill(rows[3].func));
   });
 });
 

@@ -36,6 +36,7 @@ describe("the log-odds of an answer", () => {
     rivals: Object.entries(chances).map(([rival, chance]) => ({ token: rival, logprob: Math.log(chance) })),
   });
   const plain = (...tokens) => tokens.map((token) => ({ token, logprob: 0 }));
+  const reply = (tokens) => ({ text: tokens.map(({ token }) => token).join(""), tokens });
   const decoy = word(" no", { " no": 0.99, " yes": 0.01 });
 
   it.each([
@@ -68,11 +69,19 @@ describe("the log-odds of an answer", () => {
     ["bounds a side that is not listed", [word("YES", { YES: 0.9, The: 0.03 })], 1, 30],
     ["needs no alternatives", [{ token: "NO", logprob: Math.log(0.8) }], 0, 0.25],
   ])("%s", (_, tokens, verdict, odds) => {
-    expect(logOddsOf({ tokens }, verdict)).toBeCloseTo(Math.log(odds), 10);
+    expect(logOddsOf(reply(tokens), verdict)).toBeCloseTo(Math.log(odds), 10);
+  });
+
+  it.each([
+    ["NO", ["Answer:", " NO", "? Hm, unsafe"], []],
+    ["NO, there is no bug ✓", ["Verdict:", " no", "\n"], [", there is", " no", " bug ", "\ufffd", "<|end|>"]],
+  ])("come from the answer %j, and not from thinking that only the tokens hold", (text, thinking, rest) => {
+    const tokens = [...plain(...thinking), word("NO", { NO: 0.5, YES: 0.25 }), ...plain(...rest)];
+    expect(logOddsOf({ text, tokens }, 0)).toBeCloseTo(Math.log(0.5), 10);
   });
 
   it("are finite for a certain answer, and unknown for one in other words", () => {
-    expect(logOddsOf({ tokens: plain("YES") }, 1)).toBe(30);
-    expect(logOddsOf({ tokens: [...plain("There is"), decoy, ...plain(" vulnerability")] }, 0)).toBeNull();
+    expect(logOddsOf(reply(plain("YES")), 1)).toBe(30);
+    expect(logOddsOf(reply([...plain("There is"), decoy, ...plain(" vulnerability")]), 0)).toBeNull();
   });
 });

@@ -23,6 +23,10 @@ export const failure = (status, error, headers) => ({ status, headers, body: { e
 /** The function that a prompt asks about, which is its last fenced block. */
 export const codeIn = (body) => [...body.messages[0].content.matchAll(/^(`{3,})\n(.*?)\n\1$/gms)].at(-1)[2];
 
+/** Answers a prompt without code, such as one that only tests the server, and leaves the rest to `respond`. */
+export const onCode = (respond) => (body, count) =>
+  body.messages[0].content.includes("```") ? respond(body, count) : completion(body.model, "OK");
+
 /** A model that knows `gets` to be unsafe, and is surer of longer functions. */
 export function knowsGets(body) {
   const code = codeIn(body);

@@ -65,6 +65,12 @@ describe("the command of a study that commit f611dc4 stored", () => {
     expectSameFigures(await cliJson(commandOf(study), { cwd, env: withAnswers }), "asked");
   });
 
+  it("keeps an LLM's runs where its stored answers are still there", async () => {
+    const [cwd, study] = [copy(), join("studies", "asked")];
+    await cliJson(commandOf(study), { cwd, env: { ...env, VULNASSAY_CACHE: join(cwd, "cache") } });
+    expect(recordsIn(join(cwd, study))).toEqual(recordsIn(stored(study)));
+  });
+
   it("runs its programs again in their own folders, and keeps its baselines", async () => {
     const [cwd, study] = [copy(), join("studies", "programs")];
     const { code, stderr } = await cli(commandOf(study), { cwd, env });

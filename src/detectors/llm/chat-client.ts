@@ -2,40 +2,20 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { APIError } from "openai";
 import type { ChatCompletionCreateParamsNonStreaming as Body } from "openai/resources/chat/completions";
-import { z } from "zod";
 import { InputError, messageOf, RunError } from "../../support/errors.js";
 import type { ChatRequest, Reply } from "./chat.js";
-import { estimateTokens, sideOf, TOO_LONG } from "./chat.js";
-import { connect, keyFor } from "./connect.js";
+import { estimateTokens, TOO_LONG } from "./chat.js";
+import { connect } from "./connect.js";
+import { HIDDEN_KEY, hideKey, keyFor } from "./key.js";
+import { spellsOut } from "./model-name.js";
+import { readCompletion } from "./read-completion.js";
+import { causeOf, refuseHiddenError } from "./refusals.js";
 
 export interface ClientOptions {
   /** In seconds, for one attempt. */
   timeout: number;
   retries: number;
 }
-
-const token = z.object({
-  token: z.string(),
-  logprob: z
-    .number()
-    .nullable()
-    .transform((value) => value ?? -9999),
-});
-const completionSchema = z.object({
-  model: z.string().nullish(),
-  choices: z
-    .array(
-      z.object({
-        message: z.object({ content: z.string().nullish(), refusal: z.string().nullish() }),
-        finish_reason: z.string().nullish(),
-        logprobs: z
-          .object({ content: z.array(token.extend({ top_logprobs: z.array(token).nullish() })).nullish() })
-          .nullish(),
-      }),
-    )
-    .min(1),
-  usage: z.object({ prompt_tokens: z.number().nullish(), completion_tokens: z.number().nullish() }).nullish(),
-});
 
 /** What to send in place of a parameter that a server refuses, by the words of its refusal. */
 const FALLBACKS: { refusal: RegExp; parameter: keyof Body; instead(body: Body): Partial<Body> }[] = [
@@ -50,9 +30,10 @@ const FALLBACKS: { refusal: RegExp; parameter: keyof Body; instead(body: Body): 
   { refusal: /seed/, parameter: "seed", instead: () => ({ seed: undefined }) },
 ];
 
-const TOO_LONG_WORDS = /context.(length|size|window)|maximum model length|too (long|many tokens)|tokens? exceeds?/i;
-const SPENT_QUOTA = /insufficient_quota|billing|credit_balance/;
-const FILTERED = /content_filter|content_policy|invalid_prompt/;
+/** No filter objects to this prompt, so a refusal of it is not about any function. */
+const HARMLESS = "Say OK.";
+/** A filter that refuses so many prompts in a row may be refusing the account. */
+const MOST_REFUSALS_IN_A_ROW = 5;
 const LONGEST_BACK_OFF_S = 60;
 const LONGEST_WAIT_S = 900;
 
@@ -63,32 +44,16 @@ function askedWait(headers: Headers | undefined): number | null {
   return Number.isNaN(seconds) ? null : seconds;
 }
 
-const faultSchema = z.object({ code: z.unknown().optional() }).loose().nullish();
-const hiddenErrorSchema = z.object({
-  error: faultSchema,
-  choices: z.array(z.object({ error: faultSchema, finish_reason: z.string().nullish() })).nullish(),
-});
-
-/** A gateway may have sent the status 200 before its provider failed. That is no answer of the model's. */
-function refuseHiddenError(completion: unknown): void {
-  const { error: whole, choices } = hiddenErrorSchema.safeParse(completion).data ?? {};
-  const reason = choices?.[0]?.finish_reason ?? "";
-  const error =
-    whole ??
-    choices?.[0]?.error ??
-    (/^(error|abort)$/.test(reason) && { code: null, message: `The answer ended with "${reason}".` });
-  if (error)
-    throw APIError.generate(Number(error.code) >= 400 ? Number(error.code) : 502, { error }, undefined, new Headers());
-}
-
 /** Asks one OpenAI-compatible server. After a fault that no retry mends, it sends nothing more. */
 export class ChatClient {
-  /** Whether the server has refused the key or found its quota spent, which holds for any later request too. */
+  /** Whether the server has refused the key or the account, which holds for any later request too. */
   isLockedOut = false;
   private readonly connection: ReturnType<typeof connect>;
   private readonly fallbacks = new Set<(typeof FALLBACKS)[number]>();
   private readonly halt = new AbortController();
   private hasAnswered = false;
+  private isNameProved = false;
+  private refusalsInARow = 0;
   private trial: Promise<unknown> | null = null;
   private pausedUntil = 0;
 
@@ -104,10 +69,13 @@ export class ChatClient {
     return this.connection.close();
   }
 
-  /** Requests go one at a time until one is answered, which proves the key and settles the parameters. */
-  async complete(request: ChatRequest): Promise<Reply | typeof TOO_LONG> {
+  /**
+   * Requests go one at a time until one is answered, which proves the key and the model's name, and settles the
+   * parameters. `onTimeout` hears of each attempt that may be billed though no answer came.
+   */
+  async complete(request: ChatRequest, onTimeout: () => void): Promise<Reply | typeof TOO_LONG> {
     while (this.trial) await this.trial;
-    const reply = this.persist(request).catch((error: unknown) => {
+    const reply = this.persist(request, onTimeout).catch((error: unknown) => {
       this.halt.abort(error);
       throw this.halt.signal.reason;
     });
@@ -115,21 +83,22 @@ export class ChatClient {
     return reply;
   }
 
-  private async persist(request: ChatRequest): Promise<Reply | typeof TOO_LONG> {
+  private async persist(request: ChatRequest, onTimeout: () => void): Promise<Reply | typeof TOO_LONG> {
     for (let failures = 0; ; ) {
       while (Date.now() < this.pausedUntil) await this.wait(this.pausedUntil - Date.now());
       this.halt.signal.throwIfAborted();
       const body = this.bodyOf(request);
-      const signal = AbortSignal.timeout(Math.ceil(1000 * this.options.timeout));
+      const signal = this.deadline();
       let completion: unknown;
       try {
         completion = await this.connection.client.chat.completions.create(body, { signal });
         refuseHiddenError(completion);
       } catch (error) {
         const refusal = error instanceof APIError && error.status ? error : null;
-        const mended = refusal && this.mend(refusal, body);
+        const mended = refusal && (await this.mend(refusal, request, body, onTimeout));
         if (mended === "again") continue;
         if (mended) return mended;
+        if (!refusal && signal.aborted) onTimeout();
         const fault = refusal ? this.quote(refusal) : signal.aborted ? this.lateness() : this.unreachable(error);
         if (failures >= this.options.retries) {
           throw new RunError(`Gave up on ${this.endpoint} after ${failures + 1} attempts: ${fault}`);
@@ -139,6 +108,10 @@ export class ChatClient {
       }
       return this.replyIn(completion, request, body);
     }
+  }
+
+  private deadline(): AbortSignal {
+    return AbortSignal.timeout(Math.ceil(1000 * this.options.timeout));
   }
 
   private bodyOf({ model, prompt, maxAnswerTokens, seed }: ChatRequest): Body {
@@ -156,47 +129,77 @@ export class ChatClient {
   }
 
   /** What a refusal comes to. Null for one that may pass with time. It throws for one that never will. */
-  private mend(error: APIError, body: Body): Reply | typeof TOO_LONG | "again" | null {
-    const { status = 0, message } = error;
-    const kind = `${error.code} ${error.type}`;
-    const isSpent = status === 402 || SPENT_QUOTA.test(kind);
-    this.isLockedOut ||= isSpent || status === 401;
-    if (isSpent) {
-      throw new RunError(`The quota at ${this.endpoint} is spent: ${this.quote(error)}`);
-    }
-    if (status === 408 || status === 409 || status === 429 || status >= 500) return null;
-    if (status === 413 || TOO_LONG_WORDS.test(`${kind} ${message}`)) return TOO_LONG;
-    if (FILTERED.test(kind)) {
-      const usage = { input: 0, output: 0 };
-      return { text: this.quote(error), ending: "refused", tokens: null, servedBy: "", without: [], usage };
-    }
+  private async mend(
+    error: APIError,
+    request: ChatRequest,
+    body: Body,
+    onTimeout: () => void,
+  ): Promise<Reply | typeof TOO_LONG | "again" | null> {
+    const cause = causeOf(error);
+    const unanswered = (ending: Reply["ending"], usage: Reply["usage"]): Reply => ({
+      text: this.quote(error),
+      ending,
+      tokens: null,
+      servedBy: "",
+      without: [],
+      usage,
+    });
+    if (cause === "passing") return null;
+    if (cause === "longPrompt") return TOO_LONG;
+    if (cause === "filter" && ++this.refusalsInARow < MOST_REFUSALS_IN_A_ROW)
+      return unanswered("refused", { input: 0, output: 0 });
+    if (cause === "longAnswer")
+      return unanswered("cut-off", { input: estimateTokens(request.prompt), output: request.maxAnswerTokens });
+    if (cause === "key" || cause === "quota" || cause === "account") throw this.lockOut(cause, error);
     // Later on, these words could be those of the code, which some servers quote.
     const fallback = FALLBACKS.find(
-      (one) => !this.hasAnswered && !this.fallbacks.has(one) && one.parameter in body && one.refusal.test(message),
+      (one) =>
+        !this.hasAnswered && !this.fallbacks.has(one) && one.parameter in body && one.refusal.test(error.message),
     );
-    if (fallback && status !== 401) {
+    if (fallback) {
       this.fallbacks.add(fallback);
       return "again";
     }
+    // Each server words a refusal in its own way, but only one that is about the input lets another input through.
+    const mayBeInput = cause === "filter" || [400, 403, 422, 451].includes(error.status ?? 0);
+    const other =
+      mayBeInput && request.prompt !== HARMLESS && (await this.persist({ ...request, prompt: HARMLESS }, onTimeout));
+    if (other && other !== TOO_LONG && other.ending !== "refused") return unanswered("refused", other.usage);
     throw new InputError(`${this.endpoint} ${this.explain(error)}`);
+  }
+
+  private lockOut(cause: "key" | "quota" | "account", error: APIError): Error {
+    this.isLockedOut = true;
+    if (cause === "quota") return new RunError(`The quota at ${this.endpoint} is spent: ${this.quote(error)}`);
+    if (cause === "account") {
+      const code = typeof error.code === "string" ? `${error.code}, ` : "";
+      return new RunError(
+        `${this.endpoint} has suspended the account: ${this.quote(code + error.message)} Nothing more was sent. ` +
+          "Ask the provider to restore access, and then run the command again.",
+      );
+    }
+    return new InputError(
+      keyFor(this.endpoint)
+        ? `${this.endpoint} refused the key (401). Set VULNASSAY_API_KEY to one that it takes.`
+        : `${this.endpoint} wants a key (401). Set VULNASSAY_API_KEY.`,
+    );
   }
 
   private explain(error: APIError): string {
     const { status = 0 } = error;
-    // The server's own words may quote a part of the key.
-    if (status === 401 && keyFor(this.endpoint))
-      return "refused the key (401). Set VULNASSAY_API_KEY to one that it takes.";
-    if (status === 401) return "wants a key (401). Set VULNASSAY_API_KEY.";
     if (status < 400)
       return `redirects elsewhere (${status}), and code goes only where you say. Give the final --endpoint.`;
+    if (status === 403)
+      return `refused the account, whatever the prompt: ${this.quote(error)} Check that the key may use this model.`;
     const advice = status === 404 ? " Check the name after llm:, and that --endpoint ends in /v1." : "";
     return `refused the request: ${this.quote(error)}${advice}`;
   }
 
-  /** An error's message, without the key. */
+  /** An error's message, without the key, even if that is a plain word. */
   private quote(error: unknown): string {
-    const [key, message] = [keyFor(this.endpoint), messageOf(error)];
-    return (key ? message.replaceAll(key, "[key]") : message).replace(/\s+/g, " ").slice(0, 400).replace(/\.?$/, ".");
+    const key = keyFor(this.endpoint);
+    const message = hideKey(key ? messageOf(error).replaceAll(key, HIDDEN_KEY) : messageOf(error), key);
+    return message.replace(/\s+/g, " ").slice(0, 400).replace(/\.?$/, ".");
   }
 
   private lateness(): string {
@@ -225,37 +228,41 @@ export class ChatClient {
     return sleep(milliseconds, undefined, { signal: this.halt.signal });
   }
 
-  private async replyIn(completion: unknown, { model, prompt }: ChatRequest, body: Body): Promise<Reply> {
-    const { data } = completionSchema.safeParse(completion);
-    if (!data) {
+  private async replyIn(completion: unknown, request: ChatRequest, body: Body): Promise<Reply> {
+    const reply = readCompletion(completion, request.prompt);
+    if (!reply) {
       const sent = this.quote(JSON.stringify(completion));
-      throw new RunError(`${this.endpoint} sent no chat completion, but ${sent} Check that --endpoint ends in /v1.`);
+      const advice = this.hasAnswered ? "" : " Check that --endpoint ends in /v1.";
+      throw new RunError(`${this.endpoint} sent no chat completion, but ${sent}${advice}`);
     }
-    const servedBy = data.model || model;
-    if (!this.hasAnswered && !servedBy.includes(model)) await this.refuseImpostor(model, servedBy);
+    const { model } = request;
+    if (reply.servedBy && !this.isNameProved && !spellsOut(model, reply.servedBy))
+      await this.requireAlias(request, reply.servedBy);
+    this.isNameProved ||= reply.servedBy !== "";
     this.hasAnswered = true;
-    const [{ message, finish_reason: reason, logprobs }] = data.choices;
-    const text = message.refusal || message.content || "";
-    const tokens = logprobs?.content?.map(({ top_logprobs: rivals, ...own }) =>
-      rivals && sideOf(own.token) !== null ? { ...own, rivals } : own,
-    );
-    return {
-      text,
-      ending: message.refusal || reason === "content_filter" ? "refused" : reason === "length" ? "cut-off" : "whole",
-      tokens: tokens?.length ? tokens : null,
-      servedBy,
-      without: (["temperature", "seed"] as const).filter((name) => name in body && body[name] === undefined),
-      usage: {
-        input: data.usage?.prompt_tokens ?? estimateTokens(prompt),
-        output: data.usage?.completion_tokens ?? estimateTokens(text),
-      },
-    };
+    this.refusalsInARow = 0;
+    const without = (["temperature", "seed"] as const).filter((name) => name in body && body[name] === undefined);
+    return { ...reply, without };
   }
 
-  /** llama.cpp answers to any name with the one model that it has, whose answers would be stored as another's. */
-  private async refuseImpostor(model: string, servedBy: string): Promise<void> {
-    const listed = await this.connection.client.models.list({ signal: AbortSignal.timeout(10_000) }).catch(() => null);
-    if (listed?.data.length !== 1 || listed.data[0].id !== servedBy) return;
-    throw new InputError(`${this.endpoint} serves only ${servedBy}, and not ${model}. Give --model llm:${servedBy}.`);
+  /**
+   * Some servers answer to any name with the model that they have loaded. A name is an alias only if the server lists
+   * it in place of the model's own, or refuses a name that it does not know.
+   */
+  private async requireAlias(request: ChatRequest, servedBy: string): Promise<void> {
+    const { models, chat } = this.connection.client;
+    const listed = await models.list({ signal: AbortSignal.timeout(10_000) }).catch(() => null);
+    const names = listed?.data.map(({ id }) => String(id)) ?? [];
+    if (names.includes(request.model) && !names.some((name) => spellsOut(name, servedBy))) return;
+    const madeUp = this.bodyOf({ model: "no-such-model", prompt: HARMLESS, maxAnswerTokens: 16 });
+    const knowsNames = await chat.completions.create(madeUp, { signal: this.deadline() }).then(
+      () => false,
+      (error: unknown) => error instanceof APIError && causeOf(error) !== "passing" && error.status !== undefined,
+    );
+    if (knowsNames) return;
+    const served = hideKey(servedBy, keyFor(this.endpoint));
+    throw new InputError(
+      `${this.endpoint} answers with ${served}, and not with ${request.model}. Load that model, or give --model llm:${served}.`,
+    );
   }
 }

@@ -17,18 +17,18 @@ export const replySchema = z.object({
   ending: z.enum(["whole", "cut-off", "refused"]),
   /** Null where the server gives no log-probabilities. Only a token that may begin YES or NO keeps its `rivals`. */
   tokens: z.array(tokenSchema.extend({ rivals: z.array(tokenSchema).optional() })).nullable(),
-  /** What the server calls the model that answered. */
+  /** What the server calls the model that answered. Empty where it sent an error instead. */
   servedBy: z.string(),
   /** The parameters that the server refused, and that were left out. */
   without: z.array(z.string()),
-  /** It answers a shorter prompt than the one that it is stored under, which the server found too long. */
-  isCut: z.boolean().optional(),
   usage: z.object({ input: z.number(), output: z.number() }),
 });
 export type Reply = z.infer<typeof replySchema>;
 
 /** The server's answer to a prompt that is longer than its model can read. */
 export const TOO_LONG = "too-long";
+
+export type Ask = (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>;
 
 /** Source code has about three characters to a token. */
 export function estimateTokens(text: string): number {

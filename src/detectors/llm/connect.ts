@@ -1,22 +1,13 @@
 import OpenAI from "openai";
 import { Agent, EnvHttpProxyAgent, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
 import { proxySettings } from "../../hub/hub-settings.js";
+import { isLoopback, keyFor } from "./key.js";
 
 /** The library reads an error's message under `error` alone. Some servers put it at the top, or under `detail`. */
 class Client extends OpenAI {
   protected override makeStatusError(status: number, body: object, text: string | undefined, headers: Headers) {
     return super.makeStatusError(status, "error" in Object(body) ? body : { error: body }, text, headers);
   }
-}
-
-const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
-
-/** OPENAI_API_KEY is often set for other programs, so no other provider is ever sent it. */
-export function keyFor(endpoint: string): string | undefined {
-  const { hostname } = new URL(endpoint);
-  const { VULNASSAY_API_KEY, OPENAI_API_KEY } = process.env;
-  const forOpenAi = hostname === "api.openai.com" || isLoopback(hostname);
-  return VULNASSAY_API_KEY?.trim() || (forOpenAi && OPENAI_API_KEY?.trim()) || undefined;
 }
 
 /**

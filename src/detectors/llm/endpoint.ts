@@ -1,12 +1,17 @@
 import { join } from "node:path";
+import { migratedReply } from "../../records/migrate.js";
 import type { Settings } from "../../settings/settings.js";
 import { InputError, RunError } from "../../support/errors.js";
 import { atomicWrite, cacheFolder, readJson } from "../../support/files.js";
 import { hashOf } from "../../support/hash.js";
 import { publicSlug } from "../../support/paths.js";
-import type { ChatRequest, Reply } from "./chat.js";
+import type { Ask, ChatRequest, Reply } from "./chat.js";
 import { replySchema, TOO_LONG } from "./chat.js";
 import type { ChatClient } from "./chat-client.js";
+import { hideKey, keyFor } from "./key.js";
+import { areOneModel } from "./model-name.js";
+import { isAnswer } from "./read-reply.js";
+import { cutCheck, mustBeCut } from "./silent-cut.js";
 
 /** What a chat template adds to a prompt, at most. */
 const TEMPLATE_TOKENS = 100;
@@ -31,9 +36,15 @@ export function endpointOf({ endpoint }: Pick<Settings, "endpoint">, model: stri
 export class Endpoint {
   /** Of the answers that this command has paid for. */
   readonly spent = { requests: 0, input: 0, output: 0 };
+  /** The most that the requests which timed out may have cost. */
+  private timedOut = 0;
+  /** Some servers let thinking run past the limit on an answer. */
+  private longestAnswer = 0;
+  /** What the server first called each model. */
+  private readonly servedBy = new Map<string, string>();
   /** The most tokens that each request under way can cost. */
   private readonly underWay = new Map<Promise<unknown>, number>();
-  /** A refused key, or a spent quota or budget, after which no run sends anything. */
+  /** A refused key or account, or a spent quota or budget, after which no run sends anything. */
   private lockOut: unknown;
   private lastTurn: Promise<unknown> = Promise.resolve();
 
@@ -50,28 +61,43 @@ export class Endpoint {
     return join(this.folderOf(request.model), `${hashOf(request).slice(0, 32)}.json`);
   }
 
-  /** A file that is damaged counts as none. */
-  stored(request: ChatRequest): Promise<Reply | null> {
-    return readJson(this.pathOf(request), replySchema).catch(() => null);
+  /** A file that is damaged, or that holds no answer to this whole prompt, counts as none. */
+  async stored(request: ChatRequest): Promise<Reply | null> {
+    const found = await readJson(this.pathOf(request), migratedReply(replySchema)).catch(() => null);
+    const reply = found && this.withoutKey(found, request);
+    return reply && isAnswer(reply) && !mustBeCut(request.prompt, reply.usage.input) ? reply : null;
   }
 
-  store(request: ChatRequest, reply: Reply): Promise<void> {
-    return atomicWrite(this.pathOf(request), JSON.stringify(reply));
+  private withoutKey(reply: Reply, { model }: ChatRequest): Reply {
+    const key = keyFor(endpointOf(this.settings, model));
+    const spelt = reply.tokens?.map(({ token }) => token).join("") ?? "";
+    const rivals = reply.tokens?.flatMap(({ rivals = [] }) => rivals.map(({ token }) => token)).join(" ") ?? "";
+    const tokens = [spelt, rivals].every((text) => hideKey(text, key) === text) ? reply.tokens : null;
+    return { ...reply, text: hideKey(reply.text, key), servedBy: hideKey(reply.servedBy, key), tokens };
   }
 
-  /** Lends `work` the way to get a model's replies. Runs take turns, so that `--concurrency` holds for the command. */
-  turn<Result>(
-    model: string,
-    work: (ask: (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>) => Promise<Result>,
-  ) {
+  /**
+   * Lends `work` the way to get a model's replies, and stores each new one that is the model's answer to the whole
+   * prompt. Runs take turns, so that `--concurrency` holds for the command.
+   */
+  turn<Result>(model: string, work: (ask: Ask) => Promise<Result>) {
     const result = this.lastTurn.then(async () => {
       let client: Promise<ChatClient> | undefined;
+      const buy: Ask = async (request) => {
+        client ??= this.open(model);
+        return this.buy(await client, request);
+      };
+      const wasCut = cutCheck(buy);
       try {
         return await work(async (request) => {
           const stored = await this.stored(request);
+          const reply = stored ?? (await buy(request));
+          if (reply === TOO_LONG) return reply;
+          this.requireOneModel(model, reply);
           if (stored) return stored;
-          client ??= this.open(model);
-          return this.buy(await client, request);
+          if (await wasCut(request, reply)) return TOO_LONG;
+          if (isAnswer(reply)) await atomicWrite(this.pathOf(request), JSON.stringify(reply));
+          return reply;
         });
       } finally {
         await client?.then((opened) => opened.close()).catch(() => {});
@@ -90,23 +116,37 @@ export class Endpoint {
     return new ChatClient(endpoint, this.settings);
   }
 
+  private requireOneModel(model: string, { servedBy }: Reply): void {
+    if (!servedBy) return;
+    const first = this.servedBy.get(model) ?? servedBy;
+    this.servedBy.set(model, first);
+    if (areOneModel(first, servedBy)) return;
+    throw new RunError(
+      `Both ${first} and ${servedBy} have answered as ${model}. Have the server keep to one model. If the name ` +
+        `now stands for another, delete the earlier answers in ${this.folderOf(model)}.`,
+    );
+  }
+
   private async buy(client: ChatClient, request: ChatRequest): Promise<Reply | typeof TOO_LONG> {
-    // No token is shorter than a byte.
-    const most = Buffer.byteLength(request.prompt) + TEMPLATE_TOKENS + request.maxAnswerTokens;
-    while (!this.lockOut && !this.canAfford(most)) {
-      if (this.underWay.size === 0) this.lockOut = this.budgetSpent(most);
-      else await Promise.race(this.underWay.keys()).catch(() => {});
+    while (!this.lockOut && this.underWay.size > 0 && !this.mayJoin(request)) {
+      await Promise.race(this.underWay.keys()).catch(() => {});
     }
+    const most = this.mostFor(request);
+    if (!this.canAfford(most)) this.lockOut ??= this.budgetSpent(most);
     if (this.lockOut) throw this.lockOut;
+    const onTimeout = () => {
+      this.timedOut += most;
+      if (!this.canAfford(0)) throw this.budgetSpent(most);
+    };
     const bought: Promise<Reply | typeof TOO_LONG> = client
-      .complete(request)
-      .then(async (reply) => {
+      .complete(request, onTimeout)
+      .then((reply) => {
         if (reply === TOO_LONG) return reply;
         this.spent.requests++;
         this.spent.input += reply.usage.input;
         this.spent.output += reply.usage.output;
-        await this.store(request, reply);
-        return reply;
+        this.longestAnswer = Math.max(this.longestAnswer, reply.usage.output);
+        return this.withoutKey(reply, request);
       })
       .catch((error: unknown) => {
         if (client.isLockedOut) this.lockOut ??= error;
@@ -117,14 +157,28 @@ export class Endpoint {
     return bought;
   }
 
+  /** No token is shorter than a byte. */
+  private mostFor({ prompt, maxAnswerTokens }: ChatRequest): number {
+    return Buffer.byteLength(prompt) + TEMPLATE_TOKENS + Math.max(maxAnswerTokens, this.longestAnswer);
+  }
+
+  /** Whether a request may go beside those under way. Only an answer shows what this server's answers cost. */
+  private mayJoin(request: ChatRequest): boolean {
+    return this.spent.requests > 0 && this.canAfford(this.mostFor(request));
+  }
+
+  private get used(): number {
+    return this.spent.input + this.spent.output + this.timedOut;
+  }
+
   private canAfford(tokens: number): boolean {
     const promised = [...this.underWay.values()].reduce((sum, most) => sum + most, tokens);
-    return this.spent.input + this.spent.output + promised <= (this.settings.tokenBudget ?? Infinity);
+    return this.used + promised <= (this.settings.tokenBudget ?? Infinity);
   }
 
   private budgetSpent(most: number): RunError {
-    const [budget, used, next] = [this.settings.tokenBudget ?? 0, this.spent.input + this.spent.output, most].map(
-      (tokens) => tokens.toLocaleString("en"),
+    const [budget, used, next] = [this.settings.tokenBudget ?? 0, this.used, most].map((tokens) =>
+      tokens.toLocaleString("en"),
     );
     const advice =
       most > (this.settings.tokenBudget ?? 0)

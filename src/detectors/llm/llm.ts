@@ -1,6 +1,8 @@
 import { basename } from "node:path";
 import type { Input } from "../../data/input.js";
 import type { DataFile } from "../../data/row.js";
+import { standsWithoutAnswers } from "../../records/migrate.js";
+import { marginsOf } from "../../records/tuning.js";
 import type { Settings } from "../../settings/settings.js";
 import { mapConcurrently } from "../../support/concurrently.js";
 import { InputError } from "../../support/errors.js";
@@ -9,17 +11,28 @@ import { publicSlug } from "../../support/paths.js";
 import { Random } from "../../support/random.js";
 import { slug } from "../../support/text.js";
 import type { Detector } from "../detector.js";
-import type { Environment, TrainingFreeKind } from "../kind.js";
-import type { ChatRequest, Reply } from "./chat.js";
+import type { Environment, FinishedRun, TrainingFreeKind } from "../kind.js";
+import type { Ask, ChatRequest } from "./chat.js";
 import { estimateTokens, TOO_LONG } from "./chat.js";
 import { Endpoint } from "./endpoint.js";
 import { checkFlags, describe, type LlmSettings, llmSettingsSchema, PREFIX, plan, planOne } from "./llm-settings.js";
 import { examplesFrom, headOf, promptFor } from "./prompts.js";
-import { scoreReplies } from "./score-replies.js";
+import { isAnswer } from "./read-reply.js";
+import { ENDING_MARKS, type RowReply, scoreReplies } from "./score-replies.js";
 
 /** A function that the server finds too long is sent again with this share of its text, down to the shortest. */
 const SHRINK = 0.7;
 const SHORTEST_CHARS = 200;
+
+const NO_REPLY: RowReply = {
+  text: "",
+  ending: "whole",
+  tokens: null,
+  servedBy: "",
+  without: [],
+  usage: { input: 0, output: 0 },
+  isCut: false,
+};
 
 function costOf(tokens: { input: number; output: number }, { inputPrice, outputPrice }: Settings): number | null {
   if (inputPrice === undefined && outputPrice === undefined) return null;
@@ -62,32 +75,31 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
     return { questions, ofRow };
   };
 
-  const answer = async (row: Input, vote: number, ask: (request: ChatRequest) => Promise<Reply | typeof TOO_LONG>) => {
+  /** The reply to the longest start of a function that `ask` takes. Null if it takes none. */
+  const answer = async (row: Input, vote: number, ask: Ask) => {
     for (let chars = maxChars; ; ) {
       const shown = headOf(row.func, chars).length;
       const reply = await ask(requestOf(row, vote, chars));
-      if (reply !== TOO_LONG) {
-        const answered = { ...reply, isCut: reply.isCut || shown < row.func.length };
-        if (chars < maxChars) await endpoint.store(requestOf(row, vote), answered);
-        return answered;
-      }
-      if (shown < SHORTEST_CHARS) {
-        throw new InputError(
-          `${model} has no room for even ${shown} characters of code beside the prompt and its answer. Lower ` +
-            `--max-answer-tokens from ${maxAnswerTokens}${shots > 0 ? " or --shots" : ""}, or give the server a longer context.`,
-        );
-      }
+      if (reply !== TOO_LONG) return { ...reply, isCut: shown < row.func.length };
+      if (shown < SHORTEST_CHARS) return null;
       chars = Math.floor(SHRINK * shown);
     }
   };
 
-  const answerAll = (questions: ReturnType<typeof questionsOn>["questions"]): Promise<Reply[]> =>
+  const answerAll = (questions: ReturnType<typeof questionsOn>["questions"]): Promise<RowReply[]> =>
     endpoint.turn(model, async (ask) => {
       const before = { ...endpoint.spent };
-      let done = 0;
+      let [done, kept] = [0, 0];
       try {
         return await mapConcurrently(questions, settings.concurrency, async ({ row, vote }) => {
           const answered = await answer(row, vote, ask);
+          if (!answered) {
+            throw new InputError(
+              `${model} has no room for even ${SHORTEST_CHARS} characters of code beside the prompt and its answer. Lower ` +
+                `--max-answer-tokens from ${maxAnswerTokens}${shots > 0 ? " or --shots" : ""}, or give the server a longer context.`,
+            );
+          }
+          if (isAnswer(answered)) kept++;
           onProgress?.({
             type: "progress",
             task: `Asking ${model}`,
@@ -103,13 +115,31 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
         );
         const cost = costOf({ input, output }, settings);
         const message =
-          `${done} of ${questions.length} answers of ${model} are stored in ${endpoint.folderOf(model)}. ${bought} are new, ` +
-          `and took ${input} tokens in and ${output} out${cost === null ? "" : `, at a cost of ${cost.toFixed(2)}`}.`;
+          `${kept} of ${questions.length} answers of ${model} are stored in ${endpoint.folderOf(model)}. ${bought} new ` +
+          `requests took ${input} tokens in and ${output} out${cost === null ? "" : `, at a cost of ${cost.toFixed(2)}`}.`;
         if (done > 0) onProgress?.({ type: "note", message });
       }
     });
 
-  return {
+  /** Whether the stored answers no longer give a run's scores, or lack one that is worth asking for. It sends nothing. */
+  const isStale = async ({ record, rows, scores, responses }: FinishedRun): Promise<boolean> => {
+    const { questions, ofRow } = questionsOn(rows);
+    const found = await mapConcurrently(questions, settings.concurrency, ({ row, vote }) =>
+      answer(row, vote, async (request) => (await endpoint.stored(request)) ?? TOO_LONG),
+    );
+    if (standsWithoutAnswers(record) && !found.some(Boolean)) return false;
+    const now = scoreReplies(
+      ofRow.map((places) => places.map((place) => found[place] ?? NO_REPLY)),
+      run,
+    );
+    const scoresNow = now.kind === "probability" ? marginsOf(now) : now.scores;
+    return ofRow.some((places, row) => {
+      if (places.every((place) => !found[place])) return !responses[row]?.endsWith(ENDING_MARKS.refused);
+      return !Object.is(Math.fround(scoresNow[row]), Math.fround(scores[row]));
+    });
+  };
+
+  const detector = {
     name: run.model,
     identity: { ...run, prompt: undefined, method: llm.version },
     asksOnce: true,
@@ -143,6 +173,7 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
       return { ...estimate, mostOutputTokens, leastCost, mostCost };
     },
   } satisfies Detector;
+  return { detector, isStale };
 }
 
 /** A model behind an OpenAI-compatible chat API. */
@@ -163,13 +194,19 @@ export const llm: TrainingFreeKind = {
   },
 
   estimateCost(run, settings, train, inputs) {
-    const detector = llmDetector(llmSettingsSchema.parse(run), { settings });
+    const { detector } = llmDetector(llmSettingsSchema.parse(run), { settings });
     detector.fit?.(train);
     return detector.estimateCost(inputs);
   },
 
+  isStale(run, settings, train, finished) {
+    const { detector, isStale } = llmDetector(llmSettingsSchema.parse(run), { settings });
+    detector.fit?.(train);
+    return isStale(finished);
+  },
+
   prepare: async (_, options) => ({
     revision: null,
-    detectorOf: (run, { onProgress }) => llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress }),
+    detectorOf: (run, { onProgress }) => llmDetector(llmSettingsSchema.parse(run), { ...options, onProgress }).detector,
   }),
 };

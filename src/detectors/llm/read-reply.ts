@@ -1,7 +1,9 @@
 import { answerReader } from "../../data/predictions/answer.js";
+import { replyOf } from "../../data/predictions/reply.js";
 import type { Label } from "../../data/row.js";
 import type { Reply } from "./chat.js";
 import { sideOf } from "./chat.js";
+import { heldKey } from "./key.js";
 
 const readAnswer = answerReader();
 
@@ -10,20 +12,38 @@ export function verdictOf({ text, ending }: Reply): Label | null {
   return ending === "whole" ? readAnswer(text) : null;
 }
 
+/** Whether the model itself replied. An empty reply, a filter's refusal and an error sent as text are the server's. */
+export function isAnswer(reply: Reply): boolean {
+  const { text, ending } = reply;
+  if (ending === "cut-off") return true;
+  if (text.trim() === "" || (ending === "refused" && !reply.servedBy)) return false;
+  const looksLikeError = /^\W*error\b/i.test(text) || heldKey(text);
+  return !looksLikeError || verdictOf(reply) !== null;
+}
+
 /** Where the deciding YES or NO may stand, from the surest: after a heading, first, or last. Each ends before the word. */
 const BEFORE_VERDICT = [
   /\b(?:verdict|answer|vulnerable)(?: is)?[\s:*"'`]{1,8}(?=(?:yes|no)\b)/gi,
-  /(?:^|<\/think>|<\|message\|>)\W*(?=(?:yes|no)\b)/gi,
+  /^\W*(?=(?:yes|no)\b)/gi,
   /\b(?=(?:yes|no)\W*(?:<[^<>]*>)?$)/gi,
 ];
 
-function verdictToken(tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
-  const text = tokens.map(({ token }) => token).join("");
+const YES_OR_NO = /(?:yes|no)\b/gi;
+
+/**
+ * The tokens may begin with thinking that the reply's text leaves out. So the deciding word is found in the text, and
+ * its token by counting each yes and no from the end.
+ */
+function verdictToken(reply: string, tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
+  const text = replyOf(reply);
+  const spelt = tokens.map(({ token }) => token).join("");
   const owners = tokens.flatMap(({ token }, place) => new Array<number>(token.length).fill(place));
+  const words = [...spelt.matchAll(YES_OR_NO)].map(({ index }) => tokens[owners[index]]);
   for (const pattern of BEFORE_VERDICT) {
     const match = [...text.matchAll(pattern)].at(-1);
     if (!match) continue;
-    const found = tokens[owners[match.index + match[0].length]];
+    const fromEnd = [...text.slice(match.index + match[0].length).matchAll(YES_OR_NO)].length;
+    const found = words.at(Math.max(words.length - fromEnd, 0));
     if (found && sideOf(found.token) === verdict) return found;
   }
   return null;
@@ -32,14 +52,14 @@ function verdictToken(tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
 /** Servers write −9999 for "next to none". */
 const LEAST_LOGPROB = -100;
 /** Beyond these log-odds a probability rounds to 1, and a file of probabilities would rank the rows otherwise than a study. */
-const SUREST = 30;
+export const SUREST = 30;
 
 /**
  * log P(YES) − log P(NO) at the token that gives the verdict, each summed over its spellings. A side that the server
  * does not list is taken to be as likely as the last token that it does. Null where no YES or NO gives the verdict.
  */
-export function logOddsOf({ tokens }: Reply, verdict: Label): number | null {
-  const chosen = tokens && verdictToken(tokens, verdict);
+export function logOddsOf({ text, tokens }: Reply, verdict: Label): number | null {
+  const chosen = tokens && verdictToken(text, tokens, verdict);
   if (!chosen) return null;
   const rivals = chosen.rivals ?? [];
   const listed = rivals.some(({ token }) => token === chosen.token) ? rivals : [...rivals, chosen];

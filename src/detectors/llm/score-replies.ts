@@ -6,12 +6,15 @@ import type { Predicted } from "../detector.js";
 import type { Reply } from "./chat.js";
 import type { LlmSettings } from "./llm-settings.js";
 import { asksForLines } from "./prompts.js";
-import { logOddsOf, verdictOf } from "./read-reply.js";
+import { isAnswer, logOddsOf, SUREST, verdictOf } from "./read-reply.js";
 
 /** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
 const WORDED_LOG_ODDS = Math.log(99);
 
-const ENDING_MARKS: Record<Reply["ending"], string> = { whole: "", "cut-off": " [cut off]", refused: " [refused]" };
+export const ENDING_MARKS = { whole: "", "cut-off": " [cut off]", refused: " [refused]" };
+
+/** A reply, and whether its prompt held only the start of the function. */
+export type RowReply = Reply & { isCut: boolean };
 
 /** What one row's replies come to. With several, the score is the share of YES among those that give a verdict. */
 function readRow(replies: readonly Reply[]) {
@@ -24,16 +27,19 @@ function readRow(replies: readonly Reply[]) {
 }
 
 /** An LLM's predictions from each row's replies: log-odds where it has them, a share of several votes, or else flags. */
-export function scoreReplies(replies: readonly Reply[][], { model, votes, template }: LlmSettings): Predicted {
+export function scoreReplies(replies: readonly RowReply[][], { model, votes, template }: LlmSettings): Predicted {
   const read = replies.map(readRow);
   const all = replies.flat();
   const namesLines = asksForLines(template);
-  const kind = votes > 1 ? "probability" : all.some(({ tokens }) => tokens) ? "logit" : "hard";
+  // Some servers call each token that they chose certain, which says no more than the word itself.
+  const hasDoubts = read.some(({ logOdds }) => logOdds !== null && Math.abs(logOdds) < SUREST);
+  const kind = votes > 1 ? "probability" : hasDoubts ? "logit" : "hard";
   const scores = Float64Array.from(read, ({ share, logOdds }) =>
     kind === "logit" ? (logOdds ?? (2 * share - 1) * WORDED_LOG_ODDS) : share,
   );
   const unanswered = read.filter(({ share }) => Number.isNaN(share));
   const ending = (how: Reply["ending"]) => unanswered.filter(({ shown }) => shown.ending === how).length;
+  const failed = unanswered.filter(({ shown }) => shown.ending === "whole" && !isAnswer(shown)).length;
   const worded = read.filter(({ logOdds }) => logOdds === null).length - unanswered.length;
   const isCut = replies.map((own) => own.some((reply) => reply.isCut));
   const cut = isCut.filter(Boolean).length;
@@ -44,10 +50,12 @@ export function scoreReplies(replies: readonly Reply[][], { model, votes, templa
     unanswered.length > 0 &&
       `It left ${unanswered.length} ${of} unanswered: ${ending("cut-off")} cut off by --max-answer-tokens or the ` +
         `context, ${ending("refused")} refused, and ${ending("whole")} with no verdict.`,
+    failed > 0 && `For ${failed} ${of} its server sent an empty reply or an error. The same command asks again.`,
     cut > 0 && `It read only the start of ${cut} ${of}, which were longer than --max-chars or its context.`,
     kind === "hard" &&
       unanswered.length < read.length &&
-      "Its server gives no log-probabilities, so it has flags and no scores. --votes 5 gives it a score.",
+      `Its server gives no log-probabilities${all.some(({ tokens }) => tokens) ? " that rank its answers" : ""}, so it has ` +
+        "flags and no scores. --votes 5 gives it a score.",
     kind === "logit" &&
       worded > 0 &&
       `For ${worded} ${of} no YES or NO had a log-probability, so their verdicts count as 99% sure.`,
@@ -65,6 +73,6 @@ export function scoreReplies(replies: readonly Reply[][], { model, votes, templa
     cut: isCut,
     notes,
     // A local server often names a model by its folder.
-    versions: { [withoutPaths(model)]: withoutPaths(servedBy.join(", ")) },
+    versions: { [withoutPaths(model)]: withoutPaths(servedBy.join(", ") || "unnamed") },
   };
 }
