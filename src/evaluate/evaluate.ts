@@ -22,7 +22,7 @@ import { comparisonJson, evaluationJson, setsJson } from "../report/json.js";
 import { InputError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { publicName } from "../support/paths.js";
-import { sentences } from "../support/text.js";
+import { listOf, sentences } from "../support/text.js";
 import type { Data, Judging, JudgingOptions, LoadedData } from "./load-data.js";
 import { loadData, resolveJudging } from "./load-data.js";
 import { type ResultRuns, rowsOfResults } from "./result-files.js";
@@ -218,7 +218,7 @@ function notesOnInputs(
       sample:
         sample &&
         `These are a seeded sample of the ${sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs. Row numbers count within it.`,
-      "repeated-run": repeated.length > 0 && `A run of ${repeated.join(" and of ")} was given twice, and counts once.`,
+      "repeated-run": repeated.length > 0 && `A run of ${listOf(repeated)} was given twice, and counts once.`,
       "no-training-data":
         !fitOn && "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     }),
@@ -229,7 +229,7 @@ function notesOnInputs(
         "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it.",
       untuned:
         untuned.length > 0 &&
-        `No calibration or threshold was fitted for ${untuned.join(" or ")}: that needs validation predictions.`,
+        `No calibration or threshold was fitted for ${listOf(untuned, "disjunction")}: that needs validation predictions.`,
     }),
   ];
 }

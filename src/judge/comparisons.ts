@@ -160,6 +160,6 @@ export function compareOn(
     };
     return { sampled: own, measurements, figures, verdict: judged[place] };
   });
-  const contrasted = detectors.map((own, place) => ({ tuned: tuned[place], sampled: own }));
+  const contrasted = detectors.map((own, place) => ({ tuned: tuned[place], sampled: own, verdict: judged[place] }));
   return { set, results, differences: () => differencesOf(set, contrasted, entrants.contrasts, onPairs) };
 }

@@ -8,18 +8,21 @@ import {
   type Uncertain,
 } from "../metrics/inference.js";
 import { METRICS, metricNames } from "../metrics/metric-table.js";
-import type { Difference, Judgement, Result, WhichIsBetter } from "../records/judgement.js";
+import type { Difference, Judgement, Result, Verdict, WhichIsBetter } from "../records/judgement.js";
 import { beatsChance } from "../records/judgement.js";
 import { groupBy } from "../support/group-by.js";
+import { sentences } from "../support/text.js";
 import type { PairJudge } from "./beyond-length.js";
 import { rivalsOf, verdictMetric } from "./rivals.js";
-import type { Runs, Sampled, TestSet } from "./test-set.js";
+import { hasCollapsed, type Runs, type Sampled, type TestSet } from "./test-set.js";
 import type { TunedRun } from "./tune.js";
 
 /** `a` minus `b` on the same resamples. Null where either is undefined. */
 export function difference({ units }: TestSet, a: Uncertain | undefined, b: Uncertain | undefined): Estimate | null {
   return a && b ? testOf(minus(a, b), units.ofRarerClass) : null;
 }
+
+const RULE_DECIDES = "the rule for unanswered rows would decide it";
 
 const SOURCE_WORDS = {
   option: "--threshold",
@@ -40,8 +43,9 @@ function unlikeThresholds(...detectors: Runs<TunedRun>[]): string | null {
 /** The two figures that decide between two detectors. Against yes-or-no answers, scores flag the same share of the rows. */
 function decidingFigures(set: TestSet, a: Sampled, b: Sampled) {
   const metric = verdictMetric(a, b);
-  if (a.isYesNo === b.isYesNo) return { figures: [a.resampled[metric], b.resampled[metric]] };
   const [answers, scored] = a.isYesNo ? [a, b] : [b, a];
+  // With all rows flagged or none, every ranking would be at chance too.
+  if (a.isYesNo === b.isYesNo || hasCollapsed(answers)) return { figures: [a.resampled[metric], b.resampled[metric]] };
   const [{ figure, share = 0 }] = rivalsOf(set, answers, [scored.runs.flatMap(({ scores }) => scores ?? [])]);
   return {
     figures: [a, b].map((side) => (side === scored ? figure : side.resampled[metric])),
@@ -55,20 +59,21 @@ function decidingFigures(set: TestSet, a: Sampled, b: Sampled) {
  */
 export function differencesOf(
   set: TestSet,
-  detectors: readonly { tuned: Runs<TunedRun>; sampled: Sampled }[],
+  detectors: readonly { tuned: Runs<TunedRun>; sampled: Sampled; verdict: Verdict }[],
   contrasts: readonly (readonly number[])[],
   onPairs: PairJudge | null,
 ): Difference[] {
   const all = contrasts.flatMap((places) => {
     const [a, b] = places.map((place) => detectors[place].sampled);
     const unlike = unlikeThresholds(...places.map((place) => detectors[place].tuned));
+    const byRule = places.some((place) => detectors[place].verdict.onAnswered) ? RULE_DECIDES : null;
     const [deciding, { figures, matched }] = [verdictMetric(a, b), decidingFigures(set, a, b)];
     return [...new Set([deciding, ...metricNames()])].flatMap((metric) => {
       const decides = metric === deciding;
       const [first, second] = decides ? figures : [a.resampled[metric], b.resampled[metric]];
       const test = difference(set, first, second);
       if (!test) return [];
-      const reason = decides || METRICS[metric].needs?.includes("scores") ? null : unlike;
+      const reason = byRule ?? (decides || METRICS[metric].needs?.includes("scores") ? null : unlike);
       const beyondLength = (metric === "rocAuc" && decides && onPairs?.difference(a, b)) || null;
       return {
         a: a.name,
@@ -100,10 +105,14 @@ export function unlessNeitherBeatsChance(...detectors: Result[]): string {
 }
 
 /** Which of the first two detectors is better. */
-export function whichIsBetter({ data, detectors: [a, b], differences }: Judgement): WhichIsBetter {
+export function whichIsBetter({ data, detectors: [a, b], differences, invalid }: Judgement): WhichIsBetter {
   const deciding = differences.find(({ decides }) => decides);
   const metric = [a, b].some(({ verdict }) => verdict.metric !== "rocAuc") ? "balancedAccuracy" : "rocAuc";
   if (!deciding) return { better: null, label: "No verdict", reason: a.verdict.reason, metric };
+  if (deciding.reason) {
+    const reason = `There is no test, since ${deciding.reason}. --invalid omit compares them on the rows that both answered.`;
+    return { better: null, label: "No verdict", reason, metric };
+  }
   const { estimate, interval, matched, adjustedP } = deciding;
   const direction = directionOf(deciding);
   const [first, second] = direction < 0 ? [b, a] : [a, b];
@@ -113,9 +122,13 @@ export function whichIsBetter({ data, detectors: [a, b], differences }: Judgemen
       : withInterval(deciding);
   const opening = data.copies ? "On the test rows that training has not seen, the" : "The";
   const figure = `${opening} ${METRICS[metric].label} of ${first.name} minus that of ${second.name} is ${shown}`;
-  const how = matched
-    ? ` For this, ${matched.name} flags the same ${(100 * matched.share).toFixed(1)}% of the rows, which gives it ${matched.value.toFixed(3)}.`
-    : "";
+  const conditions = sentences([
+    matched &&
+      `For this, ${matched.name} flags the same ${(100 * matched.share).toFixed(1)}% of the rows, which gives it ` +
+        `${matched.value.toFixed(3)}. That says nothing of how it ranks the rest.`,
+    invalid && invalid.rule !== "omit" && `Unanswered rows count as ${invalid.rule}.`,
+  ]);
+  const how = conditions.map((condition) => ` ${condition}`).join("");
   if (direction === 0) {
     return { better: null, label: "Not distinguishable", reason: `${figure}, so either could be ahead.${how}`, metric };
   }

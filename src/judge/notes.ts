@@ -2,6 +2,7 @@ import type { Difference, Result } from "../records/judgement.js";
 import { type Note, notesAt } from "../records/notes.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { groupBy } from "../support/group-by.js";
+import { listOf } from "../support/text.js";
 import type { Entrants } from "./comparisons.js";
 import { FEW_UNITS, type TestSet } from "./test-set.js";
 import type { JudgeOptions } from "./tune.js";
@@ -36,7 +37,7 @@ export function setWarnings(
     "few-units":
       !(facts.vulnerable === 0 || facts.vulnerable === facts.rows) &&
       units.ofRarerClass < FEW_UNITS &&
-      `Only ${units.ofRarerClass} of the ${units.kind}s hold the rarer class, so this set can show only large effects.`,
+      `The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so this set can show only large effects.`,
   });
 }
 
@@ -47,7 +48,7 @@ export function entrantNotes(
   differences: readonly Difference[],
   { cutoff, resamples }: JudgeOptions,
 ): Note[] {
-  const namesOf = (some: typeof detectors) => some.map(({ name }) => name).join(" and of ");
+  const namesOf = (some: typeof detectors) => listOf(some.map(({ name }) => name));
   const compared = [...new Set(contrasts.flat())].map((place) => detectors[place]);
   const single = compared.filter(({ runs }) => runs.length === 1);
   const twice = detectors.filter(({ runs }) => runs.length === 2);

@@ -35,7 +35,6 @@ export function logBinomial(n: number, k: number): number {
 
 /** The regularised incomplete beta function Iₓ(a, b), by its continued fraction. `rest` is 1 − x, without the rounding. */
 function incompleteBeta(x: number, rest: number, a: number, b: number): number {
-  if (x > (a + 1) / (a + b + 2)) return 1 - incompleteBeta(rest, x, b, a);
   let fraction = 1;
   for (let m = 150; m >= 0; m--) {
     const even = ((m + 1) * (b - m - 1) * x) / ((a + 2 * m + 1) * (a + 2 * m + 2));
@@ -49,7 +48,9 @@ function incompleteBeta(x: number, rest: number, a: number, b: number): number {
 /** P(|T| ≥ |t|) for Student's t. The degrees of freedom may be fractional or infinite. */
 export function studentTails(t: number, df: number): number {
   if (df === Infinity || Math.abs(t) === Infinity) return normalTails(t);
-  return incompleteBeta(df / (df + t * t), (t * t) / (df + t * t), df / 2, 0.5);
+  const [x, rest] = [df / (df + t * t), (t * t) / (df + t * t)];
+  // The fraction converges quickly only for a small x, and Iₓ(a, b) = 1 − I₁₋ₓ(b, a).
+  return x < (df + 2) / (df + 5) ? incompleteBeta(x, rest, df / 2, 0.5) : 1 - incompleteBeta(rest, x, 0.5, df / 2);
 }
 
 const criticals = new Map<number, number>();

@@ -56,11 +56,18 @@ export function minus(a: Uncertain, b: Uncertain): Uncertain {
  * A resample cannot show what the sample lacks: with no hit in the data, no resample has one. So each draw gets one more
  * unit, with an exponentially distributed weight, which moves it by each of `steps` in turn. The draws come back sorted.
  */
-function withOneMoreUnit(draws: Float64Array, steps: readonly number[]): Float64Array {
+function withOneMoreUnit({ draws, estimate, range }: Uncertain, steps: readonly number[]): Float64Array {
   const defined = definedDraws(draws);
   const turns = Math.ceil(defined.length / steps.length);
-  const weight = (place: number) => -Math.log((Math.floor(place / steps.length) + 0.5) / turns);
-  return defined.map((draw, place) => draw + weight(place) * steps[place % steps.length]).sort();
+  const moved = (draw: number, place: number) => {
+    const step = steps[place % steps.length];
+    const weight = -Math.log((Math.floor(place / steps.length) + 0.5) / turns);
+    const room = range[step < 0 ? 0 : 1] - estimate;
+    if (step === 0 || !Number.isFinite(room)) return draw + weight * step;
+    // However heavy the unit, the figure only nears the end of its range.
+    return draw - room * Math.expm1(-weight * Math.abs(step / (room - step)));
+  };
+  return defined.map(moved).sort();
 }
 
 /** How far the low percentile of some sorted draws lies below the estimate, and the high one of others above it. */
@@ -117,7 +124,7 @@ const isKnown = ({ estimate, draws }: Uncertain) => !Number.isNaN(estimate) && !
  */
 export function intervalOf(figure: Uncertain): Interval | null {
   if (!isKnown(figure)) return null;
-  const [low, high] = figure.steps.map((step) => withOneMoreUnit(figure.draws, [step]));
+  const [low, high] = figure.steps.map((step) => withOneMoreUnit(figure, [step]));
   return intervalFrom(figure, percentileMargins(figure.estimate, low, high), seedError(figure));
 }
 
@@ -129,7 +136,7 @@ export function intervalOf(figure: Uncertain): Interval | null {
 export function testOf(figure: Uncertain, units: number, leastError = 0): Estimate | null {
   const { estimate, range } = figure;
   if (!isKnown(figure)) return null;
-  const draws = withOneMoreUnit(figure.draws, figure.steps);
+  const draws = withOneMoreUnit(figure, figure.steps);
   if (units < 2)
     return { estimate, interval: range.map((end) => (Number.isFinite(end) ? end : estimate)) as Interval, p: 1 };
   const [critical, seeds] = [studentCritical(units - 1), seedError(figure)];
@@ -147,14 +154,14 @@ export function allowingForSeeds(p: number, figure: Uncertain, mark: number): nu
 
 /**
  * Makes an interval leave out `mark` exactly when the test with this p-value does. Where the test fails, the interval is
- * stretched to the mark. Where only the test passes, the near end is the one that its p-value implies.
+ * stretched to the mark. Where only the test passes, it is cut to just clear the mark, since no more than that is shown.
  */
 export function inAgreement<Figure extends Omit<Estimate, "p">>(figure: Figure, p: number, mark: number): Figure {
   const { estimate, interval } = figure;
   const [low, high] = interval;
   if (p >= ALPHA) return { ...figure, interval: [Math.min(low, mark), Math.max(high, mark)] };
   if (low > mark || high < mark) return figure;
-  const near = estimate - ((estimate - mark) * normalDeviate(ALPHA)) / normalDeviate(p);
+  const near = mark + Math.sign(estimate - mark) * Math.min(0.001, Math.abs(estimate - mark) / 2);
   return { ...figure, interval: estimate > mark ? [near, high] : [low, near] };
 }
 

@@ -52,7 +52,10 @@ export function comparisonJson(evaluated: Evaluated) {
   return {
     verdict: whichIsBetter(judgement),
     differences: Object.fromEntries(
-      differences.map(({ metric, estimate, interval, p }) => [metric, { estimate, interval, p }]),
+      differences.map(({ metric, estimate, interval, p, matched }) => [
+        metric,
+        { estimate, interval, p, ...(matched && { matched }) },
+      ]),
     ),
     a: detectors[0],
     b: detectors[1],

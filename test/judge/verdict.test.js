@@ -127,6 +127,16 @@ describe("yes-or-no answers against scores", () => {
     expect(evaluationText(result)).toContain("a rival with scores flagged the same share of the test rows");
   });
 
+  it("do not drag a good ranking down to chance by never flagging", async () => {
+    const { verdict } = await compare({
+      data: labelled(labels),
+      a: noisy(labels, 2, 1),
+      b: labels.map(() => false),
+      resamples,
+    });
+    expect(verdict.better).toBe("a");
+  });
+
   it("meet another detector's scores there too, whatever its threshold", async () => {
     const b = labels.map((label, row) => size(label, row) / 100);
     const { differences, verdict } = await compare({ data: labelled(labels), a: answers, b, resamples });
@@ -151,6 +161,16 @@ describe("unanswered rows", () => {
       reason: expect.stringMatching(/% of the rows unanswered/),
     });
     expect(summaryOf(result)).not.toMatch(/inverted|run against/);
+  });
+
+  it("do not decide which of two guesses is better", async () => {
+    const [a, b] = [
+      labels.map((label, row) => (label && row > 30 ? null : (row >> 1) % 2)),
+      labels.map((_, row) => (row >> 2) % 2),
+    ];
+    const result = await compare({ data: labelled(labels), a, b, format: { invalid: "vulnerable" }, resamples });
+    expect([result.verdict.better, result.differences.balancedAccuracy.p]).toEqual([null, null]);
+    expect(summaryOf(result)).toMatch(/^There is no verdict on A, since the rule for unanswered rows/);
   });
 
   it("leave a verdict that the answers themselves give", async () => {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fitTemperature } from "../../src/metrics/calibration.js";
+import { studentTails } from "../../src/metrics/distributions.js";
 import { measure, resampleMetrics } from "../../src/metrics/measure.js";
 import { METRICS } from "../../src/metrics/metric-table.js";
 import { pairsOf } from "../../src/metrics/pairs.js";
@@ -97,6 +98,16 @@ describe("the bootstrap", () => {
     expect(unitsOf({ commit: label.map(() => "unknown") })).toBe("pair 00112233");
     expect(unitsOf({ pair: none })).toBe("row 01234567");
   });
+});
+
+it("gives Student's tails that fall as t rises, also where their two formulas meet", () => {
+  check(
+    fc.property(fc.double({ min: 1, max: 5000, noNaN: true }), (df) => {
+      const meeting = Math.sqrt((3 * df) / (df + 2));
+      const tails = [0, 0.999, 1, 1.001, 9].map((part) => studentTails(part * meeting, df));
+      expect([tails[0], tails]).toEqual([1, tails.toSorted((a, b) => b - a)]);
+    }),
+  );
 });
 
 it("adjusts p-values by Holm's rule", () => {

@@ -16,9 +16,9 @@ const judge = (runs, options = { data }) =>
 const shown = (result, options) => oneLine(renderText(evaluationDocument(evaluatedFrom(result)), options));
 
 describe("a lead that only just passes", () => {
-  // McNemar's exact test of 19 against 7 gives p = 0.029.
+  // McNemar's exact test of 18 against 7 gives p = 0.043.
   it("is called a close call, with its p-value", async () => {
-    const text = shown(await judge({ a: wrongOn(0, 7), b: wrongOn(100, 19) }));
+    const text = shown(await judge({ a: wrongOn(0, 7), b: wrongOn(100, 18) }));
     expect(text).toMatch(/^a is better than b, and it is a close call\. .* with p = 0\.0[34]/);
   });
 

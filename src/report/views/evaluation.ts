@@ -29,7 +29,7 @@ import { judgingSentences } from "./methods.js";
 function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, reason: string] {
   const { name, detectors } = set;
   const [a, b] = detectors;
-  const ofTwo = detectors.length === 2 && set.differences.length > 0 && whichIsBetter(set);
+  const ofTwo = detectors.length === 2 && set.differences.some(({ p }) => p !== null) && whichIsBetter(set);
   const tie = ofTwo && !ofTwo.better && `the data cannot tell whether ${a.name} or ${b.name} is better`;
   const isClose = set.differences.some((one) => one.decides && isCloseCall(one));
   const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", and it is a close call" : ""}` : finding(detectors);

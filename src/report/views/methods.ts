@@ -213,7 +213,7 @@ function unseenSentence(set: ShownSet): MaybeText {
     const [unseen, whole] = [decisive(result), result].map(({ metrics }) => formatMetric(metrics[metric]));
     return `${result.name} has a ${METRICS[metric].label} of ${unseen} (${whole} on all)`;
   });
-  return `${leak}, so the verdicts rest on the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
+  return `${leak}, so ${data.resamples > 0 ? "the verdicts rest on" : "we also measured"} the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
 }
 
 /** Where the flags came from, for the detectors that validation did not tune. */
@@ -221,10 +221,12 @@ function untunedSentences(detectors: readonly Result[]): string[] {
   const runs = detectors.flatMap(({ name, runs }) =>
     runs.filter((run) => run.thresholdSource !== "validation").map((run) => ({ name, ...run })),
   );
+  const isTwoValued = ({ name, metrics }: (typeof runs)[number]) =>
+    metrics.rocAuc !== null && detectors.some((one) => one.name === name && one.verdict.metric !== "rocAuc");
   return [...groupBy(runs, ({ threshold }) => threshold)].map(([threshold, alike]) => {
     const names = listOf(alike.map(({ name }) => name));
     return threshold === null
-      ? `We took the flags of ${names} as given.`
+      ? `We took the flags of ${names} as given${alike.some(isTwoValued) ? ", and of two scores the higher as a flag" : ""}.`
       : `We flagged with ${names} at a threshold of ${threshold}.`;
   });
 }
@@ -268,6 +270,8 @@ function testingSentences(sets: readonly ShownSet[]): MaybeText[] {
       `${sets.some(({ detectors }) => detectors.some(({ runs }) => runs.length > 1)) ? ", and are widened by Student's t over the seeds" : ""}.`,
     `Verdicts test ROC-AUC${sets.some(hasYesNo) ? ", or balanced accuracy for yes/no answers," : ""} against its permutation distribution under chance` +
       `${hasRivals ? ", and against the baseline with the best validation ROC-AUC and function length in the direction that does better on the test rows" : ""}, with Holm's correction.`,
+    sets.some(({ invalid }) => invalid && invalid.rule !== "omit") &&
+      "We gave a verdict only where the answered rows alone gave the same one.",
     sets.some((set) => hasYesNo(set) && (hasRivals || set.differences.some(({ matched }) => matched))) &&
       "Against yes/no answers, a rival with scores flagged the same share of the test rows.",
   ];

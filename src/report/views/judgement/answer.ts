@@ -78,7 +78,7 @@ export function tally(results: readonly Result[]): Block[] {
 
 /** Each clear difference between two detectors. */
 export function clearDifferences(judgement: Judgement): string | null {
-  const deciding = judgement.differences.filter(({ decides }) => decides);
+  const deciding = judgement.differences.filter(({ decides, p }) => decides && p !== null);
   if (deciding.length === 0) return null;
   const wins = deciding.flatMap((one) => {
     const [winner, loser] = directionOf(one) > 0 ? [one.a, one.b] : [one.b, one.a];

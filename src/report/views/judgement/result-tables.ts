@@ -75,9 +75,10 @@ export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"):
   const caption = sentences([
     `${describeRows(part === "unseen" ? (set.data.unseen ?? set.data) : set.data)}.`,
     seeded && "Figures are means over the runs, ± their standard deviation.",
-    hard
-      ? "A verdict rests on ROC-AUC, or on balanced accuracy for a detector that answers only yes or no."
-      : "The interval and the verdict are those of ROC-AUC.",
+    set.data.resamples > 0 &&
+      (hard
+        ? "A verdict rests on ROC-AUC, or on balanced accuracy for a detector that answers only yes or no."
+        : "The interval and the verdict are those of ROC-AUC."),
     hasRivals && RIVAL_CAPTION,
     beside &&
       `The verdicts and the columns marked unseen count only the ${counted(set.data.unseen?.rows ?? 0, "function")} with no copy in the training data.`,

@@ -29,6 +29,7 @@ import {
 
 /** The paper's Figure 2. */
 export function verdictFigure(set: ShownSet): Figure | null {
+  if (set.data.resamples === 0) return null;
   const rows = rowsWithRuns(set);
   const metric = hasYesNo(set) ? "balancedAccuracy" : "rocAuc";
   const estimates = rows.map((row) => {
@@ -106,7 +107,7 @@ export function detailBlocks(set: ShownSet): Blocks {
     lone && !set.main && metricsTable(set),
     hasUnseen(set) && resultsTable(set, "unseen"),
     !lone && allMetricsTable(set),
-    testTables(set),
+    set.data.resamples > 0 && testTables(set),
     set.labels && beyondLengthTables(set),
     lineDetails(set),
   ];

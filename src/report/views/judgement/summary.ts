@@ -17,6 +17,8 @@ import { BASELINES, decisive, hasUnseen, joinedName, rowsWithRuns, subjectsOf } 
 /** With fewer false positives to spend, VD-S is noise. */
 const hasVdScore = ({ data }: ShownSet) => (data.unseen ?? data).allowedFalsePositives >= 10;
 
+const withIntervals = ({ data }: ShownSet) => (data.resamples > 0 ? " (95% interval)" : "");
+
 function estimateOf({ metrics, intervals }: Figures, name: MetricName): Estimated | null {
   const estimate = metrics[name];
   return estimate === null ? null : { estimate, interval: intervals[name] };
@@ -38,7 +40,7 @@ function loneTable(set: ShownSet, row: ResultRow): Table | null {
     shown.filter((name) => estimateOf(figures, name)),
     [
       textColumn("Metric", (name) => `${METRICS[name].label}${name === "vdScore" ? " (lower is better)" : ""}`),
-      estimateColumn("Value (95% interval)", (name) => estimateOf(figures, name)),
+      estimateColumn(`Value${withIntervals(set)}`, (name) => estimateOf(figures, name)),
     ],
   );
 }
@@ -58,7 +60,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow
   const metrics = (["rocAuc", "balancedAccuracy"] as const).filter((name) => deciding.has(name));
   const mixed = metrics.length > 1;
   const estimates = metrics.map((name) =>
-    estimateColumn<Row>(`${name === "rocAuc" ? "ROC-AUC" : "Bal. acc."} (95% interval)`, (row) =>
+    estimateColumn<Row>(`${name === "rocAuc" ? "ROC-AUC" : "Bal. acc."}${withIntervals(sets[0])}`, (row) =>
       estimateOf(decisive(row), name),
     ),
   );
