@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
+import { ensureCleanUp } from "./clean-up.js";
 
 interface ChildOptions {
   /** What errors call it. */
@@ -10,6 +11,8 @@ interface ChildOptions {
   ifMissing: string;
   /** The seconds that it may go without writing a line. */
   timeout: number;
+  /** The milliseconds that it gets to tidy up after SIGTERM, before it is killed. */
+  grace?: number;
   input?: Iterable<string>;
   cwd?: string;
   /** Where its lines come from. By default the standard output. */
@@ -20,19 +23,42 @@ interface ChildOptions {
 
 const ERROR_TAIL_CHARS = 2000;
 
+/** Returns a function that ends a child and all that it started, as a signal or this process's end does too. */
+function enderOf(child: ChildProcess, grace: number): () => void {
+  if (child.pid === undefined) return () => {};
+  const group = -child.pid;
+  const exited = new Promise((resolve) => child.on("exit", resolve));
+  const end = () => {
+    try {
+      process.kill(group, "SIGTERM");
+      // This blocks, since it may be the last thing that this process does.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, grace);
+      process.kill(group, "SIGKILL");
+    } catch {
+      // None of the group is left.
+    }
+    return exited;
+  };
+  return ensureCleanUp(end, ["kill", "-s", "KILL", "--", String(group)]);
+}
+
 /** Runs a program to its end, without a shell, and hands over each line that it writes. A crash or a hang is an error. */
 export function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<void> {
-  const { name, ifMissing, timeout, input = [], cwd, answersOn = "stdout", onLine } = options;
+  const { name, ifMissing, timeout, grace = 0, input = [], cwd, answersOn = "stdout", onLine } = options;
   // VULNASSAY_API_KEY is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
   const env = { ...process.env, VULNASSAY_API_KEY: undefined, PYTHONUNBUFFERED: "1", PYTHONUTF8: "1" };
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd, env });
+    // It leads a group of its own, so that whatever it starts can be ended with it.
+    const child = spawn(program, args, { cwd, env, detached: true });
+    const end = enderOf(child, grace);
     let errors = "";
+    let hasFailed = false;
     const withErrors = (message: string) =>
       new RunError(errors.trim() ? `${message} It last wrote:\n${errors.trim()}` : message);
     const fail = (error: unknown) => {
+      hasFailed = true;
       clearTimeout(watch);
-      child.kill("SIGKILL");
+      end();
       // A process that it started may hold these open.
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
       reject(error);
@@ -49,7 +75,7 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
     });
     createInterface({ input: child[answersOn] }).on("line", (line) => {
       try {
-        if (child.killed || line.trim() === "") return;
+        if (hasFailed || line.trim() === "") return;
         watch.refresh();
         onLine(line);
       } catch (error) {
@@ -63,6 +89,7 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
     );
     child.on("close", (code, signal) => {
       clearTimeout(watch);
+      end();
       if (code === 0) resolve();
       else reject(withErrors(`${name} failed, with ${signal ? `the signal ${signal}` : `exit status ${code}`}.`));
     });

@@ -81,7 +81,7 @@ async function askProgram(
     });
   };
   const ifMissing = `Cannot start ${name}: there is no program ${words[0]}. Name one on PATH, or give its path, as in ./detect.`;
-  await runChild(words, { name, ifMissing, timeout, input: input(), onLine });
+  await runChild(words, { name, ifMissing, timeout, grace: 300, input: input(), onLine });
   if (waiting.size === 0) return answers;
   throw new RunError(
     `${name} ended with ${waiting.size} of ${rows.length} answers missing, first that of id "${[...waiting.keys()][0]}". ` +
