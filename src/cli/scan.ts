@@ -1,7 +1,7 @@
 import { type Command, Option, type OptionValues } from "commander";
 import { languageOfFile } from "../languages/languages.js";
 import { REMEDIES } from "../records/run-settings.js";
-import { SCAN_FAILURES, type Scan } from "../records/scan.js";
+import { isComplete, SCAN_FAILURES, type Scan, unreadFiles } from "../records/scan.js";
 import { costEstimateText } from "../report/views/cost-estimate.js";
 import {
   checkScanPath,
@@ -68,17 +68,26 @@ function failureList(list: string, earlier: Failure[] = []): Failure[] {
   );
 }
 
+const UNSCORED_ADVICE =
+  "Code that got no answer cannot pass. --verbose lists it: mend the cause, or leave its files out with --exclude.";
+
 function failOn(result: Scan, names: readonly Failure[]): void {
   if (names.includes("flagged") && !result.model.flagsBy) {
     throw new InputError(
       "This model gives scores on a scale of its own, and no flags. Use --threshold SCORE --fail-on listed.",
     );
   }
-  const found = names.filter((name) => SCAN_FAILURES[name](result) > 0);
+  // Code that was not scored might have been flagged or listed.
+  const needsAll = names.includes("flagged") || names.includes("listed");
+  const counted = new Set<Failure>(needsAll ? [...names, "unanswered"] : names);
+  const unread = needsAll && !counted.has("unparsed") ? unreadFiles(result).length : 0;
+  const found = [...counted]
+    .filter((name) => SCAN_FAILURES[name](result) > 0)
+    .map((name) => `${SCAN_FAILURES[name](result)} ${name}`);
+  if (unread > 0) found.push(`${unread} unparsed`);
   if (found.length === 0) return;
-  throw new RunError(
-    `--fail-on: the scan has ${found.map((name) => `${SCAN_FAILURES[name](result)} ${name}`).join(" and ")}.`,
-  );
+  const advice = needsAll && !isComplete(result) ? ` ${UNSCORED_ADVICE}` : "";
+  throw new RunError(`--fail-on: the scan has ${found.join(" and ")}.${advice}`);
 }
 
 async function runScan(

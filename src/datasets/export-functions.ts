@@ -1,5 +1,5 @@
 import { type ReadOptions, readRows } from "../data/read-file.js";
-import { functionFileNames, writeFunctionFiles } from "../languages/function-files.js";
+import { functionFileNames, withoutSuppressions, writeFunctionFiles } from "../languages/function-files.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import { fillFolder, requireFree } from "./fill-folder.js";
 import { type SampleOptions, takeSample } from "./take-sample.js";
@@ -29,6 +29,7 @@ export async function exportFunctions({
   await requireFree(out);
   const { rows } = takeSample(await readRows(data, read), settings);
   const names = functionFileNames(rows);
-  await fillFolder(out, async (folder) => void (await writeFunctionFiles(folder, rows, names)));
+  const texts = rows.map(withoutSuppressions);
+  await fillFolder(out, async (folder) => void (await writeFunctionFiles(folder, texts, names)));
   return { rows: rows.length, files: new Set(names).size };
 }

@@ -22,6 +22,8 @@ export interface RunContext {
 /** What one command lends all its detectors. */
 export interface Environment {
   settings: Settings;
+  /** The code is a source tree's and not a dataset's, so its language is known and its suppression comments hold. */
+  isOwnCode?: boolean;
   onProgress?: OnProgress;
 }
 

@@ -17,7 +17,7 @@ import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Detector, Predicted, SavedModel } from "./detector.js";
 import { ask, withDetector } from "./detector.js";
-import type { LoadOptions, SingleUse, TrainingFreeKind } from "./kind.js";
+import type { Environment, LoadOptions, SingleUse, TrainingFreeKind } from "./kind.js";
 import { checkFlags, isTrainingFree, KINDS, kindOf, planRuns } from "./kinds.js";
 
 export const PREDICT_SETTINGS = [
@@ -70,7 +70,7 @@ function single<Value>(flag: string, values: Value[] = []): Value | undefined {
 async function loadTrainingFree(
   kind: TrainingFreeKind,
   model: string,
-  use: SingleUse & Pick<ModelOptions, "read" | "onProgress">,
+  use: SingleUse & Environment & Pick<ModelOptions, "read">,
 ): Promise<Detector> {
   const { settings, trainData, read, onProgress } = use;
   const run = (await kind.planOne?.(model, use)) ?? (await planRuns(model, settings))[0];
@@ -89,16 +89,17 @@ async function loadTrainingFree(
 export async function loadModel(
   model: string | Detector,
   { onProgress, trainData, read, ...flags }: ModelOptions = {},
-  { foreignReading, needsLines }: Pick<LoadOptions & SingleUse, "foreignReading" | "needsLines"> = {},
+  {
+    foreignReading,
+    ...use
+  }: Pick<LoadOptions & SingleUse & Environment, "foreignReading" | "needsLines" | "isOwnCode"> = {},
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
   if (typeof model !== "string") return isLoaded(model) ? model : asUntrained(model);
   checkFlags(given, [model]);
   const named = kindOf(model);
   if (isTrainingFree(named)) {
-    return asUntrained(
-      await loadTrainingFree(named, model, { settings, given, needsLines, trainData, read, onProgress }),
-    );
+    return asUntrained(await loadTrainingFree(named, model, { ...use, settings, given, trainData, read, onProgress }));
   }
   const input = {
     reading: single("reading", given.reading),

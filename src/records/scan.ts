@@ -95,6 +95,16 @@ export interface Scan {
   unparsed: UnparsedFile[];
 }
 
+/** The files whose functions, if they hold any, were all missed. A link's target is no part of the scanned path. */
+export function unreadFiles({ unparsed }: Scan): UnparsedFile[] {
+  return unparsed.filter(({ cause }) => cause !== "partly-parsed" && cause !== "link");
+}
+
+/** Whether the model answered for all the code, so that no flag means that it has none to give. */
+export function isComplete(scan: Scan): boolean {
+  return scan.unanswered.length === 0 && unreadFiles(scan).length === 0;
+}
+
 /** What `--fail-on` takes, each with how many of them a scan has. */
 export const SCAN_FAILURES = {
   flagged: ({ counts }: Scan) => counts.flagged,

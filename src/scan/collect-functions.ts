@@ -1,3 +1,5 @@
+import { c } from "../languages/c/c.js";
+import { isCppFile } from "../languages/function-files.js";
 import type { FoundFunction } from "../languages/language.js";
 import { parseSource } from "../languages/languages.js";
 import type { UnparsedFile } from "../records/scan.js";
@@ -7,7 +9,16 @@ import type { Changes } from "./changes.js";
 import type { SourceTree } from "./source-tree.js";
 import { readSource } from "./source-tree.js";
 
+/** A file that holds functions. */
+export interface SourceText {
+  path: string;
+  text: string;
+  /** As a detector is told it, so `cpp` for C++. */
+  language: string;
+}
+
 export interface SourceFunction extends FoundFunction {
+  source: SourceText;
   file: string;
   language: string;
   fingerprint: string;
@@ -37,7 +48,10 @@ export async function collectFunctions(
     else if (!changes?.isUntouched(file, bytes)) {
       const { functions, fault } = await parseSource(bytes, language);
       if (fault) unparsed.push({ file, ...fault });
-      const identified = identify(file, language.name, functions);
+      const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+      const isCpp = language === c && isCppFile(file, [text, ...functions.map((found) => found.text)]);
+      const source = { path: String(location), text, language: isCpp ? "cpp" : language.name };
+      const identified = identify({ file, language: language.name, source }, functions);
       byFile.push(
         changes ? await withChangedLines(await changes.newIn(file, language, identified), bytes, changes) : identified,
       );
@@ -49,12 +63,15 @@ export async function collectFunctions(
 }
 
 /** Overloads and the branches of an `#if` share a name, so they are numbered. */
-function identify(file: string, language: string, functions: readonly FoundFunction[]): SourceFunction[] {
+function identify(
+  home: Pick<SourceFunction, "file" | "language" | "source">,
+  functions: readonly FoundFunction[],
+): SourceFunction[] {
   const counts = new Map<string, number>();
   return functions.map((found) => {
     const count = (counts.get(found.name) ?? 0) + 1;
     counts.set(found.name, count);
-    return { file, language, ...found, fingerprint: `${hashOf([file, found.name]).slice(0, 16)}:${count}` };
+    return { ...home, ...found, fingerprint: `${hashOf([home.file, found.name]).slice(0, 16)}:${count}` };
   });
 }
 

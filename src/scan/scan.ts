@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, relative } from "node:path";
+import { analyser } from "../detectors/analysers/analyser.js";
 import type { Detector, SavedModel } from "../detectors/detector.js";
 import { isTrainingFree, kindOf } from "../detectors/kinds.js";
 import { estimateCost, loadModel, type ModelOptions, scoreFile } from "../detectors/load-model.js";
@@ -13,6 +14,7 @@ import { modelSummary } from "../report/views/scan-statements.js";
 import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
+import { analyseInFiles } from "./analyse-in-files.js";
 import { Changes } from "./changes.js";
 import { collectFunctions, type SourceFunction } from "./collect-functions.js";
 import { listSources, locate, type SourceTree } from "./source-tree.js";
@@ -21,6 +23,8 @@ export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchToken
 /** How many functions are listed when neither `threshold` nor `top` is given. */
 export const DEFAULT_TOP = 50;
 const LINES_LISTED = 5;
+
+type Scored = Awaited<ReturnType<typeof scoreFile>>;
 
 export interface ScanOptions extends Pick<ModelOptions, (typeof SCAN_SETTINGS)[number] | "trainData" | "onProgress"> {
   /** A folder or a file. */
@@ -71,7 +75,7 @@ async function gather(options: ScanOptions) {
   const { onProgress } = flags;
   checkListing(options);
   await locate(path);
-  const detector = await loadModel(given, flags, { foreignReading: "windows" });
+  const detector = await loadModel(given, flags, { foreignReading: "windows", isOwnCode: true });
   const model = describeModel(typeof given === "string" ? given : given.name, detector);
   const tree = await listSources(path, {
     languages: languagesNamed(language ?? model.languages),
@@ -83,7 +87,7 @@ async function gather(options: ScanOptions) {
     onProgress?.({ type: "warning", message: `--exclude ${exclude.join()} matches no source file or folder.` });
   const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
   const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
-  const file = { rows: functions.map(({ text, language }) => ({ func: text, language })) };
+  const file = { rows: functions.map(({ text, source }) => ({ func: text, language: source.language })) };
   return { detector, model, tree, changes, functions, unparsed, file };
 }
 
@@ -97,7 +101,11 @@ export async function quoteScan(options: ScanOptions): Promise<CostEstimate> {
 export async function scan(options: ScanOptions): Promise<Scan> {
   const { threshold, top, onProgress } = options;
   const { detector, tree, changes, functions, unparsed, file, ...found } = await gather(options);
-  const scored = functions.length > 0 ? await scoreFile(detector, file, onProgress) : null;
+  // A saved model or a caller's own detector may have an analyser's name.
+  const isAnalyser = analyser.takes(detector.name) && detector.asksOnce;
+  const score = (): Promise<Scored> =>
+    isAnalyser ? analyseInFiles(detector, functions) : scoreFile(detector, file, onProgress);
+  const scored = functions.length > 0 ? await score() : null;
   if (scored?.kind !== "any-scale") requireProbability(threshold);
   const model = { ...found.model, flagsBy: scored && !detector.record ? scored.flagsBy : "threshold" };
   const ranked = scored ? rank(functions, scored) : [];
@@ -114,7 +122,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   return {
     tool: "vulnassay scan",
     formatVersion: FORMAT_VERSION,
-    model: { summary: modelSummary(model, tree.languages, Boolean(scored?.findings)), ...model },
+    model: { summary: modelSummary(model, tree.languages), ...model },
     root: publicRoot(tree.root),
     languages: tree.languages.map(({ name }) => name),
     since: changes && { ref: changes.ref, commit: changes.commit },
@@ -180,13 +188,13 @@ function describeModel(
 }
 
 /** By the scores, which still differ where probabilities round to 1. Ties keep the order of the files. */
-function rank(functions: readonly SourceFunction[], scored: Awaited<ReturnType<typeof scoreFile>>): RankedFunction[] {
+function rank(functions: readonly SourceFunction[], scored: Scored): RankedFunction[] {
   const { kind, ranking, scores, flags, lines, responses, findings } = scored;
   return [...functions.keys()]
     .filter((row) => !Number.isNaN(scores[row]))
     .sort((a, b) => ranking[b] - ranking[a])
     .map((row, place) => {
-      const { text, changedLines, ...found } = functions[row];
+      const { text, source, changedLines, ...found } = functions[row];
       const inFile = (line: number) => found.line + line - 1;
       const suspect = (lines?.[row] ?? []).map(inFile).filter((line) => line <= found.endLine);
       const topLine = changedLines

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { evaluate, exportFunctions, formatScan, predict, reportStudy, runStudy, scan } from "../../src/index.js";
-import { cli } from "../harness/cli.js";
+import { cli, cliJson } from "../harness/cli.js";
 import { scratch, TEST_DATA, writeJsonl } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";
 import { sarifErrors } from "../scan/sarif-schema.js";
@@ -70,7 +70,7 @@ describe("SARIF", () => {
       { ruleIndex: 0, ...at({ uri: `file:///C:/work/out/${nameOf(0)}` }) },
       { ruleId: "plain", ...at({ index: 0 }, 3) },
       { ruleId: "plain", level: "note", ...at({ uri: `out\\${nameOf(1)}` }) },
-      { ruleId: "plain", suppressions: [{ kind: "inSource" }], ...at({ uri: nameOf(3) }) },
+      { ruleId: "plain", suppressions: [{ kind: "external" }], ...at({ uri: nameOf(3) }) },
       { ruleId: "plain", kind: "pass", ...at({ uri: nameOf(5) }) },
     ];
     const notification = { message: { text: `Syntax error at line out/${nameOf(4)}:2` } };
@@ -89,6 +89,62 @@ describe("SARIF", () => {
       ],
       unparsed: [4],
     });
+  });
+
+  /** The rules that count and the unparsed rows, for one result of a tool in the first row's file. */
+  async function readingOf(name, result, run = {}) {
+    const results = [{ ...result, ...at({ uri: (await exported()).nameOf(0) }) }];
+    const { rules } = await evaluate({ data, predictions: sarif(results, { tool: { driver: { name } }, ...run }) });
+    return [rules.byRule.map(({ rule }) => rule), rules.unparsed];
+  }
+
+  it.each([
+    ["clang", "4567", "error"],
+    ["clang", "err_undeclared_var_use", "error"],
+    ["GNU C17", "error", "error"],
+    ["clang-tidy", "clang-diagnostic-error", "error"],
+    ["Cppcheck", "unknownMacro", "error"],
+    ["Cppcheck", "toomanyconfigs", "note"],
+    ["Pylint", "syntax-error", "error"],
+  ])("takes %s's %s for a file that was not parsed, even if the run failed for it", async (name, ruleId, level) => {
+    const run = { invocations: [{ executionSuccessful: false }] };
+    expect(await readingOf(name, { ruleId, level }, run)).toEqual([[], [0]]);
+  });
+
+  it.each([
+    ["Cppcheck", "missingIncludeSystem"],
+    ["Cppcheck", "normalCheckLevelMaxBranches"],
+    ["clang", "5432"],
+  ])("takes %s's note %s for nothing", async (name, ruleId) => {
+    expect(await readingOf(name, { ruleId, level: "note" })).toEqual([[], []]);
+  });
+
+  it.each([
+    ["clang", { ruleId: "6543", level: "warning" }],
+    ["clang", { ruleId: "core.DivideZero", level: "error" }],
+    ["GNU C17", { ruleId: "-Wanalyzer-double-free", level: "error" }],
+    ["Infer", { ruleId: "DEAD_STORE", level: "advice" }],
+    ["Semgrep OSS", { ruleId: "no-gets", suppressions: [{ kind: "inSource" }] }],
+  ])("takes a finding of %s for one: %j", async (name, result) => {
+    expect(await readingOf(name, result)).toEqual([[result.ruleId], []]);
+  });
+
+  it("counts a file as unparsed if the tool lists what it read without it", async () => {
+    const { nameOf } = await exported();
+    const descriptor = { id: "cpp/diagnostics/successfully-extracted-files" };
+    const read = [0, 1, 2, 5].map((row) => ({ descriptor, level: "none", ...at({ uri: nameOf(row) }) }));
+    const invocations = [{ executionSuccessful: true, toolExecutionNotifications: read }];
+    expect(await readingOf("CodeQL", { ruleId: "cpp/x" }, { invocations })).toEqual([["cpp/x"], [3, 4]]);
+  });
+
+  it("does so if a compiler wrote a run for some files only", async () => {
+    const { nameOf } = await exported();
+    const runs = [0, 3].map((row) => ({
+      tool: { driver: { name: "clang" } },
+      results: [{ ruleId: "unix.Malloc", ...at({ uri: nameOf(row) }) }],
+    }));
+    const predictions = join(tree({ "t.sarif": JSON.stringify({ version: "2.1.0", runs }) }), "t.sarif");
+    expect((await evaluate({ data, predictions })).rules.unparsed).toEqual([1, 2, 4, 5]);
   });
 
   it("is refused where silence could pass for safety", async () => {
@@ -151,6 +207,15 @@ describe.skipIf(!flawfinder)("Flawfinder", () => {
     expect(best[0].test).toMatchObject({ recall: { mean: 0 }, falsePositiveRate: { mean: 1 } });
   });
 
+  it("heeds a suppression comment in a tree, and not in a dataset or its export", async () => {
+    const func = "void f(char *s) {\n  gets(s); // Flawfinder: ignore\n}";
+    const data = writeJsonl(join(scratch(), "rows.jsonl"), [{ idx: 1, func }]);
+    expect([...(await predict({ model: "flawfinder", data })).predictions.flags]).toEqual([1]);
+    const { out } = await exported({ data });
+    expect(JSON.parse(execFileSync("flawfinder", ["--sarif", out])).runs[0].results).toHaveLength(1);
+    expect((await scan({ model: "flawfinder", path: tree({ "a.c": func }) })).functions).toEqual([]);
+  });
+
   it("ranks a tree by severity", async () => {
     const result = await scan({
       model: "flawfinder",
@@ -170,6 +235,56 @@ it.skipIf(!has("cppcheck"))("Cppcheck reads C and C++, and a syntax error is no 
   expect(predictions.findings[2][0]).toEqual({ rule: "mismatchAllocDealloc", line: 3, severity: 3 });
   expect(predictions.unparsed).toEqual([false, false, false, false, true, false]);
   await expect(predict({ model: "cppcheck", data, language: "java" })).rejects.toThrow(/reads only C and C\+\+/);
+});
+
+describe.skipIf(!has("cppcheck"))("Cppcheck", () => {
+  const OVERRUN = "{ char a[2]; a[5] = 0; }";
+
+  it.each([
+    ["a reference", `void f(Box &box) ${OVERRUN}`],
+    ["a constructor from inside its class", `Box(int n) : n_(n) ${OVERRUN}`],
+    ["a destructor", `~Box() ${OVERRUN}`],
+    ["a conversion", `operator bool() const ${OVERRUN}`],
+    ["a #line", `void f(void)\n#line 90 "parser.y"\n${OVERRUN}`],
+  ])("finds the flaw in a dataset's function with %s", async (_, func) => {
+    const data = writeJsonl(join(scratch(), "rows.jsonl"), [{ idx: 1, func }]);
+    const { findings, unparsed } = (await predict({ model: "cppcheck", data })).predictions;
+    expect(findings[0]).toContainEqual({ rule: "arrayIndexOutOfBounds", line: func.split("\n").length, severity: 3 });
+    expect(unparsed).toEqual([false]);
+  });
+
+  it("in a scan finds what it finds in the files, and what it finds in a function alone", async () => {
+    const path = tree({
+      "box.h": `struct Box {\n  Box(int n) : n_(n) ${OVERRUN}\n  int n_;\n};\n`,
+      "lib/size.h": "#define SIZE 2\n",
+      "lib/sized.c": '#include "size.h"\nvoid sound(void) {}\nvoid sized(void) {\n  char a[SIZE];\n  a[5] = 0;\n}\n',
+      "names.c": `void names(int class, char *template) ${OVERRUN}\n`,
+      "spoilt.c": `void broken(int n) { n = = ; if }\nvoid beside(void) ${OVERRUN}\n`,
+    });
+    const { functions, unanswered } = await scan({ model: "cppcheck", path });
+    expect(functions.map(({ name, findings }) => [name, ...findings.map(({ line }) => line)])).toEqual([
+      ["Box::Box", 2],
+      ["sized", 5],
+      ["names", 1],
+      ["beside", 2],
+    ]);
+    expect(unanswered).toEqual([{ file: "spoilt.c", name: "broken", line: 1 }]);
+  });
+});
+
+it("a function that a tool cannot parse as C is tried as C++, unless its file is known to be C", async () => {
+  const bin = scratch();
+  const script = `for f; do case $f in *.c) id=syntaxError;; *.cpp) id=memleak;; *) continue;; esac
+    printf '%s\\t1\\terror\\t%s\\n' $f $id >&2; done`;
+  writeFileSync(join(bin, "cppcheck"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const [env, out] = [{ PATH: bin }, join(scratch(), "p.jsonl")];
+  await cliJson(["predict", "--model", "cppcheck", "--data", data, "--out", out], { env });
+  expect((await evaluate({ data, predictions: out })).rules).toMatchObject({ all: { flagged: 6 }, unparsed: [] });
+  const path = tree({ "a.c": fn("a"), "b.cc": fn("b") });
+  expect(await cliJson(["scan", path, "--model", "cppcheck"], { env })).toMatchObject({
+    functions: [{ name: "b" }],
+    unanswered: [{ name: "a" }],
+  });
 });
 
 describe("Semgrep", () => {

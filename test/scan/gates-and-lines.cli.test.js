@@ -64,6 +64,39 @@ it("takes the languages that a model was trained on, and --fail-on sets the exit
   expect((await scan({ model, path, language: ["c"] })).model.summary.join()).toContain("not trained on C or C++");
 });
 
+it("tells a detector which functions are in C++", async () => {
+  const told = {};
+  const predict = ({ rows }) =>
+    rows.map(({ func, language }) => {
+      told[/\w+(?=\()/.exec(func)] = language;
+      return 0;
+    });
+  const files = { "a.c": fn("a"), "b.cpp": fn("b"), "c.C": fn("c"), "d.h": fn("d"), "e.h": `class E;\n${fn("e")}` };
+  await scan({ model: { name: "listener", predict }, path: tree(files) });
+  expect(told).toEqual({ a: "c", b: "cpp", c: "cpp", d: "c", e: "cpp" });
+});
+
+describe("a scan that flags nothing", () => {
+  const answer = `for (const row of fs.readFileSync(0, "utf8").trim().split("\\n").map(JSON.parse))
+    console.log(JSON.stringify({ id: row.id, score: row.func.includes("hard") ? null : 0.1 }))`;
+  const script = join(tree({ "answer.cjs": `const fs = require("fs"); ${answer}` }), "answer.cjs");
+
+  it.each([
+    ["passes if all was answered", {}, "flagged", 0],
+    ["fails if a function was not", { "b.c": fn("hard") }, "flagged", 1],
+    ["fails so under --fail-on listed", { "b.c": fn("hard") }, "listed", 1],
+    ["fails if a file was not read", { "b.c": Buffer.from(fn("wide"), "utf16le") }, "flagged", 1],
+  ])("%s, and its SARIF agrees", async (_, files, gate, status) => {
+    const [path, model] = [tree({ "a.c": fn("easy"), ...files }), `run:"${process.execPath}" "${script}"`];
+    const { code, stdout } = await cli(["scan", path, "--model", model, "--format", "sarif", "--fail-on", gate]);
+    const log = JSON.parse(stdout);
+    const [{ executionSuccessful, toolExecutionNotifications }] = log.runs[0].invocations;
+    const named = toolExecutionNotifications.flatMap(({ locations = [] }) => locations);
+    expect([code, executionSuccessful, sarifErrors(log)]).toEqual([status, status === 0, []]);
+    expect(named.map(({ physicalLocation }) => physicalLocation.artifactLocation.uri)).toEqual(Object.keys(files));
+  });
+});
+
 describe("SARIF", () => {
   const body = (...lines) => `// A file\nint f(char *s) {\n${lines.map((line) => `  ${line};\n`).join("")}}\n`;
   async function resultAfter(change, since) {

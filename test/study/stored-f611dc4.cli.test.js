@@ -17,11 +17,18 @@ import {
   TRAIN,
 } from "./stored-f611dc4.js";
 
-// A run's id holds the analyser's version. This stand-in gives that, and fails if it is asked to analyse anything.
+// A run's id holds the analyser's version. This stand-in gives that, and Flawfinder's ranks for the data's three calls.
 const bin = scratch();
-writeFileSync(join(bin, "flawfinder"), '#!/bin/sh\n[ "$*" = --version ] && echo 2.0.20\n', { mode: 0o755 });
+const FLAWFINDER = `#!${process.execPath}
+const results = process.argv.slice(3).flatMap((uri) =>
+  Object.entries({ gets: 1, strcpy: 0.8, strncpy: 0.2 })
+    .filter(([call]) => require("fs").readFileSync(uri, "utf8").includes(" " + call + "("))
+    .map(([ruleId, rank]) => ({ ruleId, rank, locations: [{ physicalLocation: { artifactLocation: { uri } } }] })));
+const log = { version: "2.1.0", runs: [{ tool: { driver: { name: "Flawfinder" } }, results }] };
+console.log(process.argv[2] === "--version" ? "2.0.20" : JSON.stringify(log));`;
+writeFileSync(join(bin, "flawfinder"), FLAWFINDER, { mode: 0o755 });
 
-/** No engine, no network, no analyser and no stored answer. */
+/** No engine, no network and no stored answer. */
 const env = {
   VULNASSAY_TORCH: "/no/such/torch",
   VULNASSAY_CACHE: scratch(),
@@ -30,6 +37,14 @@ const env = {
 };
 
 const commandOf = (study) => [...readJson(stored(study, "study.json")).command.slice(1), "--out", study];
+
+/** Runs the command of the study "asked" with a new run of its analyser, which the summary then calls by the old name. */
+async function askedAgain(options) {
+  const study = join("studies", "asked");
+  const before = readdirSync(stored(study, "runs")).find((run) => run.startsWith("flawfinder"));
+  const summary = await cliJson([...commandOf(study), "--replace"], options);
+  return JSON.parse(JSON.stringify(summary).replace(/flawfinder_\w{12}/g, before));
+}
 
 describe("a study that commit f611dc4 stored", () => {
   it.each(readdirSync(stored("studies")))("is reported with the point figures that it had: %s", async (name) => {
@@ -44,7 +59,7 @@ describe("a study that commit f611dc4 stored", () => {
 });
 
 describe("the command of a study that commit f611dc4 stored", () => {
-  it.each(["networks", "python", "linevul", "asked"])("retrains nothing and asks nothing again: %s", async (name) => {
+  it.each(["networks", "python", "linevul"])("retrains nothing and asks nothing again: %s", async (name) => {
     const [cwd, study] = [copy(), join("studies", name)];
     expectSameFigures(await cliJson(commandOf(study), { cwd, env }), name);
     expect(readdirSync(join(cwd, study, "runs"))).toEqual(readdirSync(stored(study, "runs")));
@@ -56,19 +71,28 @@ describe("the command of a study that commit f611dc4 stored", () => {
     }
   });
 
+  it("does not reuse an analyser's run, and makes a new one beside it under --replace", async () => {
+    const [cwd, study] = [copy(), join("studies", "asked")];
+    const refused = await cli(commandOf(study), { cwd, env });
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringMatching(/flawfinder_.*--replace/) });
+    expectSameFigures(await askedAgain({ cwd, env }), "asked");
+    expect(readdirSync(join(cwd, study, "runs")).filter((run) => run.startsWith("flawfinder"))).toHaveLength(2);
+    expect(recordsIn(join(cwd, study))).toMatchObject(recordsIn(stored(study)));
+  });
+
   it("makes an LLM's runs again from its stored answers alone", async () => {
     const [cwd, study] = [copy(), join("studies", "asked")];
     const runs = readdirSync(stored(study, "runs")).filter((run) => run.startsWith("llm-"));
     expect(runs).toHaveLength(2);
     for (const run of runs) rmSync(join(cwd, study, "runs", run), { recursive: true });
     const withAnswers = { ...env, VULNASSAY_CACHE: join(cwd, "cache") };
-    expectSameFigures(await cliJson(commandOf(study), { cwd, env: withAnswers }), "asked");
+    expectSameFigures(await askedAgain({ cwd, env: withAnswers }), "asked");
   });
 
   it("keeps an LLM's runs where its stored answers are still there", async () => {
     const [cwd, study] = [copy(), join("studies", "asked")];
-    await cliJson(commandOf(study), { cwd, env: { ...env, VULNASSAY_CACHE: join(cwd, "cache") } });
-    expect(recordsIn(join(cwd, study))).toEqual(recordsIn(stored(study)));
+    await askedAgain({ cwd, env: { ...env, VULNASSAY_CACHE: join(cwd, "cache") } });
+    expect(recordsIn(join(cwd, study))).toMatchObject(recordsIn(stored(study)));
   });
 
   it("runs its programs again in their own folders, and keeps its baselines", async () => {

@@ -1,24 +1,31 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Input } from "../../data/input.js";
-import { functionFileNames, writeFunctionFiles } from "../../languages/function-files.js";
+import {
+  functionFileNames,
+  statedExtension,
+  withoutSuppressions,
+  writeFunctionFiles,
+} from "../../languages/function-files.js";
 import { languageOf } from "../../languages/languages.js";
 import { mapConcurrently } from "../../support/concurrently.js";
 import { InputError } from "../../support/errors.js";
 import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
 import { runChild } from "../child.js";
+import { ensureCleanUp } from "../clean-up.js";
 import type { Predicted } from "../detector.js";
 import type { TrainingFreeKind } from "../kind.js";
-import { scoreFindings } from "./findings.js";
+import { joinReadings, joinReports, type Reading, readingsOf, scoreFindings } from "./findings.js";
 import { TOOLS } from "./tools.js";
 
 interface Use {
   name: string;
   rules: string;
   timeout: number;
+  isOwnCode?: boolean;
+  onProgress?: OnProgress;
 }
 
 async function outputOf({ name, timeout }: Use, words: readonly string[], where = {}): Promise<string[]> {
@@ -28,19 +35,13 @@ async function outputOf({ name, timeout }: Use, words: readonly string[], where 
   return lines;
 }
 
-/** Runs the tool on each function as a file of its own. One in a language that the tool does not read is unparsed. */
-async function analyse(use: Use, rows: readonly Input[], onProgress?: OnProgress): Promise<Predicted> {
+/** Runs the tool on each text as a file of this name. */
+async function runOnFiles(use: Use, texts: readonly string[], names: readonly string[]): Promise<Reading[]> {
   const tool = TOOLS[use.name];
-  const names = functionFileNames(rows);
-  const foreign = new Set(
-    names.filter((_, row) => tool.languages?.includes(languageOf(rows[row])?.name ?? "") === false),
-  );
-  if (rows.length > 0 && names.every((name) => foreign.has(name))) {
-    throw new InputError(`${use.name} reads only C and C++, and these functions are in ${rows[0].language}.`);
-  }
-  const folder = await mkdtemp(join(tmpdir(), "vulnassay-"));
+  const folder = mkdtempSync(join(tmpdir(), "vulnassay-"));
+  const remove = ensureCleanUp(() => rmSync(folder, { recursive: true, force: true }), ["rm", "-rf", "--", folder]);
   try {
-    const files = (await writeFunctionFiles(folder, rows, names)).filter((name) => !foreign.has(name));
+    const files = await writeFunctionFiles(folder, texts, names);
     const batches = Array.from({ length: Math.ceil(files.length / tool.batch) }, (_, at) =>
       files.slice(at * tool.batch, (at + 1) * tool.batch),
     );
@@ -51,14 +52,33 @@ async function analyse(use: Use, rows: readonly Input[], onProgress?: OnProgress
         batch,
       );
       done += batch.length;
-      onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
+      use.onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
       return report;
     });
-    const unparsed = [...foreign, ...reports.flatMap((report) => report.unparsed)];
-    return scoreFindings({ findings: reports.flatMap(({ findings }) => findings), unparsed }, rows, names);
+    return readingsOf(joinReports(reports), names);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    remove();
   }
+}
+
+/** Runs the tool on each function as a file of its own. One in a language that the tool does not read is unparsed. */
+async function analyse(use: Use, rows: readonly Input[]): Promise<Predicted> {
+  const { languages } = TOOLS[use.name];
+  const readable = [...rows.keys()].filter((row) => languages?.includes(languageOf(rows[row])?.name ?? "") ?? true);
+  if (rows.length > 0 && readable.length === 0) {
+    throw new InputError(`${use.name} reads only C and C++, and these functions are in ${rows[0].language}.`);
+  }
+  const readings: Reading[] = rows.map(() => ({ findings: [], unparsed: true }));
+  const tryOn = async (chosen: readonly number[], nameOf: (row: number) => string) => {
+    const texts = chosen.map((row) => (use.isOwnCode ? rows[row].func : withoutSuppressions(rows[row])));
+    const tried = await runOnFiles(use, texts, chosen.map(nameOf));
+    for (const [at, row] of chosen.entries()) readings[row] = joinReadings(readings[row], tried[at]);
+  };
+  const names = functionFileNames(rows, use.isOwnCode ? statedExtension : undefined);
+  await tryOn(readable, (row) => names[row]);
+  const mayBeCpp = readable.filter((row) => !use.isOwnCode && readings[row].unparsed && names[row].endsWith(".c"));
+  if (mayBeCpp.length > 0) await tryOn(mayBeCpp, (row) => `${names[row]}pp`);
+  return scoreFindings(readings, rows);
 }
 
 async function hashRules(path: string): Promise<string> {
@@ -72,7 +92,7 @@ async function hashRules(path: string): Promise<string> {
 /** One of the static analysers in `TOOLS`. Its version and its rules' text stand for it in a run's id. */
 export const analyser: TrainingFreeKind = {
   role: "detector",
-  version: 1,
+  version: 2,
   isTrainingFree: true,
   takes: (model) => Object.hasOwn(TOOLS, model),
 
@@ -97,8 +117,8 @@ export const analyser: TrainingFreeKind = {
 
   identify: (settings) => ({ settings, name: settings.model, unhashed: ["rules"] }),
 
-  async prepare([{ model, rules }], { settings }) {
-    const use = { name: model, rules: resolve(rules ?? ""), timeout: settings.timeout };
+  async prepare([{ model, rules }], { settings, isOwnCode }) {
+    const use = { name: model, rules: resolve(rules ?? ""), timeout: settings.timeout, isOwnCode };
     const version = (await outputOf(use, TOOLS[model].versionArguments))[0]?.match(/\d.*/)?.[0] ?? "unknown";
     const revision = `${model} ${version}${rules ? ` with the rules ${(await hashRules(rules)).slice(0, 12)}` : ""}`;
     return {
@@ -108,7 +128,10 @@ export const analyser: TrainingFreeKind = {
         identity: [revision, analyser.version],
         languages: TOOLS[model].languages,
         asksOnce: true,
-        predict: async ({ rows }) => ({ ...(await analyse(use, rows, onProgress)), versions: { [model]: version } }),
+        predict: async ({ rows }) => ({
+          ...(await analyse({ ...use, onProgress }, rows)),
+          versions: { [model]: version },
+        }),
       }),
     };
   },

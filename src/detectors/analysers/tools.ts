@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { RunError } from "../../support/errors.js";
 import type { ToolReport } from "./findings.js";
-import { PARSE_FAULTS, reportOf, sarifSchema } from "./sarif.js";
+import { nonFinding } from "./non-findings.js";
+import { reportOf, sarifSchema } from "./sarif.js";
 
 /** A static analyser that `--model` names, and that runs from PATH. */
 export interface Tool {
@@ -32,21 +33,23 @@ function parseOutput<Schema extends z.ZodType>(output: string[], schema: Schema)
 const CPPCHECK_SEVERITIES: Record<string, number> = { portability: 1, warning: 2, error: 3 };
 
 /** Its `ctu` checks join the files of a batch, which have nothing to do with each other. */
-function readCppcheck(output: string[]): ToolReport {
-  const results = output.map((line) => line.split("\t")).filter(([, , severity]) => severity !== undefined);
+function readCppcheck(output: string[], files: readonly string[]): ToolReport {
+  const results = output
+    .map((line) => line.split("\t"))
+    .filter((fields) => fields.length === 4)
+    .map(([file, line, level, rule]) => ({ file, line, level, rule, other: nonFinding("Cppcheck", rule, level) }));
+  const faulty = results.filter(({ other }) => other === "parse-fault").map(({ file }) => file);
   return {
     findings: results
-      .filter(
-        ([, , severity, rule]) =>
-          severity in CPPCHECK_SEVERITIES && !PARSE_FAULTS.test(rule) && !rule.startsWith("ctu"),
-      )
-      .map(([file, line, severity, rule]) => ({
+      .filter(({ level, rule, other }) => level in CPPCHECK_SEVERITIES && !other && !rule.startsWith("ctu"))
+      .map(({ file, line, level, rule }) => ({
         file,
         rule,
         line: Number(line) || null,
-        severity: CPPCHECK_SEVERITIES[severity],
+        severity: CPPCHECK_SEVERITIES[level],
       })),
-    unparsed: results.filter(([, , , rule]) => PARSE_FAULTS.test(rule)).map(([file]) => file),
+    // It does not say whose header had a fault.
+    unparsed: faulty.every((file) => files.includes(file)) ? faulty : [...files],
   };
 }
 
@@ -103,11 +106,11 @@ export const TOOLS: Record<string, Tool> = {
   cppcheck: {
     install: "apt install cppcheck, or brew install cppcheck",
     languages: ["c"],
-    batch: 100,
+    batch: 20,
     versionArguments: ["--version"],
     arguments: () => [
-      "--enable=warning,portability",
-
+      // Only with `information` does it say that it left some branches of `#if` unread.
+      "--enable=warning,portability,information",
       "--template={file}\\t{line}\\t{severity}\\t{id}",
       "--quiet",
     ],

@@ -1,4 +1,4 @@
-import type { RankedFunction, Scan } from "../../records/scan.js";
+import { isComplete, type RankedFunction, type Scan } from "../../records/scan.js";
 import { sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import { formatMetric, listOf } from "../format.js";
@@ -21,7 +21,7 @@ function artifactLocation(file: string) {
 
 /** A scan as a SARIF 2.1.0 log. The rule, which comes first, and every result give the model's figures. */
 export function scanSarif(scan: Scan): object {
-  const { model, since, listing, counts, functions, unparsed } = scan;
+  const { model, since, listing, counts, functions, unanswered, unparsed } = scan;
   const rule = {
     id: RULE_ID,
     name: "RankedFunction",
@@ -33,6 +33,11 @@ export function scanSarif(scan: Scan): object {
   };
   const toolExecutionNotifications = [
     { level: "note", message: message(countStatements(scan).join(" ")) },
+    ...unanswered.map(({ file, name, line }) => ({
+      level: "error",
+      message: message(`The model gave no answer for ${name}, or could not parse it.`),
+      locations: [{ physicalLocation: { artifactLocation: artifactLocation(file), region: { startLine: line } } }],
+    })),
     ...unparsed.map((fault) => ({
       level: "warning",
       message: message(describeFault(fault)),
@@ -45,7 +50,7 @@ export function scanSarif(scan: Scan): object {
     properties: { model, since, listing, counts },
     originalUriBaseIds: { [ROOT_ID]: { description: message("The repository's root, or else the scanned folder.") } },
     columnKind: "utf16CodeUnits",
-    invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+    invocations: [{ executionSuccessful: isComplete(scan), toolExecutionNotifications }],
     results: functions.map((found) => resultOf(found, scan)),
   };
   return { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };

@@ -12,15 +12,13 @@ export const NO_PROOF =
   "This is a ranking by a detector, not a proof: a listed function may be sound, and any other vulnerable.";
 
 /** What a reader must know of the model before its ranking, as sentences. */
-export function modelSummary(model: ScanModel, scanned: readonly Language[], isAnalyser: boolean): string[] {
+export function modelSummary(model: ScanModel, scanned: readonly Language[]): string[] {
   const foreign = scanned.filter(({ name }) => !model.languages.includes(name)).map(({ title }) => title);
   return sentences([
     ...figureStatements(model),
     model.calibration &&
       foreign.length > 0 &&
       `It was not trained on ${listOf(foreign, "disjunction")}, so none of that holds there.`,
-    isAnalyser &&
-      "It is given each function alone, without the macros and types of its file, so it finds less than on the files themselves.",
     NO_PROOF,
   ]);
 }
@@ -92,7 +90,7 @@ export function figuresInBrief({ calibration, measured }: ScanModel): string {
 }
 
 /** What was scored, and how much of it is listed. */
-export function countStatements({ counts, listing, functions, since, model, languages, unanswered }: Scan): string[] {
+export function countStatements({ counts, listing, functions, since, model, languages }: Scan): string[] {
   const { files, ignored, excluded, scored, flagged, cut, belowThreshold, beyondTop } = counts;
   const changed = since ? ` changed since ${since.ref} (${since.commit.slice(0, 12)})` : "";
   const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(({ title }) => title);
@@ -113,7 +111,6 @@ export function countStatements({ counts, listing, functions, since, model, lang
     scored > 0 &&
       model.flagsBy &&
       `The model flags ${flagged.toLocaleString("en")}${model.flagsBy === "own-rule" ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
-    unanswered.length > 0 && `It gave no answer for, or could not parse, ${counted(unanswered.length, "function")}.`,
     leftOut.length > 0 &&
       `Listed ${functions.length.toLocaleString("en")}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
   ]);

@@ -13,11 +13,14 @@ const LINES_SHOWN = 3;
 
 const TEXT_OPENING = "vulnassay scan, with the model";
 
-function answerOf({ counts: { scored, flagged }, model, functions }: Scan): string {
+function answerOf({ counts: { scored, flagged }, model, functions, unanswered }: Scan): string {
   const all = counted(scored, "function");
-  if (scored === 0) return "There was no function to score.";
-  if (model.flagsBy) return `${model.name} flags ${flagged.toLocaleString("en")} of ${all}.`;
-  return `${model.name} ranked ${all}, and ${functions.length.toLocaleString("en")} are listed.`;
+  const gap = unanswered.length > 0 ? `gave no full answer for ${counted(unanswered.length, "function")}` : "";
+  if (scored === 0) return gap ? `${model.name} ${gap}, and scored none.` : "There was no function to score.";
+  const answer = model.flagsBy
+    ? `${model.name} flags ${flagged.toLocaleString("en")} of ${all}.`
+    : `${model.name} ranked ${all}, and ${functions.length.toLocaleString("en")} are listed.`;
+  return gap ? `${answer} It ${gap}.` : answer;
 }
 
 /** A scan for a terminal: the ranking, what is known of the model, and what was not parsed. */
