@@ -27,7 +27,7 @@ function shingles(tokens: Int32Array, into: Int32Array): Int32Array {
 const shingleSets = new WeakMap<Int32Array, Int32Array>();
 
 /** The distinct token 5-grams' hashes, sorted. */
-function shingleSet(tokens: Int32Array): Int32Array {
+export function shingleSet(tokens: Int32Array): Int32Array {
   const known = shingleSets.get(tokens);
   if (known) return known;
   const sorted = shingles(tokens, new Int32Array(tokens.length)).sort();

@@ -33,9 +33,13 @@ export function outermost(functions: readonly FoundFunction[]): FoundFunction[] 
 export const LARGEST_SOURCE = 16 * 2 ** 20;
 
 /** Lines end in `\n` whatever the file has, as they do in over 99% of PrimeVul's functions. */
+export function sourceText(bytes: Buffer): string {
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+}
+
 export async function parseSource(bytes: Buffer, language: Language): Promise<Parsed> {
   if (bytes.includes(0)) {
     return { functions: [], fault: { cause: "binary", detail: "it has NUL bytes; if it is UTF-16, save it as UTF-8" } };
   }
-  return language.findFunctions(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
+  return language.findFunctions(sourceText(bytes));
 }

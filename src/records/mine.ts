@@ -7,9 +7,10 @@ export type LabelRule = (typeof LABEL_RULES)[number];
 
 /** What became of a commit, in the order in which each is decided. */
 export const OUTCOMES = [
-  ...["mined", "withdrawn", "no-commit", "unknown", "ambiguous", "release", "revert", "merge", "root"],
+  ...["mined", "withdrawn", "no-commit", "unknown", "ambiguous", "release", "range-end", "old-link"],
+  ...["series", "revert", "merge", "root"],
   ...["parent-missing", "objects-missing", "no-source", "tests-only", "unparsed", "no-function", "cosmetic"],
-  ...["several-functions", "repeat"],
+  ...["several-functions", "other-changes", "repeat"],
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 

@@ -66,6 +66,11 @@ describe("a table", () => {
     await fc.assert(fc.asyncProperty(forms, holds), { seed: 1, numRuns: 30 });
   });
 
+  it("takes a header that starts as a comment does", async () => {
+    const fixes = await read("list.txt", `#CVE,reporter,"fixed in commit"\nCVE-2020-1111,"A. N. Other","${A} ${B}"\n`);
+    expect(fixes).toMatchObject([{ revision: A, cve: ["CVE-2020-1111"] }, { revision: B }]);
+  });
+
   it("takes several commits in a cell, and rows as JSON", async () => {
     expect(await revisions("f.csv", `commits\n"['${A}', '${B}']"\n`)).toEqual([A, B]);
     expect(await revisions("f.jsonl", `{"commit_id":"${A}"}\n{"commit_id":["${B}","${C}"]}\n`)).toEqual([A, B, C]);
@@ -77,7 +82,7 @@ describe("an OSV advisory", () => {
   const link = (type, hash, page = "commit") => ({ type, url: `https://github.com/o/r/${page}/${hash}` });
   const range = (type, ...events) => ({ type, repo: "https://github.com/o/r", events });
 
-  it("gives the ends of its GIT ranges, and not its versions or other links", async () => {
+  it("gives its linked commits before the ends of its GIT ranges, and not its versions", async () => {
     const ranges = [
       range("SEMVER", { introduced: "0" }, { fixed: "1.2.0" }),
       range("GIT", { introduced: B }, { fixed: A }),
@@ -93,7 +98,8 @@ describe("an OSV advisory", () => {
       database_specific: { CWE: { id: "CWE-121", desc: "Stack-based Buffer Overflow" } },
     });
     expect(fixes).toMatchObject([
-      { revision: A, cve: ["CVE-2020-1111"], cwe: ["CWE-121"], description: "Overflow\nIn f()\n`Reader.Read`" },
+      { revision: C, cve: ["CVE-2020-1111"], cwe: ["CWE-121"], description: "Overflow\nIn f()\n`Reader.Read`" },
+      { revision: A, namedAs: "range-end" },
     ]);
   });
 

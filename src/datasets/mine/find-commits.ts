@@ -7,14 +7,71 @@ import { groupBy } from "../../support/group-by.js";
 import { cvesIn, type Fix } from "./fix.js";
 import type { LeftOut } from "./read-changes.js";
 
+/** What a commit's message, parents and entries say of it, before its changes are read. */
+export interface Standing {
+  leftOut: LeftOut | null;
+  /** The fix lies somewhere after this commit, where that need not be the parent. */
+  since?: string;
+  /** Another commit is known to be the fix. */
+  mendsNothing?: boolean;
+}
+
 /** A commit, or an entry that names none of the repository's, with all that is said of it. */
-export type Candidate = { fixes: Fix[] } & (
-  | { commit: Commit; leftOut: LeftOut | null }
-  | { commit: null; leftOut: LeftOut }
-);
+export type Candidate = { fixes: Fix[] } & (({ commit: Commit } & Standing) | { commit: null; leftOut: LeftOut });
 
 /** A hash of digits alone that lost its leading zeros, or that was rounded as in 1.23E+11. */
 const SPREADSHEET_NUMBER = /^\d{1,6}$|^\d(?:[.,]\d+)?E\+\d+$/i;
+
+const REVERT =
+  /^(?:\[[^\]]*\] *|\S+: +)*(?:revert(?:s|ed|ing)?|back(?:ed)? out)\b|\nRevert "|\bThis (?:\w+ )?reverts\b/i;
+/** Subjects such as "Release 2.1", "chore: bump version" and "v2.1.0". */
+const RELEASE = [
+  /^(?:\S+:? )?v?\d+(?:\.\d+)+\S*$/i,
+  /^(?:\S+: )?(?:releas|prepar|bump|version|tag)\w*\b.*(?:\d\.\d|\bv?\d+$)/i,
+  /^(?:\S+: )?(?:bump|update|set)\w*(?: \S+)? version(?: number)?(?:$| to | for )|version bump$/i,
+  /(?:^|^prepar.*|\d\.\d\S* )released?$/i,
+];
+/** It brings the main line into a fix's branch, and not the fix into the main line. */
+const BACK_MERGE = /^Merge (?:remote-tracking )?branch '(?:\w+\/)?(?:main|master|trunk|develop)'.* into /;
+
+/** A link that is half a year older than another of its advisory is likely to the commit that brought the flaw in. */
+const OLD_LINK_SECONDS = 183 * 86_400;
+/** A fix in more parts also has preparations and follow-ups. Backports share a subject, and count once. */
+const MOST_PARTS = 3;
+
+/** Without the names of branches and pull requests, as in "[2.x] Check the index (#12)". */
+function subjectOf({ message }: Commit): string {
+  return message
+    .split("\n", 1)[0]
+    .replace(/\[[^\]]*\]|\(#\d+\)/g, "")
+    .trim();
+}
+
+function revertOrMerge({ message, parents }: Commit, isInAdvisory: boolean): LeftOut | null {
+  if (REVERT.test(message)) return { outcome: "revert" };
+  return parents.length > 1 && (!isInAdvisory || BACK_MERGE.test(message)) ? { outcome: "merge" } : null;
+}
+
+/** Whether one entry is enough to take a commit for a fix. `found` has the listed commits by their revisions. */
+function standingOf(commit: Commit, fix: Fix, isTagged: boolean, found: ReadonlyMap<string | null, Commit>): Standing {
+  const { namedAs = "fix", links = [], fixedSince, cve } = fix;
+  if (cvesIn(commit.message).some((id) => cve.includes(id))) return { leftOut: null };
+  if (fixedSince) {
+    return { leftOut: { outcome: "range-end", detail: `the fix is after ${fixedSince}` }, since: fixedSince };
+  }
+  const linked = links.flatMap((hash) => found.get(hash) ?? []);
+  const others = linked.filter(({ id }) => id !== commit.id);
+  const saysRelease = RELEASE.some((pattern) => pattern.test(subjectOf(commit)));
+  const isRelease = (namedAs !== "fix" && saysRelease) || (namedAs === "range-end" && isTagged);
+  if (isRelease) return { leftOut: { outcome: "release" }, mendsNothing: others.length > 0 };
+  if (namedAs === "range-end" && others.length > 0) {
+    return { leftOut: { outcome: "range-end", detail: `the advisory links ${others[0].id}` } };
+  }
+  if (namedAs === "link" && others.some(({ time }) => time > commit.time + OLD_LINK_SECONDS)) {
+    return { leftOut: { outcome: "old-link" } };
+  }
+  return { leftOut: new Set(linked.map(subjectOf)).size > MOST_PARTS ? { outcome: "series" } : null };
+}
 
 async function resolve(repository: string, store: ObjectStore, fix: Fix): Promise<Commit | LeftOut> {
   const { revision } = fix;
@@ -38,14 +95,17 @@ export async function listedCommits(repository: string, store: ObjectStore, fixe
     else found.push({ commit, fix });
   }
   const byId = groupBy(found, ({ commit }) => commit.id);
-  const tagged = fixes.some(({ endsRange }) => endsRange) ? await taggedCommits(repository) : null;
+  const tagged = fixes.some(({ namedAs }) => namedAs === "range-end") ? await taggedCommits(repository) : new Set();
+  const revisions = new Map(found.map(({ fix, commit }) => [fix.revision, commit]));
   const distinct = Array.from(byId.values(), ([{ commit }]) => commit);
   for (const commit of await inOrder(store, distinct)) {
     const own = byId.get(commit.id)?.map(({ fix }) => fix) ?? [];
-    const cited = cvesIn(commit.message);
-    const isRelease =
-      tagged?.has(commit.id) && own.every(({ endsRange, cve }) => endsRange && !cve.some((id) => cited.includes(id)));
-    candidates.push({ commit, fixes: own, leftOut: isRelease ? { outcome: "release" } : null });
+    const standings = own.map((fix) => standingOf(commit, fix, tagged.has(commit.id), revisions));
+    // The entry that says most for the commit counts.
+    const best =
+      standings.find(({ leftOut }) => !leftOut) ?? standings.find(({ mendsNothing }) => !mendsNothing) ?? standings[0];
+    const isInAdvisory = own.some(({ namedAs, description }) => namedAs || description);
+    candidates.push({ commit, fixes: own, ...best, leftOut: best.leftOut ?? revertOrMerge(commit, isInAdvisory) });
   }
   return candidates;
 }
@@ -67,10 +127,7 @@ export async function matchingCommits(repository: string, store: ObjectStore, gr
   return (await inOrder(store, commits)).map((commit) => {
     const { id, message } = commit;
     const fix = { revision: id, given: id, cve: cvesIn(message), cwe: cwesOf(`:${message}`), description: "" };
-    // A revert quotes the subject that matched, and its labels would be the wrong way round.
-    const reverted = /^This reverts commit (\w{7,})/m.exec(message)?.[1];
-    const undoes = reverted && ids.some((other) => other.startsWith(reverted));
-    return { commit, fixes: [fix], leftOut: undoes ? { outcome: "revert", detail: reverted } : null };
+    return { commit, fixes: [fix], leftOut: revertOrMerge(commit, false) };
   });
 }
 

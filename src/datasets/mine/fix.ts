@@ -9,8 +9,15 @@ export interface Fix {
   /** The advisory's text, which may name functions and files. */
   description: string;
   withdrawn?: boolean;
-  /** Known only as the end of a range of affected commits. Databases often put a release there. */
-  endsRange?: boolean;
+  /**
+   * How an OSV advisory names it: as its fix, by a link that says no more, or only as the end of a range of affected
+   * commits. Databases often put a release there, or the first commit that was tested after the fix.
+   */
+  namedAs?: "fix" | "link" | "range-end";
+  /** The commits that its advisory links. */
+  links?: string[];
+  /** The start of the `fixed_range` that it ends. */
+  fixedSince?: string;
 }
 
 export function cvesIn(text: string): string[] {

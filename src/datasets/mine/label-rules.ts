@@ -1,7 +1,8 @@
 import type { LabelRule } from "../../records/mine.js";
+import { groupBy } from "../../support/group-by.js";
 import { literalPattern } from "../../support/text.js";
 import type { Version } from "./match-functions.js";
-import type { Change } from "./read-changes.js";
+import type { Change, CommitChanges } from "./read-changes.js";
 
 const SCOPE = /::|[.#]/;
 
@@ -37,19 +38,36 @@ export function namesFile(text: string, path: string): boolean {
   });
 }
 
+/** Copies of one function, as in a bundled file, count once. */
+export function countFunctions(changes: readonly Change[]): number {
+  return new Set(changes.map(({ before }) => before.code)).size;
+}
+
+/** An advisory that names more of a commit's functions lists what was changed, as Go's do, and picks none. */
+const MOST_NAMED = 3;
+
+const versionsOf = ({ before, after }: Change): Version[] => (after ? [before, after] : [before]);
+
 /**
  * PrimeVul's rules (Ding et al., arXiv:2403.18624): OneFunc, and the two halves of NVDCheck. Under `doubtful`, a commit
  * in which none holds gives all its changed functions. Null for a function that gets no label.
  */
-export function labelChanges(changes: readonly Change[], advisory: string, doubtful: boolean): (LabelRule | null)[] {
-  // Copies of one function, as in a bundled file, count once.
-  const isOne = (some: readonly Change[]) => new Set(some.map(({ before }) => before.code)).size === 1;
-  if (isOne(changes)) return changes.map(() => "only-function");
-  const rules = changes.map(({ before, after }): LabelRule | null => {
-    const versions: Version[] = after ? [before, after] : [before];
-    if (versions.some(({ name }) => namesFunction(advisory, name))) return "named-function";
-    if (!versions.some(({ file }) => namesFile(advisory, file))) return null;
-    return isOne(changes.filter((other) => other.before.file === before.file)) ? "named-file" : null;
+export function labelChanges(
+  { changes, others }: Pick<CommitChanges, "changes" | "others">,
+  advisory: string,
+  doubtful: boolean,
+): (LabelRule | null)[] {
+  if (countFunctions(changes) === 1 && others.length === 0) return changes.map(() => "only-function");
+  const withOthers = new Set(others.map(({ file }) => file));
+  const byFile = groupBy(changes, ({ before }) => before.file);
+  const withOne = new Set([...byFile].flatMap(([file, own]) => (countFunctions(own) === 1 ? file : [])));
+  const named = changes.filter((change) => versionsOf(change).some(({ name }) => namesFunction(advisory, name)));
+  const picked = new Set(countFunctions(named) <= MOST_NAMED ? named : []);
+  const rules = changes.map((change): LabelRule | null => {
+    if (picked.has(change)) return "named-function";
+    const versions = versionsOf(change);
+    const isAlone = withOne.has(change.before.file) && !versions.some(({ file }) => withOthers.has(file));
+    return isAlone && versions.some(({ file }) => namesFile(advisory, file)) ? "named-file" : null;
   });
   return doubtful && !rules.some(Boolean) ? changes.map(() => "doubtful") : rules;
 }

@@ -20,8 +20,8 @@ import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
 import { type Candidate, listedCommits, matchingCommits } from "./find-commits.js";
 import type { Fix } from "./fix.js";
-import { labelChanges } from "./label-rules.js";
-import { readChanges } from "./read-changes.js";
+import { countFunctions, labelChanges } from "./label-rules.js";
+import { type CommitChanges, type LeftOut, readChanges } from "./read-changes.js";
 import { readFixes } from "./read-fixes.js";
 import { Selection } from "./selection.js";
 
@@ -68,7 +68,7 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
     for (const candidate of candidates) {
       const advisory = advisoryOf(candidate.fixes);
       if (candidate.commit && advisory.description) described++;
-      commits.push(await mineCommit(store, selection, candidate, advisory, doubtful));
+      commits.push(await mineCommit(store, selection, candidate, { ...advisory, order: commits.length }, doubtful));
       onProgress?.({
         type: "progress",
         task: "Mining",
@@ -112,9 +112,11 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
 
 type Advisory = Pick<Fix, "cve" | "cwe" | "description">;
 
-/** Joins what a commit's entries say. An entry that names no commit lends its text and CWEs to those with its CVE. */
+/** Joins what a commit's entries say. An entry that may name no fix lends its text and CWEs to those with its CVE. */
 function advisories(listed: readonly Fix[]): (fixes: readonly Fix[]) => Advisory {
-  const loose = listed.filter(({ revision, withdrawn }) => revision === null && !withdrawn);
+  const loose = listed.filter(
+    ({ revision, namedAs, withdrawn }) => (revision === null || namedAs === "range-end") && !withdrawn,
+  );
   const byCve = groupBy(
     loose.flatMap((fix) => fix.cve.map((id) => ({ id, fix }))),
     ({ id }) => id,
@@ -130,18 +132,36 @@ function advisories(listed: readonly Fix[]): (fixes: readonly Fix[]) => Advisory
 async function mineCommit(
   store: ObjectStore,
   selection: Selection,
-  { commit, fixes, leftOut }: Candidate,
-  { cve, cwe, description }: Advisory,
+  candidate: Candidate,
+  { description, ...about }: Advisory & { order: number },
   doubtful: boolean,
 ): Promise<CommitAccount> {
-  const named = { commit: commit?.id ?? null, given: fixes.map(({ given }) => given), cve };
-  if (!commit) return { ...named, ...leftOut, changes: [] };
-  const found = leftOut ?? (await readChanges(store, commit));
-  if ("outcome" in found) return { ...named, ...found, changes: [] };
-  const rules = labelChanges(found.changes, description, doubtful);
+  const named = {
+    commit: candidate.commit?.id ?? null,
+    given: candidate.fixes.map(({ given }) => given),
+    cve: about.cve,
+  };
+  if (!candidate.commit) return { ...named, ...candidate.leftOut, changes: [] };
+  const commit = { ...candidate.commit, ...about };
+  const found = await readChanges(store, commit, candidate.since);
+  const leftOut = candidate.leftOut ?? found.leftOut ?? unmasked(candidate, found, selection);
+  if (!candidate.mendsNothing) selection.suspect(commit, found, candidate);
+  if (leftOut) return { ...named, ...leftOut, changes: [] };
+
+  const rules = labelChanges(found, description, doubtful);
   const changes = found.changes.map(({ before: { file, name } }, at) => ({ file, name, rule: rules[at] }));
-  if (!rules.some(Boolean)) return { ...named, outcome: "several-functions", changes };
-  return { ...named, outcome: selection.add({ ...commit, cve, cwe }, found, changes) ? "mined" : "repeat", changes };
+  if (rules.some(Boolean))
+    return { ...named, outcome: selection.add(commit, found, changes) ? "mined" : "repeat", changes };
+  if (countFunctions(found.changes) > 1) return { ...named, outcome: "several-functions", changes };
+  const [{ file, what }] = found.others;
+  return { ...named, outcome: "other-changes", detail: `${file}: ${what}`, changes };
+}
+
+/** A revert or a release that only its changes give away. */
+function unmasked({ fixes }: Candidate, found: CommitChanges, selection: Selection): LeftOut | null {
+  if (selection.undoesFix(found)) return { outcome: "revert" };
+  const setsVersion = found.changes.every(({ before }) => /version$/i.test(before.name));
+  return setsVersion && fixes.every(({ namedAs }) => namedAs === "range-end") ? { outcome: "release" } : null;
 }
 
 function* jsonLines(rows: readonly MinedRow[]): Generator<string> {

@@ -3,25 +3,39 @@ import { describeCosmetic } from "../../audit/trivial-changes.js";
 import { type ChangedFile, type Commit, changedFiles, readCommit } from "../../git/history.js";
 import type { ObjectStore } from "../../git/object-store.js";
 import type { FoundFunction, Language } from "../../languages/language.js";
-import { LARGEST_SOURCE, languageOf, languageOfFile, outermost, parseSource } from "../../languages/languages.js";
+import {
+  LARGEST_SOURCE,
+  languageOf,
+  languageOfFile,
+  outermost,
+  parseSource,
+  sourceText,
+} from "../../languages/languages.js";
 import type { Outcome } from "../../records/mine.js";
+import { groupBy } from "../../support/group-by.js";
 import { matchFunctions, type Version } from "./match-functions.js";
+import { changedStatements, changesPlainString, mayBeCode, type OtherChange, type OuterCode } from "./other-changes.js";
+import { outerStatements } from "./outer-statements.js";
 
 export interface Change {
   before: Version;
   /** Null where the commit deletes the function. */
   after: Version | null;
-  /** The other functions of its name in its file, before the commit. */
-  overloads: Version[];
-  namesInFile: ReadonlySet<string>;
+  /** The functions of its file before the commit. Overloads share a name. */
+  namesInFile: ReadonlyMap<string, Version[]>;
 }
 
-/** The functions of the source files that a commit touches. */
+/** What a commit does to the files that it touches. */
 export interface CommitChanges {
   changes: Change[];
+  cosmetic: Change[];
   unchanged: Version[];
-  added: number;
-  cosmetic: number;
+  added: Version[];
+  others: OtherChange[];
+  /** The source files that could not be read. */
+  unread: string[];
+  /** Why it gives nothing to label. */
+  leftOut: LeftOut | null;
 }
 
 export interface LeftOut {
@@ -38,30 +52,37 @@ export function isTestPath(path: string): boolean {
   return [TEST_FOLDER, TEST_FILE, TEST_CLASS].some((pattern) => pattern.test(path));
 }
 
-/** Compares a commit with its parent, function by function, or says why that gives nothing to label. */
-export async function readChanges(store: ObjectStore, commit: Commit): Promise<CommitChanges | LeftOut> {
-  if (commit.parents.length !== 1) return { outcome: commit.parents.length === 0 ? "root" : "merge" };
-  const parent = await readCommit(store, commit.parents[0]);
-  if (typeof parent === "string") return { outcome: "parent-missing" };
-  const files = await changedFiles(store, parent.tree, commit.tree);
-  if (!files) return { outcome: "objects-missing" };
-  const sources = files.flatMap((file) => {
-    const language = languageOfFile(file.path);
-    return language ? [{ ...file, language }] : [];
-  });
-  if (sources.length === 0) return { outcome: "no-source" };
-  if (sources.every(({ path }) => isTestPath(path))) return { outcome: "tests-only" };
+/** Compares a commit with an earlier one, which is its first parent unless the repository has `since`. */
+export async function readChanges(store: ObjectStore, commit: Commit, since?: string): Promise<CommitChanges> {
+  const nothing = (outcome: LeftOut["outcome"]) => ({ ...compare([]), unread: [], leftOut: { outcome } });
+  if (commit.parents.length === 0) return nothing("root");
+  const start = since ? await readCommit(store, since) : "missing";
+  const parent = typeof start === "string" ? await readCommit(store, commit.parents[0]) : start;
+  if (typeof parent === "string") return nothing("parent-missing");
+  const touched = await changedFiles(store, parent.tree, commit.tree);
+  if (!touched) return nothing("objects-missing");
+  if (!touched.some(({ path }) => languageOfFile(path))) return nothing("no-source");
 
-  const sides: Version[][][] = [];
-  for (const file of sources.filter(({ path }) => !isTestPath(path))) {
-    const read = await readSides(store, file);
-    if ("outcome" in read) return read;
-    sides.push(read);
+  const sources: Source[] = [];
+  const unread: string[] = [];
+  const foreign: OtherChange[] = [];
+  let leftOut: LeftOut | null = null;
+  for (const file of touched.filter(({ path }) => !isTestPath(path))) {
+    const language = languageOfFile(file.path);
+    if (!language) {
+      if (mayBeCode(file.path)) foreign.push({ file: file.path, what: "it is in no language that is read" });
+      continue;
+    }
+    const read = await readSource(store, file, language);
+    if ("outcome" in read) {
+      leftOut ??= read;
+      unread.push(file.path);
+    } else sources.push(read);
   }
-  const [before, after] = [0, 1].map((side) => sides.flatMap((file) => file[side]));
-  const found = compare(before, after);
-  if (found.changes.length > 0) return found;
-  return { outcome: found.cosmetic > 0 ? "cosmetic" : "no-function" };
+  const found = compare(sources);
+  if (sources.length === 0) leftOut ??= { outcome: "tests-only" };
+  if (found.changes.length === 0) leftOut ??= { outcome: found.cosmetic.length > 0 ? "cosmetic" : "no-function" };
+  return { ...found, others: [...found.others, ...foreign], unread, leftOut };
 }
 
 /** A function is a module, as JavaScript wraps them, if this much of it is three or more other functions. */
@@ -79,11 +100,17 @@ function nestedShare(outer: FoundFunction, all: readonly FoundFunction[]): numbe
   return nested.length < 3 ? 0 : nested.reduce((sum, { text }) => sum + text.length, 0) / outer.text.length;
 }
 
-/** A file's functions before and after, none inside another. A parsing fault may hide a change, or cut a function. */
-async function readSides(
+interface Source extends OuterCode {
+  /** Before and after the commit, none inside another. */
+  functions: Version[][];
+}
+
+/** A parsing fault may hide a change, or cut a function. */
+async function readSource(
   store: ObjectStore,
-  { path, before, after, language }: ChangedFile & { language: Language },
-): Promise<Version[][] | LeftOut> {
+  { path, before, after }: ChangedFile,
+  language: Language,
+): Promise<Source | LeftOut> {
   const sides = [];
   for (const id of [before, after]) {
     const blob = id === undefined ? { bytes: Buffer.alloc(0) } : await store.read(id);
@@ -93,45 +120,51 @@ async function readSides(
     }
     const { functions, fault } = await parseSource(blob.bytes, language);
     if (fault) return { outcome: "unparsed", detail: `${path}: ${fault.detail}` };
-    sides.push(functions);
+    sides.push({ exists: id !== undefined, source: sourceText(blob.bytes), all: functions });
   }
   // One that is a module on either side is one on both, unless it has lost much of what it held.
-  const modules = sides.flatMap((all) => all.filter((found) => nestedShare(found, all) >= MODULE_SHARE));
+  const modules = sides.flatMap(({ all }) => all.filter((found) => nestedShare(found, all) >= MODULE_SHARE));
   const unitsOf = (functions: readonly FoundFunction[]): FoundFunction[] =>
     outermost(functions).flatMap((found) =>
       modules.some(({ name }) => name === found.name) && nestedShare(found, functions) >= MODULE_SHARE / 2
         ? unitsOf(nestedIn(found, functions))
         : found,
     );
-  return sides.map((functions) =>
-    unitsOf(functions).map(({ name, text }) => {
+  const units = sides.map(({ all }) => unitsOf(all));
+  const outer = sides.map(({ exists, source }, side) =>
+    exists ? outerStatements(source, units[side], language) : null,
+  );
+  const functions = units.map((side) =>
+    side.map(({ name, text }) => {
       const tokens = comparableTokens({ func: text, language: language.name });
       // A slice would keep its whole file in memory.
       const own = structuredClone({ name, text });
       return { file: path, ...own, language: language.name, tokens, code: sequenceKey(tokens) };
     }),
   );
+  return { file: path, functions, before: outer[0], after: outer[1] };
 }
 
-function compare(before: readonly Version[], after: readonly Version[]): CommitChanges {
+function compare(sources: readonly Source[]): Omit<CommitChanges, "unread" | "leftOut"> {
+  const [before, after] = [0, 1].map((side) => sources.flatMap(({ functions }) => functions[side]));
   const matches = matchFunctions(before, after);
-  const found: CommitChanges = { changes: [], unchanged: [], added: after.length - matches.size, cosmetic: 0 };
-  for (const old of before) {
-    const current = matches.get(old) ?? null;
-    if (current?.text === old.text) found.unchanged.push(current);
-    else if (current && isCosmetic(old, current)) found.cosmetic++;
-    else {
-      const inFile = before.filter(({ file }) => file === old.file);
-      const overloads = inFile.filter((other) => other !== old && other.name === old.name);
-      found.changes.push({
-        before: old,
-        after: current,
-        overloads,
-        namesInFile: new Set(inFile.map(({ name }) => name)),
-      });
+  const [changes, cosmetic]: Change[][] = [[], []];
+  const unchanged: Version[] = [];
+  const strings: OtherChange[] = [];
+  for (const { file, functions } of sources) {
+    const namesInFile = groupBy(functions[0], ({ name }) => name);
+    for (const old of functions[0]) {
+      const current = matches.get(old) ?? null;
+      if (current?.text === old.text) unchanged.push(current);
+      else if (current && isCosmetic(old, current)) {
+        cosmetic.push({ before: old, after: current, namesInFile });
+        if (changesPlainString(old, current)) strings.push({ file, what: `a string in ${old.name}` });
+      } else changes.push({ before: old, after: current, namesInFile });
     }
   }
-  return found;
+  const matched = new Set(matches.values());
+  const added = after.filter((version) => !matched.has(version));
+  return { changes, cosmetic, unchanged, added, others: [...changedStatements(sources, changes, added), ...strings] };
 }
 
 /** Asks the audit's own check, so that it has no cosmetic fix to report in what was mined. */

@@ -20,6 +20,7 @@ import { fixesOfAdvisory, isAdvisory } from "./osv.js";
 const COLUMNS = {
   commit: [
     ...["fix_commit", "fix_commits", "fixing_commit", "fixed_commit", "fix_commit_id", "fix_hash", "fix_sha"],
+    ...["fixed_in_commit", "fixed_by_commit", "patch_commit"],
     ...[...COLUMN_NAMES.commit, "commits", ...COLUMN_NAMES.url, "sha", "hash", "revision", "fix", "url", "link"],
   ],
   cve: ["cve", "cve_id", "cves", "cve_ids", "id"],

@@ -10,9 +10,12 @@ const OUTCOME_WORDS: Record<Outcome, string> = {
   "no-commit": "the entry names no commit",
   unknown: "the repository has no such commit",
   ambiguous: "its short hash fits several objects",
-  release: "it is a tagged release that ends an advisory's range",
-  revert: "it reverts another matching commit",
-  merge: "it is a merge",
+  release: "it is a release",
+  "range-end": "it only ends an advisory's range, and another commit may be the fix",
+  "old-link": "its advisory also links a much later commit, so it may have brought the flaw in",
+  series: "it is one of a long series that its advisory links",
+  revert: "it is a revert",
+  merge: "it is a merge that no advisory names as the fix",
   root: "it has no parent",
   "parent-missing": "its parent is missing, as from a shallow clone",
   "objects-missing": "its files are missing, as from a partial clone",
@@ -22,6 +25,7 @@ const OUTCOME_WORDS: Record<Outcome, string> = {
   "no-function": "it changes no existing function",
   cosmetic: "its changes to functions are cosmetic",
   "several-functions": "it changes several functions, and no rule picks one",
+  "other-changes": "it changes one function, and something else that could be the fix",
   repeat: "it repeats an earlier fix, as a backport does",
 };
 
@@ -34,7 +38,7 @@ const RULE_WORDS: Record<LabelRule, string> = {
 
 const OMISSION_WORDS: Record<Omission, string> = {
   copy: "another row has the same code",
-  "later-vulnerable": "a later fix labels it vulnerable",
+  "later-vulnerable": "another listed fix may mend it",
   unlabelled: "the fix changes it, and no rule picks it",
   added: "the fix adds it",
   cosmetic: "the fix changes it cosmetically",
@@ -56,6 +60,7 @@ function advice({
   counts: { outcomes, described, listed, vulnerable, pairs, rules },
   commits,
   fixes,
+  grep,
 }: MineManifest): string[] {
   const shared = listed - commits.length;
   const unfound = commits.filter(({ commit, outcome }) => commit === null && outcome !== "withdrawn");
@@ -67,13 +72,15 @@ function advice({
     unfound.length > 0 && `Not found: ${listOf(unfound.length > 3 ? [...examples, "others"] : examples)}.`,
     vulnerable > pairs &&
       `Pairs are lacking for ${counted(vulnerable - pairs, "vulnerable function")}: ` +
-        "a later fix mends the function again, or the fix deletes it.",
+        "another fix mends the function again, or the fix deletes it.",
     outcomes["parent-missing"] + outcomes["objects-missing"] > 0 &&
       "Nothing was fetched. A full clone would give more.",
-    outcomes.release > 0 && "If a tagged commit is the fix itself, name it in a list.",
-    outcomes["several-functions"] > 0 &&
+    outcomes.release + outcomes["range-end"] > 0 &&
+      "If a release or a range's end is the fix itself, name it in a list.",
+    outcomes["several-functions"] + outcomes["other-changes"] > 0 &&
       `${described === 0 ? "Advisories (OSV, or a description column) could pick among a commit's functions. " : ""}` +
         "--doubtful takes all the changed functions of a commit where no rule picks one, with more wrong labels.",
+    grep !== null && vulnerable > 0 && "A commit that --grep matches need not be a security fix, so read some of them.",
     rules.doubtful > 0 && `Under --doubtful, ${counted(rules.doubtful, "vulnerable function")} may be bystanders.`,
     ...fixes.map(({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`),
   ]);
