@@ -48,7 +48,7 @@ export async function inOrder(store: ObjectStore, commits: readonly Commit[]): P
 }
 
 export interface ChangedFile {
-  /** Bytes that are not UTF-8 become U+FFFD. */
+  /** Bytes that are not UTF-8 become U+FFFD. A submodule's ends with a slash. */
   path: string;
   /** Its blobs. A renamed file is one that went and one that came. */
   before?: string;
@@ -77,7 +77,7 @@ async function readTree(store: ObjectStore, id: string | undefined): Promise<Map
   return entries;
 }
 
-/** The regular files whose contents differ between two trees: no links or submodules. Null if a tree is missing. */
+/** The regular files and submodules that differ between two trees, but no links. Null if a tree is missing. */
 export async function changedFiles(
   store: ObjectStore,
   from: string | undefined,
@@ -93,6 +93,8 @@ export async function changedFiles(
     const path = folder + String(Buffer.from(name, "latin1"));
     const [before, after] = idsOf(/^100/);
     if (before !== after) files.push([{ path, before, after }]);
+    const [oldModule, newModule] = idsOf(/^160000$/);
+    if (oldModule !== newModule) files.push([{ path: `${path}/` }]);
     const [oldTree, newTree] = idsOf(/^0?40000$/);
     const inner = oldTree === newTree ? [] : await changedFiles(store, oldTree, newTree, `${path}/`);
     if (!inner) return null;

@@ -12,7 +12,8 @@ const data = (text) => `data ${Buffer.byteLength(text, "latin1")}\n${text}\n`;
 
 /**
  * Builds a bare repository in two processes, and gives each commit's hash by its name. A commit is `{ files, message,
- * from, merge, branch, time }`, a day after the last by default. A null file is deleted. Texts hold a byte a character.
+ * from, merge, branch, time }`, a day after the last by default. A null file is deleted, and `{ submodule }` is one at
+ * that hash. Texts hold a byte a character.
  */
 export function history(commits, ...initFlags) {
   const repository = join(scratch(), "demo.git");
@@ -22,7 +23,11 @@ export function history(commits, ...initFlags) {
   const script = Object.entries(commits).map(([name, commit], at) => {
     const { files = {}, message = name, from, merge, branch = "main", time = START + at * DAY, mode = 100644 } = commit;
     const edits = Object.entries(files).map(([path, text]) =>
-      text === null ? `D ${JSON.stringify(path)}\n` : `M ${mode} inline ${JSON.stringify(path)}\n${data(text)}`,
+      text?.submodule
+        ? `M 160000 ${text.submodule} ${path}\n`
+        : text === null
+          ? `D ${JSON.stringify(path)}\n`
+          : `M ${mode} inline ${JSON.stringify(path)}\n${data(text)}`,
     );
     return [
       `commit refs/heads/${branch}\nmark ${mark(name)}\ncommitter test <test@localhost> ${time} +0200\n${data(message)}`,

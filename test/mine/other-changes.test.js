@@ -49,6 +49,11 @@ describe("the only changed function is not labelled beside", () => {
     });
   });
 
+  it("a submodule at another commit", async () => {
+    const files = (digit, ...guard) => ({ "a.c": fn("alpha", ...guard), zlib: { submodule: digit.repeat(40) } });
+    expect((await minedChange(files("1"), files("2", GUARD))).outcome).toBe("other-changes");
+  });
+
   it("a macro of its file, though the advisory names that file, unless it names the function or is doubted", async () => {
     const ruleWith = async (options) =>
       (await change("c", "#define N 8", "#define N 9", undefined, options)).changes[0].rule;

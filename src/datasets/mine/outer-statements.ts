@@ -23,7 +23,7 @@ const CLOSES = /^[)\]}]$/;
 
 /** What cannot be a fix. */
 const IDLE = [
-  /^(?:# include|package) /,
+  /^# include |^package \w/,
   /^(?:\w+ )*_*version_* = \S+$/i,
   // A docstring, and a string that CVS fills in.
   /^[ru]?("""|''')[\s\S]*\1$/i,
