@@ -15,7 +15,7 @@ interface ChildOptions {
   grace?: number;
   input?: Iterable<string>;
   cwd?: string;
-  /** Where its lines come from. By default the standard output. */
+  /** Where its lines come from. By default the standard output, where it otherwise tells its progress. */
   answersOn?: "stdout" | "stderr";
   /** An error that this throws ends the program. */
   onLine(line: string): void;
@@ -71,6 +71,7 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
       1000 * timeout,
     );
     child[answersOn === "stdout" ? "stderr" : "stdout"].setEncoding("utf8").on("data", (text: string) => {
+      if (answersOn === "stderr" && !hasFailed) watch.refresh();
       errors = (errors + text).slice(-ERROR_TAIL_CHARS);
     });
     createInterface({ input: child[answersOn] }).on("line", (line) => {

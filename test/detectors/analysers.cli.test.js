@@ -287,6 +287,14 @@ it("a function that a tool cannot parse as C is tried as C++, unless its file is
   });
 });
 
+it("a tool that tells its progress may take longer than --timeout", async () => {
+  const script = '[ "$1" = --version ] || for step in 1 2 3 4 5 6 7 8; do echo Checking; sleep 0.5; done';
+  const bin = scratch();
+  writeFileSync(join(bin, "cppcheck"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const command = ["predict", "--model", "cppcheck", "--data", data, "--timeout", 3, "--out", join(bin, "p.txt")];
+  expect(await cli(command, { env: { PATH: `${bin}:${process.env.PATH}` } })).toMatchObject({ code: 0 });
+});
+
 describe("Semgrep", () => {
   it("takes only rules on this machine", async () => {
     await expect(predict({ model: "semgrep", data, rules: "p/c" })).rejects.toThrow(

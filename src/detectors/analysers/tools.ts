@@ -112,7 +112,6 @@ export const TOOLS: Record<string, Tool> = {
       // Only with `information` does it say that it left some branches of `#if` unread.
       "--enable=warning,portability,information",
       "--template={file}\\t{line}\\t{severity}\\t{id}",
-      "--quiet",
     ],
     answersOn: "stderr",
     read: readCppcheck,
