@@ -85,12 +85,16 @@ export class MendedCode {
 
   /**
    * A fix that may mend the version that a commit has. Nothing says when a flaw came in, so any version of its function
-   * from before the fix may hold it. `own` is the repair that made the version, whose backports say nothing against it.
+   * from before the fix may hold it. `own` is the repair that made the version, whose commit and
+   * backports say nothing against it.
    */
   fixOf(version: Version, { order }: OrderedCommit, own?: Repair): Commit | undefined {
     const isLater = ({ commit }: Repair | UnreadFile) => commit.order > order;
     const mends = (repair: Repair) =>
-      isVersionOf(repair, version) && (isLater(repair) || lacksFix(version, repair)) && !(own && repeats(repair, own));
+      repair.commit !== own?.commit &&
+      isVersionOf(repair, version) &&
+      (isLater(repair) || lacksFix(version, repair)) &&
+      !(own && repeats(repair, own));
     const found =
       this.byCode.get(version.code)?.[0] ??
       this.byName.get(version.name)?.find(mends) ??
