@@ -1,13 +1,13 @@
 // Do the intervals cover the truth, do the verdicts keep their error rates, and do they still find real effects?
-// usage: node bench/coverage.js [errors|power] [trials] [a pattern for the names of the cells]
+// usage: node bench/coverage.js [errors|power|lopsided] [trials] [a pattern for the names of the cells]
 import { judge } from "../dist/judge/judge.js";
 import { METRICS } from "../dist/metrics/metric-table.js";
 import { Random } from "../dist/support/random.js";
 import { powerCases, tableOfFifteen } from "./coverage/power.js";
-import { countOver, judging, KINDS, LAYOUTS, trialOf } from "./coverage/simulate.js";
+import { countOver, judging, KINDS, LAYOUTS, SPREADS, trialOf } from "./coverage/simulate.js";
 import { target } from "./harness.js";
 
-const [part, trials = 200, pattern = ""] = process.argv.slice(2);
+const [part, trials = 100, pattern = ""] = process.argv.slice(2);
 const TRIALS = Number(trials);
 // The other metrics would only take time, and fewer resamples than the default only add noise to each interval.
 for (const name of Object.keys(METRICS))
@@ -92,5 +92,18 @@ function power() {
   );
 }
 
+/** A few seeds cannot show that their distribution is skewed. This is what that costs, where the rows add little noise. */
+function lopsided() {
+  for (const seeds of [2, 3, 5]) {
+    const cell = { kind: KINDS.continuous, layout: LAYOUTS.rows, vulnerable: 500, seeds, spread: SPREADS.lopsided };
+    const [random, trial] = [new Random("lopsided", seeds), trialOf(judged, cell)];
+    const counts = Object.entries(countOver(TRIALS, () => trial(random)));
+    for (const kind of ["false", "missed"]) {
+      const [[error, count]] = counts.filter(([name]) => name.includes(kind)).sort((a, b) => b[1] - a[1]);
+      console.log(`${seeds} lopsided seeds, at worst: ${error} in ${percent(count / TRIALS)}`);
+    }
+  }
+}
+
 console.log(`${TRIALS} trials`);
-for (const run of [errors, power]) if (!part || run.name === part) run();
+for (const run of [errors, power, lopsided]) if (!part || run.name === part) run();

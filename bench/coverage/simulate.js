@@ -96,21 +96,28 @@ export const LAYOUTS = {
   },
 };
 
+/** How a run whose classes are `by` further apart than usual moves its benign rows, and its vulnerable ones. */
+export const SPREADS = {
+  even: (by) => [-by / 2, by / 2],
+  // Half of the runs have nearly one value of a figure, and the others trail off to one side of it.
+  lopsided: (by) => [Math.max(-by, 0), Math.max(by, 0)],
+};
+
 /**
- * The runs of one detector. Its vulnerable rows lie `shift` above its benign ones. With several seeds, half of the noise
- * is the same in every run, and each run moves one class or the other by a normal amount with the deviation `scatter`.
+ * The runs of one detector. Its vulnerable rows lie `shift` above its benign ones, and in each run further by a normal
+ * amount with the deviation `scatter`. With several seeds, the share `alike` of the noise is the same in every run.
  */
-export function detectorOn(rows, { kind, shared, seeds, shift, scatter = 0, alike = 0.5 }, random) {
+export function detectorOn(rows, recipe, random) {
+  const { kind, shared, seeds, shift, scatter = 0, spread = SPREADS.even, alike = 0.5 } = recipe;
   const noise = () => {
     const common = repeat(rows.group.at(-1) + 1, () => random.normal());
     return rows.group.map((group) => Math.sqrt(shared) * common[group] + Math.sqrt(1 - shared) * random.normal());
   };
   const inEveryRun = noise();
   return repeat(seeds, () => {
-    const [own, moved, by] = [noise(), random.int(2), scatter * Math.abs(random.normal())];
+    const [own, moved] = [noise(), spread(scatter * random.normal())];
     const latent = rows.label.map(
-      (y, row) =>
-        shift * y + (y === moved ? by : 0) + Math.sqrt(alike) * inEveryRun[row] + Math.sqrt(1 - alike) * own[row],
+      (y, row) => shift * y + moved[y] + Math.sqrt(alike) * inEveryRun[row] + Math.sqrt(1 - alike) * own[row],
     );
     const flags = Uint8Array.from(latent, (z) => z > kind.flagAt);
     const scores = Float64Array.from(kind.value ? latent.map(kind.value) : flags);
@@ -119,11 +126,11 @@ export function detectorOn(rows, { kind, shared, seeds, shift, scatter = 0, alik
 }
 
 /** The figures of such a detector on endless data, as a mean over endless seeds. */
-export function trueFigures({ kind: { cuts, flagAt }, shift, scatter = 0 }) {
+export function trueFigures({ kind: { cuts, flagAt }, shift, scatter = 0, spread = SPREADS.even }) {
   const totals = { rocAuc: 0, balancedAccuracy: 0, recall: 0 };
   const grid = repeat(401, (step) => step / 50 - 4);
   for (const z of grid) {
-    const [high, low] = [shift + scatter * Math.max(z, 0), scatter * Math.max(-z, 0)];
+    const [low, high] = spread(scatter * z).map((moved, label) => moved + shift * label);
     const below = (mean) => [0, ...cuts.map((cut) => normal(cut - mean)), 1];
     const [vulnerable, benign] = [below(high), below(low)];
     const recall = 1 - normal(flagAt - high);
@@ -155,13 +162,14 @@ export function judging(judge, resamples, contrasts) {
 export const claimsSomething = ({ level }) => level === "inverted" || level === "better-than-chance";
 
 /** One trial of a cell: for each kind of error, whether it was made. */
-export function trialOf(judged, { kind, layout, vulnerable, seeds }) {
+export function trialOf(judged, { kind, layout, vulnerable, seeds, spread }) {
   const recipes = [0, 0.8, 2.5].map((shift) => ({
     kind,
     shared: layout.shared,
     seeds,
     shift,
     scatter: seeds > 1 ? 0.3 : 0,
+    spread,
   }));
   const truths = recipes.map(trueFigures);
   return (random) => {
