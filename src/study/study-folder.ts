@@ -90,8 +90,8 @@ function refuseNarrowing(folder: string, earlier: EarlierStudy, record: StudyRec
   if (dropped.length > 0) {
     throw new InputError(
       `${folder} holds other results: this command leaves out ${dropped.length} of its finished runs, such as ` +
-        `${dropped[0]}. Choose another --out, widen the grid to include them, or pass --replace to keep their ` +
-        "folders and summarise the new grid alone.",
+        `${dropped[0]}. Either the grid lacks them, or their detector has changed since. Choose another --out, ` +
+        "widen the grid, or pass --replace to keep their folders and summarise this command's runs alone.",
     );
   }
   const awaited = distinctRuns(earlier).find(isDropped);
