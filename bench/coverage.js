@@ -1,10 +1,10 @@
 // Do the intervals cover the truth, do the verdicts keep their error rates, and do they still find real effects?
-// usage: node bench/coverage.js [errors|power|lopsided] [trials] [a pattern for the names of the cells]
+// usage: node bench/coverage.js [errors|power|limits] [trials] [a pattern for the names of the cells]
 import { judge } from "../dist/judge/judge.js";
 import { METRICS } from "../dist/metrics/metric-table.js";
 import { Random } from "../dist/support/random.js";
 import { powerCases, tableOfFifteen } from "./coverage/power.js";
-import { countOver, judging, KINDS, LAYOUTS, SPREADS, trialOf } from "./coverage/simulate.js";
+import { countOver, GIANT_COMMITS, judging, KINDS, LAYOUTS, SPREADS, trialOf } from "./coverage/simulate.js";
 import { target } from "./harness.js";
 
 const [part, trials = 100, pattern = ""] = process.argv.slice(2);
@@ -92,18 +92,26 @@ function power() {
   );
 }
 
-/** A few seeds cannot show that their distribution is skewed. This is what that costs, where the rows add little noise. */
-function lopsided() {
+/** What a few seeds or commits cannot show of themselves, and what that costs. */
+function limits() {
+  const cells = {};
   for (const seeds of [2, 3, 5]) {
-    const cell = { kind: KINDS.continuous, layout: LAYOUTS.rows, vulnerable: 500, seeds, spread: SPREADS.lopsided };
-    const [random, trial] = [new Random("lopsided", seeds), trialOf(judged, cell)];
+    const [kind, layout, spread] = [KINDS.continuous, LAYOUTS.rows, SPREADS.lopsided];
+    cells[`${seeds} lopsided seeds`] = { kind, layout, vulnerable: 500, seeds, spread };
+  }
+  for (const kind of ["continuous", "flags at 5%", "flags at 50%"]) {
+    cells[`two giant commits, ${kind}`] = { kind: KINDS[kind], layout: GIANT_COMMITS, vulnerable: 60, seeds: 1 };
+  }
+  for (const [name, cell] of Object.entries(cells)) {
+    if (!name.match(pattern)) continue;
+    const [random, trial] = [new Random(name), trialOf(judged, cell)];
     const counts = Object.entries(countOver(TRIALS, () => trial(random)));
-    for (const kind of ["false", "missed"]) {
-      const [[error, count]] = counts.filter(([name]) => name.includes(kind)).sort((a, b) => b[1] - a[1]);
-      console.log(`${seeds} lopsided seeds, at worst: ${error} in ${percent(count / TRIALS)}`);
+    for (const kind of ["false verdict", "false difference", "missed"]) {
+      const [[error, count]] = counts.filter(([own]) => own.includes(kind)).sort((a, b) => b[1] - a[1]);
+      console.log(`${name}, at worst: ${error} in ${percent(count / TRIALS)}`);
     }
   }
 }
 
 console.log(`${TRIALS} trials`);
-for (const run of [errors, power, lopsided]) if (!part || run.name === part) run();
+for (const run of [errors, power, limits]) if (!part || run.name === part) run();

@@ -96,6 +96,16 @@ export const LAYOUTS = {
   },
 };
 
+/** Two commits hold 150 of the 180 benign rows, and every other row is a commit of its own. */
+export const GIANT_COMMITS = {
+  shared: 0.6,
+  rows: (count) =>
+    rowsOf(
+      [...repeat(count + 30, (row) => [Number(row < count)]), repeat(100, () => 0), repeat(50, () => 0)],
+      "commit",
+    ),
+};
+
 /** How a run whose classes are `by` further apart than usual moves its benign rows, and its vulnerable ones. */
 export const SPREADS = {
   even: (by) => [-by / 2, by / 2],

@@ -65,7 +65,7 @@ function withOneMoreUnit({ draws, estimate, range }: Uncertain, steps: readonly 
     const room = range[step < 0 ? 0 : 1] - estimate;
     if (step === 0 || !Number.isFinite(room)) return draw + weight * step;
     // However heavy the unit, the figure only nears the end of its range.
-    return draw - room * Math.expm1(-weight * Math.abs(step / (room - step)));
+    return draw - room * Math.expm1((-weight * Math.abs(step)) / Math.max(0, Math.abs(room) - Math.abs(step)));
   };
   return defined.map(moved).sort();
 }

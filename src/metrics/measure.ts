@@ -157,12 +157,14 @@ export function resampleMetrics(
   return bootstrap(units, statistics, totalsOf, options).map((figures, detector) => {
     const measureWith = (label: number, answer: number) =>
       detectors[detector].map((run) => measure(...withOneMoreRow(truth, run, label, answer), options.fprBudget, names));
-    const extremes = [0, 1].flatMap((label) => [0, 1].map((answer) => measureWith(label, answer)));
+    const extremes = [0, 1].flatMap((label) =>
+      [0, 1].map((answer) => ({ weight: units.weightInRows[label], runs: measureWith(label, answer) })),
+    );
     return recordOf(names, (name) => {
       const [figure, { range, needs, comparesRows }] = [figures[names.indexOf(name)], METRICS[name]];
       if (needs?.includes("pairs")) return uncertainMean(figure, range, 1 / (units.count + 1));
       const steps = extremes.map(
-        (runs) => units.weightInRows * (mean(runs.map((metrics) => metrics[name] ?? Number.NaN)) - mean(figure.runs)),
+        ({ weight, runs }) => weight * (mean(runs.map((metrics) => metrics[name] ?? Number.NaN)) - mean(figure.runs)),
       );
       const isBiased = comparesRows && truth.pairs.length > 0;
       return uncertain(isBiased ? centred(figure) : figure, range, [Math.min(0, ...steps), Math.max(0, ...steps)]);

@@ -7,8 +7,8 @@ export interface Units {
   ofRow: Int32Array;
   /** How many units hold a row of the class that fewer of them hold: the real size of the sample. */
   ofRarerClass: number;
-  /** How many times as much as one more row one more unit would weigh, in the class with fewer rows. */
-  weightInRows: number;
+  /** For each label, how many times as much as one more row one more unit would weigh. */
+  weightInRows: number[];
 }
 
 interface GroupedRows {
@@ -50,8 +50,15 @@ export function unitsOf(kind: Units["kind"], keys: Int32Array, labels: ArrayLike
   const numbers = new Map([...new Set(keys)].map((key, number) => [key, number]));
   const ofRow = keys.map((key) => numbers.get(key) as number);
   const classes = [0, 1].map((label) => ofRow.filter((_, row) => labels[row] === label));
-  const sizes = classes.map((own) => ({ rows: own.length, units: new Set(own).size })).filter(({ rows }) => rows > 0);
-  const [{ rows, units } = { rows: 0, units: 0 }] = sizes.sort((a, b) => a.rows - b.rows);
-  const ofRarerClass = Math.min(units, ...sizes.map((size) => size.units));
-  return { kind, count: numbers.size, ofRow, ofRarerClass, weightInRows: (rows + 1) / (units + 1) };
+  const sizes = classes.map((own) => ({ rows: own.length, units: new Set(own).size }));
+  const present = sizes.filter(({ rows }) => rows > 0).sort((a, b) => a.rows - b.rows);
+  const [smaller = { rows: 0, units: 0 }] = present;
+  const ofRarerClass = Math.min(smaller.units, ...present.map(({ units }) => units));
+  // A large unit's rows answer neither all alike nor all apart, so it weighs the geometric mean of the two cases.
+  const weightInRows = sizes.map((size) => Math.max(rowsPerUnit(smaller), Math.sqrt(rowsPerUnit(size))));
+  return { kind, count: numbers.size, ofRow, ofRarerClass, weightInRows };
+}
+
+function rowsPerUnit({ rows, units }: { rows: number; units: number }): number {
+  return (rows + 1) / (units + 1);
 }
