@@ -13,7 +13,7 @@ const train = (...flags) => ["train", "--data", data, ...QUICK.with(3, 1), "--ou
 
 it("opens a training on the CPU by naming it and the precision", async () => {
   const { stderr } = await cli(train("--device", "cpu"));
-  expect(stderr).toMatch(/^Data columns read: .*\nTraining on the CPU in fp32\.\n/);
+  expect(stderr).toMatch(/^Data columns read: .*\n(The \w+ split has only .*\n){2}Training on the CPU in fp32\.\n/);
 });
 
 describe.skipIf(process.platform !== "linux")("on a stand-in for a GPU", () => {
@@ -36,7 +36,9 @@ describe.skipIf(process.platform !== "linux")("on a stand-in for a GPU", () => {
   it("auto trains there, says so before the audit, and checks once for all its jobs", async () => {
     const result = await runOn({}, quickStudy(data, scratch(), 1, "--jobs", 2));
     expect(result).toMatchObject({ code: 0, checks: ["flash"], opened: ["flash"] });
-    const lines = result.stderr.split("\n").filter((line) => !/^(Data columns|Compiling|Checking)/.test(line));
+    const lines = result.stderr
+      .split("\n")
+      .filter((line) => !/^(Data columns|The \w+ split|Compiling|Checking)/.test(line));
     expect(lines[0]).toBe("Training on cuda:0 (NVIDIA A100) in bf16, up to 2 runs at once.");
     expect(result.stderr.match(/Training on/g)).toHaveLength(1);
   });

@@ -13,7 +13,7 @@ export interface Standing {
   /** The fix lies somewhere after this commit, where that need not be the parent. */
   since?: string;
   /** Another commit is known to be the fix. */
-  mendsNothing?: boolean;
+  repairsNothing?: boolean;
 }
 
 /** A commit, or an entry that names none of the repository's, with all that is said of it. */
@@ -63,7 +63,7 @@ function standingOf(commit: Commit, fix: Fix, isTagged: boolean, found: Readonly
   const others = linked.filter(({ id }) => id !== commit.id);
   const saysRelease = RELEASE.some((pattern) => pattern.test(subjectOf(commit)));
   const isRelease = (namedAs !== "fix" && saysRelease) || (namedAs === "range-end" && isTagged);
-  if (isRelease) return { leftOut: { outcome: "release" }, mendsNothing: others.length > 0 };
+  if (isRelease) return { leftOut: { outcome: "release" }, repairsNothing: others.length > 0 };
   if (namedAs === "range-end" && others.length > 0) {
     return { leftOut: { outcome: "range-end", detail: `the advisory links ${others[0].id}` } };
   }
@@ -103,7 +103,9 @@ export async function listedCommits(repository: string, store: ObjectStore, fixe
     const standings = own.map((fix) => standingOf(commit, fix, tagged.has(commit.id), revisions));
     // The entry that says most for the commit counts.
     const best =
-      standings.find(({ leftOut }) => !leftOut) ?? standings.find(({ mendsNothing }) => !mendsNothing) ?? standings[0];
+      standings.find(({ leftOut }) => !leftOut) ??
+      standings.find(({ repairsNothing }) => !repairsNothing) ??
+      standings[0];
     const isInAdvisory = own.some(({ namedAs, description }) => namedAs || description);
     candidates.push({ commit, fixes: own, ...best, leftOut: best.leftOut ?? revertOrMerge(commit, isInAdvisory) });
   }

@@ -145,7 +145,7 @@ async function mineCommit(
   const commit = { ...candidate.commit, ...about };
   const found = await readChanges(store, commit, candidate.since);
   const leftOut = candidate.leftOut ?? found.leftOut ?? unmasked(candidate, found, selection);
-  if (!candidate.mendsNothing) selection.suspect(commit, found, candidate);
+  if (!candidate.repairsNothing) selection.suspect(commit, found, candidate);
   if (leftOut) return { ...named, ...leftOut, changes: [] };
 
   const rules = labelChanges(found, description, doubtful);

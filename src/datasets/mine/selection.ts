@@ -4,8 +4,8 @@ import { groupBy, recordOf } from "../../support/group-by.js";
 import { hashOf } from "../../support/hash.js";
 import type { Standing } from "./find-commits.js";
 import type { Version } from "./match-functions.js";
-import { MendedCode, type OrderedCommit, type Repair, repeats, type UnreadFile } from "./mended-code.js";
 import type { Change, CommitChanges } from "./read-changes.js";
+import { type OrderedCommit, type Repair, RepairedCode, repeats, type UnreadFile } from "./repaired-code.js";
 
 /** A commit with what its advisories say. */
 export interface FixCommit extends OrderedCommit {
@@ -53,10 +53,10 @@ export class Selection {
 
   /** Takes note of all that a commit may mend, so that none of it is labelled benign. */
   suspect(commit: FixCommit, { changes, cosmetic, unread }: CommitChanges, { leftOut, since }: Standing): void {
-    const mending = [...changes, ...cosmetic].filter(
+    const repairing = [...changes, ...cosmetic].filter(
       ({ before, after }) => before.code !== after?.code && !this.undoes(before, after),
     );
-    for (const change of mending) {
+    for (const change of repairing) {
       this.repairs.push({ ...change, commit, isInRange: since !== undefined });
       if (!leftOut) this.steps.add(`${change.before.code} ${change.after?.code}`);
     }
@@ -94,14 +94,14 @@ export class Selection {
     const rows: MinedRow[] = [];
     const pairs: MinedRow[][] = [];
     const fixedCode = new Set<number>();
-    const mended = new MendedCode(this.repairs, this.unread);
+    const repaired = new RepairedCode(this.repairs, this.unread);
     for (const flaw of this.flaws.values()) {
       const { before, after, commit, rule, account } = flaw;
       const lines = after ? trueLinesOf(before.text, after.text) : [];
       const vulnerable = this.rowOf({ ...before, file: (after ?? before).file }, commit, 1, rule, lines);
       rows.push(vulnerable);
       account.vulnerableIdx = vulnerable.idx;
-      const later = after && (this.flaws.get(after.code)?.commit ?? mended.fixOf(after, commit, flaw));
+      const later = after && (this.flaws.get(after.code)?.commit ?? repaired.fixOf(after, commit, flaw));
       if (!after) account.note = "the fix deletes it";
       else if (later) {
         account.note = `its fixed version is mended again by ${later.id}`;
@@ -118,7 +118,7 @@ export class Selection {
       }
     }
     for (const [code, { version, commit }] of this.unchanged) {
-      if (this.flaws.has(code) || mended.fixOf(version, commit)) this.omitted["later-vulnerable"]++;
+      if (this.flaws.has(code) || repaired.fixOf(version, commit)) this.omitted["later-vulnerable"]++;
       else if (fixedCode.has(code)) this.omitted.copy++;
       else rows.push(this.rowOf(version, commit, 0, "unchanged"));
     }

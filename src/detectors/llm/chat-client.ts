@@ -95,9 +95,9 @@ export class ChatClient {
         refuseHiddenError(completion);
       } catch (error) {
         const refusal = error instanceof APIError && error.status ? error : null;
-        const mended = refusal && (await this.mend(refusal, request, body, onTimeout));
-        if (mended === "again") continue;
-        if (mended) return mended;
+        const repaired = refusal && (await this.repair(refusal, request, body, onTimeout));
+        if (repaired === "again") continue;
+        if (repaired) return repaired;
         if (!refusal && signal.aborted) onTimeout();
         const fault = refusal ? this.quote(refusal) : signal.aborted ? this.lateness() : this.unreachable(error);
         if (failures >= this.options.retries) {
@@ -129,7 +129,7 @@ export class ChatClient {
   }
 
   /** What a refusal comes to. Null for one that may pass with time. It throws for one that never will. */
-  private async mend(
+  private async repair(
     error: APIError,
     request: ChatRequest,
     body: Body,

@@ -69,7 +69,7 @@ function lacksFix({ tokens }: Version, { before, after }: Change): boolean {
 }
 
 /** All the code that the listed fixes may mend, none of which can be called benign. */
-export class MendedCode {
+export class RepairedCode {
   private readonly byCode;
   private readonly byName;
   private readonly byFile;
@@ -90,15 +90,15 @@ export class MendedCode {
    */
   fixOf(version: Version, { order }: OrderedCommit, own?: Repair): Commit | undefined {
     const isLater = ({ commit }: Repair | UnreadFile) => commit.order > order;
-    const mends = (repair: Repair) =>
+    const applies = (repair: Repair) =>
       repair.commit !== own?.commit &&
       isVersionOf(repair, version) &&
       (isLater(repair) || lacksFix(version, repair)) &&
       !(own && repeats(repair, own));
     const found =
       this.byCode.get(version.code)?.[0] ??
-      this.byName.get(version.name)?.find(mends) ??
-      this.byFile.get(fileName(version))?.find(mends) ??
+      this.byName.get(version.name)?.find(applies) ??
+      this.byFile.get(fileName(version))?.find(applies) ??
       this.unreadByFile.get(fileName(version))?.find(isLater);
     return found?.commit;
   }
