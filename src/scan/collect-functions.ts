@@ -1,7 +1,7 @@
 import { c } from "../languages/c/c.js";
 import { isCppFile } from "../languages/function-files.js";
 import type { FoundFunction } from "../languages/language.js";
-import { parseSource } from "../languages/languages.js";
+import { parseSource, sourceText } from "../languages/languages.js";
 import type { UnparsedFile } from "../records/scan.js";
 import { hashOf } from "../support/hash.js";
 import type { OnProgress } from "../support/progress.js";
@@ -48,7 +48,7 @@ export async function collectFunctions(
     else if (!changes?.isUntouched(file, bytes)) {
       const { functions, fault } = await parseSource(bytes, language);
       if (fault) unparsed.push({ file, ...fault });
-      const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+      const text = sourceText(bytes);
       const isCpp = language === c && isCppFile(file, [text, ...functions.map((found) => found.text)]);
       const source = { path: String(location), text, language: isCpp ? "cpp" : language.name };
       const identified = identify({ file, language: language.name, source }, functions);
