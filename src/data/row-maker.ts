@@ -238,6 +238,8 @@ export class RowMaker {
       fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
       ...this.metadata.of(fields),
     };
+    const file = trimmed(firstValue(columns.file));
+    if (file !== null) details.file = file;
     if (language !== null)
       details.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
     return details;

@@ -24,6 +24,8 @@ export interface Row {
   date: string | null;
   /** In lower case, where the row or the user states it. Without it the code is taken for C or C++. */
   language?: string;
+  /** The name or path of its source file, where the dataset states it. */
+  file?: string;
   /** A vulnerable row's flaw lines as the dataset states them, from 1 and in rising order. `trueLines` reads them. */
   lines?: readonly number[];
   /** A vulnerable row's text after its fix, where a file that is not paired holds it. */
