@@ -55,8 +55,21 @@ function fromBigVul(lines: readonly string[], [marked]: unknown[]): number[] | n
   return passed === code.length ? flawed : null;
 }
 
-function fromList(lines: readonly string[], [cell]: unknown[]): number[] | null {
-  const numbers = lineNumbersOf(cell);
+/** The lines with these texts, in this order. Null where one is missing, or could be either of two lines. */
+function fromText(lines: readonly string[], [text]: unknown[]): number[] | null {
+  const code = lines.map(withoutWhitespace);
+  const wanted = linesOf(String(text).replaceAll("/~/", "\n")).map(withoutWhitespace).filter(Boolean);
+  const found: number[] = [];
+  for (const line of wanted) found.push(code.indexOf(line, found.at(-1)) + 1);
+  // Each is the earliest that fits, so another reading exists only if one occurs again before the next.
+  const couldBeLater = (line: number, i: number) =>
+    code.slice(line, (found[i + 1] ?? Infinity) - 1).includes(wanted[i]);
+  return found.includes(0) || found.some(couldBeLater) ? null : found;
+}
+
+/** `first` is the number that the cell gives a function's first line. */
+function fromList(lines: readonly string[], [cell]: unknown[], first = 1): number[] | null {
+  const numbers = lineNumbersOf(cell)?.map((number) => number + 1 - first);
   return numbers?.every((line) => line >= 1 && line <= lines.length) ? numbers : null;
 }
 
@@ -64,14 +77,23 @@ interface Form {
   /** The first holds the lines. */
   columns: string[];
   /** Null where they do not fit the function. */
-  read(lines: readonly string[], cells: unknown[]): number[] | null;
+  read(lines: readonly string[], cells: unknown[], first: number): number[] | null;
   /** What fitting means. */
   rule: string;
-  /** Nothing but their range checks its numbers, so one misfit puts all in doubt. */
-  unchecked?: true;
 }
 
-/** A record is read by the first form whose column it has. */
+const INDEX_ALONE: Form = {
+  columns: ["flaw_line_index"],
+  read: fromList,
+  rule: "It must list lines within the function, all from 0 or all from 1",
+};
+const LIST: Form = {
+  columns: ["lines"],
+  read: (lines, cells) => fromList(lines, cells),
+  rule: "It must list lines that count from 1 within the function",
+};
+
+/** A record is read by the first form whose columns it has. */
 const FORMS: readonly Form[] = [
   {
     columns: ["flaw_line_index", "flaw_line"],
@@ -79,52 +101,76 @@ const FORMS: readonly Form[] = [
     rule: 'It must number the lines whose text is in "flaw_line"',
   },
   { columns: ["vul_func_with_fix"], read: fromBigVul, rule: "It must be the function with BigVul's comments added" },
+  INDEX_ALONE,
   {
-    columns: ["lines"],
-    read: fromList,
-    rule: "It must list lines that count from 1 within the function",
-    unchecked: true,
+    columns: ["flaw_line"],
+    read: fromText,
+    rule: 'It must be the text of whole lines. Where a text occurs twice, add "flaw_line_index"',
   },
+  LIST,
 ];
+
+interface Stated {
+  row: Row;
+  form: Form;
+  column: string;
+  cells: unknown[];
+}
+
+/**
+ * Whether bare indexes count from 0 or from 1, where they show it: only one way fits every function, or one lands
+ * clearly less often on lines that are blank or only brackets.
+ */
+function firstIndexOf(all: readonly Stated[]): number | undefined {
+  const [fromZero, fromOne] = [0, 1].map((first) => {
+    const texts = all.flatMap(({ row, cells }) => {
+      const lines = linesOf(row.func);
+      return fromList(lines, cells, first)?.map((line) => lines[line - 1]) ?? [null];
+    });
+    const misfits = texts.filter((text) => text === null).length;
+    return { misfits, empty: texts.filter((text) => /^[\s{}();]*$/.test(text ?? "")).length };
+  });
+  if (fromZero.misfits !== fromOne.misfits) return fromZero.misfits < fromOne.misfits ? 0 : 1;
+  const isClear = Math.abs(fromZero.empty - fromOne.empty) > 2 * Math.sqrt(fromZero.empty + fromOne.empty);
+  if (isClear) return fromZero.empty < fromOne.empty ? 0 : 1;
+}
 
 /** Gives the vulnerable rows of one file the flaw lines that their records state. */
 export class StatedLines {
-  private readonly given: Row[] = [];
-  private sawList = false;
-  private misfits?: { form: Form; column: string; first: Row; count: number };
-  private unchecked = false;
+  private readonly stated: Stated[] = [];
 
   add(row: Row, fields: Fields): void {
     const names = Object.keys(fields);
     const keys = names.map(nameKey);
     const find = (name: string) => names[keys.indexOf(nameKey(name))];
-    const form = FORMS.find(({ columns }) => find(columns[0]) !== undefined);
+    const form = FORMS.find(({ columns }) => columns.every((name) => find(name) !== undefined));
     if (!form || row.func === "") return;
     const cells = form.columns.map((name) => fields[find(name)]);
-    if (!hasValue(cells[0])) return;
-    this.unchecked ||= form.unchecked ?? false;
-    this.sawList ||= isList(cells[0]);
-    const stated = form.read(linesOf(row.func), cells);
-    if (!stated) {
-      this.misfits ??= { form, column: find(form.columns[0]), first: row, count: 0 };
-      this.misfits.count++;
-      return;
-    }
-    const lines = withCode(row, stated);
-    if (lines.length === 0) return;
-    row.lines = lines;
-    this.given.push(row);
+    if (hasValue(cells[0])) this.stated.push({ row, form, column: find(form.columns[0]), cells });
   }
 
-  /** After the last record: takes back the lines that are in doubt, and gives a warning where any did not fit. */
+  /** After the last record: gives the rows their lines, and returns a warning where any are in doubt. */
   settle(): string | undefined {
-    const { unchecked, sawList, misfits } = this;
-    if (unchecked && (misfits || !sawList)) for (const row of this.given) delete row.lines;
-    if (!misfits || (unchecked && !sawList)) return;
-    const { form, column, first, count } = misfits;
-    return (
-      `${quoted(column)} does not fit the function in ${count} of the vulnerable rows, first in row ${first.position + 1}, ` +
-      `so it was not read as the flaw lines of ${unchecked ? "any row" : "those"}. ${form.rule}.`
-    );
+    const hasLists = this.stated.some(({ form, cells }) => form === LIST && isList(cells[0]));
+    const stated = this.stated.filter(({ form }) => form !== LIST || hasLists);
+    const indexes = stated.filter(({ form }) => form === INDEX_ALONE);
+    const first = firstIndexOf(indexes);
+    const read = stated.map(({ row, form, cells }) => form.read(linesOf(row.func), cells, first ?? 0));
+    const misfits = stated.filter((_, place) => !read[place]);
+    // Nothing but their range checks bare numbers, so one misfit puts all in doubt.
+    const dropsAll = misfits.some(({ form }) => form === LIST || form === INDEX_ALONE);
+    for (const [place, { row }] of dropsAll ? [] : stated.entries()) {
+      const lines = withCode(row, read[place] ?? []);
+      if (lines.length > 0) row.lines = lines;
+    }
+    if (misfits.length > 0) {
+      const [{ form, column, row }] = misfits;
+      return (
+        `${quoted(column)} does not fit the function in ${misfits.length} of the vulnerable rows, first in row ` +
+        `${row.position + 1}, so it was not read as the flaw lines of ${dropsAll ? "any row" : "those"}. ${form.rule}.`
+      );
+    }
+    if (indexes.length === 0 || first !== undefined) return;
+    return `${quoted(indexes[0].column)} was taken to count from 0, as LineVul's does. If it counts from 1, call it "lines" and write lists such as [4].`;
   }
 }

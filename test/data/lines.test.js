@@ -71,6 +71,37 @@ describe("a dataset's own flaw lines", () => {
     expect(warnings).toEqual([expect.stringMatching(/"flaw_line_index" does not fit .* in 1 of .* first in row 5/)]);
   });
 
+  const alone = (column, cells, func = FUNC) =>
+    read("test.jsonl", jsonl(cells.map((cell) => ({ func, target: 1, [column]: cell }))));
+
+  it.each([
+    ["0, which one of them is", ["3", "0,1"], [4]],
+    ["1, since 6 would be past the end", ["4", "5,6"], [4]],
+    ["0, since from 1 they name a blank line", Array(5).fill("3"), [4]],
+    ["1, since from 0 they name a brace", Array(5).fill("5"), [5]],
+  ])("are read from indexes alone, as counting from %s", async (_, cells, expected) => {
+    const { lines, warnings } = await alone("flaw_line_index", cells);
+    expect([lines[0], warnings]).toEqual([expected, []]);
+  });
+
+  it("count from 0 where nothing shows otherwise, with advice that gives the other reading", async () => {
+    const { lines, warnings } = await alone("flaw_line_index", [4, 2]);
+    expect([lines[0], warnings]).toEqual([[5], [expect.stringMatching(/count from 0.*call it "lines".*\[4\]/)]]);
+    expect((await alone("lines", [[4], [2]])).lines).toEqual([[4], [2]]);
+  });
+
+  it("are dropped where indexes fit neither from 0 nor from 1", async () => {
+    const { lines, warnings } = await alone("flaw_line_index", ["0", "6", "3"]);
+    expect([lines, warnings]).toEqual([[null, null, null], [expect.stringMatching(/any row.*all from 0 or/)]]);
+  });
+
+  it("are read from a text alone, unless it could be either of two lines", async () => {
+    const texts = ["  b ;", "b;/~//~/a;", "a;\r\nb;", "a;/~/a;", "a;", "a;/~/c;", "c;/~/b;", "d;"];
+    const { lines, warnings } = await alone("flaw_line", texts, code("a;", "b;", "a;", "c;"));
+    expect(lines).toEqual([[2], [2, 3], [1, 2], [1, 3], null, null, null, null]);
+    expect(warnings).toEqual([expect.stringMatching(/in 4 of .* first in row 5.*occurs twice/)]);
+  });
+
   it("are read from BigVul's marked text, and a fix that only inserts from its func_after", async () => {
     const replaced = FUNC.replace(
       "  int a[4];",
@@ -155,6 +186,25 @@ describe("lines in a predictions file", () => {
     await expectRefusal(predict("p.jsonl", withLines([3], [7], [])), /past the function's end in 1 of 2 rows: line 2/);
     await expectRefusal(predict("p.jsonl", withLines([3], [3.7], [])), /not a list of lines at line 2/);
   });
+
+  const withScores = (...lists) => jsonl(lists.map((line_scores, i) => ({ idx: 10 + i, score: 0.3, line_scores })));
+
+  it("are ranked by a score for each line, without those that have none", async () => {
+    const scores = withScores([0.1, -2, null, 0.9, 0.3, 0], "[1e-3 5. nan 2. 4. 3.]", []);
+    const { lines, columns } = await predict("p.jsonl", scores);
+    expect([lines, columns.lines]).toEqual([[[4, 5, 1, 6, 2], [2, 5, 6, 4, 1], []], "line_scores"]);
+  });
+
+  it("gain nothing from their place in the function where their scores tie", async () => {
+    const rows = Array.from({ length: 400 }, (_, i) => ({ idx: 10 + i, func: `a${i};\nb;\nc;\n`, target: i % 2 }));
+    const { lines } = await predict("p.jsonl", withScores(...rows.map(() => [1, 1, 0])), rows);
+    expect(lines.filter(([first]) => first === 1).length / 400).toBeCloseTo(0.5, 1);
+    expect(lines.every((ranking) => ranking[2] === 3)).toBe(true);
+  });
+
+  it.each([[[1, 2, 3, 4, 5]], [[1, 2, 3, 4, 5, 6, 7]], [[1, 2, 3, 4, 5, "high"]]])("are refused as %j", (scores) =>
+    expectRefusal(predict("p.jsonl", withScores([], scores, [])), /one number for each line .* at line 2.*null/),
+  );
 
   it("get a note where a few lie past the end", async () => {
     const rows = Array.from({ length: 10 }, (_, i) => ({ idx: 10 + i, func: FUNC, target: i % 2 }));

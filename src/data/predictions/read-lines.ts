@@ -1,10 +1,12 @@
 import { InputError } from "../../support/errors.js";
+import { Random } from "../../support/random.js";
 import { linesOf } from "../changed-lines.js";
 import { hasValue } from "../field-values.js";
 import { quoted } from "../formats/source-record.js";
 import { COLUMN_NAMES, nameKey } from "../layouts.js";
 import type { Row } from "../row.js";
 import { isList, lineNumbersOf } from "../stated-lines.js";
+import { numberOf } from "./cells.js";
 import { findAll } from "./choose-columns.js";
 import { PREDICTION_NAMES as NAMES } from "./names.js";
 import type { Column, Table } from "./read-table.js";
@@ -18,6 +20,7 @@ export interface NamedLines {
 
 /** A model may invent a line now and then. Past this share of the rows, the numbers count from somewhere else. */
 const MOST_BEYOND = 0.1;
+const SCORE_NAMES = ["line_scores", "line_probs", "line_probabilities"];
 const RULE = "Lines count from 1 within each function, so its first line is 1";
 
 /** Why a column that is called just `lines` may not be a prediction. */
@@ -29,10 +32,37 @@ function doubtAbout(table: Table, { cells }: Column, rows: readonly Row[], isDat
   return (isData || (holdsCode && isShared)) && "may be the data's own";
 }
 
+/** The lines by falling score. Tied lines are shuffled, since their order in the function is no merit of the detector. */
+function ranked(scores: readonly number[], func: string): number[] {
+  const scored = new Random("tied lines", func).shuffle([...scores.keys()]).filter((at) => !Number.isNaN(scores[at]));
+  return scored.sort((a, b) => scores[b] - scores[a]).map((at) => at + 1);
+}
+
+/** From a list with a score for each line of the function, in which a line without a value is not ranked. */
+function linesByScore(table: Table, column: Column, rows: readonly Row[]): NamedLines {
+  const itemsOf = (cell: unknown): unknown[] =>
+    Array.isArray(cell) ? cell : (String(cell).match(/[^\s,;[\]()]+/g) ?? []);
+  const lists = column.cells.map((cell) => (hasValue(cell) ? itemsOf(cell) : []));
+  const broken = offenders(table, column, (row) => {
+    const [{ func }, list] = [rows[row], lists[row]];
+    const fits = func === "" || [0, linesOf(func).length, linesOf(func.trimEnd()).length].includes(list.length);
+    return !fits || list.some((item) => hasValue(item) && Number.isNaN(numberOf(item)));
+  });
+  if (broken) {
+    throw new InputError(
+      `${table.path}: column ${quoted(column.name)} does not have one number for each line of the function at ${broken}. ` +
+        "Write null for each line that has no score, such as a blank one or one that was cut off.",
+    );
+  }
+  return { column: column.name, lines: lists.map((list, row) => ranked(list.map(numberOf), rows[row].func)) };
+}
+
 /** The lines in a column of their own. `table` is in the order of `rows`, and `isData` where it is their own file. */
 export function linesInColumn(table: Table, rows: readonly Row[], isData: boolean): NamedLines | undefined {
   const { path, notes } = table;
   const [column] = findAll(table, NAMES.lines);
+  const [scores] = findAll(table, SCORE_NAMES);
+  if (scores && (!column || nameKey(column.name) === "lines")) return linesByScore(table, scores, rows);
   if (!column) return;
   const name = quoted(column.name);
   const doubt = nameKey(column.name) === "lines" && doubtAbout(table, column, rows, isData);
