@@ -18,6 +18,14 @@ const findBuiltFiles = {
   },
 };
 
+/** A thread cannot load TypeScript, so `src/` does all its work on one. Tests of threads start the build. */
+const keepToOneThread = {
+  name: "keep-to-one-thread",
+  enforce: "pre",
+  transform: (code, id) =>
+    id.endsWith("/src/support/pool.ts") ? code.replace(/(?<=const LEAST_SHARED_SIZE = )\w+/, "Infinity") : null,
+};
+
 /** Without this, a unit test that starts the command would pass on whatever build was left in `dist/`. */
 const refuseCommandLine = {
   name: "refuse-command-line",
@@ -29,7 +37,7 @@ const refuseCommandLine = {
 const NO_ENGINE = { VULNASSAY_TORCH: "/only/an/engine.test.js/has/an/engine" };
 
 export default defineConfig({
-  plugins: [findBuiltFiles],
+  plugins: [findBuiltFiles, keepToOneThread],
   test: {
     // Test files run side by side, so each engine keeps to one core.
     env: { OMP_NUM_THREADS: "1" },

@@ -1,4 +1,4 @@
-import { availableParallelism } from "node:os";
+import { usableCores } from "../support/cores.js";
 import { InputError, messageOf, RunError } from "../support/errors.js";
 import { bridge } from "../torch/bridge.js";
 import { type DeviceInfo, openDevice } from "../torch/open-device.js";
@@ -10,7 +10,7 @@ const [deviceName, threads] = process.argv.slice(2);
 bridge().dieWithParent();
 process.on("disconnect", () => process.exit());
 // libtorch counts the machine's cores, which may be more than this process may use.
-bridge().setThreads(Number(threads) || Math.min(bridge().threads(), availableParallelism()));
+bridge().setThreads(Number(threads) || Math.min(bridge().threads(), usableCores()));
 
 const reply = (message: WorkerReply) => process.send?.(message);
 let device: DeviceInfo | undefined;

@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import { availableParallelism } from "node:os";
 import type { EncoderConfig } from "../model/architectures/architecture.js";
 import { activationsPerToken } from "../model/architectures/architectures.js";
 import type { Precision } from "../records/run-settings.js";
 import type { Settings } from "../settings/settings.js";
+import { slurmCores, usableCores } from "../support/cores.js";
 import { InputError, RunError } from "../support/errors.js";
 import type { OnProgress, ProgressEvent } from "../support/progress.js";
 import { WITHOUT_GPU } from "../torch/engine/choose-torch.js";
@@ -117,10 +117,6 @@ function deviceLabel({ device: { name }, worker }: ReadyWorker): string {
   const model = name.startsWith("cuda") && modelOf(worker.engine.nvidia);
   return name === "cpu" ? "the CPU" : model ? `${name} (${model})` : name;
 }
-
-/** Without cgroups, a Slurm job sees all of its node's cores. */
-const slurmCores = () => Number(process.env.SLURM_CPUS_PER_TASK || process.env.SLURM_CPUS_ON_NODE);
-export const usableCores = () => Math.min(slurmCores() || Number.POSITIVE_INFINITY, availableParallelism());
 
 export function checkPrecision(precision: Precision, { device, verdict }: ReadyWorker): void {
   if (verdict?.unsound.includes(precision)) {
