@@ -9,6 +9,7 @@ import { addMineCommand } from "./mine.js";
 import { addPredictCommand } from "./predict.js";
 import { showEveryStep } from "./print.js";
 import { addProbeCommand } from "./probe.js";
+import { refuseRepeats } from "./refuse-repeats.js";
 import { addScanCommand } from "./scan.js";
 import { addSetupCommand } from "./setup.js";
 import { addSplitCommand } from "./split.js";
@@ -44,6 +45,7 @@ export function createProgram(): Command {
   for (const command of program.commands) command.option("--verbose", "print every table, note and step");
   program.hook("preAction", (_, command) => showEveryStep(command.opts().verbose));
   addSlurmJobCommand(program);
+  refuseRepeats(program);
   arrangeHelp(program);
   return program;
 }

@@ -173,8 +173,10 @@ it("gives each command a group and examples that parse", () => {
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     const examples = help.match(/^ {2}vulnassay .*/gm);
     expect([command.helpGroup(), examples.length > 0]).toEqual([expect.stringMatching(/:$/), true]);
-    for (const example of examples)
-      expect(command.parseOptions(example.trim().split(" ").slice(2)).unknown).toEqual([]);
+    for (const example of examples) {
+      const unused = createProgram().commands[program.commands.indexOf(command)];
+      expect(unused.parseOptions(example.trim().split(" ").slice(2)).unknown).toEqual([]);
+    }
   }
 });
 
