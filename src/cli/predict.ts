@@ -14,7 +14,7 @@ export function addPredictCommand(program: Command): void {
     .requiredOption("--data <file>", "the functions")
     .requiredOption(
       "--out <file>",
-      "the predictions file to write: idx, flag and probability; a .jsonl also gets lines, answers and findings",
+      "the predictions file to write: idx, flag and probability; a .csv has a header, and a .jsonl also gets lines, answers and findings",
     )
     .option("--lines", "rank each function's lines too, in a .jsonl file")
     .option("--overwrite", "replace that file if it holds earlier predictions");

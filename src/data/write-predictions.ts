@@ -22,8 +22,8 @@ export function isJsonLinesName(path: string): boolean {
 }
 
 /**
- * Writes a line for each row, at full precision: as JSON with the detector's remarks if the name ends in `.jsonl`, and
- * else in PrimeVul's format. A row without an idx gets its position.
+ * Writes a line for each row, at full precision. The name chooses the form: `.jsonl` is JSON with the detector's
+ * remarks, `.csv` is CSV with a header, and any other is PrimeVul's format. A row without an idx gets its position.
  */
 export function writePredictionsFile(
   path: string,
@@ -31,29 +31,26 @@ export function writePredictionsFile(
   predictions: Written,
 ): Promise<void> {
   const { kind, scores, flags } = predictions;
+  const scoreKey = kind === "any-scale" ? RANK_SCORE : "score";
   const rows = idx.map((id, row) => {
-    const isAnswered = !Number.isNaN(scores[row]);
-    return {
-      idx: id ?? String(row),
-      flag: flags ? (isAnswered ? flags[row] : null) : undefined,
-      score: isAnswered ? scores[row] : null,
-    };
+    const [flag, score] = Number.isNaN(scores[row]) ? [null, null] : [flags?.[row], scores[row]];
+    return { idx: id ?? String(row), ...(flags && { flag }), ...(kind !== "hard" && { [scoreKey]: score }) };
   });
   if (isJsonLinesName(path)) {
-    const lineOf = ({ score, ...row }: (typeof rows)[number], place: number) => {
-      const scored = kind !== "hard" && { [kind === "any-scale" ? RANK_SCORE : "score"]: score };
-      return `${JSON.stringify({ ...row, ...scored, ...remarksOn(predictions, place) })}\n`;
-    };
-    return atomicWrite(path, rows.map(lineOf));
+    const lines = rows.map((row, place) => `${JSON.stringify({ ...row, ...remarksOn(predictions, place) })}\n`);
+    return atomicWrite(path, lines);
   }
-  const table = rows.map(({ idx, flag, score }) => [inert(idx), ...(flags ? [flag ?? "nan"] : []), score ?? "nan"]);
-  const header = kind === "any-scale" ? [["idx", ...(flags ? ["flag"] : []), RANK_SCORE]] : [];
-  return atomicWrite(path, stringify([...header, ...table], { delimiter: "\t" }));
+  const header = ["idx", ...(flags ? ["flag"] : []), ...(kind === "hard" ? [] : [scoreKey])];
+  const table = rows.map(({ idx, ...values }) => [inert(idx), ...Object.values(values)]);
+  if (/\.csv$/i.test(path)) return atomicWrite(path, stringify([header, ...table]));
+  // PrimeVul's format always has a probability, which for a yes or no is the flag again.
+  const filled = table.map((cells) => (kind === "hard" ? [...cells, cells[1]] : cells).map((cell) => cell ?? "nan"));
+  return atomicWrite(path, stringify(kind === "any-scale" ? [header, ...filled] : filled, { delimiter: "\t" }));
 }
 
 /**
- * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header. `flags` holds each
- * row's flag, or is the threshold that gives them.
+ * Writes PrimeVul's predictions format: idx, flag and probability, tab-separated, with no header, unless the name ends in
+ * `.csv` or `.jsonl`. `flags` holds each row's flag, or is the threshold that gives them.
  */
 export async function writePredictions(
   path: string,
@@ -80,10 +77,16 @@ const writtenLineSchema = z.strictObject({
   ...rowRemarksSchema.shape,
 });
 
-async function holdsWrittenLines(path: string): Promise<boolean> {
+const WRITTEN_HEADER = /^idx(,flag|,flag,score|,score|([,\t]flag)?[,\t]rank_score)$/;
+
+/** Whether a file has one of our headers, or holds nothing but our JSON lines. */
+async function hasWrittenNames(path: string): Promise<boolean> {
   const file = await open(path);
   try {
-    for await (const line of file.readLines()) writtenLineSchema.parse(JSON.parse(line));
+    for await (const line of file.readLines()) {
+      if (WRITTEN_HEADER.test(line)) break;
+      writtenLineSchema.parse(JSON.parse(line));
+    }
     return true;
   } catch {
     return false;
@@ -101,10 +104,9 @@ export async function looksLikePredictions(path: string, predicted?: () => Promi
   const flags: string[][] = [];
   let [highestUnflagged, lowestFlagged] = [0, 1];
   try {
-    if (await holdsWrittenLines(path)) return true;
+    if (await hasWrittenNames(path)) return true;
     for await (const cells of pipeline(createReadStream(path), parser, () => {}) as AsyncIterable<string[]>) {
       const [id, flag, text] = cells;
-      if (id === "idx" && cells.at(-1) === RANK_SCORE) return true;
       flags.push([id, flag]);
       if (cells.length === 3 && flag === "nan" && text === "nan") continue;
       const probability = Number(text);

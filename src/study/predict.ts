@@ -70,12 +70,8 @@ export async function predict(options: PredictOptions): Promise<PredictResult> {
         "an analyser, and an LLM whose prompt has {numbered_code}.",
     );
   }
-  if (out)
-    await writePredictionsFile(
-      out,
-      file.rows.map((row) => row.idx),
-      predictions,
-    );
+  const ids = file.rows.map((row) => row.idx);
+  if (out) await writePredictionsFile(out, ids, predictions);
   const { scores, flags } = predictions;
   if (scores.every(Number.isNaN)) {
     throw new RunError(
