@@ -4,9 +4,12 @@ import type { ToolFinding } from "../../data/predictions/remarks.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Predicted } from "../detector.js";
 
+/** Its `cwes` serve to choose findings, and are no part of a prediction. */
+type Finding = ToolFinding & { cwes?: readonly string[] };
+
 /** What a tool said of some functions' files, by their names. */
 export interface ToolReport {
-  findings: (ToolFinding & { file: string })[];
+  findings: (Finding & { file: string })[];
   /** The files that it could not parse, in whole or in part. */
   unparsed: string[];
 }
@@ -20,7 +23,7 @@ export function joinReports(reports: readonly ToolReport[]): ToolReport {
 
 /** What a tool said of one function. */
 export interface Reading {
-  findings: readonly ToolFinding[];
+  findings: readonly Finding[];
   unparsed: boolean;
 }
 
@@ -48,10 +51,12 @@ export function joinReadings(first: Reading, second: Reading): Reading {
  */
 export function scoreFindings(readings: readonly Reading[], rows: readonly Input[]): Predicted {
   const findings = readings.map((reading) =>
-    reading.findings.toSorted(
-      (a, b) =>
-        b.severity - a.severity || (a.line ?? 0) - (b.line ?? 0) || Number(a.rule > b.rule) - Number(a.rule < b.rule),
-    ),
+    reading.findings
+      .map(({ cwes, ...finding }) => finding)
+      .sort(
+        (a, b) =>
+          b.severity - a.severity || (a.line ?? 0) - (b.line ?? 0) || Number(a.rule > b.rule) - Number(a.rule < b.rule),
+      ),
   );
   const unparsed = readings.map((reading) => reading.unparsed);
   const linesIn = (own: ToolFinding[], row: number) =>

@@ -1,212 +1,182 @@
-import { z } from "zod";
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { firstFew } from "../../data/formats/source-record.js";
+import type { PredictionOptions } from "../../data/predictions/options.js";
 import type { DataFile, Row } from "../../data/row.js";
-import { FUNCTION_FILE, functionFileNames } from "../../languages/function-files.js";
+import { functionFileNames } from "../../languages/function-files.js";
 import { InputError } from "../../support/errors.js";
 import { readJson } from "../../support/files.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
-import { readingsOf, scoreFindings, type ToolReport } from "./findings.js";
-import { COMPILER, nonFinding } from "./non-findings.js";
+import { type Reading, readingsOf, scoreFindings } from "./findings.js";
+import { COMPILER } from "./non-findings.js";
+import { ofOwnCwe } from "./sarif-cwes.js";
+import { namingOf } from "./sarif-files.js";
+import { reportOf, type SarifRun, sarifSchema } from "./sarif-log.js";
 
-const SEVERITIES = { none: 0.5, note: 1, warning: 2, error: 3 };
+const EXTENSION = /\.sarif(?:\.json)?$/i;
+/** What a file is called that is no row's. No row has this name. */
+const NO_ROW = "/";
 
-/** Tools also write levels that SARIF lacks, such as Infer's `info` and `advice`. */
-function nearestLevel(word: string): keyof typeof SEVERITIES {
-  if (/^none$/i.test(word)) return "none";
-  if (/^(error|fatal|critical|high)/i.test(word)) return "error";
-  return /^(warn|medium|moderate)/i.test(word) ? "warning" : "note";
+function logsAt(path: string): string[] {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const files = isFolder
+    ? readdirSync(path, { recursive: true, encoding: "utf8" }).map((name) => join(path, name))
+    : [path];
+  return files.filter((file) => EXTENSION.test(file)).sort();
 }
 
-const level = z.string().transform(nearestLevel);
-const artifactLocation = z.object({ uri: z.string().optional(), index: z.int().optional() });
-const physicalLocation = z.object({
-  artifactLocation: artifactLocation.optional(),
-  region: z.object({ startLine: z.int().optional() }).optional(),
-});
-const locations = z.array(z.object({ physicalLocation: physicalLocation.optional() })).default([]);
-const component = z.object({
-  name: z.string(),
-  rules: z
-    .array(
-      z.object({
-        id: z.string(),
-        defaultConfiguration: z.object({ level: level.optional() }).optional(),
-      }),
-    )
-    .default([]),
-});
-const notifications = z
-  .array(
-    z.object({
-      descriptor: z.object({ id: z.string().optional() }).optional(),
-      level: level.default("warning"),
-      message: z.object({ text: z.string().optional() }).optional(),
-      locations,
-    }),
-  )
-  .default([]);
-
-const runSchema = z.object({
-  tool: z.object({ driver: component, extensions: z.array(component).default([]) }),
-  artifacts: z.array(z.object({ location: artifactLocation.optional() })).default([]),
-  invocations: z
-    .array(
-      z.object({
-        executionSuccessful: z.boolean(),
-        toolExecutionNotifications: notifications,
-        toolConfigurationNotifications: notifications,
-      }),
-    )
-    .default([]),
-  results: z.array(
-    z.object({
-      ruleId: z.string().optional(),
-      ruleIndex: z.int().optional(),
-      rule: z.object({ id: z.string().optional() }).optional(),
-      message: z.object({ text: z.string().optional() }).optional(),
-      kind: z.string().default("fail"),
-      level: level.optional(),
-      rank: z.number().default(-1),
-      baselineState: z.string().optional(),
-      suppressions: z
-        .array(z.object({ kind: z.string().optional(), status: z.string().default("accepted") }))
-        .nullish(),
-      locations,
-    }),
-    { error: "the tool gave no list of results, as one does that could not run" },
-  ),
-});
-type Run = z.infer<typeof runSchema>;
-
-/** The part of SARIF 2.1.0 that says what was found where. */
-export const sarifSchema = z.object({ version: z.literal("2.1.0"), runs: z.array(runSchema).min(1) });
-
-const FILE_IN_TEXT = new RegExp(FUNCTION_FILE.source.slice(1, -1).replace("[\\w.-]+", "\\w+"), "g");
-
-function placeOf({ artifacts }: Run, [first]: z.infer<typeof locations>) {
-  const { artifactLocation: { uri, index = -1 } = {}, region } = first?.physicalLocation ?? {};
-  const path = uri ?? artifacts[index]?.location?.uri ?? "";
-  return { file: path.split(/[\\/]|%5c/i).at(-1) ?? "", line: Math.max(region?.startLine ?? 0, 0) || null };
+/** Whether a path is a SARIF log, or a folder with some. */
+export function isSarifName(path: string): boolean {
+  return logsAt(path).length > 0;
 }
 
-/** A comment in the code suppresses nothing, since it came with the dataset. */
-function stands({ kind, baselineState, suppressions }: Run["results"][number]): boolean {
-  return (
-    !/^(pass|notApplicable|informational)$/.test(kind) &&
-    baselineState !== "absent" &&
-    !suppressions?.some((one) => one.status === "accepted" && one.kind !== "inSource")
+/** The logs, each with the names of the rows' files that it is about. */
+async function openLogs(paths: readonly string[], data: DataFile<Row>) {
+  const logs = [];
+  for (const path of paths.flatMap(logsAt)) {
+    const runs = await readJson(path, sarifSchema);
+    const findings = runs.flatMap((run) => run.findings);
+    const files = runs.flatMap((run) => [...run.withResults, ...run.listed, ...run.extracted, ...run.warnedOf]);
+    // Such a log may name its file nowhere but in its own name.
+    const isBlank = findings.length === 0 && runs.every(({ listed }) => listed.length === 0);
+    if (isBlank) files.push(basename(path).replace(EXTENSION, ""));
+    logs.push({ path, runs, findings, files, isBlank });
+  }
+  const naming = namingOf(
+    logs.flatMap(({ files }) => files),
+    data,
   );
+  const namesOf = (files: readonly string[]) => [...new Set(files.flatMap((file) => naming.ofPath.get(file) ?? []))];
+  return { logs: logs.map((log) => ({ ...log, about: namesOf(log.files) })), naming, namesOf };
+}
+type Opened = Awaited<ReturnType<typeof openLogs>>;
+
+/** The parts of one run are of one tool, and share out either the files or the rules. Seeds have both in common. */
+function couldBeParts({ logs }: Opened): boolean {
+  const overlap = (lists: string[][]) => new Set(lists.flat()).size < lists.flat().length;
+  const rules = logs.map(({ findings }) => [...new Set(findings.map(({ rule }) => rule))]);
+  const tools = new Set(logs.map(({ runs }) => runs[0].tool));
+  return tools.size === 1 && !(overlap(logs.map(({ about }) => about)) && overlap(rules));
 }
 
-function resultsOf(run: Run) {
-  const { driver, extensions } = run.tool;
-  const rules = new Map([driver, ...extensions].flatMap((one) => one.rules).map((rule) => [rule.id, rule]));
-  return run.results.filter(stands).map((result) => {
-    const indexed = driver.rules[result.ruleIndex ?? -1];
-    const id = result.ruleId ?? result.rule?.id ?? indexed?.id ?? driver.name;
-    const level = result.level ?? (rules.get(id) ?? indexed)?.defaultConfiguration?.level ?? "warning";
-    // Flawfinder's ids, such as FF1001, say nothing, and its messages begin with what they stand for.
-    const rule = (driver.name === "Flawfinder" && /^\w+\/\w+(?=:)/.exec(result.message?.text ?? "")?.[0]) || id;
-    return {
-      ...placeOf(run, result.locations),
-      rule,
-      level,
-      rank: result.rank,
-      other: nonFinding(driver.name, id, level),
-    };
-  });
+function isLogPerFile({ logs }: Opened): boolean {
+  return logs.every(({ about }) => about.length <= 1) && new Set(logs.flatMap(({ about }) => about)).size > 1;
 }
 
-function notificationsOf({ invocations }: Run) {
-  return invocations.flatMap((one) => [...one.toolExecutionNotifications, ...one.toolConfigurationNotifications]);
+/** Whether a list of logs is one run in parts, and not a run each. Folders in a list are always a run each. */
+export async function areSarifParts(paths: readonly string[], data: DataFile<Row>): Promise<boolean> {
+  if (paths.length < 2 || !paths.every((path) => EXTENSION.test(path))) return false;
+  const opened = await openLogs(paths, data);
+  const withFindings = opened.logs.filter(({ findings }) => findings.length > 0);
+  return couldBeParts(opened) && (isLogPerFile(opened) || withFindings.length > 1);
 }
 
-/** The files that a run could not parse, by its results and by its warnings about its own work. */
-function unparsedIn(run: Run): string[] {
-  const notified = notificationsOf(run)
-    .filter(({ level }) => SEVERITIES[level] >= SEVERITIES.warning)
-    .flatMap(({ locations, message }) => [placeOf(run, locations).file, ...(message?.text?.match(FILE_IN_TEXT) ?? [])]);
-  const faults = resultsOf(run).filter(({ other }) => other === "parse-fault");
-  return [...notified.filter((file) => FUNCTION_FILE.test(file)), ...faults.map(({ file }) => file)];
-}
-
-/** The exported files that a run's results name. */
-function filesIn(run: Run): Set<string> {
-  return new Set(
-    run.results.map(({ locations }) => placeOf(run, locations).file).filter((file) => FUNCTION_FILE.test(file)),
+function refuseFaults(opened: Opened, known: ReadonlySet<string>, label: string, data: DataFile<Row>): void {
+  const { logs, namesOf } = opened;
+  // A compiler reads one file in a run, and says that it failed if that file has an error.
+  const hasFailed = (run: SarifRun) =>
+    run.saysFailed && (namesOf(run.withResults).length !== 1 || run.withFaults.length === 0);
+  for (const { path, runs } of logs) {
+    const failed = runs.find(hasFailed)?.tool;
+    if (!failed) continue;
+    throw new InputError(
+      `${path} says that ${failed} failed, so a file with no finding may never have been read. Run it again.`,
+    );
+  }
+  const about = logs.flatMap((log) => log.about);
+  const other =
+    about.length > 0 ? about.find((name) => !known.has(name)) : logs.flatMap(({ findings }) => findings).at(0)?.file;
+  if (other !== undefined) {
+    throw new InputError(
+      `${label} names the file ${JSON.stringify(other)}, which is not one of ${data.path}. Run the tool on the folder that ` +
+        "`vulnassay export` writes from the same --data, with the same --sample and --language and this release. " +
+        'For a benchmark\'s own files, give their names in a column "file".',
+    );
+  }
+  if (couldBeParts(opened)) return;
+  throw new InputError(
+    `The logs in ${label} are not the parts of one run: they are of several tools, or have both files and rules in ` +
+      "common. Give each tool as NAME=PATH, and the seeds of one as NAME=PATH,PATH.",
   );
 }
 
 /**
- * The files that were read, where the log shows that others may not have been. CodeQL lists them. Clang's analyser
+ * The files that were read, where a log shows that others may not have been. CodeQL lists them. Clang's analyser
  * writes a run for each file, and none for a file that does not compile.
  */
-function filesRead(runs: readonly Run[], exported: number): string[] {
+function filesRead(runs: readonly SarifRun[], { namesOf }: Opened, files: number): string[] {
   const isRunPerFile =
-    runs.length > 1 && runs.every((run) => COMPILER.test(run.tool.driver.name) && filesIn(run).size <= 1);
-  if (isRunPerFile && runs.length < exported) return runs.flatMap((run) => [...filesIn(run)]);
-  return runs.flatMap((run) =>
-    notificationsOf(run)
-      .filter(({ descriptor }) => descriptor?.id?.endsWith("/successfully-extracted-files"))
-      .map(({ locations }) => placeOf(run, locations).file)
-      .filter((file) => FUNCTION_FILE.test(file)),
-  );
+    runs.length > 1 && runs.every((run) => COMPILER.test(run.tool) && namesOf(run.withResults).length <= 1);
+  return namesOf(runs.flatMap((run) => (isRunPerFile && runs.length < files ? run.withResults : run.extracted)));
 }
 
-export function reportOf({ runs }: z.infer<typeof sarifSchema>): ToolReport {
-  const results = runs.flatMap(resultsOf).filter(({ other }) => !other);
-  // A rank is finer than a level, but the two share no scale. Even the rank 0 is worse than no finding.
-  const areRanked = results.every(({ rank }) => rank >= 0);
-  return {
-    findings: results.map(({ file, line, rule, level, rank }) => ({
-      file,
-      line,
-      rule,
-      severity: areRanked ? 1 + rank : SEVERITIES[level],
-    })),
-    unparsed: runs.flatMap(unparsedIn),
-  };
+/** Where each file has a log of its own, the files that have none. A log that names no file may be that of any. */
+function filesWithoutLog(opened: Opened, known: ReadonlySet<string>): Set<string> {
+  const { logs } = opened;
+  const logged = new Set(logs.flatMap(({ about }) => about));
+  const missing = [...known].filter((name) => !logged.has(name));
+  const blank = logs.filter(({ isBlank, about }) => isBlank && about.length === 0);
+  return new Set(isLogPerFile(opened) && missing.length > blank.length ? missing : []);
 }
 
-/** A compiler reads one file in a run, and says that it failed if that file has an error. */
-function hasFailed(run: Run): boolean {
-  const isExplained = filesIn(run).size === 1 && resultsOf(run).some(({ other }) => other === "parse-fault");
-  return !isExplained && run.invocations.some((one) => !one.executionSuccessful);
+export interface SarifOptions extends Pick<PredictionOptions, "invalid"> {
+  /** Count only the findings of a row's own CWE. */
+  matchCwe?: boolean;
 }
 
-export function isSarifName(path: string): boolean {
-  return /\.sarif(?:\.json)?$/i.test(path);
-}
-
-/** The predictions of a tool that was run on what `export` wrote of `data`. */
-export async function readSarif(path: string, data: DataFile<Row>): Promise<Predicted> {
-  const sarif = await readJson(path, sarifSchema);
-  const failed = sarif.runs.find(hasFailed);
-  if (failed) {
-    throw new InputError(
-      `${path} says that ${failed.tool.driver.name} failed, so a file with no finding may never have been read. Run it again.`,
-    );
-  }
-  const report = reportOf(sarif);
-  const names = functionFileNames(data.rows);
+/** The predictions of one run of a tool, from its logs or a folder of them. */
+export async function readSarif(
+  given: string | readonly string[],
+  data: DataFile<Row>,
+  options: SarifOptions = {},
+): Promise<Predicted> {
+  const paths = [given].flat();
+  const label = paths.length > 1 ? `${paths[0]} and ${paths.length - 1} more` : paths[0];
+  const opened = await openLogs(paths, data);
+  const { logs, naming } = opened;
+  const names = naming.ofRow ?? functionFileNames(data.rows);
   const known = new Set(names);
-  const read = new Set(filesRead(sarif.runs, known.size));
-  const named = [...report.findings.map(({ file }) => file), ...report.unparsed.filter(Boolean), ...read];
-  const strays = named.filter((file) => !known.has(file));
-  const other =
-    strays.find((file) => FUNCTION_FILE.test(file)) ?? (strays.length === named.length ? strays.at(0) : undefined);
-  if (other !== undefined) {
+  refuseFaults(opened, known, label, data);
+
+  // A row that has no name cannot have been analysed either.
+  const missing = filesWithoutLog(opened, known).add("");
+  const unanswered = [...names.keys()].filter((row) => missing.has(names[row]));
+  if (unanswered.length > 0 && !options.invalid) {
+    const rows = firstFew(unanswered.map((row) => names[row] || `row ${row + 1}, which has no file name`));
     throw new InputError(
-      `${path} names the file ${JSON.stringify(other)}, which is not one of ${data.path}. Run the tool on the folder that ` +
-        "`vulnassay export` writes from the same --data, with the same --sample and --language and this release.",
+      `${label} has no log for ${unanswered.length} of ${names.length} rows: ${rows}. Run the tool on those, and name ` +
+        "each log after its file. Or say what such a row counts as with --invalid benign, vulnerable, wrong or omit.",
     );
   }
+
+  const runs = logs.flatMap((log) => log.runs);
+  const report = reportOf(runs, (path) => naming.ofPath.get(path) ?? NO_ROW);
+  const read = new Set(logs.flatMap((log) => filesRead(log.runs, opened, known.size)));
+  const skipped = read.size > 0 ? names.filter((name) => !read.has(name) && !missing.has(name)) : [];
+  const all = readingsOf({ ...report, unparsed: [...report.unparsed, ...skipped] }, names);
+  const readings = options.matchCwe ? ofOwnCwe(all, data.rows, label) : all;
+  const { lines, ...predicted } = scoreFindings(readings, data.rows);
+  for (const row of unanswered) predicted.scores[row] = Number.NaN;
+
+  const strays = report.findings.filter(({ file }) => file === NO_ROW).length;
+  const countOf = (some: Reading[]) => some.flatMap(({ findings }) => findings).length;
   const notes = sentences([
-    strays.length > 0 && `Left out, since they name no exported file: ${strays.length} of its results.`,
-    named.length === 0 && "It names no file, so nothing shows that the tool read this data.",
+    logs.length > 1 && `Its ${logs.length} logs were read as the parts of one run.`,
+    naming.ofRow && "The tool read the data's own files, so a finding anywhere in a row's file counts for that row.",
+    strays > 0 && `Left out, since they name no row's file: ${strays} of its results.`,
+    naming.ofPath.size === 0 && "It names no file, so nothing shows that the tool read this data.",
+    options.matchCwe &&
+      `Of its ${countOf(all)} findings, ${countOf(readings)} have their row's CWE, and only those count.`,
   ]);
-  const origin = { file: path, kind: "any-scale", matchedBy: "file name", columns: {}, invalid: 0, notes } as const;
-  const skipped = read.size > 0 ? names.filter((name) => !read.has(name)) : [];
-  const readings = readingsOf({ ...report, unparsed: [...report.unparsed, ...skipped] }, names);
-  return { ...scoreFindings(readings, data.rows), origin };
+  const origin = {
+    file: label,
+    kind: predicted.kind,
+    matchedBy: "file name",
+    columns: {},
+    invalid: unanswered.length,
+    notes,
+  };
+  // In the data's own files, lines do not count from the function's start.
+  return { ...predicted, ...(!naming.ofRow && { lines }), origin };
 }

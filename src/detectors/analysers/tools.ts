@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RunError } from "../../support/errors.js";
 import type { ToolReport } from "./findings.js";
 import { nonFinding } from "./non-findings.js";
-import { reportOf, sarifSchema } from "./sarif.js";
+import { reportOf, sarifSchema } from "./sarif-log.js";
 
 /** A static analyser that `--model` names, and that runs from PATH. */
 export interface Tool {
