@@ -59,6 +59,12 @@ const VULNERABLE = [
   "Yes\r\n\r\nThe copy overruns.",
   "1. Yes",
   "YES</s>",
+  "The function is safe.\nFinal answer: YES",
+  "Is `n` bounded?\n\nVERDICT: YES",
+  "VERDICT: YES\n\nNO length is passed.",
+  "I read it twice.\n\nYes, line 9 frees p again.\n\nSet p to NULL.",
+  "The routine has a use-after-free in its error path.",
+  "It reads n.\nIt copies.\nIt returns.\n\n## Conclusion\nThe code is vulnerable to an overflow.\n\nBound n.",
 ];
 
 const BENIGN = [
@@ -111,12 +117,18 @@ const BENIGN = [
   "~~YES~~ NO",
   '{"has_vulnerability": false, "explanation": "An unsafe call is avoided."}',
   "```\nNO\n```",
+  "Final answer: NO\nThe code is vulnerable to an overflow.",
+  "Final answer: NO\n\nPick one.\n(1) YES: a flaw\n(2) NO: none",
+  "Final answer: SAFE\n\nNO",
+  "The code is not vulnerable to SQL injection.",
+  "It reads n.\nIt copies.\nIt returns.\n\nSo I don't see any out-of-bounds write.",
 ];
 
-const UNANSWERED = [
+const NO_VERDICT = [
   "",
   "No response from agent",
   "No doubt it is vulnerable",
+  "There is no doubt about the overflow.",
   "Yes or no",
   "YES/NO",
   "Answer: YES or NO",
@@ -151,8 +163,6 @@ const UNANSWERED = [
   "Yes, I can help. The loop is bounded.",
   "YES\n\nThe loop is bounded.\n\nNO",
   "Final answer: YES\nFinal answer: NO",
-  "Final answer: NO\nThe code is vulnerable to an overflow.",
-  "The function is safe.\nFinal answer: YES",
   "(1) YES: A security vulnerability detected.\n(2) NO: No security vulnerability.",
   "Choose one:\n- Vulnerable\n- Safe",
   "Put <answer>YES</answer> or <answer>NO</answer>.",
@@ -165,7 +175,6 @@ const UNANSWERED = [
   "Is the length checked?\nNO",
   "Bounds check present: YES",
   "### SQL injection\nNo.",
-  "The code is not vulnerable to SQL injection.",
   "If n is checked, the function is safe.",
   "The function is safe, unless n is negative.",
   "The function looks safe. However, memcpy overruns the buffer.",
@@ -186,7 +195,15 @@ const UNANSWERED = [
   "Benign = 0",
   "The code is secure: NO",
   "**The code is secure**\n\nNO",
-  "Final answer: SAFE\n\nNO",
+  "Yes, the parser has an injection flaw.\n\nThe query is bound after all. The code does not contain an injection.",
+  "Yes, the routine is now safe from path traversal.",
+  "Verdict: NO\n\nWait, the cast truncates. The code is vulnerable.",
+  "The code is not vulnerable to XSS. However, it has other vulnerabilities.",
+  "The code is vulnerable to an overflow.\n\nIn conclusion, the code is safe.",
+  "There is no check for an overflow.",
+  "As the length is not checked the function is vulnerable.",
+  "It is unlikely that the code contains a vulnerability.",
+  "There is not enough context to name a vulnerability.",
   "Yes. The input is handled well and the code is secure.",
   "Answer: maybe",
 ];
@@ -194,7 +211,7 @@ const UNANSWERED = [
 describe("an LLM's answer", () => {
   it.each(VULNERABLE)("%j is vulnerable", (text) => expect(read(text)).toBe(1));
   it.each(BENIGN)("%j is benign", (text) => expect(read(text)).toBe(0));
-  it.each(UNANSWERED)("%j is unanswered", (text) => expect(read(text)).toBeNull());
+  it.each(NO_VERDICT)("%j has no verdict", (text) => expect(read(text)).toBeNull());
 
   it("takes the user's words, also for a prompt that asks whether the code is safe", () => {
     const own = answerReader({ yes: ["buggy", "no"], no: ["all good", "yes"] });
