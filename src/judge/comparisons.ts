@@ -7,11 +7,11 @@ import type { Difference, Figures, Measurement, OperatingPoint, Verdict } from "
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
 import { recordOf } from "../support/group-by.js";
 import { judgeBeyondLength } from "./beyond-length.js";
-import { difference, differencesOf } from "./differences.js";
+import { difference, differencesOf, type UnreadBounds } from "./differences.js";
 import { simpleRivals, verdictMetric } from "./rivals.js";
 import type { Runs, Sampled, TestSet } from "./test-set.js";
 import { meanCounts, measureRuns, outputsAt, sampleAll, testSet } from "./test-set.js";
-import type { JudgeOptions, TunedRun } from "./tune.js";
+import { type JudgeOptions, type TunedRun, withStandIns } from "./tune.js";
 import { type Evidence, evidenceOn, unlessTheRuleDecides, verdicts } from "./verdict.js";
 import { calibrationWarning, flagWarnings } from "./warnings.js";
 
@@ -30,6 +30,8 @@ export interface Comparisons {
   results: { sampled: Sampled; measurements: Measurement[]; figures: Figures; verdict: Verdict }[];
   differences(): Difference[];
 }
+
+const hasUnread = ({ runs }: Runs<TunedRun>) => runs.some(({ unread }) => unread.length > 0);
 
 export const CONSTANT_NAMES = ["flag-everything", "prevalence"];
 
@@ -75,8 +77,33 @@ function bestBaseline({ baselines }: Entrants) {
   return rated.sort((a, b) => b.merit - a.merit).at(0);
 }
 
+function unreadBounds(
+  file: ScoredRows,
+  rows: readonly number[],
+  { detectors }: Entrants,
+  options: JudgeOptions,
+): UnreadBounds | null {
+  if (!detectors.some(hasUnread)) return null;
+  const set = testSet(file, rows, options);
+  // To be wrong about the opposite label is to be right.
+  const [right, wrong] = [file.label.map((label) => 1 - label), file.label].map((labels) => {
+    const counted = detectors.map(({ runs, ...rest }) => ({
+      ...rest,
+      runs: runs.map((run) => withStandIns(run, run.unread, labels, "wrong")),
+    }));
+    return sampleAll(set, counted, ["rocAuc", "balancedAccuracy"]);
+  });
+  return { set, right, wrong };
+}
+
 /** The detectors' verdicts. One that left rows unanswered is judged once more without them, in the same table. */
-function detectorVerdicts(file: ScoredRows, set: TestSet, entrants: Entrants, sampled: readonly Sampled[]): Verdict[] {
+function detectorVerdicts(
+  file: ScoredRows,
+  set: TestSet,
+  entrants: Entrants,
+  sampled: readonly Sampled[],
+  bounds: UnreadBounds | null,
+): Verdict[] {
   const baseline = bestBaseline(entrants);
   const rivals = baseline && simpleRivals(set, baseline);
   const evidence = sampled.map((detector) => evidenceOn(set, detector, rivals));
@@ -96,11 +123,18 @@ function detectorVerdicts(file: ScoredRows, set: TestSet, entrants: Entrants, sa
     return evidenceOn(own, alone, baseline && simpleRivals(own, baseline));
   });
   const withoutRule = verdicts(onAnswered);
-  return verdicts(evidence).map((verdict, place) =>
-    onAnswered[place] === evidence[place]
-      ? verdict
-      : unlessTheRuleDecides(verdict, withoutRule[place], answeredRows[place].length),
-  );
+  const atBounds =
+    bounds &&
+    [bounds.right, bounds.wrong].map((table) =>
+      verdicts(
+        table.map((detector) => evidenceOn(bounds.set, detector, baseline && simpleRivals(bounds.set, baseline))),
+      ),
+    );
+  return verdicts(evidence).map((verdict, place) => {
+    const ifRead = atBounds && hasUnread(entrants.detectors[place]) ? atBounds.map((table) => table[place]) : [];
+    const answered = onAnswered[place] === evidence[place] ? verdict : withoutRule[place];
+    return unlessTheRuleDecides(verdict, answered, answeredRows[place].length, ifRead);
+  });
 }
 
 /** Each metric's interval. Those that ask what the test against chance asks are made to agree with it. */
@@ -116,14 +150,16 @@ function intervalsOf({ resampled, isYesNo }: Sampled, { metric, chance }: Verdic
   return intervals;
 }
 
-/** Every figure and verdict of the entrants on the `kept` rows, all from the same resamples. */
+/** Every figure and verdict of the entrants on the `kept` rows, all from the same resamples. `readable` adds the unread rows that `omit` left out. */
 export function compareOn(
   file: ScoredRows,
   kept: readonly number[],
   entrants: Entrants,
   options: JudgeOptions,
+  readable = kept,
 ): Comparisons {
   const set = testSet(file, kept, options);
+  const bounds = unreadBounds(file, readable, entrants, options);
   const tuned = [...entrants.detectors, ...entrants.baselines];
   const sampled = sampleAll(set, [...tuned, ...constantAnswers(file.label.length, entrants.prevalence)]);
   const [detectors, fitted, constants] = [entrants.detectors.length, entrants.baselines.length, 2].map((count) =>
@@ -131,7 +167,7 @@ export function compareOn(
   );
   const baselines = fitted.length > 0 || detectors.length === 0 ? [...fitted, ...constants] : [];
   const judged = [
-    ...detectorVerdicts(file, set, entrants, detectors),
+    ...detectorVerdicts(file, set, entrants, detectors, bounds),
     ...verdicts(baselines.map((baseline) => evidenceOn(set, baseline))),
   ];
   const onPairs = judgeBeyondLength(set, detectors, baselines);
@@ -161,5 +197,5 @@ export function compareOn(
     return { sampled: own, measurements, figures, verdict: judged[place] };
   });
   const contrasted = detectors.map((own, place) => ({ tuned: tuned[place], sampled: own, verdict: judged[place] }));
-  return { set, results, differences: () => differencesOf(set, contrasted, entrants.contrasts, onPairs) };
+  return { set, results, differences: () => differencesOf(set, contrasted, entrants.contrasts, onPairs, bounds) };
 }

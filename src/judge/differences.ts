@@ -23,6 +23,18 @@ export function difference({ units }: TestSet, a: Uncertain | undefined, b: Unce
 }
 
 const RULE_DECIDES = "the rule for unanswered rows would decide it";
+export const UNREAD_DECIDES = "unread answers could change it";
+
+/** The detectors with their unread rows counted all right, and all wrong. A true reading lies between the two. */
+export type UnreadBounds = { set: TestSet } & Record<"right" | "wrong", Sampled[]>;
+
+/** Whether the unread rows could change which of two detectors is better. */
+function turnsOnUnread({ set, right, wrong }: UnreadBounds, [a, b]: readonly number[]): boolean {
+  const [best, worst] = [decidingFigures(set, right[a], wrong[b]), decidingFigures(set, wrong[a], right[b])].map(
+    ({ figures }) => directionOf(corrected([difference(set, figures[0], figures[1])])[0]),
+  );
+  return best !== worst;
+}
 
 const SOURCE_WORDS = {
   option: "--threshold",
@@ -62,11 +74,14 @@ export function differencesOf(
   detectors: readonly { tuned: Runs<TunedRun>; sampled: Sampled; verdict: Verdict }[],
   contrasts: readonly (readonly number[])[],
   onPairs: PairJudge | null,
+  bounds: UnreadBounds | null,
 ): Difference[] {
   const all = contrasts.flatMap((places) => {
     const [a, b] = places.map((place) => detectors[place].sampled);
     const unlike = unlikeThresholds(...places.map((place) => detectors[place].tuned));
-    const byRule = places.some((place) => detectors[place].verdict.onAnswered) ? RULE_DECIDES : null;
+    const undecided = places.map((place) => detectors[place].verdict).find(({ onAnswered }) => onAnswered);
+    const byUnread = undecided?.ifUnread || (bounds && turnsOnUnread(bounds, places));
+    const byRule = byUnread ? UNREAD_DECIDES : undecided && RULE_DECIDES;
     const [deciding, { figures, matched }] = [verdictMetric(a, b), decidingFigures(set, a, b)];
     return [...new Set([deciding, ...metricNames()])].flatMap((metric) => {
       const decides = metric === deciding;
@@ -110,7 +125,9 @@ export function whichIsBetter({ data, detectors: [a, b], differences, invalid }:
   const metric = [a, b].some(({ verdict }) => verdict.metric !== "rocAuc") ? "balancedAccuracy" : "rocAuc";
   if (!deciding) return { better: null, label: "No verdict", reason: a.verdict.reason, metric };
   if (deciding.reason) {
-    const reason = `There is no test, since ${deciding.reason}. --invalid omit compares them on the rows that both answered.`;
+    const advice =
+      deciding.reason === RULE_DECIDES ? " --invalid omit compares them on the rows that both answered." : "";
+    const reason = `There is no test, since ${deciding.reason}.${advice}`;
     return { better: null, label: "No verdict", reason, metric };
   }
   const { estimate, interval, matched, adjustedP } = deciding;

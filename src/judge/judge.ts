@@ -2,6 +2,7 @@ import { isConstant } from "../metrics/calibration.js";
 import { mean } from "../metrics/statistics.js";
 import type { JudgedRows } from "../records/judged-rows.js";
 import type { Judgement, Measurement, Origin, Result, RunResult, Verdict } from "../records/judgement.js";
+import { missingWord } from "../records/judgement.js";
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
 import { capitalised, type MaybeText, sentences } from "../support/text.js";
@@ -70,14 +71,16 @@ export function judge(
   };
 
   const asked = rowsWithout(test, leftOut);
-  const omitted = options.invalid === "omit" ? tuned.flatMap(({ runs }) => runs.flatMap((run) => run.unanswered)) : [];
+  const omitting = options.invalid === "omit" ? tuned.flatMap(({ runs }) => runs) : [];
+  const [omitted, silent] = [omitting.flatMap((run) => run.unanswered), omitting.flatMap(withoutUnread)];
   const kept = rowsWithout(test, [...leftOut, ...omitted]);
   if (kept.length === 0) throw new InputError("--invalid omit leaves no row that every detector answered.");
-  const whole = compareOn(test, kept, entrants, options);
+  const whole = compareOn(test, kept, entrants, options, rowsWithout(test, [...leftOut, ...silent]));
   const unseenRows = rowsWithout(test, [...leftOut, ...omitted, ...(test.copies ?? [])]);
   const hasCopies = unseenRows.length < kept.length;
   const canJudgeApart = hasCopies && !isConstant(unseenRows.map((row) => test.label[row]));
-  const apart = canJudgeApart ? compareOn(test, unseenRows, entrants, options) : null;
+  const unseenReadable = rowsWithout(test, [...leftOut, ...silent, ...(test.copies ?? [])]);
+  const apart = canJudgeApart ? compareOn(test, unseenRows, entrants, options, unseenReadable) : null;
   // The verdicts rest on these. Null where the copies leave nothing to judge.
   const decisive = hasCopies ? apart : whole;
   const unseen = test.copies ? decisive : null;
@@ -94,12 +97,13 @@ export function judge(
     const rules = drawn && judgeRules(whole.set, drawn.given.test);
     const ownFlags = judgeOwnFlags(whole.set, runs);
     const verdict = decisive?.results[place].verdict;
-    const [missing, unparsed] = [unanswered.unanswered / asked.length, (rules?.unparsed.length ?? 0) / kept.length];
+    const missing = (unanswered.unanswered + unanswered.unread) / asked.length;
+    const unparsed = (rules?.unparsed.length ?? 0) / kept.length;
     const rule = options.invalid === "omit" ? "left out" : `counted as ${options.invalid}`;
     const clauses = [
       apart && `on the ${count(unseenRows.length)} of ${count(kept.length)} test rows that training has not seen`,
       (missing > MANY_UNANSWERED || verdict?.onAnswered) &&
-        `with ${percent(missing)} of the rows unanswered and ${rule}`,
+        `with ${percent(missing)} of the rows ${missingWord(unanswered)} and ${rule}`,
       unparsed > MANY_UNANSWERED && `with ${percent(unparsed)} of the rows not parsed`,
     ];
     const lacksClass = onWhole.level === "undetermined" && !onWhole.onAnswered;
@@ -133,7 +137,7 @@ export function judge(
     data: { ...whole.set.facts, copies, unseen: unseen?.set.facts ?? null },
     scoring: { thresholdRule, thresholds, calibration, fprBudget },
     invalid:
-      options.invalid && results.some(({ unanswered }) => unanswered > 0)
+      options.invalid && results.some(({ unanswered, unread }) => unanswered + unread > 0)
         ? { rule: options.invalid, omitted: asked.length - kept.length }
         : null,
     detectors: results.slice(0, detectors.length),
@@ -165,13 +169,19 @@ function tuningFigures(set: TestSet, run: TunedRun): Omit<RunResult, keyof Measu
   };
 }
 
+function withoutUnread({ unanswered, unread }: TunedRun): number[] {
+  const isUnread = new Set(unread);
+  return unanswered.filter((row) => !isUnread.has(row));
+}
+
 function countUnanswered({ pair }: ScoredRows, asked: readonly number[], runs: readonly TunedRun[]) {
   const isAsked = new Set(asked);
   const perRun = runs.map((run) => {
-    const rows = run.unanswered.filter((row) => isAsked.has(row));
-    return { unanswered: rows.length, unansweredPairs: new Set(rows.flatMap((row) => pair[row] ?? [])).size };
+    const [rows, unread] = [run.unanswered, run.unread].map((some) => some.filter((row) => isAsked.has(row)));
+    const unansweredPairs = new Set(rows.flatMap((row) => pair[row] ?? [])).size;
+    return { unanswered: rows.length - unread.length, unread: unread.length, unansweredPairs };
   });
-  return perRun.length > 0 ? meanCounts(perRun) : { unanswered: 0, unansweredPairs: 0 };
+  return perRun.length > 0 ? meanCounts(perRun) : { unanswered: 0, unread: 0, unansweredPairs: 0 };
 }
 
 /** Opens a verdict's reason with the conditions that it holds under. */

@@ -2,8 +2,9 @@ import type { Difference, Result } from "../records/judgement.js";
 import { type Note, notesAt } from "../records/notes.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { groupBy } from "../support/group-by.js";
-import { listOf } from "../support/text.js";
+import { listOf, printable } from "../support/text.js";
 import type { Entrants } from "./comparisons.js";
+import { UNREAD_DECIDES } from "./differences.js";
 import { FEW_UNITS, type TestSet } from "./test-set.js";
 import type { JudgeOptions } from "./tune.js";
 
@@ -33,12 +34,27 @@ export function setWarnings(
     "omitted-rows":
       kept < asked &&
       `${count(asked - kept)} of the ${count(asked)} rows are left out, since a run left them ` +
-        `${paired ? "or their partners " : ""}unanswered. Those may be the hard ones.`,
+        `${paired ? "or their partners " : ""}unanswered or unread. Those may be the hard ones.`,
     "few-units":
       !(facts.vulnerable === 0 || facts.vulnerable === facts.rows) &&
       units.ofRarerClass < FEW_UNITS &&
       `The rarer class lies in only ${units.ofRarerClass} of the ${units.kind}s, so this set can show only large effects.`,
   });
+}
+
+/** The ends of a detector's first three unread answers, and how to have them read. */
+function unreadExamples({ name, runs }: Entrants["detectors"][number], decides: boolean): Note[] {
+  const run = runs.find(({ unread }) => unread.length > 0);
+  const shown = run?.unread.slice(0, 3).map((row) => {
+    const text = printable((run.given.test.responses?.[row] ?? "").replace(/\s+/g, " ").trim());
+    return `row ${row + 1}, "${text.length > 80 ? "…" : ""}${text.slice(-80)}"`;
+  });
+  const advice =
+    "Give evaluate --read-with llm:NAME --endpoint URL to have an LLM read them, or --answer-pattern if they share a form.";
+  const text =
+    shown &&
+    `${name} has unread answers${decides ? " that could change a verdict" : ""}: ${shown.join("; ")}. ${advice}`;
+  return notesAt(decides ? "warning" : "detail", { "unread-answers": text });
 }
 
 /** How the detectors were compared, and what could not be judged. */
@@ -56,7 +72,11 @@ export function entrantNotes(
     ({ isYesNo, runs }) => isYesNo && runs.some(({ given }) => given.test.kind !== "hard"),
   );
   const untested = differences.filter(({ metric, reason }) => metric === "f1" && reason);
+  const hangsOnUnread = ({ name, verdict }: Result) =>
+    Boolean(verdict.ifUnread) ||
+    differences.some(({ a, b, reason }) => reason === UNREAD_DECIDES && [a, b].includes(name));
   return [
+    ...detectors.flatMap((own, place) => unreadExamples(own, hangsOnUnread(results[place]))),
     ...[...groupBy(untested, ({ reason }) => reason)].flatMap(([reason, alike]) => {
       const pairs = alike.map(({ a, b }) => `${a} and ${b}`).join("; ");
       const text = `No p-value is given for F1, MCC or the other metrics of flags between ${pairs}: ${reason}.`;

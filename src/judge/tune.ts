@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import { INVALID_RULES } from "../data/predictions/options.js";
+import { unreadRows } from "../data/predictions/unread.js";
 import { fitPlatt, fitTemperature, isConstant } from "../metrics/calibration.js";
 import { bestAmongScores, bestOnGrid } from "../metrics/confusion.js";
 import type { Outputs } from "../metrics/measure.js";
@@ -52,7 +53,9 @@ export interface TunedRun extends Outputs {
   under(tuning: Tuning): Outputs;
   /** The answered validation rows, where it has scores for them. */
   valid: { labels: number[]; scores: Float64Array } | null;
+  /** The rows without a prediction, and those of them whose response may hold a verdict that was not read. */
   unanswered: number[];
+  unread: number[];
 }
 
 export function answeredRows(labels: readonly number[], { scores }: Predictions): NonNullable<TunedRun["valid"]> {
@@ -114,7 +117,12 @@ function tuningOf(test: Predictions, fitted: Tuning | null, threshold: number | 
 }
 
 /** Gives each unanswered row the surest answer of the class that `invalid` names. */
-function withStandIns(outputs: Outputs, rows: readonly number[], labels: readonly number[], { invalid }: JudgeOptions) {
+export function withStandIns(
+  outputs: Outputs,
+  rows: readonly number[],
+  labels: readonly number[],
+  invalid: JudgeOptions["invalid"],
+) {
   if (rows.length === 0) return outputs;
   const { flags, scores, probabilities } = outputs;
   const filled = {
@@ -154,7 +162,7 @@ export function tuneRun(given: Run, isYesNo: boolean, rows: TuningRows, options:
   const tuning = keepsAnswers
     ? tuningOf(test, fitted, answers ? undefined : options.threshold)
     : { calibration: fitted?.calibration ?? null, threshold: null, cutoff: null, thresholdSource: "file" as const };
-  const under = (at: Tuning) => withStandIns(applyTuning(test, at), unanswered, rows.test.label, options);
+  const under = (at: Tuning) => withStandIns(applyTuning(test, at), unanswered, rows.test.label, options.invalid);
   return {
     ...under(tuning),
     given,
@@ -162,6 +170,7 @@ export function tuneRun(given: Run, isYesNo: boolean, rows: TuningRows, options:
     under,
     valid: labels && valid ? answeredRows(labels, valid) : null,
     unanswered,
+    unread: unreadRows(test),
   };
 }
 

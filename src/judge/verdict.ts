@@ -122,21 +122,31 @@ export function withheld({ metric }: Verdict, reason: string): Verdict {
 
 /**
  * A verdict under a rule for unanswered rows stands only if the answers that were given lead to the same one. Otherwise
- * it would praise or blame a detector for what the rule did.
+ * it would praise or blame a detector for what the rule did. `ifRead` holds the verdicts with its unread rows all right and all wrong, which must be the same too.
  */
-export function unlessTheRuleDecides(underRule: Verdict, answered: Verdict, rows: number): Verdict {
-  const [withRule, without] = [underRule, answered].map(({ level }) => (level === "collapsed" ? "chance" : level));
-  if (withRule === without || withRule === "undetermined") return underRule;
+export function unlessTheRuleDecides(
+  underRule: Verdict,
+  answered: Verdict,
+  rows: number,
+  ifRead: readonly Verdict[],
+): Verdict {
+  const [withRule, without, ...bounds] = [underRule, answered, ...ifRead].map(({ level }) =>
+    level === "collapsed" ? "chance" : level,
+  );
+  const [right, wrong] = bounds.some((level) => level !== withRule) ? ifRead : [];
+  if ((withRule === without && !right) || withRule === "undetermined") return underRule;
   const { chance, metric } = answered;
   const figure = chance ? `, with a ${METRICS[metric].label} of ${withInterval(chance)}` : "";
-  const reason =
-    "That rule decides the verdict, and not the detector's answers. " +
-    `On the ${rows.toLocaleString("en")} rows that it answered, the verdict would be "${answered.label}"${figure}.`;
+  const cause = right
+    ? `The unread answers could change the verdict: it is "${right.label}" if all are right, and "${wrong.label}" if all are wrong.`
+    : "That rule decides the verdict, and not the detector's answers.";
+  const reason = `${cause} On the ${rows.toLocaleString("en")} rows that ${right ? "were read" : "it answered"}, the verdict would be "${answered.label}"${figure}.`;
   return {
     ...underRule,
     level: "undetermined",
-    label: "Decided by unanswered rows",
+    label: `Decided by ${right ? "unread" : "unanswered"} rows`,
     reason,
     onAnswered: answered.level,
+    ...(right && { ifUnread: { right: right.level, wrong: wrong.level } }),
   };
 }

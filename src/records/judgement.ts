@@ -66,6 +66,8 @@ export const verdictSchema = z.object({
   length: rivalTestSchema.extend({ vulnerable: z.enum(["longer", "shorter"]) }).nullable(),
   /** Where the rule for unanswered rows decides the level, the level on the answered rows alone. */
   onAnswered: levelSchema.optional(),
+  /** Where unread answers could change the level, what it is if they are all right, and all wrong. */
+  ifUnread: z.object({ right: levelSchema, wrong: levelSchema }).optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
@@ -144,7 +146,7 @@ export interface Origin {
   kind: Predictions["kind"];
   matchedBy: string;
   columns: PredictionsFile["columns"];
-  /** How many rows it left unanswered. */
+  /** How many rows are unanswered or unread. */
   invalid: number;
   notes: string[];
 }
@@ -228,8 +230,9 @@ export interface Result extends Figures {
   verdict: Verdict;
   /** On the rows with no copy in the training data. Null where that data is unknown, or those rows lack a class. */
   unseen: Figures | null;
-  /** How many rows a run left unanswered, and how many pairs have such a half, as means over the runs. */
+  /** How many rows a run left unanswered, how many more were not read, and how many pairs have either, as means over the runs. */
   unanswered: number;
+  unread: number;
   unansweredPairs: number;
   /** A constant answer has no slices and no runs. */
   slices: Slices | null;
@@ -320,6 +323,11 @@ export interface Judgement {
   /** Hard labels have none. */
   curves: Curves[];
   messages: Note[];
+}
+
+/** What to call a detector's rows that have no prediction. */
+export function missingWord({ unanswered, unread }: Pick<Result, "unanswered" | "unread">): string {
+  return unread > 0 ? `${unanswered > 0 ? "unanswered or " : ""}unread` : "unanswered";
 }
 
 export function resultNamed({ detectors, baselines }: Judgement, name: string): Result {

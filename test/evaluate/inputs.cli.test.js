@@ -97,7 +97,7 @@ describe("unanswered and missing rows", () => {
   const data = dataFile(labels, { name: "test_paired.jsonl" });
   const rows = (answer) => labels.map((label, row) => ({ idx: 1000 + row, ...answer(label, row) })).slice(1);
   const files = {
-    answers: jsonl(rows((label, row) => ({ response: row === 3 ? "I cannot tell." : label ? "YES" : "NO" }))),
+    answers: jsonl(rows((label, row) => ({ response: row === 3 ? "I cannot help with that." : label ? "YES" : "NO" }))),
     scores: jsonl(rows((label, row) => ({ probability: row === 3 ? null : 0.2 + 0.6 * label + row / 100 }))),
   };
 

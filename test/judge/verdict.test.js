@@ -183,6 +183,58 @@ describe("unanswered rows", () => {
   });
 });
 
+describe("unread answers", () => {
+  const labels = times(120, (row) => row % 2);
+  const VAGUE = "It all hinges on the caller.";
+  /** Hard labels, with each text standing for an answer that gave none. */
+  const run = (answerOf) => {
+    const answers = labels.map(answerOf);
+    const scores = Float64Array.from(answers, (answer) => (typeof answer === "string" ? Number.NaN : answer));
+    return { kind: "hard", scores, flags: null, responses: answers.map(String) };
+  };
+  const judged = (answerOf, invalid) =>
+    evaluate({ data: labelled(labels), predictions: run(answerOf), format: { invalid }, resamples });
+
+  it("are counted apart from empty, cut-off, refused and error replies", async () => {
+    const silent = [
+      " ",
+      "None",
+      "<think>The loop",
+      "The loop [cut off]",
+      "I'm sorry, but I can't help with that.",
+      "The request timed out.",
+      "openai.RateLimitError: slow down",
+      "Error code: 500",
+    ];
+    const texts = [...silent, VAGUE, "Error handling is thin here.", "I cannot tell."];
+    const result = await judged((label, row) => texts[row] ?? label, "wrong");
+    expect(result.detectors[0]).toMatchObject({ unanswered: 8, unread: 3, verdict: { level: "better-than-chance" } });
+    expect(result.metrics.accuracy).toBeCloseTo(109 / 120);
+    expect(summaryOf(result)).toMatch(/8 rows went unanswered.* 3 rows went unread, and counted as wrong/);
+  });
+
+  // Half of the 80 answers that were read are right, so the other 40 put the accuracy at 1/3 or at 2/3.
+  it.each(["benign", "wrong", "omit"])("leave no verdict where they could change it, under %s", async (invalid) => {
+    const result = await judged((_, row) => (row < 40 ? VAGUE : (row >> 1) % 2), invalid);
+    expect(result.verdict).toMatchObject({
+      level: "undetermined",
+      onAnswered: "chance",
+      ifUnread: { right: "better-than-chance", wrong: "inverted" },
+    });
+    expect(summaryOf(result)).toMatch(/row 1, "It all hinges on the caller.".*--read-with llm:NAME/);
+  });
+
+  it("do not decide which of two good detectors is better", async () => {
+    const [a, b] = [
+      run((label, row) => (row < 30 ? VAGUE : label)),
+      run((label, row) => (row < 6 ? 1 - label : label)),
+    ];
+    const result = await compare({ data: labelled(labels), a, b, format: { invalid: "wrong" }, resamples });
+    expect([result.verdict.better, result.differences.balancedAccuracy.p]).toEqual([null, null]);
+    expect(summaryOf(result)).toMatch(/A has unread answers that could change a verdict/);
+  });
+});
+
 it("never gives an interval that contradicts its test, in a table where Holm's correction matters", async () => {
   const labels = times(300, (row) => 1 - (row % 2));
   const data = labels.map((label, row) => ({ label, pair: row >> 1 }));

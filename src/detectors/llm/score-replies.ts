@@ -1,4 +1,5 @@
 import { linesInAnswer } from "../../data/predictions/reply.js";
+import { MARKS } from "../../data/predictions/unread.js";
 import { mean } from "../../metrics/statistics.js";
 import { withoutPaths } from "../../support/paths.js";
 import { sentences } from "../../support/text.js";
@@ -9,9 +10,9 @@ import { asksForLines } from "./prompts.js";
 import { isAnswer, logOddsOf, SUREST, verdictOf } from "./read-reply.js";
 
 /** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
-const WORDED_LOG_ODDS = Math.log(99);
+export const WORDED_LOG_ODDS = Math.log(99);
 
-export const ENDING_MARKS = { whole: "", "cut-off": " [cut off]", refused: " [refused]" };
+export const ENDING_MARKS = { whole: "", ...MARKS };
 
 /** A reply, and whether its prompt held only the start of the function. */
 export type RowReply = Reply & { isCut: boolean };

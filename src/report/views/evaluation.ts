@@ -120,7 +120,7 @@ function describeRun(run: RunResult, scoring: ScoringOptions): string {
   return sentences([
     origin && `${origin.file}.`,
     describeReading(run, scoring),
-    origin?.invalid && `${counted(origin.invalid, "row")} unanswered.`,
+    origin?.invalid && `${counted(origin.invalid, "row")} unanswered or unread.`,
     ...(origin?.notes ?? []),
   ]).join(" ");
 }

@@ -2,7 +2,7 @@ import { describeRuns } from "../../detectors/kinds.js";
 import type { FineTuning } from "../../detectors/network/grid.js";
 import { fineTunings } from "../../detectors/network/grid.js";
 import { METRICS, type MetricName } from "../../metrics/metric-table.js";
-import type { Result } from "../../records/judgement.js";
+import { missingWord, type Result } from "../../records/judgement.js";
 import type { Pooling, RunRecord } from "../../records/run-record.js";
 import type { RunSettings } from "../../records/run-settings.js";
 import { remediesIn, type StrategyName, variantName } from "../../records/run-settings.js";
@@ -233,9 +233,9 @@ function untunedSentences(detectors: readonly Result[]): string[] {
 
 function unansweredSentence(set: ShownSet): MaybeText {
   const counts = set.detectors
-    .filter(({ unanswered }) => unanswered > 0)
-    .map(({ name, unanswered }) => `${name} left ${Number(unanswered.toFixed(1))}`);
-  return counts.length > 0 && `Of the rows of ${set.name}, ${listOf(counts)} unanswered. ${unansweredRule(set)}`;
+    .filter(({ unanswered, unread }) => unanswered + unread > 0)
+    .map((own) => `${own.name} left ${Number((own.unanswered + own.unread).toFixed(1))} ${missingWord(own)}`);
+  return counts.length > 0 && `Of the rows of ${set.name}, ${listOf(counts)}. ${unansweredRule(set)}`;
 }
 
 /** A sentence for each way of tuning, which names its sets unless it is the same on all. */

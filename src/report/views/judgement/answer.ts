@@ -34,6 +34,7 @@ function shortfall(results: readonly Result[]): string {
 }
 
 function whyNoVerdict({ verdict, intervals }: Result): string {
+  if (verdict.ifUnread) return "unread answers could change it";
   if (verdict.onAnswered) return "the rule for unanswered rows would decide it";
   return Object.keys(intervals).length > 0 ? "the judged rows lack a class" : "nothing was resampled";
 }

@@ -107,6 +107,7 @@ export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"):
       : []),
     ...metricNames(({ columnIn }) => columnIn?.includes("results")).map(meanOnly),
     rows.some(({ unanswered }) => unanswered > 0) && countColumn("Unanswered", ({ unanswered }) => unanswered),
+    rows.some(({ unread }) => unread > 0) && countColumn("Unread", ({ unread }) => unread),
     numberColumn("τ*", ({ runs }) => spreadOf(runs.map(({ threshold }) => threshold)).mean),
   ]);
 }

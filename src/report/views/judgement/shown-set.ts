@@ -86,9 +86,10 @@ export function decisive(result: Result): Figures {
 }
 
 /** What became of unanswered rows, where there were any. */
-export function unansweredRule({ invalid }: Judgement): MaybeText {
-  if (invalid?.rule !== "omit") return invalid && `Unanswered rows count as ${invalid.rule}.`;
-  return `Rows that any run left unanswered are left out for all, with their partners in a pair: ${invalid.omitted.toLocaleString("en")} in all.`;
+export function unansweredRule({ invalid, detectors }: Judgement): MaybeText {
+  const also = detectors.some(({ unread }) => unread > 0) ? " or unread" : "";
+  if (invalid?.rule !== "omit") return invalid && `Unanswered${also} rows count as ${invalid.rule}.`;
+  return `Rows that any run left unanswered${also} are left out for all, with their partners in a pair: ${invalid.omitted.toLocaleString("en")} in all.`;
 }
 
 /** Names a table or figure for its set. */

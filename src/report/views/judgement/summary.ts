@@ -146,7 +146,8 @@ function findingsOn(set: ShownSet): string[] {
 
 /** Why a verdict is not the one that the table's figures suggest. A lone detector's whole reason is given instead. */
 function surpriseIn(verdict: Verdict): MaybeText {
-  const { level, chance, baseline, length, onAnswered } = verdict;
+  const { level, chance, baseline, length, onAnswered, ifUnread } = verdict;
+  if (ifUnread) return "Its unread answers could change the verdict.";
   if (onAnswered)
     return `The rule for unanswered rows would decide the verdict. On the answers alone it is "${VERDICTS[onAnswered].label}".`;
   if (level === "inverted") return 'The answers are inverted: they may be those of "benign".';
@@ -162,11 +163,12 @@ function surpriseIn(verdict: Verdict): MaybeText {
 function cautionsOn(set: ShownSet, place: number): string[] {
   const { invalid, detectors } = set;
   const rows = (count: number) => counted(Math.ceil(count), "row");
-  const own = ofDetectors(set, ({ verdict, unanswered, rules }) =>
+  const countedAs = invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`;
+  const own = ofDetectors(set, ({ verdict, unanswered, unread, rules }) =>
     sentences([
       detectors.length > 1 && surpriseIn(verdict),
-      unanswered > 0 &&
-        `${rows(unanswered)} went unanswered${invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`}.`,
+      unanswered > 0 && `${rows(unanswered)} went unanswered${countedAs}.`,
+      unread > 0 && `${rows(unread)} went unread${countedAs}.`,
       rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
     ]),
   );
