@@ -11,7 +11,7 @@ export interface ThreadOptions {
 export interface Job<Item, Result, Shared = undefined> {
   /** The `import.meta.url` of the module that exports `run` under its own name. */
   module: string;
-  /** A pure function. The typed arrays that are members of its result are moved, so it must not keep them. */
+  /** A pure function. A typed array crosses threads with all of its buffer, so it should return no small view of one. */
   run(items: Item[], shared: Shared): Result | Promise<Result>;
   /** An item's work, as the number of characters that could be lexed in that time. */
   sizeOf(item: Item): number;
@@ -27,6 +27,17 @@ const BATCHES_AHEAD = 4;
 const IDLE_MILLISECONDS = 2000;
 
 let pool: Tinypool | undefined;
+
+export function checkThreads(threads: number): number {
+  if (Number.isInteger(threads) && threads >= 1) return threads;
+  throw new InputError("--threads takes a whole number of 1 or more.");
+}
+
+/** How many threads share work of this size. With 1, it stays on the calling thread. */
+function threadsFor(size: number, threads?: number): number {
+  if (threads !== undefined) checkThreads(threads);
+  return size < LEAST_SHARED_SIZE ? 1 : (threads ?? Math.min(usableCores(), MOST_DEFAULT_THREADS));
+}
 
 /** An idle thread keeps no process alive, and soon ends. So a pool needs no closing, nor does one that is replaced. */
 async function poolOf(threads: number): Promise<Tinypool> {
@@ -45,13 +56,9 @@ async function poolOf(threads: number): Promise<Tinypool> {
   return pool;
 }
 
-/** What a thread of the pool does with a batch. */
-export async function runInThread(task: { module: string; name: string; items: unknown[]; shared: unknown }) {
-  const tinypool = await import("tinypool");
-  const result = await (await import(task.module))[task.name](task.items, task.shared);
-  const arrays = Object.values(Array.isArray(result) ? {} : (result ?? {})).filter(ArrayBuffer.isView);
-  const buffers = [...new Set(arrays.map(({ buffer }) => buffer))];
-  return tinypool.Tinypool.move({ [tinypool.kTransferable]: buffers, [tinypool.kValue]: result });
+/** What a thread does. Results are copied back: once V8 has moved one buffer, all loops on arrays are 40% slower. */
+export async function runInThread(task: { module: string; name: string; inputs: unknown[] }) {
+  return (await import(task.module))[task.name](...task.inputs);
 }
 
 /**
@@ -61,9 +68,8 @@ export async function runInThread(task: { module: string; name: string; items: u
 export async function* runJob<Item, Result, Shared = undefined>(
   job: Job<Item, Result, Shared>,
   items: readonly Item[],
-  { threads = Math.min(usableCores(), MOST_DEFAULT_THREADS), shared }: ThreadOptions & { shared?: Shared } = {},
+  { threads: allowed, shared }: ThreadOptions & { shared?: Shared } = {},
 ): AsyncGenerator<{ batch: Item[]; result: Result }> {
-  if (!Number.isInteger(threads) || threads < 1) throw new InputError("--threads takes a whole number of 1 or more.");
   const batches: Item[][] = [];
   let [total, room] = [0, 0];
   for (const item of items) {
@@ -76,7 +82,8 @@ export async function* runJob<Item, Result, Shared = undefined>(
     room -= size;
     total += size;
   }
-  if (threads === 1 || total < LEAST_SHARED_SIZE) {
+  const threads = threadsFor(total, allowed);
+  if (threads === 1) {
     for (const batch of batches) yield { batch, result: await job.run(batch, shared as Shared) };
     return;
   }
@@ -84,11 +91,22 @@ export async function* runJob<Item, Result, Shared = undefined>(
   const underWay: Promise<Result>[] = [];
   for (const [place, batch] of batches.entries()) {
     for (const next of batches.slice(place + underWay.length, place + BATCHES_AHEAD * threads)) {
-      const result = workers.run({ module: job.module, name: job.run.name, items: next, shared });
+      const result = workers.run({ module: job.module, name: job.run.name, inputs: [next, shared] });
       // A failure is thrown when its batch's turn comes.
       result.catch(() => {});
       underWay.push(result);
     }
     yield { batch, result: await (underWay.shift() as Promise<Result>) };
   }
+}
+
+/** Runs work that cannot be divided on one thread of the pool, so that other work can go on beside it. */
+export async function runTask<Input, Result>(
+  task: { module: string; run(input: Input): Result },
+  input: Input,
+  { threads: allowed, size }: ThreadOptions & { size: number },
+): Promise<Result> {
+  const threads = threadsFor(size, allowed);
+  if (threads === 1) return task.run(input);
+  return (await poolOf(threads)).run({ module: task.module, name: task.run.name, inputs: [input] });
 }
