@@ -34,7 +34,10 @@ const refuseCommandLine = {
   },
 };
 
-const NO_ENGINE = { VULNASSAY_TORCH: "/only/an/engine.test.js/has/an/engine" };
+const NO_ENGINE = {
+  env: { VULNASSAY_TORCH: "/only/an/engine.test.js/has/an/engine" },
+  setupFiles: "test/harness/own-cache.js",
+};
 
 export default defineConfig({
   plugins: [findBuiltFiles, keepToOneThread],
@@ -52,10 +55,10 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.js"],
           exclude: ["test/**/*.{cli,engine}.test.js"],
-          env: NO_ENGINE,
+          ...NO_ENGINE,
         },
       },
-      { extends: true, test: { name: "cli", include: ["test/**/*.cli.test.js"], env: NO_ENGINE } },
+      { extends: true, test: { name: "cli", include: ["test/**/*.cli.test.js"], ...NO_ENGINE } },
       {
         extends: true,
         test: { name: "engine", include: ["test/**/*.engine.test.js"], globalSetup: "test/harness/prepare-engine.js" },

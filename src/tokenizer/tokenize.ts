@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { type FileHandle, open, readdir, rm, stat, utimes } from "node:fs/promises";
-import { join } from "node:path";
+import { type FileHandle, open, readdir, utimes } from "node:fs/promises";
+import { prune } from "../support/cache.js";
 import { messageOf } from "../support/errors.js";
-import { atomicWrite, cacheFolder, isPartial } from "../support/files.js";
+import { atomicWrite, cacheFolder } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Tokenizer } from "./tokenizer.js";
 
@@ -138,7 +138,7 @@ async function writeCachedTokens(key: string, limit: number, blocks: readonly To
   const parts = blocks.flatMap(({ lengths, ids }) => [Uint32Array.of(lengths.length, ids.length), lengths, ids]);
   const checksum = parts.reduce((hash, part) => hash.update(part), createHash("sha256").update(name)).digest();
   await atomicWrite(cacheFolder("tokens", name), [...parts.map((part) => new Uint8Array(part.buffer)), checksum]);
-  await prune(cacheFolder("tokens"));
+  await prune(cacheFolder("tokens"), ENTRY_NAME, MAX_CACHE_BYTES);
 }
 
 function entryName(key: string, limit: number): string {
@@ -174,19 +174,4 @@ async function readBlocks(file: FileHandle, name: string, limit: number, vocabSi
   }
   const { buffer: checksum } = await file.read(Buffer.alloc(CHECKSUM_BYTES), 0, CHECKSUM_BYTES);
   return hash.digest().equals(checksum) ? blocks : null;
-}
-
-async function prune(folder: string): Promise<void> {
-  const files = [];
-  for (const name of await readdir(folder)) {
-    if (!ENTRY_NAME.test(name) && !isPartial(name)) continue;
-    // Another process may have just renamed or removed it.
-    const status = await stat(join(folder, name)).catch(() => null);
-    if (status) files.push({ name, size: status.size, usedAt: status.mtimeMs });
-  }
-  let total = 0;
-  for (const { name, size } of files.sort((a, b) => b.usedAt - a.usedAt)) {
-    total += size;
-    if (total > MAX_CACHE_BYTES) await rm(join(folder, name), { force: true });
-  }
 }
