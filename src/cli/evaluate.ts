@@ -2,7 +2,12 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, Option, type OptionValues } from "commander";
 import { z } from "zod";
-import { compare, evaluate, evaluateSets } from "../evaluate/evaluate.js";
+import type { PredictionOptions } from "../data/predictions/options.js";
+import { splitSource } from "../data/predictions/sources.js";
+import type { ReadOptions } from "../data/read-options.js";
+import { READER_SETTINGS } from "../evaluate/answer-reader.js";
+import { type Config, readConfig } from "../evaluate/config-file.js";
+import { compare, evaluate, evaluateSets, type SetsOptions } from "../evaluate/evaluate.js";
 import type { JudgingOptions } from "../evaluate/load-data.js";
 import { judgingSchema } from "../evaluate/load-data.js";
 import { studyFiles } from "../records/study-record.js";
@@ -20,11 +25,16 @@ import {
   numberFlag,
   predictionOptionsFrom,
   readOptionsFrom,
+  repeated,
 } from "./read-flags.js";
+import { addSettingFlags } from "./setting-flags.js";
 
 function optionOf(key: string, field: z.ZodType): Option {
   const { type, description, default: fallback, enum: choices } = z.toJSONSchema(field);
-  const option = (value: string) => new Option(`--${flagName(key)} <${value}>`, description).default(fallback);
+  // A default is only shown here, since it must not override a file of options.
+  const help = fallback === undefined ? description : `${description} (default: ${fallback})`;
+  const option = (value: string) => new Option(`--${flagName(key)} <${value}>`, help);
+  if (type === "boolean") return new Option(`--${flagName(key)}`, description);
   if (choices) return option("name").choices(choices.map(String));
   if (type === "string") return option(key === "cutoff" ? "date" : "file");
   return type === "array" ? option("names").argParser(commaList) : option("number").argParser(numberFlag);
@@ -45,12 +55,26 @@ function addJudgingFlags(command: Command): Command {
     .hook("preAction", () => {
       if (command.opts().out !== undefined) checkReportFolder(command.opts().out);
     });
+  command.option("--read-with <llm:name>", "an LLM to read the answers that the rule leaves unread; needs --endpoint");
+  addSettingFlags(command, READER_SETTINGS, { readsData: false });
   return addPredictionFlags(addReadFlags(addHtmlFlag(command)));
 }
 
-/** The library checks each value, and ignores the other flags. */
-function judgingOptionsFrom(flags: OptionValues): Omit<JudgingOptions, "data"> {
-  return { ...flags, read: readOptionsFrom(flags), format: predictionOptionsFrom(flags), onProgress: showProgress };
+/** The options that were given a value. */
+function given<Options extends object>(options: Options): Partial<Options> {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
+}
+
+/** The flags as the library's options, over those of a file. The library checks each value, and ignores the other flags. */
+function judgingOptionsFrom(flags: OptionValues, config: Config = {}): Omit<JudgingOptions, "data"> {
+  const over = <Options extends { columns?: object }>(base: Options | undefined, own: Options) => ({
+    ...base,
+    ...given(own),
+    columns: { ...base?.columns, ...given(own.columns ?? {}) },
+  });
+  const read = over<ReadOptions>(config.read, readOptionsFrom(flags));
+  const format = over<PredictionOptions>(config.format, predictionOptionsFrom(flags));
+  return { ...config, ...flags, read, format, onProgress: showProgress };
 }
 
 async function show(result: EvaluatedJson, flags: OptionValues): Promise<void> {
@@ -65,12 +89,12 @@ async function show(result: EvaluatedJson, flags: OptionValues): Promise<void> {
   if (flags.out) await writeEvaluation(flags.out, result, pageOptions());
 }
 
-const repeated = (word: string, earlier: string[] = []) => [...earlier, word];
-
 /** `NAME=FILES`, unless the word is a path with an equals sign in it. */
 function splitName(word: string): { name?: string; files: string } {
   const [, name, files] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-  return name === undefined || commaList(word).every((file) => existsSync(file)) ? { files: word } : { name, files };
+  return name === undefined || commaList(word).every((file) => existsSync(splitSource(file).path))
+    ? { files: word }
+    : { name, files };
 }
 
 /** The files under each name. Words with one name add up, so a shell's `ours=seed{1,2}.txt` works. */
@@ -84,7 +108,8 @@ function filesByName(words: readonly string[], fallback: (files: string[]) => st
   return byName;
 }
 
-async function evaluateFiles(words: string[], flags: OptionValues): Promise<EvaluatedJson> {
+/** The test sets, each with its detectors, as the arguments and flags name them. */
+function setsIn(words: string[], flags: OptionValues): SetsOptions["sets"] {
   const named = [
     ...groupBy<string, string>(flags.data ?? [], (word) => splitName(word).name ?? splitName(word).files),
   ].map(([name, [word, ...more]]) => {
@@ -114,13 +139,32 @@ async function evaluateFiles(words: string[], flags: OptionValues): Promise<Eval
   const stray = [...valid.keys()].find((name) => !names.includes(name));
   if (stray !== undefined)
     throw new InputError(`--valid-predictions names "${stray}", but the detectors are ${names.join(", ")}.`);
-  const sets = data.map((set) => ({
+  return data.map((set) => ({
     ...set,
     detectors: runs
       .filter((run) => run.set === set.name)
       .map((run) => ({ ...run, validPredictions: valid.get(run.name) })),
   }));
-  const options = judgingOptionsFrom(flags);
+}
+
+async function evaluateFiles(words: string[], flags: OptionValues): Promise<EvaluatedJson> {
+  const config = flags.config === undefined ? {} : await readConfig(flags.config);
+  const named = setsIn(words, flags);
+  if (config.sets ? words.length > 0 || flags.data : named.length > 1 && config.detectors) {
+    throw new InputError(
+      `With several test sets, name all sets and detectors in ${flags.config}, or all in the command.`,
+    );
+  }
+  const sets =
+    config.sets ??
+    named.map(({ name, data = config.data, detectors }) => ({
+      name,
+      data,
+      detectors: [...(config.detectors ?? []), ...detectors],
+    }));
+  if (words.length === 0 && !flags.config)
+    throw new InputError("Name a file of predictions, as in `vulnassay evaluate predictions.txt --data test.jsonl`.");
+  const options = judgingOptionsFrom(flags, config);
   return sets.length > 1 ? evaluateSets({ ...options, sets }) : evaluate({ ...options, ...sets[0] });
 }
 
@@ -129,9 +173,10 @@ export function addEvaluateCommand(program: Command): void {
     .command("evaluate")
     .description("judge any number of detectors by their predictions: one table with intervals, baselines and verdicts")
     .argument(
-      "<predictions...>",
-      "[NAME=]FILE[,FILE…] for each detector, with one file for each seed; a .sarif file is a tool's findings on what export wrote",
+      "[predictions...]",
+      "[NAME=]FILE[,FILE…] for each detector, with one file for each seed. FILE#COLUMN reads that column, and a * in it makes each column that matches a seed. A .sarif file, or a folder of them, is a tool's findings",
     )
+    .option("--config <file>", "a YAML file of the library's options, in which each file can have its own")
     .option(
       "--data <file>",
       "the labelled rows that were predicted, unless the predictions hold the true labels; for several sets, repeat SET=FILE and give NAME@SET=FILE",

@@ -15,6 +15,7 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
       "predictions.txt --data test.jsonl",
       "predictions.txt --data test.jsonl --train-data train.jsonl",
       "ours=seed1.txt,seed2.txt theirs=b.txt --data test.jsonl",
+      "'ours=scores.csv#seed*' llm=answers.jsonl --data test.jsonl",
     ],
     compare: ["is one detector really better than another?", "a.txt b.txt --data test.jsonl"],
   },
@@ -52,25 +53,29 @@ const flags = (names: string) => names.split(" ");
 
 /** In the order of the help, which is that of how often they are needed. A command's other flags come first. */
 const OPTION_GROUPS: Record<string, string[]> = {
-  "Data:": flags("data valid-data train-data paired no-paired train-set extra-test language sample sample-seed"),
+  "Data:": flags(
+    "data valid-data train-data paired no-paired pair-by where train-set extra-test language sample sample-seed",
+  ),
   "Output:": flags("out html format overwrite note keep-models json verbose"),
   "Training:": flags("strategy lora lr batch-size epochs warmup-steps keep-epoch objective train-windows one-factor"),
   "What a model reads:": flags("max-length reading text prefix commit-context"),
   "Thresholds and scoring:": flags(
     "threshold threshold-rule thresholds calibration fpr-budget invalid cutoff resamples without checks",
   ),
-  "Predictions files:": flags("scores yes no answer-pattern match score-column flag-column prediction-idx-column"),
+  "Predictions files:": flags(
+    "scores yes no answer-pattern read-with match match-cwe score-column flag-column prediction-idx-column",
+  ),
   "Devices and long runs:": flags("device precision jobs threads micro-batch-tokens save-every shard replace"),
   "LLMs, analysers and programs:": TRAINING_FREE_NAMES.map(flagName),
   "Slurm:": Object.keys(SLURM_SETTINGS).map(flagName),
 };
 const HELP = "Get help:";
-const COLUMNS = "Data columns, by name or by number from 1:";
+const COLUMNS = "Data columns, by name, by number from 1 or by a dotted path:";
 const HEADINGS = [...Object.keys(COMMANDS), HELP, "Options:", ...Object.keys(OPTION_GROUPS), COLUMNS];
 
 function groupOf(option: Option): string | undefined {
   const [heading] = Object.entries(OPTION_GROUPS).find(([, names]) => names.includes(option.name())) ?? [];
-  return heading ?? (option.name().endsWith("-column") ? COLUMNS : undefined);
+  return heading ?? (/-(column|labels)$|^json-rows$/.test(option.name()) ? COLUMNS : undefined);
 }
 
 /** Commander would order the groups by where their first flag was added. */

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, DamageError, InputError, messageOf, RunError } from "../support/errors.js";
+import { codeOf, DamageError, InputError, MissingFlagsError, messageOf, RunError } from "../support/errors.js";
 import { explainWriteError } from "../support/files.js";
 import { printable } from "../support/text.js";
+import { mendedCommand } from "./mended-command.js";
 import { endProgress, printJson } from "./print.js";
 import { createProgram } from "./program.js";
 
@@ -27,9 +28,11 @@ function fail(error: unknown): void {
   const code = isUsage ? "usage" : errorCode(error);
   const message = isUsage ? error.message.replace(/^error: /, "") : messageOf(error);
   const stack = code === "internal" && error instanceof Error && error.stack;
+  const command = error instanceof MissingFlagsError && mendedCommand(process.argv.slice(2), error);
   // Commander has printed its own message.
   if (!isUsage) process.stderr.write(`error: ${printable(stack || message)}\n`);
-  if (process.argv.includes("--json")) printJson({ error: { code, message } });
+  if (command) process.stderr.write(`  ${command}\n`);
+  if (process.argv.includes("--json")) printJson({ error: { code, message, ...(command && { command }) } });
   process.exitCode = isUsage || error instanceof InputError ? 2 : 1;
 }
 

@@ -1,41 +1,33 @@
 import { existsSync } from "node:fs";
 import { type Command, Option, type OptionValues } from "commander";
-import type { ColumnChoices } from "../data/layouts.js";
 import { INVALID_RULES, MATCH_RULES, type PredictionOptions, SCORE_KINDS } from "../data/predictions/options.js";
 import type { ReadOptions } from "../data/read-file.js";
+import { splitReading } from "../data/read-options.js";
+import { ROLE_HELP } from "../data/roles.js";
 import { showProgress } from "./print.js";
-
-const COLUMN_HELP: Record<keyof ColumnChoices, string> = {
-  func: "the function's code",
-  label: "the label, 1 for vulnerable",
-  idx: "the row's id",
-  before: "a pair's vulnerable code",
-  after: "a pair's fixed code",
-  commit: "the commit",
-  project: "the project",
-  cwe: "the CWE",
-  message: "the commit message",
-  date: "the date",
-  language: "the code's language",
-};
 
 /** Adds the flags of every command that reads a dataset. */
 export function addReadFlags(command: Command): Command {
-  command.option("--paired", "take the paired files alone, or read the data as pairs");
-  command.option("--language <name>", "the language of the data's code (default: its language column, or C and C++)");
-  for (const [role, help] of Object.entries(COLUMN_HELP)) command.option(`--${role}-column <name>`, help);
+  command
+    .option("--paired", "take the paired files alone, or read the data as pairs")
+    .option(
+      "--pair-by <column>",
+      "pair the one vulnerable and one benign row that share a value, and leave out the rest",
+    )
+    .option("--where <condition>", "keep the rows with COLUMN=VALUE or COLUMN!=VALUE; repeat it for more", repeated)
+    .option("--language <name>", "the language of the data's code (default: its language column, or C and C++)")
+    .option("--vulnerable-labels <values>", "more labels that mean vulnerable, comma-separated", commaList)
+    .option("--benign-labels <values>", "more labels that mean benign, comma-separated", commaList)
+    .option("--json-rows <path>", "where the rows are in a file that is one JSON object; * stands for every key");
+  for (const [role, help] of Object.entries(ROLE_HELP)) command.option(`--${role}-column <name>`, help);
   return command;
 }
 
 export function readOptionsFrom(flags: OptionValues): ReadOptions {
-  const named = Object.keys(COLUMN_HELP).filter((role) => flags[`${role}Column`] !== undefined);
+  const named = Object.keys(ROLE_HELP).filter((role) => flags[`${role}Column`] !== undefined);
   const columns = Object.fromEntries(named.map((role) => [role, flags[`${role}Column`]]));
-  return {
-    paired: flags.paired,
-    columns,
-    ...(flags.language && { language: flags.language }),
-    onProgress: showProgress,
-  };
+  const [reading] = splitReading({ ...flags, columns });
+  return { ...reading, paired: flags.paired, onProgress: showProgress };
 }
 
 /** Adds the flags of every command that reads a predictions file. */
@@ -58,7 +50,7 @@ export function addPredictionFlags(command: Command): Command {
 }
 
 export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
-  const { scores, yes, no, answerPattern, invalid, match, labelColumn, ...rest } = flags;
+  const { scores, yes, no, answerPattern, invalid, match, labelColumn, jsonRows, ...rest } = flags;
   return {
     scores,
     yes,
@@ -67,6 +59,7 @@ export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
     invalid,
     match,
     labelColumn,
+    jsonRows,
     columns: { idx: rest.predictionIdxColumn, score: rest.scoreColumn, flag: rest.flagColumn },
   };
 }
@@ -75,5 +68,8 @@ export function predictionOptionsFrom(flags: OptionValues): PredictionOptions {
 export function commaList(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...(existsSync(list) ? [list] : list.split(",").flatMap((item) => item.trim() || []))];
 }
+
+/** Parses a flag that is given once for each value. */
+export const repeated = (word: string, earlier: string[] = []) => [...earlier, word];
 
 export const numberFlag = (text: string) => (text.trim() === "" ? Number.NaN : Number(text));

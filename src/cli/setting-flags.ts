@@ -1,5 +1,5 @@
 import type { Command, OptionValues } from "commander";
-import type { ReadOptions } from "../data/read-file.js";
+import { type ReadOptions, readingFlags } from "../data/read-options.js";
 import { type GivenSettings, SETTING_ENTRIES, type SettingName } from "../settings/settings.js";
 import { flagName, toFlags } from "../support/text.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
@@ -65,7 +65,7 @@ export function optionsFrom(flags: OptionValues): GivenSettings & ReadOptions {
 }
 
 /** The flags with which another command reads the same rows. */
-export function dataFlagsIn({ data, paired, language, sample, sampleSeed, ...flags }: OptionValues): string[] {
-  const columns = Object.entries(flags).filter(([name]) => name.endsWith("Column"));
-  return toFlags({ data, paired, language, ...Object.fromEntries(columns), sample, sampleSeed });
+export function dataFlagsIn(flags: OptionValues): string[] {
+  const { data, paired, sample, sampleSeed } = flags;
+  return [...toFlags({ data, paired }), ...readingFlags(readOptionsFrom(flags)), ...toFlags({ sample, sampleSeed })];
 }

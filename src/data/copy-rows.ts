@@ -6,12 +6,16 @@ import { createGzip } from "node:zlib";
 import { stringify } from "csv-stringify/sync";
 import { InputError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
+import { labelByName } from "./file-names.js";
 import { hashContents } from "./formats/open-bytes.js";
-import type { RecordFile } from "./formats/open-records.js";
 import { type Format, firstFew, jsonOf, type SourceRecord } from "./formats/source-record.js";
-import { hashOfParts } from "./read-file.js";
-import { type ReadOptions, readRecords } from "./read-records.js";
+import { columnsAsked, type ReadOptions } from "./read-options.js";
 import type { DataFile, Row } from "./row.js";
+import { hashOfParts } from "./rows/row-collector.js";
+import { nameKey } from "./table/columns.js";
+import { openTable, type Table, withTable } from "./table/open-table.js";
+
+type Layout = Pick<Table, "format" | "gzipped">;
 
 const BATCH_CHARACTERS = 1 << 20;
 
@@ -25,26 +29,30 @@ export async function copyRows(
   outFolder: string,
   options: ReadOptions = {},
 ): Promise<string> {
-  const parts = await unchangedParts(data);
-  const rules = { columns: options.columns, paired: data.paired, needsLabels: true };
-  let firstPosition = 0;
-  let copy = "";
-  for (const part of parts) {
-    const { file, entries } = await readRecords(part, { ...rules, firstPosition });
-    const pathOf = (source: string) => join(outFolder, copyName(basename(source), file.format));
-    if (await isSameFile(part, pathOf(part))) {
-      throw new InputError(`The copy of ${part} would replace it. Choose another output folder.`);
-    }
-    async function* kept() {
-      for await (const { record, rows } of entries) {
-        firstPosition += rows.length;
-        if (rows.every((row) => keep(row.position))) yield record;
+  const stays = recordsKept(data, ({ position }) => keep(position));
+  let [record, copy] = [0, ""];
+  for (const part of await unchangedParts(data)) {
+    await withTable(part, { ...options, asked: columnsAsked(options) }, async (table) => {
+      const pathOf = (source: string) => join(outFolder, copyName(basename(source), table.format));
+      if (await isSameFile(part, pathOf(part))) {
+        throw new InputError(`The copy of ${part} would replace it. Choose another output folder.`);
       }
-    }
-    await writeRecords(pathOf(part), kept(), file);
-    copy = pathOf(data.path);
+      async function* kept() {
+        // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
+        for await (const { source } of table.entries) if (stays.get(record++) ?? !data.leftOut) yield source;
+      }
+      await writeRecords(pathOf(part), kept(), table);
+      copy = pathOf(data.path);
+    });
   }
   return copy;
+}
+
+/** For each record that gave rows, whether all of them are kept. */
+function recordsKept({ rows }: DataFile, keep: (row: Row) => boolean): Map<number | undefined, boolean> {
+  const stays = new Map<number | undefined, boolean>();
+  for (const row of rows) stays.set(row.record, (stays.get(row.record) ?? true) && keep(row));
+  return stays;
 }
 
 /**
@@ -55,41 +63,37 @@ export async function poolRows(
   files: readonly DataFile[],
   rows: ReadonlySet<Row>,
   stem: string,
-  { columns, language }: ReadOptions = {},
+  options: ReadOptions = {},
 ): Promise<string> {
-  const rules = { columns, language, paired: files[0].paired, needsLabels: true };
-  let first: { part: string; file: RecordFile } | undefined;
+  const rolesOf = ({ columns = {} }: DataFile) =>
+    [columns.func, columns.before, columns.after, columns.label].map((name) => nameKey(name ?? "")).join();
+  if (new Set(files.map(rolesOf)).size > 1) throw unpoolable(files.map(({ path }) => path));
+  const reading = { ...options, asked: columnsAsked(options) };
+  const [firstPart] = files[0].parts ?? [files[0].path];
+  const first = await withTable(firstPart, reading, async ({ format, gzipped }) => ({ format, gzipped }));
+  const addsLabels = !files[0].paired && !files[0].columns?.label;
+
   async function* kept() {
     for (const data of files) {
-      let firstPosition = 0;
+      const stays = recordsKept(data, (row) => rows.has(row));
+      let record = 0;
       for (const part of await unchangedParts(data)) {
-        const { file, entries } = await readRecords(part, { ...rules, firstPosition });
-        first ??= { part, file };
-        for await (const { record, rows: own } of entries) {
-          firstPosition += own.length;
-          if (own.length === 0 || !own.every(({ position }) => rows.has(data.rows[position]))) continue;
-          if (!isDeepStrictEqual(file.format, first.file.format)) throw unpoolable([first.part, part]);
-          const unlabelled = !data.paired && !data.columns?.label;
-          yield unlabelled
-            ? { ...record, original: undefined, value: { ...(record.value as object), target: own[0].label } }
-            : record;
+        const table = await openTable(part, reading);
+        try {
+          if (!isDeepStrictEqual(table.format, first.format)) throw unpoolable([firstPart, part]);
+          for await (const { source, fields } of table.entries) {
+            if (!stays.get(record++)) continue;
+            yield addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
+          }
+        } finally {
+          table.close();
         }
       }
     }
   }
-  // The format is known once a record has been read.
-  const records = kept();
-  const head = await records.next();
-  if (head.done || !first) throw new Error(`No row to write to ${stem}.`);
-  const format: Format = head.value.original ? first.file.format : { type: "json", array: false };
-  const path = `${stem}.${extensionOf(format)}${first.file.gzipped ? ".gz" : ""}`;
-  async function* all(record: SourceRecord) {
-    yield record;
-    yield* records;
-  }
-  await writeRecords(path, all(head.value), { format, gzipped: first.file.gzipped });
-  const expected = files.flatMap((data) => data.rows.filter((row) => rows.has(row)));
-  if (!(await readsAs(path, expected, rules))) throw unpoolable(files.map((data) => data.path));
+  const format: Format = addsLabels ? { type: "json", array: false } : first.format;
+  const path = `${stem}.${extensionOf(format)}${first.gzipped ? ".gz" : ""}`;
+  await writeRecords(path, kept(), { ...first, format });
   return path;
 }
 
@@ -100,25 +104,6 @@ function unpoolable(paths: readonly string[]): InputError {
   );
 }
 
-/** A file's first record settles which columns are read, so records that are regrouped could be read another way. */
-async function readsAs(path: string, expected: readonly Row[], rules: ReadOptions): Promise<boolean> {
-  const fields = ["func", "label", "commit", "project", "date"] as const;
-  let count = 0;
-  try {
-    const { entries } = await readRecords(path, { ...rules, needsLabels: true, firstPosition: 0 });
-    for await (const { rows } of entries) {
-      for (const row of rows) {
-        const source = expected[count++];
-        if (!fields.every((field) => row[field] === source?.[field])) return false;
-      }
-    }
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
-  return count === expected.length;
-}
-
 function extensionOf(format: Format): string {
   if (format.type === "table") return format.delimiter === "\t" ? "tsv" : "csv";
   return format.type === "json" && format.array ? "json" : "jsonl";
@@ -126,17 +111,13 @@ function extensionOf(format: Format): string {
 
 async function unchangedParts(data: DataFile): Promise<string[]> {
   const parts = data.parts ?? [data.path];
-  if (hashOfParts(await Promise.all(parts.map(hashContents))) !== data.sha256) {
+  if (hashOfParts(await Promise.all(parts.map(hashContents))) !== (data.whole?.file ?? data).sha256) {
     throw new InputError(`${data.path} has changed since it was read. Run the command again.`);
   }
   return parts;
 }
 
-function writeRecords(
-  path: string,
-  records: AsyncIterable<SourceRecord>,
-  { format, gzipped }: Pick<RecordFile, "format" | "gzipped">,
-): Promise<void> {
+function writeRecords(path: string, records: AsyncIterable<SourceRecord>, { format, gzipped }: Layout): Promise<void> {
   const text = batched(written(records, format));
   return atomicWrite(path, gzipped ? pipeline(text, createGzip(), () => {}) : text);
 }

@@ -1,8 +1,8 @@
+import { jsonOf } from "./formats/source-record.js";
 import type { Label } from "./row.js";
 
 /** How Python, R and spreadsheets spell a missing value. */
 const MISSING = /^\s*(|nan|none|null|n\/a|#n\/a|na|<na>|nat|\[\])\s*$/i;
-const ISO_DATE = /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/;
 
 export function hasValue(value: unknown): boolean {
   if (typeof value === "string") return value.length > 16 || !MISSING.test(value);
@@ -10,13 +10,25 @@ export function hasValue(value: unknown): boolean {
   return value !== null && value !== undefined && !Number.isNaN(value);
 }
 
+/** A cell as text, or null if it is empty. Words such as "None" stay, since in a column of categories they are one of them. */
+export function textOf(cell: unknown): string | null {
+  if (cell === undefined || cell === null || Number.isNaN(cell)) return null;
+  if (cell instanceof Date) return cell.toJSON();
+  return (typeof cell === "object" ? jsonOf(cell) : String(cell).trim()) || null;
+}
+
+/** A cell as it is compared with a value that the user typed: case does not count, and `2.0` is 2. */
+export function valueKey(cell: unknown): string {
+  return (textOf(cell) ?? "").toLowerCase().replace(/^(-?\d+)[.,]0+$/, "$1");
+}
+
 /** Null for anything but a plain spelling of 0 or 1. */
 export function labelOf(value: unknown): Label | null {
   if (value === 0 || value === 1) return value;
   if (typeof value === "object") return null;
   const text = String(value).trim();
-  if (/^(\+?1([.,]0+)?|true|yes|vul|vulnerable|insecure|unsafe)\.?$/i.test(text)) return 1;
-  return /^(0([.,]0+)?|false|no|benign|safe|secure|no[nt][-_ ]?vul(nerable)?)\.?$/i.test(text) ? 0 : null;
+  if (/^(\+?1([.,]0+)?|true|yes|vul|vulnerable|insecure|unsafe|bad)\.?$/i.test(text)) return 1;
+  return /^(0([.,]0+)?|false|no|benign|safe|secure|good|no[nt][-_ ]?vul(nerable)?)\.?$/i.test(text) ? 0 : null;
 }
 
 export function isMinusOne(value: unknown): boolean {
@@ -53,18 +65,6 @@ export function cwesOf(text: string): string[] {
   const bare = /^[\d\s,.[\]]+$/.test(text);
   const matches = text.matchAll(bare ? /([1-9]\d*)(?:\.0)?/g : /cwe[-_ ]?0*(\d+)/gi);
   return [...new Set(Array.from(matches, (match) => `CWE-${match[1]}`))];
-}
-
-/** From a year-first date, in UTC unless it says otherwise, or from Unix time. Null for any other form. */
-export function isoDateOf(value: unknown): string | null {
-  if (value instanceof Date) return value.toJSON();
-  const text = String(value).trim();
-  if (/^\d{9,10}(\.\d+)?$/.test(text)) return new Date(Number(text) * 1000).toJSON();
-  if (/^\d{12,13}$/.test(text)) return new Date(Number(text)).toJSON();
-  const match = ISO_DATE.exec(text);
-  if (!match) return null;
-  const [, year, month, day, time = "00:00", zone = "Z"] = match;
-  return new Date(`${year}-${month}-${day}T${time}${zone.replace("UTC", "Z")}`).toJSON();
 }
 
 /** `owner/name` from a repository's address. */

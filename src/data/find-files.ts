@@ -1,7 +1,9 @@
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
+import { shellWord } from "../support/text.js";
+import { labelOf } from "./field-values.js";
 import { isDataName, pairedByName, partsPattern, splitByName } from "./file-names.js";
 import { hashContents, unreadable } from "./formats/open-bytes.js";
 import { firstFew } from "./formats/source-record.js";
@@ -21,6 +23,10 @@ export async function findFiles(folder: string, paired: boolean, onProgress?: On
   });
   const all = entries.filter((entry) => !entry.isDirectory() && isDataName(entry.name)).map((entry) => entry.name);
   if (all.length === 0) {
+    refuseFoldersOfCode(
+      folder,
+      entries.filter((entry) => entry.isDirectory()).map(({ name }) => name),
+    );
     throw new InputError(
       `${folder} holds no data file. It needs JSONL, JSON, CSV, TSV or Parquet files named for their splits, ` +
         "such as train.jsonl, valid.jsonl and test.jsonl. Subfolders are not searched.",
@@ -36,6 +42,19 @@ export async function findFiles(folder: string, paired: boolean, onProgress?: On
   const files = groupParts(folder, await withoutTwins(folder, (named.length > 0 ? named : others).sort()));
   for (const file of files) refuseRivals(folder, file, files);
   return files;
+}
+
+/** Where each class has a folder of source files, gives a command that makes a row of each file. */
+function refuseFoldersOfCode(folder: string, subfolders: string[]): void {
+  if (![0, 1].every((label) => subfolders.some((name) => labelOf(name) === label))) return;
+  const script =
+    "import json, pathlib, sys; d = pathlib.Path(sys.argv[1]); open(sys.argv[2], 'x').writelines(json.dumps(" +
+    "{'func': f.read_bytes().decode(), 'label': f.relative_to(d).parts[0], 'file': str(f)}) + chr(10) for f in sorted(d.glob('*/**/[!.]*')) if f.is_file())";
+  const file = `${resolve(folder)}.jsonl`;
+  throw new InputError(
+    `${folder} has a folder of source files for each class. Make each file a row, and name ${file} instead:\n` +
+      `  python3 -c "${script}" ${shellWord(folder)} ${shellWord(file)}`,
+  );
 }
 
 /** Drops `x.gz` where `x` is its unpacked copy. */

@@ -3,9 +3,9 @@ import { basename, resolve } from "node:path";
 import { InputError } from "../support/errors.js";
 import { splitByName } from "./file-names.js";
 import { type FoundFile, findFiles } from "./find-files.js";
-import { warnOfMisreading } from "./misreadings.js";
 import { type ReadOptions, readDataParts } from "./read-file.js";
 import { type Dataset, SPLIT_NAMES } from "./row.js";
+import { warnOfMisreading } from "./rows/misreadings.js";
 import { isSampleName, sampleDataset } from "./sample/sample-dataset.js";
 
 /**
@@ -13,9 +13,12 @@ import { isSampleName, sampleDataset } from "./sample/sample-dataset.js";
  * exists wins over those names. With `paired`, only the paired files are read. Splits may be missing.
  */
 export async function loadDataset(source: string, options: ReadOptions = {}): Promise<Dataset> {
-  const paired = options.paired ?? false;
+  const paired = Boolean(options.paired || options.pairBy);
   const found = await stat(source).catch(() => null);
   if (!found && isSampleName(source)) {
+    if (options.where || options.pairBy) {
+      throw new InputError("--where and --pair-by need a file. `vulnassay example` writes the sample as files.");
+    }
     const sample = sampleDataset({ long: source === "sample-long", metadata: options.metadata });
     return paired ? pairedOnly(sample) : sample;
   }

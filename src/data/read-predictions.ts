@@ -1,18 +1,22 @@
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
-import { nameKey } from "./layouts.js";
-import { cellReader, numberOf } from "./predictions/cells.js";
-import { chooseRoles, findAll, findIds } from "./predictions/choose-columns.js";
+import { sentences } from "../support/text.js";
+import { hasValue } from "./field-values.js";
+import { numberOf } from "./predictions/cells.js";
+import { chooseRoles, findIds } from "./predictions/choose-columns.js";
 import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predictions/match-rows.js";
-import { PREDICTION_NAMES } from "./predictions/names.js";
 import type { PredictionOptions, Predictions } from "./predictions/options.js";
+import { type Column, findAll, type PredictionTable, readPredictionTable } from "./predictions/prediction-table.js";
 import { linesInAnswers, linesInColumn } from "./predictions/read-lines.js";
-import { type Column, readTable, type Table } from "./predictions/read-table.js";
 import { offenders, readValues } from "./predictions/read-values.js";
 import { type Remarks, toolFindingSchema } from "./predictions/remarks.js";
-import type { ReadOptions } from "./read-records.js";
-import { dataInResults } from "./results-data.js";
-import type { DataFile, Row } from "./row.js";
+import { dataInResults } from "./predictions/results-data.js";
+import { splitSource } from "./predictions/sources.js";
+import { unreadRows } from "./predictions/unread.js";
+import { columnsAsked, type ReadOptions } from "./read-options.js";
+import { PREDICTION_NAMES } from "./roles.js";
+import type { DataFile } from "./row.js";
+import { nameKey } from "./table/columns.js";
 
 export type { PredictionOptions };
 
@@ -27,35 +31,55 @@ export interface PredictionsFile extends Predictions {
   notes: string[];
 }
 
-/** Reads anyone's predictions for the rows of `data`. Whatever could be read in two ways is refused. */
-export async function readPredictions(path: string, data: DataFile, options: PredictionOptions = {}) {
-  return predictionsIn(await open(path, options, data.rows), data);
+/**
+ * Reads anyone's predictions for the rows of `data`, from a file or from `FILE#COLUMN`. Whatever could be read in two
+ * ways is refused.
+ */
+export async function readPredictions(source: string, data: DataFile, given: PredictionOptions = {}) {
+  const { path, options, isOneColumn } = sourceOf(source, given);
+  const whole = data.whole?.file ?? data;
+  const expected = { ids: new Set(whole.rows.map(keyOf)), counts: [data.rows.length, whole.rows.length] };
+  const table = await readPredictionTable(path, options, expected);
+  const records = new Set(whole.rows.map(({ record }) => record));
+  const isData =
+    table.sha256() === whole.sha256 && !options.where && records.size === whole.rows.length && !records.has(undefined);
+  return predictionsIn(table, data, { isData, isOneColumn });
 }
 
 /** Reads a file that holds both the truth and a prediction. Rows without code get an empty function. */
 export async function readResults(
-  path: string,
-  options: { read?: ReadOptions; format?: PredictionOptions } = {},
+  source: string,
+  { read = {}, format = {} }: { read?: ReadOptions; format?: PredictionOptions } = {},
   dataFlag = "--data",
 ) {
-  const { read = {}, format } = options;
-  const table = await open(path, { ...format, labelColumn: read.columns?.label ?? format?.labelColumn });
-  const { data, label } = dataInResults(table, read, dataFlag);
-  const predictions = predictionsIn({ ...table, options: { ...format, labelColumn: label } }, data);
-  predictions.columns.label = label;
+  const shared = { labelColumn: format.labelColumn ?? read.columns?.label, jsonRows: format.jsonRows ?? read.jsonRows };
+  const { path, options, isOneColumn } = sourceOf(source, { ...format, ...shared });
+  const table = await readPredictionTable(path, options, { ids: new Set(), counts: [Infinity] }, columnsAsked(read));
+  const data = await dataInResults(table, read, dataFlag);
+  const labelled = { ...table, options: { ...options, labelColumn: data.columns?.label } };
+  const predictions = predictionsIn(labelled, data, { isData: true, isOneColumn });
+  predictions.columns.label = data.columns?.label;
   return { data, predictions };
 }
 
-function open(path: string, options: PredictionOptions, rows?: readonly Row[]): Promise<Table> {
-  const [ids, rowCount] = [new Set(rows?.map(keyOf)), rows?.length ?? Infinity];
-  return readTable({ path, options, answerOf: cellReader(options), ids, rowCount, notes: [] });
+/** A source's own column takes the place of any that the options name. Its values show whether it holds scores or answers. */
+function sourceOf(source: string, options: PredictionOptions) {
+  const { path, column } = splitSource(source);
+  const columns = column === undefined ? options.columns : { idx: options.columns?.idx, score: column };
+  return { path, options: { ...options, columns }, isOneColumn: column !== undefined };
 }
 
-function predictionsIn(file: Table, data: DataFile): PredictionsFile {
+/** `isData` where the table is the data's own file. With `isOneColumn`, the other columns may be of other detectors. */
+function predictionsIn(
+  file: PredictionTable,
+  data: DataFile,
+  { isData = false, isOneColumn = false },
+): PredictionsFile {
   const { path, options, notes } = file;
   const ids = findIds(file);
-  const isData = (file.sha256 ?? "") === data.sha256 && file.places.length === data.rows.length;
-  const { by, order }: Matching = isData ? { order: [...data.rows.keys()] } : matchRows(file, ids, data);
+  const { by, order }: Matching = isData
+    ? { order: data.rows.map(({ record = 0 }) => record) }
+    : matchRows(file, ids, data);
   const columns = file.columns.map((c) => ({ name: c.name, cells: order.map((at) => (c === ids ? "" : c.cells[at])) }));
   const table = {
     ...file,
@@ -64,39 +88,51 @@ function predictionsIn(file: Table, data: DataFile): PredictionsFile {
   };
   const labels = data.rows.map((row) => row.label);
   const fields = isData ? null : new Set([...new Set(data.rows.map((row) => row.fields ?? []))].flat().map(nameKey));
-  const listed = linesInColumn(table, data.rows, isData);
+  const listed = isOneColumn ? undefined : linesInColumn(table, data.rows, isData);
   const rest = { ...table, columns: columns.filter(({ name }) => name !== listed?.column) };
   const { read, kind, scores, flags } = readValues(rest, chooseRoles(rest, { labels, fields }));
   if (!options.match && !isData) checkOrder(path, { by, order }, scores, data);
+  const own = isOneColumn ? { ...rest, columns: [] } : rest;
+  const predictions = { kind, scores, flags, ...remarksIn(own, read.flag) };
   const invalid = scores.filter(Number.isNaN).length;
-  if (invalid > 0 && !options.invalid) {
-    const column = (read.score ?? read.flag) as Column;
-    const rows = offenders(table, column, (row) => Number.isNaN(scores[row]));
-    const numeric = column.cells.some((cell, row) => Number.isNaN(scores[row]) && numberOf(cell) > 0);
-    const more = numeric
-      ? "If the numbers are scores, pass --score-column and --scores"
-      : "For other forms, pass --answer-pattern";
-    const words = kind === "hard" && !order.includes(-1) ? ` Add words or numbers with --yes and --no. ${more}.` : "";
-    const sampled = order.includes(-1) ? " If the predictions are of a sample, give the same --sample instead." : "";
-    const advice = `Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.${words}${sampled}`;
-    throw new InputError(`${path} leaves ${invalid} of ${scores.length} rows unanswered: ${rows}. ${advice}`);
-  }
+  if (invalid > 0 && !options.invalid)
+    throw unanswered(table, (read.score ?? read.flag) as Column, predictions, order.includes(-1));
   if (scores.every((score, i) => score === labels[i])) {
     notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
   }
-  const { column, lines } = listed ?? linesInAnswers(rest, read.flag) ?? {};
+  const { column, lines } = listed ?? linesInAnswers(own, read.flag) ?? {};
   const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name, lines: column };
   return {
-    kind,
-    scores,
-    flags,
-    ...remarksIn(rest, read.flag),
+    ...predictions,
     lines,
     matchedBy: by ? "idx" : "position",
     columns: names,
     invalid,
     notes,
   };
+}
+
+/** `areAbsent` where the file has no record at all for some rows. */
+function unanswered(table: PredictionTable, column: Column, predictions: Predictions, areAbsent: boolean): InputError {
+  const { kind, scores } = predictions;
+  const isUnanswered = (row: number) => Number.isNaN(scores[row]);
+  const unread = unreadRows(predictions).length;
+  const hasNumbers = column.cells.some((cell, row) => isUnanswered(row) && numberOf(cell) > 0);
+  const mayBeRead = kind === "hard" && !areAbsent;
+  return new InputError(
+    sentences([
+      `${table.path} leaves ${scores.filter(Number.isNaN).length} of ${scores.length} rows unanswered: ${offenders(table, column, isUnanswered)}.`,
+      unread > 0 &&
+        `Text that was not read stands in ${unread} of them. An LLM can read it, with --read-with llm:NAME --endpoint URL.`,
+      "Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.",
+      mayBeRead && "Add words or numbers with --yes and --no.",
+      mayBeRead &&
+        (hasNumbers
+          ? "If the numbers are scores, pass --score-column and --scores."
+          : "For other forms, pass --answer-pattern."),
+      areAbsent && "If the predictions are of a sample, give the same --sample instead.",
+    ]).join(" "),
+  );
 }
 
 /** Other tools often save a number as text. */
@@ -114,9 +150,13 @@ const findingsSchema = z.array(
 );
 
 /** An LLM's words, and an analyser's findings where they stand as `predict` writes them. */
-function remarksIn(table: Table, flag: Column | undefined): Remarks {
+function remarksIn(table: PredictionTable, flag: Column | undefined): Remarks {
   const isProse = ({ cells }: Column) => cells.some((cell) => typeof cell === "string" && /\w\W+\w/.test(cell));
-  const words = [...findAll(table, PREDICTION_NAMES.response), flag ?? []].flat().find(isProse);
+  const isUnread = (cell: unknown) =>
+    typeof cell === "string" && /\p{L}/u.test(cell) && hasValue(cell) && table.answerOf(cell) === null;
+  const words =
+    [...findAll(table, PREDICTION_NAMES.response), flag ?? []].flat().find(isProse) ??
+    (flag?.cells.some(isUnread) ? flag : undefined);
   const [findings, unparsed] = ["findings", "unparsed"].map((name) => findAll(table, [name]).at(0)?.cells);
   const found = findingsSchema.safeParse(findings).data;
   if (findings && !found) {

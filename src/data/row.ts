@@ -1,4 +1,4 @@
-import type { ColumnChoices } from "./layouts.js";
+import type { ColumnChoices } from "./roles.js";
 
 export type Label = 0 | 1;
 
@@ -6,6 +6,8 @@ export type Label = 0 | 1;
 export interface Row {
   /** Its place among its file's rows, from 0. Predictions follow this order. */
   position: number;
+  /** The place of its record among the file's records, from 0. A record may hold both halves of a pair. */
+  record?: number;
   /** The dataset's own id, exactly as written. Ids may repeat. */
   idx: string | null;
   /** The function's text, unaltered. */
@@ -45,7 +47,7 @@ export interface DataFile<R extends Row = LabelledRow> {
   path: string;
   /** The files behind it where there are several, such as numbered shards. `path` is then a pattern with a `*`. */
   parts?: string[];
-  /** SHA-256 of the file's bytes, after gunzip. */
+  /** SHA-256 of the file's bytes, after gunzip. Where rows were left out on reading, a hash of that and the kept rows' places. */
   sha256: string;
   /** Whose column names it has, such as `primevul` or `bigvul`. */
   layout: string;
@@ -54,7 +56,9 @@ export interface DataFile<R extends Row = LabelledRow> {
   paired: boolean;
   /** Where the rows are a sample: how many the file has, and the seed that drew them. */
   sample?: { of: number; seed: number };
-  /** That file, and the sample's positions in it. */
+  /** Sentences that count the rows which `where` and `pairBy` left out. */
+  leftOut?: string[];
+  /** Where the rows are only some of the file's: all of them, and the positions of these. */
   whole?: { file: DataFile<Row>; positions: readonly number[] };
   rows: R[];
 }

@@ -1,4 +1,5 @@
 import type { DataFile, Row } from "../data/row.js";
+import { renumbered } from "../data/rows/pairing.js";
 import { resamplingUnits } from "../metrics/units.js";
 import type { Settings } from "../settings/settings.js";
 import { groupBy } from "../support/group-by.js";
@@ -24,10 +25,11 @@ export function takeSample<R extends Row>(file: DataFile<R>, { sample, sampleSee
     if (taken.length < wanted) for (const row of unit) taken.push(row);
   }
   taken.sort((a, b) => a - b);
-  const pairs = new Map([...new Set(taken.map((row) => rows[row].pair))].map((pair, number) => [pair, number]));
-  const kept = taken.map((row, position) => {
-    const { idx, pair } = rows[row];
-    return { ...rows[row], idx: idx ?? String(row), position, pair: paired ? (pairs.get(pair) ?? null) : null };
-  });
-  return { ...file, rows: kept, sample: { of: rows.length, seed: sampleSeed }, whole: { file, positions: taken } };
+  const whole = { file: file.whole?.file ?? file, positions: taken.map((row) => file.whole?.positions[row] ?? row) };
+  return {
+    ...file,
+    rows: renumbered(taken.map((row) => rows[row])),
+    sample: { of: rows.length, seed: sampleSeed },
+    whole,
+  };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { ReadOptions } from "../data/read-records.js";
+import type { Reading } from "../data/read-options.js";
 import { modelRecordPath } from "../records/model-record.js";
 import type { InputFile, RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
@@ -97,7 +97,8 @@ export interface IdentifiedRun {
 }
 
 /** The files of a run, and all that decides which text it takes from them. */
-interface RunData extends Pick<ReadOptions, "columns" | "language"> {
+interface RunData {
+  reading: Reading;
   inputs: Record<string, InputFile>;
   idMarks(settings: RunSettings): object;
 }
@@ -106,7 +107,7 @@ interface RunData extends Pick<ReadOptions, "columns" | "language"> {
 export function identify(
   asked: RunSettings,
   revision: string | null,
-  { inputs, columns, language, idMarks }: RunData,
+  { inputs, reading: { columns, ...reading }, idMarks }: RunData,
 ): IdentifiedRun {
   const kind = KINDS[asked.kind];
   const plain = { settings: asked, name: publicSlug(asked.model), unhashed: [] };
@@ -122,7 +123,7 @@ export function identify(
       ...(file.sample ? [file.rows, file.sample.seed] : []),
     ]),
     columns: Object.values(columns ?? {}).some(Boolean) ? columns : undefined,
-    language,
+    ...reading,
     ...idMarks(settings),
   });
   return { id, name: `${name}_${id.slice(0, 12)}`, settings };

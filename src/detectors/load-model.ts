@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { inputsOf, type SourceRows } from "../data/input.js";
-import { type ReadOptions, readDataFile } from "../data/read-file.js";
+import { readDataFile } from "../data/read-file.js";
+import type { Reading } from "../data/read-options.js";
 import { LANGUAGES } from "../languages/languages.js";
 import { TINY } from "../model/prepare-encoder.js";
 import type { CostEstimate } from "../records/cost-estimate.js";
@@ -37,7 +38,7 @@ export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]
   /** The training file that a prompt's examples come from. */
   trainData?: string;
   /** How to read that file. */
-  read?: Pick<ReadOptions, "columns" | "language">;
+  read?: Reading;
   onProgress?: OnProgress;
 };
 

@@ -2,7 +2,6 @@ import type { PredictionOptions, Predictions } from "../data/predictions/options
 import type { PredictionsFile } from "../data/read-predictions.js";
 import { readPredictions } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
-import { isSarifName, readSarif } from "./analysers/sarif.js";
 import type { Detector, Predicted, Prediction } from "./detector.js";
 import { ask, checkedPredictions, isDetector } from "./detector.js";
 
@@ -23,9 +22,7 @@ export async function predictionsOf(name: string, source: RunSource, file: DataF
     const scores = format.scores === "confidence" ? undefined : format.scores;
     return checkedPredictions({ name, scores }, source, file.rows.length);
   }
-  const saved = isSarifName(source)
-    ? await readSarif(source, file)
-    : withOrigin(source, await readPredictions(source, file, format));
+  const saved = withOrigin(source, await readPredictions(source, file, format));
   return checkedPredictions({ name: source }, saved, file.rows.length);
 }
 

@@ -1,7 +1,10 @@
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { KIND_WORDS } from "../data/predictions/options.js";
+import { splitSource } from "../data/predictions/sources.js";
 import type { DataFile } from "../data/row.js";
+import { readSarif } from "../detectors/analysers/sarif.js";
+import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import type { Detector, Predicted } from "../detectors/detector.js";
 import { fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
 import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
@@ -19,31 +22,32 @@ import { notesAt } from "../records/notes.js";
 import { scoredRows } from "../records/scored-rows.js";
 import type { Comparison, Evaluation, FileJudgementJson } from "../report/json.js";
 import { comparisonJson, evaluationJson, setsJson } from "../report/json.js";
-import { InputError } from "../support/errors.js";
+import { InputError, MissingFlagsError } from "../support/errors.js";
 import { hashOf } from "../support/hash.js";
 import { publicName } from "../support/paths.js";
-import { listOf, sentences } from "../support/text.js";
+import { counted, listOf, sentences } from "../support/text.js";
+import { answerReaderOf, type ReadRest } from "./answer-reader.js";
+import {
+  type GivenDetector,
+  type GivenRun,
+  joinLogs,
+  listRuns,
+  type NamedRuns,
+  type RunSources,
+} from "./given-runs.js";
 import type { Data, Judging, JudgingOptions, LoadedData } from "./load-data.js";
 import { loadData, resolveJudging } from "./load-data.js";
 import { type ResultRuns, rowsOfResults } from "./result-files.js";
 
-type RunSources = RunSource | readonly RunSource[];
-
-/** A detector with its runs, one for each seed, and their predictions for `validData` in the same order. */
-export interface NamedRuns {
-  name: string;
-  predictions: RunSources;
-  validPredictions?: RunSources;
-}
-
-export type EvaluateOptions = JudgingOptions & Omit<NamedRuns, "name">;
+export type EvaluateOptions = JudgingOptions & Omit<NamedRuns, "name" | "format">;
 export type TableOptions = JudgingOptions & { detectors: readonly (NamedRuns | Detector)[] };
 
 /** Judges any number of detectors on one labelled set: metrics with intervals, slices, baselines and verdicts. */
 export function evaluate(options: EvaluateOptions): Promise<Evaluation>;
 export function evaluate(options: TableOptions): Promise<FileJudgementJson>;
 export async function evaluate(options: EvaluateOptions | TableOptions): Promise<FileJudgementJson> {
-  const detectors = "detectors" in options ? options.detectors : [{ ...options, name: nameOf(options.predictions) }];
+  const detectors =
+    "detectors" in options ? options.detectors : [{ ...options, name: nameOf(options.predictions), format: {} }];
   return evaluationJson(await judgeSets(options, [{ name: "test", data: options.data, detectors }]));
 }
 
@@ -64,6 +68,7 @@ interface Known {
   /** What each live detector has said of all sets. */
   asked: Map<RunSource, Record<string, Predicted>>;
   results: ResultRuns;
+  readRest: ReadRest | null;
 }
 
 interface TestData {
@@ -81,17 +86,14 @@ function askAboutAll(detector: Detector, { tests, valid, fitOn }: LoadedData) {
   return withDetector(detector, async () => (await fitAndAsk(detector, fitOn?.train, sets)).predictions);
 }
 
-const testSourcesOf = (given: NamedRuns | Detector) => (isDetector(given) ? [given] : runSources(given.predictions));
-const validSourcesOf = (given: NamedRuns | Detector) =>
-  isDetector(given) || !given.validPredictions ? [] : runSources(given.validPredictions);
-
-/** Predictions for a sample may be of the sample, or of the whole file. */
+/** Predictions for some of a file's rows may be of those, or of the whole file. */
 async function askAboutSample(read: (file: DataFile) => Promise<Predicted>, file: DataFile): Promise<Predicted> {
   try {
     return await read(file);
   } catch (error) {
     if (!file.whole || !(error instanceof InputError)) throw error;
     const all = await read(file.whole.file as DataFile).catch(() => {
+      if (!file.sample || error instanceof MissingFlagsError) throw error;
       throw new InputError(
         `${error.message} Under --sample, predictions must be of the whole file, or of the same --sample and --sample-seed.`,
       );
@@ -101,10 +103,11 @@ async function askAboutSample(read: (file: DataFile) => Promise<Predicted>, file
 }
 
 /** Reads or asks for each run of a detector on one set. */
-async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData, options: Judging, known: Known) {
+async function runsOf(given: GivenDetector, set: number, data: LoadedData, options: Judging, known: Known) {
   const { name } = given;
-  const { asked, results } = known;
-  const [sources, validSources] = [testSourcesOf(given), validSourcesOf(given)];
+  const sources = await joinLogs(given.test, data.tests[set].file);
+  const validSources = data.valid ? await joinLogs(given.valid, data.valid) : given.valid;
+  const { asked, results, readRest } = known;
   if (validSources.length > 0 && validSources.length !== sources.length) {
     throw new InputError(
       `${name} needs one file of validation predictions for each run: it has ${validSources.length} for ${sources.length}.`,
@@ -113,12 +116,17 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
   if (validSources.length > 0 && !data.valid) {
     throw new InputError("Validation predictions need the rows that they are of: add --valid-data.");
   }
-  const read = (source: RunSource, file: DataFile) =>
-    results.get(source) ?? askAboutSample((rows) => predictionsOf(name, source, rows, options.format), file);
+  const readFor = ({ source, format, logs }: GivenRun, rows: DataFile) =>
+    logs ? readSarif(logs, rows, { ...format, matchCwe: options.matchCwe }) : predictionsOf(name, source, rows, format);
+  const read = async (run: GivenRun, file: DataFile) => {
+    const saved = results.get(run) ?? (await askAboutSample((rows) => readFor(run, rows), file));
+    return readRest ? readRest(saved) : saved;
+  };
   const runs = new Map<unknown, Entrant["runs"][number]>();
-  for (const [place, source] of sources.entries()) {
+  for (const [place, run] of sources.entries()) {
+    const { source } = run;
     if (isDetector(source) && !asked.has(source)) asked.set(source, await askAboutAll(source, data));
-    const test = asked.get(source)?.[set] ?? (await read(source, data.tests[set].file));
+    const test = asked.get(source)?.[set] ?? (await read(run, data.tests[set].file));
     const valid =
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
     const key = sameRunKey(source, test);
@@ -133,9 +141,13 @@ async function runsOf(given: NamedRuns | Detector, set: number, data: LoadedData
   return { runs: [...runs.values()], repeats: runs.size < sources.length };
 }
 
-/** Equal for a run that is given twice, in float32 too. Flags and constant scores can repeat honestly, so only their path tells. */
-function sameRunKey(source: RunSource, { kind, scores, flags }: Predicted): unknown {
-  if (kind === "hard" || isConstant(scores)) return typeof source === "string" ? realpathSync(source) : source;
+/** Equal for a run that is given twice, in float32 too. Flags and constant scores can repeat honestly, so only their path and column tell. */
+function sameRunKey(source: RunSource, { kind, scores, flags, origin }: Predicted): unknown {
+  if (kind === "hard" || isConstant(scores)) {
+    return typeof source === "string"
+      ? JSON.stringify([realpathSync(splitSource(source).path), origin?.columns])
+      : source;
+  }
   return hashOf([...scores.map(Math.fround), ...(flags ?? flagsAt(scores, kind === "logit" ? 0 : 0.5))]);
 }
 
@@ -156,23 +168,43 @@ function describedOrigin(name: string, { kind, origin }: Predicted, valid: Predi
   return origin && { ...origin, notes };
 }
 
-async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly TestData[]): Promise<Evaluated> {
+async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly TestData[]): Promise<Evaluated> {
   const options = resolveJudging(given);
+  const readRest = await answerReaderOf(given);
+  // Rows that the LLM may yet read are no error on reading. The judge refuses any that are left.
+  const format = { ...options.format, invalid: options.format?.invalid ?? (readRest ? "omit" : undefined) };
+  const sets: (Omit<TestData, "detectors"> & { detectors: GivenDetector[] })[] = [];
+  for (const set of testData) {
+    sets.push({ ...set, detectors: await Promise.all(set.detectors.map((given) => listRuns(given, format))) });
+  }
   for (const { detectors } of sets) checkNames(detectors, options);
-  const known: Known = { asked: new Map(), results: new Map() };
+  const known: Known = { asked: new Map(), results: new Map(), readRest };
   const tests: Data[] = [];
   for (const { data, detectors } of sets) {
-    tests.push(data ?? (await rowsOfResults(detectors.flatMap(testSourcesOf), "--data", options, known.results)) ?? []);
+    tests.push(
+      data ??
+        (await rowsOfResults(
+          detectors.flatMap(({ test }) => test),
+          "--data",
+          options,
+          known.results,
+        )) ??
+        [],
+    );
   }
   if (known.results.size > 0) {
-    const sources = sets.flatMap(({ detectors }) => detectors.flatMap(validSourcesOf));
+    const sources = sets.flatMap(({ detectors }) => detectors.flatMap(({ valid }) => valid));
     options.validData ??= await rowsOfResults(sources, "--valid-data", options, known.results);
   }
   const data = await loadData(tests, options);
-  const baselines = data.fitOn ? BASELINE_NAMES.map((name) => linearDetector(name, options.onProgress)) : [];
+  const baselines = data.fitOn
+    ? await Promise.all(BASELINE_NAMES.map((name) => listRuns(linearDetector(name, options.onProgress))))
+    : [];
   const validFile = data.valid ?? data.fitOn?.valid;
   const valid = validFile ? scoredRows(validFile) : null;
-  const named = sets.flatMap(({ detectors }) => detectors.flatMap((given) => [given.name, ...testSourcesOf(given)]));
+  const named = sets.flatMap(({ detectors }) =>
+    detectors.flatMap(({ name, test }) => [name, ...test.map(({ source }) => source)]),
+  );
   const paths = [...named.filter((name) => typeof name === "string"), ...data.tests.map(({ file }) => file.path)];
   const evaluated: Evaluated = { command: "evaluate", sets: {}, rows: {} };
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
@@ -183,7 +215,8 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
       for (const { origin } of runs) if (origin) origin.file = publicName(origin.file, paths);
       entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
     }
-    if (options.format?.scores === "logit") checkAllLogits(entrants);
+    if (options.format?.scores === "logit")
+      checkAllLogits(entrants.filter((_, at) => sets[set].detectors[at]?.test[0].format.scores === "logit"));
     const { judgement, rows } = judge({ test, valid, leftOut }, entrants, {
       ...options,
       invalid: options.format?.invalid,
@@ -198,26 +231,30 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, sets: readonly Tes
       data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judgement.data },
       without,
       ...(data.fitOn && !data.valid && { validationSetAside: true }),
-      messages: [...judgement.messages, ...notesOnInputs(file, data, entrants)],
+      messages: [...judgement.messages, ...notesOnInputs(file, data, entrants, options)],
     };
   }
   return evaluated;
 }
 
 function notesOnInputs(
-  { sample }: DataFile,
+  { sample, leftOut, rows }: DataFile,
   { fitOn, valid }: LoadedData,
   entrants: readonly (Entrant & { repeats: boolean })[],
+  { matchCwe }: Judging,
 ) {
+  const withoutCwe = matchCwe ? rowsWithoutCwe(rows).length : 0;
   const repeated = entrants.filter(({ repeats }) => repeats).map(({ name }) => name);
   const untuned = entrants
     .filter(({ runs }) => !answersYesOrNo(runs) && runs.some((run) => !run.valid))
     .map(({ name }) => name);
   return [
     ...notesAt("note", {
+      "rows-left-out": leftOut?.join(" "),
       sample:
         sample &&
         `These are a seeded sample of the ${sample.of.toLocaleString("en")} rows of the data, in whole commits or pairs. Row numbers count within it.`,
+      "without-cwe": withoutCwe > 0 && `Left out: ${counted(withoutCwe, "row")} with no CWE for --match-cwe to match.`,
       "repeated-run": repeated.length > 0 && `A run of ${listOf(repeated)} was given twice, and counts once.`,
       "no-training-data":
         !fitOn && "Add --train-data to compare with baselines such as function length, and to check for leaks.",
@@ -234,17 +271,19 @@ function notesOnInputs(
   ];
 }
 
-function checkNames(detectors: TableOptions["detectors"], { trainData, validData }: Judging): void {
+function checkNames(detectors: readonly GivenDetector[], { trainData, validData, matchCwe }: Judging): void {
+  if (matchCwe && !detectors.some(({ test }) => test.some(({ logs }) => logs))) {
+    throw new InputError("--match-cwe chooses among the findings in SARIF, and no detector has any.");
+  }
   if (detectors.length === 0) throw new InputError("Give each test set the predictions of at least one detector.");
-  const empty = detectors.find((detector) => testSourcesOf(detector).length === 0);
+  const empty = detectors.find(({ test }) => test.length === 0);
   if (empty) throw new InputError(`${empty.name} has no predictions file.`);
   const names = [...detectors.map(({ name }) => name), ...(trainData ? [...BASELINE_NAMES, ...CONSTANT_NAMES] : [])];
   const repeated = names.find((name, place) => names.indexOf(name) < place);
   if (repeated !== undefined) {
     throw new InputError(`Two rows of the table would be called "${repeated}". Name one otherwise, as NAME=FILE.`);
   }
-  const tunes = (detector: NamedRuns | Detector) =>
-    validSourcesOf(detector).length > 0 || testSourcesOf(detector).some(isDetector);
+  const tunes = ({ test, valid }: GivenDetector) => valid.length > 0 || test.some(({ source }) => isDetector(source));
   if (validData && !trainData && !detectors.some(tunes)) {
     throw new InputError("--valid-data has nothing to tune: add --valid-predictions, or --train-data for baselines.");
   }
@@ -257,7 +296,7 @@ function checkAllLogits(entrants: readonly Entrant[]): void {
   if (within.length === 0 || within.length === files.length) return;
   throw new InputError(
     `--scores logit holds for every file, but ${within[0].origin?.file} lies between 0 and 1, as probabilities do. ` +
-      "Leave the flag out, and head each column of logits with the name logit.",
+      "Leave the flag out, and head each column of logits with the name logit, or give each detector its own format in --config.",
   );
 }
 

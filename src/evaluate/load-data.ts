@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { rowsWithCopies } from "../audit/copies.js";
 import type { PredictionOptions } from "../data/predictions/options.js";
-import { readDataFile } from "../data/read-file.js";
-import type { ReadOptions } from "../data/read-records.js";
+import { splitSource } from "../data/predictions/sources.js";
+import { readLabels } from "../data/read-file.js";
+import type { ReadOptions } from "../data/read-options.js";
 import type { DataFile, LabelledRow } from "../data/row.js";
 import { takeSample } from "../datasets/take-sample.js";
+import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import { fileOfCode } from "../detectors/detector.js";
 import { requireDates } from "../judge/periods.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
@@ -20,9 +22,13 @@ import { InputError, messageOf } from "../support/errors.js";
 import { readJson } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
+import type { ReaderOptions } from "./answer-reader.js";
 
-/** Labelled functions: a file's path, a file that was read, or rows. */
-export type Data = string | DataFile | readonly (Pick<LabelledRow, "label"> & Partial<LabelledRow>)[];
+/** A file with options of its own, each of which replaces that of the shared `read`. */
+type DataSource = ReadOptions & { file: string };
+
+/** Labelled rows: a file's path, which may end in `#COLUMN` to name the label, a file that was read, or the rows themselves. */
+export type Data = string | DataSource | DataFile | readonly (Pick<LabelledRow, "label"> & Partial<LabelledRow>)[];
 
 /** What `evaluate` and `compare` share, besides their data. Each key is also a flag. */
 export const judgingSchema = judgeOptionsSchema.extend({
@@ -32,6 +38,7 @@ export const judgingSchema = judgeOptionsSchema.extend({
     .optional()
     .describe("judge the sample of the data that predict or export took with this --sample"),
   sampleSeed: z.int().min(0).default(1).describe("the seed of that sample"),
+  matchCwe: z.boolean().optional().describe("count only the SARIF findings of a row's own CWE"),
   without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
   checks: z
     .array(z.enum(FINDING_KINDS))
@@ -54,7 +61,7 @@ interface Inputs {
   onProgress?: OnProgress;
 }
 
-export type JudgingOptions = z.input<typeof judgingSchema> & Inputs;
+export type JudgingOptions = z.input<typeof judgingSchema> & Inputs & ReaderOptions;
 export type Judging = z.output<typeof judgingSchema> & Omit<Inputs, "data">;
 
 /** Checks the options and fills in their defaults. */
@@ -67,8 +74,12 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
   return { ...data, validData, trainData, read: { onProgress, ...read }, format, onProgress };
 }
 
-async function fileOf(data: Data, name: string, { read }: Judging): Promise<DataFile> {
-  if (typeof data === "string") return readDataFile(data, read);
+async function fileOf(data: Data, name: string, options: Judging): Promise<DataFile> {
+  if (typeof data === "string") return fileOf({ file: data }, name, options);
+  if ("file" in data) {
+    const [{ path, column }, read] = [splitSource(data.file), { ...options.read, ...data }];
+    return readLabels(path, { ...read, columns: { ...read.columns, label: column ?? read.columns?.label } });
+  }
   // A caller may have filtered or sorted the rows, and copies are named by position.
   if ("rows" in data) return { ...data, rows: data.rows.map((row, position) => ({ ...row, position })) };
   const unlabelled = data.findIndex(({ label }) => label !== 0 && label !== 1);
@@ -127,7 +138,11 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
   for (const [set, file] of files.entries()) {
     const { without, checks } = options;
     const flagged = without ? await flaggedRows(file, without, checks) : { leftOut: [], without: null };
-    tests.push({ file, rows: rows[set], ...flagged });
+    const withoutCwe = options.matchCwe ? rowsWithoutCwe(file.rows) : [];
+    if (withoutCwe.length === file.rows.length) {
+      throw new InputError(`--match-cwe needs the CWEs of ${file.path}. Name their column with --cwe-column.`);
+    }
+    tests.push({ file, rows: rows[set], ...flagged, leftOut: [...flagged.leftOut, ...withoutCwe] });
   }
   return { tests, valid, fitOn: train && (valid ? { train, valid } : holdOut(train, options.seed)) };
 }

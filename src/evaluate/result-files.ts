@@ -1,34 +1,34 @@
 import { readResults } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
-import { isSarifName } from "../detectors/analysers/sarif.js";
 import type { Predicted } from "../detectors/detector.js";
-import type { RunSource } from "../detectors/saved-predictions.js";
 import { withOrigin } from "../detectors/saved-predictions.js";
 import { InputError } from "../support/errors.js";
+import type { GivenRun } from "./given-runs.js";
 import type { Judging } from "./load-data.js";
 
 /** Runs that were read before the data, since they hold it. */
-export type ResultRuns = Map<RunSource, Predicted>;
+export type ResultRuns = Map<GivenRun, Predicted>;
 
 /**
  * The labelled rows of files that hold the truth beside each prediction, which must be the same rows in each.
  * Adds the predictions to `runs`. `flag` is what would give the rows otherwise.
  */
-export async function rowsOfResults(sources: readonly RunSource[], flag: string, options: Judging, runs: ResultRuns) {
+export async function rowsOfResults(given: readonly GivenRun[], flag: string, options: Judging, runs: ResultRuns) {
   let first: DataFile | undefined;
-  for (const source of sources) {
-    if (typeof source !== "string" || isSarifName(source))
+  for (const run of given) {
+    const { source, format } = run;
+    if (typeof source !== "string" || run.logs)
       throw new InputError(`Give the labelled rows that were predicted: add ${flag}.`);
-    const { data, predictions } = await readResults(source, options, flag);
+    const { data, predictions } = await readResults(source, { read: options.read, format }, flag);
     first ??= data;
     const row = firstDifference(first, data);
     if (row >= 0) {
       throw new InputError(
-        `${first.path} and ${source} differ from row ${row + 1} in their labels, ids or code, so they may be of ` +
+        `${first.path} and ${data.path} differ from row ${row + 1} in their labels, ids or code, so they may be of ` +
           `different functions. Give both the same rows in one order, or give the labelled rows with ${flag}.`,
       );
     }
-    runs.set(source, withOrigin(source, predictions));
+    runs.set(run, withOrigin(source, predictions));
   }
   return first;
 }

@@ -1,7 +1,8 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { z } from "zod";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
-import { type ReadOptions, readRows } from "../data/read-file.js";
+import { readRows } from "../data/read-file.js";
+import { type ReadOptions, splitReading } from "../data/read-options.js";
 import type { DataFile, Row } from "../data/row.js";
 import { requireFree } from "../datasets/fill-folder.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
@@ -46,9 +47,9 @@ export interface ProbeOptions extends RewriteOptions, ModelOptions, Checked {
 
 async function prepare(options: RewriteOptions) {
   const checked = parseFlags(optionsSchema, options);
-  const { data: given, paired, columns, language, sample, sampleSeed, onProgress } = options;
+  const { data: given, sample, sampleSeed, onProgress } = options;
   const { settings } = await resolveSettings({ sample, sampleSeed });
-  const whole = typeof given === "string" ? await readRows(given, { paired, columns, language, onProgress }) : given;
+  const whole = typeof given === "string" ? await readRows(given, options) : given;
   const data = takeSample(whole, settings);
   const labelled = data.rows.every(({ label }) => label !== null);
   const hasPairs = data.paired && labelled;
@@ -81,9 +82,10 @@ export async function writeRewrites(options: RewriteOptions & { out: string }): 
   return { folder: options.out, data: about, seed, rewrites };
 }
 
-function detectorOf(model: string | Detector, { trainData, columns, language, onProgress, ...options }: ProbeOptions) {
+function detectorOf(model: string | Detector, options: ProbeOptions) {
+  const [read, { trainData, onProgress }] = splitReading(options);
   const flags = Object.fromEntries(PREDICT_SETTINGS.map((name) => [name, options[name]]));
-  return loadModel(model, { ...flags, trainData, read: { columns, language }, onProgress });
+  return loadModel(model, { ...flags, trainData, read, onProgress });
 }
 
 /** What `probe` would ask of an LLM. It sends nothing. */

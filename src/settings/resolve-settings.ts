@@ -1,15 +1,14 @@
 import { existsSync, statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
-import { parse } from "yaml";
 import type { z } from "zod";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import { PAPER_STRATEGIES } from "../records/run-settings.js";
 import type { ScoringOptions } from "../records/scores.js";
 import { studyScoringSchema } from "../records/scores.js";
 import { editDistance } from "../support/edit-distance.js";
-import { InputError, messageOf } from "../support/errors.js";
+import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
+import { readYaml } from "../support/yaml.js";
 import { causeOf } from "./setting.js";
 import type { GivenSettings, Settings } from "./settings.js";
 import { SETTING_ENTRIES, SETTINGS, type SettingName } from "./settings.js";
@@ -90,12 +89,7 @@ async function readStudyFile(path: string): Promise<Partial<Record<SettingName, 
   if (existsSync(path) && statSync(path).isDirectory()) {
     throw new InputError(`${path} is a folder, not a study file. Data goes in --data, and a study's folder in --out.`);
   }
-  let document: unknown;
-  try {
-    document = parse(await readFile(path, "utf8"));
-  } catch (error) {
-    throw new InputError(`Cannot read the study file ${path}: ${messageOf(error)}`);
-  }
+  const document = await readYaml(path);
   if (document === null || typeof document !== "object" || Array.isArray(document)) {
     throw new InputError(
       `${path} is not a study file, which holds settings such as "model: codebert". Data goes in --data.`,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { inputsOf } from "../data/input.js";
-import type { ReadOptions } from "../data/read-file.js";
+import { type Reading, splitReading } from "../data/read-options.js";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import type { Detector } from "../detectors/detector.js";
 import {
@@ -32,13 +32,9 @@ import { sentences, slug } from "../support/text.js";
 import { cutPairs, cutPairsNote } from "./cut-pairs.js";
 import { describeData, loadStudyData, type StudyData } from "./study-data.js";
 
-export interface StudyOptions extends GivenSettings {
+export interface StudyOptions extends GivenSettings, Reading {
   /** A YAML file of settings, which those given here override. */
   file?: string;
-  /** The names of columns that no known layout has. */
-  columns?: ReadOptions["columns"];
-  /** The language of every row, whatever a column says. */
-  language?: string;
   /** A program's own detectors, to run beside any models. */
   detectors?: readonly Detector[];
   onProgress?: OnProgress;
@@ -73,10 +69,8 @@ export function modelsOf({ model, data }: Settings, own: readonly Detector[] = [
 }
 
 /** A dry run may never look a model up, so it judges each model's name by its form. */
-export async function designStudy(
-  { file, columns, language, detectors: own = [], onProgress, ...flags }: StudyOptions,
-  { dryRun = false } = {},
-): Promise<Design> {
+export async function designStudy(options: StudyOptions, { dryRun = false } = {}): Promise<Design> {
+  const [reading, { file, detectors: own = [], onProgress, ...flags }] = splitReading(options);
   const { settings, given } = await resolveSettings(flags, file);
   const names = [...new Set([...modelsOf(settings, own), ...BASELINE_NAMES]), ...CONSTANT_NAMES];
   for (const { name } of own) {
@@ -88,7 +82,7 @@ export async function designStudy(
   checkFlags(given, modelsOf(settings, own));
   checkGridSize(settings, networks.length);
   if (dryRun) for (const model of networks) if (model !== TINY) checkModelName(model);
-  const data = await loadStudyData(settings, { columns, language, onProgress });
+  const data = await loadStudyData(settings, { ...reading, onProgress });
   const defaults = new Map<string, DefaultLength>();
   const lengthOf = async (model: string) => {
     const found = await defaultLength(model, await revisionsIn(folderOf({ settings, data })), onProgress);

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import type { Predictions } from "../data/predictions/options.js";
-import { type ReadOptions, readRows } from "../data/read-file.js";
+import { readRows } from "../data/read-file.js";
+import { type ReadOptions, splitReading } from "../data/read-options.js";
 import { isJsonLinesName, looksLikePredictions, writePredictionsFile } from "../data/write-predictions.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
@@ -37,18 +38,18 @@ export interface PredictResult {
   predictions: Predictions;
 }
 
-async function functionsOf({ data, paired, columns, language, sample, sampleSeed, onProgress }: PredictOptions) {
+async function functionsOf({ data, sample, sampleSeed, ...read }: PredictOptions) {
   const { settings } = await resolveSettings({ sample, sampleSeed });
-  return takeSample(await readRows(data, { paired, columns, language, onProgress }), settings);
+  return takeSample(await readRows(data, read), settings);
 }
 
 async function prepare(options: PredictOptions) {
-  const { model, data, out, overwrite, lines, paired, columns, language, sample, sampleSeed, onProgress, ...flags } =
-    options;
+  const [read, { model, data, out, overwrite, lines, paired, sample, sampleSeed, onProgress, ...flags }] =
+    splitReading(options);
   if (lines && out && !isJsonLinesName(out))
     throw new InputError("Lines need a file of JSON lines: end --out in .jsonl.");
   const file = await functionsOf(options);
-  const detector = await loadModel(model, { ...flags, read: { columns, language }, onProgress }, { needsLines: lines });
+  const detector = await loadModel(model, { ...flags, read, onProgress }, { needsLines: lines });
   return { file, detector };
 }
 

@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { isAbsolute } from "node:path";
+import { readingFlags } from "../data/read-options.js";
 import type { PreparedModel } from "../detectors/kind.js";
 import { type IdentifiedRun, identify, usesEngine } from "../detectors/kinds.js";
 import { sourceOf } from "../detectors/network/grid.js";
@@ -161,10 +162,7 @@ function commandOf({ settings, given, data, cells }: Design, precision: Precisio
   const said = { ...given, ...Object.fromEntries(kept), ...(cells.some(usesEngine) && { precision }) };
   const computing = SETTING_ENTRIES.filter(([, { execution }]) => !execution).map(([name]) => name);
   const flags = toFlags(recordOf(computing, (name) => said[name]));
-  const columns = Object.entries(data.columns ?? {}).flatMap(([role, name]) =>
-    name ? [`--${role}-column`, name] : [],
-  );
-  return ["vulnassay", "study", ...flags, ...columns, ...toFlags({ language: data.language })];
+  return ["vulnassay", "study", ...flags, ...readingFlags(data.reading)];
 }
 
 const MAX_TINY_JOBS = 4;

@@ -1,3 +1,4 @@
+import { type Reading, splitReading } from "../data/read-options.js";
 import { planRuns } from "../detectors/kinds.js";
 import { fineTunings } from "../detectors/network/grid.js";
 import { InputBuilder } from "../detectors/network/input-builder.js";
@@ -28,8 +29,7 @@ export const SETUP_SETTINGS = [
   "device",
 ] as const;
 
-export interface SetupOptions
-  extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "columns" | "language" | "onProgress"> {
+export interface SetupOptions extends Pick<StudyOptions, (typeof SETUP_SETTINGS)[number] | "onProgress">, Reading {
   /** Also trains a small model of each architecture on each device, and compares it with the CPU. */
   check?: boolean;
 }
@@ -56,15 +56,10 @@ export interface SetupResult {
 }
 
 /** Prepares the engine, and any models, data and tokens that are named, so that later commands need no network. */
-export async function setup({
-  check,
-  columns,
-  language,
-  onProgress,
-  ...flags
-}: SetupOptions = {}): Promise<SetupResult> {
+export async function setup(options: SetupOptions = {}): Promise<SetupResult> {
+  const [reading, { check, onProgress, ...flags }] = splitReading(options);
   const { settings } = await resolveSettings(flags);
-  const data = settings.data ? await loadStudyData(settings, { columns, language, onProgress }) : null;
+  const data = settings.data ? await loadStudyData(settings, { ...reading, onProgress }) : null;
   const models: SetupResult["models"] = [];
   for (const model of settings.model ?? []) {
     const cells = fineTunings(await planRuns(model, settings));

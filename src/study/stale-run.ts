@@ -33,7 +33,7 @@ export async function reopenIfStale(
     };
     if (!(await isStale(run, settings, data.train, finished))) return;
     const aside = await setAside(folder, [runFiles("").record, ...readdirSync(folder).filter(isResult)]);
-    const message = `The stored answers of ${name} are missing or have changed, so it is done again. Its results are set aside in ${aside}.`;
+    const message = `The stored answers of ${name} are missing, have changed or are now read otherwise, so it is done again. Its results are set aside in ${aside}.`;
     onProgress?.({ type: "note", message });
   } finally {
     claim.release();

@@ -4,7 +4,8 @@ import { splitFiles } from "../audit/corpus.js";
 import type { SeenFiles } from "../audit/extra-overlap.js";
 import { checkCommitContext } from "../data/commit-context.js";
 import { loadDataset } from "../data/load-dataset.js";
-import { type ReadOptions, readDataFile } from "../data/read-file.js";
+import { readDataFile } from "../data/read-file.js";
+import { type Reading, type ReadOptions, splitReading } from "../data/read-options.js";
 import type { DataFile, Dataset, SplitName } from "../data/row.js";
 import { sampleDataset } from "../data/sample/sample-dataset.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
@@ -31,9 +32,8 @@ export interface StudyData {
   rows: Record<string, ScoredRows>;
   /** `train` and each scored set. */
   inputs: Record<string, InputFile>;
-  columns: ReadOptions["columns"];
-  /** The language that the user gave every row, in lower case. */
-  language?: string;
+  /** How the user said to read the files, with the language in lower case. */
+  reading: Reading;
   idMarks: ReturnType<typeof runIdMarks>;
   /** What the user says must go with any result on it. */
   note?: string;
@@ -100,8 +100,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
     sets,
     rows: mapValues(sets, scoredRows),
     inputs,
-    columns: options.columns,
-    language: options.language?.trim().toLowerCase() || undefined,
+    reading: { ...splitReading(options)[0], language: options.language?.trim().toLowerCase() || undefined },
     idMarks: runIdMarks({ train, ...sets }, options.columns?.func, (row) => languageOf(row)?.name),
     note: settings.note,
   };

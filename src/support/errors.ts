@@ -3,6 +3,19 @@ export class InputError extends Error {
   override readonly name = "InputError";
 }
 
+/** An input error that some more flags would mend, with which the command line prints the command again. */
+export class MissingFlagsError extends InputError {
+  constructor(
+    message: string,
+    /** Each flag with its value. */
+    readonly flags: readonly (readonly [string, string])[],
+    /** The file that they are about. */
+    readonly path: string,
+  ) {
+    super(message);
+  }
+}
+
 /** A file that vulnassay stored is no longer as it was written. */
 export class DamageError extends InputError {
   readonly fault: string;

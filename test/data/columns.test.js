@@ -120,51 +120,48 @@ describe("a refusal's advice leads to the rows", () => {
       /either "func" or "code".*--func-column/,
       { func: "code" },
     ],
-    ["two loose names", both("input", "text", OK), /either "text" or "input".*--func-column/, { func: "input" }],
-    ["an unknown name", named("body", "target"), /If "body" does, name it with --func-column/, { func: "body" }],
     [
-      "unknown halves",
-      [{ a: BUG, b: FIX }],
-      /"a", "b".*--before-column and --after-column/,
-      { before: "a", after: "b" },
+      "a function beside its whole file",
+      both("input", "code", `#include <a.h>\n${OK}`),
+      /either "code" or "input"/,
+      { func: "input" },
     ],
+    ["two loose names", both("input", "text", OK), /either "text" or "input".*--func-column/, { func: "input" }],
     [
-      "prose under a loose name",
-      both("body", "text", "f() overflows"),
-      /"text", "body".*--func-column/,
+      "an unknown name",
+      named("body", "target"),
+      /If "body" is the function, pass --func-column body/,
       { func: "body" },
     ],
+    ["unknown halves", [{ a: BUG, b: FIX }], /pass --before-column a --after-column b/, { before: "a", after: "b" }],
+    ["prose under a loose name", both("body", "text", "f() overflows"), /pass --func-column body/, { func: "body" }],
     [
       "a fix under a label's name",
       [{ source: BUG, target: FIX }],
       /--before-column and --after-column/,
       { before: "source", after: "target" },
     ],
-    ["a model's output", named("code", "output"), /no column holds a label.*--label-column/, { label: "output" }],
+    [
+      "a model's output",
+      named("code", "output"),
+      /known to hold the label.*pass --label-column output/s,
+      { label: "output" },
+    ],
     [
       "code in the instruction",
       named("instruction", "output").map((record) => ({ ...record, input: "" })),
-      /If "instruction" does/,
+      /pass --func-column instruction/,
       { func: "instruction" },
     ],
     [
       "one half under a name for code",
       [{ code: BUG, patch: FIX }],
-      /no column holds a label.*--before-column and --after-column/,
+      /pass --before-column code --after-column patch/,
       { before: "code", after: "patch" },
     ],
   ])("%s", async (_, records, message, columns) => {
     await expectRefusal(read(records), message);
     expect(essentials(await read(records, { columns }))).toEqual(PAIR);
-  });
-
-  it.skipIf(!has("jq"))("rows under keys", async () => {
-    const [first, second] = named("func", "target");
-    const path = fileOf("OLD.json", JSON.stringify({ version: 2, "CWE-1": [first], "CWE-2": [second] }, null, 1));
-    const { message } = await readDataFile(path).catch((error) => error);
-    expect(message).toMatch(/nested under the keys "CWE-1", "CWE-2"/);
-    execFileSync("sh", ["-c", /`(.*)`/.exec(message)[1]], { cwd: dirname(path) });
-    expect(essentials(await readDataFile(join(dirname(path), "NEW.jsonl")))).toEqual(PAIR);
   });
 });
 
@@ -178,8 +175,8 @@ describe("labels of -1", () => {
   const labelled = (...targets) => targets.map((target) => ({ func: OK, target }));
 
   it("are refused beside 0, or alone", async () => {
-    await expectRefusal(read(labelled(1, -1, 0)), /line 3: .* -1 in some rows and 0 in others/);
-    await expectRefusal(read(labelled(-1, -1)), /Every label .* is -1/);
+    await expectRefusal(read(labelled(1, -1, 0)), /line 2: .* -1, which could mean benign or unlabelled/);
+    await expectRefusal(read(labelled(-1, -1)), /-1, which could mean benign or unlabelled/);
   });
 
   it("are judged over all of a split's shards", async () => {
@@ -188,7 +185,7 @@ describe("labels of -1", () => {
         folderOf(Object.fromEntries(labels.map((label, i) => [`test-${i}-of-2.jsonl`, jsonl(labelled(label))]))),
       );
     expect((await shards(-1, 1)).splits.test.full.rows.map((row) => row.label)).toEqual([0, 1]);
-    await expectRefusal(shards(-1, 0), /-1 in some rows and 0 in others/);
+    await expectRefusal(shards(-1, 0), /-1, which could mean benign or unlabelled/);
   });
 });
 
@@ -215,7 +212,7 @@ describe("column numbers", () => {
   const columns = { func: "1", label: "2" };
 
   it("are asked for where there is no header, and keep the first row", async () => {
-    await expectRefusal(readCsv(PAIR), /no names.*--func-column 1 and --label-column/);
+    await expectRefusal(readCsv(PAIR), /pass --func-column 1 --label-column 2/);
     const file = await readCsv(PAIR, { columns });
     expect([essentials(file), file.columns]).toEqual([PAIR, columns]);
     expect(essentials(await readCsv([[FIX, BUG]], { columns: { before: "2", after: "1" } }))).toEqual(PAIR);
@@ -247,7 +244,7 @@ describe("column numbers", () => {
   it("refuse a row of another width, and a number past the last column", async () => {
     await expectRefusal(
       readCsv([...PAIR, ["f(a", 1, "b);", 0]], { columns }),
-      /line 5: the first row has 2 cells and this one has 4/,
+      /line 5: .* has 4 values, and most rows have 2/,
     );
     await expectRefusal(readCsv(PAIR, { columns: { func: "1", label: "3" } }), /no column "3"/);
   });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { datesOf } from "../../src/data/dates.js";
+import { datesOf } from "../../src/data/rows/dates.js";
 
 const iso = (utc) => new Date(`${utc}Z`).toJSON();
 

@@ -92,8 +92,11 @@ describe("layouts", () => {
     expect(summary(await read(MEGAVUL, { paired: true }))).toEqual(["bug:1:0", "fix:0:0"]);
   });
 
-  it("does not take MegaVul's fix for the vulnerable code when its empty fields were left out", () =>
-    expectRefusal(read([{ ...MEGAVUL[0], func_before: undefined }, MEGAVUL[1]]), /line 2: this row has "func_before"/));
+  it("does not take MegaVul's fix for the vulnerable code when its empty fields were left out", async () => {
+    const benign = { ...MEGAVUL[0], func_before: undefined };
+    expect(summary(await read([benign, MEGAVUL[1]]))).toEqual(["ok:0", "bug:1"]);
+    await expectRefusal(read([...Array(500).fill(benign), MEGAVUL[1]]), /line 501: this row has "func_before"/);
+  });
 
   it("does not guess when MegaVul's label was renamed", async () => {
     const renamed = MEGAVUL.map(({ is_vul, ...rest }) => ({ ...rest, target: is_vul }));
@@ -109,7 +112,7 @@ describe("layouts", () => {
 
   it("reads other columns by name, and says which there are", async () => {
     const records = [{ Body: "f", "Is Bad": "yes", key: "k", old: "a", new: "b" }];
-    await expectRefusal(read(records), /no column holds a function\. Its columns are "Body", "Is Bad".*--func-column/);
+    await expectRefusal(read(records), /\n {2}"Body": "f"\n {2}"Is Bad": "yes".*--func-column/s);
     await expectRefusal(read(records, { columns: { func: "body" } }), /--label-column/);
     await expectRefusal(read(records, { columns: { func: "text" } }), /no column "text"/);
     const columns = { func: "body", label: "is_bad", idx: "key" };
@@ -170,12 +173,12 @@ describe("pairs", () => {
   });
 
   it("need one row of each label", () =>
-    expectRefusal(read(labelled(1, 0, 1, 1), { paired: true }), /line 4: .* partner at line 3 are both vulnerable/));
+    expectRefusal(read(labelled(1, 0, 1, 1), { paired: true }), /line 4: .* partner above are both vulnerable/));
 
   it.each([
-    ["test.jsonl", true, /does not, leave out --paired\.$/],
-    ["test_pairs.jsonl", false, /does not, take "pairs" out of its name\.$/],
-    ["test_paired.jsonl", true, /does not, leave out --paired and take "paired" out of its name\.$/],
+    ["test.jsonl", true, /are none, leave out --paired\.$/],
+    ["test_pairs.jsonl", false, /are none, take "pairs" out of its name\.$/],
+    ["test_paired.jsonl", true, /are none, leave out --paired and take "paired" out of its name\.$/],
   ])("advise undoing only what made %s a paired file", async (name, paired, advice) => {
     for (const rows of [labelled(0, 0), labelled(1, 0, 1)]) {
       await expectRefusal(read(rows, { paired }, name), advice);

@@ -6,7 +6,7 @@ import { answerReader } from "../../src/data/predictions/answer.js";
 import { linesInAnswer } from "../../src/data/predictions/reply.js";
 import { readDataFile } from "../../src/data/read-file.js";
 import { readPredictions, readResults } from "../../src/data/read-predictions.js";
-import { lineNumbersOf } from "../../src/data/stated-lines.js";
+import { lineNumbersOf } from "../../src/data/rows/stated-lines.js";
 import { expectRefusal, fileOf, jsonl } from "./write.js";
 
 const code = (...lines) => lines.join("\n");

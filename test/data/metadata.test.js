@@ -25,7 +25,7 @@ it("keeps the columns that are asked for as text, and no others", async () => {
 });
 
 it("lists the columns where one is missing", async () => {
-  const message = /has no column "team". Its columns are "func", "target", "year", "Impact"\./;
+  const message = /has no column "team".*"func".*"target".*"year": 2020\n {2}"Impact": "?/s;
   await expectRefusal(readDataFile(data(), { metadata: ["team"] }), message);
   await expectRefusal(loadDataset("sample", { metadata: ["team"] }), /no column "team".*"project"/);
 });

@@ -125,8 +125,8 @@ describe("unanswered rows", () => {
     ["row numbers that may count from 1", table("\t", [1, 2, 3], P), /3 predictions/, NO_IDS],
     ["one prediction for two halves with one id", table("\t", [7, 8, 8], P), /share an id.*lacks one/, SHARED],
     ["shuffled halves with one id", table("\t", [8, 7, 8, 7], P), /share an id.*not in the data's order/, SHARED],
-    ["no scores at all", objects({ pred: FLAGS, prob: [null, null, null, null] }), /"prob" is missing/],
-    ["no answers at all", objects({ idx: IDS, pred: ["", "", "", ""] }), /"pred" is missing/],
+    ["no scores at all", objects({ pred: FLAGS, prob: [null, null, null, null] }), /"prob" holds no plain value/],
+    ["no answers at all", objects({ idx: IDS, pred: ["", "", "", ""] }), /"pred" holds no plain value/],
   ])("--invalid does not excuse %s", (_, contents, message, data) =>
     expectRefusal(read(contents, { invalid: "omit" }, data), message),
   );
@@ -209,7 +209,13 @@ describe("an error's advice leads to the right values", () => {
       { ...probabilities, flags: FLAGS },
       having("label"),
     ],
-    ["nested answers", objects({ output: FLAGS.map((bad) => ({ bad })) }), "path", flagColumn("output.bad"), hard],
+    [
+      "nested answers",
+      objects({ output: FLAGS.map((bad) => ({ bad })) }),
+      "--flag-column output.bad",
+      flagColumn("output.bad"),
+      hard,
+    ],
     [
       "answers in a form of their own",
       objects({ response: words(FLAGS).map((word) => `flagged as ${word} by me`) }),
@@ -378,13 +384,9 @@ describe("a file of truth and prediction", () => {
   });
 
   it.each([
-    ["no truth", objects({ idx: IDS, pred: FLAGS }), /no column of true labels.*--data/],
-    ["no prediction", objects({ func: CODE, target: LABELS }), /no column that is known to hold predictions/],
-    [
-      "a dataset with a CVE's severity",
-      objects({ "CVE ID": IDS, Score: SEVERITY, vul: LABELS }),
-      /no column that is known/,
-    ],
+    ["no truth", objects({ idx: IDS, pred: FLAGS }), /known to hold the true labels.*--data/],
+    ["no prediction", objects({ func: CODE, target: LABELS }), /no column is known to hold predictions/],
+    ["a dataset with a CVE's severity", objects({ "CVE ID": IDS, Score: SEVERITY, vul: LABELS }), /no column is known/],
     ["two truths", objects({ target: LABELS, label: FLAGS, pred: FLAGS }), /"target" and "label".*--label-column/],
     ["a label that the scores give", objects({ label: FLAGS, prob: P }), /may be the predicted label/],
     [
@@ -400,7 +402,7 @@ describe("a file of truth and prediction", () => {
     [
       "rows that are not pairs",
       objects({ y_true: FLAGS, y_pred: FLAGS }),
-      /line 2: .*no partner/,
+      /line 2: .*partner above are both vulnerable/,
       { read: { paired: true } },
     ],
     ["the label as the prediction", objects({ t: LABELS }), /is the label/, named("t", { flag: "t" })],

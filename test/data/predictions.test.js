@@ -238,11 +238,7 @@ describe("refusals name the rows or the choice", () => {
       /neither the data's labels nor the scores/,
     ],
     ["two columns of labels, neither true", table(",", FLAGS, [0, 0, 0, 1]), /"1" and "2" could each be the flag/],
-    [
-      "the data itself",
-      objects({ idx: IDS, func: IDS, target: LABELS }),
-      /no column that is known to hold predictions/,
-    ],
+    ["the data itself", objects({ idx: IDS, func: IDS, target: LABELS }), /no column is known to hold predictions/],
     ["the truth alone", objects({ idx: IDS, label: LABELS }), /looks like the truth/],
     ["an unknown column beside a label", objects({ label: FLAGS, mine: P }), /--score-column/],
     [
@@ -252,7 +248,7 @@ describe("refusals name the rows or the choice", () => {
         P,
         P.map((p) => 1 - p),
       )}`,
-      /"bad", "good"/,
+      /no column is known.*"bad".*"good"/s,
     ],
     ["two detectors", objects({ prob: P, y_prob: P.toReversed() }), /"prob" and "y_prob" could each be/],
     ["a row with more columns", "0.5\t10\t1\n11\t0.5\n12\t0.1\n13\t0.2\n", /line 1: .* has 3 values/],

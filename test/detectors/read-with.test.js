@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { unreadRows } from "../../src/data/predictions/unread.js";
 import { readWith } from "../../src/detectors/llm/read-with.js";
+import { evaluate } from "../../src/evaluate/evaluate.js";
 import { resolveSettings } from "../../src/settings/resolve-settings.js";
 import { codeIn, completion, onCode } from "../harness/chat-server.js";
+import { scratch, writeJsonl } from "../harness/files.js";
 import { serveEachTest } from "../harness/serve-each-test.js";
 
 let server;
@@ -65,6 +68,24 @@ describe("an LLM that reads what the rule left", () => {
   it("takes no verdict from the start of an answer alone", async () => {
     const long = { ...predicted, scores: Float64Array.of(Number.NaN), responses: ["It goes on. ".repeat(30)] };
     expect(unreadRows(await read(long, { maxChars: 200 }))).toEqual([0]);
+  });
+
+  it("is what the error advises, and leads to the right figure", async () => {
+    server.respond = onCode((body) => completion(body.model, WORDS[codeIn(body)]));
+    const rows = ["Do not ship it.", FENCED, "YES", "NO"].map((response, idx) => ({
+      idx,
+      target: 1 - (idx % 2),
+      response,
+    }));
+    const predictions = writeJsonl(join(scratch(), "out.jsonl"), rows);
+    await expect(evaluate({ predictions })).rejects.toThrow(/--read-with llm:NAME --endpoint URL/);
+    const result = await evaluate({
+      predictions,
+      readWith: "llm:reader",
+      endpoint: server.endpoint,
+      resamples: 0,
+    });
+    expect(result.confusion).toEqual({ tp: 2, fp: 0, fn: 0, tn: 2 });
   });
 
   it("keeps to the token budget", async () => {

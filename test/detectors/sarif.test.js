@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { areSarifParts, isSarifName, readSarif } from "../../src/detectors/analysers/sarif.js";
 import { rowsWithoutCwe } from "../../src/detectors/analysers/sarif-cwes.js";
 import { pathOf } from "../../src/detectors/analysers/sarif-log.js";
+import { evaluate } from "../../src/index.js";
 import { functionFileNames } from "../../src/languages/function-files.js";
 import { tree } from "../scan/trees.js";
 
@@ -147,4 +148,15 @@ describe("matching CWEs", () => {
 
   it("refuses a log that has none", () =>
     expect(read({ tool: log([found("a.c")]) }, data, options)).rejects.toThrow(/No finding .* has a CWE/));
+});
+
+it("is judged from a list as one run, without the rows that have no CWE", async () => {
+  const cwes = [["CWE-89"], ["CWE-89"], ["CWE-20"], []];
+  const data = cwes.map((cwe, i) => ({ file: `${i}.c`, label: Number(i !== 1), cwe }));
+  const hit = (i) => log([found(`${i}.c`, { properties: { cwe: i === 1 ? 20 : 89 } })]);
+  const predictions = written({ a: hit(0), b: hit(1), c: hit(2), d: hit(3) }).list;
+  const { metrics, messages } = await evaluate({ data, predictions, matchCwe: true, resamples: 0 });
+  expect([metrics.recall, metrics.precision]).toEqual([0.5, 1]);
+  expect(JSON.stringify(messages)).toMatch(/1 row with no CWE/);
+  await expect(evaluate({ data, predictions: [1, 0, 1, 1], matchCwe: true })).rejects.toThrow(/findings in SARIF/);
 });

@@ -72,10 +72,6 @@ describe("results that hold the truth", () => {
     ).toContain("Give each run a file");
   });
 
-  it("are refused by name where they are saved by columns", async () => {
-    expect(await refusal(jsonl([{ y_true: [0, 1, 1], y_prob: [0.1, 0.8, 0.4] }]))).toContain("is one JSON object");
-  });
-
   it("show by their labels, however NumPy wrote them, that their rows are not in the data's order", async () => {
     const rows = TRUTH.toReversed().map((label, row) => [label, ((row * 7) % 12) / 13 + 0.01]);
     const text = writeLines(["# y_true,y_prob", ...rows.map((row) => row.map((value) => value.toExponential(18)))]);
@@ -87,7 +83,10 @@ describe("results that hold the truth", () => {
   });
 
   it("are asked for where a file has predictions alone", async () => {
-    expect(await refusal(writeLines([0.2, 0.7, 0.4]))).toContain("Give the labelled rows with --data");
+    expect(await refusal(writeLines([0.2, 0.7, 0.4]))).toContain("give it with --data");
+    const flagged = await refusal(writeLines(["7 0 0.2", "8 1 0.7", "9 0 0.4"]));
+    expect(flagged).toContain("give it with --data");
+    expect(flagged).not.toContain("is the true label");
   });
 });
 
@@ -125,7 +124,7 @@ describe("unanswered and missing rows", () => {
 
   it("stay out of the verdict's sentence up to 5%", async () => {
     const many = Array.from({ length: 40 }, (_, row) => row % 2);
-    const answers = writeLines(many.map((label, row) => (row < 2 ? "unsure" : label ? "YES" : "NO")));
+    const answers = writeLines(many.map((label, row) => (row < 2 ? "nan" : label ? "YES" : "NO")));
     const { verdict, unanswered } = await run(answers, "--data", dataFile(many), "--invalid", "wrong");
     expect(unanswered).toBe(2);
     expect(verdict.reason).not.toContain("unanswered");

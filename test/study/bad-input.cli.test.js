@@ -95,7 +95,7 @@ it.each([
   [["study", "--seed", "1,-2"], /--seed cannot be/],
   [["study", "--strategy", "smote"], /--strategy cannot be.*class-weights/],
   [["study", "--device", "gpu"], /--device cannot be/],
-  [["study", "no-such.yaml"], /Cannot read the study file/],
+  [["study", "no-such.yaml"], /Cannot read .*yaml/],
   [["train", "--seed", "1,2"], /takes one value/],
   [
     ["predict", "--model", "tokens", "--data", join(data, "test.jsonl"), "--out", "unused.txt"],

@@ -125,6 +125,6 @@ describe("settings", () => {
     ["learning_rate: 1e-5", /unknown setting, "learning_rate"/],
     ["max-length: 128\nmaxLength: 256", /sets max-length twice/],
     ["epochs: many", /epochs in .*study\.yaml cannot be "many"/],
-    ["lr: [1e-5", /Cannot read the study file/],
+    ["lr: [1e-5", /Cannot read .*yaml/],
   ])("refuse the file %j", (text, cause) => expect(resolveSettings({}, studyFile(text))).rejects.toThrow(cause));
 });

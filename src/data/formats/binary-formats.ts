@@ -52,7 +52,6 @@ const FORMATS: readonly BinaryFormat[] = [
     start: /^PK\x03\x04.{26}[^\0]*\.npy/s,
     convert: pandas("{k: v.tolist() for k, v in numpy.load(f).items()}", "numpy, "),
   },
-  { name: "a NumPy array", start: /^\x93NUMPY/, convert: pandas("numpy.load(f)", "numpy, ") },
   { name: "an Arrow or Feather file", start: /^(ARROW1\0|FEA1)/, convert: pandas("pd.read_feather(f)") },
   {
     name: "an Arrow stream",

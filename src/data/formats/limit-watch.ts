@@ -35,26 +35,19 @@ export class LimitWatch {
     }
   }
 
-  /**
-   * Null stands for a row of empty cells, which takes as long to parse as any other, and so counts.
-   * The file closes when the loop ends.
-   */
+  /** Null stands for a row of empty cells, which takes as long to parse as any other, and so counts. */
   async *records(records: AsyncIterable<SourceRecord | null>): AsyncGenerator<SourceRecord> {
     const { path, format } = this;
     const outpace = this.pace(STRETCH_ROWS, LIMITS.rows);
     let rows = 0;
-    try {
-      for await (const record of records) {
-        this.bytesWithoutRecord = 0;
-        checkRows(path, ++rows);
-        if (outpace(1)) {
-          const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
-          await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? MAX_TITLE_LINES + 1 : 0));
-        }
-        if (record) yield record;
+    for await (const record of records) {
+      this.bytesWithoutRecord = 0;
+      checkRows(path, ++rows);
+      if (outpace(1)) {
+        const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
+        await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? MAX_TITLE_LINES + 1 : 0));
       }
-    } finally {
-      this.bytes.close();
+      if (record) yield record;
     }
   }
 

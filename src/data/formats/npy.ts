@@ -1,12 +1,11 @@
-import { access, constants, stat } from "node:fs/promises";
-import { halfValue, readBytes } from "../../support/bytes.js";
+import { buffer } from "node:stream/consumers";
+import { halfValue } from "../../support/bytes.js";
 import { InputError } from "../../support/errors.js";
+import { checkRows } from "./limits.js";
+import type { Bytes } from "./open-bytes.js";
 import type { SourceRecord } from "./source-record.js";
 
-const MAGIC = "\x93NUMPY";
-/** NumPy refuses a longer header too. */
-const MAX_HEADER_BYTES = 10_000;
-const BLOCK_ROWS = 1 << 16;
+export const NPY_MAGIC = "\x93NUMPY";
 
 type ReadNumber = (view: DataView, at: number, littleEndian: boolean) => number;
 
@@ -26,17 +25,8 @@ const NUMBER_TYPES: Record<string, ReadNumber> = {
   f8: (view, at, little) => view.getFloat64(at, little),
 };
 
-/**
- * Opens a NumPy array of shape [n], [n, 1] or [n, 2], whose records are lists of numbers.
- * Null for any other file, for one that cannot be read, and for a pipe, which it leaves unread.
- */
-export async function openNpy(path: string): Promise<AsyncIterable<SourceRecord> | null> {
-  const stats = await access(path, constants.R_OK).then(
-    () => stat(path),
-    () => null,
-  );
-  const head = stats?.isFile() ? readBytes(path, { start: 0, length: MAX_HEADER_BYTES }) : null;
-  if (!stats || head?.toString("latin1", 0, MAGIC.length) !== MAGIC) return null;
+/** The rows of a NumPy array of shape [n], [n, 1] or [n, 2], each as a list of numbers. */
+export async function* npyRecords(path: string, { head, chunks }: Bytes): AsyncGenerator<SourceRecord> {
   const damaged = new InputError(`${path} is cut off or damaged. Save the array again, with one call of numpy.save.`);
   if (head.length < 12) throw damaged;
   // From version 2 on, the header's length takes four bytes.
@@ -56,25 +46,13 @@ export async function openNpy(path: string): Promise<AsyncIterable<SourceRecord>
       `${path} has the shape (${shape.join(", ")}). Save one value for each row, or two: benign's, then vulnerable's.`,
     );
   }
-  const size = Number(code[1]);
-  if (stats.size !== start + rowCount * width * size) throw damaged;
+  checkRows(path, rowCount);
+  const [size, bytes] = [Number(code[1]), await buffer(chunks)];
+  if (bytes.length !== start + rowCount * width * size) throw damaged;
+  const view = new DataView(bytes.buffer, bytes.byteOffset + start);
   const byColumn = /'fortran_order':\s*True/.test(header);
-
-  function numbers(from: number, count: number): number[] {
-    const bytes = readBytes(path, { start: start + from * size, length: count * size });
-    const view = new DataView(bytes.buffer, 0, bytes.length);
-    return Array.from({ length: count }, (_, i) => NUMBER_TYPES[code](view, i * size, order !== ">"));
+  for (let row = 0; row < rowCount; row++) {
+    const places = Array.from({ length: width }, (_, at) => (byColumn ? at * rowCount + row : row * width + at));
+    yield { value: places.map((place) => NUMBER_TYPES[code](view, place * size, order !== ">")), line: row + 1 };
   }
-
-  async function* records(): AsyncGenerator<SourceRecord> {
-    for (let first = 0; first < rowCount; first += BLOCK_ROWS) {
-      const count = Math.min(BLOCK_ROWS, rowCount - first);
-      const block = numbers(byColumn ? first : first * width, byColumn ? count : count * width);
-      const second = byColumn && width === 2 ? numbers(rowCount + first, count) : null;
-      for (let i = 0; i < count; i++) {
-        yield { value: second ? [block[i], second[i]] : block.slice(i * width, (i + 1) * width), line: first + i + 1 };
-      }
-    }
-  }
-  return records();
 }

@@ -3,6 +3,7 @@ import type { OnProgress } from "../../support/progress.js";
 import { refuseBinary } from "./binary-formats.js";
 import { jsonRecords, jsonShape } from "./json-records.js";
 import { LimitWatch } from "./limit-watch.js";
+import { NPY_MAGIC, npyRecords } from "./npy.js";
 import { type Bytes, openBytes } from "./open-bytes.js";
 import { type Format, NOT_UTF8, type SourceRecord } from "./source-record.js";
 import type { Dialect } from "./table-dialect.js";
@@ -10,10 +11,11 @@ import type { Dialect } from "./table-dialect.js";
 export interface RecordFile {
   format: Format;
   gzipped: boolean;
-  /** They can be read once. The file closes when the loop over them ends. */
+  /** They can be read once. */
   records: AsyncIterable<SourceRecord>;
   /** Once the records have ended. */
   sha256(): string;
+  close(): void;
 }
 
 /** Opens a file of any format that we read. `dialectOf` gets a table's first lines. */
@@ -25,7 +27,7 @@ export async function openRecords(
   const bytes = await openBytes(path, onProgress);
   try {
     const { format, records } = await readerFor(path, bytes, dialectOf);
-    return { format, gzipped: bytes.gzipped, records: records, sha256: bytes.sha256 };
+    return { format, gzipped: bytes.gzipped, records, sha256: bytes.sha256, close: bytes.close };
   } catch (error) {
     bytes.close();
     throw error;
@@ -34,7 +36,7 @@ export async function openRecords(
 
 /** Where a record stands in its file, for a message. A JSON array is often all on one line. */
 export function placeOf(format: Format, record: SourceRecord, index: number): string {
-  if (format.type === "parquet") return `row ${record.line}`;
+  if (format.type === "parquet" || format.type === "npy") return `row ${record.line}`;
   return `line ${record.line}${format.type === "json" && format.array ? ` (row ${index + 1})` : ""}`;
 }
 
@@ -48,6 +50,9 @@ async function readerFor(
     if (bytes.gzipped) throw new InputError(`${path} is gzipped Parquet. Unpack it with gunzip first.`);
     const { parquetRecords } = await import("./parquet-records.js");
     return { format: { type: "parquet" }, records: parquetRecords(path, bytes) };
+  }
+  if (bytes.head.toString("latin1", 0, NPY_MAGIC.length) === NPY_MAGIC) {
+    return { format: { type: "npy" }, records: npyRecords(path, bytes) };
   }
   refuseBinary(path, bytes.head, bytes.gzipped);
   if (head.slice(0, 64).includes("\0")) throw new InputError(`${path}: ${NOT_UTF8}.`);

@@ -7,7 +7,7 @@ import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, 
 
 const parsers = { stringFromBytes: (bytes?: Uint8Array) => bytes && decodeText(bytes) };
 
-/** The rows of a Parquet file, one row group in memory at a time. Its `bytes` are read only to hash them, and then closed. */
+/** The rows of a Parquet file, one row group in memory at a time. Its `bytes` are read only to hash them. */
 export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerator<SourceRecord> {
   let place = path;
   try {
@@ -39,8 +39,6 @@ export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerato
   } catch (error) {
     if (error instanceof InputError || error instanceof RecordFault) throw located(error, place);
     throw new InputError(`${place}: this is not readable Parquet (${messageOf(error)}). It may be cut off.`);
-  } finally {
-    bytes.close();
   }
 }
 

@@ -3,13 +3,13 @@ import { InputError } from "../../support/errors.js";
 export type Format =
   | { type: "json"; array: boolean }
   | { type: "table"; delimiter: string /** Filled in by the time of the first record. */; header: string[] }
-  | { type: "parquet" };
+  | { type: "parquet" | "npy" };
 
 /** One record of a file, before any of its fields has a meaning. */
 export interface SourceRecord {
   /** An object keyed by column name. A table without a header gives arrays, and JSON gives whatever it holds. */
   value: unknown;
-  /** The line on which it starts, or its row in a Parquet file, from 1. */
+  /** The line on which it starts, or its row in a binary file, from 1. */
   line: number;
   /** What a faithful copy needs: a JSON record's bytes, or a table row's cells. */
   original?: Buffer | string[];

@@ -14,37 +14,43 @@ export interface Dialect {
 export const DELIMITERS = ["\t", ";", ",", "|"];
 export const MAX_TITLE_LINES = 20;
 
-/** The cells of one line, trimmed; none if its quotes are unbalanced. */
-export function cellsOf(line: string, delimiter: string): string[] {
+const BY_LINES = { record_delimiter: "\n", skip_empty_lines: true };
+
+/** The first rows, which may span lines, with their cells trimmed. One whose quote is never closed is left out. */
+export function rowsOf(lines: readonly string[], delimiter: string, most = 50): string[][] {
+  const lenient = { relax_quotes: true, relax_column_count: true, skip_records_with_error: true };
+  const rows = parse(lines.join("\n"), { ...BY_LINES, ...lenient, delimiter, to: most });
+  return rows.map((row) => row.map((cell) => cell.trim()).filter((cell) => cell || delimiter !== " "));
+}
+
+/** The cells of the first row; none if this delimiter leaves a quote out of place. */
+export function firstRow(lines: readonly string[], delimiter: string): string[] {
   try {
-    const cells = (parse(line, { delimiter, relax_quotes: true })[0] ?? []).map((cell) => cell.trim());
-    return delimiter === " " ? cells.filter(Boolean) : cells;
+    return parse(lines.join("\n"), { ...BY_LINES, relax_quotes: delimiter === "\t", delimiter, to: 1 })[0] ?? [];
   } catch {
     return [];
   }
 }
 
-/** The cells of the first row, which may span lines; none if this delimiter leaves a quote out of place. */
-export function firstRow(lines: readonly string[], delimiter: string): string[] {
-  try {
-    const options = { record_delimiter: "\n", relax_quotes: delimiter === "\t", skip_empty_lines: true };
-    return parse(lines.join("\n"), { ...options, delimiter, to: 1 })[0] ?? [];
-  } catch {
-    return [];
-  }
+/** The cells of one line; none if its quotes are unbalanced. */
+export function cellsOf(line: string, delimiter: string): string[] {
+  return rowsOf([line], delimiter)[0] ?? [];
 }
 
 /** The line near the top, and the delimiter, that give the most known column names; null if none gives any. */
 export function findHeader(
   lines: readonly string[],
   delimiters: readonly string[],
-  countNames: (cells: string[]) => number,
+  countNames: (cells: string[], line: number) => number,
 ): Pick<Dialect, "delimiter" | "titleLines"> | null {
   let best = null;
   let most = 0;
   for (const [titleLines, line] of lines.slice(0, MAX_TITLE_LINES + 1).entries()) {
     for (const delimiter of delimiters) {
-      const count = countNames(cellsOf(line, delimiter).filter((cell) => !/[,;|\t{}]/.test(cell)));
+      const count = countNames(
+        cellsOf(line, delimiter).filter((cell) => !/[,;|\t{}]/.test(cell)),
+        titleLines,
+      );
       if (count > most) [best, most] = [{ delimiter, titleLines }, count];
     }
   }
@@ -59,9 +65,4 @@ export function isSpaced(lines: readonly string[], delimiter: string): boolean {
     afterDelimiters(lines[0]).some((rest) => rest.startsWith(" ")) &&
     afterDelimiters(unquoted).every((rest) => /^([ "\n]|$)/.test(rest))
   );
-}
-
-/** The delimiter that cuts a line into the most cells. */
-export function widestDelimiter(line: string): string {
-  return DELIMITERS.reduce((a, b) => (cellsOf(line, b).length > cellsOf(line, a).length ? b : a));
 }

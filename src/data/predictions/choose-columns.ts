@@ -1,12 +1,12 @@
 import { InputError } from "../../support/errors.js";
-import { findColumns, listColumns } from "../columns.js";
 import { hasValue, labelOf } from "../field-values.js";
-import { firstFew, isObject, located, quoted } from "../formats/source-record.js";
-import { nameKey } from "../layouts.js";
+import { firstFew, isObject, quoted } from "../formats/source-record.js";
+import { PREDICTION_NAMES as NAMES, PREDICTED_NAMES } from "../roles.js";
 import type { Label } from "../row.js";
+import { INDEX_NAME, nameKey } from "../table/columns.js";
+import { missingColumns } from "../table/missing-columns.js";
 import { answersOf, cuts, holdsScores, idKey, isFraction, numberOf } from "./cells.js";
-import { PREDICTION_NAMES as NAMES } from "./names.js";
-import { type Column, INDEX_NAME, type Table } from "./read-table.js";
+import { type Column, findAll, type PredictionTable, pick } from "./prediction-table.js";
 
 const NAMED_KINDS = ["probability", "logit", "any-scale"] as const;
 
@@ -25,45 +25,21 @@ export interface Roles {
 type Truth = { labels: Label[]; fields: ReadonlySet<string> | null };
 
 const isShare = (cell: unknown) => !(numberOf(cell) > 1);
-const PREDICTED = [NAMES.probability, NAMES.logit, NAMES.score, NAMES.answer, NAMES.response, NAMES.label].flat();
-export const columnList = ({ columns }: Table) => listColumns(columns.map(({ name }) => name));
 const holdsValues = ({ name, cells }: Column) => !INDEX_NAME.test(name) && cells.some(hasValue);
 
-/** The columns of these names. A name that no column has may be a path into nested JSON. */
-export function findAll({ path, columns }: Table, names: readonly string[]): Column[] {
-  const present = columns.map(({ name }) => name);
-  const step = (value: unknown, key: string) => (Array.isArray(value) ? value.at(Number(key)) : Object(value)[key]);
-  const find = (name: string): Column[] => {
-    const [[found], [root, ...steps]] = [findColumns(present, [name]), name.split(/[.[\]]+/).filter(Boolean)];
-    if (found !== undefined) return [columns[present.indexOf(found)]];
-    const cells = columns[present.indexOf(root)]?.cells.map((cell): unknown => steps.reduce(step, cell));
-    return cells?.some((cell) => cell !== undefined) ? [{ name, cells }] : [];
-  };
-  try {
-    return names.flatMap(find);
-  } catch (error) {
-    throw located(error, path);
-  }
-}
-
-/** The column that the user named. */
-export function pick(table: Table, name: string | undefined): Column | undefined {
-  const column = name === undefined ? undefined : (findAll(table, [name]).at(0) ?? table.columns[Number(name) - 1]);
-  if (column || name === undefined) return column;
-  throw new InputError(`${table.path} has no column ${quoted(name)}. ${columnList(table)}.`);
-}
-
 /** The rule for every choice. The first group with a column decides, and two columns in it that differ are refused. */
-export function only({ path, answerOf }: Table, role: "score" | "flag" | "label", groups: Column[][]) {
+export function only({ path, answerOf }: PredictionTable, role: "score" | "flag" | "label", groups: Column[][]) {
   const columns = groups.find((group) => group.length > 0) ?? [];
   const reading = ({ cells }: Column) => JSON.stringify(role === "score" ? cells : answersOf(cells, answerOf));
   if (columns.length < 2 || new Set(columns.map(reading)).size < 2) return columns.at(0);
   const names = columns.map(({ name }) => quoted(name)).join(" and ");
-  throw new InputError(`${path}: columns ${names} could each be the ${role}. Choose with --${role}-column.`);
+  throw new InputError(
+    `${path}: columns ${names} could each be the ${role}. Choose with --${role}-column${role === "label" ? "" : `, or give each as ${path}#COLUMN`}.`,
+  );
 }
 
 /** Without a header, a first column of several is ids unless it holds fractions or labels. */
-export function findIds(table: Table): Column | undefined {
+export function findIds(table: PredictionTable): Column | undefined {
   const { ids, answerOf, options } = table;
   if (options.columns?.idx !== undefined) return pick(table, options.columns.idx);
   const several = table.columns.filter(holdsValues).filter((_, __, filled) => filled.length > 1);
@@ -78,7 +54,7 @@ export function findIds(table: Table): Column | undefined {
 }
 
 /** `table` is in the data's order, and its column of ids is blank. */
-export function chooseRoles(table: Table, truth: Truth): Roles {
+export function chooseRoles(table: PredictionTable, truth: Truth): Roles {
   const { path, named, options } = table;
   const label = findAll(table, options.labelColumn && (named || !truth.fields) ? [options.labelColumn] : []).at(0);
   const [score, flag] = [pick(table, options.columns?.score), pick(table, options.columns?.flag)];
@@ -96,11 +72,11 @@ export function chooseRoles(table: Table, truth: Truth): Roles {
   return { ...roles, kind: roles.kind ?? NAMED_KINDS.find(says) };
 }
 
-function isTruth({ answerOf }: Table, { cells }: Column, { labels }: Truth): boolean {
+function isTruth({ answerOf }: PredictionTable, { cells }: Column, { labels }: Truth): boolean {
   return answersOf(cells, answerOf).every((answer, i) => answer === labels[i] || cells[i] === undefined);
 }
 
-function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles {
+function findRoles(table: PredictionTable, truth: Truth, label: Column | undefined): Roles {
   const { named, answerOf } = table;
   // BigVul and the files made from it keep the CVE's severity as `Score`.
   const rated = (c: Column) => findAll(table, ["cve_id"]).length > 0 && c.name === "Score" && !c.cells.every(isShare);
@@ -123,7 +99,7 @@ function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles
     c !== score &&
     !truths.includes(c) &&
     !isScore(c) &&
-    !(score && table.sha256 === null && !table.columns.includes(score));
+    !(score && table.format.type === "npy" && !table.columns.includes(score));
   const worded = table.options.answerPattern ? [texts, said] : [said, texts];
   // Beside a column of an unknown name, `label` is more likely to be that column's truth.
   const groups = named ? [...worded, score || rest.length === 1 ? own(NAMES.label) : []] : [rest];
@@ -133,20 +109,21 @@ function findRoles(table: Table, truth: Truth, label: Column | undefined): Roles
   if (!score || (!named && cuts(score.cells.map(numberOf), truth.labels))) {
     flag ??= truths.find((column) => !named || (truth.fields && worded.flat().includes(column)));
   }
-  const shared = findAll(table, PREDICTED).filter((column) => isDatas(column) && (truth.fields || rated(column)));
+  const shared = findAll(table, [...PREDICTED_NAMES, ...NAMES.label]).filter(
+    (column) => isDatas(column) && (truth.fields || rated(column)),
+  );
   const unread = (why: string) => (column: Column) => `Column ${quoted(column.name)} was not read: it ${why}.`;
   const copied = truths.filter((column) => column !== flag);
   const skipped = [...shared.map(unread("is the data's own")), ...copied.map(unread("looks like the truth"))];
   table.notes.push(...skipped);
   const unsure = !worded.flat().some((column) => column === flag);
   if (score || flag) return { score, flag, kind: logits.length > 0 ? "logit" : undefined, unsure };
-  throw new InputError(
-    `${table.path} has no column that is known to hold predictions. ${[`${columnList(table)}.`, ...skipped].join(" ")} ` +
-      "Name the scores with --score-column, or the answers with --flag-column. Nested JSON takes a path, as in a.0.b.",
-  );
+  const problem = ["no column is known to hold predictions.", ...skipped].join(" ").slice(0, -1);
+  const taken = [label, ...findAll(table, NAMES.truth), ...truths].map((column) => column?.name);
+  throw missingColumns(table, problem, [["--score-column"], ["--flag-column"]], taken);
 }
 
-function byShape({ columns, sha256, answerOf }: Table): Column[] {
+function byShape({ columns, format, answerOf }: PredictionTable): Column[] {
   const rest = columns.filter(holdsValues);
   const scores = rest.filter(({ cells }) => holdsScores(cells, answerOf));
   // PrimeVul's id, flag and score, with no score on any row.
@@ -154,7 +131,7 @@ function byShape({ columns, sha256, answerOf }: Table): Column[] {
     return columns.slice(-1);
   // An array's first column of zeros is a baseline's benign logit, and one that makes 1 with the second is a class too.
   const isClass = (cell: unknown, i: number) => cell === 0 || numberOf(cell) + numberOf(rest[1]?.cells[i]) === 1;
-  if (sha256 === null && rest.length === 2 && rest[0].cells.every(isClass)) return bothClasses(rest);
+  if (format.type === "npy" && rest.length === 2 && rest[0].cells.every(isClass)) return bothClasses(rest);
   if (scores.length !== 2 || !scores.every(({ cells }) => cells.some(isFraction))) return scores;
   const [a, b] = scores.map(({ cells }) => cells.map(numberOf));
   const isLogitOf = (z: number[], p: number[]) => z.every((v, i) => !(Math.abs(1 / (1 + Math.exp(-v)) - p[i]) > 0.006));
@@ -167,7 +144,11 @@ function bothClasses([benign, vulnerable]: Column[]): Column[] {
 }
 
 /** A file's own copy of the labels shows whether its rows are the data's. */
-function checkCopy({ path, places, options, notes, answerOf }: Table, { name, cells }: Column, truth: Truth): void {
+function checkCopy(
+  { path, places, options, notes, answerOf }: PredictionTable,
+  { name, cells }: Column,
+  truth: Truth,
+): void {
   const labels = answersOf(cells, answerOf);
   const differing =
     truth.fields && firstFew(places.filter((_, i) => (labelOf(cells[i]) ?? labels[i]) === 1 - truth.labels[i]));

@@ -2,8 +2,9 @@ import { InputError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";
 import { firstFew, quoted } from "../formats/source-record.js";
 import type { DataFile, Row } from "../row.js";
+import { INDEX_NAME } from "../table/columns.js";
 import { idKey, numberOf } from "./cells.js";
-import { type Column, INDEX_NAME, type Table } from "./read-table.js";
+import type { Column, PredictionTable } from "./prediction-table.js";
 
 export interface Matching {
   /** For each row of the data, its row in the predictions, or -1. */
@@ -14,7 +15,8 @@ export interface Matching {
 
 /** So many different scores do not fall in order by chance. */
 const SORTED_SCORES = 20;
-export const ONE_RUN = "Give each run a file of its own, as in NAME=seed1.csv,seed2.csv";
+export const ONE_RUN =
+  "Give each run a file or a column of its own, as in NAME=seed1.csv,seed2.csv, or a `where` of its own in --config";
 const IN_ORDER = "Give one prediction for each row, in the data's order, with nan where there is none";
 
 /** A row without an id goes by its position, as `writePredictions` writes it. */
@@ -22,13 +24,22 @@ export const keyOf = (row: Row) => idKey(row.idx ?? row.position);
 export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
 
 const keysOf = ({ cells }: Column) => cells.map(idKey);
-const rowNumbers = ({ rows }: DataFile) => rows.map((row) => String(row.position));
+const rowNumbers = ({ rows }: DataFile<Row>) => rows.map((row) => String(row.position));
 const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
 const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), b.toSorted());
 const ascends = (values: unknown[]) => values.every((value, i) => i === 0 || numberOf(value) > numberOf(values[i - 1]));
 const countsLines = (keys: string[]) => [0, 1].some((first) => keys.every((key, i) => key === String(first + i)));
 
-export function matchRows(table: Table, ids: Column | undefined, data: DataFile): Matching {
+/** Predictions for rows that are only some of their file's may be of those rows, or of the whole file. */
+export function matchRows(table: PredictionTable, ids: Column | undefined, data: DataFile): Matching {
+  const { whole, rows } = data;
+  if (!whole || table.places.length <= rows.length) return matchAll(table, ids, data);
+  const { by, order } = matchAll(table, ids, whole.file);
+  const kept = <T>(values: T[]) => whole.positions.map((position) => values[position]);
+  return { order: kept(order), by: by && { name: by.name, keys: kept(by.keys) } };
+}
+
+function matchAll(table: PredictionTable, ids: Column | undefined, data: DataFile<Row>): Matching {
   const { path, columns, options } = table;
   const { match } = options;
   if (match === "position") return byPosition(table, data);
@@ -67,24 +78,30 @@ export function matchRows(table: Table, ids: Column | undefined, data: DataFile)
 }
 
 /** Batch APIs take ids as text, so people write `request-17` for the id 17. Other prefixes may name a split. */
-function withoutPrefix(keys: string[], { ids, notes }: Table): string[] {
+function withoutPrefix(keys: string[], { ids, notes }: PredictionTable): string[] {
   const prefix = /^(?:request|req|task|sample|idx|id)[-_]?(?=\d)/i.exec(keys[0])?.[0];
   if (!prefix || keys.some((key) => ids.has(key) || !key.startsWith(prefix))) return keys;
   notes.push(`The ids were read without their prefix ${quoted(prefix)}.`);
   return keys.map((key) => key.slice(prefix.length));
 }
 
-function byPosition({ path, places }: Table, { path: dataPath, rows }: DataFile): Matching {
+function byPosition({ path, places }: PredictionTable, { path: dataPath, rows }: DataFile<Row>): Matching {
   if (places.length === rows.length) return { order: rows.map((row) => row.position) };
   const counts = `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows`;
   const [missing, extra] = [firstFew(rows.slice(places.length).map(describe)), firstFew(places.slice(rows.length))];
   throw new InputError(
-    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted, with the same --sample if it had one. ${IN_ORDER}.`,
+    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted, with the same --sample or --where if it had one. ${IN_ORDER}.`,
   );
 }
 
 /** The k-th prediction with an id belongs to the k-th row with that id. */
-function byId({ path, places, ids }: Table, name: string, keys: string[], wanted: string[], data: DataFile): Matching {
+function byId(
+  { path, places, ids }: PredictionTable,
+  name: string,
+  keys: string[],
+  wanted: string[],
+  data: DataFile<Row>,
+): Matching {
   if (same(keys, wanted)) return { order: [...keys.keys()], by: { name, keys } };
   const waiting = groupBy([...keys.keys()].reverse(), (i) => keys[i]);
   const order = wanted.map((key) => waiting.get(key)?.pop() ?? -1);

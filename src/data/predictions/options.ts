@@ -1,3 +1,5 @@
+import { z } from "zod";
+import { word, words } from "../read-options.js";
 import type { AnswerOptions } from "./answer.js";
 import type { Remarks } from "./remarks.js";
 
@@ -31,7 +33,27 @@ export interface PredictionOptions extends AnswerOptions {
   columns?: Partial<Record<"idx" | "score" | "flag", string>>;
   /** The column that was named as the true label. */
   labelColumn?: string;
+  /** Keeps only the predictions that meet `COLUMN=VALUE` or `COLUMN!=VALUE`, such as one run of several. */
+  where?: string | readonly string[];
+  /** The dotted path to the rows, in a file that is one JSON object. */
+  jsonRows?: string;
 }
+
+/** Those options as a file holds them. */
+export const predictionOptionsSchema = z
+  .strictObject({
+    scores: z.enum(SCORE_KINDS),
+    invalid: z.enum(INVALID_RULES),
+    match: z.enum(MATCH_RULES),
+    columns: z.partialRecord(z.enum(["idx", "score", "flag"]), word),
+    labelColumn: word,
+    where: words,
+    jsonRows: word,
+    yes: words,
+    no: words,
+    answerPattern: z.string(),
+  })
+  .partial() satisfies z.ZodType<PredictionOptions>;
 
 export const KIND_WORDS: Record<Predictions["kind"], string> = {
   probability: "probabilities",

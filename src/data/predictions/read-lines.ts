@@ -3,13 +3,12 @@ import { Random } from "../../support/random.js";
 import { linesOf } from "../changed-lines.js";
 import { hasValue } from "../field-values.js";
 import { quoted } from "../formats/source-record.js";
-import { COLUMN_NAMES, nameKey } from "../layouts.js";
+import { COLUMN_NAMES, PREDICTION_NAMES as NAMES } from "../roles.js";
 import type { Row } from "../row.js";
-import { isList, lineNumbersOf } from "../stated-lines.js";
+import { isList, lineNumbersOf } from "../rows/stated-lines.js";
+import { nameKey } from "../table/columns.js";
 import { numberOf } from "./cells.js";
-import { findAll } from "./choose-columns.js";
-import { PREDICTION_NAMES as NAMES } from "./names.js";
-import type { Column, Table } from "./read-table.js";
+import { type Column, findAll, type PredictionTable } from "./prediction-table.js";
 import { offenders } from "./read-values.js";
 import { linesInAnswer } from "./reply.js";
 
@@ -20,11 +19,10 @@ export interface NamedLines {
 
 /** A model may invent a line now and then. Past this share of the rows, the numbers count from somewhere else. */
 const MOST_BEYOND = 0.1;
-const SCORE_NAMES = ["line_scores", "line_probs", "line_probabilities"];
 const RULE = "Lines count from 1 within each function, so its first line is 1";
 
 /** Why a column that is called just `lines` may not be a prediction. */
-function doubtAbout(table: Table, { cells }: Column, rows: readonly Row[], isData: boolean): string | false {
+function doubtAbout(table: PredictionTable, { cells }: Column, rows: readonly Row[], isData: boolean): string | false {
   const filled = cells.filter(hasValue);
   if (filled.length > 0 && !cells.some((cell) => isList(cell) && lineNumbersOf(cell))) return "holds no list of lines";
   const holdsCode = findAll(table, [...COLUMN_NAMES.func, ...COLUMN_NAMES.before]).length > 0;
@@ -39,7 +37,7 @@ function ranked(scores: readonly number[], func: string): number[] {
 }
 
 /** From a list with a score for each line of the function, in which a line without a value is not ranked. */
-function linesByScore(table: Table, column: Column, rows: readonly Row[]): NamedLines {
+function linesByScore(table: PredictionTable, column: Column, rows: readonly Row[]): NamedLines {
   const itemsOf = (cell: unknown): unknown[] =>
     Array.isArray(cell) ? cell : (String(cell).match(/[^\s,;[\]()]+/g) ?? []);
   const lists = column.cells.map((cell) => (hasValue(cell) ? itemsOf(cell) : []));
@@ -58,10 +56,10 @@ function linesByScore(table: Table, column: Column, rows: readonly Row[]): Named
 }
 
 /** The lines in a column of their own. `table` is in the order of `rows`, and `isData` where it is their own file. */
-export function linesInColumn(table: Table, rows: readonly Row[], isData: boolean): NamedLines | undefined {
+export function linesInColumn(table: PredictionTable, rows: readonly Row[], isData: boolean): NamedLines | undefined {
   const { path, notes } = table;
   const [column] = findAll(table, NAMES.lines);
-  const [scores] = findAll(table, SCORE_NAMES);
+  const [scores] = findAll(table, NAMES.lineScores);
   if (scores && (!column || nameKey(column.name) === "lines")) return linesByScore(table, scores, rows);
   if (!column) return;
   const name = quoted(column.name);
@@ -97,7 +95,7 @@ export function linesInColumn(table: Table, rows: readonly Row[], isData: boolea
 }
 
 /** The lines in an LLM's answers. One that was not asked for lines mentions a few all the same, and is not judged by them. */
-export function linesInAnswers(table: Table, flag: Column | undefined): NamedLines | undefined {
+export function linesInAnswers(table: PredictionTable, flag: Column | undefined): NamedLines | undefined {
   const texts = [flag ?? [], findAll(table, NAMES.response)].flat();
   for (const { name, cells } of texts) {
     const lines = cells.map((cell) => (typeof cell === "string" ? linesInAnswer(cell) : []));

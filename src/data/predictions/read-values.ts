@@ -1,27 +1,31 @@
-import { InputError } from "../../support/errors.js";
+import { InputError, MissingFlagsError } from "../../support/errors.js";
 import { hasValue } from "../field-values.js";
 import { firstFew, isObject, quoted } from "../formats/source-record.js";
 import type { Label } from "../row.js";
+import { describeColumns } from "../table/missing-columns.js";
 import { answersOf, cuts, holdsScores, listOf, numberOf, PRINTED } from "./cells.js";
 import type { Roles } from "./choose-columns.js";
 import type { Predictions } from "./options.js";
-import type { Column, Table } from "./read-table.js";
+import type { Column, PredictionTable } from "./prediction-table.js";
 
 type Kind = Exclude<Predictions["kind"], "hard">;
 type Flags = (Label | null)[] | undefined;
 
 /** Rounded class probabilities sum to 1 within this. */
 const SUM_TOLERANCE = 0.011;
+const MOST_CLASSES = 50;
 
 /** Gives the chosen columns their meaning. `read` holds those that were used. */
-export function readValues(table: Table, roles: Roles): Predictions & { read: Roles } {
+export function readValues(table: PredictionTable, roles: Roles): Predictions & { read: Roles } {
   const { score, flag } = roles;
   const flags = flag && answersOf(flag.cells, table.answerOf);
   const hard = !score || (table.options.scores ? table.options.scores === "hard" : isHard(table, score, roles, flags));
   const column = hard ? ((flag ?? score) as Column) : score;
   if (!column.cells.some((cell) => listOf(cell).some((value) => hasValue(value) && !isObject(value)))) {
-    const advice = hard ? "If it is nested JSON, give a path, as in a.b" : "To judge flags alone, pass --scores hard";
-    throw new InputError(`${table.path}: every value of column ${quoted(column.name)} is missing. ${advice}.`);
+    const advice = hard ? "Name a dotted path into it, or another column" : "To judge flags alone, pass --scores hard";
+    throw new InputError(
+      `${table.path}: column ${quoted(column.name)} holds no plain value. ${advice}. ${describeColumns(table)}`,
+    );
   }
   if (hard) {
     const scores = Float64Array.from(answersOf(column.cells, table.answerOf), (label) => label ?? Number.NaN);
@@ -34,7 +38,7 @@ export function readValues(table: Table, roles: Roles): Predictions & { read: Ro
   return { kind, scores: answered, flags: flags ? Uint8Array.from(flags, Number) : null, read: roles };
 }
 
-function isHard({ answerOf }: Table, { cells }: Column, { kind }: Roles, flags: Flags): boolean {
+function isHard({ answerOf }: PredictionTable, { cells }: Column, { kind }: Roles, flags: Flags): boolean {
   if (
     kind === "logit" ||
     kind === "any-scale" ||
@@ -46,13 +50,17 @@ function isHard({ answerOf }: Table, { cells }: Column, { kind }: Roles, flags: 
   return flags ? answers.every((answer, i) => answer === flags[i]) : !kind || answers.some((answer) => answer !== null);
 }
 
-export function offenders({ places }: Table, { cells }: Column, isOffender: (row: number) => boolean): string {
+export function offenders(
+  { places }: PredictionTable,
+  { cells }: Column,
+  isOffender: (row: number) => boolean,
+): string {
   const shown = (cell: unknown) => (cell === undefined || cell === null ? "" : ` (${quoted(cell)})`);
   return firstFew([...places.keys()].filter(isOffender).map((row) => places[row] + shown(cells[row])));
 }
 
 /** One array for each of a cell's one or two values. An empty value, or a word such as `timeout`, is NaN. */
-function numbersOf(table: Table, column: Column, percent: boolean): Float64Array[] {
+function numbersOf(table: PredictionTable, column: Column, percent: boolean): Float64Array[] {
   const lists = column.cells.map(listOf);
   const width = lists.some((list) => list.length === 2) ? 2 : 1;
   const read = (value: unknown) => numberOf(percent && typeof value === "string" ? value.replace("%", "") : value);
@@ -67,7 +75,12 @@ function numbersOf(table: Table, column: Column, percent: boolean): Float64Array
   throw new InputError(`${table.path}: no finite number at ${broken}. ${advice}.`);
 }
 
-function readScores(table: Table, column: Column, roles: Roles, flags: Flags): { kind: Kind; scores: Float64Array } {
+function readScores(
+  table: PredictionTable,
+  column: Column,
+  roles: Roles,
+  flags: Flags,
+): { kind: Kind; scores: Float64Array } {
   const asked = table.options.scores;
   const stated = asked === "confidence" || asked === "hard" ? "probability" : (asked ?? roles.kind);
   let [first, second] = numbersOf(table, column, stated === "percent");
@@ -84,12 +97,27 @@ function readScores(table: Table, column: Column, roles: Roles, flags: Flags): {
   const [top, name] = kind === "percent" ? [100, "percentage"] : [1, "probability"];
   const outside = offenders(table, column, (row) => scores[row] < 0 || scores[row] > top);
   if (outside || !kind) {
+    refuseClasses(table, column, scores);
     const advice = asked === "confidence" ? "Write each confidence from 0 to 1" : adviceOn(scores);
     throw new InputError(`${table.path}: column ${quoted(column.name)} is not a ${name} at ${outside}. ${advice}.`);
   }
   if (asked !== "confidence") return { kind, scores };
   if (!flags) throw new InputError(`${table.path}: --scores confidence needs the class. Name it with --flag-column.`);
   return { kind, scores: scores.map((p, i) => (flags[i] ? p : 1 - p)) };
+}
+
+/** A few whole numbers from 0 on may be classes, such as kinds of flaw, and would then rank the rows by chance. */
+function refuseClasses({ path, options }: PredictionTable, { name }: Column, scores: Float64Array): void {
+  const values = [...new Set(scores.filter(Number.isFinite))].sort((a, b) => a - b);
+  if (options.scores || values[0] !== 0 || values.some((value) => !Number.isInteger(value))) return;
+  if (values.length > scores.length / 2 || values.length > MOST_CLASSES) return;
+  const flaws = [...new Set([...(options.yes ?? []), ...values.slice(1).map(String)])].join(",");
+  throw new MissingFlagsError(
+    `${path}: column ${quoted(name)} holds whole numbers up to ${values.at(-1)}. If a higher one means more likely vulnerable, ` +
+      `pass --scores any-scale, or --scores percent for percentages. If they are classes and 0 is benign, pass --yes ${flaws}.`,
+    [["--yes", flaws]],
+    path,
+  );
 }
 
 /** The only negative score, if it is a whole number such as -1, which may mark a failure. */
@@ -99,7 +127,7 @@ function markerOf(scores: Float64Array): number | undefined {
 }
 
 /** Values of one sign outside [0, 1] have no kind: they may be percentages, ratings or log-probabilities. */
-function kindOf({ notes }: Table, scores: Float64Array): Kind | undefined {
+function kindOf({ notes }: PredictionTable, scores: Float64Array): Kind | undefined {
   const outside = new Set(scores.filter((score) => score < 0 || score > 1));
   if (outside.size === 0) return "probability";
   if (outside.size === 1 || markerOf(scores) || !scores.some((s) => s < 0) || !scores.some((s) => s > 0)) return;
@@ -115,12 +143,17 @@ function adviceOn(scores: Float64Array): string {
   return `${ranks}; for percentages, --scores percent. The ranking is the same, but the calibration figures are not`;
 }
 
-function byClass(table: Table, benign: Float64Array, vulnerable: Float64Array, stated?: Kind): [Kind, Float64Array] {
+function byClass(
+  table: PredictionTable,
+  benign: Float64Array,
+  vulnerable: Float64Array,
+  stated?: Kind,
+): [Kind, Float64Array] {
   const total = stated === "percent" ? 100 : 1;
   const off = vulnerable.findIndex((p, i) => p < 0 || Math.abs((p + benign[i]) / total - 1) > SUM_TOLERANCE);
   const negative = new Set([...benign, ...vulnerable].filter((score) => score < 0));
   // A study saves logits.<set>.npy, in which a baseline's first column is 0.
-  const saved = table.sha256 === null && (/logits[^\\/]*$/.test(table.path) || !benign.some(Boolean));
+  const saved = table.format.type === "npy" && (/logits[^\\/]*$/.test(table.path) || !benign.some(Boolean));
   const kind = stated ?? (off >= 0 && (negative.size > 1 || saved) ? "logit" : "probability");
   table.notes.push("The two scores of a row were read as benign's, then vulnerable's.");
   if (kind === "logit" || kind === "any-scale") return [kind, vulnerable.map((score, i) => score - benign[i])];
@@ -130,7 +163,13 @@ function byClass(table: Table, benign: Float64Array, vulnerable: Float64Array, s
 }
 
 /** Confidence in the predicted class passes for a probability, and would rank the surest benign rows first. */
-function refuseConfidence(table: Table, { name }: Column, { kind }: Roles, scores: Float64Array, flags: Flags): void {
+function refuseConfidence(
+  table: PredictionTable,
+  { name }: Column,
+  { kind }: Roles,
+  scores: Float64Array,
+  flags: Flags,
+): void {
   const [half, scale] = scores.some((score) => score > 1) ? [50, "percent"] : [0.5, "probability"];
   const others = table.columns.filter(({ cells }) => cells.some(hasValue)).length > 1;
   const doubt = flags ? (table.named && flags.includes(0)) || !cuts(scores, flags) : table.named && !kind && others;
@@ -140,7 +179,13 @@ function refuseConfidence(table: Table, { name }: Column, { kind }: Roles, score
 }
 
 /** A detector's flags are its scores cut at a threshold. Where they are not, a column may not be what it seems. */
-function checkFlags(table: Table, roles: Roles, scores: Float64Array, flags: (Label | null)[], kind?: Kind): void {
+function checkFlags(
+  table: PredictionTable,
+  roles: Roles,
+  scores: Float64Array,
+  flags: (Label | null)[],
+  kind?: Kind,
+): void {
   if (cuts(scores, flags)) return;
   if (cuts(scores, flags, 0)) {
     const advice = 'Write the score of "vulnerable", or read the flags alone with --scores hard';

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { lineNumbersOf } from "../stated-lines.js";
+import { lineNumbersOf } from "../rows/stated-lines.js";
 
 const THINKING = "think|thinking|thought|reasoning|scratchpad";
 const THINKING_BLOCK = new RegExp(`<(${THINKING})>[^]*?</\\1>`, "gi");

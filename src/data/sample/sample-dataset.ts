@@ -1,7 +1,10 @@
+import { InputError } from "../../support/errors.js";
+import { recordOf } from "../../support/group-by.js";
 import { hashOf } from "../../support/hash.js";
 import { Random } from "../../support/random.js";
-import { MetadataColumns } from "../metadata.js";
+import { textOf } from "../field-values.js";
 import { type DataFile, type Dataset, type Label, type LabelledRow, SPLIT_NAMES, type SplitName } from "../row.js";
+import { columnNamed, type Fields, listColumns } from "../table/columns.js";
 import { primevulRecord } from "../write-rows.js";
 import { BUG_KINDS } from "./bugs.js";
 import { SHAPES } from "./shapes.js";
@@ -77,9 +80,15 @@ function drawCommit(history: History, split: SplitName): Commit {
 
 function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[], metadata?: readonly string[]): DataFile {
   const rows = drafts.map((draft, position) => ({ ...draft, position, pair: paired ? position >> 1 : null }));
-  const columns = new MetadataColumns(metadata);
-  const withMetadata = rows.map((row) => ({ ...row, ...columns.of(primevulRecord(row)) }));
-  columns.refuseMissing(path);
+  const cellOf = (fields: Fields, name: string) => {
+    const column = columnNamed(FIELDS, name);
+    if (column === undefined)
+      throw new InputError(`${path} has no column ${JSON.stringify(name)}. ${listColumns(FIELDS)}.`);
+    return textOf(fields[column]);
+  };
+  const withMetadata = metadata?.length
+    ? rows.map((row) => ({ ...row, metadata: recordOf(metadata, (name) => cellOf(primevulRecord(row), name)) }))
+    : rows;
   return { path, sha256: hashOf(rows), layout: "primevul", paired, rows: withMetadata };
 }
 

@@ -45,6 +45,13 @@ export function namingOf(given: readonly string[], data: DataFile<Row>): Naming 
   const exported = paths.filter((path) => FUNCTION_FILE.test(basename(path)));
   for (const key of exported.length > 0 ? [] : (["file", "idx"] as const)) {
     const names = data.rows.map((row) => pathOf(row[key] ?? ""));
+    // A finding may be of a function in the same file that --sample or --where left out.
+    if (data.whole)
+      byOwnNames(
+        paths,
+        data.whole.file.rows.map((row) => pathOf(row[key] ?? "")),
+        data,
+      );
     const naming = byOwnNames(paths, names, data);
     if (naming.ofPath.size > 0) return naming;
   }

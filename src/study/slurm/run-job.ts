@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { splitReading } from "../../data/read-options.js";
 import { runFiles } from "../../records/run-record.js";
 import { readStudyRecord, studyFiles } from "../../records/study-record.js";
 import { scoringOf } from "../../settings/resolve-settings.js";
@@ -24,7 +25,7 @@ const studyFolderOf = (submission: string) => resolve(submission, "..", "..");
 async function reopenStudy(spec: JobSpec, onProgress: OnProgress): Promise<PreparedStudy> {
   process.chdir(spec.cwd);
   Object.assign(process.env, spec.env);
-  const design = await designStudy({ ...spec.settings, columns: spec.columns, language: spec.language, onProgress });
+  const design = await designStudy({ ...spec.settings, ...splitReading(spec)[0], onProgress });
   const { precision } = design.settings;
   if (precision === "auto") throw new InputError("The submission names no precision. Submit the study again.");
   const models = await prepareDesign(design, onProgress, spec.revisions);

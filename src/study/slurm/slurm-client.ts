@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
+import { readingSchema } from "../../data/read-options.js";
 import { runFiles } from "../../records/run-record.js";
 import { formatVersion } from "../../records/stored-json.js";
 import { studyFiles } from "../../records/study-record.js";
@@ -89,8 +90,7 @@ const jobSpecSchema = z.object({
   /** Names the prepared engine and caches, and forbids downloads. */
   env: z.record(z.string(), z.string()),
   settings: z.record(z.string(), z.unknown()),
-  columns: z.record(z.string(), z.string()),
-  language: z.string().optional(),
+  ...readingSchema.shape,
   revisions: z.record(z.string(), z.string()),
   /** The runs of each of the array's tasks. */
   tasks: z.array(z.array(z.string())),

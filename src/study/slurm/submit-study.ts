@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
+import { readingSchema } from "../../data/read-options.js";
 import { usesEngine } from "../../detectors/kinds.js";
 import { hubCacheFolder } from "../../hub/hub-settings.js";
 import { FORMAT_VERSION } from "../../records/stored-json.js";
@@ -162,8 +163,7 @@ function specOf(study: PreparedStudy, { allocation, engine }: Resources, tasks: 
       device: allocation.device,
       jobs: allocation.jobs,
     },
-    columns: data.columns ?? {},
-    language: data.language,
+    ...readingSchema.parse(data.reading),
     revisions: record.revisions ?? {},
     tasks,
   };

@@ -1,5 +1,5 @@
-import type { OnProgress } from "../support/progress.js";
-import type { DataFile, LabelledRow } from "./row.js";
+import type { OnProgress } from "../../support/progress.js";
+import type { DataFile, LabelledRow } from "../row.js";
 
 const PYTHON_START = /^\s*(?:@.*\n\s*)?(?:async )?def \w+\(/;
 

@@ -1,10 +1,9 @@
-import { withoutWhitespace } from "../support/text.js";
-import { linesOf, withCode } from "./changed-lines.js";
-import type { Fields } from "./columns.js";
-import { hasValue } from "./field-values.js";
-import { quoted } from "./formats/source-record.js";
-import { nameKey } from "./layouts.js";
-import type { Row } from "./row.js";
+import { withoutWhitespace } from "../../support/text.js";
+import { linesOf, withCode } from "../changed-lines.js";
+import { hasValue } from "../field-values.js";
+import { quoted } from "../formats/source-record.js";
+import type { Row } from "../row.js";
+import { type Fields, nameKey } from "../table/columns.js";
 
 /** A longer range is a mistake, and could fill the memory. */
 const LONGEST_RANGE = 10_000;

@@ -1,5 +1,5 @@
-import { hasValue } from "./field-values.js";
-import { quoted } from "./formats/source-record.js";
+import { hasValue } from "../field-values.js";
+import { quoted } from "../formats/source-record.js";
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 /** With the year after it, as git writes a date, and then a zone. */

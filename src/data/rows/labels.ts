@@ -1,0 +1,96 @@
+import { InputError, MissingFlagsError } from "../../support/errors.js";
+import { shellWord } from "../../support/text.js";
+import { hasValue, isMinusOne, labelOf, valueKey } from "../field-values.js";
+import { firstFew, quoted } from "../formats/source-record.js";
+import type { Reading } from "../read-options.js";
+import type { Label } from "../row.js";
+
+export interface LabelRules extends Pick<Reading, "vulnerableLabels" | "benignLabels"> {
+  /** Whether a row may have no label. */
+  optional: boolean;
+  /** In a file of results, the truth is read as the answers are, and `--yes` and `--no` add words for both. */
+  answerOf?: (cell: unknown) => Label | null;
+}
+
+interface Seen {
+  cell: unknown;
+  label: Label | null;
+  /** Where it first stands. */
+  path: string;
+  place: string;
+  count: number;
+}
+
+/** A column with more values than this holds no classes. */
+const MOST_CLASSES = 200;
+
+/** Reads the labels of all the parts of one file, and at their end refuses any whose meaning is in doubt. */
+export class Labels {
+  private readonly seen = new Map<unknown, Seen>();
+  private readonly words: Map<string, Label>;
+  private column = "";
+
+  constructor(private readonly rules: LabelRules) {
+    const meaning = (label: Label, words: readonly string[] = []) =>
+      words.map((word) => [valueKey(word), label] as const);
+    this.words = new Map([...meaning(1, rules.vulnerableLabels), ...meaning(0, rules.benignLabels)]);
+  }
+
+  /** Null for -1, whose meaning depends on the other labels. */
+  meaningOf(cell: unknown): Label | null {
+    return this.words.get(valueKey(cell)) ?? this.rules.answerOf?.(cell) ?? labelOf(cell);
+  }
+
+  read(cell: unknown, column: string, path: string, place: string): Label | null {
+    const key = typeof cell === "object" ? valueKey(cell) : cell;
+    const seen = this.seen.get(key) ?? { cell, label: this.meaningOf(cell), path, place, count: 0 };
+    this.column = column;
+    this.seen.set(key, seen);
+    seen.count++;
+    if (seen.label === null && this.seen.size > MOST_CLASSES) this.settle();
+    return seen.label ?? (!this.rules.optional && isMinusOne(cell) ? 0 : null);
+  }
+
+  settle(): void {
+    const all = [...this.seen.values()];
+    const isBenign = ({ cell }: Seen) =>
+      isMinusOne(cell) && all.some(({ label }) => label === 1) && !all.some(({ label }) => label === 0);
+    const isAbsent = ({ cell }: Seen) => this.rules.optional && (isMinusOne(cell) || !hasValue(cell));
+    const unknown = all.filter((seen) => seen.label === null && !isBenign(seen) && !isAbsent(seen));
+    if (unknown.length > 0) throw this.refusal(all, unknown);
+  }
+
+  private refusal(all: Seen[], unknown: Seen[]): InputError {
+    const [{ cell, path, place }] = unknown;
+    const column = this.column.trim();
+    const [yes, no] = this.rules.answerOf ? ["--yes", "--no"] : ["--vulnerable-labels", "--benign-labels"];
+    const counts = firstFew(
+      all.map(({ cell, count }) => `${hasValue(cell) ? quoted(cell) : "none"} (${count})`),
+      10,
+    );
+    const found = !hasValue(cell)
+      ? "is missing"
+      : `is ${quoted(cell)}, which could mean ${isMinusOne(cell) ? "benign or unlabelled" : "either class"}`;
+    const start = `${path}, ${place}: the label ${quoted(column)} ${found}. Its values, with their rows: ${counts}.\n`;
+    const values = [...new Set(unknown.map((seen) => valueKey(seen.cell)))];
+    const leaving = values.map((value) => ["--where", `${column}!=${value}`] as const);
+    const areClasses = unknown.every(({ cell }) => hasValue(cell) && !isMinusOne(cell));
+    if (!areClasses && unknown.length < all.length) {
+      const meaning = values.includes("-1") ? `If -1 is benign, pass ${no}=-1. ` : "";
+      return new MissingFlagsError(
+        `${start}${meaning}To leave those rows out, pass ${leaving.flat().map(shellWord).join(" ")}.`,
+        leaving,
+        path,
+      );
+    }
+    const advice = `Say which are vulnerable with ${yes} and which are benign with ${no}, or leave rows out with --where.`;
+    const isOtherClass = all.some(({ label }) => label === 0) && all.length <= MOST_CLASSES;
+    if (!isOtherClass) return new InputError(start + advice);
+    const named = values.join(",");
+    return new MissingFlagsError(
+      `${start}${advice} If each is a kind of flaw, pass ${yes} ${shellWord(named)}.`,
+      [[yes, named]],
+      path,
+    );
+  }
+}

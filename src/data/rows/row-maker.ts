@@ -1,0 +1,254 @@
+import { recordOf } from "../../support/group-by.js";
+import {
+  commitLinkOf,
+  cwesOf,
+  hasValue,
+  isWrittenList,
+  languageInName,
+  looksLikeCode,
+  looksLikeFunction,
+  repositoryOf,
+  textOf,
+} from "../field-values.js";
+import { quoted, RecordFault } from "../formats/source-record.js";
+import type { ReadOptions } from "../read-options.js";
+import { COLUMN_NAMES, type ColumnChoices, type Role } from "../roles.js";
+import type { Label, Row } from "../row.js";
+import { type Fields, findColumns, nameKey } from "../table/columns.js";
+import { cellReaderOf, type Entry, type Table } from "../table/open-table.js";
+import { type ColumnRules, type Columns, chooseColumns, mapRoles } from "./choose-columns.js";
+import type { StatedLines } from "./stated-lines.js";
+
+type Details = Omit<Row, "position" | "record" | "func" | "label" | "pair">;
+
+interface RowRules extends Omit<ColumnRules, "needsLabelColumn">, Pick<ReadOptions, "language" | "metadata"> {
+  needsLabels: boolean;
+  /** The label that the file's name gives its rows. */
+  labelByName: Label | null;
+  lines: StatedLines;
+}
+
+/** The place of a record's first row among the rows, and its own among the records. */
+type Position = Required<Pick<Row, "position" | "record">>;
+
+/** What a record gives. Its date is left as it is written, since only the whole column shows how to read it. */
+interface Made {
+  rows: Row[];
+  date?: unknown;
+}
+
+const NO_DETAILS = { commit: null, project: null, cwe: [], message: null, date: null, fields: [] };
+
+/** Turns one table's records into rows. */
+export class RowMaker {
+  readonly layout: string;
+  readonly paired: boolean;
+  /** A column that holds other code than `func`, which is read in its place. */
+  unreadCode: string | undefined;
+  private readonly columns: Columns;
+  /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
+  private readonly codeIsSettled: boolean;
+  private readonly metadata: Map<string, (fields: Fields) => unknown>;
+  private languageFromName = false;
+  private readonly spellings = new Map<string, Columns>();
+  private readonly fieldLists = new Map<string, readonly string[]>();
+  private readonly cweLists = new Map<string, readonly string[]>();
+  private readonly texts = new Map<string, string>();
+
+  constructor(
+    private readonly table: Table,
+    private readonly rules: RowRules,
+  ) {
+    const needsLabelColumn = rules.needsLabels && rules.labelByName === null;
+    ({ layout: this.layout, columns: this.columns } = chooseColumns(table, { ...rules, needsLabelColumn }));
+    const { func, before } = rules.columns ?? {};
+    this.codeIsSettled = Boolean(func || before) || findColumns([...table.names], COLUMN_NAMES.before).length > 0;
+    this.paired = rules.paired || (this.columns.label.length === 0 && this.columns.after.length > 0);
+    this.metadata = new Map(rules.metadata?.map((name) => [name, cellReaderOf(table, name)]));
+  }
+
+  /** For each purpose, the first of its columns that a record had. */
+  columnsRead(): ColumnChoices {
+    const seen = [...this.spellings.values()];
+    const nameOf = (...roles: Role[]) => roles.flatMap((role) => seen.flatMap((columns) => columns[role]))[0]?.trim();
+    const read = Object.fromEntries(Object.keys(COLUMN_NAMES).map((role) => [role, nameOf(role as Role)]));
+    const halves = this.paired && read.after;
+    const columns = {
+      ...read,
+      func: halves ? undefined : read.func,
+      before: halves || read.before !== read.func ? read.before : undefined,
+      after: halves ? read.after : undefined,
+      commit: nameOf("commit", "url"),
+      project: nameOf("project", "url", "repository"),
+      language: this.rules.language ? undefined : (read.language ?? (this.languageFromName ? read.file : undefined)),
+      url: undefined,
+      repository: undefined,
+      file: this.columns.func.length === 0 ? read.file : undefined,
+    };
+    return Object.fromEntries(Object.entries(columns).filter(([, name]) => name));
+  }
+
+  /** A record is one row; or, in a paired file of befores and afters, two rows if vulnerable and none if benign. */
+  rowsOf(entry: Entry, { position, record }: Position): Made {
+    const { fields } = entry;
+    const names = Object.keys(fields);
+    const columns = this.spell(names);
+    const label = this.labelOf(entry, columns.label);
+    if (columns.func.length > 1) this.checkRivals(fields, columns.func);
+    const details = this.detailsOf(fields, names, columns);
+    const date = firstValue(fields, columns.date);
+    const row = (role: "func" | "before" | "after", label: Label | null, position: number): Row => ({
+      position,
+      record,
+      func: this.columns[role].length === 0 ? "" : codeOf(fields[columns[role][0]], this.columns[role][0]),
+      label,
+      pair: this.paired ? position >> 1 : null,
+      ...details,
+    });
+    if (this.paired && this.columns.after.length > 0) {
+      if (label === 0) return { rows: [] };
+      const halves = [row("before", 1, position), row("after", 0, position + 1)];
+      // CVEfixes has `None` for a file that its commit adds or deletes.
+      if (halves.some(({ func }) => func === "None" || func === "nan")) {
+        throw new RecordFault("a half of this pair is missing. Fill it in or remove the row");
+      }
+      if (this.layout === "linevul" && halves.every(({ func }) => func === "")) {
+        throw new RecordFault(
+          "this vulnerable row has no code before or after its fix. Read the file without --paired",
+        );
+      }
+      this.rules.lines.add(halves[0], fields);
+      return { rows: halves, date };
+    }
+    const only = row(label === 1 && this.columns.before.length > 0 ? "before" : "func", label, position);
+    if (label === 1) {
+      this.rules.lines.add(only, fields);
+      const fix = fields[columns.after[0]];
+      if (looksLikeCode(fix)) only.fix = String(fix);
+    }
+    return { rows: [only], date };
+  }
+
+  /** Rows that hold the place, id and file of a record which is left out, so that predictions of the whole file still match. */
+  standInsFor({ fields }: Entry, { position, record }: Position): Made {
+    const columns = this.spell(Object.keys(fields));
+    const isBenign = this.rules.labels.meaningOf(fields[columns.label[0]]) === 0;
+    const length = this.paired && this.columns.after.length > 0 ? (isBenign ? 0 : 2) : 1;
+    const row = {
+      ...NO_DETAILS,
+      record,
+      idx: trimmed(firstValue(fields, columns.idx.slice(0, 1))),
+      file: trimmed(firstValue(fields, columns.file)) ?? undefined,
+      func: "",
+      label: null,
+      pair: null,
+    };
+    return { rows: Array.from({ length }, (_, half) => ({ ...row, position: position + half })) };
+  }
+
+  /** The columns as a record with these names spells them. */
+  private spell(names: string[]): Columns {
+    return memoized(this.spellings, names.join("\0"), () => {
+      const [late] = this.codeIsSettled ? [] : findColumns(names, COLUMN_NAMES.before);
+      if (late) {
+        throw new RecordFault(
+          `this row has ${quoted(late)} and the first rows have not, so it is not clear which code is labelled. Give that field to every row, as null where it is empty`,
+        );
+      }
+      const columns = mapRoles((role) => findColumns(names, this.columns[role]));
+      // Its rivals never stand in for the code's own column.
+      return findColumns(names, this.columns.func.slice(0, 1)).length > 0 ? columns : { ...columns, func: [] };
+    });
+  }
+
+  /** Where `func` holds code it is the function in every published layout. No other name has that standing. */
+  private checkRivals(fields: Fields, [column, ...others]: readonly string[]): void {
+    const rival = others.find((other) => fields[other] !== fields[column] && looksLikeFunction(fields[other]));
+    if (rival === undefined) return;
+    if (nameKey(column) === "func" && (fields[column] === "" || looksLikeFunction(fields[column])))
+      this.unreadCode ??= rival;
+    else
+      throw new RecordFault(
+        `either ${quoted(column)} or ${quoted(rival)} could be the function. Choose with --func-column`,
+      );
+  }
+
+  private labelOf({ fields, place }: Entry, [column, ...others]: readonly string[]): Label | null {
+    const { labels, labelByName } = this.rules;
+    if (this.columns.label.length === 0) return labelByName;
+    const label = labels.read(fields[column], column ?? this.columns.label[0], this.table.path, place);
+    if (label === null && this.columns.after.length > 0 && !this.rules.needsLabels) {
+      throw new RecordFault(
+        `the label ${quoted(this.columns.label[0])} must be 1 or 0, since it says which column holds the code`,
+      );
+    }
+    const rival = label === null ? undefined : others.find((other) => labels.meaningOf(fields[other]) === 1 - label);
+    if (rival === undefined) return label;
+    throw new RecordFault(`the labels ${quoted(column)} and ${quoted(rival)} disagree. Choose with --label-column`);
+  }
+
+  private detailsOf(fields: Fields, names: string[], columns: Columns): Details {
+    const first = (role: Role) => firstValue(fields, columns[role]);
+    // Many rows repeat a commit's texts, which are then held once.
+    const shared = (value: unknown) => (value === null ? null : memoized(this.texts, String(value), (text) => text));
+    const url = first("url");
+    const link = url === null ? null : commitLinkOf(String(url));
+    const filled = names.filter((name) => hasValue(fields[name]));
+    const repository = first("repository");
+    const stated = this.rules.language?.trim() || first("language");
+    const language = stated ?? languageInName(String(first("file")));
+    this.languageFromName ||= language !== stated;
+    const details: Details = {
+      idx: trimmed(firstValue(fields, columns.idx.slice(0, 1))),
+      commit: shared(trimmed(first("commit")) ?? link?.commit ?? null),
+      project: shared(
+        trimmed(first("project")) ?? link?.project ?? (repository === null ? null : repositoryOf(String(repository))),
+      ),
+      cwe: memoized(this.cweLists, String(first("cwe")), cwesOf),
+      message: shared(first("message")),
+      date: null,
+      fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
+    };
+    if (this.metadata.size > 0)
+      details.metadata = recordOf([...this.metadata.keys()], (name) => textOf(this.metadata.get(name)?.(fields)));
+    const file = trimmed(first("file"));
+    if (file !== null) details.file = file;
+    if (language !== null)
+      details.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
+    return details;
+  }
+}
+
+function firstValue(fields: Fields, names: readonly string[]): unknown {
+  const name = names.find((candidate) => hasValue(fields[candidate]));
+  return name === undefined ? null : fields[name];
+}
+
+function trimmed(value: unknown): string | null {
+  return value === null ? null : String(value).trim();
+}
+
+function codeOf(value: unknown, column: string): string {
+  if (typeof value === "string" && !isWrittenList(value)) return value;
+  if (value === undefined || value === null) {
+    throw new RecordFault(`the function ${quoted(column)} is missing. Fill it in or remove the row`);
+  }
+  if (typeof value === "string" || typeof value === "object") {
+    throw new RecordFault(
+      `the cell ${quoted(column)} holds a JSON list or object, not code: ${quoted(value)}. ` +
+        "Give each function a row of its own, or name the text inside the cell with a dotted path in --func-column",
+    );
+  }
+  throw new RecordFault(
+    `the function ${quoted(column)} is ${quoted(value)}, not text. Name the code with --func-column`,
+  );
+}
+
+function memoized<T>(cache: Map<string, T>, key: string, make: (key: string) => T): T {
+  let value = cache.get(key);
+  if (value === undefined) {
+    value = make(key);
+    cache.set(key, value);
+  }
+  return value;
+}

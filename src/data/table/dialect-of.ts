@@ -1,0 +1,148 @@
+import { InputError } from "../../support/errors.js";
+import { isLabel, looksLikeFunction } from "../field-values.js";
+import {
+  cellsOf,
+  DELIMITERS,
+  type Dialect,
+  findHeader,
+  firstRow,
+  isSpaced,
+  MAX_TITLE_LINES,
+  rowsOf,
+} from "../formats/table-dialect.js";
+import { type AnswerOf, idKey, numberOf } from "../predictions/cells.js";
+import { COLUMN_NAMES, KNOWN_NAMES } from "../roles.js";
+import { INDEX_NAME, nameKey } from "./columns.js";
+
+/** What is known before a file is opened, and tells its values from its names and titles. */
+export interface Hints {
+  /** The columns that the user named. */
+  asked: readonly string[];
+  /** For predictions: the ids of the data, by `idKey`, and how an answer is read. */
+  expected?: { ids: ReadonlySet<string>; answerOf: AnswerOf };
+}
+
+type Start = Pick<Dialect, "delimiter" | "titleLines" | "header">;
+
+/** A delimiter that no line holds, for a file of one value a line. */
+const WHOLE_LINE = "\0";
+const SNIFFED_LINES = 1000;
+
+/** `,1` is a number only where a comma is no delimiter, which is yet to be found. */
+const isNumeric = (cell = "") => !cell.startsWith(",") && !Number.isNaN(numberOf(cell));
+const isId = (cell: string, { expected }: Hints) => expected?.ids.has(idKey(cell)) ?? false;
+/** No column is called by such a cell, as it may be by a label's word. */
+const isDatum = (cell: string, hints: Hints) => isNumeric(cell) || isId(cell, hints) || looksLikeFunction(cell);
+export const isValue = (cell: string, hints: Hints) =>
+  isDatum(cell, hints) || isLabel(cell) || (hints.expected?.answerOf(cell) ?? null) !== null;
+
+/** How a text table is written, from its first lines. */
+export function dialectOf(path: string, allLines: string[], hints: Hints): Dialect {
+  const lines = allLines.slice(0, SNIFFED_LINES);
+  if (hints.expected && lines.filter(Boolean).length === 1 && /\\n.+\\n/.test(lines[0])) {
+    throw new InputError(`${path} has a literal \\n, as text, between its rows. Make each a line break.`);
+  }
+  const start = underFunction(lines) ?? underKnownNames(lines, hints) ?? byValues(lines, hints);
+  const spaced = start.header && start.delimiter !== " " && isSpaced(lines.slice(start.titleLines), start.delimiter);
+  // In code, a stray quote means that the rows were written without proper quoting.
+  return { ...start, spaced, looseQuotes: start.delimiter === "\t" || hints.expected !== undefined };
+}
+
+/** A first row that holds a function is no header. */
+function underFunction(lines: string[]): Start | undefined {
+  const rows = DELIMITERS.map((delimiter) => ({ delimiter, cells: firstRow(lines, delimiter) })).filter(
+    ({ cells }) => cells.length > 1 && cells.some(looksLikeFunction),
+  );
+  const row = rows.find(({ cells }) => cells.some(isLabel)) ?? rows.at(0);
+  return row && { delimiter: row.delimiter, titleLines: 0, header: false };
+}
+
+/** The line above the rows that has the most names which we or the user know. */
+function underKnownNames(lines: string[], hints: Hints): Start | null {
+  const asked = hints.asked.filter((name) => !isNumeric(name));
+  const [known, code] = [KNOWN_NAMES, [...COLUMN_NAMES.func, ...COLUMN_NAMES.before]].map(
+    (names) => new Set([...names, ...asked].map(nameKey)),
+  );
+  const isName = (cell: string) => known.has(nameKey(cell)) && !isValue(cell, hints);
+  const countNames = (cells: string[], line: number) =>
+    isId(cells[0], hints) || (line > 0 && cells.some(isNumeric)) ? 0 : cells.filter(isName).length;
+  // Within a function, a line such as a call's arguments may have more of the names than the header has.
+  const top = lines.slice(0, MAX_TITLE_LINES + 1);
+  const end = top.findIndex(
+    (line, at) =>
+      (at > 0 && /\w\(|\{/.test(line)) || DELIMITERS.some((d) => isValue(cellsOf(line, d)[0] || "-", hints)),
+  );
+  const above = end < 0 ? top : top.slice(0, end + 1);
+  const found =
+    findHeader(above, [WHOLE_LINE, ...DELIMITERS], countNames) ??
+    findHeader(above, [" "], (cells) => (cells.every(isName) ? cells.length : 0)) ??
+    findHeader(top, DELIMITERS, (cells, line) =>
+      cells.some((cell) => code.has(nameKey(cell))) && countNames(cells, line) > 1 ? countNames(cells, line) : 0,
+    );
+  if (found?.delimiter !== " ") return found && { ...found, header: true };
+  return { ...found, delimiter: delimiterOf(lines.slice(found.titleLines + 1), hints), header: true };
+}
+
+/** Without a known name, the rows start at the first line with a value, and a line of several names above it is their header. */
+function byValues(lines: string[], hints: Hints): Start {
+  const holdsValue = (line: string, at: number) => {
+    const cells = [WHOLE_LINE, ...DELIMITERS].flatMap((delimiter) => rowsOf(lines.slice(at), delimiter, 1)[0] ?? []);
+    return (
+      line.trim() !== "" && (isDatum(cellsOf(line, " ")[0] ?? "", hints) || cells.some((cell) => isValue(cell, hints)))
+    );
+  };
+  const first = lines.slice(0, MAX_TITLE_LINES + 2).findIndex(holdsValue);
+  if (first < 0) {
+    const delimiter = delimiterOf(lines, hints, (_, delimiter) => delimiter !== " ");
+    return { delimiter, titleLines: 0, header: delimiter !== WHOLE_LINE };
+  }
+  const delimiter = delimiterOf(lines.slice(first), hints);
+  const [opening, ...rest] = rowsOf(lines.slice(first), delimiter);
+  const hasDatum = (cells: string[]) => cells.some((cell) => isDatum(cell, hints));
+  // Such as `Body,vulnerable` above numbers, or pandas' `0,1` above code.
+  const opensWithNames = hasDatum(opening)
+    ? isPandasHeader(opening) && rest[0]?.some((cell, at) => looksLikeFunction(cell) && opening[at] !== "")
+    : opening.length > 1 && rest.length > 0 && rest.every(hasDatum);
+  if (opensWithNames) return { delimiter, titleLines: first, header: true };
+  const last = lines.slice(0, first).findLastIndex((line) => line.trim() !== "");
+  const names = last < 0 || delimiter === " " ? [] : cellsOf(lines[last], delimiter).filter(Boolean);
+  if (names.length > 1) return { delimiter, titleLines: last, header: true };
+  // A line of text above predictions may be an answer that cannot be read, which their number will show.
+  return { delimiter, titleLines: hints.expected ? 0 : first, header: false };
+}
+
+/** Whether cells count from 0, as the names that pandas gives unnamed columns do, after any index. */
+export function isPandasHeader(cells: readonly string[]): boolean {
+  const names = cells.slice(+INDEX_NAME.test(cells[0]));
+  return names.length > 0 && names.every((name, place) => name.trim() === String(place));
+}
+
+/** The first delimiter that cuts most rows into as many cells, of which one is a value: "Yes, it is" stays whole. */
+function delimiterOf(lines: string[], hints: Hints, holdsValue = isCell(hints)): string {
+  const fits = (delimiter: string) => {
+    const rows = rowsOf(lines, delimiter);
+    const split = rows.filter((cells) => cells.length > 1 && holdsValue(cells, delimiter));
+    const width = split.map(({ length }) => length).sort((a, b) => a - b)[split.length >> 1];
+    const even = /[, ]/.test(delimiter) ? split.filter(({ length }) => length === width) : split;
+    return even.length > rows.length / 2;
+  };
+  return [...DELIMITERS, " "].find((d) => (d !== "," || !hasDecimalCommas(lines)) && fits(d)) ?? WHOLE_LINE;
+}
+
+function isCell(hints: Hints) {
+  return (cells: string[], delimiter: string): boolean => {
+    if (delimiter !== " ") return cells.some((cell, at) => isDatum(cell, hints) || (at > 0 && isLabel(cell)));
+    const isProse = cells.length > 2 && cells.filter((cell) => /^\p{L}+$/u.test(cell)).length > 1;
+    const isLabelled = cells.some((cell) => /\p{L}\W*:$/u.test(cell)) && !isId(cells[0], hints);
+    return !isProse && !isLabelled && cells.some((cell) => isNumeric(cell) || isId(cell, hints));
+  };
+}
+
+/** `0,75` is one number only where it cannot be an id and a value: `12,1` is those, and `1,0` is two labels. */
+function hasDecimalCommas(lines: string[]): boolean {
+  const numbers = lines.map((line) => line.trim()).filter((line) => /\d/.test(line));
+  if (numbers.some((line) => Number.isNaN(numberOf(line))) || numbers.every((line) => /,[01]$/.test(line)))
+    return false;
+  const values = numbers.map(numberOf);
+  return values.every((value) => value <= 1) || new Set(values.filter((value) => value < 0)).size > 1;
+}
