@@ -1,8 +1,4 @@
-import type { Command, Help, Option } from "commander";
-import { SLURM_SETTINGS } from "../settings/slurm-settings.js";
-import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
-import { groupBy } from "../support/group-by.js";
-import { flagName } from "../support/text.js";
+import type { Command } from "commander";
 
 /** Each command under what a user wants to do, with its line in that list and its examples. */
 const COMMANDS: Record<string, Record<string, [summary: string, ...examples: string[]]>> = {
@@ -49,55 +45,19 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
   },
 };
 
-const flags = (names: string) => names.split(" ");
-
-/** In the order of the help, which is that of how often they are needed. A command's other flags come first. */
-const OPTION_GROUPS: Record<string, string[]> = {
-  "Data:": flags(
-    "data valid-data train-data paired no-paired pair-by where train-set extra-test language sample sample-seed",
-  ),
-  "Output:": flags("out html format overwrite note keep-models json verbose"),
-  "Training:": flags("strategy lora lr batch-size epochs warmup-steps keep-epoch objective train-windows one-factor"),
-  "What a model reads:": flags("max-length reading text prefix commit-context"),
-  "Thresholds and scoring:": flags(
-    "threshold threshold-rule thresholds calibration fpr-budget invalid cutoff resamples without checks",
-  ),
-  "Predictions files:": flags(
-    "scores yes no answer-pattern read-with match match-cwe score-column flag-column prediction-idx-column",
-  ),
-  "Devices and long runs:": flags("device precision jobs threads micro-batch-tokens save-every shard replace"),
-  "LLMs, analysers and programs:": TRAINING_FREE_NAMES.map(flagName),
-  "Slurm:": Object.keys(SLURM_SETTINGS).map(flagName),
-};
 const HELP = "Get help:";
-const COLUMNS = "Data columns, by name, by number from 1 or by a dotted path:";
-const HEADINGS = [...Object.keys(COMMANDS), HELP, "Options:", ...Object.keys(OPTION_GROUPS), COLUMNS];
-
-function groupOf(option: Option): string | undefined {
-  const [heading] = Object.entries(OPTION_GROUPS).find(([, names]) => names.includes(option.name())) ?? [];
-  return heading ?? (/-(column|labels)$|^json-rows$/.test(option.name()) ? COLUMNS : undefined);
-}
-
-/** Commander would order the groups by where their first flag was added. */
-const groupItems: Help["groupItems"] = (_, visible, headingOf) =>
-  new Map([...groupBy(visible, headingOf)].sort(([a], [b]) => HEADINGS.indexOf(a) - HEADINGS.indexOf(b)));
-
 const FIRST_STEP = '\nNew here? Start with "vulnassay example --out example" and docs/tutorial.md.';
 
-/** Groups the commands and their flags, and gives each command its examples. */
+/** Groups the commands, and gives each its examples. */
 export function arrangeHelp(program: Command): void {
   program.commandsGroup(HELP).helpCommand("help [command]", "show a command's flags, with examples");
-  program.configureHelp({ groupItems, subcommandTerm: (command) => command.name() }).addHelpText("after", FIRST_STEP);
+  program.configureHelp({ subcommandTerm: (command) => command.name() }).addHelpText("after", FIRST_STEP);
   for (const [heading, entries] of Object.entries(COMMANDS)) {
     for (const command of program.commands.filter((command) => command.name() in entries)) {
       const [summary, ...examples] = entries[command.name()];
       const shown = examples.map((words) => `  vulnassay ${command.name()} ${words}`.trimEnd());
-      command.helpGroup(heading).summary(summary).configureHelp({ groupItems });
+      command.helpGroup(heading).summary(summary);
       command.addHelpText("after", `\nExample${shown.length > 1 ? "s" : ""}:\n${shown.join("\n")}`);
-      for (const option of command.options) {
-        const group = !option.mandatory && groupOf(option);
-        if (group) option.helpGroup(group);
-      }
     }
   }
 }

@@ -11,7 +11,7 @@ function argumentsOf(line) {
 
 /** Why the command line would refuse `line`, or null. Nothing is run. */
 async function refusal(line, { whole }) {
-  const program = createProgram();
+  const program = await createProgram();
   for (const command of [program, ...program.commands]) {
     command.exitOverride().configureOutput({ writeOut() {}, writeErr() {} });
     if (command !== program) command.action(() => {});

@@ -166,15 +166,15 @@ describe("progress", () => {
   });
 });
 
-it("gives each command a group and examples that parse", () => {
-  const program = createProgram();
+it("gives each command a group and examples that parse", async () => {
+  const program = await createProgram();
   for (const command of program.createHelp().visibleCommands(program).slice(0, -1)) {
     let help = "";
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     const examples = help.match(/^ {2}vulnassay .*/gm);
     expect([command.helpGroup(), examples.length > 0]).toEqual([expect.stringMatching(/:$/), true]);
     for (const example of examples) {
-      const unused = createProgram().commands[program.commands.indexOf(command)];
+      const unused = (await createProgram()).commands[program.commands.indexOf(command)];
       expect(unused.parseOptions(example.trim().split(" ").slice(2)).unknown).toEqual([]);
     }
   }

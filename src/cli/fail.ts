@@ -1,0 +1,33 @@
+import { CommanderError } from "commander";
+import { codeOf, DamageError, InputError, MissingFlagsError, messageOf, RunError } from "../support/errors.js";
+import { explainWriteError } from "../support/files.js";
+import { printable } from "../support/text.js";
+import { mendedCommand } from "./mended-command.js";
+import { endProgress, printJson } from "./print.js";
+
+/** A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure. */
+export function failToPrint(error: unknown): void {
+  if (codeOf(error) === "EPIPE") return;
+  process.stderr.write(`error: ${messageOf(explainWriteError(error, "the standard output"))}\n`);
+  process.exitCode = 1;
+}
+
+/** Says what went wrong on stderr, and under `--json` also on stdout. */
+export function fail(error: unknown): void {
+  endProgress();
+  const isUsage = error instanceof CommanderError;
+  const code = isUsage ? "usage" : errorCode(error);
+  const message = isUsage ? error.message.replace(/^error: /, "") : messageOf(error);
+  const stack = code === "internal" && error instanceof Error && error.stack;
+  const command = error instanceof MissingFlagsError && mendedCommand(process.argv.slice(2), error);
+  // Commander has printed its own message.
+  if (!isUsage) process.stderr.write(`error: ${printable(stack || message)}\n`);
+  if (command) process.stderr.write(`  ${command}\n`);
+  if (process.argv.includes("--json")) printJson({ error: { code, message, ...(command && { command }) } });
+  process.exitCode = isUsage || error instanceof InputError ? 2 : 1;
+}
+
+function errorCode(error: unknown): string {
+  if (error instanceof InputError) return error instanceof DamageError ? "damaged" : "input";
+  return error instanceof RunError || codeOf(error) !== undefined ? "run" : "internal";
+}
