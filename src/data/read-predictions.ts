@@ -2,6 +2,7 @@ import { z } from "zod";
 import { InputError } from "../support/errors.js";
 import { sentences } from "../support/text.js";
 import { hasValue } from "./field-values.js";
+import { quoted } from "./formats/source-record.js";
 import { numberOf } from "./predictions/cells.js";
 import { chooseRoles, findIds } from "./predictions/choose-columns.js";
 import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predictions/match-rows.js";
@@ -36,14 +37,14 @@ export interface PredictionsFile extends Predictions {
  * ways is refused.
  */
 export async function readPredictions(source: string, data: DataFile, given: PredictionOptions = {}) {
-  const { path, options, isOneColumn } = sourceOf(source, given);
+  const { path, options, own } = sourceOf(source, given);
   const whole = data.whole?.file ?? data;
   const expected = { ids: new Set(whole.rows.map(keyOf)), counts: [data.rows.length, whole.rows.length] };
   const table = await readPredictionTable(path, options, expected);
   const records = new Set(whole.rows.map(({ record }) => record));
   const isData =
     table.sha256() === whole.sha256 && !options.where && records.size === whole.rows.length && !records.has(undefined);
-  return predictionsIn(table, data, { isData, isOneColumn });
+  return predictionsIn(table, data, { isData, own });
 }
 
 /** Reads a file that holds both the truth and a prediction. Rows without code get an empty function. */
@@ -53,11 +54,11 @@ export async function readResults(
   dataFlag = "--data",
 ) {
   const shared = { labelColumn: format.labelColumn ?? read.columns?.label, jsonRows: format.jsonRows ?? read.jsonRows };
-  const { path, options, isOneColumn } = sourceOf(source, { ...format, ...shared });
+  const { path, options, own } = sourceOf(source, { ...format, ...shared });
   const table = await readPredictionTable(path, options, { ids: new Set(), counts: [Infinity] }, columnsAsked(read));
   const data = await dataInResults(table, read, dataFlag);
   const labelled = { ...table, options: { ...options, labelColumn: data.columns?.label } };
-  const predictions = predictionsIn(labelled, data, { isData: true, isOneColumn });
+  const predictions = predictionsIn(labelled, data, { isData: true, own });
   predictions.columns.label = data.columns?.label;
   return { data, predictions };
 }
@@ -65,17 +66,20 @@ export async function readResults(
 /** A source's own column takes the place of any that the options name. Its values show whether it holds scores or answers. */
 function sourceOf(source: string, options: PredictionOptions) {
   const { path, column } = splitSource(source);
-  const columns = column === undefined ? options.columns : { idx: options.columns?.idx, score: column };
-  return { path, options: { ...options, columns }, isOneColumn: column !== undefined };
+  if (column === undefined) return { path, options, own: null };
+  const { idx, score, flag } = options.columns ?? {};
+  const notes = sentences([score, flag]).map((name) => `Only ${quoted(column)} was read, and not ${quoted(name)}, since FILE#COLUMN is one column.`);
+  return { path, options: { ...options, columns: { idx, score: column } }, own: { notes } };
 }
 
-/** `isData` where the table is the data's own file. With `isOneColumn`, the other columns may be of other detectors. */
+/** `isData` where the table is the data's own file. Where the source names its `own` column, the others may be of other detectors. */
 function predictionsIn(
   file: PredictionTable,
   data: DataFile,
-  { isData = false, isOneColumn = false },
+  { isData, own }: { isData: boolean; own: { notes: string[] } | null },
 ): PredictionsFile {
   const { path, options, notes } = file;
+  notes.push(...(own?.notes ?? []));
   const ids = findIds(file);
   const { by, order }: Matching = isData
     ? { order: data.rows.map(({ record = 0 }) => record) }
@@ -88,19 +92,19 @@ function predictionsIn(
   };
   const labels = data.rows.map((row) => row.label);
   const fields = isData ? null : new Set([...new Set(data.rows.map((row) => row.fields ?? []))].flat().map(nameKey));
-  const listed = isOneColumn ? undefined : linesInColumn(table, data.rows, isData);
+  const listed = own ? undefined : linesInColumn(table, data.rows, isData);
   const rest = { ...table, columns: columns.filter(({ name }) => name !== listed?.column) };
   const { read, kind, scores, flags } = readValues(rest, chooseRoles(rest, { labels, fields }));
   if (!options.match && !isData) checkOrder(path, { by, order }, scores, data);
-  const own = isOneColumn ? { ...rest, columns: [] } : rest;
-  const predictions = { kind, scores, flags, ...remarksIn(own, read.flag) };
+  const beside = own ? { ...rest, columns: [] } : rest;
+  const predictions = { kind, scores, flags, ...remarksIn(beside, read.flag) };
   const invalid = scores.filter(Number.isNaN).length;
   if (invalid > 0 && !options.invalid)
     throw unanswered(table, (read.score ?? read.flag) as Column, predictions, order.includes(-1));
   if (scores.every((score, i) => score === labels[i])) {
     notes.push("The predictions equal the true labels on every row. Check that they are not a copy of them.");
   }
-  const { column, lines } = listed ?? linesInAnswers(own, read.flag) ?? {};
+  const { column, lines } = listed ?? linesInAnswers(beside, read.flag) ?? {};
   const names = { idx: by?.name, score: read.score?.name, flag: read.flag?.name, lines: column };
   return {
     ...predictions,

@@ -117,6 +117,8 @@ describe("labels", () => {
   it("may stand alone, in an array or on a line each", async () => {
     expect(labelsOf(await readLabels(fixture("npy", "int64.npy")))).toEqual([1, 1, 0, 0]);
     expect(labelsOf(await readLabels(fileOf("labels", "1\n0\n0\n")))).toEqual([1, 0, 0]);
+    const fromPandas = await readLabels(fileOf("y.csv", ",0\n7,1\n3,0\n"), { columns: { label: "0" } });
+    expect(labelsOf(fromPandas)).toEqual([1, 0]);
     await expectRefusal(readLabels(fixture("npy", "float64.npy")), /is 0.75, which could mean either class/);
   });
 

@@ -73,24 +73,13 @@ export class Labels {
       : `is ${quoted(cell)}, which could mean ${isMinusOne(cell) ? "benign or unlabelled" : "either class"}`;
     const start = `${path}, ${place}: the label ${quoted(column)} ${found}. Its values, with their rows: ${counts}.\n`;
     const values = [...new Set(unknown.map((seen) => valueKey(seen.cell)))];
-    const leaving = values.map((value) => ["--where", `${column}!=${value}`] as const);
-    const areClasses = unknown.every(({ cell }) => hasValue(cell) && !isMinusOne(cell));
-    if (!areClasses && unknown.length < all.length) {
-      const meaning = values.includes("-1") ? `If -1 is benign, pass ${no}=-1. ` : "";
-      return new MissingFlagsError(
-        `${start}${meaning}To leave those rows out, pass ${leaving.flat().map(shellWord).join(" ")}.`,
-        leaving,
-        path,
-      );
-    }
-    const advice = `Say which are vulnerable with ${yes} and which are benign with ${no}, or leave rows out with --where.`;
-    const isOtherClass = all.some(({ label }) => label === 0) && all.length <= MOST_CLASSES;
-    if (!isOtherClass) return new InputError(start + advice);
-    const named = values.join(",");
-    return new MissingFlagsError(
-      `${start}${advice} If each is a kind of flaw, pass ${yes} ${shellWord(named)}.`,
-      [[yes, named]],
-      path,
-    );
+    const advice = `${start}Say what they mean with ${yes} and ${no}, or leave rows out with --where.`;
+    const [hasBenign, hasVulnerable] = [0, 1].map((label) => all.some((seen) => seen.label === label));
+    if (!hasBenign || all.length > MOST_CLASSES) return new InputError(advice);
+    // Beside both classes, a word is more likely to be "unknown" than a third class.
+    const areFlaws = unknown.every(({ cell }) => hasValue(cell) && !isMinusOne(cell) && (!hasVulnerable || /^(cwe\W*)?\d/.test(valueKey(cell))));
+    const flags = areFlaws ? [[yes, values.join(",")] as const] : values.map((value) => ["--where", `${column}!=${value}`] as const);
+    const offer = areFlaws ? "If each is a kind of flaw" : "If those rows have no label";
+    return new MissingFlagsError(`${advice} ${offer}, pass ${flags.flat().map(shellWord).join(" ")}.`, flags, path);
   }
 }

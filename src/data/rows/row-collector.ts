@@ -2,7 +2,7 @@ import { InputError } from "../../support/errors.js";
 import { hashOf } from "../../support/hash.js";
 import { counted, sentences } from "../../support/text.js";
 import { textOf } from "../field-values.js";
-import { howToUnpair, labelByName, pairedByName } from "../file-names.js";
+import { howToUnpair, pairedByName } from "../file-names.js";
 import { located, quoted } from "../formats/source-record.js";
 import type { ReadOptions } from "../read-options.js";
 import type { ColumnChoices } from "../roles.js";
@@ -53,13 +53,8 @@ export class RowCollector {
     const { dates, keys, places } = this.records;
     const filter = entryFilter(table, conditionsOf(where));
     const paired = !pairBy && (this.options.paired || pairedByName(path));
-    const rules = {
-      ...this.options,
-      code: this.needs.code,
-      needsLabels: this.needs.labels,
-      labelByName: labelByName(path),
-    };
-    const maker = new RowMaker(table, { ...rules, paired, labels: this.labels, lines: this.lines });
+    const { needs, labels, lines } = this;
+    const maker = new RowMaker(table, { ...this.options, code: needs.code, needsLabels: needs.labels, paired, labels, lines });
     const keyOf = pairBy ? cellReaderOf(table, pairBy) : null;
     let fixless = 0;
     this.makers.push(maker);
@@ -117,7 +112,7 @@ export class RowCollector {
       ? `are not the one vulnerable and the one benign row with their ${quoted(pairBy)}`
       : "have lost their partner to --where";
     if (rows.length === 0) throw new InputError(`${path} has no pair, since its rows ${lack}.`);
-    if (rows.length === file.rows.length && !pairBy) return file;
+    if (rows.length === file.rows.length) return file;
     const leftOut = sentences([
       kept.length < file.rows.length &&
         `--where left out ${(file.rows.length - kept.length).toLocaleString("en")} of the ${counted(file.rows.length, "row")}.`,
@@ -125,8 +120,6 @@ export class RowCollector {
     ]);
     for (const sentence of leftOut) onProgress?.({ type: "note", message: `${path}: ${sentence}` });
     const positions = rows.map(({ position }) => position);
-    if (leftOut.length === 0)
-      return { ...file, rows: renumbered(rows).map((row, at) => ({ ...row, idx: rows[at].idx })) };
     return {
       ...file,
       sha256: hashOf([file.sha256, positions]),

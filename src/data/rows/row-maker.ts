@@ -10,6 +10,7 @@ import {
   repositoryOf,
   textOf,
 } from "../field-values.js";
+import { labelByName } from "../file-names.js";
 import { quoted, RecordFault } from "../formats/source-record.js";
 import type { ReadOptions } from "../read-options.js";
 import { COLUMN_NAMES, type ColumnChoices, type Role } from "../roles.js";
@@ -23,8 +24,6 @@ type Details = Omit<Row, "position" | "record" | "func" | "label" | "pair">;
 
 interface RowRules extends Omit<ColumnRules, "needsLabelColumn">, Pick<ReadOptions, "language" | "metadata"> {
   needsLabels: boolean;
-  /** The label that the file's name gives its rows. */
-  labelByName: Label | null;
   lines: StatedLines;
 }
 
@@ -49,6 +48,7 @@ export class RowMaker {
   /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
   private readonly codeIsSettled: boolean;
   private readonly metadata: Map<string, (fields: Fields) => unknown>;
+  private readonly labelByName: Label | null;
   private languageFromName = false;
   private readonly spellings = new Map<string, Columns>();
   private readonly fieldLists = new Map<string, readonly string[]>();
@@ -59,7 +59,8 @@ export class RowMaker {
     private readonly table: Table,
     private readonly rules: RowRules,
   ) {
-    const needsLabelColumn = rules.needsLabels && rules.labelByName === null;
+    this.labelByName = labelByName(table.path);
+    const needsLabelColumn = rules.needsLabels && this.labelByName === null;
     ({ layout: this.layout, columns: this.columns } = chooseColumns(table, { ...rules, needsLabelColumn }));
     const { func, before } = rules.columns ?? {};
     this.codeIsSettled = Boolean(func || before) || findColumns([...table.names], COLUMN_NAMES.before).length > 0;
@@ -174,8 +175,8 @@ export class RowMaker {
   }
 
   private labelOf({ fields, place }: Entry, [column, ...others]: readonly string[]): Label | null {
-    const { labels, labelByName } = this.rules;
-    if (this.columns.label.length === 0) return labelByName;
+    const { labels } = this.rules;
+    if (this.columns.label.length === 0) return this.labelByName;
     const label = labels.read(fields[column], column ?? this.columns.label[0], this.table.path, place);
     if (label === null && this.columns.after.length > 0 && !this.rules.needsLabels) {
       throw new RecordFault(

@@ -32,7 +32,7 @@ const SNIFFED_LINES = 1000;
 const isNumeric = (cell = "") => !cell.startsWith(",") && !Number.isNaN(numberOf(cell));
 const isId = (cell: string, { expected }: Hints) => expected?.ids.has(idKey(cell)) ?? false;
 /** No column is called by such a cell, as it may be by a label's word. */
-const isDatum = (cell: string, hints: Hints) => isNumeric(cell) || isId(cell, hints) || looksLikeFunction(cell);
+const isDatum = (cell: string, hints: Hints) => isNumeric(cell) || /^nan$/i.test(cell) || isId(cell, hints) || looksLikeFunction(cell);
 export const isValue = (cell: string, hints: Hints) =>
   isDatum(cell, hints) || isLabel(cell) || (hints.expected?.answerOf(cell) ?? null) !== null;
 
@@ -99,9 +99,11 @@ function byValues(lines: string[], hints: Hints): Start {
   const delimiter = delimiterOf(lines.slice(first), hints);
   const [opening, ...rest] = rowsOf(lines.slice(first), delimiter);
   const hasDatum = (cells: string[]) => cells.some((cell) => isDatum(cell, hints));
-  // Such as `Body,vulnerable` above numbers, or pandas' `0,1` above code.
+  // pandas' `0,1` stands out above code or an index. Above predictions, only their number can show what it is.
+  const standsOut = (cell: string, at: number) => (opening[at] === "" ? isNumeric(cell) : looksLikeFunction(cell));
+  // Otherwise it is a header such as `Body,vulnerable` above numbers.
   const opensWithNames = hasDatum(opening)
-    ? isPandasHeader(opening) && rest[0]?.some((cell, at) => looksLikeFunction(cell) && opening[at] !== "")
+    ? !hints.expected && isPandasHeader(opening) && rest[0]?.some(standsOut)
     : opening.length > 1 && rest.length > 0 && rest.every(hasDatum);
   if (opensWithNames) return { delimiter, titleLines: first, header: true };
   const last = lines.slice(0, first).findLastIndex((line) => line.trim() !== "");

@@ -15,30 +15,34 @@ interface Sampled {
 interface Wanted {
   holds: string;
   /** Tests of a column's cells, the most telling first. */
-  fits: ((cells: unknown[]) => boolean)[];
+  fits: ((cells: unknown[], isLikely: boolean) => boolean)[];
   /** Among columns that fit alike, one with such a name is offered first. */
   likely: RegExp;
 }
 
 const SHOWN_COLUMNS = 25;
 const most = (test: (cell: unknown) => boolean) => (cells: unknown[]) => cells.filter(test).length > cells.length / 2;
-const classCount = (cells: unknown[]) => new Set(cells.map(valueKey)).size;
-const isWord = (cell: unknown) => /^[\w -]{1,20}$/.test(String(cell));
+const valueCount = (cells: unknown[]) => new Set(cells.map(valueKey)).size;
 const CODE = [most(looksLikeFunction), most(looksLikeCode)];
-const CLASSES = [
-  (cells: unknown[]) => most(isLabel)(cells) && classCount(cells) > 1,
+const SCORES = [(cells: unknown[]) => valueCount(cells) > 1 && most((cell) => valuesOf(cell).some(isFraction))(cells)];
+const CLASSES: Wanted["fits"] = [
+  (cells) => most(isLabel)(cells) && valueCount(cells) > 1,
+  (cells, isLikely) => isLikely && valueCount(cells) === 2,
   most(isLabel),
-  (cells: unknown[]) => cells.length > 2 && classCount(cells) === 2 && most(isWord)(cells),
 ];
-const PREDICTED = /pred|prob|score|detect|report|said|answer|respon|output|model|tool|llm/i;
+const PREDICTED = /pred|prob|score|detect|report|said|answer|respon|output|result|model|tool|llm/i;
 
 /** By the flag that names it. These only choose what an error offers, and never what is read. */
 const WANTED = {
   "--func-column": { holds: "the function", fits: CODE, likely: /func|code|user|human/i },
   "--before-column": { holds: "the vulnerable code", fits: CODE, likely: /vul|bug|before|old|bad|orig|reject/i },
   "--after-column": { holds: "its fix", fits: CODE, likely: /fix|patch|after|new|good|safe|secure|chosen/i },
-  "--label-column": { holds: "the true label", fits: CLASSES, likely: /tru|real|actual|gold|gt|expect|label|target/i },
-  "--score-column": { holds: "the score", fits: [most((cell) => valuesOf(cell).some(isFraction))], likely: PREDICTED },
+  "--label-column": {
+    holds: "the true label",
+    fits: CLASSES,
+    likely: /tru|real|actual|gold|expect|label|class|^key\d|assistant/i,
+  },
+  "--score-column": { holds: "the score", fits: SCORES, likely: PREDICTED },
   "--flag-column": { holds: "the detector's answer", fits: CLASSES, likely: PREDICTED },
 } satisfies Record<string, Wanted>;
 
@@ -82,11 +86,11 @@ export function requireColumn(table: Table, name: string, flag?: string): void {
 function offer(columns: Sampled[], flags: readonly ColumnFlag[]): [ColumnFlag, string][] | null {
   const offered: [ColumnFlag, string][] = [];
   for (const flag of flags) {
-    const { fits, likely } = WANTED[flag];
+    const { fits, likely }: Wanted = WANTED[flag];
     const isOthers = (name: string) => flags.some((other) => other !== flag && WANTED[other].likely.test(name));
     const free = columns.filter(({ name }) => !offered.some(([, taken]) => taken === name));
     const fitting = fits.flatMap((fit) =>
-      free.filter(({ cells }) => cells.length > 0 && fit(cells)).map(({ name }) => name),
+      free.filter(({ name, cells }) => cells.length > 0 && fit(cells, likely.test(name))).map(({ name }) => name),
     );
     const name =
       fitting.find((name) => likely.test(name) && !isOthers(name)) ??
