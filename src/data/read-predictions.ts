@@ -68,7 +68,9 @@ function sourceOf(source: string, options: PredictionOptions) {
   const { path, column } = splitSource(source);
   if (column === undefined) return { path, options, own: null };
   const { idx, score, flag } = options.columns ?? {};
-  const notes = sentences([score, flag]).map((name) => `Only ${quoted(column)} was read, and not ${quoted(name)}, since FILE#COLUMN is one column.`);
+  const notes = sentences([score, flag]).map(
+    (name) => `Only ${quoted(column)} was read, and not ${quoted(name)}, since FILE#COLUMN is one column.`,
+  );
   return { path, options: { ...options, columns: { idx, score: column } }, own: { notes } };
 }
 

@@ -374,6 +374,17 @@ describe("a file of truth and prediction", () => {
     expect([...predictions.scores]).toEqual(scores);
   });
 
+  it.each([
+    ["a missing score, under unknown names", "case,real,mine\na,true,n/a\nb,false,0.2\nc,true,0.7\n"],
+    ["a missing score, with no header", "a,vulnerable,n/a\nb,safe,0.2\nc,vulnerable,0.7\n"],
+    ["a later cell that is a column's name", "a,1,0.6\nsource,0,0.2\nc,1,0.7\n"],
+  ])("keeps a first row despite %s", async (_, contents) => {
+    const { data } = await results(contents, {
+      format: { labelColumn: "2", columns: { score: "3" }, invalid: "omit" },
+    });
+    expect(data.rows.map(({ label }) => label)).toEqual([1, 0, 1]);
+  });
+
   it("keeps code, ids, metadata and pairs", async () => {
     const metadata = { sample_id: [5, 5, 4, 4], cwe: [79, 79, 20, 20], project: [..."aabb"], commit_id: [..."ccdd"] };
     const contents = objects({ ...metadata, func: CODE, target: LABELS, prob: P });

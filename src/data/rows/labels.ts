@@ -77,8 +77,12 @@ export class Labels {
     const [hasBenign, hasVulnerable] = [0, 1].map((label) => all.some((seen) => seen.label === label));
     if (!hasBenign || all.length > MOST_CLASSES) return new InputError(advice);
     // Beside both classes, a word is more likely to be "unknown" than a third class.
-    const areFlaws = unknown.every(({ cell }) => hasValue(cell) && !isMinusOne(cell) && (!hasVulnerable || /^(cwe\W*)?\d/.test(valueKey(cell))));
-    const flags = areFlaws ? [[yes, values.join(",")] as const] : values.map((value) => ["--where", `${column}!=${value}`] as const);
+    const areFlaws = unknown.every(
+      ({ cell }) => hasValue(cell) && !isMinusOne(cell) && (!hasVulnerable || /^(cwe\W*)?\d/.test(valueKey(cell))),
+    );
+    const flags = areFlaws
+      ? [[yes, values.join(",")] as const]
+      : values.map((value) => ["--where", `${column}!=${value}`] as const);
     const offer = areFlaws ? "If each is a kind of flaw" : "If those rows have no label";
     return new MissingFlagsError(`${advice} ${offer}, pass ${flags.flat().map(shellWord).join(" ")}.`, flags, path);
   }

@@ -54,7 +54,14 @@ export class RowCollector {
     const filter = entryFilter(table, conditionsOf(where));
     const paired = !pairBy && (this.options.paired || pairedByName(path));
     const { needs, labels, lines } = this;
-    const maker = new RowMaker(table, { ...this.options, code: needs.code, needsLabels: needs.labels, paired, labels, lines });
+    const maker = new RowMaker(table, {
+      ...this.options,
+      code: needs.code,
+      needsLabels: needs.labels,
+      paired,
+      labels,
+      lines,
+    });
     const keyOf = pairBy ? cellReaderOf(table, pairBy) : null;
     let fixless = 0;
     this.makers.push(maker);

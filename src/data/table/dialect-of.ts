@@ -30,9 +30,11 @@ const SNIFFED_LINES = 1000;
 
 /** `,1` is a number only where a comma is no delimiter, which is yet to be found. */
 const isNumeric = (cell = "") => !cell.startsWith(",") && !Number.isNaN(numberOf(cell));
+const isBoolean = (cell: string) => /^(true|false)$/i.test(cell);
 const isId = (cell: string, { expected }: Hints) => expected?.ids.has(idKey(cell)) ?? false;
 /** No column is called by such a cell, as it may be by a label's word. */
-const isDatum = (cell: string, hints: Hints) => isNumeric(cell) || /^nan$/i.test(cell) || isId(cell, hints) || looksLikeFunction(cell);
+const isDatum = (cell: string, hints: Hints) =>
+  isNumeric(cell) || /^nan$/i.test(cell) || isId(cell, hints) || looksLikeFunction(cell);
 export const isValue = (cell: string, hints: Hints) =>
   isDatum(cell, hints) || isLabel(cell) || (hints.expected?.answerOf(cell) ?? null) !== null;
 
@@ -65,7 +67,9 @@ function underKnownNames(lines: string[], hints: Hints): Start | null {
   );
   const isName = (cell: string) => known.has(nameKey(cell)) && !isValue(cell, hints);
   const countNames = (cells: string[], line: number) =>
-    isId(cells[0], hints) || (line > 0 && cells.some(isNumeric)) ? 0 : cells.filter(isName).length;
+    isId(cells[0], hints) || cells.some(isBoolean) || (line > 0 && cells.some(isNumeric))
+      ? 0
+      : cells.filter(isName).length;
   // Within a function, a line such as a call's arguments may have more of the names than the header has.
   const top = lines.slice(0, MAX_TITLE_LINES + 1);
   const end = top.findIndex(
@@ -98,13 +102,14 @@ function byValues(lines: string[], hints: Hints): Start {
   }
   const delimiter = delimiterOf(lines.slice(first), hints);
   const [opening, ...rest] = rowsOf(lines.slice(first), delimiter);
-  const hasDatum = (cells: string[]) => cells.some((cell) => isDatum(cell, hints));
   // pandas' `0,1` stands out above code or an index. Above predictions, only their number can show what it is.
   const standsOut = (cell: string, at: number) => (opening[at] === "" ? isNumeric(cell) : looksLikeFunction(cell));
-  // Otherwise it is a header such as `Body,vulnerable` above numbers.
-  const opensWithNames = hasDatum(opening)
-    ? !hints.expected && isPandasHeader(opening) && rest[0]?.some(standsOut)
-    : opening.length > 1 && rest.length > 0 && rest.every(hasDatum);
+  // As in `Body,vulnerable`, a label's word is a name where only numbers stand below it.
+  const isName = (cell: string, at: number) =>
+    !isValue(cell, hints) || (!isDatum(cell, hints) && rest.length > 0 && rest.every((row) => isNumeric(row[at])));
+  const opensWithNames = isPandasHeader(opening)
+    ? !hints.expected && rest[0]?.some(standsOut)
+    : opening.length > 1 && opening.every(isName);
   if (opensWithNames) return { delimiter, titleLines: first, header: true };
   const last = lines.slice(0, first).findLastIndex((line) => line.trim() !== "");
   const names = last < 0 || delimiter === " " ? [] : cellsOf(lines[last], delimiter).filter(Boolean);
