@@ -1,7 +1,9 @@
+import { setImmediate } from "node:timers/promises";
 import { releaseOf } from "../data/release.js";
 import type { Dataset } from "../data/row.js";
 import { type Audit, CHECK_NAMES } from "../records/audit.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
+import type { ThreadOptions } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import { countSplits, describeFile, idleStrategies, timeOrder } from "./basics.js";
 import { lacksPairs } from "./checks/check.js";
@@ -15,7 +17,7 @@ import { measureShortcuts } from "./shortcuts/measure-shortcuts.js";
 import { findTelltales } from "./telltales/find-telltales.js";
 import { hasMessages, measureTruncation } from "./truncation.js";
 
-export interface AuditOptions extends EncodingOptions {
+export interface AuditOptions extends EncodingOptions, ThreadOptions {
   /** Why some wanted tokenizers are missing, for the audit's list of what was skipped. */
   missingTokenizers?: string;
   /** Another dataset to look for overlap with. */
@@ -32,13 +34,18 @@ export async function auditDataset(dataset: Dataset, options: AuditOptions = {})
 export async function auditAsEncoded(
   dataset: Dataset,
   encodings: readonly LoadedEncoding[],
-  { missingTokenizers, against, onProgress }: Omit<AuditOptions, keyof EncodingOptions>,
+  { missingTokenizers, against, threads, onProgress }: Omit<AuditOptions, keyof EncodingOptions>,
 ): Promise<Audit> {
   // Before the corpus is built, so that its tokens and the tokenizers' are never in memory together.
   const { truncation, firstChanges } = await measureTruncation(splitFiles(dataset), encodings, onProgress);
   const noTruncation = missingTokenizers ?? (encodings.length > 0 ? null : "no tokenizer was given");
-  const corpus = buildCorpus(dataset, against);
+  const corpus = await buildCorpus(dataset, { against, threads });
+  // A thread of the pool measures the pairs' similarity while this one does the rest. It sets off at the next turn.
+  const similarity = measureSimilarity(corpus.pairs, { threads });
+  await setImmediate();
   const { findings, skipped } = runChecks(corpus, CHECK_NAMES, onProgress);
+  const [fixes, shortcuts] = [measureFixes(corpus.pairs), measureShortcuts(corpus)];
+  const telltales = findTelltales(corpus, findings);
   const files = corpus.files.map(describeFile);
   const order = timeOrder(corpus.files);
   return {
@@ -55,12 +62,12 @@ export async function auditAsEncoded(
     skipped: [...skipped, ...skippedScopes(corpus), ...skippedMeasurements(corpus, order, noTruncation)],
     leaks: countLeaks(corpus, findings),
     extraSets: [],
-    similarity: measureSimilarity(corpus.pairs),
-    fixes: measureFixes(corpus.pairs),
+    similarity: await similarity,
+    fixes,
     truncation,
     firstChanges,
-    shortcuts: measureShortcuts(corpus),
-    telltales: findTelltales(corpus, findings),
+    shortcuts,
+    telltales,
     findings: findings.map(withRowNames),
     examples: await findingExamples(findings, encodings),
     truncatedExamples: await truncatedExamples(corpus.pairs, firstChanges, encodings),

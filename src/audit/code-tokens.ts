@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Row } from "../data/row.js";
+import type { Input } from "../data/input.js";
 import { c } from "../languages/c/c.js";
+import type { BracketCount } from "../languages/c/describe-break.js";
 import type { Language } from "../languages/language.js";
 import { languageOf } from "../languages/languages.js";
 import { isC } from "../languages/row-texts.js";
@@ -32,36 +33,40 @@ export function forEachCodeToken(
   }
 }
 
-let scratch = new Int32Array(0);
-
-/** The hash of each of a function's tokens, without its comments. */
-function codeTokens(source: string, language: Language): Int32Array {
-  // With those that layout implies, a text may have more tokens than characters.
-  if (scratch.length < 2 * source.length) scratch = new Int32Array(4 * source.length);
-  let count = 0;
-  const keep = (_: TokenReader, hash: number) => {
-    scratch[count++] = hash;
-  };
-  forEachCodeToken(source, keep, language);
-  return scratch.slice(0, count);
-}
-
-export type Languages = Map<string, string | undefined>;
-
-/** The language of each text that is not C. A copy that states none must be read the same way, or it would be missed. */
-export function otherLanguages(rows: readonly Row[]): Languages {
-  return new Map(rows.filter((row) => !isC(row)).map((row) => [row.func, row.language]));
+/** How each row is read. A copy that states no language must be read like the row that does, or it would be missed. */
+export function comparedInputs(rows: readonly Input[]): Input[] {
+  const stated = new Map(rows.filter((row) => !isC(row)).map((row) => [row.func, row.language]));
+  return rows.map(({ func }) => ({ func, language: stated.size > 0 ? stated.get(func) : undefined }));
 }
 
 /**
  * The tokens by which a row is compared with others. Code in an unknown language gets a hash of its whole text, as too
  * few tokens for a 5-gram: it equals its exact copies and resembles nothing.
  */
-export function comparableTokens(row: Pick<Row, "func" | "language">): Int32Array {
+export function comparableTokens(row: Input): Int32Array {
+  return borrowedTokens(row).slice();
+}
+
+let scratch = new Int32Array(0);
+
+/** The same with no copy, so the next call overwrites them. `brackets` follows them as they are read. */
+export function borrowedTokens(row: Input, brackets?: BracketCount): Int32Array {
+  const { func } = row;
   const language = languageOf(row);
-  if (language || row.func.trim() === "") return codeTokens(row.func, language ?? c);
-  const digest = createHash("sha256").update(row.func).digest();
-  return Int32Array.of(digest.readInt32LE(0), digest.readInt32LE(4));
+  if (!language && func.trim() !== "") {
+    const digest = createHash("sha256").update(func).digest();
+    return Int32Array.of(digest.readInt32LE(0), digest.readInt32LE(4));
+  }
+  // With those that layout implies, a text may have more tokens than characters.
+  if (scratch.length < 2 * func.length) scratch = new Int32Array(4 * func.length);
+  const tokens = scratch;
+  let count = 0;
+  const keep = (lexer: TokenReader, hash: number) => {
+    tokens[count++] = hash;
+    if (lexer.source === func) brackets?.follow(lexer);
+  };
+  forEachCodeToken(func, keep, language ?? c);
+  return tokens.subarray(0, count);
 }
 
 /** MurmurHash3's finaliser. */

@@ -5,7 +5,9 @@ import { languageOf } from "../languages/languages.js";
 import { commitKeys } from "../metrics/commit-keys.js";
 import type { RowName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
-import { comparableTokens, type Languages, otherLanguages, sequenceKey } from "./code-tokens.js";
+import type { ThreadOptions } from "../support/pool.js";
+import { comparedInputs } from "./code-tokens.js";
+import { type Fingerprint, fingerprintsOf } from "./fingerprints.js";
 
 /** One split of the audited dataset, or the whole of the dataset that it is compared against. */
 export type Part = SplitName | "all" | "other";
@@ -25,7 +27,7 @@ interface Place {
 }
 
 /** One function of a split. A paired file is a view of its split, so an entry may lie in both its files. */
-export interface Entry {
+export interface Entry extends Fingerprint {
   part: Part;
   /** In the full file first. */
   places: Place[];
@@ -35,9 +37,6 @@ export interface Entry {
   commit: string | null;
   /** How the checks read it. Null for an unknown language. */
   language: Language | null;
-  tokens: Int32Array;
-  /** Equal for the same tokens, and in an unknown language for the same text. Null when there is no code. */
-  code: number | null;
   partner: Entry | null;
 }
 
@@ -63,29 +62,63 @@ export function splitFiles(dataset: Dataset): SplitFile[] {
   );
 }
 
-export function buildCorpus(dataset: Dataset, against?: Dataset): Corpus {
+export interface CorpusOptions extends ThreadOptions {
+  /** Another dataset to look for overlap with. */
+  against?: Dataset;
+  /** A corpus that has many of the same rows, which need not be lexed again. */
+  earlier?: Corpus;
+}
+
+export async function buildCorpus(dataset: Dataset, options: CorpusOptions = {}): Promise<Corpus> {
   const files = splitFiles(dataset);
-  const otherFiles = against ? splitFiles(against) : [];
-  const languages = otherLanguages([...files, ...otherFiles].flatMap(({ data }) => data.rows));
-  const own = [...groupBy(files, (file) => file.split)].map(([split, views]) => readSplit(views, split, languages));
-  const others = [...groupBy(otherFiles, (file) => file.split).values()];
-  const splits = [...own, ...others.map((views) => readSplit(views, "other", languages))];
-  const entries = splits.flatMap((split) => split.entries);
+  const otherFiles = options.against ? splitFiles(options.against) : [];
+  const entriesIn = await entriesByFile([...files, ...otherFiles], options);
+  const own = [...groupBy(files, (file) => file.split).values()].map((views) => joinViews(views, entriesIn));
+  const others = [...groupBy(otherFiles, (file) => file.split).values()].map((views) => joinViews(views, entriesIn));
+  for (const entry of others.flatMap((split) => split.entries)) entry.part = "other";
+  const entries = [...own, ...others].flatMap((split) => split.entries);
   const keyOf = commitKeys(entries.map(({ commit }) => commit));
   for (const entry of entries) entry.commit &&= keyOf(entry.commit);
   return { files, entries, pairs: own.flatMap((split) => split.pairs) };
 }
 
-function readSplit(views: readonly SplitFile[], part: Part, languages: Languages): Pick<Corpus, "entries" | "pairs"> {
+/** An entry for each row of each file. */
+async function entriesByFile(files: readonly SplitFile[], options: CorpusOptions): Promise<Map<SplitFile, Entry[]>> {
+  const earlier = new Map<LabelledRow, Entry>();
+  for (const entry of options.earlier?.entries ?? []) for (const { row } of entry.places) earlier.set(row, entry);
+  const places = files.flatMap((file) => file.data.rows.map((row) => ({ file, row })));
+  const inputs = comparedInputs(places.map(({ row }) => row));
+  const languages = inputs.map(languageOf);
+  const isKnown = (i: number) => earlier.get(places[i].row)?.language === languages[i];
+  const fresh = await fingerprintsOf(
+    inputs.filter((_, i) => !isKnown(i)),
+    options,
+  );
+  let next = 0;
+  const entries = places.map((place, i): Entry => {
+    const { file, row } = place;
+    const { tokens, sketch, code, seenWhole } = isKnown(i) ? (earlier.get(row) as Entry) : fresh[next++];
+    const [part, commit, language] = [file.split, row.commit, languages[i]];
+    return { part, places: [place], row, commit, language, tokens, sketch, code, seenWhole, partner: null };
+  });
+  return groupBy(entries, ({ places }) => places[0].file);
+}
+
+/** The entries of one split, in which a row that both its files hold is one. */
+function joinViews(views: readonly SplitFile[], entriesIn: Map<SplitFile, Entry[]>): Pick<Corpus, "entries" | "pairs"> {
   const full = views.find((file) => !file.data.paired);
   const paired = views.find((file) => file.data.paired);
-  const entries = full?.data.rows.map((row) => entryAt({ file: full, row }, part, languages)) ?? [];
+  const entries = (full && entriesIn.get(full)) ?? [];
   if (!paired) return { entries, pairs: [] };
 
-  const unclaimed = groupBy(entries, (entry) => entry.code);
-  const halves = paired.data.rows.map((row) => {
-    const half = entryAt({ file: paired, row }, part, languages);
-    const twin = claimTwin(unclaimed.get(half.code) ?? [], row);
+  const repeats = entriesIn.get(paired) ?? [];
+  const codes = new Set(repeats.map(({ code }) => code));
+  const unclaimed = groupBy(
+    entries.filter(({ code }) => codes.has(code)),
+    (entry) => entry.code,
+  );
+  const halves = repeats.map((half) => {
+    const twin = claimTwin(unclaimed.get(half.code) ?? [], half.row);
     if (twin) {
       twin.places.push(...half.places);
       twin.commit ??= half.commit;
@@ -99,23 +132,6 @@ function readSplit(views: readonly SplitFile[], part: Part, languages: Languages
     return { file: paired, vulnerable, fixed };
   });
   return { entries, pairs };
-}
-
-function entryAt(place: Place, part: Part, languages: Languages): Entry {
-  const { row } = place;
-  const language = languages.size > 0 ? languages.get(row.func) : undefined;
-  const tokens = comparableTokens({ func: row.func, language });
-  const code = tokens.length > 0 ? sequenceKey(tokens) : null;
-  return {
-    part,
-    places: [place],
-    row,
-    commit: row.commit,
-    language: languageOf({ language }),
-    tokens,
-    code,
-    partner: null,
-  };
 }
 
 /** Takes from `candidates` the full file's row that a paired row repeats: the same text and label, and if possible idx. */

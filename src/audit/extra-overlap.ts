@@ -1,6 +1,6 @@
 import type { DataFile, Dataset, Split } from "../data/row.js";
 import type { ExtraOverlap } from "../records/audit.js";
-import type { OnProgress } from "../support/progress.js";
+import type { AuditOptions } from "./audit-dataset.js";
 import { CHECKS } from "./checks/checks.js";
 import { buildCorpus, type Part } from "./corpus.js";
 import { countLeaks, rowsOf } from "./count-findings.js";
@@ -22,13 +22,18 @@ export function seenHashes({ train, valid }: SeenFiles): string[] {
 }
 
 /** The leaks of a dataset whose test split is the extra file. The study's own test split plays no part. */
-export function extraOverlap(set: string, extra: DataFile, seen: SeenFiles, onProgress?: OnProgress): ExtraOverlap {
+export async function extraOverlap(
+  set: string,
+  extra: DataFile,
+  seen: SeenFiles,
+  { threads, onProgress }: AuditOptions,
+): Promise<ExtraOverlap> {
   const splits: Dataset["splits"] = {
     train: splitOf([seen.train]),
     valid: splitOf(seen.valid),
     test: splitOf([extra]),
   };
-  const corpus = buildCorpus({ name: set, synthetic: false, splits });
+  const corpus = await buildCorpus({ name: set, synthetic: false, splits }, { threads });
   const { findings } = runChecks(corpus, checksFor(["leak"]), onProgress);
   const leaks = countLeaks(corpus, findings).filter(({ split }) => split === "test");
   const [train, valid] = leaks.map(({ code, exactCode, commit }) => ({ code, exactCode, commit }));

@@ -1,15 +1,18 @@
 import type { Audit } from "../records/audit.js";
 import { editDistance } from "../support/edit-distance.js";
+import { runTask, type ThreadOptions } from "../support/pool.js";
 import { inKnownLanguage, nameRow, type Pair } from "./corpus.js";
 import { countOf, distribution, doublingEdges } from "./distribution.js";
-import { pairSimilarities } from "./pair-similarity.js";
+import { PAIR_SIMILARITIES } from "./pair-similarity.js";
 import { trivialChanges } from "./trivial-changes.js";
 
 const HUNDREDTHS = Array.from({ length: 101 }, (_, i) => i / 100);
 
-export function measureSimilarity(pairs: readonly Pair[]): Audit["similarity"] {
+export async function measureSimilarity(pairs: readonly Pair[], options: ThreadOptions): Promise<Audit["similarity"]> {
   if (pairs.length === 0) return null;
-  const similarities = pairSimilarities(pairs.map(({ vulnerable, fixed }) => [vulnerable.row.func, fixed.row.func]));
+  const texts = pairs.map(({ vulnerable, fixed }) => [vulnerable.row.func, fixed.row.func] as const);
+  const size = texts.flat().reduce((sum, { length }) => sum + length, 0);
+  const similarities = await runTask(PAIR_SIMILARITIES, texts, { ...options, size: 4 * size });
   const above = (bound: number) => countOf(similarities, (similarity) => similarity > bound) / pairs.length;
   const { histogram, ...quartiles } = distribution(similarities, HUNDREDTHS);
   return { pairs: pairs.length, ...quartiles, above90: above(0.9), above95: above(0.95), histogram };

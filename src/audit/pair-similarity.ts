@@ -1,3 +1,5 @@
+import { withRoom } from "../support/with-room.js";
+
 /** Two or more of the characters that Python counts as whitespace. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: U+001C to U+001F are whitespace to Python.
 const WHITESPACE_RUN = /[\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]{2,}/g;
@@ -60,19 +62,13 @@ class NgramTrie {
 
   private grow(): void {
     const old = this.table;
-    this.suffixes = doubled(this.suffixes);
-    this.lengths = doubled(this.lengths);
+    this.suffixes = withRoom(this.suffixes, 2 * this.suffixes.length);
+    this.lengths = withRoom(this.lengths, 2 * this.lengths.length);
     this.table = new Int32Array(2 * old.length);
     for (let slot = 0; slot < old.length; slot += 3) {
       if (old[slot + 2] !== 0) this.insert(old[slot], old[slot + 1], old[slot + 2]);
     }
   }
-}
-
-function doubled(values: Int32Array): Int32Array {
-  const larger = new Int32Array(2 * values.length);
-  larger.set(values);
-  return larger;
 }
 
 /** ln((1 + n) / (1 + df)) + 1 for each n-gram, and 0 for those too short to count. */
@@ -127,3 +123,5 @@ function countNgrams(grams: Int32Array, suffixes: Int32Array, counts: Int32Array
     }
   }
 }
+
+export const PAIR_SIMILARITIES = { module: import.meta.url, run: pairSimilarities };

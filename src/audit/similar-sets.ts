@@ -1,3 +1,4 @@
+import { withRoom } from "../support/with-room.js";
 import { mix } from "./code-tokens.js";
 
 const SHINGLE = 5;
@@ -13,64 +14,88 @@ const MIN_AGREEING_BINS = 80;
 /** How many of a bucket's sequences in one part each is compared with. It keeps a crowded bucket's cost linear. */
 const NEIGHBOURS = 8;
 
-/** The hash of each run of five tokens, in order. */
-function shingles(tokens: Int32Array, into: Int32Array): Int32Array {
-  const count = Math.max(0, tokens.length - SHINGLE + 1);
-  for (let i = 0; i < count; i++) {
-    let hash = 0;
-    for (let j = i; j < i + SHINGLE; j++) hash = Math.imul(hash ^ (hash >>> 15) ^ tokens[j], 0x9e3779b1);
-    into[i] = hash;
+let scratch: Int32Array = new Int32Array(0);
+
+/** The hash of each run of five tokens, in order. The next call overwrites them. */
+function shingles(tokens: Int32Array): Int32Array {
+  scratch = withRoom(scratch, tokens.length);
+  const hashes = scratch.subarray(0, Math.max(0, tokens.length - SHINGLE + 1));
+  for (let i = 0; i < hashes.length; i++) {
+    // Written out, this is twice as fast as a loop.
+    hashes[i] = extend(
+      extend(extend(extend(extend(0, tokens[i]), tokens[i + 1]), tokens[i + 2]), tokens[i + 3]),
+      tokens[i + 4],
+    );
   }
-  return into.subarray(0, count);
+  return hashes;
 }
 
-const shingleSets = new WeakMap<Int32Array, Int32Array>();
+const extend = (hash: number, token: number) => Math.imul(hash ^ (hash >>> 15) ^ token, 0x9e3779b1);
 
 /** The distinct token 5-grams' hashes, sorted. */
 export function shingleSet(tokens: Int32Array): Int32Array {
-  const known = shingleSets.get(tokens);
-  if (known) return known;
-  const sorted = shingles(tokens, new Int32Array(tokens.length)).sort();
-  let count = 0;
-  for (let i = 0; i < sorted.length; i++) {
-    if (count === 0 || sorted[i] !== sorted[count - 1]) sorted[count++] = sorted[i];
-  }
-  const set = sorted.subarray(0, count);
-  shingleSets.set(tokens, set);
-  return set;
+  return Int32Array.from(new Set(shingles(tokens))).sort();
 }
+
+/** Open addressing over slots of (hash, a bit for each sequence that has it), at most half full. */
+let slots: Int32Array = new Int32Array(0);
 
 /** The Jaccard index |A ∩ B| / |A ∪ B| of two sequences' sets of token 5-grams, and 0 when both are empty. */
 export function resemblance(first: Int32Array, second: Int32Array): number {
-  const a = shingleSet(first);
-  const b = shingleSet(second);
-  let shared = 0;
-  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
-    const difference = a[i] - b[j];
-    if (difference === 0) shared++;
-    if (difference <= 0) i++;
-    if (difference >= 0) j++;
+  const bits = 33 - Math.clz32(first.length + second.length);
+  slots = withRoom(slots, 2 << bits);
+  const table = slots.fill(0, 0, 2 << bits);
+  let [shared, distinct] = [0, 0];
+  for (let side = 1; side <= 2; side++) {
+    const hashes = shingles(side === 1 ? first : second);
+    for (let i = 0; i < hashes.length; i++) {
+      let slot = hashes[i] >>> (32 - bits);
+      while (table[2 * slot + 1] !== 0 && table[2 * slot] !== hashes[i]) slot = (slot + 1) & ((1 << bits) - 1);
+      const sides = table[2 * slot + 1];
+      if (sides === 0) distinct++;
+      else if ((sides & side) === 0) shared++;
+      table[2 * slot] = hashes[i];
+      table[2 * slot + 1] = sides | side;
+    }
   }
-  return shared === 0 ? 0 : shared / (a.length + b.length - shared);
+  return shared === 0 ? 0 : shared / distinct;
 }
 
+/** A sketch holds eight bits of each bin's minimum, then a key for each band. Too few tokens leave it all zeros. */
+const DIGEST_WORDS = BINS / 4;
+export const SKETCH_WORDS = DIGEST_WORDS + BANDS;
+const MOST_REMEMBERED = 1_000_000;
+
+const EMPTY = 2 ** 30;
+const minima = new Int32Array(BINS);
+const filledIn = new Int32Array(BINS);
+
 /**
- * A MinHash sketch in O(n + k log k) rather than O(n k): each round hashes every element into one of the k bins,
- * and a bin keeps the least hash of the first round that reaches it.
+ * A MinHash sketch of the token 5-grams in O(n + k log k) rather than O(n k): each round hashes every element into one
+ * of the k bins, and a bin keeps the least hash of the first round that reaches it.
  */
-function sketch(elements: Int32Array, minima: Int32Array, filledIn: Int32Array): void {
-  filledIn.fill(0);
+export function writeSketch(tokens: Int32Array, sketch: Int32Array): void {
+  if (tokens.length < SHINGLE) return;
+  const hashes = shingles(tokens);
+  filledIn.fill(EMPTY);
   for (let round = 1, empty = BINS; empty > 0; round++) {
     const salt = mix(round);
-    for (let i = 0; i < elements.length; i++) {
-      const hash = mix(elements[i] ^ salt);
+    for (let i = 0; i < hashes.length; i++) {
+      const hash = mix(hashes[i] ^ salt);
       const bin = hash & (BINS - 1);
-      if (filledIn[bin] === 0) {
+      if (filledIn[bin] < round) continue;
+      if (filledIn[bin] === EMPTY) {
         filledIn[bin] = round;
         minima[bin] = hash;
         empty--;
-      } else if (hash < minima[bin] && filledIn[bin] === round) minima[bin] = hash;
+      } else minima[bin] = Math.min(minima[bin], hash);
     }
+  }
+  for (let bin = 0; bin < BINS; bin++) sketch[bin >> 2] = (sketch[bin >> 2] << 8) | ((minima[bin] >> BIN_BITS) & 0xff);
+  for (let band = 0; band < BANDS; band++) {
+    let key = 0;
+    for (let bin = band * BAND_BINS; bin < (band + 1) * BAND_BINS; bin++) key = mix(key + minima[bin]);
+    sketch[DIGEST_WORDS + band] = key;
   }
 }
 
@@ -78,40 +103,34 @@ function sketch(elements: Int32Array, minima: Int32Array, filledIn: Int32Array):
 export class SimilarSets {
   /** [BANDS, sequences] */
   private readonly bandKeys: Int32Array;
-  /** [sequences, BINS]: eight bits of each minimum. */
-  private readonly digests: Uint8Array;
   private readonly sketched: number[] = [];
+  /** The pairs that have failed the exact check. They meet again in other bands. */
+  private readonly unlike = new Set<number>();
 
-  constructor(private readonly sequences: readonly Int32Array[]) {
-    this.bandKeys = new Int32Array(BANDS * sequences.length);
-    this.digests = new Uint8Array(BINS * sequences.length);
-    const scratch = new Int32Array(sequences.reduce((longest, tokens) => Math.max(longest, tokens.length), 0));
-    const minima = new Int32Array(BINS);
-    const filledIn = new Int32Array(BINS);
-    sequences.forEach((tokens, id) => {
-      if (tokens.length < SHINGLE) return;
-      sketch(shingles(tokens, scratch), minima, filledIn);
-      this.store(id, minima);
+  constructor(
+    private readonly sketches: readonly Int32Array[],
+    private readonly tokensOf: (id: number) => Int32Array,
+  ) {
+    this.bandKeys = new Int32Array(BANDS * sketches.length);
+    sketches.forEach((sketch, id) => {
+      if (sketch.some((word) => word !== 0)) this.sketched.push(id);
+      for (let band = 0; band < BANDS; band++) this.bandKeys[band * sketches.length + id] = sketch[DIGEST_WORDS + band];
     });
-  }
-
-  private store(id: number, minima: Int32Array): void {
-    this.sketched.push(id);
-    for (let bin = 0; bin < BINS; bin++) this.digests[id * BINS + bin] = minima[bin] >> BIN_BITS;
-    for (let band = 0; band < BANDS; band++) {
-      let key = 0;
-      for (let bin = band * BAND_BINS; bin < (band + 1) * BAND_BINS; bin++) key = mix(key + minima[bin]);
-      this.bandKeys[band * this.sequences.length + id] = key;
-    }
   }
 
   /** Whether two sequences' resemblance is at least `MIN_JACCARD`. */
   alike(a: number, b: number): boolean {
+    const { sketches, unlike } = this;
     let agreeing = 0;
-    for (let bin = 0; bin < BINS; bin++) {
-      if (this.digests[a * BINS + bin] === this.digests[b * BINS + bin]) agreeing++;
+    for (let word = 0; word < DIGEST_WORDS; word++) {
+      const difference = sketches[a][word] ^ sketches[b][word];
+      for (let shift = 0; shift < 32; shift += 8) agreeing += Number(((difference >> shift) & 0xff) === 0);
     }
-    return agreeing >= MIN_AGREEING_BINS && resemblance(this.sequences[a], this.sequences[b]) >= MIN_JACCARD;
+    const pair = Math.min(a, b) * sketches.length + Math.max(a, b);
+    if (agreeing < MIN_AGREEING_BINS || unlike.has(pair)) return false;
+    if (resemblance(this.tokensOf(a), this.tokensOf(b)) >= MIN_JACCARD) return true;
+    if (unlike.size < MOST_REMEMBERED) unlike.add(pair);
+    return false;
   }
 
   /** Visits pairs that may be alike, some more than once. A sequence meets candidates from every part that has any. */
@@ -131,7 +150,7 @@ export class SimilarSets {
 
   /** The groups of two or more sequences that agree on a band. */
   private buckets(band: number): Iterable<number[]> {
-    const keys = this.bandKeys.subarray(band * this.sequences.length);
+    const keys = this.bandKeys.subarray(band * this.sketches.length);
     const mask = 2 ** Math.ceil(Math.log2(2 * this.sketched.length + 1)) - 1;
     const firsts = new Int32Array(mask + 1).fill(-1);
     const buckets = new Map<number, number[]>();

@@ -17,8 +17,16 @@ export function describeCosmetic(fix: Fix): string | null {
   return `only ${changes.join(" and ")} changed`;
 }
 
+/** Three checks ask about each pair. */
+const knownChanges = new WeakMap<Fix, Change[] | null>();
+
 /** The kinds of change that make up a pair's fix, or null when it changes anything else. */
-export function trivialChanges({ vulnerable, fixed }: Fix): Change[] | null {
+export function trivialChanges(fix: Fix): Change[] | null {
+  if (!knownChanges.has(fix)) knownChanges.set(fix, findChanges(fix));
+  return knownChanges.get(fix) ?? null;
+}
+
+function findChanges({ vulnerable, fixed }: Fix): Change[] | null {
   const [oldText, newText] = [vulnerable.row.func, fixed.row.func];
   const { language } = vulnerable;
   if (!language || vulnerable.code === null || fixed.code === null) return null;
@@ -128,13 +136,15 @@ function argumentsOf(statement: Token[], { placeholders, namedConstant }: Idioms
   return parts.join(" ");
 }
 
+const BEFORE_STATEMENT = new Set([";", "{", "}", ":", ")", "else"]);
+
 /** Takes out the logging calls that are whole statements. One that is the body of an `if` leaves its semicolon. */
 function splitLogging(tokens: Token[], idioms: Idioms): { statements: Token[][]; rest: Token[] } {
   const statements: Token[][] = [];
   const rest: Token[] = [];
   for (let i = 0; i < tokens.length; i++) {
     const previous = tokens[i - 1]?.text ?? "";
-    if (!/^(?:[;{}:)]|else)$/.test(previous) || !idioms.callsLogger(tokens, i)) {
+    if (!BEFORE_STATEMENT.has(previous) || !idioms.callsLogger(tokens, i)) {
       rest.push(tokens[i]);
       continue;
     }

@@ -12,6 +12,7 @@ import { InputError, RunError } from "../support/errors.js";
 import { capitalised } from "../support/text.js";
 import { addHtmlFlag, pageOptions, printResult, showProgress } from "./print.js";
 import { addReadFlags, commaList, readOptionsFrom } from "./read-flags.js";
+import { addThreadsFlag } from "./threads-flag.js";
 
 export function addAuditCommand(program: Command): void {
   const command = program
@@ -26,7 +27,7 @@ export function addAuditCommand(program: Command): void {
     .option("--against <data>", "another dataset to look for overlap with")
     .option("--fail-on <kinds>", `exit 1 on findings of these kinds: ${GATE_KINDS.join(", ")}`, kindList(GATE_KINDS))
     .option("--json", "print the whole audit as JSON");
-  addReadFlags(addHtmlFlag(command)).action(runAudit);
+  addReadFlags(addThreadsFlag(addHtmlFlag(command))).action(runAudit);
 }
 
 function lengthList(list: string, earlier: number[] = []): number[] {
@@ -41,7 +42,12 @@ async function runAudit(data: string, flags: OptionValues): Promise<void> {
   const { dataset, against } = await loadDatasets(data, flags);
   const tokenizers = await loadTokenizers(flags.tokenizer === false ? [] : flags.tokenizer, showProgress);
   const encodings = { ...tokenizers, maxLengths: flags.maxLength, readings: flags.reading, texts: flags.text };
-  const audit = await auditDataset(dataset, { ...encodings, against, onProgress: showProgress });
+  const audit = await auditDataset(dataset, {
+    ...encodings,
+    against,
+    threads: flags.threads,
+    onProgress: showProgress,
+  });
   const page = flags.html ? `Open ${flags.html}` : "Add --html FILE for a page that shows the code of the findings.";
   printResult(audit, flags, () => auditDocument(audit), page);
   if (flags.html) await writeAuditPage(flags.html, audit, pageOptions());
@@ -77,13 +83,13 @@ export function addCleanCommand(program: Command): void {
     .option("--drop <kinds>", `any of ${FINDING_KINDS.join(", ")} (default: ${DEFAULT_KINDS})`, kindList(FINDING_KINDS))
     .option("--against <data>", "another dataset; by default the rows that overlap it go too")
     .option("--json", "print the manifest as JSON");
-  addReadFlags(command).action(runClean);
+  addReadFlags(addThreadsFlag(command)).action(runClean);
 }
 
 async function runClean(data: string, flags: OptionValues): Promise<void> {
   const { dataset, against } = await loadDatasets(data, flags);
-  const { out, drop } = flags;
+  const { out, drop, threads } = flags;
   const read = readOptionsFrom(flags);
-  const manifest = await cleanDataset(dataset, { out, drop, against, read, onProgress: showProgress });
+  const manifest = await cleanDataset(dataset, { out, drop, against, read, threads, onProgress: showProgress });
   printResult(manifest, flags, () => cleanDocument(manifest, out));
 }

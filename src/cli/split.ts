@@ -5,6 +5,7 @@ import { SPLIT_KEYS } from "../records/split-manifest.js";
 import { splitDocument } from "../report/views/split.js";
 import { printResult, showProgress } from "./print.js";
 import { addReadFlags, numberFlag, readOptionsFrom } from "./read-flags.js";
+import { addThreadsFlag } from "./threads-flag.js";
 
 export function addSplitCommand(program: Command): void {
   const by = new Option("--by <key>", "what keeps the splits apart").choices(SPLIT_KEYS).makeOptionMandatory();
@@ -17,7 +18,7 @@ export function addSplitCommand(program: Command): void {
     .option("--sizes <percentages>", `of train, valid and test (default: ${DEFAULT_SIZES})`, sizeList)
     .option("--seed <number>", `for the draw of projects or commits (default: ${DEFAULT_SEED})`, numberFlag)
     .option("--json", "print the manifest as JSON");
-  addReadFlags(command).action(runSplit);
+  addReadFlags(addThreadsFlag(command)).action(runSplit);
 }
 
 function sizeList(list: string): number[] {
@@ -25,9 +26,9 @@ function sizeList(list: string): number[] {
 }
 
 async function runSplit(data: string, flags: OptionValues): Promise<void> {
-  const { by, out, sizes, seed } = flags;
+  const { by, out, sizes, seed, threads } = flags;
   const read = readOptionsFrom(flags);
   const dataset = await loadDataset(data, read);
-  const manifest = await splitDataset(dataset, { by, out, sizes, seed, read, onProgress: showProgress });
+  const manifest = await splitDataset(dataset, { by, out, sizes, seed, read, threads, onProgress: showProgress });
   printResult(manifest, flags, () => splitDocument(manifest, out));
 }

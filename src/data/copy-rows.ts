@@ -1,23 +1,24 @@
+import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { pipeline } from "node:stream";
+import { PassThrough, pipeline } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { createGzip } from "node:zlib";
 import { stringify } from "csv-stringify/sync";
 import { InputError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 import { labelByName } from "./file-names.js";
-import { hashContents } from "./formats/open-bytes.js";
 import { type Format, firstFew, jsonOf, type SourceRecord } from "./formats/source-record.js";
 import { columnsAsked, type ReadOptions } from "./read-options.js";
 import type { DataFile, Row } from "./row.js";
 import { hashOfParts } from "./rows/row-collector.js";
 import { nameKey } from "./table/columns.js";
-import { openTable, type Table, withTable } from "./table/open-table.js";
+import { type Table, withTable } from "./table/open-table.js";
 
 type Layout = Pick<Table, "format" | "gzipped">;
 
 const BATCH_CHARACTERS = 1 << 20;
+const QUEUED_RECORDS = 1024;
 
 /**
  * Copies the records of the kept rows, with every field as it was, to a file of the same name in `outFolder`, and
@@ -31,20 +32,19 @@ export async function copyRows(
 ): Promise<string> {
   const stays = recordsKept(data, ({ position }) => keep(position));
   let [record, copy] = [0, ""];
-  for (const part of await unchangedParts(data)) {
-    await withTable(part, { ...options, asked: columnsAsked(options) }, async (table) => {
-      const pathOf = (source: string) => join(outFolder, copyName(basename(source), table.format));
-      if (await isSameFile(part, pathOf(part))) {
-        throw new InputError(`The copy of ${part} would replace it. Choose another output folder.`);
-      }
-      async function* kept() {
-        // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
-        for await (const { source } of table.entries) if (stays.get(record++) ?? !data.leftOut) yield source;
-      }
-      await writeRecords(pathOf(part), kept(), table);
-      copy = pathOf(data.path);
-    });
-  }
+  await reread(data, options, async (table) => {
+    const part = table.path;
+    const pathOf = (source: string) => join(outFolder, copyName(basename(source), table.format));
+    if (await isSameFile(part, pathOf(part))) {
+      throw new InputError(`The copy of ${part} would replace it. Choose another output folder.`);
+    }
+    async function* kept() {
+      // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
+      for await (const { source } of table.entries) if (stays.get(record++) ?? !data.leftOut) yield source;
+    }
+    await writeRecords(pathOf(part), kept(), table);
+    copy = pathOf(data.path);
+  });
   return copy;
 }
 
@@ -56,15 +56,15 @@ function recordsKept({ rows }: DataFile, keep: (row: Row) => boolean): Map<numbe
 }
 
 /**
- * Writes the records of `rows`, in the order of `files`, to one file in their format, and returns its path: `stem` and
- * an extension. Parquet becomes JSONL. A label that only a file's name gave becomes the field `target`.
+ * Deals the records of `files`, in one pass and in their order, to a file in their format for each group of rows, and
+ * returns the paths: each `stem` and an extension. Parquet becomes JSONL. A label that only a file's name gave becomes
+ * the field `target`.
  */
 export async function poolRows(
   files: readonly DataFile[],
-  rows: ReadonlySet<Row>,
-  stem: string,
+  groups: readonly { stem: string; rows: ReadonlySet<Row> }[],
   options: ReadOptions = {},
-): Promise<string> {
+): Promise<string[]> {
   const rolesOf = ({ columns = {} }: DataFile) =>
     [columns.func, columns.before, columns.after, columns.label].map((name) => nameKey(name ?? "")).join();
   if (new Set(files.map(rolesOf)).size > 1) throw unpoolable(files.map(({ path }) => path));
@@ -72,29 +72,34 @@ export async function poolRows(
   const [firstPart] = files[0].parts ?? [files[0].path];
   const first = await withTable(firstPart, reading, async ({ format, gzipped }) => ({ format, gzipped }));
   const addsLabels = !files[0].paired && !files[0].columns?.label;
-
-  async function* kept() {
-    for (const data of files) {
-      const stays = recordsKept(data, (row) => rows.has(row));
-      let record = 0;
-      for (const part of await unchangedParts(data)) {
-        const table = await openTable(part, reading);
-        try {
-          if (!isDeepStrictEqual(table.format, first.format)) throw unpoolable([firstPart, part]);
-          for await (const { source, fields } of table.entries) {
-            if (!stays.get(record++)) continue;
-            yield addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
-          }
-        } finally {
-          table.close();
-        }
-      }
-    }
-  }
   const format: Format = addsLabels ? { type: "json", array: false } : first.format;
-  const path = `${stem}.${extensionOf(format)}${first.gzipped ? ".gz" : ""}`;
-  await writeRecords(path, kept(), { ...first, format });
-  return path;
+  const paths = groups.map(({ stem }) => `${stem}.${extensionOf(format)}${first.gzipped ? ".gz" : ""}`);
+  const queues = groups.map(() => new PassThrough({ objectMode: true, highWaterMark: QUEUED_RECORDS }));
+  const writes = queues.map((queue, group) => writeRecords(paths[group], queue, { ...first, format }));
+  const settled = Promise.allSettled(writes);
+  try {
+    for (const data of files) {
+      const stays = groups.map(({ rows }) => recordsKept(data, (row) => rows.has(row)));
+      let record = -1;
+      await reread(data, options, async (table) => {
+        const part = table.path;
+        if (!isDeepStrictEqual(table.format, first.format)) throw unpoolable([firstPart, part]);
+        for await (const { source, fields } of table.entries) {
+          record++;
+          const group = stays.findIndex((kept) => kept.get(record));
+          const copy = addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
+          if (group >= 0 && !queues[group].write(copy))
+            await Promise.race([once(queues[group], "drain"), writes[group]]);
+        }
+      });
+    }
+  } finally {
+    for (const queue of queues) queue.end();
+    await settled;
+    // A write that failed, as on a full disk, is the cause of whatever else did.
+    await Promise.all(writes);
+  }
+  return paths;
 }
 
 function unpoolable(paths: readonly string[]): InputError {
@@ -109,17 +114,23 @@ function extensionOf(format: Format): string {
   return format.type === "json" && format.array ? "json" : "jsonl";
 }
 
-async function unchangedParts(data: DataFile): Promise<string[]> {
-  const parts = data.parts ?? [data.path];
-  if (hashOfParts(await Promise.all(parts.map(hashContents))) !== (data.whole?.file ?? data).sha256) {
+/** Reads a dataset's file again, part by part, and fails at the end if it has changed. */
+async function reread(data: DataFile, options: ReadOptions, use: (table: Table) => Promise<void>): Promise<void> {
+  const hashes: string[] = [];
+  for (const part of data.parts ?? [data.path]) {
+    await withTable(part, { ...options, asked: columnsAsked(options) }, async (table) => {
+      await use(table);
+      hashes.push(table.sha256());
+    });
+  }
+  if (hashOfParts(hashes) !== (data.whole?.file ?? data).sha256) {
     throw new InputError(`${data.path} has changed since it was read. Run the command again.`);
   }
-  return parts;
 }
 
 function writeRecords(path: string, records: AsyncIterable<SourceRecord>, { format, gzipped }: Layout): Promise<void> {
   const text = batched(written(records, format));
-  return atomicWrite(path, gzipped ? pipeline(text, createGzip(), () => {}) : text);
+  return atomicWrite(path, gzipped ? pipeline(text, createGzip({ chunkSize: BATCH_CHARACTERS }), () => {}) : text);
 }
 
 function copyName(name: string, format: Format): string {

@@ -9,6 +9,7 @@ import { FINDING_KINDS, type FindingKind, parseKinds } from "../records/finding-
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { InputError } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
+import type { ThreadOptions } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import { fillFolder, requireFree } from "./fill-folder.js";
 import { planRemovals } from "./plan-removals.js";
@@ -16,7 +17,7 @@ import { planRemovals } from "./plan-removals.js";
 /** What is certain and harms results. Near-duplicates in one split stay: many are a flaw and its fix. */
 export const DEFAULT_KINDS: readonly FindingKind[] = ["leak", "duplicate", "label-conflict"];
 
-export interface CleanOptions {
+export interface CleanOptions extends ThreadOptions {
   /** A new or empty folder, or one in which this call was killed. */
   out: string;
   /** By default `leak`, `duplicate` and `label-conflict`, and `overlap` when there is a dataset to compare against. */
@@ -29,11 +30,11 @@ export interface CleanOptions {
 
 /** Writes a copy of a dataset without the chosen kinds of finding, and a manifest of what went and why. */
 export async function cleanDataset(dataset: Dataset, options: CleanOptions): Promise<CleanManifest> {
-  const { out, against, onProgress } = options;
+  const { out, against } = options;
   const kinds = parseKinds(options.drop ?? [...DEFAULT_KINDS, ...(against ? ["overlap"] : [])], FINDING_KINDS);
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to copy. Name a dataset of your own.");
   await requireFree(out);
-  const { removed, skipped } = planRemovals(dataset, kinds, against, onProgress);
+  const { removed, skipped } = await planRemovals(dataset, kinds, options);
   const files = splitFiles(dataset);
   const manifest: CleanManifest = {
     formatVersion: FORMAT_VERSION,

@@ -1,5 +1,5 @@
 import { CHECKS } from "../audit/checks/checks.js";
-import { buildCorpus, type Corpus, type Entry, namePlace, nameRow } from "../audit/corpus.js";
+import { buildCorpus, type Corpus, type CorpusOptions, type Entry, namePlace, nameRow } from "../audit/corpus.js";
 import { type CheckedFinding, checksFor, runChecks, skippedScopes } from "../audit/run-checks.js";
 import type { Dataset, LabelledRow } from "../data/row.js";
 import type { Audit } from "../records/audit.js";
@@ -17,16 +17,16 @@ interface Reason {
  * The rows to remove so that no finding of `kinds` is left. It looks again after each round, since removing rows can
  * uncover a finding: the two halves of a former pair may be near-duplicates.
  */
-export function planRemovals(
+export async function planRemovals(
   dataset: Dataset,
   kinds: readonly FindingKind[],
-  against?: Dataset,
-  onProgress?: OnProgress,
+  { against, threads, onProgress }: CorpusOptions & { onProgress?: OnProgress },
 ) {
   const removed = new Map<LabelledRow, Removal>();
   let skipped: Audit["skipped"] | undefined;
+  let corpus: Corpus | undefined;
   for (;;) {
-    const corpus = buildCorpus(without(dataset, removed), against);
+    corpus = await buildCorpus(without(dataset, removed), { against, threads, earlier: corpus });
     const checked = runChecks(corpus, checksFor(kinds), onProgress);
     skipped ??= [
       ...checked.skipped,

@@ -7,7 +7,7 @@ import { readSarif } from "../detectors/analysers/sarif.js";
 import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import type { Detector, Predicted } from "../detectors/detector.js";
 import { fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
-import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
+import { BASELINE_NAMES } from "../detectors/linear/baselines.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
 import { predictionsOf, runSources } from "../detectors/saved-predictions.js";
 import { CONSTANT_NAMES } from "../judge/comparisons.js";
@@ -78,10 +78,11 @@ interface TestData {
 }
 
 /** Fits a detector, if it learns, and asks it about validation and every set. */
-function askAboutAll(detector: Detector, { tests, valid, fitOn }: LoadedData) {
-  if (detector.fit && !fitOn) throw new InputError(`${detector.name} has to be fitted: add --train-data.`);
+async function askAboutAll(detector: Detector, { tests, valid, training }: LoadedData) {
+  if (detector.fit && !training) throw new InputError(`${detector.name} has to be fitted: add --train-data.`);
+  const fitOn = detector.fit && (await training?.fitOn());
   // One that was trained elsewhere may have seen the rows that were set aside from the training file.
-  const tuneOn = detector.fit ? fitOn?.valid : valid;
+  const tuneOn = fitOn?.valid ?? valid;
   const sets = { ...(tuneOn && { valid: tuneOn }), ...Object.fromEntries(tests.map(({ file }) => file).entries()) };
   return withDetector(detector, async () => (await fitAndAsk(detector, fitOn?.train, sets)).predictions);
 }
@@ -197,11 +198,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
     options.validData ??= await rowsOfResults(sources, "--valid-data", options, known.results);
   }
   const data = await loadData(tests, options);
-  const baselines = data.fitOn
-    ? await Promise.all(BASELINE_NAMES.map((name) => listRuns(linearDetector(name, options.onProgress))))
-    : [];
-  const validFile = data.valid ?? data.fitOn?.valid;
-  const valid = validFile ? scoredRows(validFile) : null;
+  const valid = data.training?.validRows ?? (data.valid && scoredRows(data.valid));
   const named = sets.flatMap(({ detectors }) =>
     detectors.flatMap(({ name, test }) => [name, ...test.map(({ source }) => source)]),
   );
@@ -209,11 +206,14 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
   const evaluated: Evaluated = { command: "evaluate", sets: {}, rows: {} };
   for (const [set, { file, rows: test, leftOut, without }] of data.tests.entries()) {
     const entrants: (Entrant & { repeats: boolean })[] = [];
-    for (const detector of [...sets[set].detectors, ...baselines]) {
-      const role = baselines.some((baseline) => baseline === detector) ? "baseline" : "detector";
+    for (const detector of sets[set].detectors) {
       const { runs, repeats } = await runsOf(detector, set, data, options, known);
       for (const { origin } of runs) if (origin) origin.file = publicName(origin.file, paths);
-      entrants.push({ role, name: publicName(detector.name, paths), runs, repeats });
+      entrants.push({ role: "detector", name: publicName(detector.name, paths), runs, repeats });
+    }
+    for (const { name, predictions } of data.training?.baselines ?? []) {
+      const runs = [{ test: predictions[set], valid: predictions.valid }];
+      entrants.push({ role: "baseline", name, runs, repeats: false });
     }
     if (options.format?.scores === "logit")
       checkAllLogits(entrants.filter((_, at) => sets[set].detectors[at]?.test[0].format.scores === "logit"));
@@ -230,7 +230,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
       ...withExcerpts(judgement, file.rows),
       data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judgement.data },
       without,
-      ...(data.fitOn && !data.valid && { validationSetAside: true }),
+      ...(data.training && !data.valid && { validationSetAside: true }),
       messages: [...judgement.messages, ...notesOnInputs(file, data, entrants, options)],
     };
   }
@@ -239,7 +239,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
 
 function notesOnInputs(
   { sample, leftOut, rows }: DataFile,
-  { fitOn, valid }: LoadedData,
+  { training, valid }: LoadedData,
   entrants: readonly (Entrant & { repeats: boolean })[],
   { matchCwe }: Judging,
 ) {
@@ -257,11 +257,11 @@ function notesOnInputs(
       "without-cwe": withoutCwe > 0 && `Left out: ${counted(withoutCwe, "row")} with no CWE for --match-cwe to match.`,
       "repeated-run": repeated.length > 0 && `A run of ${listOf(repeated)} was given twice, and counts once.`,
       "no-training-data":
-        !fitOn && "Add --train-data to compare with baselines such as function length, and to check for leaks.",
+        !training && "Add --train-data to compare with baselines such as function length, and to check for leaks.",
     }),
     ...notesAt("detail", {
       "validation-set-aside":
-        fitOn &&
+        training &&
         !valid &&
         "The baselines were tuned on a fifth of the training file, set aside. --valid-data replaces it.",
       untuned:

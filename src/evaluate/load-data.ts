@@ -10,8 +10,6 @@ import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import { fileOfCode } from "../detectors/detector.js";
 import { requireDates } from "../judge/periods.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
-import { isConstant } from "../metrics/calibration.js";
-import { resamplingUnits } from "../metrics/units.js";
 import { auditSchema } from "../records/audit.js";
 import { FINDING_KINDS, type FindingKind, isOfKind } from "../records/finding-kinds.js";
 import type { FileJudgement } from "../records/judgement.js";
@@ -20,9 +18,10 @@ import { rowsWithout, scoredRows } from "../records/scored-rows.js";
 import { parseFlags } from "../settings/setting.js";
 import { InputError, messageOf } from "../support/errors.js";
 import { readJson } from "../support/files.js";
+import { THREADS_HELP } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
-import { Random } from "../support/random.js";
 import type { ReaderOptions } from "./answer-reader.js";
+import { type FileToRead, hasCode, learnFrom, type Training } from "./training.js";
 
 /** A file with options of its own, each of which replaces that of the shared `read`. */
 type DataSource = ReadOptions & { file: string };
@@ -39,6 +38,7 @@ export const judgingSchema = judgeOptionsSchema.extend({
     .describe("judge the sample of the data that predict or export took with this --sample"),
   sampleSeed: z.int().min(0).default(1).describe("the seed of that sample"),
   matchCwe: z.boolean().optional().describe("count only the SARIF findings of a row's own CWE"),
+  threads: z.int().min(1).optional().describe(THREADS_HELP),
   without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
   checks: z
     .array(z.enum(FINDING_KINDS))
@@ -74,11 +74,18 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
   return { ...data, validData, trainData, read: { onProgress, ...read }, format, onProgress };
 }
 
+const isFile = (data: Data) => typeof data === "string" || "file" in data;
+
+function sourceOf(data: string | DataSource, options: Judging): FileToRead {
+  if (typeof data === "string") return sourceOf({ file: data }, options);
+  const [{ path, column }, read] = [splitSource(data.file), { ...options.read, ...data }];
+  return { path, read: { ...read, columns: { ...read.columns, label: column ?? read.columns?.label } } };
+}
+
 async function fileOf(data: Data, name: string, options: Judging): Promise<DataFile> {
-  if (typeof data === "string") return fileOf({ file: data }, name, options);
-  if ("file" in data) {
-    const [{ path, column }, read] = [splitSource(data.file), { ...options.read, ...data }];
-    return readLabels(path, { ...read, columns: { ...read.columns, label: column ?? read.columns?.label } });
+  if (isFile(data)) {
+    const { path, read } = sourceOf(data, options);
+    return readLabels(path, read);
   }
   // A caller may have filtered or sorted the rows, and copies are named by position.
   if ("rows" in data) return { ...data, rows: data.rows.map((row, position) => ({ ...row, position })) };
@@ -96,27 +103,10 @@ async function fileOf(data: Data, name: string, options: Judging): Promise<DataF
   return { ...file, paired: rows.some(({ pair }) => pair !== null), rows };
 }
 
-const hasCode = ({ rows }: DataFile) => rows.some(({ func }) => func !== "");
-
-/** Sets a fifth of the commits, pairs or rows aside as validation. */
-function holdOut(file: DataFile, seed: number): { train: DataFile; valid: DataFile } {
-  const units = resamplingUnits(scoredRows(file));
-  const order = new Random("hold-out", seed).shuffle(Int32Array.from({ length: units.count }, (_, unit) => unit));
-  const [train, valid] = [false, true].map((held) => ({
-    ...file,
-    rows: file.rows.filter((_, row) => (order[units.ofRow[row]] % 5 === 0) === held),
-  }));
-  if (isConstant(valid.rows.map((row) => row.label))) {
-    throw new InputError(`${file.path} has too few rows of a class to set some aside for tuning. Add --valid-data.`);
-  }
-  return { train, valid };
-}
-
 export interface LoadedData {
   tests: ({ file: DataFile; rows: ScoredRows; leftOut: number[] } & Pick<FileJudgement, "without">)[];
   valid: DataFile | null;
-  /** What detectors are fitted on. Without validation data, a part of the training file stands in for it. */
-  fitOn: { train: DataFile; valid: DataFile } | null;
+  training: Training | null;
 }
 
 export async function loadData(sets: readonly Data[], options: Judging): Promise<LoadedData> {
@@ -125,15 +115,9 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
   const valid = options.validData
     ? takeSample(await fileOf(options.validData, "the validation data", options), options)
     : null;
-  const train = options.trainData ? await fileOf(options.trainData, "the training data", options) : null;
   if (options.cutoff) requireDates(files);
-  const coded = [...files, valid, train].every((file) => !file || hasCode(file));
-  if (train && !coded) throw new InputError("--train-data needs the code of the test and validation rows too.");
-
-  const rows = rowsWithCopies(files, train?.rows ?? null, valid && coded ? [valid] : []);
-  if (rows.some(({ copies, label }) => copies?.length === label.length)) {
-    throw new InputError("--train-data is the test data, or holds a copy of every row of it. Give the training split.");
-  }
+  const coded = [...files, valid].every((file) => !file || hasCode(file));
+  const rows = await rowsWithCopies(files, null, valid && coded ? [valid] : [], options);
   const tests: LoadedData["tests"] = [];
   for (const [set, file] of files.entries()) {
     const { without, checks } = options;
@@ -144,7 +128,12 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
     }
     tests.push({ file, rows: rows[set], ...flagged, leftOut: [...flagged.leftOut, ...withoutCwe] });
   }
-  return { tests, valid, fitOn: train && (valid ? { train, valid } : holdOut(train, options.seed)) };
+  const { trainData: given } = options;
+  if (!given) return { tests, valid, training: null };
+  const source = isFile(given) ? sourceOf(given, options) : await fileOf(given, "the training data", options);
+  const training = await learnFrom(source, files, valid, options);
+  for (const [set, { rows }] of tests.entries()) rows.copies = training.copies[set];
+  return { tests, valid, training };
 }
 
 /** The rows of `file` that a finding of the chosen checks names. */

@@ -50,8 +50,10 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
 
 async function makeAudit(study: PreparedStudy): Promise<Audit> {
   const { data, onProgress } = study;
-  const audit = await auditAsEncoded(data.dataset, gridEncodings(study), { onProgress });
-  const extraSets = extraFiles(data).map(([set, file]) => extraOverlap(set, file, seenFiles(data), onProgress));
+  const options = { threads: study.settings.threads, onProgress };
+  const audit = await auditAsEncoded(data.dataset, gridEncodings(study), options);
+  const extraSets: Audit["extraSets"] = [];
+  for (const [set, file] of extraFiles(data)) extraSets.push(await extraOverlap(set, file, seenFiles(data), options));
   return { ...audit, extraSets };
 }
 

@@ -61,7 +61,7 @@ export async function prepareStudy(
   if (found) refuseOtherData(folder, found, data);
   const models = await prepareDesign(design, onProgress, found?.revisions);
   const chosen = settledPrecision(settings, found) ?? (cells.some(usesEngine) ? await precisionFor(models) : "fp32");
-  const rows = checkedRows(data);
+  const rows = await checkedRows(data, settings);
 
   return withLock(studyFiles(folder).record, async () => {
     // Shards that start together on unlike devices all take the precision of the first.

@@ -22,6 +22,7 @@ import { fewOfAClass } from "../report/views/split.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { mapValues } from "../support/group-by.js";
+import type { ThreadOptions } from "../support/pool.js";
 import { slug } from "../support/text.js";
 
 export interface StudyData {
@@ -121,12 +122,13 @@ export function seenFiles({ train, sets }: StudyData): SeenFiles {
 }
 
 /** The scored sets' rows, each test set with its copies of training rows. A set from elsewhere must be new to validation too. */
-export function checkedRows(data: StudyData): StudyData["rows"] {
+export async function checkedRows(data: StudyData, { threads }: ThreadOptions): Promise<StudyData["rows"]> {
   const tests = Object.keys(data.sets).filter(isTestSet);
-  const checked = rowsWithCopies(
+  const checked = await rowsWithCopies(
     tests.map((set) => data.sets[set]),
     data.train.rows,
     seenFiles(data).valid,
+    { threads },
   );
   const rows = { ...data.rows };
   for (const [place, set] of tests.entries()) {

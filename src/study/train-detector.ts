@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { fitAndAsk } from "../detectors/detector.js";
 import { isTrainingFree, kindOf, planRuns, usesEngine } from "../detectors/kinds.js";
 import type { BaselineName } from "../detectors/linear/baselines.js";
-import { BASELINE_NAMES, linearDetector } from "../detectors/linear/baselines.js";
+import { BASELINE_NAMES, type BaselineOptions, linearDetectors } from "../detectors/linear/baselines.js";
 import type { Verdict } from "../records/judgement.js";
 import { readAllPredictions } from "../records/run-predictions.js";
 import { readRun, runFiles } from "../records/run-record.js";
@@ -16,7 +16,6 @@ import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "../settings/se
 import { folderEntries } from "../support/claim.js";
 import { InputError, nullIfDamaged } from "../support/errors.js";
 import { mapValues } from "../support/group-by.js";
-import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
 import { Workers } from "../train/workers.js";
 import { executeRun } from "./execute-run.js";
@@ -83,8 +82,8 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
     const rivals = BASELINE_NAMES.filter((name) => name !== cell.model);
     const measuring = {
       data: describeData(data),
-      rows: checkedRows(data),
-      baselines: await fitBaselines(rivals, data, onProgress),
+      rows: await checkedRows(data, settings),
+      baselines: await fitBaselines(rivals, data, { threads: settings.threads, onProgress }),
     };
     const judgements = await measureModel(folder, record, Object.keys(data.sets).filter(isTestSet), measuring);
     const { verdict } = judgements.test.detectors[0];
@@ -101,11 +100,11 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
   }
 }
 
-async function fitBaselines(names: readonly BaselineName[], { train, sets }: StudyData, onProgress?: OnProgress) {
+async function fitBaselines(names: readonly BaselineName[], { train, sets }: StudyData, options: BaselineOptions) {
   const entrants: StudyEntrant[] = [];
-  for (const name of names) {
-    const { predictions } = await fitAndAsk(linearDetector(name, onProgress), train, sets);
-    entrants.push({ name, role: "baseline", runs: [{ predictions }] });
+  for (const baseline of linearDetectors(names, options)) {
+    const { predictions } = await fitAndAsk(baseline, train, sets);
+    entrants.push({ name: baseline.name, role: "baseline", runs: [{ predictions }] });
   }
   return entrants;
 }

@@ -26,6 +26,8 @@ const MOST_DEFAULT_THREADS = 8;
 const BATCHES_AHEAD = 4;
 const IDLE_MILLISECONDS = 2000;
 
+export const THREADS_HELP = `the most threads that share the work (default: the usable cores, up to ${MOST_DEFAULT_THREADS})`;
+
 let pool: Tinypool | undefined;
 
 export function checkThreads(threads: number): number {

@@ -5,9 +5,9 @@ import { describe, expect, it } from "vitest";
 import { readDataFile } from "../../src/data/read-file.js";
 import { sampleDataset } from "../../src/data/sample/sample-dataset.js";
 import { BASELINE_NAMES, fitBaseline, isBaseline, loadBaseline } from "../../src/detectors/linear/baselines.js";
-import { CODE_COUNT_NAMES, codeCounts } from "../../src/detectors/linear/code-counts.js";
+import { CODE_COUNT_NAMES, countCode } from "../../src/detectors/linear/code-counts.js";
 import { fitLogisticRegression } from "../../src/detectors/linear/logistic-regression.js";
-import { SparseBuilder } from "../../src/detectors/linear/sparse-matrix.js";
+import { c as cLanguage } from "../../src/languages/c/c.js";
 import { rocAuc } from "../../src/metrics/ranking.js";
 import { margins } from "../../src/records/logits.js";
 import { InputError } from "../../src/support/errors.js";
@@ -22,12 +22,13 @@ const labelsOf = (rows) => rows.map((row) => row.label);
 const scoresOf = (baseline, rows) => margins(baseline.score(rows));
 
 function sparse(dense) {
-  const builder = new SparseBuilder();
-  for (const row of dense) {
-    for (const [column, value] of row.entries()) if (value !== 0) builder.add(column, value);
-    builder.endRow();
-  }
-  return builder.build(dense[0].length);
+  const entries = dense.map((row) => [...row.entries()].filter(([, value]) => value !== 0));
+  return {
+    width: dense[0].length,
+    offsets: Int32Array.from([...dense.keys(), dense.length], (row) => entries.slice(0, row).flat().length),
+    columns: Int32Array.from(entries.flat(), ([column]) => column),
+    values: Float64Array.from(entries.flat(), ([, value]) => value),
+  };
 }
 
 async function saved(baseline) {
@@ -42,9 +43,8 @@ describe("logistic regression", () => {
     const farOff = new Float64Array(x[0].length + 1).fill(1);
     for (const { c, weights } of fits) {
       for (const start of [undefined, farOff]) {
-        expect(largestGap(fitLogisticRegression(sparse(x), Uint8Array.from(labels), c, start), weights)).toBeLessThan(
-          1e-3,
-        );
+        const fitted = fitLogisticRegression({ x: sparse(x), labels: Uint8Array.from(labels), c, start });
+        expect(largestGap(fitted, weights)).toBeLessThan(1e-3);
       }
     }
   });
@@ -109,7 +109,7 @@ describe("length", () => {
 
 describe("metrics", () => {
   it("counts code, not what comments and strings hold", () => {
-    const counts = codeCounts(
+    const { counts } = countCode(
       [
         "int f(char *s) {",
         "  /* if (x) goto y; */",
@@ -119,6 +119,7 @@ describe("metrics", () => {
         "  return g(s);",
         "}",
       ].join("\n"),
+      cLanguage,
     );
     const found = Object.fromEntries(CODE_COUNT_NAMES.map((name, i) => [name, counts[i]]).filter(([, n]) => n > 0));
     expect(found).toEqual({

@@ -2,14 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { fitBaseline, loadBaseline } from "../../src/detectors/linear/baselines.js";
-import { CODE_COUNT_NAMES, codeCounts } from "../../src/detectors/linear/code-counts.js";
+import { CODE_COUNT_NAMES, countCode } from "../../src/detectors/linear/code-counts.js";
 import { python } from "../../src/languages/python/python.js";
 import { margins } from "../../src/records/logits.js";
 import { scratch } from "../harness/files.js";
 
 it("counts Python's words and blocks as their counterparts in C", () => {
   const func = "def f(a):\n  # why\n  if a and not b:\n    g(len(a) // 2)\n  elif c:\n    raise E";
-  const counts = Object.fromEntries(codeCounts(func, python).map((count, i) => [CODE_COUNT_NAMES[i], count]));
+  const counts = Object.fromEntries(countCode(func, python).counts.map((count, i) => [CODE_COUNT_NAMES[i], count]));
   const expected = { branches: 2, logical: 2, jumps: 1, statements: 2, blocks: 3, depth: 2, calls: 2, comments: 1 };
   expect(counts).toMatchObject({ ...expected, arithmetic: 1, sizeofs: 1, lines: 5 });
 });

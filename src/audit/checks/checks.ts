@@ -137,6 +137,7 @@ export const CHECKS: Record<CheckName, Check> = {
     readsCode: true,
     find: (corpus) =>
       ownEntries(corpus).flatMap((entry) => {
+        if (entry.seenWhole) return [];
         const detail = entry.code === null ? "empty: it has no code" : entry.language?.describeBreak(entry.row.func);
         return detail ? [{ detail, entries: [entry] }] : [];
       }),

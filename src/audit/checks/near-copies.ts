@@ -32,7 +32,10 @@ function collapseCopies(all: readonly Entry[]): Copies[] {
 
 /** The links within each part and between each two parts, kept apart. */
 function linkAlike(nodes: readonly Copies[]): DisjointSets[] {
-  const search = new SimilarSets(nodes.map((node) => node.entries[0].tokens));
+  const search = new SimilarSets(
+    nodes.map((node) => node.entries[0].sketch),
+    (id) => nodes[id].entries[0].tokens,
+  );
   const parts = Uint8Array.from(nodes, (node) => node.part);
   const linksByParts = new Map<number, DisjointSets>();
   search.forEachCandidate(

@@ -29,6 +29,7 @@ type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;
 export function measureShortcuts(corpus: Corpus): Shortcut[] {
   const examples = examplesByFile(corpus);
   const shortcuts: Shortcut[] = [];
+  const taught = new Map<readonly Example[], (Rule | null)[]>();
   for (const [file, own] of examples) {
     const add = (shortcut: Shortcut["shortcut"], scored: Scored | null, learntOn: string | null) => {
       const about = { split: file.split, file: file.name, paired: file.data.paired };
@@ -39,9 +40,10 @@ export function measureShortcuts(corpus: Corpus): Shortcut[] {
     }
     const teacher = trainingFileFor(file, corpus.files);
     const [lessons, exam] = teacher ? [examples.get(teacher) ?? [], own] : halves(own);
-    for (const [shortcut, learn] of LEARNT) {
-      const rule = learn(lessons);
-      add(shortcut, rule && scoreRule(rule, exam, false), (teacher ?? file).name);
+    const rules = taught.get(lessons) ?? LEARNT.map(([, learn]) => learn(lessons));
+    taught.set(lessons, rules);
+    for (const [i, rule] of rules.entries()) {
+      add(LEARNT[i][0], rule && scoreRule(rule, exam, false), (teacher ?? file).name);
     }
   }
   return shortcuts;

@@ -76,11 +76,17 @@ export function learnTokenRule(examples: readonly Example[]): Rule | null {
   const gaps = new Map<number, { gap: number; lastSeenIn: Example }>();
   const classes = groupBy(examples, ({ row }) => row.label);
   if (classes.size < 2) return null;
+  // Most tokens repeat within their row. This small table tells so far sooner than the large map would.
+  const seenInRow = new Int32Array(1 << 9);
   for (const [label, members] of classes) {
     const sample = evenSample(members, ROWS_PER_CLASS);
     const step = (label === 1 ? 1 : -1) / sample.length;
     for (const example of sample) {
-      for (const token of example.tokens) {
+      seenInRow.fill(0);
+      for (let i = 0, { tokens } = example; i < tokens.length; i++) {
+        const token = tokens[i];
+        if (token !== 0 && seenInRow[token & (seenInRow.length - 1)] === token) continue;
+        seenInRow[token & (seenInRow.length - 1)] = token;
         const seen = gaps.get(token);
         if (!seen) gaps.set(token, { gap: step, lastSeenIn: example });
         else if (seen.lastSeenIn !== example) {

@@ -12,6 +12,7 @@ import { FORMAT_VERSION } from "../../records/stored-json.js";
 import { InputError } from "../../support/errors.js";
 import { atomicWriteJson } from "../../support/files.js";
 import { groupBy, recordOf } from "../../support/group-by.js";
+import type { ThreadOptions } from "../../support/pool.js";
 import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
 import { planSplit, type SplitPlan } from "./plan-split.js";
@@ -19,7 +20,7 @@ import { planSplit, type SplitPlan } from "./plan-split.js";
 export const DEFAULT_SIZES = [80, 10, 10];
 export const DEFAULT_SEED = 1;
 
-export interface SplitOptions {
+export interface SplitOptions extends ThreadOptions {
   by: SplitKey;
   /** A new or empty folder, or one in which this call was killed. */
   out: string;
@@ -34,13 +35,13 @@ export interface SplitOptions {
 
 /** Pools a dataset's rows and writes them as train, valid and test, which share no commit, pair, copy or near-copy. */
 export async function splitDataset(dataset: Dataset, options: SplitOptions): Promise<SplitManifest> {
-  const { by, out, seed = DEFAULT_SEED, onProgress } = options;
+  const { by, out, seed = DEFAULT_SEED, threads, onProgress } = options;
   const wanted = sharesOf(options.sizes ?? DEFAULT_SIZES);
   if (!SPLIT_KEYS.includes(by)) throw new InputError(`--by takes ${SPLIT_KEYS.join(", ")}, but got "${by}".`);
   if (!Number.isSafeInteger(seed)) throw new InputError("--seed takes a whole number.");
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to split. Name a dataset of your own.");
   await requireFree(out);
-  const corpus = buildCorpus(dataset);
+  const corpus = await buildCorpus(dataset, { threads });
   const total = countClasses(corpus.entries.map(({ row }) => row));
   if (total.vulnerable === 0 || total.benign === 0) {
     const label = total.benign === 0 ? "vulnerable" : "benign";
@@ -87,9 +88,10 @@ export async function splitDataset(dataset: Dataset, options: SplitOptions): Pro
     dropped,
   };
   await fillFolder(out, async (folder) => {
-    for (const [done, split] of SPLIT_NAMES.entries()) {
-      onProgress?.({ type: "progress", task: "Writing", done, total: SPLIT_NAMES.length, unit: "splits" });
-      manifest.splits[split].files = await writeSplit(corpus.files, plan.splits[split], join(folder, split), options);
+    for (const [done, paired] of [false, true].entries()) {
+      onProgress?.({ type: "progress", task: "Writing", done, total: 2, unit: "kinds of file" });
+      for (const [split, file] of await writeSplits(corpus.files, plan, paired, folder, options))
+        manifest.splits[split].files.push(file);
     }
     await atomicWriteJson(join(folder, MANIFEST_FILE), manifest);
   });
@@ -136,22 +138,25 @@ function requireBothClasses(split: SplitName, { splits, dropped }: SplitPlan, by
   );
 }
 
-/** Rows stay in their kind of file, full or paired. A file that would be empty is not written. */
-async function writeSplit(
+/** Writes the full files or the paired ones: rows stay in their kind. A file that would be empty is not written. */
+async function writeSplits(
   files: readonly SplitFile[],
-  entries: readonly Entry[],
-  stem: string,
+  plan: SplitPlan,
+  paired: boolean,
+  folder: string,
   { read }: SplitOptions,
-): Promise<string[]> {
-  const rows = new Set(entries.flatMap(({ places }) => places.map(({ row }) => row)));
-  const written: string[] = [];
-  for (const paired of [false, true]) {
-    const sources = files
-      .map(({ data }) => data)
-      .filter((data) => data.paired === paired)
-      .filter((data) => data.rows.some((row) => rows.has(row)));
-    if (sources.length === 0) continue;
-    written.push(basename(await poolRows(sources, rows, paired ? `${stem}_paired` : stem, read)));
-  }
-  return written;
+) {
+  const groups = SPLIT_NAMES.map((split) => {
+    const places = plan.splits[split].flatMap(({ places }) => places).filter(({ file }) => file.data.paired === paired);
+    return {
+      split,
+      stem: join(folder, paired ? `${split}_paired` : split),
+      rows: new Set(places.map(({ row }) => row)),
+    };
+  }).filter(({ rows }) => rows.size > 0);
+  const sources = files
+    .map(({ data }) => data)
+    .filter((data) => data.rows.some((row) => groups.some(({ rows }) => rows.has(row))));
+  const paths = groups.length > 0 ? await poolRows(sources, groups, read) : [];
+  return groups.map(({ split }, i) => [split, basename(paths[i])] as const);
 }

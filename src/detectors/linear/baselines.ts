@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { charactersIn, hashOfRows } from "../../data/hash-rows.js";
 import type { Input, InputRows } from "../../data/input.js";
 import type { LabelledRow } from "../../data/row.js";
-import { c as cLanguage } from "../../languages/c/c.js";
-import { languageOf } from "../../languages/languages.js";
 import { isConstant } from "../../metrics/calibration.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { Logits } from "../../records/logits.js";
@@ -12,15 +11,18 @@ import { logitsOf } from "../../records/logits.js";
 import { migratedBaseline } from "../../records/migrate.js";
 import { readModelRecord, verifiedModelRecord } from "../../records/model-record.js";
 import { FORMAT_VERSION, formatVersion, readStored } from "../../records/stored-json.js";
+import { cached } from "../../support/cache.js";
 import { InputError } from "../../support/errors.js";
 import { atomicWriteJson } from "../../support/files.js";
+import { runTask, type ThreadOptions } from "../../support/pool.js";
 import type { OnProgress } from "../../support/progress.js";
 import type { Detector } from "../detector.js";
 import { fromLogits } from "../detector.js";
 import type { Kind } from "../kind.js";
-import { CODE_COUNT_NAMES, codeCounts } from "./code-counts.js";
-import { type FeatureSet, featuresOf, fitFeatures } from "./features.js";
-import { decisionFunction, fitLogisticRegression, type Weights } from "./logistic-regression.js";
+import { CODE_COUNT_NAMES } from "./code-counts.js";
+import { CodeTable, lexBatch } from "./code-table.js";
+import { type Code, type FeatureSet, fitFeatures, matrixOf } from "./features.js";
+import { decisionFunction, FIT, type Weights } from "./logistic-regression.js";
 
 export const BASELINE_NAMES = ["length", "metrics", "tokens"] as const;
 export type BaselineName = (typeof BASELINE_NAMES)[number];
@@ -41,18 +43,11 @@ const C_GRID = [0.1, 0.3, 1, 3, 10, 30, 100];
 /** A validation ROC-AUC this far below the best ends the search: larger values overfit more, and fit slowly. */
 const OVERFIT_DROP = 0.005;
 
-const LENGTH: FeatureSet = { countNames: ["characters"], counts: (func) => [func.length], tokens: false };
-
 /** Each is a logistic regression. With one feature, C cannot change the ranking. */
 const BASELINES: Readonly<Record<BaselineName, FeatureSet & { grid: readonly number[] }>> = {
-  length: { ...LENGTH, grid: [DEFAULT_C] },
-  metrics: {
-    countNames: [...LENGTH.countNames, ...CODE_COUNT_NAMES],
-    counts: (func, language) => [...LENGTH.counts(func, language), ...codeCounts(func, language)],
-    tokens: false,
-    grid: C_GRID,
-  },
-  tokens: { ...LENGTH, tokens: true, grid: C_GRID },
+  length: { countNames: ["characters"], tokens: false, grid: [DEFAULT_C] },
+  metrics: { countNames: ["characters", ...CODE_COUNT_NAMES], tokens: false, grid: C_GRID },
+  tokens: { countNames: ["characters"], tokens: true, grid: C_GRID },
 };
 
 const savedSchema = z
@@ -80,18 +75,70 @@ export function isBaseline(name: string): name is BaselineName {
   return Object.hasOwn(BASELINES, name);
 }
 
-/** C's lexer also serves for an unknown language. */
-const funcsOf = (rows: readonly Input[], language?: string) =>
-  rows.map((row) => ({ func: row.func, language: languageOf(language ? { language } : row) ?? cLanguage }));
-const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
+type Saved = z.output<typeof savedSchema>;
 
-function baselineFrom(saved: z.output<typeof savedSchema>): Baseline {
-  const matrixOf = featuresOf(BASELINES[saved.name], saved);
-  const weights = Float64Array.from(saved.weights);
+export interface BaselineOptions extends ThreadOptions {
+  onProgress?: OnProgress;
+}
+
+const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
+const readsTokens = (name: BaselineName) => name !== "length";
+
+function logitsFrom(saved: Saved, code: Code): Logits {
+  return logitsOf(decisionFunction(matrixOf(saved, code), Float64Array.from(saved.weights)));
+}
+
+function baselineFrom(saved: Saved): Baseline {
   return {
     name: saved.name,
-    score: (rows) => logitsOf(decisionFunction(matrixOf(funcsOf(rows, saved.language)), weights)),
+    score(rows) {
+      const { name, language } = saved;
+      const read = language ? rows.map(({ func }) => ({ func, language })) : rows;
+      return logitsFrom(saved, { rows, table: new CodeTable().add(lexBatch(readsTokens(name) ? read : [])) });
+    },
     save: (folder) => atomicWriteJson(join(folder, FILE_NAME), saved),
+  };
+}
+
+/** Some functions, which are lexed once, when the first baseline needs that. */
+function lexedOnce(rows: readonly Input[], options: ThreadOptions): (name: BaselineName) => Promise<Code> {
+  let table: Promise<CodeTable> | undefined;
+  return async (name) => {
+    if (readsTokens(name)) table ??= CodeTable.of(rows, options);
+    return { rows, table: (await table) ?? new CodeTable() };
+  };
+}
+
+/** Gives the function that fits any baseline on these rows. */
+function fitterOn(train: readonly LabelledRow[], valid: readonly LabelledRow[], options: BaselineOptions) {
+  const [labels, validLabels] = [labelsOf(train), labelsOf(valid)];
+  const lexed = [train, valid].map((rows) => lexedOnce(rows, options));
+  return async (name: BaselineName): Promise<Saved> => {
+    if (isConstant(labels)) {
+      throw new InputError(
+        `Cannot fit the ${name} baseline: give it training rows of both labels, vulnerable and benign.`,
+      );
+    }
+    const grid = isConstant(validLabels) ? [DEFAULT_C] : BASELINES[name].grid;
+    const task = `Fitting the ${name} baseline`;
+    const report = (done: number) =>
+      options.onProgress?.({ type: "progress", task, done, total: grid.length, unit: "fits" });
+
+    report(0);
+    const [code, validCode] = await Promise.all(lexed.map((codeFor) => codeFor(name)));
+    const features = fitFeatures(BASELINES[name], code);
+    const [x, validX] = [matrixOf(features, code), matrixOf(features, validCode)];
+    let best = { c: DEFAULT_C, weights: new Float64Array(x.width + 1) as Weights, auc: -Infinity };
+    let weights = best.weights;
+    for (const [done, c] of grid.entries()) {
+      if (done > 0) report(done);
+      weights = await runTask(FIT, { x, labels, c, start: weights }, { ...options, size: 20 * x.values.length });
+      const auc = rocAuc(validLabels, decisionFunction(validX, weights)) ?? 0;
+      if (auc >= best.auc) best = { c, weights, auc };
+      else if (auc < best.auc - OVERFIT_DROP) break;
+    }
+    report(grid.length);
+    return { formatVersion: FORMAT_VERSION, name, c: best.c, ...features, weights: [...best.weights] };
   };
 }
 
@@ -103,38 +150,9 @@ export async function fitBaseline(
   name: BaselineName,
   train: readonly LabelledRow[],
   valid: readonly LabelledRow[],
-  { onProgress }: { onProgress?: OnProgress } = {},
+  options: BaselineOptions = {},
 ): Promise<Baseline> {
-  const [labels, validLabels] = [labelsOf(train), labelsOf(valid)];
-  if (isConstant(labels)) {
-    throw new InputError(
-      `Cannot fit the ${name} baseline: give it training rows of both labels, vulnerable and benign.`,
-    );
-  }
-  const grid = isConstant(validLabels) ? [DEFAULT_C] : BASELINES[name].grid;
-  const report = (done: number) =>
-    onProgress?.({ type: "progress", task: `Fitting the ${name} baseline`, done, total: grid.length, unit: "fits" });
-
-  report(0);
-  const { features, x } = fitFeatures(BASELINES[name], funcsOf(train));
-  const validX = featuresOf(BASELINES[name], features)(funcsOf(valid));
-  let best = { c: DEFAULT_C, weights: new Float64Array(x.width + 1) as Weights, auc: -Infinity };
-  let weights = best.weights;
-  for (const [done, c] of grid.entries()) {
-    if (done > 0) report(done);
-    weights = fitLogisticRegression(x, labels, c, weights);
-    const auc = rocAuc(validLabels, decisionFunction(validX, weights)) ?? 0;
-    if (auc >= best.auc) best = { c, weights, auc };
-    else if (auc < best.auc - OVERFIT_DROP) break;
-  }
-  report(grid.length);
-  return baselineFrom({
-    formatVersion: FORMAT_VERSION,
-    name,
-    c: best.c,
-    ...features,
-    weights: [...best.weights],
-  });
+  return baselineFrom(await fitterOn(train, valid, options)(name));
 }
 
 /** The baseline saved in a folder, or null when the folder holds none. */
@@ -145,21 +163,35 @@ export async function loadBaseline(folder: string): Promise<Baseline | null> {
   return baselineFrom(await readStored(path, migratedBaseline(savedSchema)));
 }
 
-/** One of the logistic regressions. It must be fitted before it is asked. */
-export function linearDetector(name: BaselineName, onProgress?: OnProgress): Detector {
-  let model: Baseline | undefined;
-  const fitted = () => {
-    if (!model) throw new Error(`linearDetector: ${name} has not been fitted`);
-    return model;
-  };
-  return {
-    name,
-    async fit(train, valid) {
-      model = await fitBaseline(name, train.rows, valid.rows, { onProgress });
-    },
-    predict: ({ rows }) => fromLogits(fitted().score(rows)),
-    save: (folder) => fitted().save(folder),
-  };
+/**
+ * Baselines as detectors, which must all be fitted on the same rows before they are asked. The first to be fitted fits
+ * them all side by side, or finds them in the cache. They share the lexing of each set.
+ */
+export function linearDetectors(names: readonly BaselineName[], options: BaselineOptions): Detector[] {
+  let models: Saved[] | undefined;
+  const lexed = new Map<string, ReturnType<typeof lexedOnce>>();
+  return names.map((name, place) => {
+    const fitted = () => {
+      if (!models) throw new Error(`linearDetectors: ${name} has not been fitted`);
+      return models[place];
+    };
+    return {
+      name,
+      async fit(train, valid) {
+        if (models) return;
+        const fit = fitterOn(train.rows, valid.rows, options);
+        const [rows, size] = [[train.rows, valid.rows].map(hashOfRows), charactersIn(train.rows)];
+        models = await Promise.all(names.map((name) => cached(["baseline", name, rows], size, () => fit(name))));
+      },
+      async predict({ rows }) {
+        const key = hashOfRows(rows);
+        const codeFor = lexed.get(key) ?? lexedOnce(rows, options);
+        lexed.set(key, codeFor);
+        return fromLogits(logitsFrom(fitted(), await codeFor(name)));
+      },
+      save: (folder) => baselineFrom(fitted()).save(folder),
+    };
+  });
 }
 
 /** It has nothing to set: it is deterministic, and tunes itself on validation. */
@@ -168,9 +200,9 @@ export const linear: Kind = {
   version: 1,
   takes: isBaseline,
   plan: (model) => [{ kind: "baseline", model }],
-  prepare: async ([{ model }]) => ({
+  prepare: async ([{ model }], { settings: { threads } }) => ({
     revision: null,
-    detectorOf: (_, { onProgress }) => linearDetector(model as BaselineName, onProgress),
+    detectorOf: (_, { onProgress }) => linearDetectors([model as BaselineName], { threads, onProgress })[0],
   }),
   async load(source) {
     const baseline = await loadBaseline(source);

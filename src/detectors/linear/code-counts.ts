@@ -1,4 +1,3 @@
-import { c } from "../../languages/c/c.js";
 import type { Language } from "../../languages/language.js";
 
 /** The counts that are simply of these tokens, or of their counterparts in another language. */
@@ -34,36 +33,64 @@ const GROUP_OF_TOKEN = new Map(
   Object.values(TOKEN_GROUPS).flatMap((tokens, group) => tokens.split(" ").map((token) => [token, group] as const)),
 );
 
-/** A function's counts, in the order of `CODE_COUNT_NAMES`. */
-export function codeCounts(func: string, language: Language = c): number[] {
+/** A token that is no comment. */
+export interface Word {
+  text: string;
+  /** Among the words of its dictionary. */
+  place: number;
+  /** The words of the last function that has it. That function has it this many `times`, perhaps as a name. */
+  lastIn: Word[] | null;
+  times: number;
+  isIdentifier: boolean;
+}
+
+/**
+ * A function's counts, in the order of `CODE_COUNT_NAMES`, and its distinct words. It adds those to a dictionary, which
+ * spares the next function the making of most of its own.
+ */
+export function countCode(func: string, language: Language, dictionary = new Map<string, Word>()) {
   const { keywords, counterparts } = language;
-  const groups = Object.values(TOKEN_GROUPS).map(() => 0);
-  const kinds = { identifier: 0, number: 0, string: 0, character: 0, comment: 0, operator: 0 };
-  const names = new Set<string>();
-  let [lines, calls, depth, deepest] = [0, 0, 0, 0];
-  let afterName = false;
+  const words: Word[] = [];
+  let [lines, tokens, calls, numbers, strings, comments, depth, deepest] = [0, 0, 0, 0, 0, 0, 0, 0];
+  let identifier: string | null = null;
   for (const lexer = language.lexer(func); lexer.next(); ) {
-    kinds[lexer.kind]++;
-    if (lexer.kind === "comment") continue;
-    const token = lexer.text();
-    const group = GROUP_OF_TOKEN.get(counterparts.size > 0 ? (counterparts.get(token) ?? token) : token);
-    if (group !== undefined) groups[group]++;
+    const { kind } = lexer;
+    if (kind === "comment") {
+      comments++;
+      continue;
+    }
+    const text = lexer.text();
+    let word = dictionary.get(text);
+    if (!word) {
+      word = { text, place: dictionary.size, lastIn: null, times: 0, isIdentifier: false };
+      dictionary.set(text, word);
+    }
+    if (word.lastIn !== words) {
+      word.lastIn = words;
+      word.times = 0;
+      word.isIdentifier = false;
+      words.push(word);
+    }
+    word.times++;
+    tokens++;
     if (lexer.firstOnLine) lines++;
-    if (token === "(" && afterName && depth > 0) calls++;
-    if (token === "{") deepest = Math.max(deepest, ++depth);
-    if (token === "}") depth--;
-    afterName = lexer.kind === "identifier" && !keywords.has(token);
-    if (afterName) names.add(token);
+    if (kind === "identifier") word.isIdentifier = true;
+    else if (kind === "number") numbers++;
+    else if (kind === "string") strings++;
+    // Comparing a longer text would be a call.
+    const character = text.length === 1 ? text[0] : "";
+    if (character === "(" && depth > 0 && identifier !== null && !keywords.has(identifier)) calls++;
+    else if (character === "{") deepest = Math.max(deepest, ++depth);
+    else if (character === "}") depth--;
+    identifier = kind === "identifier" ? text : null;
   }
-  const others: Record<(typeof OTHER_COUNTS)[number], number> = {
-    lines,
-    tokens: kinds.identifier + kinds.number + kinds.string + kinds.character + kinds.operator,
-    distinctNames: names.size,
-    calls,
-    numbers: kinds.number,
-    strings: kinds.string,
-    comments: kinds.comment,
-    depth: deepest,
-  };
-  return [...groups, ...OTHER_COUNTS.map((name) => others[name])];
+  const groups = Object.values(TOKEN_GROUPS).map(() => 0);
+  let distinctNames = 0;
+  for (const { text, times, isIdentifier } of words) {
+    const group = GROUP_OF_TOKEN.get(counterparts.get(text) ?? text);
+    if (group !== undefined) groups[group] += times;
+    if (isIdentifier && !keywords.has(text)) distinctNames++;
+  }
+  const others = { lines, tokens, distinctNames, calls, numbers, strings, comments, depth: deepest };
+  return { counts: [...groups, ...OTHER_COUNTS.map((name) => others[name])], words };
 }

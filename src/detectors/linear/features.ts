@@ -1,16 +1,18 @@
-import type { Language } from "../../languages/language.js";
-import { rowCount, SparseBuilder, type SparseMatrix } from "./sparse-matrix.js";
+import type { Input } from "../../data/input.js";
+import { CODE_COUNT_NAMES } from "./code-counts.js";
+import type { CodeTable } from "./code-table.js";
+import { type SparseMatrix, sharedMatrix } from "./sparse-matrix.js";
 
-/** A function, and how to read it. */
+/** Some functions, and what lexing found in them. Length alone needs no lexing, and takes an empty table. */
 export interface Code {
-  func: string;
-  language: Language;
+  rows: readonly Input[];
+  table: CodeTable;
 }
 
 /** What a baseline sees of a function. */
 export interface FeatureSet {
+  /** `characters`, and then all of `CODE_COUNT_NAMES` or none. */
   countNames: readonly string[];
-  counts(func: string, language: Language): number[];
   /** Whether token TF-IDF follows the counts. */
   tokens: boolean;
 }
@@ -22,6 +24,12 @@ interface FittedFeatures {
   vocabulary: Vocabulary | null;
 }
 
+interface Vocabulary {
+  tokens: string[];
+  /** ln((1 + n) / (1 + df)) + 1, where df of the n training functions have the token. */
+  idf: number[];
+}
+
 /** The standard deviation of a count's feature. Near the size of TF-IDF entries, it keeps the solver quick. */
 const SPREAD = 0.3;
 
@@ -30,8 +38,8 @@ function minDf(functions: number): number {
   return functions < 10_000 ? 2 : 5;
 }
 
-function logCounts(set: FeatureSet, funcs: readonly Code[]): number[][] {
-  return funcs.map(({ func, language }) => set.counts(func, language).map(Math.log1p));
+function logCount({ rows, table }: Code, row: number, column: number): number {
+  return Math.log1p(column === 0 ? rows[row].func.length : table.counts[row * CODE_COUNT_NAMES.length + column - 1]);
 }
 
 function standardise(name: string, values: readonly number[]): FittedFeatures["counts"][number] {
@@ -41,117 +49,56 @@ function standardise(name: string, values: readonly number[]): FittedFeatures["c
   return { name, mean, scale: Math.sqrt(variance) / SPREAD };
 }
 
-function assemble({ counts }: FittedFeatures, logged: readonly number[][], tfIdf?: SparseMatrix): SparseMatrix {
-  const builder = new SparseBuilder();
-  for (const [row, values] of logged.entries()) {
-    for (const [column, { mean, scale }] of counts.entries()) builder.add(column, (values[column] - mean) / scale);
-    if (tfIdf) {
-      for (let at = tfIdf.offsets[row]; at < tfIdf.offsets[row + 1]; at++) {
-        builder.add(counts.length + tfIdf.columns[at], tfIdf.values[at]);
-      }
-    }
-    builder.endRow();
+export function fitFeatures(set: FeatureSet, code: Code): FittedFeatures {
+  const logged = (column: number) => code.rows.map((_, row) => logCount(code, row, column));
+  const counts = set.countNames.map((name, column) => standardise(name, logged(column)));
+  return { counts, vocabulary: set.tokens ? fitVocabulary(code) : null };
+}
+
+function fitVocabulary({ rows, table: { words, offsets, columns } }: Code): Vocabulary {
+  const df = new Int32Array(words.size);
+  for (let at = 0; at < offsets[rows.length]; at++) df[columns[at]]++;
+  const vocabulary: Vocabulary = { tokens: [], idf: [] };
+  words.forEach((column, token) => {
+    if (df[column] < minDf(rows.length)) return;
+    vocabulary.tokens.push(token);
+    vocabulary.idf.push(Math.log((1 + rows.length) / (1 + df[column])) + 1);
+  });
+  return vocabulary;
+}
+
+/**
+ * A row for each function, which depends on that function alone: its counts, and then (1 + ln times) · idf for each of
+ * its tokens in the vocabulary, scaled to unit length.
+ */
+export function matrixOf({ counts, vocabulary }: FittedFeatures, code: Code): SparseMatrix {
+  const { rows, table } = code;
+  const { tokens = [], idf = [] } = vocabulary ?? {};
+  const placeOf = new Int32Array(table.words.size).fill(-1);
+  for (const [place, token] of tokens.entries()) {
+    const column = table.words.get(token);
+    if (column !== undefined) placeOf[column] = place;
   }
-  return builder.build(counts.length + (tfIdf?.width ?? 0));
-}
-
-/** Fits the features on the training functions, and gives those functions' matrix. */
-export function fitFeatures(set: FeatureSet, funcs: readonly Code[]): { features: FittedFeatures; x: SparseMatrix } {
-  const logged = logCounts(set, funcs);
-  const counts = set.countNames.map((name, column) =>
-    standardise(
-      name,
-      logged.map((values) => values[column]),
-    ),
-  );
-  const tfIdf = set.tokens ? fitTfIdf(funcs, minDf(funcs.length)) : undefined;
-  const features = { counts, vocabulary: tfIdf?.vocabulary ?? null };
-  return { features, x: assemble(features, logged, tfIdf?.matrix) };
-}
-
-/** The function that gives the matrix of any functions. A row depends on its own function alone. */
-export function featuresOf(set: FeatureSet, features: FittedFeatures): (funcs: readonly Code[]) => SparseMatrix {
-  const tfIdf = features.vocabulary && tfIdfOver(features.vocabulary);
-  return (funcs) => assemble(features, logCounts(set, funcs), tfIdf?.(funcs));
-}
-
-export interface Vocabulary {
-  tokens: string[];
-  /** ln((1 + n) / (1 + df)) + 1, where df of the n training functions have the token. */
-  idf: number[];
-}
-
-/** Counts each function's tokens, comments apart, in the column that `columnOf` gives them, if any. */
-function countTokens(funcs: Iterable<Code>, columnOf: (token: string) => number | undefined): SparseMatrix {
-  const builder = new SparseBuilder();
-  const counts: number[] = [];
-  for (const { func, language } of funcs) {
-    const seen: number[] = [];
-    for (const lexer = language.lexer(func); lexer.nextCode(); ) {
-      const column = columnOf(lexer.text());
-      if (column === undefined) continue;
-      while (counts.length <= column) counts.push(0);
-      if (counts[column]++ === 0) seen.push(column);
+  const mostEntries = rows.length * counts.length + (vocabulary ? table.offsets[rows.length] : 0);
+  const x = sharedMatrix(rows.length, counts.length + tokens.length, mostEntries);
+  const { offsets, columns, values } = x;
+  for (let row = 0, end = 0; row < rows.length; row++) {
+    for (let column = 0; column < counts.length; column++) {
+      columns[end] = column;
+      values[end++] = (logCount(code, row, column) - counts[column].mean) / counts[column].scale;
     }
-    for (const column of seen) {
-      builder.add(column, counts[column]);
-      counts[column] = 0;
-    }
-    builder.endRow();
-  }
-  return builder.build(counts.length);
-}
-
-/** Turns counts into (1 + ln count) · idf and scales each row to unit length, in place. */
-function weigh({ offsets, columns, values }: SparseMatrix, idf: readonly number[]): SparseMatrix {
-  for (let row = 0; row + 1 < offsets.length; row++) {
+    const firstToken = end;
     let squares = 0;
-    for (let at = offsets[row]; at < offsets[row + 1]; at++) {
-      values[at] = (1 + Math.log(values[at])) * idf[columns[at]];
-      squares += values[at] ** 2;
+    for (let at = table.offsets[row]; vocabulary && at < table.offsets[row + 1]; at++) {
+      const place = placeOf[table.columns[at]];
+      if (place < 0) continue;
+      columns[end] = counts.length + place;
+      values[end] = (1 + Math.log(table.times[at])) * idf[place];
+      squares += values[end++] ** 2;
     }
     const norm = Math.sqrt(squares);
-    for (let at = offsets[row]; at < offsets[row + 1]; at++) values[at] /= norm;
+    for (let at = firstToken; at < end; at++) values[at] /= norm;
+    offsets[row + 1] = end;
   }
-  return { width: idf.length, offsets, columns, values };
-}
-
-/** The given columns of a matrix, in that order. */
-function selectColumns(matrix: SparseMatrix, kept: readonly number[]): SparseMatrix {
-  const newColumn = new Int32Array(matrix.width).fill(-1);
-  for (const [to, from] of kept.entries()) newColumn[from] = to;
-  const builder = new SparseBuilder();
-  for (let row = 0; row < rowCount(matrix); row++) {
-    for (let at = matrix.offsets[row]; at < matrix.offsets[row + 1]; at++) {
-      const column = newColumn[matrix.columns[at]];
-      if (column >= 0) builder.add(column, matrix.values[at]);
-    }
-    builder.endRow();
-  }
-  return builder.build(kept.length);
-}
-
-/** Learns the tokens that at least `minDf` functions have, and gives those functions' TF-IDF vectors. */
-function fitTfIdf(funcs: Iterable<Code>, minDf: number): { vocabulary: Vocabulary; matrix: SparseMatrix } {
-  const columns = new Map<string, number>();
-  const counts = countTokens(funcs, (token) => columns.get(token) ?? columns.set(token, columns.size).size - 1);
-  const df = new Int32Array(counts.width);
-  for (const column of counts.columns) df[column]++;
-  const all = [...columns.keys()];
-  const kept = [...columns.values()].filter((column) => df[column] >= minDf);
-  const idf = kept.map((column) => Math.log((1 + rowCount(counts)) / (1 + df[column])) + 1);
-  return {
-    vocabulary: { tokens: kept.map((column) => all[column]), idf },
-    matrix: weigh(selectColumns(counts, kept), idf),
-  };
-}
-
-/** The function that gives TF-IDF vectors over a vocabulary. It ignores other tokens. */
-function tfIdfOver({ tokens, idf }: Vocabulary): (funcs: Iterable<Code>) => SparseMatrix {
-  const columns = new Map(tokens.map((token, column) => [token, column]));
-  return (funcs) =>
-    weigh(
-      countTokens(funcs, (token) => columns.get(token)),
-      idf,
-    );
+  return x;
 }

@@ -99,8 +99,8 @@ function newtonStep(problem: Problem, probabilities: Float64Array, gradient: Flo
  * Minimises Σ log(1 + exp(∓(x·w + b))) + ‖w‖² / 2C, as scikit-learn's `LogisticRegression` does, by Newton's method
  * with a backtracking line search. `start`, such as the fit for a nearby C, only saves time.
  */
-export function fitLogisticRegression(x: SparseMatrix, labels: Uint8Array, c: number, start?: Weights): Weights {
-  const problem = { x, labels, c };
+export function fitLogisticRegression(problem: Problem & { start?: Weights }): Weights {
+  const { x, start } = problem;
   const weights = start?.slice() ?? new Float64Array(x.width + 1);
   const margins = decisionFunction(x, weights);
   for (let i = 0; i < MAX_NEWTON_STEPS; i++) {
@@ -122,3 +122,5 @@ export function fitLogisticRegression(x: SparseMatrix, labels: Uint8Array, c: nu
   }
   return weights;
 }
+
+export const FIT = { module: import.meta.url, run: fitLogisticRegression };

@@ -1,3 +1,4 @@
+import type { TokenReader } from "../token-reader.js";
 import { Lexer } from "./lexer.js";
 
 /** `= default;` and `= delete;` stand for a body, and Python, which some datasets mix in, has no braces. */
@@ -15,23 +16,41 @@ export function describeBreak(source: string): string | null {
 type Branches = "first" | "else" | "every";
 
 function bracketFault(source: string, branches: Branches): string | null {
-  const conditionals = new Conditionals(branches);
-  let braces = 0;
-  let parentheses = 0;
-  let hasBody = false;
-  for (const lexer = new Lexer(source); lexer.nextCode(); ) {
-    if (lexer.inDirective) conditionals.follow(lexer);
-    if (lexer.inDirective || lexer.kind !== "operator" || conditionals.skipping) continue;
-    const bracket = source[lexer.start];
-    if (bracket === "(") parentheses++;
-    else if (bracket === ")") parentheses--;
-    else if (bracket === "{") braces++;
-    else if (bracket === "}" && --braces < 0) return "unbalanced: it closes a brace that it never opened";
-    hasBody ||= braces > 0;
+  const brackets = new BracketCount(branches);
+  for (const lexer = new Lexer(source); lexer.nextCode(); ) brackets.follow(lexer);
+  return brackets.fault();
+}
+
+/** Follows a function's tokens, without its comments. One in which it finds no fault is whole. */
+export class BracketCount {
+  private readonly conditionals: Conditionals;
+  private braces = 0;
+  private parentheses = 0;
+  private hasBody = false;
+  private hasStrayBrace = false;
+
+  constructor(branches: Branches = "first") {
+    this.conditionals = new Conditionals(branches);
   }
-  if (!hasBody) return "cut off: it has no body";
-  if (braces > 0) return `cut off: ${braces === 1 ? "a brace is" : `${braces} braces are`} never closed`;
-  return parentheses === 0 ? null : "unbalanced: its parentheses do not match";
+
+  follow(lexer: TokenReader): void {
+    if (lexer.inDirective) this.conditionals.follow(lexer);
+    if (lexer.inDirective || lexer.kind !== "operator" || this.conditionals.skipping) return;
+    const bracket = lexer.source[lexer.start];
+    if (bracket === "(") this.parentheses++;
+    else if (bracket === ")") this.parentheses--;
+    else if (bracket === "{") this.braces++;
+    else if (bracket === "}" && --this.braces < 0) this.hasStrayBrace = true;
+    this.hasBody ||= this.braces > 0;
+  }
+
+  fault(): string | null {
+    const { braces } = this;
+    if (this.hasStrayBrace) return "unbalanced: it closes a brace that it never opened";
+    if (!this.hasBody) return "cut off: it has no body";
+    if (braces > 0) return `cut off: ${braces === 1 ? "a brace is" : `${braces} braces are`} never closed`;
+    return this.parentheses === 0 ? null : "unbalanced: its parentheses do not match";
+  }
 }
 
 /** Follows `#if`, `#elif`, `#else` and `#endif`, taking the same branch of each. */
@@ -42,7 +61,7 @@ class Conditionals {
 
   constructor(private readonly branches: Branches) {}
 
-  follow(lexer: Lexer): void {
+  follow(lexer: TokenReader): void {
     const word = this.afterHash ? lexer.text() : "";
     this.afterHash = lexer.firstOnLine;
     if (word === "" || this.branches === "every") return;
