@@ -1,13 +1,13 @@
-import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import { lstatSync, renameSync, rmSync } from "node:fs";
+import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { MANIFEST_FILE } from "../records/clean-manifest.js";
 import { Claim, isClaimFile } from "../support/claim.js";
 import { codeOf, InputError } from "../support/errors.js";
 import { atomicWrite, explainWriteError, isPartial, partialPath } from "../support/files.js";
-import { hashFile, hashOf } from "../support/hash.js";
 
 const WORK = "clean";
-/** A folder of empty files, each named for a finished file's name and contents. It proves which files a killed run moved. */
+/** A file with a line for each finished one. It proves which files a killed run moved. */
 const FINISHED = ".finished";
 
 /**
@@ -25,10 +25,10 @@ export async function fillFolder(out: string, write: (folder: string) => Promise
     await mkdir(partial);
     await write(partial);
     const names = await readdir(partial);
-    for (const name of names) await atomicWrite(join(partial, FINISHED, await markOf(partial, name)), "");
+    await atomicWrite(join(partial, FINISHED), names.map((name) => markOf(partial, name)).join("\n"));
     // A file that appeared in the meantime must not be replaced.
     await requireFree(out);
-    await moveAll(names, partial, out);
+    moveAll(names, partial, out);
   } catch (error) {
     const explained = explainWriteError(error, out);
     if (explained instanceof Error) {
@@ -41,20 +41,22 @@ export async function fillFolder(out: string, write: (folder: string) => Promise
   }
 }
 
-async function markOf(folder: string, name: string): Promise<string> {
-  return hashOf([name, await hashFile(join(folder, name))]);
+/** Moving a file keeps its mark. Editing or replacing it does not. */
+function markOf(folder: string, name: string): string {
+  const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
+  return JSON.stringify([name, stats?.size, stats?.mtimeMs]);
 }
 
 /** Moves all of the files or none. */
-async function moveAll(names: readonly string[], from: string, to: string): Promise<void> {
+function moveAll(names: readonly string[], from: string, to: string): void {
   const moved: string[] = [];
   try {
     for (const name of names) {
-      await rename(join(from, name), join(to, name));
+      renameSync(join(from, name), join(to, name));
       moved.push(name);
     }
   } catch (error) {
-    for (const name of moved) await rm(join(to, name));
+    for (const name of moved) rmSync(join(to, name));
     throw error;
   }
 }
@@ -68,11 +70,9 @@ export async function requireFree(folder: string): Promise<string[]> {
   });
   const partials = names.filter((name) => isPartial(name) && name.startsWith(`.${WORK}.`));
   const others = names.filter((name) => !partials.includes(name) && !isClaimFile(name));
-  const lists = partials.map((name) => readdir(join(folder, name, FINISHED)).catch((): string[] => []));
-  const finished = (await Promise.all(lists)).flat();
-  for (const name of others) {
-    const moved = finished.length > 0 && finished.includes(await markOf(folder, name).catch(() => ""));
-    if (!moved) throw new InputError(`${folder} is not empty. Name a new or empty folder.`);
-  }
+  const lists = partials.map((name) => readFile(join(folder, name, FINISHED), "utf8").catch(() => ""));
+  const finished = new Set((await Promise.all(lists)).flatMap((list) => list.split("\n")));
+  if (!others.every((name) => finished.has(markOf(folder, name))))
+    throw new InputError(`${folder} is not empty. Name a new or empty folder.`);
   return [...others, ...partials];
 }

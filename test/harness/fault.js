@@ -7,6 +7,7 @@ import { isMainThread, Worker } from "node:worker_threads";
 
 const { file, nth = 1, action, share = 0.5, delayMs = 0, marker } = JSON.parse(process.env.VULNASSAY_TEST_FAULT);
 const command = process.argv[1]?.endsWith("worker-main.js") ? process.ppid : process.pid;
+const { renameSync } = fs;
 const forever = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
 
 function kill(pid) {
@@ -44,17 +45,24 @@ function isFirst() {
   if (!marker) return true;
   if (fs.existsSync(marker)) return false;
   fs.writeFileSync(`${marker}.new`, `${process.env.SLURM_ARRAY_JOB_ID}_${process.env.SLURM_ARRAY_TASK_ID}`);
-  fs.renameSync(`${marker}.new`, marker);
+  renameSync(`${marker}.new`, marker);
   return true;
 }
 
 if (isMainThread && !file) killLater();
 const { rename } = fs.promises;
 let seen = 0;
+const isDue = (to) => file && new RegExp(file).test(to) && ++seen === nth && isFirst();
 fs.promises.rename = async (from, to) => {
-  const due = file && new RegExp(file).test(to) && ++seen === nth && isFirst();
+  const due = isDue(to);
   if (due) BEFORE[action]?.(from);
   await rename(from, to);
+  if (due) AFTER[action]?.();
+};
+fs.renameSync = (from, to) => {
+  const due = isDue(to);
+  if (due) BEFORE[action]?.(from);
+  renameSync(from, to);
   if (due) AFTER[action]?.();
 };
 syncBuiltinESMExports();
