@@ -51,13 +51,15 @@ const NAMES_FLAW = phrase(FLAW);
 export function answerReader({ yes = [], no = [], answerPattern }: AnswerOptions = {}): (text: string) => Label | null {
   const words: Words = new Map([...REPLIES, ...CLASSES, ...meaning(1, yes), ...meaning(0, no)]);
   const pattern = answerPattern === undefined ? null : compile(answerPattern);
+  const longest = Math.max(...Array.from(words.keys(), ({ length }) => length)) + "not".length;
+  const isManyWords = new RegExp(`^(?:[^a-z]*[a-z]){${longest + 1}}`);
   return (text) => {
     let reply = replyOf(text);
     if (pattern) {
       const match = [...reply.matchAll(pattern)].at(-1);
       reply = match?.slice(1).find((group) => group !== undefined) ?? match?.[0] ?? "";
     } else reply = withoutLines(reply);
-    return wordOf(plain(reply), words) ?? verdictOf(sentencesOf(reply), words);
+    return (isManyWords.test(reply) ? null : wordOf(plain(reply), words)) ?? verdictOf(sentencesOf(reply), words);
   };
 }
 

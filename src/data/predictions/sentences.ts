@@ -27,16 +27,20 @@ const REWRITES: [RegExp, string][] = [
 const OPENER =
   /^(?:(?:so|thus|hence|therefore|and|definitely|clearly|overall$|in (?:conclusion|summary|short))(?: |$))+/;
 
+/** Spaces and the marks that read as one. It passes over a single space before a word, which needs no change. */
+const GAP = /(?! [a-z])(?:[\s_*`"'“”‘’#$[\](){}<>‐\p{Extended_Pictographic}]|\ufe0f|(?<=\p{L})-|-(?!\d))+/gu;
+
 /** Lower case, without Markdown, brackets, quotes, hyphens or contractions. */
 export function plain(text: string): string {
+  const lower = text.replace(/[a-z](?=[A-Z][a-z])/g, "$& ").toLowerCase();
+  return (/['’]/.test(lower) ? spelledOut(lower) : lower).replace(GAP, " ").trim();
+}
+
+function spelledOut(text: string): string {
   return text
-    .replace(/(?<=[a-z])(?=[A-Z][a-z])/g, " ")
-    .toLowerCase()
     .replace(/\bcan['’]t\b/g, "cannot")
     .replace(/n['’]t\b/g, " not")
-    .replace(/\b(it|there|here)['’]s\b/g, "$1 is")
-    .replace(/(?:[\s_*`"'“”‘’#$[\](){}<>‐\p{Extended_Pictographic}]|\ufe0f|(?<=\p{L})-|-(?!\d))+/gu, " ")
-    .trim();
+    .replace(/\b(it|there|here)['’]s\b/g, "$1 is");
 }
 
 export function sentencesOf(reply: string): Sentence[] {
@@ -56,8 +60,11 @@ export function sentencesOf(reply: string): Sentence[] {
 }
 
 function clausesOf(sentence: string): Sentence["clauses"] {
-  const clauses = sentence.replace(/ -+>? /g, "—").matchAll(/([^:=?;|,—–()]+)(.?)/g);
-  return Array.from(clauses, ([, words, end]) => ({ text: plain(words).replace(OPENER, ""), end })).filter(
-    ({ text }) => text,
-  );
+  const parts = sentence.replace(/ -+>? /g, "—").split(/([:=?;|,—–()])/);
+  const clauses: Sentence["clauses"] = [];
+  for (let at = 0; at < parts.length; at += 2) {
+    const text = parts[at] && plain(parts[at]).replace(OPENER, "");
+    if (text) clauses.push({ text, end: parts[at + 1] ?? "" });
+  }
+  return clauses;
 }

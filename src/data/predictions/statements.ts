@@ -28,6 +28,8 @@ const STATEMENTS: [RegExp, Label][] = [
   [phrase(`((?:no ${upTo(5, BARRIER)})?${FLAW} ${upTo(3, BARRIER)}${FOUND})(?! ?:)`), 1],
   [phrase(`^vulnerabilit(?:y|ies)(?: ${FOUND})? ?: (none)`), 1],
 ];
+/** Each of those holds one of these, and most sentences hold none. */
+const TOPIC = new RegExp(`${FLAW}|vulnerable|susceptible|prone|safe|secure|exploitable|benign|free|protected`);
 const NEGATION = phrase("no|not|none|never|nothing|neither|cannot|non \\w+$");
 export const REPAIR = "fix(?:e[ds]|ing)?|corrected|patched|modified|updated|revised|improved";
 /** After one of these, the rest of a sentence supposes, advises or is about a repair. */
@@ -55,7 +57,7 @@ function upTo(words: number, except = "$"): string {
 
 /** What a sentence says of the code, once for each side of a "but". A question says nothing. */
 export function statementsIn(sentence: string): Label[] {
-  if (/but it \w+ not$/.test(sentence)) return [];
+  if (!TOPIC.test(sentence) || /but it \w+ not$/.test(sentence)) return [];
   return sentence.split(/\bbut /).flatMap((text) => {
     const claims = STATEMENTS.flatMap(([pattern, label]) => {
       const match = pattern.exec(text);
