@@ -73,6 +73,32 @@ describe("scores", () => {
     expect((await ask()).scores).toEqual(labels.map((label) => expect.closeTo(label ? 0.75 : 0.25, 10)));
   });
 
+  it("are the same from a stored answer, whether its thinking is joined or in single tokens", async () => {
+    const thinking = [..."Hm. It copies."].map((token) => ({ token, logprob: -0.5 }));
+    server.respond = (body) =>
+      withTokens(body, [...thinking.map((one) => [one]), choice(wordFor(body), Math.log(0.6), Math.log(0.2))]);
+    const { scores } = await ask();
+    expect(scores).toEqual(labels.map((label) => expect.closeTo(label ? 0.75 : 0.25, 10)));
+    server.respond = () => ({ status: 401, body: {} });
+    expect((await ask()).scores).toEqual(scores);
+    for (const path of storedFiles()) {
+      const reply = JSON.parse(readFileSync(path, "utf8"));
+      const [joined, verdict] = reply.tokens;
+      expect(joined).toEqual({ token: "Hm. It copies.", logprob: -7 });
+      writeFileSync(path, JSON.stringify({ ...reply, tokens: [...thinking, verdict] }));
+    }
+    expect((await ask()).scores).toEqual(scores);
+  });
+
+  it("are not made up from the letters of a word that no token begins as YES or NO", async () => {
+    server.respond = (body) =>
+      withTokens(
+        body,
+        [...wordFor(body).toLowerCase()].map((token) => [{ token, logprob: -0.1 }]),
+      );
+    expect(await ask()).toMatchObject({ predictions: { kind: "hard" }, scores: labels });
+  });
+
   it("come from the text where a reply is a list of parts, as at Mistral", async () => {
     const thinking = { type: "thinking", thinking: [{ type: "text", text: "Verdict: YES" }] };
     server.respond = (body) => completion("m", [thinking, { type: "text", text: wordFor(body) }]);

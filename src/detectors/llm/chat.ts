@@ -9,14 +9,26 @@ export interface ChatRequest {
   seed?: number;
 }
 
-const tokenSchema = z.object({ token: z.string(), logprob: z.number() });
+export interface Token {
+  token: string;
+  logprob: number;
+  /** Only a token that may begin YES or NO keeps these. Each run of the others is joined into one. */
+  rivals?: Token[];
+}
+
+/** A schema would copy each of an answer's thousands of tokens, which takes longer than reading the file. */
+function areTokens(value: unknown): boolean {
+  const isToken = (one: Partial<Token> | null) =>
+    typeof one?.token === "string" && Number.isFinite(one.logprob) && (!one.rivals || areTokens(one.rivals));
+  return Array.isArray(value) && value.every(isToken);
+}
 
 /** An answer as it is stored. */
 export const replySchema = z.object({
   text: z.string(),
   ending: z.enum(["whole", "cut-off", "refused"]),
-  /** Null where the server gives no log-probabilities. Only a token that may begin YES or NO keeps its `rivals`. */
-  tokens: z.array(tokenSchema.extend({ rivals: z.array(tokenSchema).optional() })).nullable(),
+  /** Null where the server gives no log-probabilities. */
+  tokens: z.custom<Token[]>(areTokens).nullable(),
   /** What the server calls the model that answered. Empty where it sent an error instead. */
   servedBy: z.string(),
   /** The parameters that the server refused, and that were left out. */
@@ -37,7 +49,6 @@ export function estimateTokens(text: string): number {
 
 /** 1 for a token that is or begins YES, 0 for NO, and else null. */
 export function sideOf(token: string): 0 | 1 | null {
-  const letters = token.replace(/^[^a-z]+|[^a-z]+$/gi, "");
-  if (/^(yes|Yes|YES|YE|Y)$/.test(letters)) return 1;
-  return /^(no|No|NO|N)$/.test(letters) ? 0 : null;
+  if (/^[^a-zA-Z]*(?:yes|Yes|YES|YE|Y)[^a-zA-Z]*$/.test(token)) return 1;
+  return /^[^a-zA-Z]*(?:no|No|NO|N)[^a-zA-Z]*$/.test(token) ? 0 : null;
 }

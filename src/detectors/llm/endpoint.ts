@@ -70,9 +70,11 @@ export class Endpoint {
 
   private withoutKey(reply: Reply, { model }: ChatRequest): Reply {
     const key = keyFor(endpointOf(this.settings, model));
+    if (!key) return reply;
     const spelt = reply.tokens?.map(({ token }) => token).join("") ?? "";
-    const rivals = reply.tokens?.flatMap(({ rivals = [] }) => rivals.map(({ token }) => token)).join(" ") ?? "";
-    const tokens = [spelt, rivals].every((text) => hideKey(text, key) === text) ? reply.tokens : null;
+    const rivals = reply.tokens?.filter(({ rivals }) => rivals).flatMap(({ rivals = [] }) => rivals) ?? [];
+    const texts = [spelt, rivals.map(({ token }) => token).join(" ")];
+    const tokens = texts.every((text) => hideKey(text, key) === text) ? reply.tokens : null;
     return { ...reply, text: hideKey(reply.text, key), servedBy: hideKey(reply.servedBy, key), tokens };
   }
 

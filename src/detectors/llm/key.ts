@@ -23,6 +23,8 @@ export function hideKey(text: string, key = ""): string {
   const runs = Array.from({ length: key.length - PIECE + 1 }, (_, at) => key.slice(at, at + PIECE));
   // Local servers are given keys such as "none" or "sk-no-key-required", whose words an answer may well use.
   const pieces = [key, ...runs].filter((piece) => piece.length > 5 && !/^[a-z]{1,8}$/.test(piece));
+  const ends = key.length >= ISSUED ? [key.slice(0, 4), key.slice(-4)] : [];
+  if (![...pieces, ...ends].some((piece) => text.includes(piece))) return text;
   const isAnEnd = (word: string) =>
     key.length >= ISSUED && word.length > 3 && (key.startsWith(word) || key.endsWith(word));
   return (pieces.includes(key) ? text.replaceAll(key, HIDDEN_KEY) : text).replace(/[\w+/=-]+/g, (word) =>

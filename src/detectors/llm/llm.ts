@@ -17,7 +17,7 @@ import { estimateTokens, TOO_LONG } from "./chat.js";
 import { Endpoint } from "./endpoint.js";
 import { checkFlags, describe, type LlmSettings, llmSettingsSchema, PREFIX, plan, planOne } from "./llm-settings.js";
 import { examplesFrom, headOf, promptFor } from "./prompts.js";
-import { isAnswer } from "./read-reply.js";
+import { readReply } from "./read-reply.js";
 import { ENDING_MARKS, type RowReply, scoreReplies } from "./score-replies.js";
 
 /** A function that the server finds too long is sent again with this share of its text, down to the shortest. */
@@ -25,12 +25,7 @@ const SHRINK = 0.7;
 const SHORTEST_CHARS = 200;
 
 const NO_REPLY: RowReply = {
-  text: "",
-  ending: "whole",
-  tokens: null,
-  servedBy: "",
-  without: [],
-  usage: { input: 0, output: 0 },
+  ...readReply({ text: "", ending: "whole", tokens: null, servedBy: "", without: [], usage: { input: 0, output: 0 } }),
   isCut: false,
 };
 
@@ -80,7 +75,7 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
     for (let chars = maxChars; ; ) {
       const shown = headOf(row.func, chars).length;
       const reply = await ask(requestOf(row, vote, chars));
-      if (reply !== TOO_LONG) return { ...reply, isCut: shown < row.func.length };
+      if (reply !== TOO_LONG) return { ...readReply(reply), isCut: shown < row.func.length };
       if (shown < SHORTEST_CHARS) return null;
       chars = Math.floor(SHRINK * shown);
     }
@@ -99,7 +94,7 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
                 `--max-answer-tokens from ${maxAnswerTokens}${shots > 0 ? " or --shots" : ""}, or give the server a longer context.`,
             );
           }
-          if (isAnswer(answered)) kept++;
+          if (answered.isAnswer) kept++;
           onProgress?.({
             type: "progress",
             task: `Asking ${model}`,

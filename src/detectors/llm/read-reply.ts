@@ -1,14 +1,13 @@
 import { answerReader } from "../../data/predictions/answer.js";
 import { replyOf } from "../../data/predictions/reply.js";
 import type { Label } from "../../data/row.js";
-import type { Reply } from "./chat.js";
-import { sideOf } from "./chat.js";
+import { type Reply, sideOf, type Token } from "./chat.js";
 import { heldKey } from "./key.js";
 
 const readAnswer = answerReader();
 
 /** Null for a refusal, an answer that was cut off, and one with no verdict or two. */
-export function verdictOf({ text, ending }: Reply): Label | null {
+function verdictOf({ text, ending }: Reply): Label | null {
   return ending === "whole" ? readAnswer(text) : null;
 }
 
@@ -19,6 +18,14 @@ export function isAnswer(reply: Reply): boolean {
   if (text.trim() === "" || (ending === "refused" && !reply.servedBy)) return false;
   const looksLikeError = /^\W*error\b/i.test(text) || heldKey(text);
   return !looksLikeError || verdictOf(reply) !== null;
+}
+
+/** All that scores need of a reply. It leaves the tokens behind, which take twenty times the memory of the text. */
+export function readReply(reply: Reply) {
+  const { tokens, ...rest } = reply;
+  const verdict = verdictOf(reply);
+  const logOdds = verdict === null ? null : logOddsOf(reply, verdict);
+  return { ...rest, verdict, logOdds, hasTokens: tokens !== null, isAnswer: isAnswer(reply) };
 }
 
 /** Where the deciding YES or NO may stand, from the surest: after a heading, first, or last. Each ends before the word. */
@@ -34,11 +41,14 @@ const YES_OR_NO = /(?:yes|no)\b/gi;
  * The tokens may begin with thinking that the reply's text leaves out. So the deciding word is found in the text, and
  * its token by counting each yes and no from the end.
  */
-function verdictToken(reply: string, tokens: NonNullable<Reply["tokens"]>, verdict: Label) {
+function verdictToken(reply: string, tokens: Token[], verdict: Label) {
   const text = replyOf(reply);
   const spelt = tokens.map(({ token }) => token).join("");
-  const owners = tokens.flatMap(({ token }, place) => new Array<number>(token.length).fill(place));
-  const words = [...spelt.matchAll(YES_OR_NO)].map(({ index }) => tokens[owners[index]]);
+  let [passed, end] = [0, 0];
+  const words = Array.from(spelt.matchAll(YES_OR_NO), ({ index }) => {
+    while (end <= index) end += tokens[passed++].token.length;
+    return tokens[passed - 1];
+  });
   for (const pattern of BEFORE_VERDICT) {
     const match = [...text.matchAll(pattern)].at(-1);
     if (!match) continue;

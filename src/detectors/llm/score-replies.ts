@@ -7,7 +7,7 @@ import type { Predicted } from "../detector.js";
 import type { Reply } from "./chat.js";
 import type { LlmSettings } from "./llm-settings.js";
 import { asksForLines } from "./prompts.js";
-import { isAnswer, logOddsOf, SUREST, verdictOf } from "./read-reply.js";
+import { type readReply, SUREST } from "./read-reply.js";
 
 /** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
 export const WORDED_LOG_ODDS = Math.log(99);
@@ -15,16 +15,16 @@ export const WORDED_LOG_ODDS = Math.log(99);
 export const ENDING_MARKS = { whole: "", ...MARKS };
 
 /** A reply, and whether its prompt held only the start of the function. */
-export type RowReply = Reply & { isCut: boolean };
+export type RowReply = ReturnType<typeof readReply> & { isCut: boolean };
 
 /** What one row's replies come to. With several, the score is the share of YES among those that give a verdict. */
-function readRow(replies: readonly Reply[]) {
-  const verdicts = replies.map(verdictOf);
+function readRow(replies: readonly RowReply[]) {
+  const verdicts = replies.map(({ verdict }) => verdict);
   const given = verdicts.filter((verdict) => verdict !== null);
   const share = given.length > 0 ? mean(given) : Number.NaN;
   const flag = share >= 0.5 ? 1 : 0;
   const shown = replies[Math.max(verdicts.indexOf(flag), 0)];
-  return { share, flag, shown, logOdds: given.length > 0 ? logOddsOf(shown, flag) : null };
+  return { share, flag, shown, logOdds: shown.logOdds };
 }
 
 /** An LLM's predictions from each row's replies: log-odds where it has them, a share of several votes, or else flags. */
@@ -40,7 +40,7 @@ export function scoreReplies(replies: readonly RowReply[][], { model, votes, tem
   );
   const unanswered = read.filter(({ share }) => Number.isNaN(share));
   const ending = (how: Reply["ending"]) => unanswered.filter(({ shown }) => shown.ending === how).length;
-  const failed = unanswered.filter(({ shown }) => shown.ending === "whole" && !isAnswer(shown)).length;
+  const failed = unanswered.filter(({ shown }) => shown.ending === "whole" && !shown.isAnswer).length;
   const worded = read.filter(({ logOdds }) => logOdds === null).length - unanswered.length;
   const isCut = replies.map((own) => own.some((reply) => reply.isCut));
   const cut = isCut.filter(Boolean).length;
@@ -55,7 +55,7 @@ export function scoreReplies(replies: readonly RowReply[][], { model, votes, tem
     cut > 0 && `It read only the start of ${cut} ${of}, which were longer than --max-chars or its context.`,
     kind === "hard" &&
       unanswered.length < read.length &&
-      `Its server gives no log-probabilities${all.some(({ tokens }) => tokens) ? " that rank its answers" : ""}, so it has ` +
+      `Its server gives no log-probabilities${all.some(({ hasTokens }) => hasTokens) ? " that rank its answers" : ""}, so it has ` +
         "flags and no scores. --votes 5 gives it a score.",
     kind === "logit" &&
       worded > 0 &&
