@@ -94,7 +94,8 @@ export async function functionsOf(
 
 /** Gives the line and column of an offset, each from 1. It walks from the last offset, so near ones are quick. */
 function locator(source: string): (offset: number) => { line: number; column: number } {
-  const starts = [0, ...Array.from(source.matchAll(/\n/g), ({ index }) => index + 1)];
+  const starts = [0];
+  for (let at = source.indexOf("\n"); at >= 0; at = source.indexOf("\n", at + 1)) starts.push(at + 1);
   let line = 1;
   return (offset) => {
     while (starts[line] <= offset) line++;

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { lstat, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
@@ -196,14 +196,14 @@ export function unreadable(error: unknown): SourceFault {
 }
 
 /** A file's bytes, or why they are not to be had. */
-export async function readSource(location: Buffer): Promise<Buffer | SourceFault> {
+export function readSource(location: Buffer): Buffer | SourceFault {
   try {
-    const stats = await stat(location);
+    const stats = statSync(location);
     // Opening a pipe would wait for ever.
     if (!stats.isFile()) return { cause: "unreadable", detail: "it is a pipe, a socket or a device" };
     if (stats.size > LARGEST_SOURCE)
       return { cause: "too-large", detail: `it is over ${LARGEST_SOURCE / 2 ** 20} MiB` };
-    return await readFile(location);
+    return readFileSync(location);
   } catch (error) {
     return unreadable(error);
   }

@@ -1,6 +1,5 @@
 import type { Token } from "./configurations.js";
 
-const CLOSING: Record<string, string> = { "{": "}", "(": ")", "[": "]" };
 /** Template arguments longer than this are taken for comparisons. */
 const LONGEST_ARGUMENTS = 2000;
 
@@ -14,15 +13,20 @@ export class Brackets {
     private readonly source: string,
     private readonly tokens: readonly Token[],
   ) {
-    const open = new Map<string, number[]>(Object.values(CLOSING).map((closing) => [closing, []]));
+    const [braces, parentheses, squares]: number[][] = [[], [], []];
     let stray: number | undefined;
-    for (const [at, { text }] of tokens.entries()) {
-      if (Object.hasOwn(CLOSING, text)) open.get(CLOSING[text])?.push(at);
-      const opening = open.get(text)?.pop();
-      if (opening !== undefined) this.partners.set(opening, at);
-      else if (text === "}") stray ??= at;
+    const match = (opening: number | undefined, at: number) => opening !== undefined && this.partners.set(opening, at);
+    for (let at = 0; at < tokens.length; at++) {
+      const { text, isWord } = tokens[at];
+      if (isWord) continue;
+      if (text === "(") parentheses.push(at);
+      else if (text === "[") squares.push(at);
+      else if (text === "{") braces.push(at);
+      else if (text === ")") match(parentheses.pop(), at);
+      else if (text === "]") match(squares.pop(), at);
+      else if (text === "}" && !match(braces.pop(), at)) stray ??= at;
     }
-    this.loneBrace = tokens[stray ?? open.get("}")?.at(-1) ?? -1];
+    this.loneBrace = tokens[stray ?? braces.at(-1) ?? -1];
   }
 
   /** The token that closes the bracket at `at`, or `at` itself where that opens nothing. */

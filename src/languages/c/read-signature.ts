@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import type { TimedParser } from "../grammar.js";
+import { KEYWORDS } from "./lexer.js";
 
 /** A token of a signature, or a whole bracket with a stand-in for its contents, such as `(x)`. */
 export interface Part {
@@ -24,6 +25,8 @@ const MACRO = /^(?:_*[A-Z][A-Z\d_]+|__\w+)$/;
 const UNUSUAL_NAME = /^(?:new|delete|class|template|this|throw|try|using|export|operator)$|\P{ASCII}/u;
 export const SCOPE_KEYWORD = /^(?:class|struct|union|enum|namespace)$/;
 const STATEMENT_KEYWORD = /^(?:if|else|for|while|do|switch|return|catch)$/;
+const BASIC_TYPE =
+  /^(?:static|inline|extern|const|unsigned|signed|struct|enum|void|char|short|int|long|float|double|bool)$/;
 
 export function isMacro(part: Part | undefined): boolean {
   return MACRO.test(part?.text ?? "");
@@ -51,6 +54,8 @@ export class SignatureReader {
     const colon = whole.findIndex(({ text }) => text === ":");
     const parts = (colon > 0 ? whole.slice(0, colon) : whole).slice(-LONGEST_SIGNATURE);
     if (parts.at(-1)?.text === "try") parts.pop();
+    const plain = plainName(parts);
+    if (plain) return { kind: "function", name: plain.text, part: plain };
     const isType = declaresType(parts);
     for (const attempt of attempts(parts)) {
       const text = attempt.map((part) => part.text).join(" ");
@@ -61,6 +66,15 @@ export class SignatureReader {
     }
     return unusualName(parts);
   }
+}
+
+/** The name in a signature as plain as `static struct item *find(x)`. Most are, and need no parser. */
+function plainName(parts: readonly Part[]): Part | null {
+  const isName = (text: string) => /^[a-z]\w*$/i.test(text) && !KEYWORDS.has(text);
+  const [before, name, parameters] = parts.slice(-3);
+  if (!parameters || !/^\(x?\)$/.test(parameters.text) || SCOPE_KEYWORD.test(before.text)) return null;
+  const isType = parts.slice(0, -2).every(({ text }) => text === "*" || BASIC_TYPE.test(text) || isName(text));
+  return isType && isName(name.text) && !isMacro(name) ? name : null;
 }
 
 /** Such as `typedef ENUM(Name)` or `namespace __gnu VISIBILITY(default)`, whose macro would pass for a function. */
