@@ -39,18 +39,22 @@ export type Block =
 /** Null and false stand for nothing. */
 export type Blocks = Block | null | false | undefined | readonly Blocks[];
 
-/** A result as people read it. The terminal, the page and the files of tables and figures all render this. */
+/** A result as people read it. */
 export interface Document {
+  /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
+  summary: Blocks;
+  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. */
+  sections: { title: string; blocks: Blocks }[];
+}
+
+/** A document that can also be written as a page, with files of its tables and figures. */
+export interface Page extends Document {
   /** The command that made it. */
   kind: string;
   title: string;
   subtitle: string;
   /** Marks each table and figure that does not say otherwise. */
   synthetic?: boolean;
-  /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
-  summary: Blocks;
-  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. */
-  sections: { title: string; blocks: Blocks }[];
 }
 
 /** The blocks that have something to show. */

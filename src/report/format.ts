@@ -4,7 +4,8 @@ import type { Spread } from "../metrics/statistics.js";
 import type { Encoding } from "../records/excerpt.js";
 import type { SetFacts } from "../records/judgement.js";
 import type { Calibration } from "../records/tuning.js";
-import { counted, listOf, shellWord } from "../support/text.js";
+import { groupBy } from "../support/group-by.js";
+import { counted, listOf, sentences, shellWord } from "../support/text.js";
 
 /** A dash stands for an undefined value. */
 export function formatMetric(value: number | null | undefined, digits = 3): string {
@@ -72,13 +73,16 @@ export function tokenizerLabel(name: string): string {
   return isAbsolute(name) || name.startsWith(".") ? basename(name) : name;
 }
 
-/** Such as ` with compact text and the prefix`. Empty for the paper's input. */
-function formOf({ text, prefix }: Encoding): string {
-  const changes = [text === "compact" && "compact text", prefix === "encoder-only" && "the prefix"].filter(Boolean);
-  return changes.length > 0 ? ` with ${changes.join(" and ")}` : "";
+/** What follows a tokenizer's name, such as `at 512 tokens` or `in windows of 128 tokens with compact text`. */
+export function describeInput({ reading, maxLength, text, prefix }: Encoding): string {
+  const form = listOf(sentences([text === "compact" && "compact text", prefix === "encoder-only" && "the prefix"]));
+  return `${reading === "windows" ? "in windows of" : "at"} ${maxLength} tokens${form && ` with ${form}`}`;
 }
 
-/** What follows a tokenizer's name, such as `at 512 tokens` or `in windows of 128 tokens with compact text`. */
-export function describeInput(encoding: Encoding): string {
-  return `${encoding.reading === "windows" ? "in windows of" : "at"} ${encoding.maxLength} tokens${formOf(encoding)}`;
+/** Each distinct remark once, with the names of those that it holds for. They are null where it holds for all `count`. */
+export function sharedRemarks(remarks: readonly { name: string; text: string }[], count: number) {
+  return [...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
+    const names = new Set(alike.map(({ name }) => name));
+    return { text, names: names.size < count ? listOf([...names]) : null };
+  });
 }

@@ -9,11 +9,6 @@ export function link(text: Text, to: string): Span {
   return { link: text, to };
 }
 
-/** One of our own sentences, in which backticks enclose code. */
-export function withCode(sentence: string): Span[] {
-  return sentence.split(/`([^`]+)`/).flatMap((part, place) => (place % 2 === 1 ? { code: part } : part || []));
-}
-
 /** Text in a format without links, given how that format writes words and code. */
 export function spelled(text: Text, words: (text: string) => string, code: (text: string) => string): string {
   if (typeof text === "string") return words(text);

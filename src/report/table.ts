@@ -58,15 +58,16 @@ export interface Table extends Captioned {
   ids?: (string | null)[];
 }
 
-/** Null where there are no rows. A column given as `false` is left out. */
+/** Null where there are no rows. A column given as `false` is left out. Only a page needs a name and a title. */
 export function tableOf<Row>(
-  about: Omit<Table, "headings" | "rows">,
+  about: Partial<Omit<Table, "headings" | "rows">>,
   rows: readonly Row[],
   given: (Column<Row> | false)[],
 ): Table | null {
   if (rows.length === 0) return null;
   const columns = given.filter((column) => column !== false);
-  return { ...about, headings: columns, rows: rows.map((row) => columns.map(({ cell }) => cell(row))) };
+  const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
+  return { name: "", title: "", caption: "", ...about, headings: columns, rows: cells };
 }
 
 export function textColumn<Row>(

@@ -111,14 +111,8 @@ export function termsIn(item: Captioned | Table): Term[] {
   const { title, caption, mentions = [] } = item;
   const { headings = [], rows = [] } = "rows" in item ? item : {};
   const cells = rows.flatMap((row) => row.filter((_, column) => headings[column].kind === "word"));
-  const texts = [
-    title,
-    caption,
-    ...mentions,
-    ...headings.map(({ header }) => header),
-    ...cells.map(({ text }) => text),
-  ];
-  const all = [...new Set(texts)].join("\n");
+  const texts = [title, caption, ...mentions, ...headings.map(({ header }) => header)];
+  const all = [...new Set([...texts, ...cells.map(({ text }) => text)])].join("\n");
   return TERMS.filter(([name, , spellings]) =>
     (spellings ?? new RegExp(`(?<!\\w)${literalPattern(name)}(?!\\w)`)).test(all),
   );

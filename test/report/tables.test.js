@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { link, withCode } from "../../src/report/inline.js";
+import { link } from "../../src/report/inline.js";
 import { csvTable, latexTable, latexText, markdownTable } from "../../src/report/render/table-files.js";
 import { intervalColumn, spreadColumn, tableOf, textColumn } from "../../src/report/table.js";
 import { HOSTILE, SHOWN } from "./hostile.js";
@@ -57,7 +57,7 @@ a\_b & $-$0.123 $\pm$ 0.010 & 0.400 to 0.600 \\
 
 describe("code and links in a cell", () => {
   const rich = table([
-    { name: [link(withCode("the token `a_b`"), "there"), " or ", { code: "||" }] },
+    { name: [link(["the token ", { code: "a_b" }], "there"), " or ", { code: "||" }] },
     { name: "`plain`" },
   ]);
 

@@ -3,17 +3,7 @@ import type { Spread } from "../../metrics/statistics.js";
 import type { MeanPairs } from "../../records/judgement.js";
 import { groupBy } from "../../support/group-by.js";
 import { formatMetric } from "../format.js";
-import {
-  axisAround,
-  type Chart,
-  COLOURS,
-  type Figure,
-  fitted,
-  type Layer,
-  landmark,
-  seriesColour,
-  textWidth,
-} from "./figure.js";
+import { axisAround, type Chart, COLOURS, fitted, type Layer, landmark, seriesColour, textWidth } from "./figure.js";
 
 export interface Labelled {
   /** The heading that it stands under, such as its model. */
@@ -68,21 +58,11 @@ function rowLayout<Item extends Labelled>(items: readonly Item[]) {
     encoding: { x: { value: x }, y, text: { field: "label" } },
   });
   // A heading that is wider than the gutter hides the lines behind it.
-  const bands = headings
-    .filter((heading) => headingWidth(heading) > gutter)
-    .map(
-      (heading): Layer => ({
-        data: { values: [heading] },
-        mark: {
-          type: "rule",
-          color: COLOURS.paper,
-          strokeWidth: 15,
-          x: -1,
-          x2: headingWidth(heading) - gutter + INDENT,
-        },
-        encoding: { y },
-      }),
-    );
+  const cover = { type: "rule", color: COLOURS.paper, strokeWidth: 15, x: -1 } as const;
+  const bands = headings.flatMap((heading): Layer[] => {
+    const past = headingWidth(heading) - gutter;
+    return past > 0 ? [{ data: { values: [heading] }, mark: { ...cover, x2: past + INDENT }, encoding: { y } }] : [];
+  });
   const chart = (layers: Layer[]): Chart => ({
     height: count * ROW_HEIGHT,
     layer: [
@@ -101,12 +81,8 @@ interface Plotted extends Labelled {
   colour: string;
 }
 
-/** A forest plot: each estimate with its interval, against a line such as chance. Null when none is defined. */
-export function intervalChart(
-  estimates: readonly Plotted[],
-  title: string,
-  line: [x: number, label: string],
-): Chart | null {
+/** A forest plot: each estimate with its interval, against chance. Null when none is defined. */
+export function intervalChart(estimates: readonly Plotted[], title: string, chance: number): Chart | null {
   const defined = estimates.filter(({ value }) => value !== null);
   if (defined.length === 0) return null;
   const { rows, y, chart } = rowLayout(defined);
@@ -119,15 +95,12 @@ export function intervalChart(
     colour,
   }));
   const data = { values };
-  const x = axisAround(
-    line[0],
-    values.flatMap(({ low, value, high }) => [low, value, high].filter((end) => end !== null)),
-    title,
-  );
+  const ends = values.flatMap(({ low, value, high }) => [low, value, high].filter((end) => end !== null));
+  const x = axisAround(chance, ends, title);
   const color = { field: "colour", type: "nominal", scale: null } as const;
   return chart([
     { data, mark: { type: "rule", strokeWidth: 2 }, encoding: { x: x("low"), x2: { field: "high" }, y, color } },
-    ...landmark(...line),
+    ...landmark(chance, "chance"),
     { data, mark: { type: "circle", size: 55, opacity: 1 }, encoding: { x: x("value"), y, color } },
     {
       data,
@@ -140,11 +113,8 @@ export function intervalChart(
 /** These and the colours of runs are greys, since a hue beside a detector's name would pass for another detector's. */
 const SET_COLOURS = { validation: COLOURS.grey, test: COLOURS.ink };
 
-/** Mean ± sd on validation, and below it on test. */
-export function spreadChart(
-  items: readonly (Labelled & Record<keyof typeof SET_COLOURS, Spread>)[],
-  title: string,
-): Chart {
+/** The MCC's mean ± sd on validation, and below it on test. */
+export function spreadChart(items: readonly (Labelled & Record<keyof typeof SET_COLOURS, Spread>)[]): Chart {
   const { rows, y, chart } = rowLayout(items);
   const point = (series: string, { mean, sd }: Spread, y: number) =>
     mean === null ? [] : [{ series, y, mean, low: mean - (sd ?? 0), high: mean + (sd ?? 0) }];
@@ -152,25 +122,15 @@ export function spreadChart(
     ...point("validation", row.validation, row.y - 0.17),
     ...point("test", row.test, row.y + 0.17),
   ]);
-  const x = axisAround(
-    0,
-    values.flatMap(({ low, high }) => [low, high]),
-    title,
-  );
+  const ends = values.flatMap(({ low, high }) => [low, high]);
+  const x = axisAround(0, ends, "MCC");
+  const data = { values };
   const color = seriesColour(SET_COLOURS);
   const shape = { ...color, scale: { domain: color.scale.domain, range: ["diamond", "circle"] } };
   return chart([
     ...landmark(0, "chance"),
-    {
-      data: { values },
-      mark: { type: "rule", strokeWidth: 1.5 },
-      encoding: { x: x("low"), x2: { field: "high" }, y, color },
-    },
-    {
-      data: { values },
-      mark: { type: "point", filled: true, size: 45, opacity: 1 },
-      encoding: { x: x("mean"), y, color, shape },
-    },
+    { data, mark: { type: "rule", strokeWidth: 1.5 }, encoding: { x: x("low"), x2: { field: "high" }, y, color } },
+    { data, mark: { type: "point", filled: true, size: 45, opacity: 1 }, encoding: { x: x("mean"), y, color, shape } },
   ]);
 }
 
@@ -192,11 +152,8 @@ export function stripChart(strips: readonly Strip[], title: string): Chart {
   );
   const boxed = rows.filter((row) => row.points.length >= BOXED);
   const data = { values: boxed.flatMap((row) => row.points.map(({ value }) => ({ value, y: row.y }))) };
-  const x = axisAround(
-    0,
-    points.map(({ value }) => value),
-    title,
-  )("value");
+  const values = points.map(({ value }) => value);
+  const x = axisAround(0, values, title)("value");
   const drawn = Object.entries(RUN_COLOURS).filter(([series]) => points.some((point) => point.series === series));
   return chart([
     {
@@ -226,7 +183,7 @@ const OUTCOMES = [
   ["reversed", "reversed", COLOURS.vermilion],
 ] as const;
 
-function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
+export function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
   const { rows, y, chart } = rowLayout(items);
   const values = rows.flatMap(({ pairs, y }) =>
     OUTCOMES.map(([outcome, series], order) => ({ series, y, order, count: pairs[outcome] })),
@@ -244,14 +201,4 @@ function pairChart(items: readonly (Labelled & { pairs: MeanPairs })[]): Chart {
       },
     },
   ]);
-}
-
-/** Null for data without pairs. */
-export function pairFigure(title: string, items: readonly (Labelled & { pairs: MeanPairs | null })[]): Figure | null {
-  const paired = items.flatMap(({ group, label, pairs }) => (pairs ? [{ group, label, pairs }] : []));
-  if (paired.length === 0) return null;
-  const caption =
-    "A pair is correct when only its vulnerable function is flagged, and reversed when only its fix is. A detector " +
-    "that tells flaws from their fixes gets more correct than reversed.";
-  return { name: "pair-outcomes", title, caption, chart: pairChart(paired) };
 }

@@ -1,4 +1,4 @@
-import { type Chart, COLOURS, detectorPen, fitted, type Layer, type Pen, seriesColour } from "./figure.js";
+import { type Chart, COLOURS, fitted, type Layer, type Pen, seriesColour } from "./figure.js";
 
 export interface Series {
   name: string;
@@ -6,7 +6,7 @@ export interface Series {
   y: readonly number[];
   /** A baseline is thin, and a guide such as chance is also dotted. */
   role?: "baseline" | "guide";
-  /** By default that of its place among the lines. */
+  /** A guide has none. */
   pen?: Pen;
   /** Marks each point, with an area that grows with its weight. */
   weights?: readonly number[];
@@ -37,7 +37,7 @@ export function lineChart(
   over: Layer[] = [],
 ): Chart {
   const domain = legendNames(lines);
-  const pens = lines.map(({ role, pen }, place) => pen ?? (role === "guide" ? GUIDE_PEN : detectorPen(place)));
+  const pens = lines.map(({ pen }) => pen ?? GUIDE_PEN);
   const points = lines.map(({ x, y, weights }, i) =>
     x.map((_, order) => ({ series: domain[i], order, x: x[order], y: y[order], weight: weights?.[order] })),
   );
@@ -93,18 +93,12 @@ export function histogramChart(
     }),
   );
   const color = seriesColour(Object.fromEntries(names.map((name, i) => [name, i ? COLOURS.vermilion : COLOURS.blue])));
-  const domain = [edges[0], edges[edges.length - 1]];
+  const scale = { domain: [edges[0], edges[edges.length - 1]], nice: false, zero: false };
   const bars: Layer = {
     data: { values: values.filter(({ height }) => height > 0) },
     mark: "rect",
     encoding: {
-      x: {
-        field: "start",
-        type: "quantitative",
-        title: axes.x,
-        scale: { domain, nice: false, zero: false },
-        axis: { grid: false },
-      },
+      x: { field: "start", type: "quantitative", title: axes.x, scale, axis: { grid: false } },
       x2: { field: "end" },
       y: { field: "height", type: "quantitative", title: axes.y, axis: { format: axes.format } },
       y2: { datum: 0 },

@@ -159,14 +159,11 @@ function markChange(removed: DiffLine, added: DiffLine): void {
 
 function hunkLines(hunk: PairExcerpt["hunks"][number]): DiffLine[] {
   const [old, current] = HALVES.map((half) => linesOf(hunk[half]));
-  const changes = diffArrays(
-    old.map(({ text }) => text),
-    current.map(({ text }) => text),
-  );
+  const changes = diffArrays(old, current, { comparator: (a, b) => a.text === b.text });
   let [inOld, inCurrent] = [0, 0];
   const blocks = changes.map(({ added, removed, value }) =>
     value.map(
-      (text): DiffLine => ({
+      ({ text }): DiffLine => ({
         kind: (added && "added") || (removed && "removed") || "same",
         text,
         places: { ...(!added && { vulnerable: old[inOld++] }), ...(!removed && { fixed: current[inCurrent++] }) },

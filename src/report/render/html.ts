@@ -5,7 +5,7 @@ import type { Verdict } from "../../records/judgement.js";
 import { sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Figure } from "../charts/figure.js";
-import { type Block, type Blocks, blocksIn, type Document } from "../document.js";
+import { type Block, type Blocks, blocksIn, type Page } from "../document.js";
 import type { Captioned, Cell, Heading, Table } from "../table.js";
 import { termsIn } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
@@ -26,7 +26,7 @@ const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"].map((name
 const MORE = html`<button class="more" hidden></button>`;
 
 /** What a page has shown so far. */
-interface Shown extends Pick<Document, "synthetic"> {
+interface Shown extends Pick<Page, "synthetic"> {
   /** Its figures, tables and paragraphs as files, by their paths. */
   files: Map<string, string>;
   /** Its tables, with their paths within `tables/` less the extension. */
@@ -37,16 +37,13 @@ interface Shown extends Pick<Document, "synthetic"> {
   terms: Set<string>;
 }
 
-function dataUrl(type: string, text: string): string {
-  return `data:${type};charset=utf-8;base64,${Buffer.from(text).toString("base64")}`;
-}
-
 /** Each file lies in its link, so a page that is sent alone still has it. */
 function downloads<Item>(item: Item, path: string, formats: readonly FileFormat<Item>[], { files }: Shown): Html {
   const links = formats.map(({ label, extension, type, write }) => {
     const [file, text] = [`${path}.${extension}`, write(item)];
     files.set(file, text);
-    return html`<a download="${basename(file)}" href="${dataUrl(type, text)}">${label}</a>`;
+    const url = `data:${type};charset=utf-8;base64,${Buffer.from(text).toString("base64")}`;
+    return html`<a download="${basename(file)}" href="${url}">${label}</a>`;
   });
   return html`<span class="downloads">${links}</span>`;
 }
@@ -90,16 +87,12 @@ function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
   ];
 }
 
-function cellHtml(
-  { text, rich = text, values: [value], level }: Cell,
-  { kind, header }: Heading,
-  isName: boolean,
-): Html {
+function cellHtml({ text, rich = text, values, level }: Cell, { kind, header }: Heading, isName: boolean): Html {
   const name = isName && " name";
   if (kind !== "number") {
     return html`<td class="${text.length > LONG_WORD ? "prose" : kind}${name}" data-label="${header}">${level ? badge(level, text) : textHtml(rich)}</td>`;
   }
-  return html`<td class="number${name}" data-label="${header}" data-value="${value}">${text.replace(/(?<!e)-/g, "−")}</td>`;
+  return html`<td class="number${name}" data-label="${header}" data-value="${values[0]}">${text.replace(/(?<!e)-/g, "−")}</td>`;
 }
 
 /** A figure that no row has, such as ROC-AUC for yes/no answers, keeps its column only in the files. */
@@ -160,11 +153,8 @@ async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entri
       <summary><span class="title">${textHtml(title)}</span> <span class="subtitle">${textHtml(subtitle)}</span></summary>${await blocksHtml(body, shown)}
     </details>`);
   }
-  return html`<div class="browser" id="${id}">${filterControls(
-    noun,
-    facets,
-    entries.map((entry) => entry.facets),
-  )}
+  const values = entries.map((entry) => entry.facets);
+  return html`<div class="browser" id="${id}">${filterControls(noun, facets, values)}
     <div class="entries">${items}</div>${MORE}
     <p class="print-only">The ${noun} can be opened in the page itself (${entries.length} in all).</p>
   </div>`;
@@ -212,7 +202,7 @@ async function assets(names: readonly string[]) {
 }
 
 /** One page that needs no other file, and what it shows as files. Its policy lets it run its own script and fetch nothing. */
-export async function renderPage({ kind, title, subtitle, synthetic, sections }: Document) {
+export async function renderPage({ kind, title, subtitle, synthetic, sections }: Page) {
   const shown: Shown = { files: new Map(), index: [], tables: [], figures: [], terms: new Set(), synthetic };
   const [links, body]: Html[][] = [[], []];
   for (const { title, blocks } of sections) {

@@ -66,35 +66,26 @@ export function latexTable(table: Table): string {
   const caption = `\\caption{${latexText(fullCaption(table))}}\\label{tab:${name}}`;
   const head = ["\\toprule", line(headings.map(({ header }) => latexText(header))), "\\midrule"];
   const body = [...rows.map((cells) => line(cells.map(cell))), "\\bottomrule"];
-  const lines =
-    rows.length > FLOAT_ROWS
-      ? longTable(types, [`${caption} \\\\`, ...head, "\\endfirsthead", ...head, "\\endhead", ...body])
-      : floatingTable(types, caption, [...head, ...body]);
-  return `${lines.join("\n")}\n`;
-}
-
-function floatingTable(types: string, caption: string, lines: string[]): string[] {
-  return [
+  const long = [
+    "% Needs \\usepackage{booktabs,longtable}.",
+    "{\\scriptsize\\setlength{\\tabcolsep}{2pt}",
+    `\\begin{longtable}{${types}}`,
+    ...[`${caption} \\\\`, ...head, "\\endfirsthead", ...head, "\\endhead", ...body],
+    "\\end{longtable}}",
+  ];
+  const floating = [
     "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
     "\\begin{table*}",
     "\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\\providecommand{\\resizebox}[3]{#3}",
     caption,
     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%",
     `\\begin{tabular}{${types}}`,
-    ...lines,
+    ...head,
+    ...body,
     "\\end{tabular}}",
     "\\end{table*}",
   ];
-}
-
-function longTable(types: string, lines: string[]): string[] {
-  return [
-    "% Needs \\usepackage{booktabs,longtable}.",
-    "{\\scriptsize\\setlength{\\tabcolsep}{2pt}",
-    `\\begin{longtable}{${types}}`,
-    ...lines,
-    "\\end{longtable}}",
-  ];
+  return `${(rows.length > FLOAT_ROWS ? long : floating).join("\n")}\n`;
 }
 
 /** One line that renders as the text itself: no markup, HTML, mathematics or link. */

@@ -9,7 +9,7 @@ import { studyFiles } from "../../records/study-record.js";
 import { folderEntries } from "../../support/claim.js";
 import { InputError, nullIfDamaged } from "../../support/errors.js";
 import { atomicWrite, atomicWriteJson, checkOutputPath } from "../../support/files.js";
-import type { Document } from "../document.js";
+import type { Page } from "../document.js";
 import { PAGE_START, renderPage } from "./html.js";
 import { tableIndex } from "./table-files.js";
 
@@ -18,7 +18,7 @@ export function checkPagePath(path: string): Promise<void> {
   return checkOutputPath(path, "page", (opening) => opening.startsWith(PAGE_START));
 }
 
-export async function writePage(path: string, document: Document): Promise<void> {
+export async function writePage(path: string, document: Page): Promise<void> {
   await checkPagePath(path);
   await atomicWrite(path, (await renderPage(document)).page);
 }
@@ -40,7 +40,7 @@ export function checkReportFolder(folder: string): void {
  * Writes `report.html`, and each of its figures and tables as files. A list says which those were the last time, so
  * that files that the user keeps beside them stay.
  */
-export async function writeReport(folder: string, document: Document): Promise<void> {
+export async function writeReport(folder: string, document: Page): Promise<void> {
   const { page, files, index } = await renderPage(document);
   // Its name sorts before the tables'.
   files.set("tables/00-index.md", tableIndex(index));

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sum } from "../../metrics/statistics.js";
 import { type CleanManifest, MANIFEST_FILE } from "../../records/clean-manifest.js";
 import { groupBy } from "../../support/group-by.js";
 import { sentences } from "../../support/text.js";
@@ -9,10 +10,7 @@ import { columnsRead, describeSkipped } from "./audit/audit-document.js";
 
 export function cleanDocument(manifest: CleanManifest, folder: string): Document {
   const { name, kinds, files, removed } = manifest;
-  const rows = counted(
-    files.reduce((sum, { before }) => sum + before.rows, 0),
-    "row",
-  );
+  const rows = counted(sum(files.map(({ before }) => before.rows)), "row");
   const byFile = files.flatMap(({ file, before, after }) =>
     before.rows > after.rows ? `${(before.rows - after.rows).toLocaleString("en")} from ${file}` : [],
   );
@@ -34,7 +32,7 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
       `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
     ...columnsRead(files),
   ]).join(" ");
-  const table = tableOf({ name: "files", title: "", caption: "" }, files, [
+  const table = tableOf({}, files, [
     textColumn("File", ({ file, written }) => written ?? `${file} (not written: no row is left)`),
     countColumn("Rows", ({ before }) => before.rows),
     countColumn("Kept", ({ after }) => after.rows),
@@ -46,6 +44,5 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
       "The test split lost rows, so scores on it are not comparable with those on the original.",
     describeSkipped(manifest.skipped),
   ]);
-  const summary = [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }];
-  return { kind: "clean", title: `Clean copy of ${name}`, subtitle: "", summary, sections: [] };
+  return { summary: [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }], sections: [] };
 }

@@ -8,12 +8,11 @@ import { textsAt } from "../../records/notes.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
-import { groupBy } from "../../support/group-by.js";
 import { capitalised, type MaybeText, sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Block, Blocks, Document, PageOptions } from "../document.js";
-import { commandBlocks } from "../document.js";
-import { counted, describeRows, formatCalibration, formatThreshold, listOf } from "../format.js";
+import { commandBlocks, type Page } from "../document.js";
+import { counted, describeRows, formatCalibration, formatThreshold, listOf, sharedRemarks } from "../format.js";
 import { type EvaluatedJson, evaluatedFrom } from "../json.js";
 import { checkReportFolder, writeJudgedRows, writePage, writeReport } from "../render/write-files.js";
 import { columnsRead } from "./audit/audit-document.js";
@@ -95,12 +94,11 @@ export function describeTuning(
 const COLUMN_ROLES = { score: "the score", flag: "the flag", lines: "the lines", label: "the truth", idx: "the id" };
 
 function describeColumns(columns: Partial<Record<string, string>>): string {
-  const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) => {
-    const name = columns[role];
-    return name === undefined
-      ? []
-      : `${/^\d+( and \d+)?$/.test(name) ? name.replace(/\d+/g, "#$&") : JSON.stringify(name)} as ${words}`;
-  });
+  const spelled = (name: string) =>
+    /^\d+( and \d+)?$/.test(name) ? name.replace(/\d+/g, "#$&") : JSON.stringify(name);
+  const read = Object.entries(COLUMN_ROLES).flatMap(([role, words]) =>
+    columns[role] === undefined ? [] : `${spelled(columns[role])} as ${words}`,
+  );
   return read.length > 0 ? `Columns read: ${listOf(read)}.` : "";
 }
 
@@ -148,17 +146,11 @@ function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
   );
   const names = new Set(runs.map(({ name }) => name));
   const remarks = runs.flatMap(({ name, run, scoring }) =>
-    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({
-      name,
-      text,
-    })),
+    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({ name, text })),
   );
   return sentences([
     ...sets.flatMap((set) => [leftOut(set), ...textsAt(set.messages, "note")]),
-    ...[...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
-      const own = new Set(alike.map(({ name }) => name));
-      return own.size < names.size ? `${listOf([...own])}: ${text}` : text;
-    }),
+    ...sharedRemarks(remarks, names.size).map(({ text, names }) => (names ? `${names}: ${text}` : text)),
     ...columnsRead(sets.map(({ data }) => data)),
   ]);
 }
@@ -169,7 +161,7 @@ function whichFiles({ detectors }: FileJudgement): string {
   return detectors.map((result) => `${result.name} is ${files(result)}.`).join(" ");
 }
 
-export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Document {
+export function evaluationDocument(result: Evaluated, options: PageOptions = {}): Page {
   const sets = Object.entries(result.sets).map(([name, judgement], place) => ({
     ...judgement,
     name,
@@ -184,25 +176,19 @@ export function evaluationDocument(result: Evaluated, options: PageOptions = {})
     ...judgingSentences(sets),
     `We judged the predictions with vulnassay ${version}.`,
   ];
-  const reproduce = [
+  const hashes = sets.map(({ name, data }) => [`SHA-256 of ${name}`, data.sha256] as const);
+  const reproduce: Blocks = [
     commandBlocks(options),
     { heading: "Methods" },
     { paragraph: methods.join(" "), file: "methods" },
-    {
-      facts: [
-        ...sets.map(({ name, data }) => [`SHA-256 of ${name}`, data.sha256] as const),
-        ["Seed of the resampling", `${sets[0].data.seed}`] as const,
-      ],
-    },
+    { facts: [...hashes, ["Seed of the resampling", `${sets[0].data.seed}`]] },
   ];
+  const notes = sentences([result.command === "compare" && whichFiles(sets[0]), ...readingNotes(sets)]);
   return {
     kind: result.command,
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: judgedSummary(sets, [
-      ...(result.command === "compare" ? [whichFiles(sets[0])] : []),
-      ...readingNotes(sets),
-    ]),
+    summary: judgedSummary(sets, notes),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }

@@ -11,10 +11,12 @@ import type { StudyResults } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import type { MaybeText } from "../../support/text.js";
 import { sentences } from "../../support/text.js";
-import { counted, formatMetric, listOf } from "../format.js";
+import { counted, formatMetric, listOf, sharedRemarks } from "../format.js";
 import type { ShownSet } from "./judgement/shown-set.js";
 import { decisive, fittedBaselines, hasYesNo, setName, unansweredRule } from "./judgement/shown-set.js";
 import { formatSetting } from "./study/grid.js";
+
+const anyOf = (items: readonly string[]) => listOf(items, "disjunction");
 
 const STRATEGIES: Record<StrategyName, string> = {
   baseline: "plain cross-entropy",
@@ -33,13 +35,9 @@ function dataSentence({ data: { name, synthetic, note, inputs } }: StudyResults)
       : `${counted(rows, "function")}, ${vulnerable.toLocaleString("en")} vulnerable`;
     return `${isExtraSet(set) ? setName(set, inputs) : set} (${sample ? `a sample, with seed ${sample.seed}, of ` : ""}${size})`;
   };
-  const [extra, own] = [true, false].map((isExtra) =>
-    listOf(
-      Object.keys(inputs)
-        .filter((set) => isExtraSet(set) === isExtra)
-        .map(describe),
-    ),
-  );
+  const sets = Object.keys(inputs);
+  const extra = listOf(sets.filter(isExtraSet).map(describe));
+  const own = listOf(sets.filter((set) => !isExtraSet(set)).map(describe));
   const others = extra && ` We also scored ${extra}, with no further training or tuning.`;
   return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${note ? ` ${note}` : ""}${others}`;
 }
@@ -55,10 +53,7 @@ function isFixedBy(grid: readonly FineTuning[], setting: keyof FineTuning, owner
 function valuesByOwner(grid: readonly FineTuning[], setting: keyof FineTuning, owner: Owner): string | null {
   const byValue = [...groupBy(grid, (cell) => formatSetting(setting, cell[setting]))];
   if (byValue.length < 2 || !isFixedBy(grid, setting, owner)) return null;
-  return listOf(
-    byValue.map(([value, cells]) => `${value} (${listOf(cells.map(owner))})`),
-    "disjunction",
-  );
+  return anyOf(byValue.map(([value, cells]) => `${value} (${listOf(cells.map(owner))})`));
 }
 
 const POOLED: Record<Pooling, string> = {
@@ -98,48 +93,37 @@ function variesOneFactor(grid: readonly FineTuning[]): boolean {
   return changes.every(({ length }) => length <= 1) && new Set(changes.flat()).size > 1;
 }
 
-const REMEDIES_NAMED = ["reading", "text", "prefix", "objective"];
-
 function trainingSentences(summary: StudyResults, records: readonly RunRecord[]): MaybeText[] {
   const grid = fineTunings(summary.runs.map(({ settings }) => settings));
   if (grid.length === 0) return [];
-  const values = (setting: keyof RunSettings, type: "conjunction" | "disjunction" = "disjunction") =>
-    listOf(
-      grid.map((cell) => formatSetting(setting, cell[setting])),
-      type,
-    );
+  const valuesOf = (setting: keyof RunSettings) => grid.map((cell) => formatSetting(setting, cell[setting]));
+  const values = (setting: keyof RunSettings) => anyOf(valuesOf(setting));
   const some = (holds: (cell: FineTuning) => boolean, what: string) =>
     grid.some(holds) && `${grid.every(holds) ? "Every run" : "Some runs"} ${what}.`;
   const windowed = grid.filter(({ reading }) => reading === "windows");
-  const trainWindows = listOf(
-    windowed.map((cell) => `${cell.trainWindows}`),
-    "disjunction",
-  );
+  const trainWindows = anyOf(windowed.map((cell) => `${cell.trainWindows}`));
+  const windowsLines = windowed.some(({ objective }) => objective === "lines");
   const remedied = grid.some((cell) => remediesIn(cell).length > 0);
   const ranks = grid.flatMap(({ lora }) => (lora > 0 ? `${lora}` : []));
   const rates = valuesByOwner(grid, "lr", variantName) ?? values("lr");
   const lengths = valuesByOwner(grid, "maxLength", ({ model }) => model) ?? values("maxLength");
-  const detector = sentences([
-    "model",
-    "strategy",
-    ranks.length > 0 && "LoRA rank",
-    ...(remedied ? REMEDIES_NAMED : []),
-  ]);
+  const remedies = remedied ? ["reading", "text", "prefix", "objective"] : [];
+  const detector = sentences(["model", "strategy", ranks.length > 0 && "LoRA rank", ...remedies]);
   const warmUp = grid.some(({ warmupSteps }) => warmupSteps > 0)
     ? `${values("warmupSteps")} warm-up steps`
     : "no warm-up";
   const { runs, distinct, done, failed, pending } = summary.plan;
   const progress = done < distinct ? `; ${done} finished, ${failed} failed and ${pending} had yet to run` : "";
   return [
-    `We trained ${values("model", "conjunction")} to classify functions, with ${listOf(grid.map(({ strategy }) => STRATEGIES[strategy]))}.`,
+    `We trained ${listOf(valuesOf("model"))} to classify functions, with ${listOf(grid.map(({ strategy }) => STRATEGIES[strategy]))}.`,
     `Training used AdamW without weight decay, a learning rate of ${rates} with linear decay and ${warmUp}, ` +
       `gradients clipped to norm 1, batches of ${values("batchSize")}, inputs ${windowed.length > 0 ? "of at most" : "cut to"} ${lengths} tokens, ` +
       `${values("epochs")} ${values("epochs") === "1" ? "epoch" : "epochs"} and ${values("precision")} precision, ` +
-      `with ${grid.every(({ seed }) => seed === grid[0].seed) ? "seed" : "seeds"} ${values("seed", "conjunction")}.`,
+      `with ${grid.every(({ seed }) => seed === grid[0].seed) ? "seed" : "seeds"} ${listOf(valuesOf("seed"))}.`,
     ...poolingSentences(records),
     some(
       ({ lora }) => lora > 0,
-      `trained LoRA adapters of rank ${listOf(ranks, "disjunction")} on every linear layer of the blocks, with α twice the ` +
+      `trained LoRA adapters of rank ${anyOf(ranks)} on every linear layer of the blocks, with α twice the ` +
         "rank and no adapter dropout, together with the classifier, and kept all other weights frozen" +
         (ranks.length < grid.length ? "; the others trained all weights" : ""),
     ),
@@ -162,9 +146,7 @@ function trainingSentences(summary: StudyResults, records: readonly RunRecord[])
       "scored each line by the mean of its tokens' scores and each function by the log-mean-exp of its lines', kept " +
         "each pair in one batch, and added a pointing loss: minus the log of the share that the lines changed by the " +
         "fix take of a softmax over the lines of both halves" +
-        (windowed.some(({ objective }) => objective === "lines")
-          ? ". Their training windows included a changed line"
-          : ""),
+        (windowsLines ? ". Their training windows included a changed line" : ""),
     ),
     some(({ keepEpoch }) => keepEpoch === "best-f1", "kept the epoch with the best validation F1"),
     some(
@@ -251,14 +233,12 @@ function tuningSentences(sets: readonly ShownSet[]): string[] {
     const whose = tuned.length < all.length ? ` for ${listOf(tuned.map(({ name }) => name))}` : "";
     return sentences([
       tuned.length > 0 &&
-        `On validation data alone, we calibrated probabilities${whose} by ${listOf(methods, "disjunction")} ` +
+        `On validation data alone, we calibrated probabilities${whose} by ${anyOf(methods)} ` +
           `scaling and chose the threshold among ${among} with the highest ${METRICS[scoring.thresholdRule].label}.`,
       ...untunedSentences(detectors),
     ]).map((text) => ({ text, name: set.name }));
   });
-  return [...groupBy(described, ({ text }) => text)].map(([text, alike]) =>
-    alike.length === sets.length ? text : `For ${listOf(alike.map(({ name }) => name))}: ${text}`,
-  );
+  return sharedRemarks(described, sets.length).map(({ text, names }) => (names ? `For ${names}: ${text}` : text));
 }
 
 function testingSentences(sets: readonly ShownSet[]): MaybeText[] {

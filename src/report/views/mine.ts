@@ -2,7 +2,7 @@ import type { LabelRule, MineManifest, Omission, Outcome } from "../../records/m
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, listOf } from "../format.js";
-import { countColumn, type Table, tableOf, textColumn } from "../table.js";
+import { countColumn, tableOf, textColumn } from "../table.js";
 
 const OUTCOME_WORDS: Record<Outcome, string> = {
   mined: "mined",
@@ -44,24 +44,13 @@ const OMISSION_WORDS: Record<Omission, string> = {
   cosmetic: "the fix changes it cosmetically",
 };
 
-function countTable<Key extends string>(
-  header: [string, string],
-  counts: Record<Key, number>,
-  words: Record<Key, string>,
-): Table | null {
+function countTable<Key extends string>(header: string[], counts: Record<Key, number>, words: Record<Key, string>) {
   const keys = (Object.keys(words) as Key[]).filter((key) => counts[key] > 0);
-  return tableOf({ name: "counts", title: "", caption: "" }, keys, [
-    countColumn(header[0], (key) => counts[key]),
-    textColumn(header[1], (key) => words[key]),
-  ]);
+  return tableOf({}, keys, [countColumn(header[0], (key) => counts[key]), textColumn(header[1], (key) => words[key])]);
 }
 
-function advice({
-  counts: { outcomes, described, listed, vulnerable, pairs, rules },
-  commits,
-  fixes,
-  grep,
-}: MineManifest): string[] {
+function advice({ counts, commits, fixes, grep }: MineManifest): string[] {
+  const { outcomes, described, listed, vulnerable, pairs, rules } = counts;
   const shared = listed - commits.length;
   const unfound = commits.filter(({ commit, outcome }) => commit === null && outcome !== "withdrawn");
   const examples = unfound
@@ -101,6 +90,5 @@ export function mineDocument(manifest: MineManifest, folder: string): Document {
     countTable(["Functions", "Left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
   ];
   const cautions = { list: advice(manifest), callout: "Keep in mind" };
-  const sections = [{ title: "Commits", blocks: [answer, labels, cautions] }];
-  return { kind: "mine", title: `Functions of ${project}`, subtitle: "", summary: [answer, cautions], sections };
+  return { summary: [answer, cautions], sections: [{ title: "Commits", blocks: [answer, labels, cautions] }] };
 }

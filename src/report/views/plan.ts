@@ -23,12 +23,7 @@ function valuesText(axis: string, { grid, defaultLengths }: StudyPlan): string {
 /** A dry run's plan, for a terminal. */
 export function planText(study: StudyPlan): string {
   const { plan, data, grid, sameStrategies, baselineNames, notes, estimate, quotes } = study;
-  const files = Object.entries(data.inputs).map(([set, { file, rows, vulnerable }]) => [
-    set,
-    file,
-    String(rows),
-    String(vulnerable),
-  ]);
+  const files = Object.entries(data.inputs).map(([set, one]) => [set, one.file, `${one.rows}`, `${one.vulnerable}`]);
   const axes = Object.keys(grid)
     .filter(
       (axis) =>
@@ -47,9 +42,8 @@ export function planText(study: StudyPlan): string {
       ),
     ]),
     quotes && costEstimateText(quotes),
-    estimate
-      ? `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
-          `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`
-      : null,
+    estimate &&
+      `Training and scoring will take about ${formatDuration(estimate.seconds)} on ${estimate.device} in ` +
+        `${estimate.precision}, with ${counted(estimate.jobs, "run")} at a time.`,
   );
 }

@@ -1,16 +1,15 @@
 import { basename, join } from "node:path";
+import { sum } from "../../metrics/statistics.js";
 import type { Measured, PlaceboResult, Probe, RewriteResult, WrittenRewrites } from "../../records/probe.js";
 import { LEAST_EFFECT } from "../../records/probe.js";
 import { sentences } from "../../support/text.js";
-import { commandBlocks, type Document, type PageOptions } from "../document.js";
+import { commandBlocks, type Document, type Page, type PageOptions } from "../document.js";
 import { counted, formatEstimate, formatShare, listOf } from "../format.js";
 import { writePage } from "../render/write-files.js";
 import { countColumn, estimateColumn, shareColumn, type Table, tableOf, textColumn } from "../table.js";
 import { columnsRead } from "./audit/audit-document.js";
 
 const whole = (count: number) => count.toLocaleString("en");
-const sumOf = <Item>(items: readonly Item[], count: (item: Item) => number) =>
-  items.reduce((sum, item) => sum + count(item), 0);
 
 function withInterval({ estimate, interval: [low, high] }: Measured, format: (value: number) => string): string {
   return `${format(estimate)} (95% interval ${format(low)} to ${format(high)})`;
@@ -26,14 +25,14 @@ function worstEffect({ name, flippedShare, rocAucChange, falsePositiveRateChange
 }
 
 function headline({ detector, verdict, rewrites }: Probe): string {
-  const compared = sumOf(rewrites, ({ changed, unanswered }) => changed - unanswered);
+  const compared = sum(rewrites.map(({ changed, unanswered }) => changed - unanswered));
   if (verdict === "untested") {
     const why =
       compared === 0 ? "no rewritten function reached it and was answered" : "it gives every function the same answer";
     return `This data cannot show whether the answers of ${detector} survive rewrites: ${why}.`;
   }
   if (verdict === "stable") {
-    const flipped = whole(sumOf(rewrites, (rewrite) => rewrite.flipped));
+    const flipped = whole(sum(rewrites.map((rewrite) => rewrite.flipped)));
     return `No rewrite has a clear effect on the detector ${detector}: its flag flipped on ${flipped} of ${counted(compared, "rewritten function")}.`;
   }
   const sensitive = rewrites.filter((rewrite) => rewrite.sensitive);
@@ -88,54 +87,45 @@ function notes({ data, rewrites, placebo, flagged, unanswered, unit, resamples }
   ]);
 }
 
-export function probeDocument(probe: Probe, options: PageOptions = {}): Document {
+function effectsTable({ rewrites }: Probe): Table | null {
+  const caption =
+    "Figures are over the changed rows. A row that a rewrite might have broken is unsafe, and was left alone. * marks a clear effect.";
+  return tableOf({ name: "rewrites", title: "Rewrites", caption }, rewrites, [
+    textColumn("Rewrite", ({ name, sensitive }) => (sensitive ? `${name} *` : name)),
+    countColumn("Changed", ({ changed }) => changed),
+    shareColumn("Flipped", ({ flippedShare }) => flippedShare?.estimate),
+    estimateColumn("Δ ROC-AUC", ({ rocAucChange }) => rocAucChange),
+    estimateColumn("Δ false-positive rate", ({ falsePositiveRateChange }) => falsePositiveRateChange),
+    countColumn("Unsafe", ({ unsafe }) => unsafe),
+  ]);
+}
+
+function countsTable({ rewrites }: Probe): Table | null {
+  const caption = "Raised rows are flagged only after the rewrite, and cleared ones only before.";
+  return tableOf({ name: "counts", title: "Rows", caption }, rewrites, [
+    textColumn("Rewrite", ({ name }) => name),
+    countColumn("Rewritten", ({ rewritten }) => rewritten),
+    countColumn("Other language", ({ unsupported }) => unsupported),
+    countColumn("Input changed", ({ changed }) => changed),
+    countColumn("Unanswered", ({ unanswered }) => unanswered),
+    countColumn("Raised", ({ raised }) => raised),
+    countColumn("Cleared", ({ flipped, raised }) => flipped - raised),
+    estimateColumn("Share flipped", ({ flippedShare }) => flippedShare),
+  ]);
+}
+
+function dropsTable({ measure, fixDrop, placeboDrop }: PlaceboResult): Table | null {
+  const caption = `The mean fall in the ${measure} from the vulnerable function.`;
+  const drops = Object.entries({ "real fix": fixDrop, placebo: placeboDrop });
+  return tableOf({ name: "placebo", title: "Placebo fix", caption }, drops, [
+    textColumn("Change", ([name]) => name),
+    estimateColumn("Fall", ([, drop]) => drop),
+  ]);
+}
+
+export function probeDocument(probe: Probe, options: PageOptions = {}): Page {
   const { detector, data, seed, rewrites, placebo } = probe;
-  const effects = tableOf(
-    {
-      name: "rewrites",
-      title: "Rewrites",
-      caption:
-        "Figures are over the changed rows. A row that a rewrite might have broken is unsafe, and was left alone. * marks a clear effect.",
-    },
-    rewrites,
-    [
-      textColumn("Rewrite", ({ name, sensitive }) => (sensitive ? `${name} *` : name)),
-      countColumn("Changed", ({ changed }) => changed),
-      shareColumn("Flipped", ({ flippedShare }) => flippedShare?.estimate),
-      estimateColumn("Δ ROC-AUC", ({ rocAucChange }) => rocAucChange),
-      estimateColumn("Δ false-positive rate", ({ falsePositiveRateChange }) => falsePositiveRateChange),
-      countColumn("Unsafe", ({ unsafe }) => unsafe),
-    ],
-  );
-  const counts = tableOf(
-    {
-      name: "counts",
-      title: "Rows",
-      caption: "Raised rows are flagged only after the rewrite, and cleared ones only before.",
-    },
-    rewrites,
-    [
-      textColumn("Rewrite", ({ name }) => name),
-      countColumn("Rewritten", ({ rewritten }) => rewritten),
-      countColumn("Other language", ({ unsupported }) => unsupported),
-      countColumn("Input changed", ({ changed }) => changed),
-      countColumn("Unanswered", ({ unanswered }) => unanswered),
-      countColumn("Raised", ({ raised }) => raised),
-      countColumn("Cleared", ({ flipped, raised }) => flipped - raised),
-      estimateColumn("Share flipped", ({ flippedShare }) => flippedShare),
-    ],
-  );
-  const drops =
-    placebo &&
-    tableOf(
-      {
-        name: "placebo",
-        title: "Placebo fix",
-        caption: `The mean fall in the ${placebo.measure} from the vulnerable function.`,
-      },
-      [["real fix", placebo.fixDrop] as const, ["placebo", placebo.placeboDrop] as const],
-      [textColumn("Change", ([name]) => name), estimateColumn("Fall", ([, drop]) => drop)],
-    );
+  const effects = effectsTable(probe);
   const answers = sentences([rewrites.length > 0 && headline(probe), placebo && placeboSentence(detector, placebo)]);
   const [first, second] = answers;
   const blocks = (table: Table | null) => [
@@ -151,7 +141,7 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Document
     summary: blocks(effects && { ...effects, optional: 2 }),
     sections: [
       { title: "Verdict", blocks: blocks(effects) },
-      { title: "Details", blocks: [counts, drops] },
+      { title: "Details", blocks: [countsTable(probe), placebo && dropsTable(placebo)] },
       { title: "Reproduce", blocks: [commandBlocks(options), { facts: [[data.file, `SHA-256 ${data.sha256}`]] }] },
     ],
   };
@@ -163,16 +153,12 @@ export function writeProbePage(path: string, probe: Probe, options?: PageOptions
 }
 
 export function rewritesDocument({ folder, data, rewrites }: WrittenRewrites): Document {
-  const table = tableOf(
-    { name: "files", title: "Files", caption: "A row that was not rewritten is there as it was." },
-    rewrites,
-    [
-      textColumn("File", ({ name }) => `${name}.jsonl`),
-      countColumn("Rewritten", ({ rewritten }) => rewritten),
-      countColumn("Unsafe", ({ unsafe }) => unsafe),
-      countColumn("Other language", ({ unsupported }) => unsupported),
-    ],
-  );
+  const table = tableOf({ title: "Files", caption: "A row that was not rewritten is there as it was." }, rewrites, [
+    textColumn("File", ({ name }) => `${name}.jsonl`),
+    countColumn("Rewritten", ({ rewritten }) => rewritten),
+    countColumn("Unsafe", ({ unsafe }) => unsafe),
+    countColumn("Other language", ({ unsupported }) => unsupported),
+  ]);
   const next =
     `Save a detector's predictions for each NAME.jsonl as ${join(folder, "NAME.predictions.csv")}. ` +
     "Then repeat this command with --predictions in place of --write.";
@@ -184,11 +170,5 @@ export function rewritesDocument({ folder, data, rewrites }: WrittenRewrites): D
     { paragraph: next },
     { list: columnsRead([data]) },
   ];
-  return {
-    kind: "probe",
-    title: "Rewrites",
-    subtitle: data.file,
-    summary: blocks,
-    sections: [],
-  };
+  return { summary: blocks, sections: [] };
 }

@@ -15,8 +15,9 @@ function message(text: string): { text: string } {
   return { text: text.replace(/[{}]/g, "$&$&").replace(/[\\[\]]/g, "\\$&") };
 }
 
-function artifactLocation(file: string) {
-  return { uri: file.split("/").map(encodeURIComponent).join("/"), uriBaseId: ROOT_ID };
+function location(file: string, region?: object) {
+  const artifactLocation = { uri: file.split("/").map(encodeURIComponent).join("/"), uriBaseId: ROOT_ID };
+  return { physicalLocation: { artifactLocation, ...(region && { region }) } };
 }
 
 /** A scan as a SARIF 2.1.0 log. The rule, which comes first, and every result give the model's figures. */
@@ -36,12 +37,12 @@ export function scanSarif(scan: Scan): object {
     ...unanswered.map(({ file, name, line }) => ({
       level: "error",
       message: message(`The model gave no answer for ${name}, or could not parse it.`),
-      locations: [{ physicalLocation: { artifactLocation: artifactLocation(file), region: { startLine: line } } }],
+      locations: [location(file, { startLine: line })],
     })),
     ...unparsed.map((fault) => ({
       level: "warning",
       message: message(describeFault(fault)),
-      locations: [{ physicalLocation: { artifactLocation: artifactLocation(fault.file) } }],
+      locations: [location(fault.file)],
       properties: { cause: fault.cause },
     })),
   ];
@@ -60,8 +61,7 @@ export function scanSarif(scan: Scan): object {
 function resultOf(found: RankedFunction, { model, counts }: Scan) {
   const { rank, probability, score, flagged, file, name, line, column, endLine, endColumn, fingerprint, topLine } =
     found;
-  const at = (region: object) => ({ physicalLocation: { artifactLocation: artifactLocation(file), region } });
-  const whole = at({ startLine: line, startColumn: column, endLine, endColumn });
+  const whole = location(file, { startLine: line, startColumn: column, endLine, endColumn });
   const place = `${name} ranks ${rank} of ${counts.scored}, with ${probability === null ? "score" : "probability"} ${formatMetric(score)}`;
   const text = sentences([
     `${place}${flagged ? "" : ", below the model's threshold"}.`,
@@ -70,20 +70,14 @@ function resultOf(found: RankedFunction, { model, counts }: Scan) {
     topLine !== null && topLine !== found.lines[0] && "This alert stands on a line that changed.",
     figuresInBrief(model),
   ]);
+  const isTrusted = model.measured?.verdict.level === "better-than-baselines" && !model.measured.synthetic;
+  const at = topLine === null ? whole : location(file, { startLine: topLine });
   return {
     ruleId: RULE_ID,
     ruleIndex: 0,
-    level:
-      flagged && model.measured?.verdict.level === "better-than-baselines" && !model.measured.synthetic
-        ? "warning"
-        : "note",
+    level: flagged && isTrusted ? "warning" : "note",
     message: message(text.join(" ")),
-    locations: [
-      {
-        ...(topLine === null ? whole : at({ startLine: topLine })),
-        logicalLocations: [{ fullyQualifiedName: name, kind: "function" }],
-      },
-    ],
+    locations: [{ ...at, logicalLocations: [{ fullyQualifiedName: name, kind: "function" }] }],
     ...(topLine !== null && { relatedLocations: [{ id: 1, ...whole, message: message(`The function ${name}`) }] }),
     // The only key that GitHub reads.
     partialFingerprints: { primaryLocationLineHash: fingerprint },

@@ -1,7 +1,6 @@
 import type { Language } from "../../languages/language.js";
 import { LANGUAGES } from "../../languages/languages.js";
 import type { Interval } from "../../metrics/inference.js";
-import type { Verdict } from "../../records/judgement.js";
 import type { MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { Scan, ScanModel, SourceFault } from "../../records/scan.js";
 import type { MaybeText } from "../../support/text.js";
@@ -51,8 +50,9 @@ function figureStatements({ calibration, measured, threshold, reading, measuredR
     unseen === undefined &&
       "Its test functions were not checked for copies in its training data, so its figures and verdict may be too good. " +
         "The command that trained it checks them when run again.",
-    `Verdict: ${inWords(verdict)}`,
-    pairedVerdict && `Verdict on telling a vulnerable function from its fix: ${inWords(pairedVerdict)}`,
+    `Verdict: ${verdict.label}. ${verdict.reason}`,
+    pairedVerdict &&
+      `Verdict on telling a vulnerable function from its fix: ${pairedVerdict.label}. ${pairedVerdict.reason}`,
     ...dataStatements(measured),
   ];
 }
@@ -60,10 +60,6 @@ function figureStatements({ calibration, measured, threshold, reading, measuredR
 function rate(value: number | null, interval: Interval | undefined): string {
   if (value === null) return "undefined";
   return interval ? `${formatMetric(value)} (95% interval ${formatInterval(interval)})` : formatMetric(value);
-}
-
-function inWords({ label, reason }: Verdict): string {
-  return `${label}. ${reason}`;
 }
 
 function dataStatements({ data, synthetic, note, file, rows, vulnerable, paired }: MeasuredFigures): MaybeText[] {

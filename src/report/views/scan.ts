@@ -26,15 +26,13 @@ function answerOf({ counts: { scored, flagged }, model, functions, unanswered }:
 /** A scan for a terminal: the ranking, what is known of the model, and what was not parsed. */
 export function scanDocument(scan: Scan): Document {
   const { model, root, functions, unanswered, unparsed } = scan;
-  const unbroken = (name: string, names: number) => ({ name, title: "", caption: "", names });
+  const placeOf = ({ file, line }: { file: string; line: number }) => `${file}:${line}`;
+  const hasScores = functions.some(({ probability }) => probability === null);
   const columns: (Column<Scan["functions"][number]> | false)[] = [
     countColumn("Rank", ({ rank }) => rank),
-    numberColumn(
-      functions.some(({ probability }) => probability === null) ? "Score" : "Probability",
-      ({ score }) => score,
-    ),
+    numberColumn(hasScores ? "Score" : "Probability", ({ score }) => score),
     textColumn("Flagged", ({ flagged }) => (flagged ? "yes" : "no")),
-    textColumn("Where", ({ file, line }) => `${file}:${line}`),
+    textColumn("Where", placeOf),
     textColumn("Function", ({ name }) => name),
     functions.some(({ lines }) => lines.length > 0) &&
       textColumn("Lines", ({ topLine, lines }) =>
@@ -47,7 +45,7 @@ export function scanDocument(scan: Scan): Document {
     { headline: answerOf(scan) },
     { paragraph: [...countStatements(scan), `Paths are from ${root}`].join(" ") },
   ];
-  const ranking = tableOf(unbroken("ranking", columns.length), functions, columns);
+  const ranking = tableOf({ names: columns.length }, functions, columns);
   const trainedAs = sentences([model.trainedAs && `The model was trained as ${model.trainedAs}.`]);
   const reasons = sentences([model.measured?.verdict.reason, model.measured?.pairedVerdict?.reason]);
   const cautions = sentences([
@@ -55,30 +53,23 @@ export function scanDocument(scan: Scan): Document {
     ...model.summary.map((text) => reasons.reduce((rest, reason) => rest.replace(reason, ""), text).trim()),
   ]);
   const faults = [
-    tableOf(unbroken("unanswered", 2), unanswered, [
-      textColumn(
-        `${counted(unanswered.length, "function")} unanswered or not parsed`,
-        ({ file, line }) => `${file}:${line}`,
-      ),
+    tableOf({ names: 2 }, unanswered, [
+      textColumn(`${counted(unanswered.length, "function")} unanswered or not parsed`, placeOf),
       textColumn("Function", ({ name }) => name),
     ]),
-    tableOf(unbroken("unparsed", 2), unparsed, [
+    tableOf({ names: 2 }, unparsed, [
       textColumn(`${counted(unparsed.length, "path")} not fully parsed`, ({ file }) => file),
       textColumn("Why", describeFault),
     ]),
   ];
   return {
-    kind: "scan",
-    title: `${TEXT_OPENING} ${model.name}`,
-    subtitle: "",
     summary: [answer, ranking, { list: cautions, callout: "Keep in mind" }],
     sections: [{ title: "Ranking", blocks: [answer, { list: [...trainedAs, ...model.summary] }, ranking, faults] }],
   };
 }
 
 function scanText(scan: Scan): string {
-  const document = scanDocument(scan);
-  return paragraphs(oneLine(document.title), renderText(document, { verbose: true }));
+  return paragraphs(oneLine(`${TEXT_OPENING} ${scan.model.name}`), renderText(scanDocument(scan), { verbose: true }));
 }
 
 const FORMATS = {

@@ -28,7 +28,7 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
   const { name, by, seed, inputs, total, droppedCounts, dropped } = manifest;
   const splits = SPLIT_NAMES.map((split) => ({ split, ...manifest.splits[split] }));
   type Size = (typeof splits)[number];
-  const sizes = tableOf<Size>({ name: "split-sizes", title: "The sizes reached", caption: "" }, splits, [
+  const sizes = tableOf<Size>({ title: "The sizes reached" }, splits, [
     textColumn("Split", ({ split }) => split),
     ...CLASS_COLUMNS,
     splits.some(({ pairs }) => pairs > 0) && countColumn("Pairs", ({ pairs }) => pairs),
@@ -37,7 +37,6 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
     textColumn("Dates", ({ dates }) => dates && `${dates.first.slice(0, 10)} to ${dates.last.slice(0, 10)}`),
   ]);
   const about = {
-    name: "split-dropped",
     title: `Dropped: ${dropped.length.toLocaleString("en")} of ${counted(total.rows, "row")}`,
     caption: `${join(folder, MANIFEST_FILE)} names each.`,
   };
@@ -50,15 +49,9 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
   const read = sentences([inputs.length > 1 && `Pooled ${pooled}.`, ...columnsRead(inputs)]);
   const paragraph = [losses ? `${about.title}. ${about.caption}` : "No row had to be dropped.", ...read].join(" ");
   const cautions = { list: [...commitWarning(manifest), ...fewOfAClass(manifest.splits)], callout: "Keep in mind" };
-  return {
-    kind: "split",
-    title: `Split of ${name}`,
-    subtitle: "",
-    summary: [{ headline }, { paragraph }, sizes, cautions],
-    sections: losses
-      ? [{ title: "Sizes", blocks: [{ headline }, { paragraph: read.join(" ") }, sizes, losses, cautions] }]
-      : [],
-  };
+  const blocks = [{ headline }, { paragraph: read.join(" ") }, sizes, losses, cautions];
+  const sections = losses ? [{ title: "Sizes", blocks }] : [];
+  return { summary: [{ headline }, { paragraph }, sizes, cautions], sections };
 }
 
 const TOO_FEW_TO: Record<SplitName, string> = {

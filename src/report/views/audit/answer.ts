@@ -83,9 +83,7 @@ export function auditSummary(audit: Audit, columnsRead: readonly string[]): Bloc
       { list: rest },
     ];
   };
-  const fits = (summary: Blocks) =>
-    renderText({ kind: "audit", title: "", subtitle: "", summary, sections: [] }, SCREEN).split("\n").length <=
-    SCREEN.lines;
+  const fits = (summary: Blocks) => renderText({ summary, sections: [] }, SCREEN).split("\n").length <= SCREEN.lines;
   let count = MOST.cautions;
   while (count > 1 && !fits(withCautions(count))) count--;
   return withCautions(count);
@@ -129,7 +127,5 @@ export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"
       return { ...check, findings: kept.length, rowsBesidesLeaks: rows.size };
     }),
   };
-  return auditStatements(used)
-    .filter(matters)
-    .map(({ text }) => text);
+  return auditStatements(used).flatMap((statement) => (matters(statement) ? [statement.text] : []));
 }

@@ -1,7 +1,7 @@
 import type { Audit, AuditedFile } from "../../../records/audit.js";
 import { groupBy, groupKnown } from "../../../support/group-by.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
-import { type Block, type Blocks, commandBlocks, type Document, type PageOptions } from "../../document.js";
+import { type Block, type Blocks, commandBlocks, type Page, type PageOptions } from "../../document.js";
 import { counted, listOf } from "../../format.js";
 import { writePage } from "../../render/write-files.js";
 import { auditAnswer, auditSummary, noOverlap } from "./answer.js";
@@ -76,7 +76,7 @@ export function auditBlocks(audit: Audit): Blocks {
   return [answer, measurementBlocks(audit), checkBlocks(audit), findingBlocks(audit)];
 }
 
-export function auditDocument(audit: Audit, options: PageOptions = {}): Document {
+export function auditDocument(audit: Audit, options: PageOptions = {}): Page {
   const { name, synthetic, splits, files, against } = audit;
   const total = (key: "rows" | "pairs") => Object.values(splits).reduce((sum, split) => sum + split[key], 0);
   const facts = [...files, ...(against?.files ?? [])].map(({ file, sha256 }) => [file, `SHA-256 ${sha256}`] as const);

@@ -28,9 +28,12 @@ export function similarityFigure({ similarity }: Audit): Figure | null {
   };
 }
 
-/** `lengths` are those at which a head is read. */
-function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly number[]): Figure {
+function firstChangeFigure(alike: readonly FirstChange[], truncation: Audit["truncation"]): Figure {
   const [{ histogram, median, text }] = alike;
+  const heads = truncation.filter(
+    (one) => one.reading === "head" && one.text === text && alike.some(({ tokenizer }) => tokenizer === one.tokenizer),
+  );
+  const lengths = [...new Set(heads.map(({ maxLength }) => maxLength))].sort((a, b) => a - b);
   const { edges, counts } = histogram;
   const names = alike.map(({ tokenizer }) => tokenizerLabel(tokenizer));
   const filled = edges[counts.findLastIndex(Boolean) + 1];
@@ -60,17 +63,6 @@ function firstChangeFigure(alike: readonly FirstChange[], lengths: readonly numb
 /** One for each distinct tokenizer and form of text, without commit context. */
 export function firstChangeFigures({ firstChanges, truncation }: Audit): Figure[] {
   const plain = firstChanges.filter(({ commitContext }) => !commitContext);
-  const headLengths = ({ tokenizer, text }: FirstChange) => {
-    const heads = truncation.filter(
-      (one) => one.reading === "head" && one.tokenizer === tokenizer && one.text === text,
-    );
-    return heads.map(({ maxLength }) => maxLength);
-  };
   const alike = groupBy(plain, ({ text, histogram, median }) => [text, median, ...histogram.counts].join());
-  return [...alike.values()].map((group) =>
-    firstChangeFigure(
-      group,
-      [...new Set(group.flatMap(headLengths))].sort((a, b) => a - b),
-    ),
-  );
+  return [...alike.values()].map((group) => firstChangeFigure(group, truncation));
 }

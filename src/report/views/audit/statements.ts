@@ -84,13 +84,8 @@ function leaks(audit: Audit): Statement[] {
       weight >= NOTABLE_SHARE &&
       (reachesTest ? "leaked test functions" : source === "other" && `its overlap with ${where}`);
     const brief = `${counted(first, ofSplit(split, "function"))} with ${code.rows ? copies.noun : "a commit"} in ${where}`;
-    return {
-      tier: inflates ? "inflates" : "blurs",
-      weight: Number(inflates) + weight,
-      text: sentence`${fact}${also}. ${harm}`,
-      cause,
-      brief,
-    };
+    const text = sentence`${fact}${also}. ${harm}`;
+    return { tier: inflates ? "inflates" : "blurs", weight: Number(inflates) + weight, text, cause, brief };
   });
 }
 
@@ -126,13 +121,8 @@ function shortcuts(audit: Audit): Statement[] {
     // One that the scored split lacks can mislead a model, but earns it nothing.
     const isScored = best.split === Object.keys(audit.splits).at(-1);
     const brief = `a shortcut through ${cause}`;
-    return {
-      tier: isScored ? "inflates" : "blurs",
-      weight: 2 * best.rocAuc - 1,
-      text,
-      cause: isScored && cause,
-      brief,
-    };
+    const weight = 2 * best.rocAuc - 1;
+    return { tier: isScored ? "inflates" : "blurs", weight, text, cause: isScored && cause, brief };
   });
 }
 
@@ -148,15 +138,8 @@ function testSize(audit: Audit): Statement[] {
   if (count === 0 || count >= FEW_VULNERABLE.caution) return [];
   const few = `only ${counted(count, `${label} ${ofSplit(split, "function")}`)}`;
   const text = `There ${agreeing(count, "is", "are")} ${few}, so only a large difference between detectors will show.`;
-  return [
-    {
-      tier: "caps",
-      weight: NOTABLE_SHARE,
-      text,
-      limit: count < FEW_VULNERABLE.limit && `it has ${few}`,
-      brief: `few ${label} ${ofSplit(split, "functions")}`,
-    },
-  ];
+  const limit = count < FEW_VULNERABLE.limit && `it has ${few}`;
+  return [{ tier: "caps", weight: NOTABLE_SHARE, text, limit, brief: `few ${label} ${ofSplit(split, "functions")}` }];
 }
 
 /** Near-copies that are a function and its fix are what a dataset should hold, and no lack of variety. */

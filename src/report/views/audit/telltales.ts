@@ -51,12 +51,8 @@ export function telltaleStatements({ telltales }: Audit): Statement[] {
     const { inTest, matched, kind } = first;
     const areTokens = alike.length > 1 && alike.every(({ feature }) => feature.startsWith("the token "));
     const named = alike.slice(0, alike.length > NAMED + 1 ? NAMED : undefined).map((one, place) => {
-      const feature = areTokens
-        ? one.feature.replace("the token ", "")
-        : place === 0
-          ? capitalised(one.feature)
-          : one.feature;
-      return [link(quoting(feature), idOf(one, telltales))];
+      const feature = areTokens ? one.feature.replace("the token ", "") : one.feature;
+      return [link(quoting(place === 0 ? capitalised(feature) : feature), idOf(one, telltales))];
     });
     const more = alike.length - named.length;
     const subject = spanList([...named, ...(more > 0 ? [[link(`${more} more`, "table-audit-telltales")]] : [])]);

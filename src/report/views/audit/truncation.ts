@@ -1,7 +1,7 @@
 import { countOf } from "../../../audit/distribution.js";
 import { firstChangeOf } from "../../../audit/truncation.js";
 import type { Audit, Truncation } from "../../../records/audit.js";
-import { type Encoding, wayOf } from "../../../records/excerpt.js";
+import { wayOf } from "../../../records/excerpt.js";
 import { remediesIn } from "../../../records/run-settings.js";
 import { groupBy } from "../../../support/group-by.js";
 import { agreeing } from "../../../support/text.js";
@@ -13,10 +13,10 @@ import { ofSplit, type Statement, sentence } from "./wording.js";
 /** From this share of pairs whose fix is cut off, reading in windows is advised and the answer says so. */
 const MANY_CUT_OFF = 0.05;
 
-/** What follows a tokenizer's name in a table, such as ` (windows, compact)`. Empty for the paper's encoding. */
-export function encodingLabel(encoding: Encoding): string {
-  const changes = remediesIn(encoding);
-  return changes.length > 0 ? ` (${changes.join(", ")})` : "";
+/** For a table, such as `codebert (windows, compact) +context`. */
+export function encodingLabel(one: Truncation): string {
+  const changes = remediesIn(one).join(", ");
+  return `${tokenizerLabel(one.tokenizer)}${changes && ` (${changes})`}${one.commitContext ? " +context" : ""}`;
 }
 
 /** One for each reading: its first tokenizer at its longest length, on the last split's pairs. */

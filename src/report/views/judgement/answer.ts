@@ -6,7 +6,7 @@ import { textsAt } from "../../../records/notes.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Block } from "../../document.js";
-import { counted, listOf } from "../../format.js";
+import { counted, listOf, sharedRemarks } from "../../format.js";
 import type { Text } from "../../inline.js";
 import type { ShownSet } from "./shown-set.js";
 import { decisive, subjectsOf } from "./shown-set.js";
@@ -120,10 +120,9 @@ export function beyondLengthFinding(judgement: Judgement): string | null {
 export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string[]): string[] {
   const results = subjectsOf(set);
   const remarks = results.flatMap((result) => remarksOn(result).map((text) => ({ name: result.name, text })));
-  return [...groupBy(remarks, ({ text }) => text)].map(([text, group]) => {
-    if (results.length === 1) return text;
-    return `${group.length === results.length ? "Every detector" : listOf(group.map(({ name }) => name))}: ${text}`;
-  });
+  return sharedRemarks(remarks, results.length).map(({ text, names }) =>
+    results.length === 1 ? text : `${names ?? "Every detector"}: ${text}`,
+  );
 }
 
 /** The set's own warnings, then those on each detector's figures. */

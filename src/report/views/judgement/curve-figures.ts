@@ -1,4 +1,5 @@
 import type { ReliabilityBin } from "../../../metrics/calibration.js";
+import { sum } from "../../../metrics/statistics.js";
 import type { Curves, Judgement, SetFacts } from "../../../records/judgement.js";
 import { baselinePen, detectorPen, type Figure, landmark, type Pen } from "../../charts/figure.js";
 import { histogramChart, lineChart, type Series } from "../../charts/xy-charts.js";
@@ -72,12 +73,10 @@ function lowRocFigure(drawn: readonly Drawn[], { rows, vulnerable, fprBudget }: 
 }
 
 function precisionRecallFigure(drawn: readonly Drawn[], { rows, vulnerable }: SetFacts): Figure {
-  const lines = drawn.map(({ precisionRecall, name, role, pen }) => ({
-    name,
-    role,
-    pen,
-    x: [0, ...precisionRecall.recall],
-    y: [precisionRecall.precision[0], ...precisionRecall.precision],
+  const lines = drawn.map(({ precisionRecall: { recall, precision }, ...line }) => ({
+    ...line,
+    x: [0, ...recall],
+    y: [precision[0], ...precision],
   }));
   const prevalence = vulnerable / rows;
   const chance: Series = { name: "chance", role: "guide", x: UNIT, y: [prevalence, prevalence] };
@@ -124,10 +123,8 @@ function reliabilityFigure({ name, reliability, pen }: Drawn): Figure | null {
 
 function scoresFigure({ name, histogram, threshold, reliability }: Drawn): Figure {
   const { edges, benign, vulnerable } = histogram;
-  const shares = (counts: number[]) => {
-    const total = counts.reduce((sum, count) => sum + count, 0);
-    return counts.map((count) => count / total);
-  };
+  const shares = (counts: number[]) => counts.map((count) => count / sum(counts));
+  const x = (reliability.raw ?? reliability.calibrated) ? "Predicted probability" : "Score";
   const inside = threshold !== null && threshold >= edges[0] && threshold <= edges[edges.length - 1];
   const outside =
     threshold !== null && !inside ? ` The threshold, ${formatThreshold(threshold)}, lies outside it.` : "";
@@ -137,11 +134,7 @@ function scoresFigure({ name, histogram, threshold, reliability }: Drawn): Figur
     caption: `Where the vulnerable and the benign functions overlap, no threshold can separate them. The axis runs from the lowest score to the highest.${outside}`,
     chart: histogramChart(
       { edges, heights: { benign: shares(benign), vulnerable: shares(vulnerable) } },
-      {
-        x: (reliability.raw ?? reliability.calibrated) ? "Predicted probability" : "Score",
-        y: "Share of the class",
-        format: "~%",
-      },
+      { x, y: "Share of the class", format: "~%" },
       inside ? landmark(threshold, "threshold") : [],
     ),
   };
@@ -149,10 +142,11 @@ function scoresFigure({ name, histogram, threshold, reliability }: Drawn): Figur
 
 /** The figures besides the ROC curves. Those of probabilities are of the first of `drawn`. */
 export function curveFigures(drawn: readonly Drawn[], facts: SetFacts): (Figure | null)[] {
+  const [first] = drawn;
   return [
     lowRocFigure(drawn, facts),
     precisionRecallFigure(drawn, facts),
-    reliabilityFigure(drawn[0]),
-    scoresFigure(drawn[0]),
+    reliabilityFigure(first),
+    scoresFigure(first),
   ];
 }

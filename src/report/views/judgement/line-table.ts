@@ -1,6 +1,6 @@
 import { TOP_COUNTS, TOP_NAMES } from "../../../metrics/lines.js";
 import type { LineFigures, LineFiguresByFix, LineResult, LineScores } from "../../../records/lines.js";
-import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../../../records/lines.js";
+import { LINE_RIVAL_NAMES, LINE_RIVALS, type LineMetric } from "../../../records/lines.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Blocks } from "../../document.js";
@@ -42,24 +42,11 @@ function figuresTable(set: ShownSet, about: Captioned, part: (lines: LineResult)
     about.caption,
   ]);
   type Row = Labelled & LineScores;
-  return detectorTable<Row>(
-    set,
-    { ...about, caption: caption.join(" ") },
-    [...own, ...rivals],
-    [
-      ...TOP_NAMES.map((name) =>
-        estimateColumn<Row>(`Top-${TOP_COUNTS[name]}`, (row) => ({
-          estimate: row[name],
-          interval: row.intervals[name],
-        })),
-      ),
-      estimateColumn(
-        "Median IFA",
-        (row) => ({ estimate: row.medianIfa, interval: row.intervals.medianIfa }),
-        formatIfa,
-      ),
-    ],
-  );
+  const column = (header: string, name: LineMetric, format?: typeof formatIfa) =>
+    estimateColumn<Row>(header, (row) => ({ estimate: row[name], interval: row.intervals[name] }), format);
+  const tops = TOP_NAMES.map((name) => column(`Top-${TOP_COUNTS[name]}`, name));
+  const columns = [...tops, column("Median IFA", "medianIfa", formatIfa)];
+  return detectorTable<Row>(set, { ...about, caption: caption.join(" ") }, [...own, ...rivals], columns);
 }
 
 /** Each detector's verdict on its lines, and its figures on all the functions and on those whose fix only inserts. */

@@ -51,19 +51,15 @@ export function pairsTable(set: ShownSet): Table | null {
   ]);
   const signTests = ({ pairs }: ResultRow) =>
     `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;
-  return detectorTable<ResultRow>(
-    set,
-    { name: "pairs", title: `Pair outcomes ${onDecisive(set)}`, caption: caption.join(" ") },
-    rows,
-    [
-      ...pairColumns<ResultRow>((row) => row.pairs),
-      rows.some((row) => row.unansweredPairs > 0) && countColumn("Unanswered pairs", (row) => row.unansweredPairs),
-      seeded
-        ? textColumn("Sign test", signTests)
-        : numberColumn("Sign test p", (row) => row.pairs?.signTestP[0], formatP),
-      spreadColumn("Ranking", (row) => spreadIn(row, "pairRanking")),
-    ],
-  );
+  const about = { name: "pairs", title: `Pair outcomes ${onDecisive(set)}`, caption: caption.join(" ") };
+  return detectorTable<ResultRow>(set, about, rows, [
+    ...pairColumns<ResultRow>((row) => row.pairs),
+    rows.some((row) => row.unansweredPairs > 0) && countColumn("Unanswered pairs", (row) => row.unansweredPairs),
+    seeded
+      ? textColumn("Sign test", signTests)
+      : numberColumn("Sign test p", (row) => row.pairs?.signTestP[0], formatP),
+    spreadColumn("Ranking", (row) => spreadIn(row, "pairRanking")),
+  ]);
 }
 
 /** In percent of the pairs, with the interval where there is one. */
@@ -93,14 +89,12 @@ export function leadTables(set: ShownSet, about: Captioned, rows: readonly LeadR
     const caption =
       `${about.caption} The figures count the pairs ${DEFINITIONS[kind]}, in percent of the pairs and with 95% intervals. ` +
       `${all.some(({ balanced }) => balanced[kind]) ? TESTED : ""}${describeGroups(all[0])}`;
+    const leadOf = ({ leads, rule }: LeadRow, group: PairGroup) =>
+      rule ? { estimate: rule[group] } : leads?.[group][kind];
     const name = kind === "byScore" ? `${about.name}-by-score` : about.name;
     return detectorTable<LeadRow>(set, { name, title: `${about.title}, ${KIND_LABELS[kind]}`, caption }, rows, [
       ...PAIR_GROUPS.map((group) =>
-        estimateColumn<LeadRow>(
-          GROUP_LABELS[group],
-          ({ leads, rule }) => (rule ? { estimate: rule[group] } : leads?.[group][kind]),
-          formatLead,
-        ),
+        estimateColumn<LeadRow>(GROUP_LABELS[group], (row) => leadOf(row, group), formatLead),
       ),
       numberColumn("p", ({ leads }) => leads?.balanced[kind]?.adjustedP, formatP),
     ]);

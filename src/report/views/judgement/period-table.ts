@@ -4,7 +4,7 @@ import { sentences } from "../../../support/text.js";
 import { counted } from "../../format.js";
 import { estimateColumn, type Table, textColumn } from "../../table.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
-import { detectorTable, onDecisive, rowsWithRuns } from "./shown-set.js";
+import { detectorTable, estimateOf, onDecisive, rowsWithRuns } from "./shown-set.js";
 
 function sizeOf(period: Period | null): string {
   return period ? `${counted(period.rows, "row")} (${period.vulnerable.toLocaleString("en")} vulnerable)` : "no row";
@@ -21,21 +21,13 @@ export function periodTable(set: ShownSet): Table | null {
     "A model that remembers its training data does worse after the cutoff. If the baselines fall too, the later " +
       "functions may just be harder. The 95% intervals are not corrected for the number of detectors.",
   ]).join(" ");
-  const figureIn =
-    (side: "before" | "after") =>
-    ({ periods }: ResultRow) => {
-      const estimate = periods?.[side]?.metrics[periods.metric] ?? null;
-      return periods && estimate !== null ? { estimate, interval: periods[side]?.intervals[periods.metric] } : null;
-    };
-  return detectorTable<ResultRow>(
-    set,
-    { name: "cutoff", title: `Before and after ${first.cutoff} ${onDecisive(set)}`, caption },
-    rows,
-    [
-      textColumn("Metric", ({ periods }) => METRICS[periods?.metric ?? "rocAuc"].label),
-      estimateColumn("Before", figureIn("before")),
-      estimateColumn("After", figureIn("after")),
-      estimateColumn("Change", ({ periods }) => periods?.change),
-    ],
-  );
+  const figureIn = (side: "before" | "after", { periods }: ResultRow) =>
+    periods?.[side] && estimateOf(periods[side], periods.metric);
+  const title = `Before and after ${first.cutoff} ${onDecisive(set)}`;
+  return detectorTable<ResultRow>(set, { name: "cutoff", title, caption }, rows, [
+    textColumn("Metric", ({ periods }) => METRICS[periods?.metric ?? "rocAuc"].label),
+    estimateColumn("Before", (row) => figureIn("before", row)),
+    estimateColumn("After", (row) => figureIn("after", row)),
+    estimateColumn("Change", ({ periods }) => periods?.change),
+  ]);
 }

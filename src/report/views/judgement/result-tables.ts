@@ -22,6 +22,7 @@ import type { ResultRow, ShownSet } from "./shown-set.js";
 import {
   decisive,
   detectorTable,
+  estimateOf,
   hasUnseen,
   hasYesNo,
   ofSet,
@@ -36,37 +37,22 @@ function metricColumn(name: MetricName, figuresOf: (row: ResultRow) => Figures, 
   return spreadColumn<ResultRow>(capitalised(header), (row) => spreadIn(figuresOf(row), name));
 }
 
-/** A metric with its interval, by default the one that the verdict rests on. A constant answer has no verdict to support. */
-function estimateIn(
-  figures: Figures,
-  { verdict, runs }: ResultRow,
-  metric: MetricName = verdict.metric,
-): Estimated | null {
-  const estimate = figures.metrics[metric];
-  return estimate === null || runs.length === 0 ? null : { estimate, interval: figures.intervals[metric] };
+/** A metric on the verdict's rows, by default the verdict's own. A constant answer has no verdict to support. */
+function estimateIn(row: ResultRow, metric: MetricName = row.verdict.metric): Estimated | null {
+  return row.runs.length > 0 ? estimateOf(decisive(row), metric) : null;
 }
 
 const RIVAL_CAPTION =
   "A detector's rival is the best baseline, or length if that does better. Against yes/no answers it flags as many rows as they do.";
 
-function rivalColumns(): Column<ResultRow>[] {
-  return [
-    textColumn("Rival", ({ verdict }) => strongestRival(verdict)?.name ?? null),
-    numberColumn("Rival's figure", ({ verdict }) => strongestRival(verdict)?.value),
-  ];
-}
-
 /** The paper's Table 1, with the verdicts. `part` is "unseen" for the table of the set's unseen rows alone. */
 export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"): Table | null {
   const figuresOf = part === "unseen" ? decisive : (row: ResultRow) => row;
   const metric = (name: MetricName) => metricColumn(name, figuresOf);
-  const meanOnly = (name: MetricName) => {
-    const column = metric(name);
-    return {
-      ...column,
-      cell: (row: ResultRow) => ({ ...column.cell(row), text: formatMetric(figuresOf(row).metrics[name]) }),
-    };
-  };
+  const meanOnly = (name: MetricName) => ({
+    ...metric(name),
+    cell: (row: ResultRow) => ({ ...metric(name).cell(row), text: formatMetric(figuresOf(row).metrics[name]) }),
+  });
   const [rows, hard, beside] = [resultRows(set), hasYesNo(set), part === "whole" && hasUnseen(set)];
   const intervalOf = (name: MetricName, row: ResultRow) =>
     row.runs.length > 0 ? figuresOf(row).intervals[name] : undefined;
@@ -85,26 +71,22 @@ export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"):
     unansweredRule(set),
   ]);
   const own = part === "unseen" ? { ...set, main: false, key: `${set.key}.unseen` } : set;
-  const about = {
-    name: "results",
-    title: `Results ${part === "unseen" ? onDecisive(set) : `on ${set.name}`}`,
-    caption: caption.join(" "),
-  };
-  return detectorTable<ResultRow>(own, about, rows, [
+  const title = `Results ${part === "unseen" ? onDecisive(set) : `on ${set.name}`}`;
+  return detectorTable<ResultRow>(own, { name: "results", title, caption: caption.join(" ") }, rows, [
     seeded && !set.labels && countColumn("Runs", ({ runs }) => runs.length || null),
     metric("rocAuc"),
     intervalColumn("95% interval", (row) => intervalOf("rocAuc", row)),
     hard && metricColumn("balancedAccuracy", figuresOf, "bal. acc."),
     hard && intervalColumn("Bal. acc. interval", (row) => intervalOf("balancedAccuracy", row)),
-    beside && estimateColumn("Unseen ROC-AUC", (row) => estimateIn(decisive(row), row, "rocAuc")),
-    beside && hard && estimateColumn("Unseen bal. acc.", (row) => estimateIn(decisive(row), row, "balancedAccuracy")),
-    ...(hasRivals ? rivalColumns() : []),
+    beside && estimateColumn("Unseen ROC-AUC", (row) => estimateIn(row, "rocAuc")),
+    beside && hard && estimateColumn("Unseen bal. acc.", (row) => estimateIn(row, "balancedAccuracy")),
+    hasRivals && textColumn("Rival", ({ verdict }) => strongestRival(verdict)?.name ?? null),
+    hasRivals && numberColumn("Rival's figure", ({ verdict }) => strongestRival(verdict)?.value),
     { ...verdictColumn<ResultRow>(({ verdict }) => verdict), header: beside ? "Unseen verdict" : "Verdict" },
     metric("f1"),
     metric("mcc"),
-    ...(beside
-      ? (["f1", "mcc"] as const).map((name) => metricColumn(name, decisive, `unseen ${METRICS[name].label}`))
-      : []),
+    beside && metricColumn("f1", decisive, "unseen F1"),
+    beside && metricColumn("mcc", decisive, "unseen MCC"),
     ...metricNames(({ columnIn }) => columnIn?.includes("results")).map(meanOnly),
     rows.some(({ unanswered }) => unanswered > 0) && countColumn("Unanswered", ({ unanswered }) => unanswered),
     rows.some(({ unread }) => unread > 0) && countColumn("Unread", ({ unread }) => unread),
@@ -118,10 +100,6 @@ function byMetric(set: ShownSet, about: Captioned, columns: (Column<MetricName> 
   return ofSet(set, tableOf(about, defined, [textColumn("Metric", (name) => METRICS[name].label), ...columns]));
 }
 
-function valueColumn(header: string, figures: Figures): Column<MetricName> {
-  return spreadColumn(header, (name) => spreadIn(figures, name));
-}
-
 /** Every metric of a lone detector. */
 export function metricsTable(set: ShownSet): Table | null {
   const [result] = set.detectors;
@@ -131,9 +109,9 @@ export function metricsTable(set: ShownSet): Table | null {
     raw.accuracy.mean !== null && "The last column takes the scores as they came, and flags at 0.5.",
   ]).join(" ");
   return byMetric(set, { name: "metrics", title: `Metrics on ${set.name}`, caption }, [
-    valueColumn("Value", result),
+    spreadColumn("Value", (name) => spreadIn(result, name)),
     intervalColumn("95% interval", (name) => result.intervals[name]),
-    hasUnseen(set) && valueColumn("Unseen", decisive(result)),
+    hasUnseen(set) && spreadColumn("Unseen", (name) => spreadIn(decisive(result), name)),
     hasUnseen(set) && intervalColumn("Its interval", (name) => decisive(result).intervals[name]),
     raw.accuracy.mean !== null && numberColumn("Raw, at 0.5", (name) => raw[name].mean),
   ]);
@@ -141,15 +119,12 @@ export function metricsTable(set: ShownSet): Table | null {
 
 /** Every metric of each of several detectors. */
 export function allMetricsTable(set: ShownSet): Table | null {
-  const about = {
-    name: "all-metrics",
-    title: `Every metric ${onDecisive(set)}`,
-    caption: "With 95% intervals, where a metric has one.",
-  };
+  const caption = "With 95% intervals, where a metric has one.";
+  const about = { name: "all-metrics", title: `Every metric ${onDecisive(set)}`, caption };
   const rows = rowsWithRuns(set);
   const defined = metricNames().filter((name) => rows.some(({ metrics }) => metrics[name] !== null));
   const columnOf = (name: MetricName) =>
-    estimateColumn<ResultRow>(capitalised(METRICS[name].label), (row) => estimateIn(decisive(row), row, name));
+    estimateColumn<ResultRow>(capitalised(METRICS[name].label), (row) => estimateIn(row, name));
   return detectorTable(set, about, rows, defined.map(columnOf));
 }
 
@@ -214,28 +189,20 @@ export function testTables(set: ShownSet): (Table | null)[] {
     title: `ROC-AUC minus each baseline's ${onDecisive(set)}`,
     caption: "Above zero, the detector does better. The 95% intervals are not corrected for the number of comparisons.",
   };
+  const minus = (baseline: string) =>
+    estimateColumn<ResultRow>(`Minus ${baseline}`, (row) => decisive(row).overBaselines[baseline]);
   return [
     detectorTable<ResultRow>(set, { name: "verdicts", title: `Verdicts ${onDecisive(set)}`, caption }, rows, [
       verdictColumn(({ verdict }) => verdict),
       hasYesNo(set) && textColumn("Metric", ({ verdict }) => METRICS[verdict.metric].label),
-      estimateColumn(hasYesNo(set) ? "Estimate" : "ROC-AUC", (row) => estimateIn(decisive(row), row)),
+      estimateColumn(hasYesNo(set) ? "Estimate" : "ROC-AUC", estimateIn),
       numberColumn("p, chance", ({ verdict }) => verdict.chance?.adjustedP, formatP),
-      ...(rivals.length > 0 ? (["baseline", "length"] as const) : []).flatMap((rival) => {
-        const header = rival === "baseline" ? "lead" : "over length";
-        return [
-          intervalColumn<ResultRow>(capitalised(header), ({ verdict }) => verdict[rival]?.interval),
-          numberColumn<ResultRow>(`p, ${header}`, ({ verdict }) => verdict[rival]?.adjustedP, formatP),
-        ];
-      }),
+      rivals.length > 0 && intervalColumn("Lead", ({ verdict }) => verdict.baseline?.interval),
+      rivals.length > 0 && numberColumn("p, lead", ({ verdict }) => verdict.baseline?.adjustedP, formatP),
+      rivals.length > 0 && intervalColumn("Over length", ({ verdict }) => verdict.length?.interval),
+      rivals.length > 0 && numberColumn("p, over length", ({ verdict }) => verdict.length?.adjustedP, formatP),
     ]),
-    detectorTable(
-      set,
-      overEach,
-      leading,
-      Object.keys(leading[0]?.overBaselines ?? {}).map((baseline) =>
-        estimateColumn<ResultRow>(`Minus ${baseline}`, (row) => decisive(row).overBaselines[baseline]),
-      ),
-    ),
+    detectorTable(set, overEach, leading, Object.keys(leading[0]?.overBaselines ?? {}).map(minus)),
   ];
 }
 
@@ -249,7 +216,7 @@ export function datasetsTable(sets: readonly ShownSet[]): Table | null {
     `ROC-AUC${sets.some(hasYesNo) ? ", or balanced accuracy for a detector that answers only yes or no," : ""} with its 95% interval, and the verdict.` +
     (sets.some(hasUnseen) ? " Test functions that are also in the training data are left out." : "");
   const columns = sets.map(({ name, key }, place): Column<ResultRow> => {
-    const figure = estimateColumn<ResultRow | undefined>(key, (row) => row && estimateIn(decisive(row), row));
+    const figure = estimateColumn<ResultRow | undefined>(key, (row) => row && estimateIn(row));
     const cell = (row: ResultRow) => {
       const own = bySet[place].get(keyOf(row));
       const [{ text, values }, level] = [figure.cell(own), own?.verdict.level ?? null];

@@ -14,32 +14,27 @@ const ROWS_NAMED = 10;
 
 type Rule = RuleFigures & { rule: string };
 
-function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
+/** For an analyser, what its rules found and what it could not parse. */
+export function ruleBlocks(set: ShownSet, { name, rules }: Result): Blocks {
   if (!rules) return null;
   const { all, byRule, unparsed } = rules;
   const { rows, vulnerable, pairs } = set.data;
   const more = unparsed.length > ROWS_NAMED ? ", and more that the JSON lists" : "";
+  const named = unparsed.slice(0, ROWS_NAMED).map((row) => row + 1);
   const paragraph = sentences([
     `${name} has ${counted(all.findings, "finding")}, in ${all.flagged.toLocaleString("en")} of ${counted(rows, "function")}.`,
     all.beforeFix > 0 &&
       `Of the ${all.beforeFix.toLocaleString("en")} in vulnerable functions, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
     unparsed.length > 0 &&
       `It could not parse ${counted(unparsed.length, "function")}, which ${unparsed.length === 1 ? "counts" : "count"} with whatever it did find ` +
-        `(rows ${unparsed
-          .slice(0, ROWS_NAMED)
-          .map((row) => row + 1)
-          .join(", ")}${more}; rows count from 1).`,
+        `(rows ${named.join(", ")}${more}; rows count from 1).`,
   ]).join(" ");
   const caption = sentences([
     `What each rule found. Flagging at random has a precision of ${formatShare(vulnerable / rows)}.`,
     pairs > 0 &&
       '"Still there" is the share of its findings in vulnerable functions that it reports again in their fixes.',
   ]).join(" ");
-  const about = {
-    name: `rules-${fileWord(name)}`,
-    title: `The rules of ${name} on ${set.name}`,
-    caption,
-  };
+  const about = { name: `rules-${fileWord(name)}`, title: `The rules of ${name} on ${set.name}`, caption };
   const outcomes = Object.entries(OUTCOME_HEADERS).map(([outcome, header]) =>
     countColumn<Rule>(header, (rule) => rule.pairs?.[outcome as keyof typeof OUTCOME_HEADERS]),
   );
@@ -48,9 +43,8 @@ function blocksOf(set: ShownSet, { name, rules }: Result): Blocks {
     countColumn("Findings", ({ findings }) => findings),
     countColumn("Flagged", ({ flagged }) => flagged),
     shareColumn("Precision", ({ precision }) => precision),
-    ...(pairs > 0
-      ? [shareColumn<Rule>("Still there", ({ beforeFix, afterFix }) => ratio(afterFix, beforeFix)), ...outcomes]
-      : []),
+    pairs > 0 && shareColumn("Still there", ({ beforeFix, afterFix }) => ratio(afterFix, beforeFix)),
+    ...(pairs > 0 ? outcomes : []),
   ]);
   return [{ paragraph }, ofSet(set, table)];
 }
@@ -70,9 +64,4 @@ export function ownFlagsTable(set: ShownSet): Table | null {
     ),
     ...(set.data.pairs > 0 ? pairColumns<ResultRow>(({ ownFlags }) => ownFlags?.pairs ?? null) : []),
   ]);
-}
-
-/** For each analyser, what its rules found and what it could not parse. */
-export function ruleBlocks(set: ShownSet): Blocks {
-  return set.detectors.map((result) => blocksOf(set, result));
 }

@@ -3,7 +3,7 @@ import { textsAt } from "../../../records/notes.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
-import { intervalChart, pairFigure } from "../../charts/row-charts.js";
+import { intervalChart, pairChart } from "../../charts/row-charts.js";
 import type { Blocks } from "../../document.js";
 import { counted, formatMetric } from "../../format.js";
 import { baselineMentions } from "../../terms.js";
@@ -36,7 +36,7 @@ export function verdictFigure(set: ShownSet): Figure | null {
     const { metrics, intervals } = decisive(row);
     return { ...row, value: metrics[metric], interval: intervals[metric], colour: penOf(set, row.name).colour };
   });
-  const chart = intervalChart(estimates, METRICS[metric].label, [0.5, "chance"]);
+  const chart = intervalChart(estimates, METRICS[metric].label, 0.5);
   const caption = sentences([
     `Each dot is ${rows.some(({ runs }) => runs.length > 1) ? "the mean over a detector's runs" : "a detector's result"}, and its line the 95% interval.`,
     set.detectors.length > 0 && set.baselines.length > 0 && "The baselines are grey.",
@@ -48,6 +48,19 @@ export function verdictFigure(set: ShownSet): Figure | null {
   const title = `${capitalised(METRICS[metric].label)} ${onDecisive(set)}`;
   const name = metric === "rocAuc" ? "roc-auc" : "balanced-accuracy";
   return ofSet(set, chart && { name, title, caption, mentions, chart });
+}
+
+/** Null for data without pairs. */
+function pairFigure(set: ShownSet): Figure | null {
+  const paired = rowsWithRuns(set).flatMap((row) => {
+    const { pairs } = decisive(row);
+    return pairs ? { ...row, pairs } : [];
+  });
+  if (paired.length === 0) return null;
+  const caption =
+    "A pair is correct when only its vulnerable function is flagged, and reversed when only its fix is. A detector " +
+    "that tells flaws from their fixes gets more correct than reversed.";
+  return { name: "pair-outcomes", title: `Pair outcomes ${onDecisive(set)}`, caption, chart: pairChart(paired) };
 }
 
 /** One detector, outside a study, gets all its metrics. */
@@ -93,7 +106,7 @@ export function resultBlocks(set: ShownSet): Blocks {
     !set.labels && beyondLengthTables(set),
     ownFlagsTable(set),
     periodTable(set),
-    ruleBlocks(set),
+    set.detectors.map((result) => ruleBlocks(set, result)),
     lineBlocks(set),
     { list: smallPrint(set), small: true },
   ];
@@ -126,13 +139,8 @@ export function figureBlocks(
   roc?: readonly Figure[],
 ): Blocks {
   const curves = drawnCurves(set, drawn);
-  const figures = [
-    pairFigure(
-      `Pair outcomes ${onDecisive(set)}`,
-      rowsWithRuns(set).map((row) => ({ ...row, ...decisive(row) })),
-    ),
-    ...(curves.length > 0 ? [...(roc ?? [rocFigure(curves)]), ...curveFigures(curves, set.data)] : []),
-  ];
+  const ofCurves = curves.length > 0 ? [...(roc ?? [rocFigure(curves)]), ...curveFigures(curves, set.data)] : [];
+  const figures = [pairFigure(set), ...ofCurves];
   return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => ofSet(set, figure))] };
 }
 

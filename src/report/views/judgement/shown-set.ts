@@ -1,3 +1,4 @@
+import type { MetricName } from "../../../metrics/metric-table.js";
 import type { Figures, Judgement, Result } from "../../../records/judgement.js";
 import type { MaybeText } from "../../../support/text.js";
 import { sentences, slug } from "../../../support/text.js";
@@ -85,6 +86,12 @@ export function decisive(result: Result): Figures {
   return result.unseen ?? result;
 }
 
+/** A metric with its interval. Null where it is undefined. */
+export function estimateOf({ metrics, intervals }: Pick<Figures, "metrics" | "intervals">, name: MetricName) {
+  const estimate = metrics[name];
+  return estimate === null ? null : { estimate, interval: intervals[name] };
+}
+
 /** What became of unanswered rows, where there were any. */
 export function unansweredRule({ invalid, detectors }: Judgement): MaybeText {
   const also = detectors.some(({ unread }) => unread > 0) ? " or unread" : "";
@@ -94,15 +101,10 @@ export function unansweredRule({ invalid, detectors }: Judgement): MaybeText {
 
 /** Names a table or figure for its set. */
 export function ofSet<Item extends Captioned>(set: ShownSet, item: Item | null): Item | null {
+  if (!item) return null;
   const { key, main, cautions, synthetic } = set;
-  return (
-    item && {
-      ...item,
-      synthetic,
-      name: main ? item.name : `${item.name}.${slug(key, 100)}`,
-      caption: sentences([item.caption, ...cautions]).join(" "),
-    }
-  );
+  const name = main ? item.name : `${item.name}.${slug(key, 100)}`;
+  return { ...item, synthetic, name, caption: sentences([item.caption, ...cautions]).join(" ") };
 }
 
 /** A table with a row for each detector, which its first columns name. */
@@ -116,13 +118,9 @@ export function detectorTable<Row extends Labelled>(
   const names = set.labels
     ? [textColumn<Row>("Model", ({ group }) => group ?? null), label(set.recipeHeader ?? "Strategy")]
     : [label("Detector")];
-  const mentions = baselineMentions(
-    set.baselines.map(({ name }) => name).filter((name) => rows.some((row) => row.label === name)),
-  );
-  return ofSet(
-    set,
-    tableOf({ mentions, ...about, names: names.length, grouped: names.length > 1 }, rows, [...names, ...columns]),
-  );
+  const shown = set.baselines.map(({ name }) => name).filter((name) => rows.some((row) => row.label === name));
+  const layout = { mentions: baselineMentions(shown), names: names.length, grouped: names.length > 1 };
+  return ofSet(set, tableOf({ ...layout, ...about }, rows, [...names, ...columns]));
 }
 
 /** Such as `on the test set`, or `on the unseen rows of the test set` for what rests on those. */

@@ -1,28 +1,21 @@
 import { directionOf, isCloseCall } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
-import type { Figures, Verdict } from "../../../records/judgement.js";
+import type { Verdict } from "../../../records/judgement.js";
 import { strongestRival, VERDICTS } from "../../../records/judgement.js";
 import { textsAt } from "../../../records/notes.js";
-import { groupBy } from "../../../support/group-by.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
-import type { Estimated } from "../../format.js";
-import { counted, describeRows, formatEstimate, formatMetric, formatShare, listOf } from "../../format.js";
+import { counted, describeRows, formatEstimate, formatMetric, formatShare, sharedRemarks } from "../../format.js";
 import type { Column, Table } from "../../table.js";
-import { estimateColumn, numberColumn, shareColumn, tableOf, textColumn } from "../../table.js";
+import { estimateColumn, numberColumn, tableOf, textColumn } from "../../table.js";
 import { beyondLengthFinding, isBehind, ofDetectors, warningsOn } from "./answer.js";
-import { OUTCOME_HEADERS } from "./pair-tables.js";
+import { pairColumns } from "./pair-tables.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
-import { BASELINES, decisive, hasUnseen, joinedName, rowsWithRuns, subjectsOf } from "./shown-set.js";
+import { BASELINES, decisive, estimateOf, hasUnseen, joinedName, rowsWithRuns, subjectsOf } from "./shown-set.js";
 
 /** With fewer false positives to spend, VD-S is noise. */
 const hasVdScore = ({ data }: ShownSet) => (data.unseen ?? data).allowedFalsePositives >= 10;
 
 const withIntervals = ({ data }: ShownSet) => (data.resamples > 0 ? " (95% interval)" : "");
-
-function estimateOf({ metrics, intervals }: Figures, name: MetricName): Estimated | null {
-  const estimate = metrics[name];
-  return estimate === null ? null : { estimate, interval: intervals[name] };
-}
 
 function rowsJudged(set: ShownSet): string {
   const { name, data } = set;
@@ -33,16 +26,13 @@ function rowsJudged(set: ShownSet): string {
 function loneTable(set: ShownSet, row: ResultRow): Table | null {
   const figures = decisive(row);
   const names: MetricName[] = [row.verdict.metric, "f1", "precision", "recall", "falsePositiveRate", "mcc"];
-  const shown = [...names, ...(hasVdScore(set) ? (["vdScore"] as const) : [])];
+  if (hasVdScore(set)) names.push("vdScore");
+  const defined = names.filter((name) => estimateOf(figures, name));
   const caption = row.runs.length > 1 ? `Means over ${row.runs.length} runs.` : "";
-  return tableOf(
-    { name: "summary", title: rowsJudged(set), caption },
-    shown.filter((name) => estimateOf(figures, name)),
-    [
-      textColumn("Metric", (name) => `${METRICS[name].label}${name === "vdScore" ? " (lower is better)" : ""}`),
-      estimateColumn(`Value${withIntervals(set)}`, (name) => estimateOf(figures, name)),
-    ],
-  );
+  return tableOf({ title: rowsJudged(set), caption }, defined, [
+    textColumn("Metric", (name) => `${METRICS[name].label}${name === "vdScore" ? " (lower is better)" : ""}`),
+    estimateColumn(`Value${withIntervals(set)}`, (name) => estimateOf(figures, name)),
+  ]);
 }
 
 /**
@@ -59,18 +49,12 @@ export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow
   const deciding = new Set(sets.flatMap((set) => subjectsOf(set).map(({ verdict }) => verdict.metric)));
   const metrics = (["rocAuc", "balancedAccuracy"] as const).filter((name) => deciding.has(name));
   const mixed = metrics.length > 1;
+  const headers = { rocAuc: "ROC-AUC", balancedAccuracy: "Bal. acc." };
   const estimates = metrics.map((name) =>
-    estimateColumn<Row>(`${name === "rocAuc" ? "ROC-AUC" : "Bal. acc."}${withIntervals(sets[0])}`, (row) =>
-      estimateOf(decisive(row), name),
-    ),
+    estimateColumn<Row>(`${headers[name]}${withIntervals(sets[0])}`, (row) => estimateOf(decisive(row), name)),
   );
   const metric = (name: MetricName) => numberColumn<Row>(METRICS[name].label, (row) => decisive(row).metrics[name]);
-  const onPairs = (["correct", "reversed"] as const).map((outcome) =>
-    shareColumn<Row>(OUTCOME_HEADERS[outcome], (row) => {
-      const { pairs } = decisive(row);
-      return pairs && pairs[outcome] / pairs.count;
-    }),
-  );
+  const onPairs = pairColumns<Row>((row) => decisive(row).pairs).filter(({ header }) => /P-C|P-R/.test(header));
   // A lone detector's are in a sentence.
   const showsPairs = sets[0].data.pairs > 0 && sets[0].detectors.length !== 1;
   const optional: Column<Row>[] = [
@@ -92,8 +76,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow
     mixed && "A verdict rests on ROC-AUC, or for yes/no answers on balanced accuracy.",
     showsPairs && "P-C is the share of pairs where only the vulnerable half is flagged. In P-R, only the fix is.",
   ]).join(" ");
-  const about = { name: "summary", title: "", caption, names: 2, grouped: true, optional: optional.length };
-  return tableOf<Row>(about, rows, [
+  return tableOf<Row>({ caption, names: 2, grouped: true, optional: optional.length }, rows, [
     textColumn("Detector", ({ set }) => rowsJudged(set)),
     textColumn("", (row) => (row.isBaseline ? joinedName(BASELINES, row.label) : joinedName(row.group, row.label))),
     ...estimates,
@@ -178,7 +161,5 @@ function cautionsOn(set: ShownSet, place: number): string[] {
 /** The cautions of all sets. Where there are several, each names the sets that it holds for. */
 export function summaryCautions(sets: readonly ShownSet[]): string[] {
   const all = sets.flatMap((set, place) => cautionsOn(set, place).map((text) => ({ text, name: set.name })));
-  return [...groupBy(all, ({ text }) => text)].map(([text, group]) =>
-    group.length === sets.length ? text : `On ${listOf(group.map(({ name }) => name))}: ${text}`,
-  );
+  return sharedRemarks(all, sets.length).map(({ text, names }) => (names ? `On ${names}: ${text}` : text));
 }

@@ -19,14 +19,8 @@ function stripOf(runs: readonly RunSummary[]): Strip {
     return typeof test?.mcc === "number" ? [{ value: test.mcc, series }] : [];
   });
   if (role === "baseline") return { group: BASELINES, label: settings.model, points };
-  return {
-    group: settings.model,
-    label: recipeLabel(
-      settings,
-      runs.every(({ repeat }) => repeat),
-    ),
-    points,
-  };
+  const repeats = runs.every(({ repeat }) => repeat);
+  return { group: settings.model, label: recipeLabel(settings, repeats), points };
 }
 
 /** The paper's Figure 3. */
@@ -55,7 +49,7 @@ export function effectFigures({ effects }: StudyResults): Figure[] {
       name: `effect-${fileWord(label.toLowerCase())}`,
       title: `Effect of the ${label}`,
       caption: "Mean ± sd of the finished runs with each value, over the same other settings and seeds.",
-      chart: spreadChart(rows, "MCC"),
+      chart: spreadChart(rows),
     };
   });
 }
@@ -99,24 +93,17 @@ const SETTING_LABELS: Record<string, string> = {
 } satisfies Partial<Record<keyof EncoderSettings, string>>;
 
 const NUMERIC_SETTINGS = ["lr", "maxLength", "batchSize", "epochs", "warmupSteps"] as const;
-type NumericSetting = (typeof NUMERIC_SETTINGS)[number] | "seed";
 
 export function formatSetting(setting: string, value: unknown): string {
-  return setting === "lr"
-    ? Number(value).toExponential()
-    : setting === "strategy"
-      ? strategyWords(String(value))
-      : String(value);
+  if (setting === "lr") return Number(value).toExponential();
+  return setting === "strategy" ? strategyWords(String(value)) : String(value);
 }
 
 type WithSettings = { settings: RunSettings };
 
-function settingColumn(setting: NumericSetting): Column<WithSettings> {
-  return numberColumn(
-    SETTING_LABELS[setting],
-    ({ settings }) => settings[setting],
-    (value) => formatSetting(setting, value),
-  );
+function settingColumn(setting: (typeof NUMERIC_SETTINGS)[number] | "seed"): Column<WithSettings> {
+  const format = (value: number) => formatSetting(setting, value);
+  return numberColumn(SETTING_LABELS[setting], ({ settings }) => settings[setting], format);
 }
 
 /** False where no run reads in windows. */
@@ -126,27 +113,19 @@ function windowsColumn(rows: readonly WithSettings[]): Column<WithSettings> | fa
 }
 
 export function chosenTable({ best }: StudyResults): Table | null {
-  const about = {
-    name: "chosen",
-    title: "The chosen configurations",
-    caption: "Seeds and configurations count the finished ones, of those planned.",
-    names: 2,
-    grouped: true,
-  };
+  const caption = "Seeds and configurations count the finished ones, of those planned.";
+  const about = { name: "chosen", title: "The chosen configurations", caption, names: 2, grouped: true };
+  const fineTuned = best.filter(({ strategy }) => strategy);
   const settings = NUMERIC_SETTINGS.filter((setting) => best.some((row) => row.settings[setting]));
-  return tableOf<ChosenDetector>(
-    about,
-    best.filter(({ strategy }) => strategy),
-    [
-      textColumn("Model", ({ model }) => model),
-      textColumn("Strategy", ({ settings, sameAs }) => recipeLabel(settings, sameAs !== null)),
-      ...settings.map(settingColumn),
-      windowsColumn(best),
-      textColumn("Seeds", ({ seeds, missingSeeds }) => `${seeds.length} of ${seeds.length + missingSeeds.length}`),
-      textColumn("Configurations", ({ configurations }) => `${configurations.finished} of ${configurations.planned}`),
-      spreadColumn("Validation MCC", ({ valid }) => valid.mcc),
-    ],
-  );
+  return tableOf<ChosenDetector>(about, fineTuned, [
+    textColumn("Model", ({ model }) => model),
+    textColumn("Strategy", ({ settings, sameAs }) => recipeLabel(settings, sameAs !== null)),
+    ...settings.map(settingColumn),
+    windowsColumn(best),
+    textColumn("Seeds", ({ seeds, missingSeeds }) => `${seeds.length} of ${seeds.length + missingSeeds.length}`),
+    textColumn("Configurations", ({ configurations }) => `${configurations.finished} of ${configurations.planned}`),
+    spreadColumn("Validation MCC", ({ valid }) => valid.mcc),
+  ]);
 }
 
 /** The id of the best run's row. */

@@ -48,12 +48,8 @@ function ourRow(detector: ChosenDetector, test: Judgement): Published {
   const { metrics, runs } = resultNamed(test, detector.sameAs ?? detector.name);
   const { f1, mcc, rocAuc, brier, ece, vdScore } = metrics;
   const values = [f1, mcc, rocAuc, brier, ece, vdScore, spreadOf(runs.map(({ threshold }) => threshold)).mean];
-  return {
-    model: detector.model,
-    strategy: recipeLabel(detector.settings, detector.sameAs !== null),
-    source: "this study",
-    values,
-  };
+  const strategy = recipeLabel(detector.settings, detector.sameAs !== null);
+  return { model: detector.model, strategy, source: "this study", values };
 }
 
 function isCounterpart(detector: ChosenDetector, { model, strategy }: Published): boolean {

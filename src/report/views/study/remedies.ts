@@ -18,13 +18,8 @@ const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
 function remedyRows({ remedies, best }: StudyResults, set: string) {
   return remedies.map(({ value, against, sets }) => {
     const { model, settings } = best.find(({ name }) => name === against) as ChosenDetector;
-    return {
-      group: model,
-      label: `${value} on ${recipeWords(settings)}`,
-      remedy: value,
-      against: detectorWords(settings),
-      ...sets[set],
-    };
+    const label = `${value} on ${recipeWords(settings)}`;
+    return { group: model, label, remedy: value, against: detectorWords(settings), ...sets[set] };
   });
 }
 

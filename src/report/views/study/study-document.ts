@@ -1,5 +1,6 @@
 import { fineTunings } from "../../../detectors/network/grid.js";
 import { METRICS } from "../../../metrics/metric-table.js";
+import { sum } from "../../../metrics/statistics.js";
 import { type Judgement, resultNamed } from "../../../records/judgement.js";
 import type { RunRecord } from "../../../records/run-record.js";
 import { detectorWords, recipeName } from "../../../records/run-settings.js";
@@ -10,7 +11,7 @@ import { groupBy } from "../../../support/group-by.js";
 import { sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks, Document } from "../../document.js";
-import { commandBlocks } from "../../document.js";
+import { commandBlocks, type Page } from "../../document.js";
 import { counted, formatDuration } from "../../format.js";
 import type { Table } from "../../table.js";
 import { auditCautions } from "../audit/answer.js";
@@ -94,13 +95,8 @@ function wrongPairs({ curves, judgements, data, best }: StudyResults, { rows, pa
         );
         const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row]].flat()));
         const about = sentences([ids.length > 0 && `idx ${ids.join(", ")}`, ...metadata]);
-        return {
-          ...pair,
-          detector: shownName(best, name),
-          set: setName(set, data.inputs),
-          about,
-          excerpt: stored?.excerpt,
-        };
+        const [detector, excerpt] = [shownName(best, name), stored?.excerpt];
+        return { ...pair, detector, set: setName(set, data.inputs), about, excerpt };
       }),
     ),
   );
@@ -113,11 +109,9 @@ function reproduceBlocks(summary: StudyResults, sets: readonly ShownSet[], { stu
     ...Object.entries(versions),
     ...(training ? [["device", device]] : []),
   ]);
-  const seconds = records.reduce((sum, record) => sum + record.seconds, 0);
-  const last = records
-    .map(({ finishedAt }) => finishedAt)
-    .sort()
-    .at(-1);
+  const seconds = sum(records.map((record) => record.seconds));
+  const finishes = records.map(({ finishedAt }) => finishedAt);
+  const last = finishes.sort().at(-1);
   const facts = [
     ...Object.entries(summary.data.inputs).map(
       ([set, { file, sha256 }]) => [set, `${file}, SHA-256 ${sha256}`] as const,
@@ -141,12 +135,8 @@ function reproduceBlocks(summary: StudyResults, sets: readonly ShownSet[], { stu
   ];
 }
 
-function subtitleOf({
-  plan: { runs, distinct, done, failed, pending },
-  preset,
-  data,
-  ...summary
-}: StudyResults): string {
+function subtitleOf({ plan, preset, data, ...summary }: StudyResults): string {
+  const { runs, distinct, done, failed, pending } = plan;
   const models = new Set(summary.runs.filter(({ role }) => role === "detector").map(({ settings }) => settings.model));
   return sentences([
     runs === 0 ? "Baselines alone" : `${counted(runs, "run")} of ${[...models].join(", ")}`,
@@ -158,13 +148,12 @@ function subtitleOf({
 }
 
 /** Without what is `stored` in its folder, it has only its summary, verdict and results. */
-export function studyDocument(summary: StudyResults, stored?: Stored): Document {
-  const { data, best, judgements } = summary;
-  const sets = studySets(summary, judgements);
+export function studyDocument(summary: StudyResults, stored?: Stored): Page {
+  const { data, best } = summary;
+  const sets = studySets(summary);
   const audit = stored?.audit;
   const readsMessages = summary.runs.some(({ settings }) => settings.commitContext);
   const limits = audit ? auditCautions(audit, summary.data.inputs, readsMessages) : [];
-  const [title, subtitle] = [`Study of ${data.name}`, subtitleOf(summary)];
   const sections: Document["sections"] = [
     { title: "Verdict", blocks: verdictBlocks(summary, sets, limits) },
     {
@@ -174,15 +163,9 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Document 
   ];
   if (stored) {
     const noAudit = { paragraph: "The study's folder holds no audit. Running the study's command again makes one." };
-
+    const details = sets.map((set) => [detailBlocks(set), fullThresholdTable(set)]);
     sections.push(
-      {
-        title: "Details",
-        blocks: [
-          ofSet(sets[0], publishedTable(summary)),
-          sets.map((set) => [detailBlocks(set), fullThresholdTable(set)]),
-        ],
-      },
+      { title: "Details", blocks: [ofSet(sets[0], publishedTable(summary)), details] },
       { title: "Figures", blocks: bySet(sets, (set) => studyFigures(summary, set)) },
       { title: "Slices", blocks: sets.map(sliceTables) },
       { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs(summary, stored)) },
@@ -199,8 +182,8 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Document 
   }
   return {
     kind: "study",
-    title,
-    subtitle,
+    title: `Study of ${data.name}`,
+    subtitle: subtitleOf(summary),
     synthetic: data.synthetic,
     summary: summaryBlocks(summary, sets, limits),
     sections,
@@ -220,13 +203,10 @@ export function runDocument(
     training && `${counted(training.steps, "step")} on ${counted(training.rows, "row")}`,
     `${formatDuration(seconds)} on ${device}${cell ? ` in ${cell.precision}` : ""}.`,
   ]);
-  const facts = Object.entries(tunings).map(
-    ([set, tuning]) =>
-      [
-        `Fitted on ${setName(set, data.inputs)}`,
-        describeTuning({ ...tuning, thresholdSource: "validation" }, scoring),
-      ] as const,
-  );
+  const facts = Object.entries(tunings).map(([set, tuning]): [string, string] => [
+    `Fitted on ${setName(set, data.inputs)}`,
+    describeTuning({ ...tuning, thresholdSource: "validation" }, scoring),
+  ]);
   const notes = sentences([
     data.synthetic && "The data is synthetic: these results say nothing about real code.",
     settings.commitContext && "The model read the fix's commit message, which does not exist at detection time.",
@@ -235,5 +215,5 @@ export function runDocument(
   const inputs = [{ facts: [[title, recipe.join(", ")] as const, ...facts] }, { list: notes }];
   const sets = shownSets(data, run.judgements, [{ settings, sameAs: null }]);
   const summary = judgedSummary(sets, sentences([data.note, ...notes]));
-  return { kind: "train", title, subtitle: data.name, summary, sections: judgedSections(sets, inputs) };
+  return { summary, sections: judgedSections(sets, inputs) };
 }

@@ -45,7 +45,7 @@ export function shownSets(
   }));
 }
 
-export function studySets({ data, best }: StudyResults, judgements: Record<string, Judgement>): ShownSet[] {
+export function studySets({ data, best, judgements }: StudyResults): ShownSet[] {
   const labels = best.map(({ name, model, settings, sameAs }) => ({
     name: shownName(best, sameAs ?? name),
     group: model,
