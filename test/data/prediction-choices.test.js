@@ -377,6 +377,8 @@ describe("a file of truth and prediction", () => {
   it.each([
     ["a missing score, under unknown names", "case,real,mine\na,true,n/a\nb,false,0.2\nc,true,0.7\n"],
     ["a missing score, with no header", "a,vulnerable,n/a\nb,safe,0.2\nc,vulnerable,0.7\n"],
+    ["a cell that is a column's name", "path,1,0.6\nsrc,0,0.2\nc,1,0.7\n"],
+    ["spaces, and names first", "a.c 1 0.6\nb.c 0 0.2\nc.c 1 0.7\n"],
     ["a later cell that is a column's name", "a,1,0.6\nsource,0,0.2\nc,1,0.7\n"],
   ])("keeps a first row despite %s", async (_, contents) => {
     const { data } = await results(contents, {

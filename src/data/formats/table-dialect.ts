@@ -19,7 +19,7 @@ const BY_LINES = { record_delimiter: "\n", skip_empty_lines: true };
 /** The first rows, which may span lines, with their cells trimmed. One whose quote is never closed is left out. */
 export function rowsOf(lines: readonly string[], delimiter: string, most = 50): string[][] {
   const lenient = { relax_quotes: true, relax_column_count: true, skip_records_with_error: true };
-  const rows = parse(lines.join("\n"), { ...BY_LINES, ...lenient, delimiter, to: most });
+  const rows = parse(lines.join("\n"), { ...BY_LINES, ...lenient, delimiter: [`${delimiter} `, delimiter], to: most });
   return rows.map((row) => row.map((cell) => cell.trim()).filter((cell) => cell || delimiter !== " "));
 }
 
@@ -41,7 +41,7 @@ export function cellsOf(line: string, delimiter: string): string[] {
 export function findHeader(
   lines: readonly string[],
   delimiters: readonly string[],
-  countNames: (cells: string[], line: number) => number,
+  countNames: (cells: string[], line: number, delimiter: string) => number,
 ): Pick<Dialect, "delimiter" | "titleLines"> | null {
   let best = null;
   let most = 0;
@@ -50,6 +50,7 @@ export function findHeader(
       const count = countNames(
         cellsOf(line, delimiter).filter((cell) => !/[,;|\t{}]/.test(cell)),
         titleLines,
+        delimiter,
       );
       if (count > most) [best, most] = [{ delimiter, titleLines }, count];
     }

@@ -30,7 +30,6 @@ const SNIFFED_LINES = 1000;
 
 /** `,1` is a number only where a comma is no delimiter, which is yet to be found. */
 const isNumeric = (cell = "") => !cell.startsWith(",") && !Number.isNaN(numberOf(cell));
-const isBoolean = (cell: string) => /^(true|false)$/i.test(cell);
 const isId = (cell: string, { expected }: Hints) => expected?.ids.has(idKey(cell)) ?? false;
 /** No column is called by such a cell, as it may be by a label's word. */
 const isDatum = (cell: string, hints: Hints) =>
@@ -45,7 +44,10 @@ export function dialectOf(path: string, allLines: string[], hints: Hints): Diale
     throw new InputError(`${path} has a literal \\n, as text, between its rows. Make each a line break.`);
   }
   const start = underFunction(lines) ?? underKnownNames(lines, hints) ?? byValues(lines, hints);
-  const spaced = start.header && start.delimiter !== " " && isSpaced(lines.slice(start.titleLines), start.delimiter);
+  const spaced =
+    (start.header || hints.expected !== undefined) &&
+    start.delimiter !== " " &&
+    isSpaced(lines.slice(start.titleLines), start.delimiter);
   // In code, a stray quote means that the rows were written without proper quoting.
   return { ...start, spaced, looseQuotes: start.delimiter === "\t" || hints.expected !== undefined };
 }
@@ -66,10 +68,13 @@ function underKnownNames(lines: string[], hints: Hints): Start | null {
     (names) => new Set([...names, ...asked].map(nameKey)),
   );
   const isName = (cell: string) => known.has(nameKey(cell)) && !isValue(cell, hints);
-  const countNames = (cells: string[], line: number) =>
-    isId(cells[0], hints) || cells.some(isBoolean) || (line > 0 && cells.some(isNumeric))
-      ? 0
-      : cells.filter(isName).length;
+  // A row's cell may be a word such as "path" too. So beside a value, a name counts only if values stand below it.
+  const countNames = (cells: string[], line: number, delimiter: string) => {
+    const names = cells.filter(isName).length;
+    if (names === 0 || !cells.some((cell) => isValue(cell, hints) && !known.has(nameKey(cell)))) return names;
+    const [own = [], below = []] = rowsOf(lines.slice(line), delimiter, 2);
+    return own.some((cell, at) => isName(cell) && isValue(below[at] ?? "", hints)) ? names : 0;
+  };
   // Within a function, a line such as a call's arguments may have more of the names than the header has.
   const top = lines.slice(0, MAX_TITLE_LINES + 1);
   const end = top.findIndex(
@@ -79,9 +84,11 @@ function underKnownNames(lines: string[], hints: Hints): Start | null {
   const above = end < 0 ? top : top.slice(0, end + 1);
   const found =
     findHeader(above, [WHOLE_LINE, ...DELIMITERS], countNames) ??
-    findHeader(above, [" "], (cells) => (cells.every(isName) ? cells.length : 0)) ??
-    findHeader(top, DELIMITERS, (cells, line) =>
-      cells.some((cell) => code.has(nameKey(cell))) && countNames(cells, line) > 1 ? countNames(cells, line) : 0,
+    findHeader(above.slice(0, end < 0 ? undefined : end), [" "], (cells) => (cells.every(isName) ? cells.length : 0)) ??
+    findHeader(top, DELIMITERS, (cells) =>
+      cells.some((cell) => code.has(nameKey(cell))) && cells.filter(isName).length > 1
+        ? cells.filter(isName).length
+        : 0,
     );
   if (found?.delimiter !== " ") return found && { ...found, header: true };
   return { ...found, delimiter: delimiterOf(lines.slice(found.titleLines + 1), hints), header: true };
@@ -97,8 +104,8 @@ function byValues(lines: string[], hints: Hints): Start {
   };
   const first = lines.slice(0, MAX_TITLE_LINES + 2).findIndex(holdsValue);
   if (first < 0) {
-    const delimiter = delimiterOf(lines, hints, (_, delimiter) => delimiter !== " ");
-    return { delimiter, titleLines: 0, header: delimiter !== WHOLE_LINE };
+    const delimiter = delimiterOf(lines, hints, (cells, delimiter) => delimiter !== " " || isCell(hints)(cells, " "));
+    return { delimiter, titleLines: 0, header: DELIMITERS.includes(delimiter) };
   }
   const delimiter = delimiterOf(lines.slice(first), hints);
   const [opening, ...rest] = rowsOf(lines.slice(first), delimiter);
