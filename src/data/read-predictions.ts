@@ -41,9 +41,9 @@ export async function readPredictions(source: string, data: DataFile, given: Pre
   const whole = data.whole?.file ?? data;
   const expected = { ids: new Set(whole.rows.map(keyOf)), counts: [data.rows.length, whole.rows.length] };
   const table = await readPredictionTable(path, options, expected);
-  const records = new Set(whole.rows.map(({ record }) => record));
-  const isData =
-    table.sha256() === whole.sha256 && !options.where && records.size === whole.rows.length && !records.has(undefined);
+  const isSameFile = table.sha256() === whole.sha256 && !options.where;
+  const records = new Set(isSameFile ? whole.rows.map(({ record }) => record) : []);
+  const isData = isSameFile && records.size === whole.rows.length && !records.has(undefined);
   return predictionsIn(table, data, { isData, own });
 }
 

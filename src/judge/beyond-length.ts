@@ -1,8 +1,9 @@
-import { bootstrap, resampledSum } from "../metrics/bootstrap.js";
+import { bootstrap } from "../metrics/bootstrap.js";
 import { corrected, directionOf, minus, testOf, type Uncertain, uncertainMean } from "../metrics/inference.js";
 import type { Outputs } from "../metrics/measure.js";
 import type { LengthStrata, Pair, WeightedPair } from "../metrics/pairs.js";
 import { balancedStrata, lengthOnlyError, lengthStrata, matchedCells, rankingCredit } from "../metrics/pairs.js";
+import { type Resample, resampledSum } from "../metrics/resample.js";
 import { mean } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../records/scores.js";
@@ -85,12 +86,12 @@ function sampleLeads({ units, facts }: TestSet, { groups }: GroupedPairs, entran
     LEAD_KINDS.map((kind) => ({ group, kind })),
   );
   const weights = recordOf(PAIR_GROUPS, (group) => resampledStrata(units, groups[group], () => 1));
-  const totalsOf = (drawn: Uint8Array) => recordOf(PAIR_GROUPS, (group) => weights[group].map((sum) => sum(drawn)));
+  const totalsOf = (drawn: Resample) => recordOf(PAIR_GROUPS, (group) => weights[group].map((sum) => sum(drawn)));
   const resampledLeads = (outputs: Outputs) => {
     const sums = figures.map(({ group, kind }) =>
       resampledStrata(units, groups[group], (pair) => leadOf(outputs, kind, pair)),
     );
-    return (drawn: Uint8Array, totals: Record<PairGroup, number[]>) =>
+    return (drawn: Resample, totals: Record<PairGroup, number[]>) =>
       figures.map(({ group }, figure) => mean(sums[figure].map((sum, stratum) => sum(drawn) / totals[group][stratum])));
   };
   const statistics = entrants.map(({ runs }) => runs.map(resampledLeads));

@@ -1,8 +1,9 @@
-import { bootstrap, type Resampling, resampledSum } from "../metrics/bootstrap.js";
+import { bootstrap, type Resampling } from "../metrics/bootstrap.js";
 import type { Uncertain } from "../metrics/inference.js";
 import { corrected, directionOf, intervalOf, minus, testOf, uncertain, uncertainMean } from "../metrics/inference.js";
 import type { LineOutcome } from "../metrics/lines.js";
 import { cleanBeforeHit, medianOf, randomOutcome, rankedOutcome, TOP_COUNTS, TOP_NAMES } from "../metrics/lines.js";
+import { type Resample, resampledSum } from "../metrics/resample.js";
 import { mean } from "../metrics/statistics.js";
 import { resamplingUnits, type Units, unitsOf } from "../metrics/units.js";
 import type {
@@ -52,7 +53,7 @@ function sampleAll(units: Units, rankings: LineOutcome[][][], mostLines: number,
   const resampled = (outcomes: LineOutcome[]) => {
     const hits = TOP_NAMES.map((name) => sumOf((place) => outcomes[place].within(TOP_COUNTS[name])));
     const atMost: ReturnType<typeof sumOf>[] = [];
-    return (drawn: Uint8Array, functions: number) => {
+    return (drawn: Resample, functions: number) => {
       const shareAtMost = (ifa: number) => {
         atMost[ifa] ??= sumOf((place) => outcomes[place].ifaAtMost(ifa));
         return atMost[ifa](drawn) / functions;

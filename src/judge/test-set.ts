@@ -63,7 +63,11 @@ export function testSet(
 
 /** A run's outputs for some of its rows. */
 export function outputsAt({ flags, scores, probabilities }: Outputs, rows: readonly number[]): Outputs {
-  const some = (column: ArrayLike<number>) => new Float64Array(rows.length).map((_, place) => column[rows[place]]);
+  const some = (column: ArrayLike<number>) => {
+    const values = new Float64Array(rows.length);
+    for (let place = 0; place < rows.length; place++) values[place] = column[rows[place]];
+    return values;
+  };
   return { flags: some(flags), scores: scores && some(scores), probabilities: probabilities && some(probabilities) };
 }
 

@@ -52,7 +52,7 @@ export interface TunedRun extends Outputs {
   /** Its outputs under another calibration and threshold. */
   under(tuning: Tuning): Outputs;
   /** The answered validation rows, where it has scores for them. */
-  valid: { labels: number[]; scores: Float64Array } | null;
+  valid: { labels: readonly number[]; scores: Float64Array } | null;
   /** The rows without a prediction, and those of them whose response may hold a verdict that was not read. */
   unanswered: number[];
   unread: number[];
@@ -60,6 +60,7 @@ export interface TunedRun extends Outputs {
 
 export function answeredRows(labels: readonly number[], { scores }: Predictions): NonNullable<TunedRun["valid"]> {
   const isAnswered = (_: number, row: number) => !Number.isNaN(scores[row]);
+  if (!scores.includes(Number.NaN)) return { labels, scores };
   return { labels: labels.filter(isAnswered), scores: scores.filter(isAnswered) };
 }
 

@@ -1,36 +1,11 @@
 import { Random } from "../support/random.js";
+import { eachOnce, RESAMPLES_PER_WORD, type Resample, type Resampled } from "./resample.js";
 import { mean, standardDeviation } from "./statistics.js";
 import type { Units } from "./units.js";
 
 export interface Resampling {
   resamples: number;
   seed: number;
-}
-
-/**
- * A function of a resample, which is how often each unit was drawn. No row is ever copied or sorted again.
- * A byte holds the count, whose chance of passing 255 is below 1/255!, and keeps the whole in the fastest cache.
- */
-export type Resampled<T> = (drawn: Uint8Array) => T;
-
-function weightedSum(drawn: Uint8Array, holders: Int32Array, values: Float64Array): number {
-  let sum = 0;
-  if (holders.length === drawn.length) for (let i = 0; i < values.length; i++) sum += drawn[i] * values[i];
-  else for (let i = 0; i < values.length; i++) sum += drawn[holders[i]] * values[i];
-  return sum;
-}
-
-/** A sum over rows, kept as the part of each unit that has one. */
-export function resampledSum(
-  units: Pick<Units, "count" | "ofRow">,
-  rows: ArrayLike<number>,
-  term: (index: number) => number,
-): Resampled<number> {
-  const parts = new Float64Array(units.count);
-  for (let i = 0; i < rows.length; i++) parts[units.ofRow[rows[i]]] += term(i);
-  const holders = new Int32Array(units.count).map((_, unit) => unit).filter((unit) => parts[unit] !== 0);
-  const values = parts.filter((part) => part !== 0);
-  return (drawn) => weightedSum(drawn, holders, values);
 }
 
 /** What the resamples show of one figure of one detector. An undefined value is NaN. */
@@ -44,7 +19,7 @@ export interface Bootstrapped {
 }
 
 /** One run's figures in a resample, given the `totals` that all runs share in it. */
-export type Statistics<Totals> = (drawn: Uint8Array, totals: Totals) => (number | null)[];
+export type Statistics<Totals> = (drawn: Resample, totals: Totals) => (number | null)[];
 
 /**
  * Each figure of each detector, which is a list of runs. The resamples follow from the units and the seed alone, so the
@@ -56,18 +31,23 @@ export function bootstrap<Totals>(
   totalsOf: Resampled<Totals>,
   { resamples, seed }: Resampling,
 ): Bootstrapped[][] {
-  const drawn = new Uint8Array(units.count).fill(1);
-  const onRows = detectors.map((runs) => runs.map((run) => run(drawn, totalsOf(drawn))));
+  const asGiven = eachOnce(units.count);
+  const onRows = detectors.map((runs) => runs.map((run) => run(asGiven, totalsOf(asGiven))));
   const draws = onRows.map((runs) => runs.map((figures) => figures.map(() => new Float64Array(resamples))));
   const [runs, drawsOfRuns] = [detectors.flat(), draws.flat()]; // [runs], [runs][figures][resamples]
   const random = new Random("bootstrap", seed);
-  for (let resample = 0; resample < resamples && runs.length > 0; resample++) {
-    drawn.fill(0);
-    for (let draw = 0; draw < drawn.length; draw++) drawn[random.int(drawn.length)]++;
-    const totals = totalsOf(drawn);
+  for (let first = 0; first < resamples && runs.length > 0; first += RESAMPLES_PER_WORD) {
+    const words = new Int32Array(units.count);
+    const drawn = Array.from({ length: Math.min(RESAMPLES_PER_WORD, resamples - first) }, (_, byte) => {
+      for (let draw = 0; draw < words.length; draw++) words[random.int(words.length)] += 1 << (8 * byte);
+      return { words, byte };
+    });
+    const totals = drawn.map(totalsOf);
     for (let run = 0; run < runs.length; run++) {
-      const values = runs[run](drawn, totals);
-      for (let i = 0; i < values.length; i++) drawsOfRuns[run][i][resample] = values[i] ?? Number.NaN;
+      for (let byte = 0; byte < drawn.length; byte++) {
+        const values = runs[run](drawn[byte], totals[byte]);
+        for (let i = 0; i < values.length; i++) drawsOfRuns[run][i][first + byte] = values[i] ?? Number.NaN;
+      }
     }
   }
   return onRows.map((own, detector) =>
@@ -79,7 +59,7 @@ export function bootstrap<Totals>(
 }
 
 export function definedDraws(draws: Float64Array): Float64Array {
-  return draws.filter((draw) => !Number.isNaN(draw));
+  return draws.includes(Number.NaN) ? draws.filter((draw) => !Number.isNaN(draw)) : draws;
 }
 
 /** With a variance s that k runs share and e of each one's own, one run has s + e and their mean s + e/k. */

@@ -9,9 +9,9 @@ import type { Units } from "./units.js";
  */
 export function chanceP(labels: Uint8Array, units: Units, runs: readonly ArrayLike<number>[]): number {
   const ranked = runs.map(centredRanks);
-  const ranks = Float64Array.from(labels, (_, row) => sum(ranked.map((run) => run[row])));
+  const ranks = ranked.reduce((total, run) => total.map((rank, row) => rank + run[row]));
   const share = labels.filter(Boolean).length / labels.length;
-  const centred = Float64Array.from(labels, (label) => label - share);
+  const centred = new Float64Array(labels).map((label) => label - share);
   const byUnit = (term: (row: number) => number) => {
     const sums = new Float64Array(units.count);
     for (let row = 0; row < labels.length; row++) sums[units.ofRow[row]] += term(row);
@@ -30,13 +30,14 @@ export function chanceP(labels: Uint8Array, units: Units, runs: readonly ArrayLi
 
 /** Twice each row's mid-rank, minus the mean of those. They are whole numbers, so that sums of them compare exactly. */
 function centredRanks(scores: ArrayLike<number>): Float64Array {
-  const sorted = Float64Array.from(scores).sort();
+  const values = new Float64Array(scores);
+  const sorted = values.toSorted();
   const rankOf = new Map<number, number>();
   for (let start = 0, end = 0; start < sorted.length; start = end) {
     while (sorted[end] === sorted[start]) end++;
     rankOf.set(sorted[start], start + end - sorted.length);
   }
-  return Float64Array.from(scores, (score) => rankOf.get(score) as number);
+  return values.map((score) => rankOf.get(score) as number);
 }
 
 function widestGap(ranks: Float64Array): number {

@@ -1,11 +1,12 @@
 import { recordOf } from "../support/group-by.js";
-import type { Bootstrapped, Resampled, Resampling } from "./bootstrap.js";
-import { bootstrap, definedDraws, resampledSum } from "./bootstrap.js";
+import type { Bootstrapped, Resampling } from "./bootstrap.js";
+import { bootstrap, definedDraws } from "./bootstrap.js";
 import { type Uncertain, uncertain, uncertainMean } from "./inference.js";
 import type { MeasuredRun, MetricName, Metrics, Sample } from "./metric-table.js";
 import { METRICS, metricNames } from "./metric-table.js";
 import type { Pair } from "./pairs.js";
 import { type RocCounts, rocCurve } from "./ranking.js";
+import { eachOnce, type Resample, type Resampled, resampledCounts, resampledSum } from "./resample.js";
 import { mean } from "./statistics.js";
 import type { Units } from "./units.js";
 
@@ -41,30 +42,23 @@ export function whyUndefined(name: MetricName, truth: Truth, outputs: Outputs): 
   return METRICS[name].undefinedSince ?? (truth.labels.includes(1) ? "no row is benign" : "no row is vulnerable");
 }
 
-/** For each of the rising `cuts`, how many of the first `cut` ranked rows a resample holds. */
-function countUpTo(drawn: Uint8Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array): Int32Array {
-  for (let point = 0, rank = 0, sum = 0; point < cuts.length; point++) {
-    for (const cut = cuts[point]; rank < cut; rank++) sum = (sum + drawn[rankedUnits[rank]]) | 0;
-    counts[point] = sum;
-  }
-  return counts;
-}
-
 /** The ROC curve without the points inside its flat stretches, which no metric with an interval needs. */
 function resampledCurve(labels: Uint8Array, units: Units, scores: Float64Array): Resampled<RocCounts> {
-  const ranked = Int32Array.from(scores.keys()).sort((a, b) => scores[b] - scores[a]);
+  const ranked = rowNumbers(scores.length).sort((a, b) => scores[b] - scores[a]);
   const [benign, vulnerable] = [0, 1].map((label) =>
     ranked.filter((row) => labels[row] === label).map((row) => units.ofRow[row]),
   );
   const { tp, fp } = rocCurve(labels, scores);
   const isCorner = (_: number, point: number) => tp[point - 1] !== tp[point + 1];
   const [tpCuts, fpCuts] = [tp, fp].map((counts) => counts.filter(isCorner));
-  // Each call reuses these.
-  const [tpDrawn, fpDrawn] = [tpCuts.slice(), fpCuts.slice()];
-  return (drawn) => ({
-    tp: countUpTo(drawn, vulnerable, tpCuts, tpDrawn),
-    fp: countUpTo(drawn, benign, fpCuts, fpDrawn),
-  });
+  const [tpIn, fpIn] = [resampledCounts(vulnerable, tpCuts), resampledCounts(benign, fpCuts)];
+  return (drawn) => ({ tp: tpIn(drawn), fp: fpIn(drawn) });
+}
+
+function rowNumbers(count: number): Int32Array {
+  const rows = new Int32Array(count);
+  for (let row = 0; row < count; row++) rows[row] = row;
+  return rows;
 }
 
 /** The formulas of some metrics, on the resamples of one set. */
@@ -75,7 +69,7 @@ function formulasOn(
   fprBudget: number,
 ) {
   const { labels, pairs } = truth;
-  const [rows, halves] = [new Int32Array(labels.length).map((_, row) => row), pairs.map((pair) => pair.vulnerable)];
+  const [rows, halves] = [rowNumbers(labels.length), pairs.map((pair) => pair.vulnerable)];
   const overRows = (term: (row: number) => number) => resampledSum(units, rows, term);
   const overPairs = (term: (pair: Pair) => number) => resampledSum(units, halves, (index) => term(pairs[index]));
   const sizes = [overRows((row) => labels[row]), overRows((row) => 1 - labels[row]), overPairs(() => 1)];
@@ -94,21 +88,21 @@ function formulasOn(
     const [hits, alarms] = [1, 0].map((label) => overRows((row) => (labels[row] === label ? flags[row] : 0)));
     const run = { ...outputs, ...means, labels, fprBudget } as MeasuredRun;
     const formulas = names.map((name) => (unmetNeed(name, truth, outputs) ? null : METRICS[name].formula(run)));
-    return (drawn: Uint8Array, [positives, negatives, pairs]: number[]) => {
+    return (drawn: Resample, [positives, negatives, pairs]: number[]) => {
       const [tp, fp] = [hits(drawn), alarms(drawn)];
       const counts = { tp, fp, fn: positives - tp, tn: negatives - fp };
       const sample = { drawn, counts, curve: curveOf?.(drawn), pairs } as Sample;
       return formulas.map((formula) => formula?.(sample) ?? null);
     };
   };
-  return { ofRun, totalsOf: (drawn: Uint8Array) => sizes.map((size) => size(drawn)) };
+  return { ofRun, totalsOf: (drawn: Resample) => sizes.map((size) => size(drawn)) };
 }
 
 /** Some metrics of one run, by default all. */
 export function measure(truth: Truth, outputs: Outputs, fprBudget: number, names = metricNames()): Metrics {
   const { labels } = truth;
   const { scores } = outputs;
-  const [asOneUnit, once] = [{ count: 1, ofRow: new Int32Array(labels.length) }, Uint8Array.of(1)];
+  const [asOneUnit, once] = [{ count: 1, ofRow: new Int32Array(labels.length) }, eachOnce(1)];
   const { ofRun, totalsOf } = formulasOn(truth, asOneUnit, names, fprBudget);
   const values = ofRun(outputs, scores && (() => rocCurve(labels, scores)))(once, totalsOf(once));
   return recordOf(names, (name) => values[names.indexOf(name)]);

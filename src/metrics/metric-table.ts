@@ -3,11 +3,12 @@ import { balancedAccuracy, type Confusion, f1, mcc, ratio } from "./confusion.js
 import type { Interval } from "./inference.js";
 import { type Pair, rankingCredit } from "./pairs.js";
 import { areaUnder, averagePrecision, type RocCounts, vdScore, vdScoreOfficial } from "./ranking.js";
+import type { Resample } from "./resample.js";
 
 /** The rows as they are, or a resample of them. */
 export interface Sample {
   /** How often each commit, pair or row is in it. */
-  drawn: Uint8Array;
+  drawn: Resample;
   counts: Confusion;
   curve: RocCounts;
   pairs: number;
@@ -55,8 +56,14 @@ const ofCurve =
   (formula: (curve: RocCounts, fprBudget: number) => number | null) => (run: MeasuredRun) => (sample: Sample) =>
     formula(sample.curve, run.fprBudget);
 
-/** The mean of (p − y)². */
-const brier = (run: MeasuredRun) => run.meanOverRows((row) => (run.probabilities[row] - run.labels[row]) ** 2);
+const briers = new WeakMap<MeasuredRun, OfSample>();
+
+/** The mean of (p − y)². Two metrics need it, and share one pass over each resample. */
+function brier(run: MeasuredRun): OfSample {
+  const formula = briers.get(run) ?? run.meanOverRows((row) => (run.probabilities[row] - run.labels[row]) ** 2);
+  briers.set(run, formula);
+  return formula;
+}
 
 /** 1 − Brier / (the Brier of always answering the prevalence). */
 function brierSkill(run: MeasuredRun): OfSample {

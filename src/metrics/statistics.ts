@@ -1,6 +1,6 @@
 export function sum(values: readonly number[] | Float64Array): number {
   let total = 0;
-  for (const value of values) total += value;
+  for (let i = 0; i < values.length; i++) total += values[i];
   return total;
 }
 
@@ -13,7 +13,7 @@ export function standardDeviation(values: readonly number[] | Float64Array): num
   if (values.every((value) => value === values[0])) return 0;
   const centre = mean(values);
   let squares = 0;
-  for (const value of values) squares += (value - centre) ** 2;
+  for (let i = 0; i < values.length; i++) squares += (values[i] - centre) ** 2;
   return Math.sqrt(squares / (values.length - 1));
 }
 

@@ -1,9 +1,10 @@
 import { partnersOf } from "../data/partners.js";
 import { difference } from "../judge/differences.js";
 import { outputsAt, testSet } from "../judge/test-set.js";
-import { bootstrap, resampledSum } from "../metrics/bootstrap.js";
+import { bootstrap } from "../metrics/bootstrap.js";
 import { corrected, directionOf, intervalOf, type Test, uncertain, uncertainMean } from "../metrics/inference.js";
 import { type Outputs, resampleMetrics } from "../metrics/measure.js";
+import { type Resample, resampledSum } from "../metrics/resample.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
 import type { Coverage, Measured, PlaceboResult, RewriteName, RewriteResult } from "../records/probe.js";
 import { LEAST_EFFECT } from "../records/probe.js";
@@ -34,7 +35,7 @@ function ratioOf(
   isShare = false,
 ): Measured | null {
   const [over, under] = [top, bottom].map((terms) => resampledSum(units, [...top.keys()], (row) => terms?.[row] ?? 1));
-  const ratio = (drawn: Uint8Array, whole: number) => [whole === 0 ? null : over(drawn) / whole];
+  const ratio = (drawn: Resample, whole: number) => [whole === 0 ? null : over(drawn) / whole];
   const [[resampled]] = bootstrap(units, [[ratio]], under, resampling);
   const figure = isShare
     ? uncertainMean(resampled, [0, 1], 1 / (units.count + 1))

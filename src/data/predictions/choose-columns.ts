@@ -73,6 +73,7 @@ export function chooseRoles(table: PredictionTable, truth: Truth): Roles {
 }
 
 function isTruth({ answerOf }: PredictionTable, { cells }: Column, { labels }: Truth): boolean {
+  if (isFraction(cells[0])) return false;
   return answersOf(cells, answerOf).every((answer, i) => answer === labels[i] || cells[i] === undefined);
 }
 

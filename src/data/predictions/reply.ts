@@ -14,6 +14,8 @@ const KIND = "(?:(?:vulnerable|suspect|suspicious|affected|flawed|flaw|buggy|fau
 const LABEL = String.raw`(?<=(?:^|[.,;|{(!]|\b(?:yes|no))[ \t>#*_"'\x60-]{0,8})${KIND}line(?:s|\(s\))?(?:[ _]numbers?)?[*_"'\x60 ]{0,4}[:=][*_ \t]{0,8}`;
 const VALUE = String.raw`(?:\[[^\]]{0,2000}\]|${LIST}|\s{1,4}${LIST}\.?$|(?:\r?\n[ \t]*[-*] ${ITEM}.*)+|(?:none|n/a)\b|$)`;
 
+/** The two patterns below take 30 ms to compile, and match only where this one does. */
+const NAMES_LINES = /line/i;
 const LISTED = new RegExp(`${LABEL}(${VALUE})`, "gim");
 const MENTIONED = new RegExp(String.raw`\b(?:lines (${LIST})|line (${ITEM}))`, "gi");
 const ONE_LIST = new RegExp(LIST, "i");
@@ -46,6 +48,7 @@ function listsIn(listed: string): string[] {
  */
 export function linesInAnswer(answer: string): number[] {
   const reply = replyOf(answer);
+  if (!NAMES_LINES.test(reply)) return [];
   const listed = [...reply.matchAll(LISTED)].at(-1)?.[1];
   const lists = listed
     ? listsIn(listed)
@@ -55,5 +58,5 @@ export function linesInAnswer(answer: string): number[] {
 
 /** A reply without its lists of lines, whose numbers and `none` are no verdict. */
 export function withoutLines(reply: string): string {
-  return reply.replace(LISTED, "");
+  return NAMES_LINES.test(reply) ? reply.replace(LISTED, "") : reply;
 }

@@ -1,0 +1,83 @@
+import type { Units } from "./units.js";
+
+/**
+ * How often each unit was drawn. No row is ever copied or sorted again. Four resamples share `words`, in which each has
+ * one byte of a unit's word, so that one pass over the rows serves all four. A count's chance of passing 127 is below 1/127!.
+ */
+export interface Resample {
+  words: Int32Array;
+  byte: number;
+}
+
+export type Resampled<T> = (drawn: Resample) => T;
+
+export const RESAMPLES_PER_WORD = 4;
+const HIGH_BITS = 0x80808080 | 0;
+
+/** The units as they are. */
+export function eachOnce(units: number): Resample {
+  return { words: new Int32Array(units).fill(1), byte: 0 };
+}
+
+/** Has `fill` set the `results` of four resamples when the first of them is asked for. */
+function fourAtOnce<T>(results: T[], fill: (words: Int32Array, results: T[]) => void): Resampled<T> {
+  let known: Int32Array | undefined;
+  return ({ words, byte }) => {
+    if (words !== known) fill(words, results);
+    known = words;
+    return results[byte];
+  };
+}
+
+function weightedSums(words: Int32Array, holders: Int32Array, values: Float64Array, sums: number[]): void {
+  let a = 0;
+  let b = 0;
+  let c = 0;
+  let d = 0;
+  for (let i = 0; i < values.length; i++) {
+    const word = words[holders[i]];
+    a += (word & 255) * values[i];
+    b += ((word >> 8) & 255) * values[i];
+    c += ((word >> 16) & 255) * values[i];
+    d += (word >>> 24) * values[i];
+  }
+  sums[0] = a;
+  sums[1] = b;
+  sums[2] = c;
+  sums[3] = d;
+}
+
+/** A sum over rows, kept as the part of each unit that has one. */
+export function resampledSum(
+  units: Pick<Units, "count" | "ofRow">,
+  rows: ArrayLike<number>,
+  term: (index: number) => number,
+): Resampled<number> {
+  const parts = new Float64Array(units.count);
+  for (let i = 0; i < rows.length; i++) parts[units.ofRow[rows[i]]] += term(i);
+  const held: number[] = [];
+  for (let unit = 0; unit < parts.length; unit++) if (parts[unit] !== 0) held.push(unit);
+  const [holders, values] = [new Int32Array(held), new Float64Array(held.map((unit) => parts[unit]))];
+  return fourAtOnce([0, 0, 0, 0], (words, sums) => weightedSums(words, holders, values, sums));
+}
+
+function countUpTo(words: Int32Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array[]): void {
+  const [first, second, third, fourth] = counts;
+  for (let point = 0, rank = 0, a = 0, b = 0, c = 0, d = 0; point < cuts.length; ) {
+    const cut = cuts[point];
+    // Whole words are added up, until a byte might overflow.
+    let word = 0;
+    while (rank < cut && (word & HIGH_BITS) === 0) word = (word + words[rankedUnits[rank++]]) | 0;
+    first[point] = a += word & 255;
+    second[point] = b += (word >> 8) & 255;
+    third[point] = c += (word >> 16) & 255;
+    fourth[point] = d += word >>> 24;
+    if (rank === cut) point++;
+  }
+}
+
+/** For each of the rising `cuts`, how many of the first `cut` ranked rows a resample holds. Its arrays are reused. */
+export function resampledCounts(rankedUnits: Int32Array, cuts: Int32Array): Resampled<Int32Array> {
+  const counts = Array.from({ length: RESAMPLES_PER_WORD }, () => new Int32Array(cuts.length));
+  return fourAtOnce(counts, (words) => countUpTo(words, rankedUnits, cuts, counts));
+}
