@@ -1,8 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { cpus, totalmem } from "node:os";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir, totalmem } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const PYTHON = process.env.VULNASSAY_PYTHON ?? "python3";
+
+export const scratch = mkdtempSync(join(tmpdir(), "vulnassay-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
 
 /** Runs a script of `bench/reference/` and returns the JSON document on the last line of its output. */
 export function reference(script, args = [], env = {}) {
@@ -14,6 +19,12 @@ export function reference(script, args = [], env = {}) {
     stdio: ["ignore", "pipe", "inherit"],
   });
   return JSON.parse(output.trim().split("\n").at(-1));
+}
+
+/** The same, on a JSON file that holds `input`. */
+export function referenceOn(script, input) {
+  writeFileSync(join(scratch, "input.json"), JSON.stringify(input));
+  return reference(script, [join(scratch, "input.json")]);
 }
 
 export async function timed(work) {

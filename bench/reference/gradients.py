@@ -1,4 +1,4 @@
-"""transformers' side of bench/gradients.js. The argument is the file that describes the work.
+"""transformers' side of bench/agreement/gradients.js. The argument is the file that describes the work.
 It makes a model with random weights, saves it with its fp32 gradients, and measures what autocast does to them."""
 
 import json

@@ -1,4 +1,4 @@
-"""transformers' and peft's side of bench/modern-parity.js. Arguments: BASE SAVED OUT ROWS LENGTH RANK.
+"""transformers' and peft's side of bench/agreement/modern-parity.js. Arguments: BASE SAVED OUT ROWS LENGTH RANK.
 It scores ROWS with SAVED, which vulnassay wrote. It then gives BASE a random classifier, and adapters if RANK is not 0,
 saves that in OUT and scores with it too."""
 

@@ -1,20 +1,15 @@
 """Times MinHashLSH on a JSON list of functions, and lists its pairs at a token 5-gram Jaccard index of 0.8 or more."""
 
 import json
-import re
 import sys
 import time
 from pathlib import Path
 
+from c_tokens import tokens_of
 from datasketch import MinHash, MinHashLSH
 
-TOKEN = re.compile(
-    r"""/\*[\s\S]*?\*/|//.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\.?\d[\w.]*|\w+"""
-    r"|<<=|>>=|\.\.\.|->|\+\+|--|<<|>>|&&|\|\||::|[-+*/%&|^<>=!]=|[^\s\\]"
-)
-
 texts = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-tokens = [[token for token in TOKEN.findall(text) if not token.startswith(("/*", "//"))] for text in texts]
+tokens = [tokens_of(text) for text in texts]
 sets = [{"\0".join(row[i : i + 5]).encode() for i in range(len(row) - 4)} for row in tokens]
 
 start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""transformers' side of bench/parity.js.
+"""transformers' side of bench/agreement/parity.js.
 
   make TOKENIZERS OUT          full-size checkpoints with random weights, laid out as the paper's three encoders are
   logits MODEL SAVED ROWS L    the logits of MODEL under the head of SAVED, and those of SAVED itself

@@ -1,17 +1,14 @@
 // What the speed benchmarks share: one libtorch for every side, and turns in processes of their own.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { textTable } from "../../dist/report/render/text.js";
 import { torchOfPython } from "../../dist/torch/engine/libtorch.js";
 import { ALLOCATOR_ENV, WORKER_ENV, Workers } from "../../dist/train/workers.js";
-import { hardware, median, PYTHON, reference, target } from "../harness.js";
-
-export const scratch = mkdtempSync(join(tmpdir(), "vulnassay-bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true }));
+import { hardware, median, PYTHON, reference, scratch, target } from "../harness.js";
 
 export function readFlags(own) {
   const defaults = { device: "auto", precision: "auto", threads: String(availableParallelism()), rounds: "3", ...own };

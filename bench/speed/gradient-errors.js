@@ -1,4 +1,4 @@
-// Our side of bench/gradients.js, in a process set up as a worker is. The argument is the file that describes the work.
+// Our side of bench/agreement/gradients.js, in a process set up as a worker is. The argument is the file that describes the work.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readEncoderConfig } from "../../dist/model/architectures/architectures.js";

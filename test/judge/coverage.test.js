@@ -1,6 +1,6 @@
-// A small part of bench/coverage.js: the cells in which a bootstrap alone goes wrong.
+// A small part of bench/simulation/coverage.js: the cells in which a bootstrap alone goes wrong.
 import { expect, it } from "vitest";
-import { countOver, judging, KINDS, LAYOUTS, trialOf } from "../../bench/coverage/simulate.js";
+import { countOver, judging, KINDS, LAYOUTS, trialOf } from "../../bench/simulation/simulate.js";
 import { judge } from "../../src/judge/judge.js";
 import { METRICS } from "../../src/metrics/metric-table.js";
 import { Random } from "../../src/support/random.js";

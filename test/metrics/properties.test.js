@@ -66,9 +66,9 @@ describe("the bootstrap", () => {
         const { truth, answers, pair } = measurable(chosen);
         const commit = chosen.flatMap(([, , id]) => [id, id]);
         const units = resamplingUnits({ label: [...truth.labels], pair, commit });
-        const [figures] = resampleMetrics(truth, units, [[answers]], { resamples: 3, seed, fprBudget: 0.3 });
+        const [figures] = resampleMetrics(truth, units, [[answers]], { resamples: 6, seed, fprBudget: 0.3 });
         const [random, copies] = [new Random("bootstrap", seed), []];
-        for (let resample = 0; resample < 3; resample++) {
+        for (let resample = 0; resample < 6; resample++) {
           const drawn = Array.from({ length: units.count }, () => random.int(units.count));
           const copy = measurable(drawn.flatMap((unit) => chosen.filter((_, k) => units.ofRow[2 * k] === unit)));
           copies.push(measure(copy.truth, copy.answers, 0.3));
