@@ -1,11 +1,10 @@
 import type { Language } from "../languages/language.js";
-import { locateModel } from "../model/locate-model.js";
 import { type Encoding, wayOf } from "../records/excerpt.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { InputError, RunError } from "../support/errors.js";
 import { publicName, withoutPaths } from "../support/paths.js";
 import type { OnProgress } from "../support/progress.js";
-import { loadTokenizer, type Tokenizer } from "../tokenizer/tokenizer.js";
+import type { Tokenizer } from "../tokenizer/tokenizer.js";
 import { windowSize } from "../tokenizer/windows.js";
 
 export const DEFAULT_MAX_LENGTHS: readonly number[] = [128, 256, 512];
@@ -90,6 +89,8 @@ function checkedValues<Value>(name: string, known: readonly Value[], given: read
 const PAPER_ENCODERS = ["codebert", "graphcodebert", "unixcoder"];
 
 async function loadNamed(name: string, onProgress?: OnProgress): Promise<NamedTokenizer> {
+  const { locateModel } = await import("../model/locate-model.js");
+  const { loadTokenizer } = await import("../tokenizer/tokenizer.js");
   const { folder } = await locateModel(name, { weights: false, onProgress });
   return { name, tokenizer: await loadTokenizer(folder) };
 }

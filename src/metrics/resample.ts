@@ -19,21 +19,17 @@ export function eachOnce(units: number): Resample {
   return { words: new Int32Array(units).fill(1), byte: 0 };
 }
 
-/** Has `fill` set the `results` of four resamples when the first of them is asked for. */
-function fourAtOnce<T>(results: T[], fill: (words: Int32Array, results: T[]) => void): Resampled<T> {
-  let known: Int32Array | undefined;
+/** Works out the results of four resamples when the first of them is asked for. */
+function fourAtOnce<T>(resultsOf: (words: Int32Array) => T[]): Resampled<T> {
+  let known: { words: Int32Array; results: T[] } | undefined;
   return ({ words, byte }) => {
-    if (words !== known) fill(words, results);
-    known = words;
-    return results[byte];
+    if (known?.words !== words) known = { words, results: resultsOf(words) };
+    return known.results[byte];
   };
 }
 
-function weightedSums(words: Int32Array, holders: Int32Array, values: Float64Array, sums: number[]): void {
-  let a = 0;
-  let b = 0;
-  let c = 0;
-  let d = 0;
+function weightedSums(words: Int32Array, holders: Int32Array, values: Float64Array): number[] {
+  let [a, b, c, d] = [0, 0, 0, 0];
   for (let i = 0; i < values.length; i++) {
     const word = words[holders[i]];
     a += (word & 255) * values[i];
@@ -41,10 +37,7 @@ function weightedSums(words: Int32Array, holders: Int32Array, values: Float64Arr
     c += ((word >> 16) & 255) * values[i];
     d += (word >>> 24) * values[i];
   }
-  sums[0] = a;
-  sums[1] = b;
-  sums[2] = c;
-  sums[3] = d;
+  return [a, b, c, d];
 }
 
 /** A sum over rows, kept as the part of each unit that has one. */
@@ -58,10 +51,10 @@ export function resampledSum(
   const held: number[] = [];
   for (let unit = 0; unit < parts.length; unit++) if (parts[unit] !== 0) held.push(unit);
   const [holders, values] = [new Int32Array(held), new Float64Array(held.map((unit) => parts[unit]))];
-  return fourAtOnce([0, 0, 0, 0], (words, sums) => weightedSums(words, holders, values, sums));
+  return fourAtOnce((words) => weightedSums(words, holders, values));
 }
 
-function countUpTo(words: Int32Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array[]): void {
+function countUpTo(words: Int32Array, rankedUnits: Int32Array, cuts: Int32Array, counts: Int32Array[]): Int32Array[] {
   const [first, second, third, fourth] = counts;
   for (let point = 0, rank = 0, a = 0, b = 0, c = 0, d = 0; point < cuts.length; ) {
     const cut = cuts[point];
@@ -74,10 +67,11 @@ function countUpTo(words: Int32Array, rankedUnits: Int32Array, cuts: Int32Array,
     fourth[point] = d += word >>> 24;
     if (rank === cut) point++;
   }
+  return counts;
 }
 
 /** For each of the rising `cuts`, how many of the first `cut` ranked rows a resample holds. Its arrays are reused. */
 export function resampledCounts(rankedUnits: Int32Array, cuts: Int32Array): Resampled<Int32Array> {
   const counts = Array.from({ length: RESAMPLES_PER_WORD }, () => new Int32Array(cuts.length));
-  return fourAtOnce(counts, (words) => countUpTo(words, rankedUnits, cuts, counts));
+  return fourAtOnce((words) => countUpTo(words, rankedUnits, cuts, counts));
 }

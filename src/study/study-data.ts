@@ -17,7 +17,7 @@ import { type ScoredRows, scoredRows } from "../records/scored-rows.js";
 import type { StudyRecord } from "../records/study-record.js";
 import { isExtraSet, isTestSet } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
-import { columnsRead } from "../report/views/audit/audit-document.js";
+import { columnsRead } from "../report/views/columns-read.js";
 import { fewOfAClass } from "../report/views/split.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";

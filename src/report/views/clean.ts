@@ -6,7 +6,8 @@ import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, listOf } from "../format.js";
 import { countColumn, tableOf, textColumn } from "../table.js";
-import { columnsRead, describeSkipped } from "./audit/audit-document.js";
+import { describeSkipped } from "./audit/audit-document.js";
+import { columnsRead } from "./columns-read.js";
 
 export function cleanDocument(manifest: CleanManifest, folder: string): Document {
   const { name, kinds, files, removed } = manifest;

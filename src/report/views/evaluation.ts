@@ -15,14 +15,14 @@ import { commandBlocks, type Page } from "../document.js";
 import { counted, describeRows, formatCalibration, formatThreshold, listOf, sharedRemarks } from "../format.js";
 import { type EvaluatedJson, evaluatedFrom } from "../json.js";
 import { checkReportFolder, writeJudgedRows, writePage, writeReport } from "../render/write-files.js";
-import { columnsRead } from "./audit/audit-document.js";
+import { columnsRead } from "./columns-read.js";
 import { clearDifferences, finding, reasonOf, warningsOn } from "./judgement/answer.js";
+import { judgingSentences } from "./judgement/methods.js";
 import { datasetsTable, sliceTables } from "./judgement/result-tables.js";
 import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
 import type { ShownSet } from "./judgement/shown-set.js";
 import { furtherFindings, summaryCautions, summaryTable } from "./judgement/summary.js";
 import { pairSections } from "./judgement/wrong-pairs.js";
-import { judgingSentences } from "./methods.js";
 
 /** One detector's verdict, which of two is better, or what the verdicts of more come to. */
 function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, reason: string] {

@@ -7,7 +7,7 @@ import { commandBlocks, type Document, type Page, type PageOptions } from "../do
 import { counted, formatEstimate, formatShare, listOf } from "../format.js";
 import { writePage } from "../render/write-files.js";
 import { countColumn, estimateColumn, shareColumn, type Table, tableOf, textColumn } from "../table.js";
-import { columnsRead } from "./audit/audit-document.js";
+import { columnsRead } from "./columns-read.js";
 
 const whole = (count: number) => count.toLocaleString("en");
 

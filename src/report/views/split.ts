@@ -7,7 +7,7 @@ import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, listOf } from "../format.js";
 import { countColumn, shareColumn, tableOf, textColumn } from "../table.js";
-import { columnsRead } from "./audit/audit-document.js";
+import { columnsRead } from "./columns-read.js";
 
 const REASONS: Record<DropReason, string> = {
   "no-date": "it has no date",

@@ -1,9 +1,10 @@
-import type { Audit, AuditedFile } from "../../../records/audit.js";
-import { groupBy, groupKnown } from "../../../support/group-by.js";
+import type { Audit } from "../../../records/audit.js";
+import { groupBy } from "../../../support/group-by.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import { type Block, type Blocks, commandBlocks, type Page, type PageOptions } from "../../document.js";
-import { counted, listOf } from "../../format.js";
+import { counted } from "../../format.js";
 import { writePage } from "../../render/write-files.js";
+import { columnsRead } from "../columns-read.js";
 import { auditAnswer, auditSummary, noOverlap } from "./answer.js";
 import { firstChangeFigures, similarityFigure } from "./figures.js";
 import { findingBlocks, findingSums } from "./findings.js";
@@ -11,24 +12,10 @@ import { auditStatements } from "./statements.js";
 import { checksTable, datesTable, filesTable, leaksTable, shortcutsTable, truncationTable } from "./tables.js";
 import { telltaleBlocks } from "./telltales.js";
 
-const COLUMN_ROLES = { func: "the code", before: "the vulnerable half", after: "the fix", label: "the label" };
-
 export function describeSkipped(skipped: Audit["skipped"]): MaybeText {
   const byReason = [...groupBy(skipped, ({ reason }) => reason)];
   const parts = byReason.map(([reason, skips]) => `${skips.map(({ check }) => check).join(", ")} (${reason})`);
   return parts.length > 0 && `Skipped: ${parts.join("; ")}.`;
-}
-
-/** The columns that gave the code and the labels, once for the files that share them. */
-export function columnsRead(files: readonly Pick<AuditedFile, "file" | "columns">[]): string[] {
-  const ways = groupKnown(files, ({ columns = {} }) => {
-    const named = Object.entries(COLUMN_ROLES).filter(([role]) => columns[role] !== undefined);
-    return listOf(named.map(([role, words]) => `${JSON.stringify(columns[role])} as ${words}`)) || null;
-  });
-  return [...ways].map(([way, alike]) => {
-    const where = alike.length < files.length ? ` in ${listOf(alike.map(({ file }) => file))}` : "";
-    return `Data columns read${where}: ${way}.`;
-  });
 }
 
 /** What each check came to. */
