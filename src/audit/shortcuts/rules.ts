@@ -73,7 +73,10 @@ export function learnProjectRule(examples: readonly Example[]): Rule | null {
 
 /** Scores a row by the one token whose presence differs most between the classes. */
 export function learnTokenRule(examples: readonly Example[]): Rule | null {
-  const gaps = new Map<number, { gap: number; lastSeenIn: Example }>();
+  // An object for each token would take three times the memory.
+  const placeOf = new Map<number, number>();
+  const gaps: number[] = [];
+  const lastSeenIn: Example[] = [];
   const classes = groupBy(examples, ({ row }) => row.label);
   if (classes.size < 2) return null;
   // Most tokens repeat within their row. This small table tells so far sooner than the large map would.
@@ -87,18 +90,16 @@ export function learnTokenRule(examples: readonly Example[]): Rule | null {
         const token = tokens[i];
         if (token !== 0 && seenInRow[token & (seenInRow.length - 1)] === token) continue;
         seenInRow[token & (seenInRow.length - 1)] = token;
-        const seen = gaps.get(token);
-        if (!seen) gaps.set(token, { gap: step, lastSeenIn: example });
-        else if (seen.lastSeenIn !== example) {
-          seen.gap += step;
-          seen.lastSeenIn = example;
-        }
+        const place = placeOf.get(token) ?? placeOf.set(token, gaps.push(0) - 1).size - 1;
+        if (lastSeenIn[place] !== example) gaps[place] += step;
+        lastSeenIn[place] = example;
       }
     }
   }
-  if (gaps.size === 0) return null;
-  const [token, { gap, lastSeenIn }] = [...gaps].reduce((a, b) => (Math.abs(b[1].gap) > Math.abs(a[1].gap) ? b : a));
-  const text = textOfToken(lastSeenIn, token);
+  if (gaps.length === 0) return null;
+  const best = gaps.reduce((best, gap, place) => (Math.abs(gap) > Math.abs(gaps[best]) ? place : best), 0);
+  const [token, gap] = [[...placeOf.keys()][best], gaps[best]];
+  const text = textOfToken(lastSeenIn[best], token);
   const [high, low] = gap >= 0 ? ["having", "lacking"] : ["lacking", "having"];
   return {
     high: `${high} the token \`${text}\``,
