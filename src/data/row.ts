@@ -63,6 +63,9 @@ export interface DataFile<R extends Row = LabelledRow> {
   rows: R[];
 }
 
+/** False for labels alone, whose rows have an empty function. */
+export const hasCode = ({ rows }: DataFile) => rows.some(({ func }) => func !== "");
+
 export const SPLIT_NAMES = ["train", "valid", "test"] as const;
 export type SplitName = (typeof SPLIT_NAMES)[number];
 

@@ -4,7 +4,7 @@ import type { PredictionOptions } from "../data/predictions/options.js";
 import { splitSource } from "../data/predictions/sources.js";
 import { readLabels } from "../data/read-file.js";
 import type { ReadOptions } from "../data/read-options.js";
-import type { DataFile, LabelledRow } from "../data/row.js";
+import { type DataFile, hasCode, type LabelledRow } from "../data/row.js";
 import { takeSample } from "../datasets/take-sample.js";
 import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import { fileOfCode } from "../detectors/detector.js";
@@ -21,7 +21,7 @@ import { readJson } from "../support/files.js";
 import { THREADS_HELP } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import type { ReaderOptions } from "./answer-reader.js";
-import { type FileToRead, hasCode, learnFrom, type Training } from "./training.js";
+import type { FileToRead, Training } from "./training.js";
 
 /** A file with options of its own, each of which replaces that of the shared `read`. */
 type DataSource = ReadOptions & { file: string };
@@ -128,12 +128,22 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
     }
     tests.push({ file, rows: rows[set], ...flagged, leftOut: [...flagged.leftOut, ...withoutCwe] });
   }
+  return { tests, valid, training: null };
+}
+
+/** Fits the baselines and finds the copies of training rows, if the options name training data. */
+export async function addTraining(data: LoadedData, options: Judging): Promise<void> {
   const { trainData: given } = options;
-  if (!given) return { tests, valid, training: null };
+  if (!given) return;
   const source = isFile(given) ? sourceOf(given, options) : await fileOf(given, "the training data", options);
-  const training = await learnFrom(source, files, valid, options);
-  for (const [set, { rows }] of tests.entries()) rows.copies = training.copies[set];
-  return { tests, valid, training };
+  const { learnFrom } = await import("./training.js");
+  data.training = await learnFrom(
+    source,
+    data.tests.map(({ file }) => file),
+    data.valid,
+    options,
+  );
+  for (const [set, { rows }] of data.tests.entries()) rows.copies = data.training.copies[set];
 }
 
 /** The rows of `file` that a finding of the chosen checks names. */

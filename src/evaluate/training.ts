@@ -3,7 +3,7 @@ import { findCopies } from "../audit/copies.js";
 import { hashOfRows } from "../data/hash-rows.js";
 import { readLabels } from "../data/read-file.js";
 import type { ReadOptions } from "../data/read-options.js";
-import type { DataFile } from "../data/row.js";
+import { type DataFile, hasCode } from "../data/row.js";
 import { fitAndAsk, type Predicted } from "../detectors/detector.js";
 import { BASELINE_NAMES, type BaselineOptions, linearDetectors } from "../detectors/linear/baselines.js";
 import { isConstant } from "../metrics/calibration.js";
@@ -31,8 +31,6 @@ export interface Training {
   /** What detectors are fitted on. The file is read only if one asks. */
   fitOn(): Promise<{ train: DataFile; valid: DataFile }>;
 }
-
-export const hasCode = ({ rows }: DataFile) => rows.some(({ func }) => func !== "");
 
 /** All that a judgement needs of the training data. A file that the cache has seen with these sets is only hashed. */
 export async function learnFrom(
