@@ -1,14 +1,12 @@
 import { z } from "zod";
-import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
-import { INVALID_RULES } from "../data/predictions/options.js";
+import { INVALID_RULES, type PredictionOptions, type Predictions } from "../data/predictions/options.js";
 import { unreadRows } from "../data/predictions/unread.js";
 import { fitPlatt, fitTemperature, isConstant } from "../metrics/calibration.js";
 import { bestAmongScores, bestOnGrid } from "../metrics/confusion.js";
 import type { Outputs } from "../metrics/measure.js";
 import type { RunResult } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
-import type { ScoringOptions } from "../records/scores.js";
-import { cutoffSchema, scoringOptionsSchema } from "../records/scores.js";
+import { cutoffSchema, type ScoringOptions, scoringOptionsSchema } from "../records/scores.js";
 import type { Calibration, FittedTuning, Tuning } from "../records/tuning.js";
 import { AT_ONE_HALF, applyTuning, marginsOf, untuned } from "../records/tuning.js";
 import { InputError } from "../support/errors.js";

@@ -1,9 +1,7 @@
 import { recordOf } from "../support/group-by.js";
-import type { Bootstrapped, Resampling } from "./bootstrap.js";
-import { bootstrap, definedDraws } from "./bootstrap.js";
+import { type Bootstrapped, bootstrap, definedDraws, type Resampling } from "./bootstrap.js";
 import { type Uncertain, uncertain, uncertainMean } from "./inference.js";
-import type { MeasuredRun, MetricName, Metrics, Sample } from "./metric-table.js";
-import { METRICS, metricNames } from "./metric-table.js";
+import { METRICS, type MeasuredRun, type MetricName, type Metrics, metricNames, type Sample } from "./metric-table.js";
 import type { Pair } from "./pairs.js";
 import { type RocCounts, rocCurve } from "./ranking.js";
 import { eachOnce, type Resample, type Resampled, resampledCounts, resampledSum } from "./resample.js";
