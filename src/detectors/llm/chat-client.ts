@@ -88,10 +88,11 @@ export class ChatClient {
       while (Date.now() < this.pausedUntil) await this.wait(this.pausedUntil - Date.now());
       this.halt.signal.throwIfAborted();
       const body = this.bodyOf(request);
-      const signal = this.deadline();
+      const deadline = new AbortController();
+      const { signal } = deadline;
       let completion: unknown;
       try {
-        completion = await this.connection.client.chat.completions.create(body, { signal });
+        completion = await this.send(body, deadline);
         refuseHiddenError(completion);
       } catch (error) {
         const refusal = error instanceof APIError && error.status ? error : null;
@@ -110,8 +111,11 @@ export class ChatClient {
     }
   }
 
-  private deadline(): AbortSignal {
-    return AbortSignal.timeout(Math.ceil(1000 * this.options.timeout));
+  /** The timer of `AbortSignal.timeout` cannot be cleared, and would keep the response in memory until it ran out. */
+  private send(body: Body, deadline = new AbortController()): Promise<unknown> {
+    const timer = setTimeout(() => deadline.abort(), 1000 * this.options.timeout);
+    const completion = this.connection.client.chat.completions.create(body, { signal: deadline.signal });
+    return completion.finally(() => clearTimeout(timer));
   }
 
   private bodyOf({ model, prompt, maxAnswerTokens, seed }: ChatRequest): Body {
@@ -250,12 +254,11 @@ export class ChatClient {
    * it in place of the model's own, or refuses a name that it does not know.
    */
   private async requireAlias(request: ChatRequest, servedBy: string): Promise<void> {
-    const { models, chat } = this.connection.client;
-    const listed = await models.list({ signal: AbortSignal.timeout(10_000) }).catch(() => null);
+    const listed = await this.connection.client.models.list({ signal: AbortSignal.timeout(10_000) }).catch(() => null);
     const names = listed?.data.map(({ id }) => String(id)) ?? [];
     if (names.includes(request.model) && !names.some((name) => spellsOut(name, servedBy))) return;
     const madeUp = this.bodyOf({ model: "no-such-model", prompt: HARMLESS, maxAnswerTokens: 16 });
-    const knowsNames = await chat.completions.create(madeUp, { signal: this.deadline() }).then(
+    const knowsNames = await this.send(madeUp).then(
       () => false,
       (error: unknown) => error instanceof APIError && causeOf(error) !== "passing" && error.status !== undefined,
     );
