@@ -7,38 +7,44 @@ const LONGEST_ARGUMENTS = 2000;
 export class Brackets {
   /** A brace that has no partner, if there is one. */
   readonly loneBrace: Token | undefined;
-  private readonly partners = new Map<number, number>();
+  /** For an opening bracket its closing one, and else 0. */
+  private readonly partners: Int32Array;
 
   constructor(
     private readonly source: string,
     private readonly tokens: readonly Token[],
   ) {
+    const partners = new Int32Array(tokens.length);
     const [braces, parentheses, squares]: number[][] = [[], [], []];
     let stray: number | undefined;
-    const match = (opening: number | undefined, at: number) => opening !== undefined && this.partners.set(opening, at);
     for (let at = 0; at < tokens.length; at++) {
-      const { text, isWord } = tokens[at];
-      if (isWord) continue;
-      if (text === "(") parentheses.push(at);
-      else if (text === "[") squares.push(at);
-      else if (text === "{") braces.push(at);
-      else if (text === ")") match(parentheses.pop(), at);
-      else if (text === "]") match(squares.pop(), at);
-      else if (text === "}" && !match(braces.pop(), at)) stray ??= at;
+      const { text } = tokens[at];
+      // Comparing a longer text would be a call.
+      const mark = text.length === 1 ? text[0] : "";
+      let opening: number | undefined;
+      if (mark === "(") parentheses.push(at);
+      else if (mark === "[") squares.push(at);
+      else if (mark === "{") braces.push(at);
+      else if (mark === ")") opening = parentheses.pop();
+      else if (mark === "]") opening = squares.pop();
+      else if (mark === "}") opening = braces.pop();
+      if (opening !== undefined) partners[opening] = at;
+      else if (mark === "}") stray ??= at;
     }
+    this.partners = partners;
     this.loneBrace = tokens[stray ?? braces.at(-1) ?? -1];
   }
 
   /** The token that closes the bracket at `at`, or `at` itself where that opens nothing. */
   close(at: number): number {
-    return this.partners.get(at) ?? (this.tokens[at].text === "<" ? this.closeAngle(at) : at);
+    return this.partners[at] || (this.tokens[at].text === "<" ? this.closeAngle(at) : at);
   }
 
   private closeAngle(opening: number): number {
     const before = this.tokens[opening - 1];
     if (!before?.isWord || before.text === "operator") return opening;
     const limit = Math.min(this.tokens.length, opening + LONGEST_ARGUMENTS);
-    for (let at = opening, depth = 0; at < limit; at = (this.partners.get(at) ?? at) + 1) {
+    for (let at = opening, depth = 0; at < limit; at = (this.partners[at] || at) + 1) {
       const { text } = this.tokens[at];
       if (text === ";" || text === "}") break;
       if (text === "<" && this.tokens[at - 1].isWord) depth++;
@@ -53,7 +59,7 @@ export class Brackets {
    * braces don't balance, as when a macro holds one, the body ends where the indentation returns to the signature's.
    */
   bodyEnd(first: number, opening: number): number {
-    const partner = this.partners.get(opening);
+    const partner = this.partners[opening] || undefined;
     if (partner !== undefined && (!this.loneBrace || !this.tokens[partner].firstOnLine)) return partner;
     const { closing, nextSignature } = this.outdented(opening, this.column(first));
     if (closing !== undefined && (closing === partner || nextSignature === undefined)) return closing;

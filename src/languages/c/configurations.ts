@@ -16,6 +16,8 @@ interface Branch {
   siblings: Branch[];
   /** It holds code that no configuration has had yet. */
   unseen: boolean;
+  /** It is part of the current configuration. */
+  chosen: boolean;
 }
 
 const NEVER = /^\(?(?:0|false)\)?$/;
@@ -25,13 +27,14 @@ export class Preprocessed {
   readonly tokens: Token[] = [];
   /** Where a comment starts that the file ends inside. */
   openComment: number | null = null;
-  private readonly root: Branch = { parent: null, siblings: [], unseen: true };
+  private readonly root: Branch = { parent: null, siblings: [], unseen: true, chosen: true };
   /** The live ones, each after its parent. */
   private readonly branches: Branch[] = [];
 
   constructor(source: string) {
     const open: { branch: Branch; siblings: Branch[] }[] = [];
     let directive: string[] = [];
+    let branch = this.root;
     for (const lexer = new Lexer(source); lexer.next(); ) {
       const { kind, start, end, firstOnLine, inDirective } = lexer;
       if (kind === "comment" && !lexer.closed) this.openComment = start;
@@ -39,8 +42,8 @@ export class Preprocessed {
       if (firstOnLine && directive.length > 0) {
         this.follow(directive, open);
         directive = [];
+        branch = open.at(-1)?.branch ?? this.root;
       }
-      const branch = open.at(-1)?.branch ?? this.root;
       if (inDirective) directive.push(lexer.text());
       else {
         this.tokens.push({ text: lexer.text(), start, end, isWord: kind === "identifier", firstOnLine, branch });
@@ -53,7 +56,7 @@ export class Preprocessed {
     const closed = /^(?:elif\w*|else|endif)$/.test(name) ? open.pop() : undefined;
     const siblings = /^if(?:n?def)?$/.test(name) ? [] : name !== "endif" && closed?.siblings;
     if (!siblings) return;
-    const branch = { parent: open.at(-1)?.branch ?? this.root, siblings, unseen: false };
+    const branch = { parent: open.at(-1)?.branch ?? this.root, siblings, unseen: false, chosen: false };
     open.push({ branch, siblings });
     const isDead = NEVER.test(condition.join("")) || (branch.parent !== this.root && !isLive(branch.parent));
     if (isDead) branch.siblings = [];
@@ -69,15 +72,15 @@ export class Preprocessed {
    */
   *configurations(): Generator<Token[]> {
     while (this.root.unseen) {
-      const chosen = new Set([this.root]);
       this.spreadUnseen();
       for (const branch of this.branches) {
         const { parent, siblings } = branch;
-        if (branch !== siblings[0] || !parent || !chosen.has(parent)) continue;
-        chosen.add(siblings.find(({ unseen }) => unseen) ?? branch);
+        if (branch !== siblings[0] || !parent?.chosen) continue;
+        (siblings.find(({ unseen }) => unseen) ?? branch).chosen = true;
       }
-      yield this.tokens.filter(({ branch }) => chosen.has(branch));
-      for (const branch of chosen) branch.unseen = false;
+      yield this.tokens.filter(({ branch }) => branch.chosen);
+      this.root.unseen = false;
+      for (const branch of this.branches) if (branch.chosen) [branch.chosen, branch.unseen] = [false, false];
       this.spreadUnseen();
     }
   }

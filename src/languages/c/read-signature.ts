@@ -27,6 +27,10 @@ export const SCOPE_KEYWORD = /^(?:class|struct|union|enum|namespace)$/;
 const STATEMENT_KEYWORD = /^(?:if|else|for|while|do|switch|return|catch)$/;
 const BASIC_TYPE =
   /^(?:static|inline|extern|const|unsigned|signed|struct|enum|void|char|short|int|long|float|double|bool)$/;
+const PLAIN_TYPE = /^(?:typedef )?(struct|union|enum)(?: (\w+))?$/;
+
+/** The grammar gives a few more words a meaning. */
+const isName = (text: string) => /^(?!(?:final|override|noreturn)$)[a-z]\w*$/i.test(text) && !KEYWORDS.has(text);
 
 export function isMacro(part: Part | undefined): boolean {
   return MACRO.test(part?.text ?? "");
@@ -56,6 +60,10 @@ export class SignatureReader {
     if (parts.at(-1)?.text === "try") parts.pop();
     const plain = plainName(parts);
     if (plain) return { kind: "function", name: plain.text, part: plain };
+    const [, keyword, tag] = PLAIN_TYPE.exec(parts.map(({ text }) => text).join(" ")) ?? [];
+    if (keyword && !tag) return null;
+    if (keyword && isName(tag))
+      return keyword === "enum" ? null : { kind: "class", name: tag, part: parts[parts.length - 1] };
     const isType = declaresType(parts);
     for (const attempt of attempts(parts)) {
       const text = attempt.map((part) => part.text).join(" ");
@@ -70,7 +78,6 @@ export class SignatureReader {
 
 /** The name in a signature as plain as `static struct item *find(x)`. Most are, and need no parser. */
 function plainName(parts: readonly Part[]): Part | null {
-  const isName = (text: string) => /^[a-z]\w*$/i.test(text) && !KEYWORDS.has(text);
   const [before, name, parameters] = parts.slice(-3);
   if (!parameters || !/^\(x?\)$/.test(parameters.text) || SCOPE_KEYWORD.test(before.text)) return null;
   const isType = parts.slice(0, -2).every(({ text }) => text === "*" || BASIC_TYPE.test(text) || isName(text));
