@@ -32,9 +32,10 @@ function isVersionOf({ before, namesInFile }: Change, other: Version): boolean {
   const isRenamed = other.name !== before.name;
   if (isRenamed && (!sameFile || namesInFile.has(other.name))) return false;
   const alike = resemblance(before.tokens, other.tokens);
-  if (namesInFile.get(before.name)?.some(({ tokens }) => resemblance(tokens, other.tokens) > alike)) return false;
-  if (isRenamed) return alike >= MIN_RESEMBLANCE_RENAMED;
-  return other.file === before.file || alike >= MIN_RESEMBLANCE_MOVED * (sameFile ? 0.5 : 1);
+  const leastIfMoved = other.file === before.file ? 0 : MIN_RESEMBLANCE_MOVED * (sameFile ? 0.5 : 1);
+  if (alike < (isRenamed ? MIN_RESEMBLANCE_RENAMED : leastIfMoved)) return false;
+  const overloads = namesInFile.get(before.name) ?? [];
+  return !overloads.some((overload) => overload !== before && resemblance(overload.tokens, other.tokens) > alike);
 }
 
 /** The lines that a change removes and adds, without their whitespace. */

@@ -1,6 +1,6 @@
 import { changedLines, linesOf } from "../../data/changed-lines.js";
 import { type ChangeAccount, type LabelRule, type MinedRow, OMISSIONS, type Omission } from "../../records/mine.js";
-import { groupBy, recordOf } from "../../support/group-by.js";
+import { recordOf } from "../../support/group-by.js";
 import { hashOf } from "../../support/hash.js";
 import type { Standing } from "./find-commits.js";
 import type { Version } from "./match-functions.js";
@@ -33,6 +33,7 @@ export class Selection {
   readonly omitted: Record<Omission, number> = recordOf(OMISSIONS, () => 0);
   /** By their code. */
   private readonly flaws = new Map<number, Flaw>();
+  private readonly flawsByName = new Map<string, Flaw[]>();
   private readonly repairs: Repair[] = [];
   /** The codes before and after each change of a commit that is taken for a fix. */
   private readonly steps = new Set<string>();
@@ -66,19 +67,23 @@ export class Selection {
   /** Takes a commit's rows, given an account of each change. False, and none is taken, if it only repeats earlier fixes. */
   add(commit: FixCommit, found: CommitChanges, accounts: ChangeAccount[]): boolean {
     const { changes, unchanged, added, cosmetic } = found;
-    const known = this.flaws.size;
-    const earlier = groupBy(this.flaws.values(), ({ before }) => before.name);
+    const taken: Flaw[] = [];
     const labelled = accounts.flatMap((account, at) =>
       account.rule ? [{ ...changes[at], commit, rule: account.rule, account }] : [],
     );
     for (const flaw of labelled) {
       const { code, name } = flaw.before;
-      const first = this.flaws.get(code) ?? earlier.get(name)?.find((other) => repeats(flaw, other));
+      const first = this.flaws.get(code) ?? this.flawsByName.get(name)?.find((other) => repeats(flaw, other));
       if (first) flaw.account.note = `it repeats the fix of ${first.before.name} in ${first.commit.id}`;
-      else this.flaws.set(code, flaw);
+      else {
+        this.flaws.set(code, flaw);
+        taken.push(flaw);
+      }
     }
-    if (this.flaws.size === known) return false;
-    this.omitted.copy += labelled.length - (this.flaws.size - known);
+    for (const flaw of taken)
+      this.flawsByName.set(flaw.before.name, [...(this.flawsByName.get(flaw.before.name) ?? []), flaw]);
+    if (taken.length === 0) return false;
+    this.omitted.copy += labelled.length - taken.length;
     this.omitted.unlabelled += changes.length - labelled.length;
     this.omitted.added += added.length;
     this.omitted.cosmetic += cosmetic.length;
