@@ -32,6 +32,7 @@ const optionsSchema = judgeOptionsSchema.pick({ threshold: true, seed: true }).e
 type Checked = z.input<typeof optionsSchema>;
 
 interface RewriteOptions extends Omit<ReadOptions, "metadata">, SampleOptions, Pick<Checked, "seed" | "rewrites"> {
+  threads?: ModelOptions["threads"];
   /** A file of functions, labelled or not. The placebo needs pairs. */
   data: string | DataFile<Row>;
 }
@@ -47,8 +48,8 @@ export interface ProbeOptions extends RewriteOptions, ModelOptions, Checked {
 
 async function prepare(options: RewriteOptions) {
   const checked = parseFlags(optionsSchema, options);
-  const { data: given, sample, sampleSeed, onProgress } = options;
-  const { settings } = await resolveSettings({ sample, sampleSeed });
+  const { data: given, sample, sampleSeed, threads, onProgress } = options;
+  const { settings } = await resolveSettings({ sample, sampleSeed, threads });
   const whole = typeof given === "string" ? await readRows(given, options) : given;
   const data = takeSample(whole, settings);
   const labelled = data.rows.every(({ label }) => label !== null);
@@ -69,7 +70,8 @@ async function prepare(options: RewriteOptions) {
     labelled,
     paired: hasPairs,
   };
-  return { ...checked, data, about, rewrite: () => rewriteRows(data, names, checked.seed, onProgress) };
+  const rewrite = () => rewriteRows(data, names, checked.seed, { onProgress, threads: settings.threads });
+  return { ...checked, data, about, rewrite };
 }
 
 /** Saves the rows under each rewrite in a new or empty folder, for a detector that runs elsewhere. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** A seeded generator (sfc32). Its keys name a stream, as in `new Random("order", seed, epoch)`. */
 export class Random {
@@ -8,7 +8,7 @@ export class Random {
   private d: number;
 
   constructor(...keys: (string | number)[]) {
-    const digest = createHash("sha256").update(JSON.stringify(keys)).digest();
+    const digest = hash("sha256", JSON.stringify(keys), "buffer");
     this.a = digest.readInt32LE(0);
     this.b = digest.readInt32LE(4);
     this.c = digest.readInt32LE(8);
