@@ -2,24 +2,38 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { findCommit, git } from "./run-git.js";
+import { findCommit, git, gitOn } from "./run-git.js";
 
 /** A file as a commit has it. */
-export class StoredFile {
-  constructor(
-    private readonly repository: string,
-    private readonly id: string,
-  ) {}
+export interface StoredFile {
+  repository: string;
+  id: string;
+}
 
-  equals(bytes: Buffer): boolean {
-    const hash = createHash(this.id.length === 40 ? "sha1" : "sha256");
-    return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === this.id;
-  }
+export function hasBytes({ id }: StoredFile, bytes: Buffer): boolean {
+  const hash = createHash(id.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+}
 
-  read(): Promise<Buffer> {
-    return git(this.repository, "cat-file", "blob", this.id);
+/** The bytes of some files, by their paths. One git process serves each repository. */
+export async function readStored(files: readonly [string, StoredFile][]): Promise<Map<string, Buffer>> {
+  const read = new Map<string, Buffer>();
+  for (const [repository, own] of groupBy(files, ([, file]) => file.repository)) {
+    const ids = own.map(([, { id }]) => `${id}\n`).join("");
+    const output = await gitOn(ids, repository, "cat-file", "--batch", "--buffer");
+    // Each is "<id> blob <size>\n<bytes>\n", or "<id> missing\n".
+    let at = 0;
+    for (const [path] of own) {
+      const start = output.indexOf("\n", at) + 1;
+      const [, type, size] = output.toString("latin1", at, start - 1).split(" ");
+      if (type !== "blob") throw new InputError(`git cannot read ${repository}: it lacks the earlier ${path}.`);
+      read.set(path, output.subarray(start, start + Number(size)));
+      at = start + Number(size) + 1;
+    }
   }
+  return read;
 }
 
 /** The commit that `ref` names. */
@@ -44,7 +58,7 @@ export async function filesAt(
   const listing = String(await git(repository, "ls-tree", "-r", "-z", "--full-tree", commit));
   for (const [, mode, id, path] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
     const file = prefix + path;
-    if (mode.startsWith("100") && isWanted(file)) files.set(file, new StoredFile(repository, id));
+    if (mode.startsWith("100") && isWanted(file)) files.set(file, { repository, id });
     if (mode !== "160000" || !existsSync(join(repository, path, ".git"))) continue;
     const inner = await filesAt(join(repository, path), id, { isWanted, onProgress }, `${file}/`).catch(() => {
       onProgress?.({

@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { buffer, text } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
 
 /** A hook that calls us has these set, and they would point git at the hook's repository. */
@@ -33,14 +33,16 @@ export function startGit(repository: string, args: readonly string[], more: Node
   return { stdin: child.stdin, stdout: child.stdout, failure };
 }
 
-/** The output of one command. */
-export async function git(repository: string, ...args: string[]): Promise<Buffer> {
+/** The output of one command, which is given `input`. */
+export async function gitOn(input: string, repository: string, ...args: string[]): Promise<Buffer> {
   const { stdin, stdout, failure } = startGit(repository, args);
-  stdin.end();
-  const [output, error] = await Promise.all([buffer(stdout), failure]);
+  stdin.end(input);
+  const [chunks, error] = await Promise.all([stdout.toArray(), failure]);
   if (error) throw error;
-  return output;
+  return Buffer.concat(chunks);
 }
+
+export const git = (repository: string, ...args: string[]) => gitOn("", repository, ...args);
 
 /** The output of a command that prints one line. */
 export async function gitLine(repository: string, ...args: string[]): Promise<string> {

@@ -37,9 +37,9 @@ export function sourceText(bytes: Buffer): string {
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-export async function parseSource(bytes: Buffer, language: Language): Promise<Parsed> {
-  if (bytes.includes(0)) {
+export async function parseSource(text: string, language: Language): Promise<Parsed> {
+  if (text.includes("\0")) {
     return { functions: [], fault: { cause: "binary", detail: "it has NUL bytes; if it is UTF-16, save it as UTF-8" } };
   }
-  return language.findFunctions(sourceText(bytes));
+  return language.findFunctions(text);
 }

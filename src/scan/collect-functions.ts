@@ -1,11 +1,12 @@
-import { c } from "../languages/c/c.js";
 import { isCppFile } from "../languages/function-files.js";
 import type { FoundFunction } from "../languages/language.js";
-import { parseSource, sourceText } from "../languages/languages.js";
+import { sourceText } from "../languages/languages.js";
 import type { UnparsedFile } from "../records/scan.js";
 import { hashOf } from "../support/hash.js";
+import type { ThreadOptions } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Changes } from "./changes.js";
+import { parseAll } from "./parse-all.js";
 import type { SourceTree } from "./source-tree.js";
 import { readSource } from "./source-tree.js";
 
@@ -35,30 +36,33 @@ interface Collected {
 export async function collectFunctions(
   tree: SourceTree,
   changes: Changes | null,
-  onProgress?: OnProgress,
+  { onProgress, threads }: ThreadOptions & { onProgress?: OnProgress } = {},
 ): Promise<Collected> {
-  const byFile: SourceFunction[][] = [];
   const unparsed = [...tree.unparsed];
   const report = (done: number) =>
     onProgress?.({ type: "progress", task: "Parsing", done, total: tree.files.length, unit: "files" });
-  for (const [done, { file, location, language }] of tree.files.entries()) {
-    report(done);
-    const bytes = await readSource(location);
-    if (!Buffer.isBuffer(bytes)) unparsed.push({ file, ...bytes });
-    else if (!changes?.isUntouched(file, bytes)) {
-      const { functions, fault } = await parseSource(bytes, language);
-      if (fault) unparsed.push({ file, ...fault });
-      const text = sourceText(bytes);
-      const isCpp = language === c && isCppFile(file, [text, ...functions.map((found) => found.text)]);
-      const source = { path: String(location), text, language: isCpp ? "cpp" : language.name };
-      const identified = identify({ file, language: language.name, source }, functions);
-      byFile.push(
-        changes ? await withChangedLines(await changes.newIn(file, language, identified), bytes, changes) : identified,
-      );
+  function* sources() {
+    for (const [place, { file, location, language }] of tree.files.entries()) {
+      const bytes = readSource(location);
+      if (!Buffer.isBuffer(bytes)) unparsed.push({ file, ...bytes });
+      else if (!changes?.isUntouched(file, bytes))
+        yield { place, file, path: String(location), text: sourceText(bytes), language: language.name };
     }
   }
+  const parsed = [];
+  for await (const { place, file, path, text, language, functions, fault } of parseAll(sources(), threads)) {
+    report(place);
+    if (fault) unparsed.push({ file, ...fault });
+    if (functions.length === 0) {
+      parsed.push({ file, language, text: "", functions: [] });
+      continue;
+    }
+    const isCpp = language === "c" && isCppFile(file, [text, ...functions.map((found) => found.text)]);
+    const source = { path, text, language: isCpp ? "cpp" : language };
+    parsed.push({ file, language, text, functions: identify({ file, language, source }, functions) });
+  }
   report(tree.files.length);
-  const functions = changes ? await changes.withoutMoved(byFile.flat()) : byFile.flat();
+  const functions = changes ? await changes.newIn(parsed, threads) : parsed.flatMap((file) => file.functions);
   return { functions, unparsed: unparsed.sort((a, b) => (a.file < b.file ? -1 : 1)) };
 }
 
@@ -71,21 +75,7 @@ function identify(
   return functions.map((found) => {
     const count = (counts.get(found.name) ?? 0) + 1;
     counts.set(found.name, count);
-    return { ...home, ...found, fingerprint: `${hashOf([home.file, found.name]).slice(0, 16)}:${count}` };
-  });
-}
-
-async function withChangedLines(
-  functions: SourceFunction[],
-  bytes: Buffer,
-  changes: Changes,
-): Promise<SourceFunction[]> {
-  if (functions.length === 0) return [];
-  const { added, afterRemoval } = await changes.linesIn(functions[0].file, bytes);
-  return functions.map((found) => {
-    const within = [added, afterRemoval].map((lines) =>
-      lines.filter((line) => line >= found.line && line <= found.endLine),
-    );
-    return { ...found, changedLines: within.find(({ length }) => length > 0) ?? [] };
+    const fingerprint = `${hashOf([home.file, found.name]).slice(0, 16)}:${count}`;
+    return Object.assign({}, home, found, { fingerprint });
   });
 }

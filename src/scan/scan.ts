@@ -11,6 +11,7 @@ import { variantName } from "../records/run-settings.js";
 import type { RankedFunction, Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { modelSummary } from "../report/views/scan-statements.js";
+import { resolveSettings } from "../settings/resolve-settings.js";
 import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
@@ -86,7 +87,8 @@ async function gather(options: ScanOptions) {
   if (exclude.length > 0 && tree.excluded === 0)
     onProgress?.({ type: "warning", message: `--exclude ${exclude.join()} matches no source file or folder.` });
   const changes = since === undefined ? null : await Changes.since(since, tree, onProgress);
-  const { functions, unparsed } = await collectFunctions(tree, changes, onProgress);
+  const { threads } = (await resolveSettings({ threads: flags.threads })).settings;
+  const { functions, unparsed } = await collectFunctions(tree, changes, { onProgress, threads });
   const file = { rows: functions.map(({ text, source }) => ({ func: text, language: source.language })) };
   return { detector, model, tree, changes, functions, unparsed, file };
 }

@@ -1,7 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are JavaScript to be read
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { LANGUAGES, languageOf, languageOfFile, outermost, parseSource } from "../../src/languages/languages.js";
+import {
+  LANGUAGES,
+  languageOf,
+  languageOfFile,
+  outermost,
+  parseSource,
+  sourceText,
+} from "../../src/languages/languages.js";
 
 const named = (language) => languageOf({ language });
 const OTHERS = ["java", "python", "javascript", "go"];
@@ -127,7 +134,7 @@ it.each([
 });
 
 describe("the functions of a file", () => {
-  const parse = (language, lines) => parseSource(Buffer.from(lines.join("\r\n")), named(language));
+  const parse = (language, lines) => parseSource(sourceText(Buffer.from(lines.join("\r\n"))), named(language));
   const places = (functions) => functions.map(({ name, line, endLine }) => `${name} ${line}-${endLine}`);
 
   it.each([

@@ -118,9 +118,10 @@ async function readSource(
     if (blob.bytes.length > LARGEST_SOURCE) {
       return { outcome: "unparsed", detail: `${path}: it is over ${LARGEST_SOURCE / 2 ** 20} MiB` };
     }
-    const { functions, fault } = await parseSource(blob.bytes, language);
+    const source = sourceText(blob.bytes);
+    const { functions, fault } = await parseSource(source, language);
     if (fault) return { outcome: "unparsed", detail: `${path}: ${fault.detail}` };
-    sides.push({ exists: id !== undefined, source: sourceText(blob.bytes), all: functions });
+    sides.push({ exists: id !== undefined, source, all: functions });
   }
   // One that is a module on either side is one on both, unless it has lost much of what it held.
   const modules = sides.flatMap(({ all }) => all.filter((found) => nestedShare(found, all) >= MODULE_SHARE));
