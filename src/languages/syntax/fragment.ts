@@ -1,7 +1,7 @@
 import { type Node, Query } from "web-tree-sitter";
 import { groupBy } from "../../support/group-by.js";
 import { ParseTimeout, TimedParser } from "../grammar.js";
-import { type Lexeme, lex } from "./lex.js";
+import type { Lexeme } from "./lex.js";
 import type { Syntax } from "./syntax.js";
 
 /** Offsets in the function's text. */
@@ -21,9 +21,9 @@ export interface Fragment {
 }
 
 /** Null unless the text is one function that the grammar finds no fault in. */
-export async function readFragment(func: string, syntax: Syntax): Promise<Fragment | null> {
+export async function readFragment(func: string, tokens: Lexeme[], syntax: Syntax): Promise<Fragment | null> {
   const parser = await TimedParser.start(syntax.name);
-  const written = lex(func, syntax.lexicon).filter(({ kind, start, end }) => kind !== "comment" && end > start);
+  const written = tokens.filter(({ kind, start, end }) => kind !== "comment" && end > start);
   const last = written.findLast(({ text }) => text !== ";" && text !== ",");
   if (!last) return null;
   try {

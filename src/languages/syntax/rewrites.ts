@@ -26,17 +26,18 @@ const PLACES: readonly (readonly [Rewrite["name"], Place])[] = [
 /** All of `probe`'s rewrites but the placebo. */
 export function rewritesOf(syntax: Syntax): Rewrite[] {
   const { lexicon, rewriting } = syntax;
-  const fragmentOf = sharedAnalysis((func) => readFragment(func, syntax));
+  const fragmentOf = sharedAnalysis((func) => readFragment(func, tokensOf(func), syntax));
+  const tokensOf = sharedAnalysis((func) => lex(func, lexicon));
   const codeOf = (tokens: Lexeme[]) => tokens.flatMap(({ kind, text }) => (kind === "comment" ? [] : text)).join("\0");
 
   /** A rewrite that needs no grammar, and must leave the tokens as they are. */
   const ofTokens = (name: Rewrite["name"], apply: (func: string, tokens: Lexeme[], choices: Choices) => string) => ({
     name,
     apply(func: string, choices: Choices): Rewritten {
-      const tokens = lex(func, lexicon);
+      const tokens = tokensOf(func);
       const result = apply(func, tokens, choices);
-      const isSafe = tokens.every(({ closed }) => closed) && codeOf(lex(result, lexicon)) === codeOf(tokens);
-      return isSafe || result === func ? result : null;
+      if (result === func) return func;
+      return tokens.every(({ closed }) => closed) && codeOf(lex(result, lexicon)) === codeOf(tokens) ? result : null;
     },
   });
 
@@ -84,7 +85,7 @@ export function rewritesOf(syntax: Syntax): Rewrite[] {
       if (!name) return [];
       const old = func.slice(name.start, name.end);
       // Another use of the name may be a call of itself, of an overload or of another object's method.
-      const uses = lex(func, lexicon).filter(
+      const uses = tokensOf(func).filter(
         ({ kind, text }) => text === old || (kind === "string" && text.includes(`${old}(`)),
       );
       if (uses.length > 1) return null;
