@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
-import { KIND_WORDS } from "../data/predictions/options.js";
+import { KIND_WORDS, type PredictionOptions, type Predictions } from "../data/predictions/options.js";
 import { readRows } from "../data/read-file.js";
 import { readPredictions } from "../data/read-predictions.js";
 import type { DataFile, Row } from "../data/row.js";

@@ -7,8 +7,7 @@ import type { ThreadOptions } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Changes } from "./changes.js";
 import { parseAll } from "./parse-all.js";
-import type { SourceTree } from "./source-tree.js";
-import { readSource } from "./source-tree.js";
+import { readSource, type SourceTree } from "./source-tree.js";
 
 /** A file that holds functions. */
 export interface SourceText {
@@ -27,17 +26,12 @@ export interface SourceFunction extends FoundFunction {
   changedLines?: number[];
 }
 
-interface Collected {
-  functions: SourceFunction[];
-  unparsed: UnparsedFile[];
-}
-
 /** The functions of a tree's files, or only the changed ones. */
 export async function collectFunctions(
   tree: SourceTree,
   changes: Changes | null,
   { onProgress, threads }: ThreadOptions & { onProgress?: OnProgress } = {},
-): Promise<Collected> {
+): Promise<{ functions: SourceFunction[]; unparsed: UnparsedFile[] }> {
   const unparsed = [...tree.unparsed];
   const report = (done: number) =>
     onProgress?.({ type: "progress", task: "Parsing", done, total: tree.files.length, unit: "files" });
@@ -53,13 +47,11 @@ export async function collectFunctions(
   for await (const { place, file, path, text, language, functions, fault } of parseAll(sources(), threads)) {
     report(place);
     if (fault) unparsed.push({ file, ...fault });
-    if (functions.length === 0) {
-      parsed.push({ file, language, text: "", functions: [] });
-      continue;
-    }
-    const isCpp = language === "c" && isCppFile(file, [text, ...functions.map((found) => found.text)]);
+    const isCpp =
+      language === "c" && functions.length > 0 && isCppFile(file, [text, ...functions.map((found) => found.text)]);
     const source = { path, text, language: isCpp ? "cpp" : language };
-    parsed.push({ file, language, text, functions: identify({ file, language, source }, functions) });
+    const identified = identify({ file, language, source }, functions);
+    parsed.push({ file, language, text: functions.length > 0 ? text : "", functions: identified });
   }
   report(tree.files.length);
   const functions = changes ? await changes.newIn(parsed, threads) : parsed.flatMap((file) => file.functions);

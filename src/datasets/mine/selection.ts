@@ -67,7 +67,6 @@ export class Selection {
   /** Takes a commit's rows, given an account of each change. False, and none is taken, if it only repeats earlier fixes. */
   add(commit: FixCommit, found: CommitChanges, accounts: ChangeAccount[]): boolean {
     const { changes, unchanged, added, cosmetic } = found;
-    const taken: Flaw[] = [];
     const labelled = accounts.flatMap((account, at) =>
       account.rule ? [{ ...changes[at], commit, rule: account.rule, account }] : [],
     );
@@ -75,11 +74,9 @@ export class Selection {
       const { code, name } = flaw.before;
       const first = this.flaws.get(code) ?? this.flawsByName.get(name)?.find((other) => repeats(flaw, other));
       if (first) flaw.account.note = `it repeats the fix of ${first.before.name} in ${first.commit.id}`;
-      else {
-        this.flaws.set(code, flaw);
-        taken.push(flaw);
-      }
+      else this.flaws.set(code, flaw);
     }
+    const taken = labelled.filter((flaw) => this.flaws.get(flaw.before.code) === flaw);
     for (const flaw of taken)
       this.flawsByName.set(flaw.before.name, [...(this.flawsByName.get(flaw.before.name) ?? []), flaw]);
     if (taken.length === 0) return false;
