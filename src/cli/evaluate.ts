@@ -65,6 +65,16 @@ function given<Options extends object>(options: Options): Partial<Options> {
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
 }
 
+/** A file's own option replaces the shared one, so a flag for it would go unused. */
+function refuseClash(flags: { columns?: object }, sources: readonly (object | undefined)[]): void {
+  const keys = Object.keys(given({ ...flags, columns: Object.values(flags.columns ?? {}).find(Boolean) }));
+  const clash = keys.find((key) => sources.some((own) => own && key in own));
+  if (clash)
+    throw new InputError(
+      `--config gives a file its own "${clash}", so the flag for that would not reach it. Set it there.`,
+    );
+}
+
 /** The flags as the library's options, over those of a file. The library checks each value, and ignores the other flags. */
 function judgingOptionsFrom(flags: OptionValues, config: Config = {}): Omit<JudgingOptions, "data"> {
   const over = <Options extends { columns?: object }>(base: Options | undefined, own: Options) => ({
@@ -72,8 +82,17 @@ function judgingOptionsFrom(flags: OptionValues, config: Config = {}): Omit<Judg
     ...given(own),
     columns: { ...base?.columns, ...given(own.columns ?? {}) },
   });
-  const read = over<ReadOptions>(config.read, readOptionsFrom(flags));
-  const format = over<PredictionOptions>(config.format, predictionOptionsFrom(flags));
+  const [readFlags, formatFlags] = [readOptionsFrom(flags), predictionOptionsFrom(flags)];
+  const sets = config.sets ?? [config];
+  refuseClash(readFlags, [config.validData, config.trainData, ...sets.map(({ data }) => data)]);
+  refuseClash(
+    formatFlags,
+    sets.flatMap(({ detectors = [] }) => detectors.map(({ format }) => format)),
+  );
+  const [read, format] = [
+    over<ReadOptions>(config.read, readFlags),
+    over<PredictionOptions>(config.format, formatFlags),
+  ];
   return { ...config, ...flags, read, format, onProgress: showProgress };
 }
 

@@ -9,6 +9,7 @@ import { InputError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 import { labelByName } from "./file-names.js";
 import { type Format, firstFew, jsonOf, type SourceRecord } from "./formats/source-record.js";
+import { halvesOf } from "./partners.js";
 import { columnsAsked, type ReadOptions } from "./read-options.js";
 import type { DataFile, Row } from "./row.js";
 import { hashOfParts } from "./rows/row-collector.js";
@@ -80,6 +81,11 @@ export async function poolRows(
   try {
     for (const data of files) {
       const stays = groups.map(({ rows }) => recordsKept(data, (row) => rows.has(row)));
+      const mates = new Map(
+        halvesOf(data.rows).map((halves) => halves.map((half) => data.rows[half].record) as [number, number]),
+      );
+      // A pair's first half waits for its second, since `pairBy` may have found them far apart.
+      const waiting = new Map<number, SourceRecord>();
       let record = -1;
       await reread(data, options, async (table) => {
         const part = table.path;
@@ -88,8 +94,11 @@ export async function poolRows(
           record++;
           const group = stays.findIndex((kept) => kept.get(record));
           const copy = addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
-          if (group >= 0 && !queues[group].write(copy))
-            await Promise.race([once(queues[group], "drain"), writes[group]]);
+          if (group < 0) continue;
+          const [mate = record, half] = [mates.get(record), waiting.get(record)];
+          if (half) queues[group].write(half);
+          if (mate > record) waiting.set(mate, copy);
+          else if (!queues[group].write(copy)) await Promise.race([once(queues[group], "drain"), writes[group]]);
         }
       });
     }

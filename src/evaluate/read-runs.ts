@@ -40,17 +40,23 @@ async function askAboutAll(detector: Detector, { tests, valid, training }: Loade
 }
 
 /** Predictions for some of a file's rows may be of those, or of the whole file. */
-async function askAboutSample(read: (file: DataFile) => Promise<Predicted>, file: DataFile): Promise<Predicted> {
+async function askAboutSample(
+  read: (file: DataFile) => Promise<Predicted>,
+  file: DataFile,
+  isTable: boolean,
+): Promise<Predicted> {
   try {
     return await read(file);
   } catch (error) {
     if (!file.whole || !(error instanceof InputError)) throw error;
-    const all = await read(file.whole.file as DataFile).catch(() => {
-      if (!file.sample || error instanceof MissingFlagsError) throw error;
+    // A table's reader has tried the whole file, unless the table is too short to be of that.
+    const all = isTable ? null : await read(file.whole.file as DataFile).catch(() => null);
+    if (!all && (!file.sample || error instanceof MissingFlagsError)) throw error;
+    if (!all) {
       throw new InputError(
         `${error.message} Under --sample, predictions must be of the whole file, or of the same --sample and --sample-seed.`,
       );
-    });
+    }
     return { ...predictionsAt(all, file.whole.positions), origin: all.origin };
   }
 }
@@ -78,7 +84,8 @@ export async function runsOf(
   const readFor = ({ source, format, logs }: GivenRun, rows: DataFile) =>
     logs ? readSarif(logs, rows, { ...format, matchCwe: options.matchCwe }) : predictionsOf(name, source, rows, format);
   const read = async (run: GivenRun, file: DataFile) => {
-    const saved = results.get(run) ?? (await askAboutSample((rows) => readFor(run, rows), file));
+    const isTable = typeof run.source === "string" && !run.logs;
+    const saved = results.get(run) ?? (await askAboutSample((rows) => readFor(run, rows), file, isTable));
     return readRest ? readRest(saved) : saved;
   };
   const runs = new Map<unknown, Entrant["runs"][number]>();

@@ -355,3 +355,10 @@ describe.skipIf(!TEST_DATA)("real step-by-step answers", () => {
     expect(invalid).toBe(3);
   });
 });
+
+it.each([
+  "The routine looks safe at first, but its counter is signed.",
+  "The code is secure against injection, but it frees the node twice.",
+  "Overall, the function is safe apart from that wrap-around.",
+  "The code is vulnerable only if its caller breaks the contract.",
+])("leaves a qualified statement unread: %s", (answer) => expect(answerReader()(answer)).toBeNull());

@@ -18,6 +18,7 @@ describe("a file that is one JSON object", () => {
     ["a list under a key", { model: "m", accuracy: 0.5, results: ROWS }],
     ["a list for each column", { y_true: LABELS, y_pred: FLAGS, seconds: 3 }],
     ["pandas' columns", { y_true: byId(LABELS), y_pred: byId(FLAGS) }],
+    ["pandas' split form", { columns: ["y_true", "y_pred"], index: [0, 1, 2, 3], data: ROWS.map(Object.values) }],
     ["a row for each id", byId(ROWS)],
     ["columns under a key", { test: { y_true: LABELS, y_pred: FLAGS } }],
   ])("is read where its rows have one place: %s", async (_, document) => {
@@ -32,11 +33,20 @@ describe("a file that is one JSON object", () => {
   it.each([
     ["runs", { "gpt-3.5": ROWS, other: ROWS.toReversed() }, "gpt-3.5"],
     ["parts", { plain: { "cwe-1": ROWS.slice(0, 3), "cwe-2": ROWS.slice(3) } }, "plain.*"],
+    ["splits", { valid: [...ROWS, ...ROWS], test: ROWS }, "test"],
     ["rows beside other lists", { notes: [{ text: "a" }, { text: "b" }], tests: ROWS }, "tests"],
   ])("is refused where it holds %s, with the path that reads it", async (_, document, path) => {
     expect((await resultsIn(document).catch((error) => error)).flags).toEqual([["--json-rows", path]]);
     expect(await resultsIn(document, path)).toEqual([LABELS, FLAGS]);
   });
+
+  it("keeps the order in which keys of digits were written", async () => {
+    const path = fileOf("a.json", '{"func": {"7": "\\"1\\": a", "2": "b"}, "target": {"7": 1, "2": 0}}');
+    expect((await readDataFile(path)).rows.map(({ func, label }) => func + label)).toEqual(['"1": a1', "b0"]);
+  });
+
+  it("is refused where the keys that were joined name seeds", () =>
+    expectRefusal(resultsIn({ seed1: ROWS, seed2: ROWS }, "*"), /several runs.*--where key1=seed1/));
 
   it("may have the label in a key", async () => {
     const path = json({ bad: [{ func: "a" }], good: [{ func: "b" }] });
@@ -61,6 +71,14 @@ describe("a dotted path", () => {
     const { rows } = await readDataFile(fileOf("a.jsonl", jsonl(records)), options);
     expect(rows.map(({ func, label }) => func + label)).toEqual(["a();1", "b();0"]);
     expect(rows[1]).toMatchObject({ commit: "abc1234", metadata: { "meta.team.name": "red" } });
+  });
+
+  it("never takes an example's reply for the answer", async () => {
+    const example = chat("x();", "NO").messages;
+    const chats = [chat("a();", "YES", ...example), { messages: [...example, { role: "user", content: "b();" }] }];
+    const source = `${fileOf("a.jsonl", jsonl(chats))}#messages.assistant`;
+    const { scores } = await readPredictions(source, dataOf(["0", "1"]), { invalid: "omit" });
+    expect([...scores]).toEqual([1, Number.NaN]);
   });
 
   it("leads into JSON within a table's cell", async () => {

@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { copyRows, poolRows } from "../../src/data/copy-rows.js";
 import { readDataFile, readLabels } from "../../src/data/read-file.js";
 import { readPredictions, readResults } from "../../src/data/read-predictions.js";
+import { evaluate } from "../../src/evaluate/evaluate.js";
 import { fixture, scratch } from "../harness/files.js";
 import { expectRefusal, fileOf, jsonl } from "./write.js";
 
@@ -66,6 +67,20 @@ describe("where", () => {
     await fc.assert(property, { seed: 1, numRuns: 60 });
   });
 
+  it("does not take the kept rows' numbers for a few of the whole file's", async () => {
+    const data = { file: fileOf("a.jsonl", jsonl(RECORDS)), where: "year=2022" };
+    const predictions = fileOf("p.csv", "idx,prob\n0,0.1\n1,0.2\n2,0.3\n");
+    await expectRefusal(evaluate({ predictions, data, format: { invalid: "wrong" } }), /--match row-number/);
+  });
+
+  it("warns of a value to leave out that no row has", async () => {
+    const events = [];
+    await read(RECORDS, { where: ["target!=2", "lang!=Jaav"], onProgress: (event) => events.push(event) });
+    expect(events.filter(({ type }) => type === "warning")).toMatchObject([
+      { message: expect.stringContaining('"jaav"') },
+    ]);
+  });
+
   it("takes one run from a file of several", async () => {
     const path = fileOf("r.csv", "model,y_true,prob\na,1,0.9\nb,1,0.4\na,0,0.2\nb,0,0.3\n");
     await expectRefusal(readResults(path), /pass --where model=a/);
@@ -90,6 +105,13 @@ describe("pairBy", () => {
     expect([codeOf(file), file.rows.map(({ pair }) => pair), file.rows[0].idx]).toEqual(["abcd", [0, 1, 0, 1], null]);
   });
 
+  it("puts the halves side by side when it regroups them", async () => {
+    const records = [..."abcd"].map((func, at) => ({ func, target: Number(at < 2), of: at % 2 }));
+    const file = await read(records, { pairBy: "of" });
+    const [path] = await poolRows([file], [{ stem: join(scratch(), "b_paired"), rows: new Set(file.rows) }]);
+    expect(codeOf(await readDataFile(path))).toBe("acbd");
+  });
+
   it("refuses a column that pairs nothing", () =>
     expectRefusal(read(RECORDS, { ...options, pairBy: "func" }), /no pair/));
 
@@ -97,7 +119,7 @@ describe("pairBy", () => {
     const file = await read(RECORDS, options);
     const copies = [
       await copyRows(file, () => true, scratch(), options),
-      await poolRows([file], new Set(file.rows), join(scratch(), "b"), options),
+      ...(await poolRows([file], [{ stem: join(scratch(), "b"), rows: new Set(file.rows) }], options)),
     ];
     for (const copy of copies) expect(readFileSync(copy, "utf8")).toBe(jsonl([RECORDS[0], RECORDS[3]]));
   });
@@ -114,9 +136,23 @@ describe("labels", () => {
     ]);
   });
 
+  it("are not turned round with the answers beside them", async () => {
+    const [path, format] = [fileOf("r.csv", "truth,pred\nYes,No\nNo,Yes\n"), { yes: ["no"], no: ["yes"] }];
+    await expectRefusal(readResults(path, { format }), /also a true label.*--vulnerable-labels/);
+    const { data, predictions } = await readResults(path, {
+      format,
+      read: { vulnerableLabels: ["yes"], benignLabels: ["no"] },
+    });
+    expect([labelsOf(data), [...predictions.scores]]).toEqual([
+      [1, 0],
+      [1, 0],
+    ]);
+  });
+
   it("may stand alone, in an array or on a line each", async () => {
     expect(labelsOf(await readLabels(fixture("npy", "int64.npy")))).toEqual([1, 1, 0, 0]);
     expect(labelsOf(await readLabels(fileOf("labels", "1\n0\n0\n")))).toEqual([1, 0, 0]);
+    expect(labelsOf(await readLabels(fixture("npy", "one_hot.npy")))).toEqual([1, 1, 0, 0]);
     const fromPandas = await readLabels(fileOf("y.csv", ",0\n7,1\n3,0\n"), { columns: { label: "0" } });
     expect(labelsOf(fromPandas)).toEqual([1, 0]);
     await expectRefusal(readLabels(fixture("npy", "float64.npy")), /is 0.75, which could mean either class/);

@@ -140,7 +140,7 @@ describe.concurrent("each source has its own options", () => {
     const table = await cliJson(["evaluate", "a=a#b.csv#short", "all=a#b.csv#*", "--resamples", "0"], { cwd });
     expect(recalls(table)).toEqual([
       ["a", [0.75]],
-      ["all", [0.75, 0.25]],
+      ["all", [0.25, 0.75]],
     ]);
   });
 
@@ -161,6 +161,23 @@ describe.concurrent("each source has its own options", () => {
     const { detectors } = await cliJson(["evaluate", "--config", join(folder, "c.yaml"), "--threshold", "50"]);
     expect(detectors.map(({ metrics }) => metrics)).toMatchObject([RIGHT, RIGHT]);
     expect(detectors[0].verdict.level).toBe("undetermined");
+  });
+
+  it("a star gives its runs in one order, and not for the scores of two classes", async () => {
+    const cwd = folderOf({
+      "p.csv": seeds.replace("seed0", "seed10"),
+      "q.csv": csv("target,prob_0,prob_1", (row) => [row.label, 0.3, 0.7]),
+    });
+    expect(recalls(await cliJson(["evaluate", "a=p.csv#seed*", "--resamples", "0"], { cwd }))).toEqual([
+      ["a", [0.625, 0.75, 0.5]],
+    ]);
+    expect((await cli(["evaluate", "q.csv#prob*"], { cwd })).stderr).toContain("the two classes or two runs");
+  });
+
+  it("a flag is refused where a file's own option would replace it", async () => {
+    const cwd = folderOf({ "c.yaml": "data: { file: d.csv, where: split=test }" });
+    const { stderr } = await cli(["evaluate", "p.csv", "--config", "c.yaml", "--where", "split=valid"], { cwd });
+    expect(stderr).toContain('its own "where"');
   });
 
   it("a file of options is refused for a key that means nothing", async () => {

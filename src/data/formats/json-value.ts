@@ -1,5 +1,5 @@
 import { messageOf } from "../../support/errors.js";
-import { decodeText, MAX_RECORD_BYTES, RecordFault, TOO_LARGE } from "./source-record.js";
+import { decodeText, isObject, MAX_RECORD_BYTES, RecordFault, TOO_LARGE } from "./source-record.js";
 
 const MAX_DEPTH = 64;
 const [QUOTE, BACKSLASH] = Buffer.from(`"\\`);
@@ -52,6 +52,30 @@ export function parseValueAt(bytes: Buffer, start: number, complete: boolean): {
   } catch (error) {
     throw new RecordFault(`this is not valid JSON (${messageOf(error)}). Mend the row, or fetch the file again`);
   }
+}
+
+/** Put before a key of digits, which an object would otherwise move to its front, in rising order. */
+const KEY_MARK = "\0";
+const writtenKeys = new WeakMap<object, string[]>();
+
+/** Parses a whole document, so that `entriesOf` can give its objects' keys as they were written. */
+export function parseKeepingOrder(bytes: Buffer): unknown {
+  const marked = bytes.toString().replace(/(?<!\\)"(?=\d+"\s*:)/g, '"\\u0000');
+  const unmarked = (value: unknown): unknown => {
+    if (!isObject(value)) return Array.isArray(value) ? value.map(unmarked) : value;
+    const entries = Object.entries(value).map(([key, inner]) => [key.replace(KEY_MARK, ""), unmarked(inner)] as const);
+    const object = Object.fromEntries(entries);
+    writtenKeys.set(
+      object,
+      entries.map(([key]) => key),
+    );
+    return object;
+  };
+  return unmarked(parseValueAt(Buffer.from(marked), 0, true)?.value);
+}
+
+export function entriesOf(value: object): [string, unknown][] {
+  return writtenKeys.get(value)?.map((key) => [key, Reflect.get(value, key)]) ?? Object.entries(value);
 }
 
 /** Finds where a value ends without validating it, and lists the literals that `JSON.parse` would refuse or round. */

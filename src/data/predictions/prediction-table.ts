@@ -70,8 +70,8 @@ export function readPredictionTable(
         `${path} has far more predictions than the data's ${rowCount} rows. Check both files' paths.`,
       );
     }
-    filter.check();
-    const read: Unsettled = { ...file, ...expected, entries, options, answerOf, notes: [] };
+    const notes = filter.check();
+    const read: Unsettled = { ...file, ...expected, entries, options, answerOf, notes };
     const isBare = !file.named && file.format.type === "table";
     const table = isBare ? (underPandasHeader(read) ?? withBlankAnswers(withoutTitle(read))) : read;
     const columns = [...table.names].map((name) => ({ name, cells: table.entries.map(({ fields }) => fields[name]) }));

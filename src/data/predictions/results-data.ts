@@ -24,6 +24,11 @@ export async function dataInResults(table: PredictionTable, read: ReadOptions, d
   const rows = new RowCollector(path, { ...read, columns, onProgress }, { labels: true, code: "if-named", answerOf });
   await rows.add(table);
   const data = rows.finish() as DataFile;
+  if (read.vulnerableLabels || read.benignLabels) {
+    notes.push(
+      "--vulnerable-labels and --benign-labels say what the true labels mean. For the answers, use --yes and --no.",
+    );
+  }
   if (new Set(data.rows.map(({ record }) => record)).size < data.rows.length) {
     throw new InputError(`${path}: one prediction cannot be of both halves of a pair. Leave out --paired.`);
   }
@@ -37,7 +42,10 @@ function refuseStackedRuns(table: PredictionTable, { path, rows }: DataFile): vo
     rows.map(({ idx, label, position, func }) => JSON.stringify([idx ?? position, label, func])),
   );
   const valuesOf = ({ cells }: Column) => [...new Set(rows.map(({ record = 0 }) => textOf(cells[record])))];
-  const run = findAll(table, NAMES.run).find((column) => valuesOf(column).length > 1);
+  const keys = table.columns.filter(
+    ({ name, cells }) => /^key\d$/.test(name) && NAMES.run.some((word) => String(cells[0]).startsWith(word)),
+  );
+  const run = [...findAll(table, NAMES.run), ...keys].find((column) => valuesOf(column).length > 1);
   const start = `${path} seems to hold several runs`;
   if (!run) {
     if (distinct.size > rows.length / 2) return;

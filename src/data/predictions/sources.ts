@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { InputError } from "../../support/errors.js";
-import { literalPattern } from "../../support/text.js";
+import { listOf, literalPattern } from "../../support/text.js";
 import { quoted } from "../formats/source-record.js";
 import { PREDICTION_NAMES as NAMES } from "../roles.js";
 import { columnNamed, findColumns, INDEX_NAME } from "../table/columns.js";
@@ -26,6 +26,15 @@ export async function expandSource(source: string, options: PredictionOptions): 
     const named = [options.labelColumn, options.columns?.idx].map((name) => name && columnNamed(present, name));
     const others = [...named, ...findColumns(present, [...NAMES.idx, ...NAMES.truth, ...NAMES.label])];
     const runs = present.filter((name) => pattern.test(name) && !others.includes(name) && !INDEX_NAME.test(name));
+    if (runs.length === 2 && runs.every((name) => /^(p|prob\w*?|logits?|score|class)[_ ]?[01]$/i.test(name.trim()))) {
+      const [first, second] = runs.map((name) => `${path}#${name.trim()}`);
+      throw new InputError(
+        `${source} matches ${listOf(runs.map(quoted))}, which could be the scores of the two classes or two runs. ` +
+          `For classes, give ${path} alone or the vulnerable one's column. For runs, give ${first},${second}.`,
+      );
+    }
+    // In one order, so that each run meets its own column of validation predictions.
+    runs.sort(new Intl.Collator("en", { numeric: true }).compare);
     if (runs.length > 0) return runs.map((name) => `${path}#${name.trim()}`);
     throw new InputError(`No column of ${path} matches ${quoted(column)}. ${describeColumns(table)}`);
   });

@@ -43,7 +43,7 @@ const ASIDE = phrase(
 );
 /** With one of these, a statement clears only a part of the code, or only on a condition. */
 const IN_PART = phrase(
-  "(?:part|portion|section) of|in this (?:case|part|line|loop)|mostly|unless|only if|as long as|without (?:the|more|further|seeing)",
+  "(?:part|portion|section) of|in this (?:case|part|line|loop)|mostly|unless|as long as|otherwise|apart from|aside from|except|at first|without (?:the|more|further|seeing)",
 );
 
 export function phrase(pattern: string): RegExp {
@@ -58,7 +58,7 @@ function upTo(words: number, except = "$"): string {
 /** What a sentence says of the code, once for each side of a "but". A question says nothing. */
 export function statementsIn(sentence: string): Label[] {
   if (!TOPIC.test(sentence) || /but it \w+ not$/.test(sentence)) return [];
-  return sentence.split(/\bbut /).flatMap((text) => {
+  return sentence.split(/\bbut /).flatMap((text, side) => {
     const claims = STATEMENTS.flatMap(([pattern, label]) => {
       const match = pattern.exec(text);
       return match ? { label, predicate: match[1], end: match.index + match[0].length } : [];
@@ -70,6 +70,9 @@ export function statementsIn(sentence: string): Label[] {
     const label = (NEGATION.test(claim.predicate) ? 1 - claim.label : claim.label) as Label;
     // An earlier negation may be of this claim ("I do not think that…") or of another ("As n is not checked…").
     const isUnsure = NEGATION.test(subject) || ASIDE.test(subject + claim.predicate);
-    return isUnsure || (label === 0 && IN_PART.test(text)) ? [] : label;
+    const isQualified =
+      label === 0 &&
+      (IN_PART.test(text) || (side === 0 && sentence.includes("but ") && /safe|secure/.test(claim.predicate)));
+    return isUnsure || isQualified || /\bonly (?:if|when)\b/.test(text) ? [] : label;
   });
 }

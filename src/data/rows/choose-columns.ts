@@ -114,10 +114,13 @@ function findLooseCode(table: Table, columns: Columns, { labels }: ColumnRules):
   return func.length === 0 && halves.length > 0 && before.length === 1 && after.length === 1 ? { before, after } : {};
 }
 
-/** Outside instruction data, `output` is more often a model's answer than the truth. A lone column can only be the labels. */
+/** Outside instruction data, `output` is more often a model's answer than the truth. A lone column can only be the labels, and a one-hot array has "vulnerable" second. */
 function findLooseLabels(table: Table, { func }: Columns, { labels }: ColumnRules): string[] {
   const present = [...table.names];
-  if (!table.named && present.length === 1 && func.length === 0) return present;
+  const isOneHot =
+    present.length === 2 && table.head.every(({ fields }) => Number(fields[1]) + Number(fields[2]) === 1);
+  if (!table.named && func.length === 0 && (present.length === 1 || (isOneHot && table.format.type === "npy")))
+    return present.slice(-1);
   const instructs = nameKey(func[0] ?? "") === "input" || findColumns(present, ["instruction"]).length > 0;
   const isLabel = (cell: unknown) => labels.meaningOf(cell) !== null || isMinusOne(cell);
   return findColumns(present, [...LOOSE_NAMES.label, ...(instructs ? ["output"] : [])]).filter((name) =>

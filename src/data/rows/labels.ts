@@ -58,6 +58,14 @@ export class Labels {
     const isAbsent = ({ cell }: Seen) => this.rules.optional && (isMinusOne(cell) || !hasValue(cell));
     const unknown = all.filter((seen) => seen.label === null && !isBenign(seen) && !isAbsent(seen));
     if (unknown.length > 0) throw this.refusal(all, unknown);
+    const turned = all.find(
+      ({ cell, label }) => labelOf(cell) === 1 - Number(label) && !this.words.has(valueKey(cell)),
+    );
+    if (!turned) return;
+    throw new InputError(
+      `${turned.path}: --yes and --no turn round the answer ${quoted(turned.cell)}, which is also a true label in ${quoted(this.column)}. ` +
+        "Say what the true labels mean with --vulnerable-labels and --benign-labels.",
+    );
   }
 
   private refusal(all: Seen[], unknown: Seen[]): InputError {

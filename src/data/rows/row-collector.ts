@@ -24,7 +24,7 @@ export interface Needs extends Pick<ColumnRules, "code">, Pick<LabelRules, "answ
 
 /** Gathers the rows of the tables that make one data file. */
 export class RowCollector {
-  /** Every row, and for each record that `where` leaves out a stand-in that has only its id. */
+  /** Every row, and for each record that `where` leaves out an unchecked stand-in. */
   private readonly rows: Row[] = [];
   private readonly kept: Row[] = [];
   /** Of each record: its date, its cell in the `pairBy` column, and where it stands if it is half a pair. */
@@ -80,7 +80,7 @@ export class RowCollector {
       if (keyOf) keys.push(textOf(keyOf(entry.fields)));
       if (paired) places.push(`${path}, ${entry.place}`);
     }
-    filter.check();
+    for (const warning of filter.check()) this.warn(warning);
     for (const [role, name] of Object.entries(columns)) if (name) requireColumn(table, name, `--${role}-column`);
     for (const name of metadata) requireColumn(table, name);
     if (pairBy) requireColumn(table, pairBy, "--pair-by");

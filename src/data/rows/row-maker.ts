@@ -36,8 +36,6 @@ interface Made {
   date?: unknown;
 }
 
-const NO_DETAILS = { commit: null, project: null, cwe: [], message: null, date: null, fields: [] };
-
 /** Turns one table's records into rows. */
 export class RowMaker {
   readonly layout: string;
@@ -130,21 +128,18 @@ export class RowMaker {
     return { rows: [only], date };
   }
 
-  /** Rows that hold the place, id and file of a record which is left out, so that predictions of the whole file still match. */
+  /** Unchecked rows for a record that is left out, so that predictions of the whole file still match. */
   standInsFor({ fields }: Entry, { position, record }: Position): Made {
-    const columns = this.spell(Object.keys(fields));
-    const isBenign = this.rules.labels.meaningOf(fields[columns.label[0]]) === 0;
-    const length = this.paired && this.columns.after.length > 0 ? (isBenign ? 0 : 2) : 1;
-    const row = {
-      ...NO_DETAILS,
-      record,
-      idx: trimmed(firstValue(fields, columns.idx.slice(0, 1))),
-      file: trimmed(firstValue(fields, columns.file)) ?? undefined,
-      func: "",
-      label: null,
-      pair: null,
+    const names = Object.keys(fields);
+    const columns = this.spell(names);
+    const label = this.rules.labels.meaningOf(fields[columns.label[0]]);
+    const halves = label === 0 ? [] : [columns.before[0], columns.after[0]];
+    const only = (label === 1 && columns.before[0]) || columns.func[0];
+    const details = { ...this.detailsOf(fields, names, columns), record, label: null, pair: null };
+    const code = this.paired && this.columns.after.length > 0 ? halves : [only];
+    return {
+      rows: code.map((name, half) => ({ ...details, position: position + half, func: String(fields[name] ?? "") })),
     };
-    return { rows: Array.from({ length }, (_, half) => ({ ...row, position: position + half })) };
   }
 
   /** The columns as a record with these names spells them. */

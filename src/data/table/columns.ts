@@ -54,7 +54,10 @@ function stepInto(cell: unknown, key: string): unknown {
   const value = unpacked(cell);
   if (!Array.isArray(value)) return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   if (/^-?\d+$/.test(key)) return value.at(Number(key));
-  return value.map(chatMessage).findLast((message) => message?.speaker === key)?.text;
+  const messages = value.map(chatMessage);
+  // A reply that a later question follows is an example in the prompt.
+  const question = messages.findLastIndex((message) => /^(user|human)$/.test(message?.speaker ?? ""));
+  return messages.findLast((message, at) => message?.speaker === key && (at >= question || key === "system"))?.text;
 }
 
 /** The value at a dotted path such as `choices.0.text`. In a list, `-1` is the last item and `user` the user's last message. */

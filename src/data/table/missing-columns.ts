@@ -30,6 +30,8 @@ const CLASSES: Wanted["fits"] = [
   (cells, isLikely) => isLikely && valueCount(cells) === 2,
   most(isLabel),
 ];
+/** Under such a name, 1 would mean benign. */
+const REVERSED = /(?<!un|in)(safe|secure|benign|clean)(?!.*(code|func))/i;
 const PREDICTED = /pred|prob|score|detect|report|said|answer|respon|output|result|model|tool|llm/i;
 
 /** By the flag that names it. These only choose what an error offers, and never what is read. */
@@ -38,7 +40,7 @@ const WANTED = {
   "--before-column": { holds: "the vulnerable code", fits: CODE, likely: /vul|bug|before|old|bad|orig|reject/i },
   "--after-column": { holds: "its fix", fits: CODE, likely: /fix|patch|after|new|good|safe|secure|chosen/i },
   "--label-column": {
-    holds: "the true label",
+    holds: "the true label, with 1 or yes for vulnerable",
     fits: CLASSES,
     likely: /tru|real|actual|gold|expect|label|class|^key\d|assistant/i,
   },
@@ -112,7 +114,9 @@ export function missingColumns(
   ways: readonly ColumnFlag[][],
   taken: readonly (string | undefined)[] = [],
 ): InputError {
-  const columns = sampleOf(table).filter(({ name }) => !taken.includes(name) && !INDEX_NAME.test(name));
+  const columns = sampleOf(table).filter(
+    ({ name }) => !taken.includes(name) && !INDEX_NAME.test(name) && !REVERSED.test(name),
+  );
   const flags = ways.map((way) => offer(columns, way)).find((offered) => offered !== null);
   const start = `${table.path}: ${problem}. ${describeColumns(table)}\n`;
   const choices = `Name the columns with ${ways.map((way) => way.join(" and ")).join(", or with ")}.`;

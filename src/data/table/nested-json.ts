@@ -1,6 +1,8 @@
 import { InputError, MissingFlagsError } from "../../support/errors.js";
 import { counted, shellWord } from "../../support/text.js";
 import { isLabel } from "../field-values.js";
+import { splitByName } from "../file-names.js";
+import { entriesOf } from "../formats/json-value.js";
 import { firstFew, isObject, quoted } from "../formats/source-record.js";
 import { COLUMN_NAMES, KNOWN_NAMES, PREDICTION_NAMES } from "../roles.js";
 import { chatMessage, type Fields, findColumns, nameKey } from "./columns.js";
@@ -16,28 +18,44 @@ const isKnown = (name: string) => KNOWN_KEYS.has(nameKey(name));
 const isPlain = (value: unknown) => !isObject(value) && !(Array.isArray(value) && value.some(isObject));
 const childrenOf = ({ keys, value }: Part): Part[] =>
   typeof value === "object" && value
-    ? Object.entries(value).map(([key, inner]) => ({ keys: [...keys, key], value: inner }))
+    ? entriesOf(value).map(([key, inner]) => ({ keys: [...keys, key], value: inner }))
     : [];
 
 const asFields = (row: unknown): Fields => (isObject(row) ? row : { prediction: row });
 
-/** The rows of an object that holds each column as a list, or by pandas' index. */
+/** The rows of an object that holds each column as a list, or by pandas' index. A list one level down goes by its path. */
 function fromColumns(object: Fields): Fields[] {
-  const columns = Object.entries(object).flatMap(([name, cells]) => {
+  const { columns: names, data } = object;
+  if (Array.isArray(names) && Array.isArray(data) && data.every(Array.isArray)) {
+    const indexOf = (row: number) => Array.isArray(object.index) && { "": object.index[row] };
+    return data.map((cells, row) => ({
+      ...indexOf(row),
+      ...Object.fromEntries(names.map((name, at) => [name, cells[at]])),
+    }));
+  }
+  const members = entriesOf(object).flatMap(([name, value]): [string, unknown][] =>
+    isObject(value) && Object.values(value).every(Array.isArray) && Object.values(object).some(Array.isArray)
+      ? entriesOf(value).map(([key, list]) => [`${name}.${key}`, list])
+      : [[name, value]],
+  );
+  const columns = members.flatMap(([name, cells]) => {
     const isColumn = Array.isArray(cells) || (isObject(cells) && !Object.keys(cells).some(isKnown));
-    return isColumn && Object.values(cells).every(isPlain) ? [{ name, cells: new Map(Object.entries(cells)) }] : [];
+    const isIndexed = !Array.isArray(cells);
+    return isColumn && Object.values(cells).every(isPlain)
+      ? [{ name, isIndexed, cells: new Map(entriesOf(cells)) }]
+      : [];
   });
   const lead = columns.find(({ name }) => isKnown(name)) ?? (columns.length > 1 ? columns[0] : undefined);
   const whole = columns.filter(({ cells }) => cells.size === lead?.cells.size);
   return [...(lead?.cells.keys() ?? [])].map((index) => ({
-    ...(!Array.isArray(object[whole[0].name]) && { "": index }),
+    ...(lead?.isIndexed && { "": index }),
     ...Object.fromEntries(whole.map(({ name, cells }) => [name, cells.get(index)])),
   }));
 }
 
 /** The rows of an object that holds each under its id. */
 function fromKeys(object: Fields): Fields[] {
-  return Object.entries(object).map(([key, row]) => {
+  return entriesOf(object).map(([key, row]) => {
     const fields = asFields(row);
     const hasId = findColumns(Object.keys(fields), PREDICTION_NAMES.idx).length > 0;
     return { [hasId ? "key" : "idx"]: key, ...fields };
@@ -114,12 +132,13 @@ function choiceOfTables(path: string, tables: Part[]): InputError {
   // Rows without a label of their own may have it in the key above them.
   const hasLabel = findColumns(columnsOf(largest), [...COLUMN_NAMES.label, ...PREDICTION_NAMES.truth]).length > 0;
   const couldBeRuns = hasLabel && peers.filter((part) => idsOf(part) === idsOf(largest)).length > 1;
-  const advice = peers.length > 1 && !couldBeRuns ? all : pathOf(largest);
+  const testSplit = tables.find((part) => splitByName(pathOf(part)) === "test");
+  const advice = !testSplit && peers.length > 1 && !couldBeRuns ? all : pathOf(testSplit ?? largest);
   const places = firstFew(tables.map((part) => `${quoted(pathOf(part))} (${counted(sizeOf(part), "row")})`));
   const joined =
     peers.length > 1
       ? ` If they are parts of one set, and no two are runs on the same functions, join them with --json-rows ${shellWord(all)}.`
       : "";
-  const message = `${path} has rows in several places: ${places}. Choose one, as with --json-rows ${shellWord(pathOf(largest))}.${joined}`;
+  const message = `${path} has rows in several places: ${places}. Choose one, as with --json-rows ${shellWord(pathOf(testSplit ?? largest))}.${joined}`;
   return new MissingFlagsError(message, [["--json-rows", advice]], path);
 }

@@ -1,5 +1,6 @@
 import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
+import { parseKeepingOrder } from "../formats/json-value.js";
 import { openRecords, placeOf, type RecordFile } from "../formats/open-records.js";
 import { type Format, isObject, located, quoted, type SourceRecord } from "../formats/source-record.js";
 import { columnNamed, type Fields, valueAt } from "./columns.js";
@@ -69,7 +70,8 @@ async function tableOf(path: string, file: RecordFile, { asked, jsonRows }: Tabl
     if (first.push(next.value) === HEAD_RECORDS) break;
   }
   const { format, gzipped, sha256 } = file;
-  const document = format.type === "json" && !format.array && first.length === 1 && first[0].value;
+  const only = format.type === "json" && !format.array && first.length === 1 && first[0].original;
+  const document = Buffer.isBuffer(only) && parseKeepingOrder(only);
   const nested = isObject(document) ? nestedRows(path, document, jsonRows) : null;
   if (nested) first = nested.map((value, row) => ({ value, line: row + 1 }));
 

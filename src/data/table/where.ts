@@ -43,17 +43,24 @@ export function entryFilter(table: Table, conditions: readonly Condition[]) {
     keeps(fields: Fields): boolean {
       const passes = columns.map(({ cellOf, wanted, unwanted, seen }) => {
         const values = valuesIn(cellOf(fields));
-        if (seen.size < 1000) seen.add(values[0]);
+        for (const value of values) if (seen.size < 20 || unwanted.includes(value)) seen.add(value);
         const has = (value: string) => values.includes(value);
         return (wanted.length === 0 || wanted.some(has)) && !unwanted.some(has);
       });
       keptAny ||= !passes.includes(false);
       return !passes.includes(false);
     },
-    /** After the last entry: refuses a column that the table lacks, and conditions that nothing meets. */
-    check(): void {
+    /** After the last entry: refuses a column that the table lacks, and conditions that nothing meets. Gives any warnings. */
+    check(): string[] {
       for (const { name } of columns) requireColumn(table, name, "--where");
-      if (keptAny) return;
+      const idle = conditions.filter(
+        ({ column, isEqual, value }) =>
+          !isEqual && !columns.some(({ name, seen }) => name === column && seen.has(value)),
+      );
+      if (keptAny)
+        return idle.map(
+          ({ column, value }) => `no row has ${quoted(value)} in ${quoted(column)}, so that --where left none out.`,
+        );
       const values = columns.map(({ name, seen }) => `${quoted(name)} holds ${firstFew([...seen].map(quoted), 10)}.`);
       throw new InputError(`--where keeps no row of ${table.path}. ${values.join(" ")}`);
     },

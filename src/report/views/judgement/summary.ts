@@ -119,6 +119,8 @@ function findingsOn(set: ShownSet): string[] {
       if (!periods) return [];
       const { cutoff, metric, before, after, change } = periods;
       const [from, to] = [before, after].map((period) => formatMetric(period?.metrics[metric]));
+      if (!change && [before, after].every((period) => typeof period?.metrics[metric] === "number"))
+        return [`Its ${METRICS[metric].label} is ${from} up to ${cutoff} and ${to} after.`];
       if (!change) return [`One side of ${cutoff} has too few rows to compare it with the other.`];
       return [
         `Its ${METRICS[metric].label} is ${from} up to ${cutoff} and ${to} after, a change of ${formatEstimate(change)}.`,
