@@ -1,5 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
 
+/** The bytes of a typed array, without a copy. */
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
 export interface ByteRange {
   start: number;
   length: number;
