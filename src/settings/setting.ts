@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../support/errors.js";
+import { mapValues } from "../support/group-by.js";
 import { flagName } from "../support/text.js";
 
 export interface Setting {
@@ -31,7 +32,17 @@ export const listOf = <Item>(item: z.ZodType<Item>) =>
   z.preprocess((value) => [value].flat(), z.array(item).min(1)).transform((items) => [...new Set(items)]);
 /** YAML reads `90` as a number. */
 export const word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), text);
-export const studyExecution = { studyOnly: true, execution: true } as const;
+export const axis = { axis: true } as const;
+export const studyOnly = { studyOnly: true } as const;
+export const studyExecution = { ...studyOnly, execution: true } as const;
+
+/** Some settings, each with the same `marks`. */
+export function allWith<Marks extends Partial<Setting>, Table extends Record<string, Setting>>(
+  marks: Marks,
+  table: Table,
+) {
+  return mapValues(table, (setting) => ({ ...setting, ...marks })) as { [Name in keyof Table]: Table[Name] & Marks };
+}
 
 /** Checks options whose keys are also flags, and fills in their defaults. */
 export function parseFlags<Checked>(schema: z.ZodType<Checked>, options: unknown): Checked {

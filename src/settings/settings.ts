@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
 import { studyScoringSchema } from "../records/scores.js";
-import { count, listOf, numeric, type Setting, studyExecution, text } from "./setting.js";
+import { allWith, axis, count, listOf, numeric, type Setting, studyExecution, text } from "./setting.js";
 import { SLURM_SETTINGS } from "./slurm-settings.js";
 import { TRAINING_FREE_SETTINGS } from "./training-free-settings.js";
 
@@ -10,6 +10,73 @@ const choice = <Schema extends z.ZodDefault<z.ZodEnum>>(schema: Schema, value: s
   schema,
   value,
   help: `${schema.description}: ${schema.unwrap().options.join(", ")}`,
+});
+
+const AXES = allWith(axis, {
+  model: {
+    schema: listOf(text).optional(),
+    value: "model",
+    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id or a folder; lines, length, metrics, tokens; llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…' (default: codebert; tiny on the sample)",
+  },
+  strategy: {
+    schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
+    value: "name",
+    help: "how to handle class imbalance: baseline (no rebalancing), class-weights, undersample, oversample or focal; or gce for noisy labels",
+    defaultHelp: "all but gce",
+  },
+  reading: {
+    schema: listOf(z.enum(REMEDIES.reading)).default(["head"]),
+    value: "way",
+    help: "head, a function's first tokens, or windows, which cover all of it",
+  },
+  trainWindows: {
+    schema: listOf(count(1)).default([8]),
+    value: "count",
+    help: "the most windows of a row in one training step; scoring reads them all",
+  },
+  text: {
+    schema: listOf(z.enum(REMEDIES.text)).default(["raw"]),
+    value: "form",
+    help: "raw, or compact: no comments, and whitespace collapsed",
+  },
+  objective: {
+    schema: listOf(z.enum(REMEDIES.objective)).default(["pointwise"]),
+    value: "name",
+    help: "pointwise; pairwise, which also ranks a function above its fix; or lines, which points at what the fix changes",
+  },
+  prefix: {
+    schema: listOf(z.enum(REMEDIES.prefix)).default(["none"]),
+    value: "name",
+    help: "none, or encoder-only, which UniXcoder's authors put before the text",
+  },
+  lora: {
+    schema: listOf(count(0)).default([0]),
+    value: "rank",
+    help: "train low-rank adapters of this rank and freeze the model; 0 trains all its weights",
+  },
+  lr: {
+    schema: listOf(numeric(z.number().positive())).optional(),
+    value: "rate",
+    help: "the peak learning rate (default: 2e-5; 2e-4 with --lora; 2e-3 for tiny)",
+  },
+  maxLength: {
+    schema: listOf(count(3)).optional(),
+    value: "tokens",
+    help: "the input's length",
+    defaultHelp: "each model's own: 512 for RoBERTa, BERT and T5, up to 8192 for ModernBERT and decoders",
+  },
+  batchSize: { schema: listOf(count(1)).default([16]), value: "rows", help: "rows per optimizer step" },
+  epochs: {
+    schema: listOf(numeric(z.int().min(1).max(100_000, "the limit is 100,000 epochs"))).default([5]),
+    value: "count",
+    help: "passes over the training rows",
+  },
+  warmupSteps: {
+    schema: listOf(count(0)).default([0]),
+    value: "count",
+    help: "steps over which the rate rises from 0",
+  },
+  seed: { schema: listOf(count(0)).default([1, 2, 3]), value: "number", help: "the random seed" },
 });
 
 /** Every setting of `study` and `train`. The key `maxLength` is the flag `--max-length` and the file key `max-length`. */
@@ -31,12 +98,7 @@ export const SETTINGS = {
     value: "file",
     help: "choose the training file separately: full, paired",
   },
-  extraTest: {
-    schema: listOf(text).optional(),
-    value: "files",
-    help: "further labelled files to score",
-    list: true,
-  },
+  extraTest: { schema: listOf(text).optional(), value: "files", help: "further labelled files to score", list: true },
   sample: {
     schema: count(1).optional(),
     value: "count",
@@ -44,82 +106,7 @@ export const SETTINGS = {
     studyOnly: true,
   },
   sampleSeed: { schema: count(0).default(1), value: "number", help: "the seed of that sample", studyOnly: true },
-  model: {
-    schema: listOf(text).optional(),
-    value: "model",
-    help: "codebert, graphcodebert, unixcoder, modernbert, codet5, tiny, a hub id or a folder; lines, length, metrics, tokens; llm:NAME, flawfinder, cppcheck, semgrep or 'run:PROGRAM ARG…' (default: codebert; tiny on the sample)",
-    axis: true,
-  },
-  strategy: {
-    schema: listOf(z.enum(STRATEGY_NAMES)).default([...PAPER_STRATEGIES]),
-    value: "name",
-    help: "how to handle class imbalance: baseline (no rebalancing), class-weights, undersample, oversample or focal; or gce for noisy labels",
-    defaultHelp: "all but gce",
-    axis: true,
-  },
-  reading: {
-    schema: listOf(z.enum(REMEDIES.reading)).default(["head"]),
-    value: "way",
-    help: "head, a function's first tokens, or windows, which cover all of it",
-    axis: true,
-  },
-  trainWindows: {
-    schema: listOf(count(1)).default([8]),
-    value: "count",
-    help: "the most windows of a row in one training step; scoring reads them all",
-    axis: true,
-  },
-  text: {
-    schema: listOf(z.enum(REMEDIES.text)).default(["raw"]),
-    value: "form",
-    help: "raw, or compact: no comments, and whitespace collapsed",
-    axis: true,
-  },
-  objective: {
-    schema: listOf(z.enum(REMEDIES.objective)).default(["pointwise"]),
-    value: "name",
-    help: "pointwise; pairwise, which also ranks a function above its fix; or lines, which points at what the fix changes",
-    axis: true,
-  },
-  prefix: {
-    schema: listOf(z.enum(REMEDIES.prefix)).default(["none"]),
-    value: "name",
-    help: "none, or encoder-only, which UniXcoder's authors put before the text",
-    axis: true,
-  },
-  lora: {
-    schema: listOf(count(0)).default([0]),
-    value: "rank",
-    help: "train low-rank adapters of this rank and freeze the model; 0 trains all its weights",
-    axis: true,
-  },
-  lr: {
-    schema: listOf(numeric(z.number().positive())).optional(),
-    value: "rate",
-    help: "the peak learning rate (default: 2e-5; 2e-4 with --lora; 2e-3 for tiny)",
-    axis: true,
-  },
-  maxLength: {
-    schema: listOf(count(3)).optional(),
-    value: "tokens",
-    help: "the input's length",
-    defaultHelp: "each model's own: 512 for RoBERTa, BERT and T5, up to 8192 for ModernBERT and decoders",
-    axis: true,
-  },
-  batchSize: { schema: listOf(count(1)).default([16]), value: "rows", help: "rows per optimizer step", axis: true },
-  epochs: {
-    schema: listOf(numeric(z.int().min(1).max(100_000, "the limit is 100,000 epochs"))).default([5]),
-    value: "count",
-    help: "passes over the training rows",
-    axis: true,
-  },
-  warmupSteps: {
-    schema: listOf(count(0)).default([0]),
-    value: "count",
-    help: "steps over which the rate rises from 0",
-    axis: true,
-  },
-  seed: { schema: listOf(count(0)).default([1, 2, 3]), value: "number", help: "the random seed", axis: true },
+  ...AXES,
   oneFactor: {
     schema: z.boolean().default(false),
     help: "an ablation: start from each list's first value, and change one setting at a time, for each model and seed",
