@@ -8,7 +8,7 @@ import { bridge } from "../../dist/torch/bridge.js";
 import { openDevice } from "../../dist/torch/open-device.js";
 import { scoped } from "../../dist/torch/tensor.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
-import { scoreInputs } from "../../dist/train/score-inputs.js";
+import { scoreRows } from "../../dist/train/score-inputs.js";
 import { CROSS_ENTROPY } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
 import { peakGigabytes, timed } from "../harness.js";
@@ -48,7 +48,7 @@ function score() {
   for (const [row, text] of texts.entries()) offsets[row + 1] = offsets[row] + text.length;
   const way = { reading: "head", opening: [], closing: [] };
   const inputs = { tokens: { ids: Int32Array.from(texts.flat()), offsets }, maxLength: work.maxLength, ...way };
-  return scoreInputs(encoder, inputs, work.microBatchTokens);
+  return scoreRows(encoder, inputs, work.microBatchTokens).then(({ logits }) => logits);
 }
 
 // Everyone warms up on the largest batch, so that no heap has to grow while the clock runs.

@@ -30,10 +30,7 @@ const MEGABYTE = 1e6;
  * The path of a repo's file in the cache that Python's huggingface_hub shares, downloaded unless it is there. Null when
  * the repo has no such file.
  */
-export async function downloadFile({
-  onProgress,
-  ...target
-}: RepoFile & { onProgress?: OnProgress }): Promise<string | null> {
+export async function downloadFile({ onProgress, ...target }: RepoFile & { onProgress?: OnProgress }) {
   const cached = cachedFile(target);
   if (cached !== undefined) return cached;
   const name = `${target.file} of ${target.repo.id}`;
@@ -112,17 +109,14 @@ async function downloadBlob(remote: RemoteFile, path: string, onProgress?: OnPro
     onProgress?.({ type: "progress", task: `Downloading ${name}`, done, total, unit: "MB" });
   };
   await mkdir(dirname(path), { recursive: true });
-  await withRetries(
-    `download ${name}`,
-    async () => {
-      furthestBefore = furthest;
-      await fill(partial, remote, report);
-      if (await matchesEtag(partial, remote)) return;
-      await rm(partial);
-      throw new TransientFault("the bytes do not match the hub's checksum");
-    },
-    { advanced: () => furthest > furthestBefore, onProgress },
-  );
+  const attempt = async () => {
+    furthestBefore = furthest;
+    await fill(partial, remote, report);
+    if (await matchesEtag(partial, remote)) return;
+    await rm(partial);
+    throw new TransientFault("the bytes do not match the hub's checksum");
+  };
+  await withRetries(`download ${name}`, attempt, { advanced: () => furthest > furthestBefore, onProgress });
   await rename(partial, path);
 }
 

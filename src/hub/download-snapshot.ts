@@ -42,10 +42,8 @@ async function resolveRevision(repo: Repo, revision: string, onProgress?: OnProg
   }
   try {
     const options = { attempts: cached ? 1 : undefined, onProgress };
-    return {
-      commit: await withRetries(`get ${repo.id}`, () => askCommit(repo, revision, onProgress), options),
-      cacheOnly: null,
-    };
+    const commit = await withRetries(`get ${repo.id}`, () => askCommit(repo, revision, onProgress), options);
+    return { commit, cacheOnly: null };
   } catch (error) {
     if (!cached) throw error;
     const [cause] = messageOf(error).split(/(?<=\.) /);

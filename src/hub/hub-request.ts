@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { InputError, messageOf, RunError } from "../support/errors.js";
+import { remembered } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { version } from "../support/version.js";
 import type { Repo } from "./hub-cache.js";
@@ -107,11 +108,7 @@ async function follow(path: string, options: RequestOptions, token?: string): Pr
   let url = new URL(`${hubEndpoint()}/${path}`);
   const { origin } = url;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send(
-      url,
-      options,
-      token && url.origin === origin ? { authorization: `Bearer ${token}` } : {},
-    );
+    const response = await send(url, options, url.origin === origin ? token : undefined);
     const { statusCode } = response;
     if (statusCode === 408 || statusCode === 429 || statusCode >= 500) {
       await response.body.dump();
@@ -126,7 +123,7 @@ async function follow(path: string, options: RequestOptions, token?: string): Pr
   throw new RunError(`${new URL(origin).host} redirects ${path} in a loop. Check HF_ENDPOINT.`);
 }
 
-async function send(url: URL, options: RequestOptions, credentials: Record<string, string>): Promise<HubResponse> {
+async function send(url: URL, options: RequestOptions, token?: string): Promise<HubResponse> {
   const timeout = timeoutMs(options.timeout);
   const headers = { "user-agent": `vulnassay/${version}`, "accept-encoding": "identity", ...options.headers };
   const dispatcher = await currentDispatcher();
@@ -135,7 +132,7 @@ async function send(url: URL, options: RequestOptions, credentials: Record<strin
       origin: url.origin,
       path: url.pathname + url.search,
       method: options.method,
-      headers: { ...headers, ...credentials },
+      headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
       headersTimeout: timeout,
       bodyTimeout: timeout,
     });
@@ -155,12 +152,10 @@ const dispatchers = new Map<string, Dispatcher>();
 async function currentDispatcher(): Promise<Dispatcher> {
   const { EnvHttpProxyAgent } = await import("undici");
   const proxies = proxySettings();
-  const key = JSON.stringify(proxies);
   try {
     // Proxies commonly refuse to tunnel plain HTTP. HTTPS is tunnelled regardless.
-    const dispatcher = dispatchers.get(key) ?? new EnvHttpProxyAgent({ ...proxies, proxyTunnel: false });
-    dispatchers.set(key, dispatcher);
-    return dispatcher;
+    const agent = () => new EnvHttpProxyAgent({ ...proxies, proxyTunnel: false });
+    return remembered(dispatchers, JSON.stringify(proxies), agent);
   } catch (error) {
     throw new InputError(`HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a usable proxy address: ${messageOf(error)}`);
   }

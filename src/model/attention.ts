@@ -45,20 +45,8 @@ const perSegment: AttentionKind = (batch) => (qkv, layer) => {
   const { heads, keyHeads, scale, dropout, causal, window = longest, frequencies, bias = null } = layer;
   const [cos, sin] = frequencies ? batch.once(frequencies, () => angles(batch, frequencies)) : [null, null];
   const [asking, after] = [layer.pooledOnly ? pooled : [], causal ? 0 : window];
-  return call("vulnassay::attend", [
-    qkv,
-    lengths,
-    asking,
-    heads,
-    keyHeads,
-    window,
-    after,
-    scale,
-    dropout,
-    cos,
-    sin,
-    bias,
-  ]);
+  const layout = [lengths, asking, heads, keyHeads, window, after];
+  return call("vulnassay::attend", [qkv, ...layout, scale, dropout, cos, sin, bias]);
 };
 
 /** q, k and v as [tokens, heads + 2·keyHeads, headSize], with q and k turned to their positions. */
@@ -82,11 +70,8 @@ const flash: AttentionKind = (batch, _, precision) => (qkv, layer) => {
   const [q, k, v] = ops.split(turned(batch, qkv, layer, precision), [heads, keyHeads, keyHeads], 1);
   const [starts, { longest }] = [batch.starts(), batch.packed];
   const named = { scale, window_size_left: window, window_size_right: window };
-  const context = call(
-    "_flash_attention_forward",
-    [q, k, v, starts, starts, longest, longest, dropout, causal, false],
-    named,
-  );
+  const operands = [q, k, v, starts, starts, longest, longest, dropout, causal, false];
+  const context = call("_flash_attention_forward", operands, named);
   const flat = ops.reshape(context, [-1, heads * headSize]);
   return layer.pooledOnly ? batch.takePooled(flat) : flat;
 };
@@ -161,11 +146,8 @@ const padded: AttentionKind = (batch, upload, precision) => {
       const keysAndValues = callAll("chunk", [grouped(kv, keys, 4 * window, 2 * keyHeads), 2, 1]);
       context = ops.narrow(attend(grouped(q, queries, 2 * window, heads), keysAndValues, sees), 0, 0, ids.length);
     } else {
-      if (
-        dropout > 0 &&
-        batch.device.startsWith("cuda") &&
-        lengths.length * heads * longest ** 2 > MAX_DROPPED_WEIGHTS
-      ) {
+      const weights = lengths.length * heads * longest ** 2;
+      if (dropout > 0 && batch.device.startsWith("cuda") && weights > MAX_DROPPED_WEIGHTS) {
         throw new RunError(
           `Padded attention with dropout cannot train on a row of ${longest} tokens. Lower --max-length.`,
         );

@@ -1,3 +1,4 @@
+import { remembered } from "../support/group-by.js";
 import * as ops from "../torch/ops.js";
 import { call, release, scoped, type Tensor } from "../torch/tensor.js";
 import type { Upload, Uploaded } from "../torch/upload.js";
@@ -40,9 +41,7 @@ export class DeviceBatch {
 
   /** New tensors that all the layers share, made when the first asks for them. No gradient may pass through them. */
   once(key: unknown, make: () => Tensor[]): Tensor[] {
-    const made = this.shared.get(key) ?? scoped(() => make().map((value) => value.keep()));
-    this.shared.set(key, made);
-    return made;
+    return remembered(this.shared, key, () => scoped(() => make().map((value) => value.keep())));
   }
 
   release(): void {

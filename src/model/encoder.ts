@@ -1,4 +1,5 @@
 import type { Precision } from "../records/run-settings.js";
+import { remembered } from "../support/group-by.js";
 import type { DeviceInfo } from "../torch/open-device.js";
 import * as ops from "../torch/ops.js";
 import { call, noGrad, release, scoped, type Tensor, tensor } from "../torch/tensor.js";
@@ -102,7 +103,7 @@ export class Encoder {
       addNorm: (layer, norm, x, update, p = 0) => kernels.addNorm(x, update, { ...norm, ...normOf(layer, p) }),
       finalNorm: (layer, norm, x, update, p = 0) =>
         kernels.addNorm(x, update, { ...norm, ...normOf(layer, p), normsStream: true })[0],
-      constant: (name, values) => this.constant(name, () => tensor(values(), this.device)),
+      constant: (name, values) => remembered(this.constants, name, () => tensor(values(), this.device).keep()),
       lowered: (x) => ops.cast(x, precision),
     };
   }
@@ -172,11 +173,9 @@ export class Encoder {
   /** The first also embeds, so that each has something that trains. */
   private blocks(pass: Pass): Block[] {
     const { architecture, config } = this;
-    return Array.from(
-      { length: config.layers },
-      (_, layer): Block =>
-        (stream) =>
-          architecture.block(config, pass, layer, layer === 0 ? architecture.embed(config, pass) : stream),
+    return [...Array(config.layers).keys()].map(
+      (layer) => (stream) =>
+        architecture.block(config, pass, layer, layer === 0 ? architecture.embed(config, pass) : stream),
     );
   }
 
@@ -202,12 +201,6 @@ export class Encoder {
     const stack = this.parameters.stacks.get(name);
     if (!stack) throw new Error(`The encoder has no parameter ${name}.`);
     return stack;
-  }
-
-  private constant(name: string, make: () => Tensor): Tensor {
-    const constant = this.constants.get(name) ?? make().keep();
-    this.constants.set(name, constant);
-    return constant;
   }
 }
 

@@ -36,18 +36,10 @@ export interface Kernels {
 
 /** For a CPU, in fp32 or bf16: the operators of `native/`. */
 export const FUSED: Kernels = {
-  addNorm: (x, update, { weight, bias, eps, rms = false, normsStream = false, dropout, precision }) =>
-    callAll("vulnassay::add_norm", [
-      x,
-      update ?? null,
-      weight,
-      bias ?? null,
-      eps,
-      rms,
-      normsStream,
-      dropout,
-      DTYPES[precision],
-    ]),
+  addNorm(x, update, { weight, bias, eps, rms = false, normsStream = false, dropout, precision }) {
+    const tensors = [x, update ?? null, weight, bias ?? null];
+    return callAll("vulnassay::add_norm", [...tensors, eps, rms, normsStream, dropout, DTYPES[precision]]);
+  },
   gate: (x, activation) => call("vulnassay::gate", [x, activation]),
 };
 

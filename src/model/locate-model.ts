@@ -94,7 +94,7 @@ export async function locateModel(model: string, options: LocateOptions): Promis
     return { ...own, configFolder: own.folder, tokenizerFolder: own.folder, adapters: null };
   }
   const { rank, scale, ...named } = await readAdapterConfig(own.folder);
-  const base = await locateBase(own.name, named, options);
+  const base = await locateBase(own.name, named.base, named.revision, options);
   const holderOf = (fileSets: string[][]) =>
     fileSets.some((set) => set.every((file) => files.includes(file))) ? own.folder : base.folder;
   return {
@@ -108,21 +108,15 @@ export async function locateModel(model: string, options: LocateOptions): Promis
 }
 
 /** The model that some adapters were trained on, as it was then. */
-async function locateBase(
-  name: string,
-  { base, revision }: { base: string; revision: string | null },
-  options: LocateOptions,
-) {
+async function locateBase(name: string, base: string, revision: string | null, options: LocateOptions) {
   const isFolder = isAbsolute(modelSource(base));
   const refuse = (cause: string) =>
     new InputError(`${name} holds adapters for ${base}, as its ${ADAPTER_CONFIG_FILE} says. ${cause}`);
-  const found = await locateOwn(isFolder || !revision ? base : `${base}@${revision}`, options).catch(
-    (error: unknown) => {
-      throw error instanceof InputError
-        ? refuse(`${error.message} If it has moved, edit base_model_name_or_path there.`)
-        : error;
-    },
-  );
+  const pinned = isFolder || !revision ? base : `${base}@${revision}`;
+  const found = await locateOwn(pinned, options).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    throw refuse(`${error.message} If it has moved, edit base_model_name_or_path there.`);
+  });
   if (found.files.includes(ADAPTER_CONFIG_FILE))
     throw refuse("That holds adapters too, and a base must be a whole model.");
   if (isFolder && revision?.length === found.revision.length && revision !== found.revision) {
@@ -157,11 +151,10 @@ async function locateFolder(folder: string, withWeights: boolean): Promise<OwnFi
   checkFolder(folder);
   const fetch = async (file: string) => (existsSync(join(folder, file)) ? join(folder, file) : null);
   const { files, weights } = await collectFiles(folder, { folder, fetch, cacheOnly: null }, withWeights);
-  const hashes = await Promise.all(files.map(async (file) => [file, await hashFile(join(folder, file))])).catch(
-    (error: unknown) => {
-      throw new InputError(`Cannot read the model in ${folder}: ${messageOf(error)}`);
-    },
-  );
+  const hashed = async (file: string) => [file, await hashFile(join(folder, file))];
+  const hashes = await Promise.all(files.map(hashed)).catch((error: unknown) => {
+    throw new InputError(`Cannot read the model in ${folder}: ${messageOf(error)}`);
+  });
   return { name: folder, folder, revision: hashOf(hashes), weights, files };
 }
 
@@ -189,31 +182,30 @@ async function collectFiles(name: string, source: Omit<Snapshot, "commit">, with
   if (withWeights) await (isAdapter ? readAdapterConfig : readEncoderConfig)(source.folder);
   if (withWeights) await source.fetch(MODEL_RECORD_FILE);
   for (const file of TOKENIZER_SETTINGS_FILES) await take(file);
-  if (!(await firstComplete(VOCABULARY_FILE_SETS, take)) && !isAdapter) {
+  if (!(await takeVocabulary(take)) && !isAdapter) {
     throw missing("tokenizer (tokenizer.json, vocab.json with merges.txt, or vocab.txt)");
   }
   if (!withWeights) return { files, weights: null };
   // Every form holds the same weights, so one that is at hand saves a download.
   const forms = isAdapter ? ADAPTER_WEIGHT_FILES : WEIGHT_FILES;
   const atHand = forms.filter((file) => existsSync(join(source.folder, file)));
-  const weights = await firstComplete(
-    [...atHand, ...forms].map((file) => [file]),
-    take,
-  );
+  let weights: string | undefined;
+  for (const file of [...atHand, ...forms]) if (!weights && (await take(file))) weights = file;
   if (!weights && isAdapter) throw missing(ADAPTER_WEIGHT_FILES[0]);
   if (!weights) throw missing(`weights (${WHOLE_WEIGHTS.join(" or ")}, or an index of their shards)`);
-  const path = join(source.folder, weights[0]);
+  const path = join(source.folder, weights);
   for (const shard of isShardIndex(path) ? (await readShardIndex(path)).keys() : []) {
-    if (!(await take(shard))) throw missing(`${shard}, a shard that ${weights[0]} names`);
+    if (!(await take(shard))) throw missing(`${shard}, a shard that ${weights} names`);
   }
   return { files, weights: path };
 }
 
-async function firstComplete(fileSets: string[][], take: (file: string) => Promise<boolean>): Promise<string[] | null> {
-  for (const fileSet of fileSets) {
+/** Takes the first vocabulary that has all its files, if there is one. */
+async function takeVocabulary(take: (file: string) => Promise<boolean>): Promise<boolean> {
+  for (const fileSet of VOCABULARY_FILE_SETS) {
     let found = 0;
     while (found < fileSet.length && (await take(fileSet[found]))) found++;
-    if (found === fileSet.length) return fileSet;
+    if (found === fileSet.length) return true;
   }
-  return null;
+  return false;
 }

@@ -50,15 +50,8 @@ export class ParameterStore {
         }
         const working = trains ? leafOf(ops.cast(values, precision)).keep() : values;
         const sparse = trains && options.sparseVocabulary && first.role === "vocabulary";
-        this.stacks.set(key, {
-          names,
-          sizes,
-          trains,
-          sparse,
-          values,
-          working,
-          isCopied: trains && precision !== "fp32",
-        });
+        const isCopied = trains && precision !== "fp32";
+        this.stacks.set(key, { names, sizes, trains, sparse, values, working, isCopied });
       });
     }
     this.copied = [...this.stacks.values()].filter(({ isCopied }) => isCopied);
@@ -71,10 +64,8 @@ export class ParameterStore {
   }
 
   release(): void {
-    release([
-      ...this.byName.values(),
-      ...[...this.stacks.values()].flatMap(({ values, working }) => [values, working]),
-    ]);
+    release(this.byName.values());
+    release([...this.stacks.values()].flatMap(({ values, working }) => [values, working]));
   }
 }
 

@@ -14,12 +14,7 @@ import { trainTokenizer } from "../tokenizer/train-tokenizer.js";
 import type { SpecialTokens } from "../tokenizer/windows.js";
 import { TRAINED_SCALE } from "./adapters.js";
 import type { EncoderConfig } from "./architectures/architecture.js";
-import {
-  architectureOf,
-  maxInputLength,
-  parseEncoderConfig,
-  readEncoderConfig,
-} from "./architectures/architectures.js";
+import { architectureOf, parseEncoderConfig, readEncoderConfig } from "./architectures/architectures.js";
 import { LINE_SCORER_WEIGHT } from "./architectures/line-scorer.js";
 import { readCheckpoint } from "./checkpoint/read-checkpoint.js";
 import { locateModel } from "./locate-model.js";
@@ -106,47 +101,27 @@ const VOCABULARY_SIZE = 1000;
 /** A vocabulary this small is settled by this many rows. */
 const VOCABULARY_ROWS = 5000;
 
-export function tinyConfig(vocabSize: number, overrides: Record<string, number> = {}): EncoderConfig {
-  return parseEncoderConfig(TINY, {
-    model_type: "roberta",
-    vocab_size: vocabSize,
-    hidden_size: 64,
-    num_hidden_layers: 2,
-    num_attention_heads: 2,
-    intermediate_size: 128,
-    max_position_embeddings: 514,
-    type_vocab_size: 1,
-    layer_norm_eps: 1e-5,
-    pad_token_id: 1,
-    bos_token_id: 0,
-    eos_token_id: 2,
-    ...overrides,
-  });
-}
+const TINY_CONFIG = {
+  model_type: "roberta",
+  vocab_size: VOCABULARY_SIZE,
+  hidden_size: 64,
+  num_hidden_layers: 2,
+  num_attention_heads: 2,
+  intermediate_size: 128,
+  max_position_embeddings: 514,
+  type_vocab_size: 1,
+  layer_norm_eps: 1e-5,
+  pad_token_id: 1,
+  bos_token_id: 0,
+  eos_token_id: 2,
+};
 
 export async function prepareTiny(trainingTexts: readonly string[]): Promise<PreparedEncoder> {
   const texts = new Random("tiny-vocabulary").shuffle([...trainingTexts]).slice(0, VOCABULARY_ROWS);
   const tokenizer = await trainTokenizer(texts, VOCABULARY_SIZE);
-  const config = tinyConfig(tokenizer.vocabSize);
-  return {
-    name: TINY,
-    folder: null,
-    configFolder: null,
-    revision: null,
-    weights: null,
-    adapters: null,
-    trained: false,
-    config,
-    tokenizer,
-  };
-}
-
-export function checkMaxLength({ name, config }: PreparedEncoder, maxLength: number): void {
-  const limit = maxInputLength(config);
-  if (maxLength <= limit) return;
-  throw new InputError(
-    `--max-length ${maxLength} is past the positions of ${name}, which reads at most ${limit} tokens.`,
-  );
+  const config = parseEncoderConfig(TINY, { ...TINY_CONFIG, vocab_size: tokenizer.vocabSize });
+  const files = { folder: null, configFolder: null, revision: null, weights: null, adapters: null };
+  return { name: TINY, ...files, trained: false, config, tokenizer };
 }
 
 export function specialTokens({ name, config, tokenizer }: PreparedEncoder, prefix: Remedies["prefix"]): SpecialTokens {

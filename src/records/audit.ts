@@ -71,6 +71,9 @@ export type Histogram = z.infer<typeof histogramSchema>;
 
 const tally = z.object({ rows: count, vulnerable: count });
 
+/** A share of each class. Null for a class without rows. */
+const classShares = z.object({ vulnerable: rate.nullable(), benign: rate.nullable() });
+
 const blindPairs = {
   pairs: count,
   /** Pairs whose halves are the same input. */
@@ -82,8 +85,8 @@ const blindPairs = {
 
 const truncationSchema = encodingSchema.extend({
   commitContext: z.boolean(),
-  /** The share of each class that is cut, which is 0 with windows. Null for a class without rows. */
-  cut: z.object({ vulnerable: rate.nullable(), benign: rate.nullable() }),
+  /** The share of each class that is cut, which is 0 with windows. */
+  cut: classShares,
   ...blindPairs,
   /** `identicalPairs` if each run of whitespace were one space. */
   identicalPairsCollapsed: count,
@@ -119,9 +122,6 @@ const shortcutSchema = z.object({
 });
 export type Shortcut = z.infer<typeof shortcutSchema>;
 
-/** The share of each class that has a feature. Null for a class without rows. */
-const classShares = z.object({ vulnerable: rate.nullable(), benign: rate.nullable() });
-
 const telltaleSchema = z.object({
   /** In words, such as "`bad` in a name". */
   feature: z.string(),
@@ -130,7 +130,7 @@ const telltaleSchema = z.object({
   text: z.string(),
   absent: z.boolean(),
   marks: z.enum(["vulnerable", "benign"]),
-  /** Of each split's full file, or of its paired file where that is all it has. The first split was searched. */
+  /** The shares that have it, in each split's full file or else its paired file. The first split was searched. */
   splits: z.partialRecord(splitName, classShares),
   /** In the searched split, among functions of like length and project. */
   matched: classShares,

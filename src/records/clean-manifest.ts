@@ -1,4 +1,4 @@
-import type { Audit, Finding, RowName } from "./audit.js";
+import type { Audit, AuditedFile, Finding, RowName } from "./audit.js";
 import type { FindingKind } from "./finding-kinds.js";
 
 export const MANIFEST_FILE = "manifest.json";
@@ -10,10 +10,7 @@ export interface Removal extends Omit<RowName, "alsoIn">, Pick<Finding, "check" 
   counterpart?: RowName;
 }
 
-interface Tally {
-  rows: number;
-  vulnerable: number;
-}
+type Tally = Pick<AuditedFile, "rows" | "vulnerable">;
 
 /** What `clean` removed and why. Rows are named by their place in the input files. */
 export interface CleanManifest {
@@ -24,13 +21,6 @@ export interface CleanManifest {
   /** The chosen checks that could not run. */
   skipped: Audit["skipped"];
   /** `written` is the name of the copy, or null when no row was left to write. */
-  files: {
-    file: string;
-    sha256: string;
-    columns?: Record<string, string>;
-    written: string | null;
-    before: Tally;
-    after: Tally;
-  }[];
+  files: (Pick<AuditedFile, "file" | "sha256" | "columns"> & { written: string | null; before: Tally; after: Tally })[];
   removed: Removal[];
 }

@@ -25,16 +25,8 @@ export function* judgedRowsCsv(sets: readonly (JudgedRows & { set: string })[]):
   for (const { set, test, positions, runs, ...behind } of sets) {
     const [kept, copies, inVerdict] = [behind.kept, test.copies, behind.inVerdict].map((rows) => new Set(rows));
     // These cells are the same in every run, and quoting them is most of the work.
-    const ofRow = test.label.map((label, row) =>
-      cells(
-        positions?.[row] ?? row,
-        test.idx[row],
-        label,
-        !kept.has(row),
-        test.copies && copies.has(row),
-        inVerdict.has(row),
-      ),
-    );
+    const marksOf = (row: number) => [!kept.has(row), test.copies && copies.has(row), inVerdict.has(row)];
+    const ofRow = test.label.map((label, row) => cells(positions?.[row] ?? row, test.idx[row], label, ...marksOf(row)));
     for (const { name, run, scores, flags } of runs) {
       const ofRun = cells(set, name, run);
       const lines = ofRow.map((known, row) => {

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { bytesOf } from "../support/bytes.js";
 import { codeOf, DamageError } from "../support/errors.js";
 import { atomicWrite } from "../support/files.js";
 
@@ -20,18 +21,13 @@ const HEADER_BYTES = 128;
 function npyHeader(rows: number): Buffer {
   const description = `{'descr': '<f8', 'fortran_order': False, 'shape': (${rows}, 2), }`;
   const length = HEADER_BYTES - 10;
-  return Buffer.from(
-    `\x93NUMPY\x01\x00${String.fromCharCode(length)}\x00${description.padEnd(length - 1)}\n`,
-    "latin1",
-  );
+  const header = `\x93NUMPY\x01\x00${String.fromCharCode(length)}\x00${description.padEnd(length - 1)}\n`;
+  return Buffer.from(header, "latin1");
 }
 
 /** Writes NumPy's `.npy` format, so that `numpy.load` opens it. */
 export function writeLogits(path: string, logits: Logits): Promise<void> {
-  return atomicWrite(path, [
-    npyHeader(logits.length / 2),
-    new Uint8Array(logits.buffer, logits.byteOffset, logits.byteLength),
-  ]);
+  return atomicWrite(path, [npyHeader(logits.length / 2), bytesOf(logits)]);
 }
 
 export async function readLogits(path: string, rows: number): Promise<Logits> {

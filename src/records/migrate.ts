@@ -86,12 +86,8 @@ const answerSchema = rowRemarksSchema.extend({ flag: z.number().nullish() });
 export async function readFormat1Predictions(
   paths: { logits: string; answers: string },
   { kind, rawMetrics }: z.infer<typeof format1RunSchema>,
-  {
-    set,
-    rows,
-    labels,
-    checksums,
-  }: { set: string; rows: number; labels?: readonly number[]; checksums: Record<string, string> },
+  checksums: Record<string, string>,
+  { set, rows, labels }: { set: string; rows: number; labels?: readonly number[] },
 ): Promise<Predictions> {
   const [ofLogits, ofAnswers] = [paths.logits, paths.answers].map((path) => checksums[basename(path)]);
   if (ofLogits) await verifyFile(paths.logits, ofLogits);
@@ -104,11 +100,8 @@ export async function readFormat1Predictions(
   const read: z.infer<typeof answerSchema>[] = [];
   for await (const line of (await open(paths.answers)).readLines()) read.push(answerSchema.parse(JSON.parse(line)));
   const hasFlags = read.some(({ flag }) => flag !== undefined);
-  return {
-    ...predictions,
-    ...remarksFrom(read),
-    flags: hasFlags ? Uint8Array.from(read, ({ flag }) => flag ?? 0) : null,
-  };
+  const flags = hasFlags ? Uint8Array.from(read, ({ flag }) => flag ?? 0) : null;
+  return { ...predictions, ...remarksFrom(read), flags };
 }
 
 /** The Brier score moves with any probability, and ROC-AUC with the order of extreme ones. */

@@ -1,4 +1,4 @@
-import type { Interval, Test } from "../metrics/inference.js";
+import type { Estimate, Test } from "../metrics/inference.js";
 
 /** In the order of the report. Each names its file under `--write`. */
 export const REWRITE_NAMES = [
@@ -20,10 +20,7 @@ export type ChangeName = (typeof CHANGE_NAMES)[number];
 /** A rewrite must be shown to move flags, ROC-AUC or the false-positive rate by this much before it counts against a detector. */
 export const LEAST_EFFECT = 0.01;
 
-export interface Measured {
-  estimate: number;
-  interval: Interval;
-}
+export type Measured = Omit<Estimate, "p">;
 
 /** What became of the rows that a rewrite was tried on. The rest gave it nothing to act on. */
 export interface Coverage {

@@ -64,7 +64,7 @@ export async function readRunPredictions(
   const files = runFiles(folder);
   if (format1) {
     const paths = { logits: files.logits(set), answers: files.answers(set) };
-    return readFormat1Predictions(paths, format1, { set, rows: inputs[set].rows, labels, checksums });
+    return readFormat1Predictions(paths, format1, checksums, { set, rows: inputs[set].rows, labels });
   }
   await verifyFile(files.values(set), checksums[basename(files.values(set))]);
   const lines: unknown[] = [];

@@ -18,15 +18,15 @@ import { loadTokenizer } from "../tokenizer/tokenizer.js";
  * there is no such cell, pair or tokenizer. The texts are tokenized whole, so that the audit finds them in the cache.
  */
 export async function cutPairs(
-  { files }: DefaultLength,
+  { folder }: DefaultLength,
   cells: readonly FineTuning[],
   dataset: Dataset,
   onProgress?: OnProgress,
 ): Promise<CutPairs | null> {
   const cell = cells.find(({ reading }) => reading === "head");
   const paired = splitFiles(dataset).filter(({ data }) => data.paired);
-  if (!files || !cell || paired.length === 0) return null;
-  const tokenizer = await loadTokenizer(files.folder);
+  if (!folder || !cell || paired.length === 0) return null;
+  const tokenizer = await loadTokenizer(folder);
   const encoding = encodingSchema.parse({ ...cell, tokenizer: cell.model });
   const read = tokensRead({ encoding, tokenizer });
   const counts = { encoding, pairs: 0, cut: 0, identical: 0 };

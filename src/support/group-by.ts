@@ -17,6 +17,12 @@ export function groupKnown<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key |
   return groups;
 }
 
+/** A map's value for a key, which is made and put there when it is first asked for. */
+export function remembered<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as Value;
+}
+
 export function recordOf<Key extends string, Value>(
   keys: readonly Key[],
   value: (key: Key) => Value,

@@ -4,9 +4,6 @@ import { familyOf, type Stage, stagesOf, type TokenizerDefinition } from "./toke
 /** Gives each text's ids, exactly and whole. */
 type EncodeWhole = (texts: readonly string[]) => Promise<number[][]>;
 
-/** Gives the first `limit` ids of each text. */
-type EncodeHeads = (texts: readonly string[], limit: number) => Promise<Int32Array[]>;
-
 /** When this many pieces are remembered (some 100 MB), they are forgotten. */
 const MAX_PIECES = 1 << 19;
 /** Longer pieces seldom come again. */
@@ -94,17 +91,15 @@ function addedTokenFinder({ pipeline, addedTokens }: TokenizerDefinition): (text
 
 /**
  * Source code repeats itself, so texts are cut into pieces and each distinct piece is encoded once. A text is read
- * only as far as its first `limit` pieces.
+ * only as far as its first `limit` pieces, which give its first `limit` ids.
  */
-export function pieceEncoder(definition: TokenizerDefinition, encodeWhole: EncodeWhole): EncodeHeads {
+export function pieceEncoder(definition: TokenizerDefinition, encodeWhole: EncodeWhole) {
   const pieceEnd = exactCuts(definition);
-  if (!pieceEnd) {
-    return async (texts, limit) => (await encodeWhole(texts)).map((ids) => Int32Array.from(ids.slice(0, limit)));
-  }
   const hasAddedToken = addedTokenFinder(definition);
   let known = new Map<string, number[]>();
 
-  return async (texts, limit) => {
+  return async (texts: readonly string[], limit: number): Promise<Int32Array[]> => {
+    if (!pieceEnd) return (await encodeWhole(texts)).map((ids) => Int32Array.from(ids.slice(0, limit)));
     if (known.size > MAX_PIECES) known = new Map();
     // Ids are filled into these arrays below. Other calls may run meanwhile, so they see a piece only once it is full.
     const fresh = new Map<string, number[]>();

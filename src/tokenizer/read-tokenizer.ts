@@ -100,11 +100,8 @@ function asUsual(pipeline: Pipeline, config: Config): Build | null {
   const family = familyOf(pipeline);
   if (family === null) return null;
   if (family === "bert") return bertPipeline(vocabularyOf(pipeline), config);
-  return robertaPipeline(vocabularyOf(pipeline), mergeLines(pipeline), config.add_prefix_space ?? false);
-}
-
-function mergeLines({ model }: Pipeline): string[] {
-  return (model.merges ?? []).map((merge) => (typeof merge === "string" ? merge : merge.join(" ")));
+  const merges = (pipeline.model.merges ?? []).map((merge) => (typeof merge === "string" ? merge : merge.join(" ")));
+  return robertaPipeline(vocabularyOf(pipeline), merges, config.add_prefix_space ?? false);
 }
 
 async function fromClass(

@@ -1,13 +1,13 @@
-import type { z } from "zod";
 import {
   BERT_SPECIALS,
+  byteLevel,
   type Pipeline,
   type Roles,
   type Stage,
   stagesOf,
   type Vocabulary,
 } from "./tokenizer-definition.js";
-import { type Config, type modelConfigSchema, textOf } from "./tokenizer-files.js";
+import { type Config, type ModelConfig, textOf } from "./tokenizer-files.js";
 
 /** What a tokenizer class of transformers 5 builds. It takes the vocabulary from the files, and drops their other stages. */
 export interface ClassBuild {
@@ -30,47 +30,41 @@ export const QWEN2_WORDS = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p
 const END_OF_TEXT = "<|endoftext|>";
 const SPACE_MARK = "▁";
 
-function bpe({ model: { vocab, merges } }: Pipeline): Pipeline["model"] | null {
-  return merges && !Array.isArray(vocab) ? { type: "BPE", vocab, merges } : null;
-}
-
-function byteLevel(add_prefix_space: boolean, use_regex: boolean): Stage {
-  return { type: "ByteLevel", add_prefix_space, trim_offsets: true, use_regex };
+/** A class that reads only a BPE vocabulary. */
+function ofBpe(build: (model: Pipeline["model"], config: Config) => ClassBuild): TokenizerClass {
+  return ({ model: { vocab, merges } }, config) =>
+    merges && !Array.isArray(vocab) ? build({ type: "BPE", vocab, merges }, config) : null;
 }
 
 function metaspace(prepend_scheme: string, split: boolean): Stage {
   return { type: "Metaspace", replacement: SPACE_MARK, prepend_scheme, split };
 }
 
-const gpt2: TokenizerClass = (stored, config) => {
-  const [model, add_prefix_space] = [bpe(stored), config.add_prefix_space ?? false];
+const gpt2 = ofBpe((model, config) => {
+  const add_prefix_space = config.add_prefix_space ?? false;
   const stage = byteLevel(add_prefix_space, true);
-  return (
-    model && {
-      pipeline: { normalizer: null, pre_tokenizer: stage, model, decoder: stage },
-      roles: { bos_token: END_OF_TEXT, eos_token: END_OF_TEXT, unk_token: END_OF_TEXT },
-      settings: { add_prefix_space },
-    }
-  );
-};
+  return {
+    pipeline: { normalizer: null, pre_tokenizer: stage, model, decoder: stage },
+    roles: { bos_token: END_OF_TEXT, eos_token: END_OF_TEXT, unk_token: END_OF_TEXT },
+    settings: { add_prefix_space },
+  };
+});
 
-const qwen2: TokenizerClass = (stored, config) => {
-  const [model, add_prefix_space] = [bpe(stored), config.add_prefix_space ?? false];
+const qwen2 = ofBpe((model, config) => {
+  const add_prefix_space = config.add_prefix_space ?? false;
   const words = { type: "Split", pattern: { Regex: QWEN2_WORDS }, behavior: "Isolated", invert: false };
   const decoder = byteLevel(add_prefix_space, false);
   const pre_tokenizer = { type: "Sequence", pretokenizers: [words, decoder] };
-  return (
-    model && {
-      pipeline: { normalizer: { type: "NFC" }, pre_tokenizer, model, decoder },
-      roles: { eos_token: END_OF_TEXT, unk_token: END_OF_TEXT, pad_token: END_OF_TEXT },
-      plainSpecials: true,
-      settings: { add_prefix_space },
-    }
-  );
-};
+  return {
+    pipeline: { normalizer: { type: "NFC" }, pre_tokenizer, model, decoder },
+    roles: { eos_token: END_OF_TEXT, unk_token: END_OF_TEXT, pad_token: END_OF_TEXT },
+    plainSpecials: true,
+    settings: { add_prefix_space },
+  };
+});
 
-const llama: TokenizerClass = (stored, config) => {
-  const [model, add_prefix_space, legacy] = [bpe(stored), config.add_prefix_space ?? true, config.legacy ?? false];
+function llama(model: Pipeline["model"], config: Config): ClassBuild {
+  const [add_prefix_space, legacy] = [config.add_prefix_space ?? true, config.legacy ?? false];
   const decoders = [
     { type: "Replace", pattern: { String: SPACE_MARK }, content: " " },
     { type: "ByteFallback" },
@@ -78,32 +72,23 @@ const llama: TokenizerClass = (stored, config) => {
     { type: "Strip", content: " ", start: add_prefix_space ? 1 : 0, stop: 0 },
   ];
   const prepend = legacy ? "always" : "first";
-  return (
-    model && {
-      pipeline: {
-        normalizer: null,
-        pre_tokenizer: metaspace(add_prefix_space ? prepend : "never", false),
-        model: { ...model, fuse_unk: true, byte_fallback: true },
-        decoder: { type: "Sequence", decoders },
-      },
-      roles: { bos_token: "<s>", eos_token: "</s>", unk_token: "<unk>" },
-      settings: { add_prefix_space, legacy },
-    }
-  );
-};
+  return {
+    pipeline: {
+      normalizer: null,
+      pre_tokenizer: metaspace(add_prefix_space ? prepend : "never", false),
+      model: { ...model, fuse_unk: true, byte_fallback: true },
+      decoder: { type: "Sequence", decoders },
+    },
+    roles: { bos_token: "<s>", eos_token: "</s>", unk_token: "<unk>" },
+    settings: { add_prefix_space, legacy },
+  };
+}
 
-const codeLlama: TokenizerClass = (stored, config) => {
-  const built = llama(stored, { ...config, legacy: false });
-  const unk_token = textOf(config.unk_token ?? "<unk>");
-  return (
-    built && {
-      ...built,
-      pipeline: { ...built.pipeline, model: { ...built.pipeline.model, unk_token } },
-      extraTokens: ["▁<PRE>", "▁<MID>", "▁<SUF>", "▁<EOT>", "<FILL_ME>"],
-      around: { bos: true, eos: false },
-    }
-  );
-};
+const codeLlama = ofBpe((model, config) => ({
+  ...llama({ ...model, unk_token: textOf(config.unk_token ?? "<unk>") }, { ...config, legacy: false }),
+  extraTokens: ["▁<PRE>", "▁<MID>", "▁<SUF>", "▁<EOT>", "<FILL_ME>"],
+  around: { bos: true, eos: false },
+}));
 
 const t5: TokenizerClass = ({ normalizer, model: { vocab } }, config) => {
   if (!Array.isArray(vocab)) return null;
@@ -126,7 +111,7 @@ const t5: TokenizerClass = ({ normalizer, model: { vocab } }, config) => {
 export const TOKENIZER_CLASSES = new Map([
   ["GPT2Tokenizer", gpt2],
   ["Qwen2Tokenizer", qwen2],
-  ["LlamaTokenizer", llama],
+  ["LlamaTokenizer", ofBpe(llama)],
   ["CodeLlamaTokenizer", codeLlama],
   ["T5Tokenizer", t5],
 ]);
@@ -144,11 +129,7 @@ const DEFAULT_CLASSES = new Map([
 ]);
 
 /** The class that AutoTokenizer takes, without `Fast`. Empty where nothing decides it. */
-export function chooseClass(
-  config: Config,
-  model: z.output<typeof modelConfigSchema> | null,
-  stored: Pipeline,
-): string {
+export function chooseClass(config: Config, model: ModelConfig | null, stored: Pipeline): string {
   const type = model?.model_type ?? "";
   const named = (config.tokenizer_class ?? model?.tokenizer_class)?.replace(/Fast$/, "");
   const name = FORCED_CLASSES.get(type) ?? named ?? DEFAULT_CLASSES.get(type) ?? "";

@@ -68,11 +68,15 @@ export interface TokenizerDefinition {
   settings: Record<string, unknown>;
 }
 
+export function byteLevel(add_prefix_space: boolean, use_regex: boolean): Stage {
+  return { type: "ByteLevel", add_prefix_space, trim_offsets: true, use_regex };
+}
+
 /** What transformers' RobertaTokenizer builds: byte-level BPE. Each merge is two tokens and a space between. */
 export function robertaPipeline(vocab: Vocabulary, merges: string[], addPrefixSpace: boolean) {
-  const byteLevel = { type: "ByteLevel", add_prefix_space: addPrefixSpace, trim_offsets: true, use_regex: true };
+  const stage = byteLevel(addPrefixSpace, true);
   return {
-    pipeline: { normalizer: null, pre_tokenizer: byteLevel, model: { type: "BPE", vocab, merges }, decoder: byteLevel },
+    pipeline: { normalizer: null, pre_tokenizer: stage, model: { type: "BPE", vocab, merges }, decoder: stage },
     settings: { tokenizer_class: "RobertaTokenizer", add_prefix_space: addPrefixSpace },
   };
 }

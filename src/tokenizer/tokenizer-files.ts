@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson } from "../support/files.js";
+import { recordOf } from "../support/group-by.js";
 import { addedTokenSchema, stagesOf, type Vocabulary } from "./tokenizer-definition.js";
 
 const id = z.int().nonnegative();
@@ -18,9 +19,7 @@ export const tokenizerFileSchema = z.object({
   added_tokens: z.array(addedTokenSchema.extend({ id })).default([]),
   normalizer: stage.refine(
     (given) => stagesOf(given).every(({ type }) => type === undefined || NORMALIZERS.test(type)),
-    {
-      error: "expected a normalizer of a type that the tokenizers library has",
-    },
+    "expected a normalizer of a type that the tokenizers library has",
   ),
   pre_tokenizer: stage,
   decoder: stage,
@@ -37,17 +36,17 @@ const token = z.union([z.string().min(1), addedTokenSchema]);
 const extraTokens = z
   .union([z.array(token), z.record(z.string(), token).transform((named) => Object.values(named))])
   .nullish();
-const rolesSchema = z.object({
-  bos_token: token.nullish(),
-  eos_token: token.nullish(),
-  unk_token: token.nullish(),
-  sep_token: token.nullish(),
-  pad_token: token.nullish(),
-  cls_token: token.nullish(),
-  mask_token: token.nullish(),
-});
-export const ROLES = rolesSchema.keyof().options;
-const specialsSchema = rolesSchema.extend({
+export const ROLES = [
+  "bos_token",
+  "eos_token",
+  "unk_token",
+  "sep_token",
+  "pad_token",
+  "cls_token",
+  "mask_token",
+] as const;
+const specialsSchema = z.object({
+  ...recordOf(ROLES, () => token.nullish()),
   additional_special_tokens: extraTokens,
   extra_special_tokens: extraTokens,
 });
@@ -70,14 +69,12 @@ const configSchema = specialsSchema.extend({
 /** What the model's config.json says about its tokenizer. */
 export const modelConfigSchema = z.object({ model_type: z.string().nullish(), tokenizer_class: z.string().nullish() });
 
+export type ModelConfig = z.output<typeof modelConfigSchema>;
 export type Config = z.output<typeof configSchema>;
 export type TokenizerFile = z.output<typeof tokenizerFileSchema>;
 export type DeclaredToken = z.output<typeof addedTokenSchema>;
 
-export async function readOptional<Schema extends z.ZodType>(
-  path: string,
-  schema: Schema,
-): Promise<z.output<Schema> | null> {
+export async function readOptional<Schema extends z.ZodType>(path: string, schema: Schema) {
   return existsSync(path) ? readJson(path, schema) : null;
 }
 

@@ -18,7 +18,7 @@ export interface Tokenizer {
   vocabSize: number;
   /** The special tokens that it puts around a text. */
   template: SpecialTokens;
-  /** The ids of its special tokens. Only these can pad. */
+  /** The ids of its special tokens. Only these can pad, since transformers cuts the padding token out of every text. */
   specialIds: readonly number[];
   /** The id of a token of the vocabulary, even one that is split when it stands in a text. */
   idOf(token: string): number | undefined;
@@ -58,15 +58,6 @@ export async function createTokenizer(definition: TokenizerDefinition, source: s
   );
   const isBare = template.opening.length + template.closing.length === 0;
   const eos = specialTokens.find(({ content }) => content === specials.eos_token);
-  const padToken = (padId: number) => {
-    const token = specialTokens.find(({ id }) => id === padId);
-    if (token) return token.content;
-    // transformers would cut that token out of every text, which changes the ids.
-    throw new InputError(
-      `The tokenizer of ${source} cannot pad with id ${padId}, which is not one of its special tokens. ` +
-        "Set pad_token_id in config.json to one that is.",
-    );
-  };
   return {
     fingerprint: hashOf([file, ...(encoderIds(definition, template) ?? [template, exactScores])]),
     vocabSize: ids.reduce((size, id) => Math.max(size, id + 1), 0),
@@ -80,7 +71,8 @@ export async function createTokenizer(definition: TokenizerDefinition, source: s
     },
     offsets: (text) => tokenOffsets(core, text),
     async save(folder, padId) {
-      const roles = padId === undefined ? specials : { ...specials, pad_token: padToken(padId) };
+      const padding = specialTokens.find(({ id }) => id === padId);
+      const roles = { ...specials, ...(padding && { pad_token: padding.content }) };
       const added_tokens_decoder = Object.fromEntries(addedTokens.map(({ id, ...token }) => [id, token]));
       await atomicWriteJson(join(folder, "tokenizer_config.json"), { ...settings, ...roles, added_tokens_decoder });
       await atomicWrite(join(folder, "tokenizer.json"), json);

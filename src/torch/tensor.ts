@@ -1,3 +1,4 @@
+import { remembered } from "../support/group-by.js";
 import { type BridgeArgument, bridge, type Handle, type Operator } from "./bridge.js";
 
 /** torch's `ScalarType` codes. */
@@ -69,25 +70,19 @@ function lower(argument: Argument): BridgeArgument {
 
 const operators = new Map<string, Operator>();
 
-function invoke(name: string, positional: Argument[], named?: Record<string, Argument>): Handle | Handle[] {
-  let operator = operators.get(name);
-  if (!operator) {
+/** Calls an operator, such as `add.Tensor`, and returns all its tensors. Without a namespace it is ATen's. */
+export function callAll(name: string, positional: Argument[], named?: Record<string, Argument>): Tensor[] {
+  const operator = remembered(operators, name, () => {
     const [base, overload = ""] = name.split(".");
-    operator = bridge().operator(base.includes("::") ? base : `aten::${base}`, overload);
-    operators.set(name, operator);
-  }
+    return bridge().operator(base.includes("::") ? base : `aten::${base}`, overload);
+  });
   const values = positional.map(lower);
   for (const key in named) {
     const place = operator.names.indexOf(key);
     if (place < 0) throw new Error(`${key} is not one of the arguments of ${name}: ${operator.names.join(", ")}.`);
     values[place] = lower(named[key]);
   }
-  return operator.call(...values);
-}
-
-/** Calls an operator, such as `add.Tensor`, and returns all its tensors. Without a namespace it is ATen's. */
-export function callAll(operator: string, positional: Argument[], named?: Record<string, Argument>): Tensor[] {
-  const handles = invoke(operator, positional, named);
+  const handles = operator.call(...values);
   return typeof handles === "number" ? [new Tensor(handles)] : handles.map((handle) => new Tensor(handle));
 }
 

@@ -32,12 +32,8 @@ const WITH_ADAPTERS = "qwen2";
  * compares it with the CPU.
  */
 export function checkDevice(device: DeviceInfo): DeviceCheck[] {
-  const precisions = PRECISIONS.filter(
-    (precision) =>
-      precision === "fp32" ||
-      precision === device.precision ||
-      (precision === "fp16" && device.name.startsWith("cuda")),
-  );
+  const used = ["fp32", device.precision, device.name.startsWith("cuda") && "fp16"];
+  const precisions = PRECISIONS.filter((precision) => used.includes(precision));
   return Object.keys(ARCHITECTURES).flatMap((architecture) => {
     const config = miniatureConfig(architecture, VOCABULARY_SIZE);
     const expected = trace(config, { device: { ...device, name: "cpu" }, precision: "fp32" });

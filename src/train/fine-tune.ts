@@ -12,7 +12,7 @@ import { copyAll, readAll, zerosLike } from "../torch/ops.js";
 import { release, type Tensor } from "../torch/tensor.js";
 import { batchesOf, type LabelledInputs } from "./inputs.js";
 import { Optimizer } from "./optimizer.js";
-import { READ_EVERY_MS, scoreInputs } from "./score-inputs.js";
+import { READ_EVERY_MS, scoreRows } from "./score-inputs.js";
 import { classCounts, resample, resolveStrategy } from "./strategies.js";
 import { trainStep } from "./train-step.js";
 import { restoreTrainingState, saveTrainingState, type TrainingState } from "./training-state.js";
@@ -26,15 +26,8 @@ export interface Recipe {
   state: { path: string; everySeconds: number };
 }
 
-export interface Training {
-  losses: number[];
-  rows: number;
-  tokens: number;
-  keptEpoch: number;
-}
-
 /** Trains the encoder in place. */
-export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnProgress): Promise<Training> {
+export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnProgress) {
   const { settings, train, valid, microBatchTokens } = recipe;
   const strategy = resolveStrategy(settings.strategy, classCounts(train.labels));
   const rows = resample(train.labels, strategy, settings.seed);
@@ -76,7 +69,7 @@ export async function fineTune(encoder: Encoder, recipe: Recipe, onProgress: OnP
       }
     }
     if (best && state.epochScores.length < epoch) {
-      state.epochScores.push(epochScore(valid.labels, await scoreInputs(encoder, valid, microBatchTokens)));
+      state.epochScores.push(epochScore(valid.labels, (await scoreRows(encoder, valid, microBatchTokens)).logits));
       if (bestEpoch(state.epochScores) === epoch) copyAll([...best.values()], trainable);
     }
   }
@@ -105,11 +98,7 @@ function drainLosses(pending: Tensor[], losses: number[]): void {
 }
 
 /** The rate of step t (from 0) of T: lr·t/W during W warm-up steps, then lr·(T − t)/(T − W). */
-export function learningRate(
-  step: number,
-  steps: number,
-  { lr, warmupSteps }: Pick<EncoderSettings, "lr" | "warmupSteps">,
-) {
+export function learningRate(step: number, steps: number, { lr, warmupSteps }: EncoderSettings): number {
   return step < warmupSteps ? (lr * step) / warmupSteps : (lr * (steps - step)) / (steps - warmupSteps);
 }
 

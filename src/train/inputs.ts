@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Segment } from "../model/packed-batch.js";
 import type { EncoderSettings, Remedies } from "../records/run-settings.js";
+import { remembered } from "../support/group-by.js";
 import { Random } from "../support/random.js";
 import type { TokenTable } from "../tokenizer/tokenize.js";
 import {
@@ -94,25 +95,18 @@ export function fingerprints(inputs: Inputs): string[] {
   });
 }
 
-interface DistinctSegments {
-  segments: Segment[];
-  /** Each row's windows, as places in `segments`. */
-  ofRow: number[][];
-}
-
 /**
  * Windows that the encoder reads alike are scored once. Rounding depends on a window's place in its batch, and would
  * otherwise rank the halves of a pair whose fix the encoder does not see, which must tie.
  */
-export function distinctSegments(inputs: Inputs): DistinctSegments {
+export function distinctSegments(inputs: Inputs) {
   const segments: Segment[] = [];
   const seen = new Map<string, number>();
   const placeOf = (segment: Segment) => {
     const key = createHash("sha256").update(segment.ids).digest("base64");
-    const place = seen.get(key) ?? segments.push(segment) - 1;
-    seen.set(key, place);
-    return place;
+    return remembered(seen, key, () => segments.push(segment) - 1);
   };
+  // Each row's windows, as places in `segments`.
   const ofRow = Array.from({ length: rowCount(inputs) }, (_, row) => allWindows(inputs, row).map(placeOf));
   return { segments, ofRow };
 }

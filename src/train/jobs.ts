@@ -49,10 +49,8 @@ export const JOBS = {
 
   checkDevice: async (_: null, { device }: JobContext) => checkDevice(device),
 
-  async open(
-    { config, weights, seed, precision, lora, adapters: saved, scoringOnly }: EncoderSource,
-    { device }: JobContext,
-  ) {
+  async open(source: EncoderSource, { device }: JobContext) {
+    const { config, weights, seed, precision, lora, adapters: saved, scoringOnly } = source;
     opened?.release();
     openedAt = performance.now();
     const stored = weights ? await readWeights(weights, config) : new Map();

@@ -1,4 +1,5 @@
 import type { Segment } from "../model/packed-batch.js";
+import { groupBy } from "../support/group-by.js";
 import * as ops from "../torch/ops.js";
 import type { Tensor } from "../torch/tensor.js";
 import type { Upload } from "../torch/upload.js";
@@ -50,15 +51,9 @@ export interface ReadLine {
 
 /** In rising order. The first window's first token has the place `start`. */
 export function readLines(windows: readonly Segment[], start = 0): ReadLine[] {
-  const byLine = new Map<number, number[]>();
-  let place = start;
-  for (const { ids, lines } of windows) {
-    for (let at = 0; at < ids.length; at++) {
-      const line = lines?.[at] ?? 0;
-      const tokens = byLine.get(line) ?? [];
-      if (tokens.push(place++) === 1) byLine.set(line, tokens);
-    }
-  }
+  const lineOf = windows.flatMap(({ ids, lines }) => Array.from(ids, (_, at) => lines?.[at] ?? 0));
+  const places = lineOf.map((_, at) => start + at);
+  const byLine = groupBy(places, (place) => lineOf[place - start]);
   if (byLine.size > 1) byLine.delete(0);
   return Array.from(byLine, ([line, tokens]) => ({ line, tokens }));
 }

@@ -2,7 +2,6 @@ import { setImmediate as yieldToEvents } from "node:timers/promises";
 import { mean } from "../metrics/statistics.js";
 import type { Encoder } from "../model/encoder.js";
 import { tokensIn } from "../model/packed-batch.js";
-import type { Logits } from "../records/logits.js";
 import { RunError } from "../support/errors.js";
 import { readAll } from "../torch/ops.js";
 import type { Tensor } from "../torch/tensor.js";
@@ -14,19 +13,11 @@ export const READ_EVERY_MS = 500;
 
 type OnRows = (done: number) => void;
 
-export interface Scored {
-  logits: Logits;
-  /** From a line scorer: the lines that it read of each row, the highest score first. */
-  lines?: number[][];
-}
-
-/** Scores every row from all its windows. `onRows` gets the share done, as rows. */
-export async function scoreRows(
-  encoder: Encoder,
-  inputs: Inputs,
-  batchTokens: number,
-  onRows?: OnRows,
-): Promise<Scored> {
+/**
+ * Scores every row from all its windows. `onRows` gets the share done, as rows. A line scorer also gives the `lines`
+ * that it read of each row, the highest score first.
+ */
+export async function scoreRows(encoder: Encoder, inputs: Inputs, batchTokens: number, onRows?: OnRows) {
   const outputs = await windowOutputs(encoder, inputs, batchTokens, onRows);
   const logits = new Float64Array(2 * outputs.length);
   if (!encoder.config.scoresLines) {
@@ -45,10 +36,6 @@ export async function scoreRows(
     return scored.sort((a, b) => b.score - a.score).flatMap(({ line }) => line || []);
   });
   return { logits, lines };
-}
-
-export async function scoreInputs(encoder: Encoder, inputs: Inputs, batchTokens: number): Promise<Logits> {
-  return (await scoreRows(encoder, inputs, batchTokens)).logits;
 }
 
 /** [rows][windows]: the two logits of each window, or a score for each of its tokens, from batches of similar length. */

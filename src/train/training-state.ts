@@ -49,11 +49,8 @@ export async function restoreTrainingState(path: string, state: TrainingState, o
   });
   if (!stored || !isSound(stored, [...state.tensors.keys(), "losses", "epochScores"])) {
     const aside = await setAside(dirname(path), [basename(path)]);
-    onProgress({
-      type: "warning",
-      message: `${path} is damaged. It is set aside in ${aside}, and the run starts afresh.`,
-    });
-    return;
+    const message = `${path} is damaged. It is set aside in ${aside}, and the run starts afresh.`;
+    return onProgress({ type: "warning", message });
   }
   const read = (name: string) => (stored.get(name) as StoredTensor).read();
   for (const [name, target] of state.tensors) {

@@ -44,11 +44,8 @@ function verdictPath({ engine: { nvidia, torch, bridge }, device }: Subject): st
   const hardware = nvidia.gpus.length
     ? [nvidia.gpus, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER]
     : [hostname(), release(), CUDA_VISIBLE_DEVICES];
-  return cacheFolder(
-    "engine",
-    "checks",
-    `${hashOf([hardware, device.name, torch, bridge, version]).slice(0, 16)}.json`,
-  );
+  const key = hashOf([hardware, device.name, torch, bridge, version]);
+  return cacheFolder("engine", "checks", `${key.slice(0, 16)}.json`);
 }
 
 /** Keeps a verdict for later commands. A compute node may be unable to write the cache, and can still train. */

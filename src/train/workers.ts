@@ -6,6 +6,7 @@ import type { Precision } from "../records/run-settings.js";
 import type { Settings } from "../settings/settings.js";
 import { slurmCores, usableCores } from "../support/cores.js";
 import { InputError, RunError } from "../support/errors.js";
+import { remembered } from "../support/group-by.js";
 import type { OnProgress, ProgressEvent } from "../support/progress.js";
 import { WITHOUT_GPU } from "../torch/engine/choose-torch.js";
 import { modelOf } from "../torch/engine/find-gpus.js";
@@ -44,9 +45,7 @@ export class Workers {
   }
 
   get(index: number): Promise<ReadyWorker> {
-    const ready = this.ready.get(index) ?? this.open(index);
-    this.ready.set(index, ready);
-    return ready;
+    return remembered(this.ready, index, () => this.open(index));
   }
 
   /** Starts every worker, so that a missing device shows before any training. */
@@ -76,28 +75,25 @@ export class Workers {
     const worker = new Worker(await this.engine, devices[index % devices.length], threads ?? share);
     this.started.push(worker);
     const found = await worker.run("describe", null);
-    const verdict = found.name === "cpu" ? null : await this.vet(worker, found);
+    // Of the workers that share a device, the first checks it.
+    const verdict =
+      found.name === "cpu" ? null : await remembered(this.verdicts, found.name, () => this.vet(worker, found));
     worker.avoidFlash = verdict?.flashFails ?? false;
     const device = { ...found, flashAttention: found.flashAttention && !worker.avoidFlash };
     const batchTokens = (config: EncoderConfig) => microBatchTokens ?? defaultBatchTokens(device, config);
     return { worker, device, batchTokens, verdict };
   }
 
-  /** Of the workers that share a device, the first checks it. */
   private vet(worker: Worker, device: DeviceInfo): Promise<DeviceVerdict> {
     const { onProgress } = this;
-    const known = this.verdicts.get(device.name);
-    if (known) return known;
     if (device.flashFault) {
       const message = `Flash attention does not run on ${device.name}, so padded attention is used, which is slower. libtorch says: ${device.flashFault}`;
       onProgress?.({ type: "warning", message });
     }
-    const verdict = vetDevice({ engine: worker.engine, device, onProgress }, (flashAttention) => {
+    return vetDevice({ engine: worker.engine, device, onProgress }, (flashAttention) => {
       worker.avoidFlash = !flashAttention;
       return worker.run("checkDevice", null);
     });
-    this.verdicts.set(device.name, verdict);
-    return verdict;
   }
 }
 
@@ -172,11 +168,7 @@ export class Worker {
     private readonly threads?: number,
   ) {}
 
-  async run<Name extends JobName>(
-    name: Name,
-    input: JobInput<Name>,
-    onProgress?: OnProgress,
-  ): Promise<JobOutput<Name>> {
+  async run<Name extends JobName>(name: Name, input: JobInput<Name>, onProgress?: OnProgress) {
     if (name === "open") this.log = "";
     try {
       return (await this.request({ name, input, avoidFlash: this.avoidFlash }, onProgress)) as JobOutput<Name>;

@@ -75,8 +75,8 @@ it("reads rotary settings alike as transformers 4 and 5 write them", async () =>
   const rope_parameters = { full_attention: { rope_theta: 7 }, sliding_attention: { rope_theta: 5 } };
   for (const json of [{ global_rope_theta: 7, local_rope_theta: 5 }, { rope_parameters }]) {
     expect(await rotary({ model_type: "modernbert", ...json })).toMatchObject({
-      global: { rope_theta: 7 },
-      local: { rope_theta: 5 },
+      full_attention: { rope_theta: 7 },
+      sliding_attention: { rope_theta: 5 },
     });
   }
 });

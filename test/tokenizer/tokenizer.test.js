@@ -6,6 +6,7 @@ import fc from "fast-check";
 import tokenizers from "tokenizers";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { locateModel } from "../../src/model/locate-model.js";
+import { paddingToSave } from "../../src/model/prepare-encoder.js";
 import { InputError } from "../../src/support/errors.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { trainTokenizer } from "../../src/tokenizer/train-tokenizer.js";
@@ -148,7 +149,9 @@ describe("a Tokenizer", () => {
     await tokenizer.save(folder, 2);
     expect(JSON.parse(readFileSync(join(folder, "tokenizer_config.json"), "utf8")).pad_token).toBe("</s>");
     expect((await loadTokenizer(folder)).fingerprint).toBe(tokenizer.fingerprint);
-    await expect(tokenizer.save(folder, 3)).rejects.toThrow(/cannot pad with id 3/);
+    const decoder = (padTokenId) => ({ name: "decoder", config: { family: "llama", padTokenId }, tokenizer });
+    expect(paddingToSave(decoder(2))).toBe(2);
+    expect(() => paddingToSave(decoder(3))).toThrow(/would pad with the id 3/);
   });
 
   it.each([

@@ -12,7 +12,7 @@ import { backward, call, leafOf, scoped, takeGrads } from "../../dist/torch/tens
 import { learningRate } from "../../dist/train/fine-tune.js";
 import { trainingWindows } from "../../dist/train/inputs.js";
 import { Optimizer } from "../../dist/train/optimizer.js";
-import { scoreInputs } from "../../dist/train/score-inputs.js";
+import { scoreRows } from "../../dist/train/score-inputs.js";
 import { classCounts, resolveStrategy } from "../../dist/train/strategies.js";
 import { trainStep } from "../../dist/train/train-step.js";
 import { DEVICE } from "../harness/device.js";
@@ -64,7 +64,8 @@ export async function windowSteps({ texts, labels, batches, lr, steps: _, ...way
     const pairs = windows.flatMap((first, at) => (at % 2 ? [] : [[first, windows[at + 1]]]));
     return trainStep(learner, objective === "pairwise" ? pairs : windows.map((row) => [row]), lr).toFloats()[0];
   });
-  return { losses, margins: [...margins(await scoreInputs(learner.encoder, inputs, learner.microBatchTokens))] };
+  const { logits } = await scoreRows(learner.encoder, inputs, learner.microBatchTokens);
+  return { losses, margins: [...margins(logits)] };
 }
 
 /** The tensors alive before a model is loaded, after each of some steps, and after its release. */
@@ -83,7 +84,7 @@ export async function liveTensors(options) {
 
 export async function scoreTexts(texts, maxLength, batchTokens, reading = "head") {
   return [
-    ...(await scoreInputs(await load("roberta-classifier"), inputsOf(texts, { maxLength, reading }), batchTokens)),
+    ...(await scoreRows(await load("roberta-classifier"), inputsOf(texts, { maxLength, reading }), batchTokens)).logits,
   ];
 }
 
@@ -100,7 +101,7 @@ export async function largestForward(length, trainWindows) {
     return prepare(batch, upload, training);
   };
   trainStep(learner, [[trainingWindows(inputs, 0, trainWindows, 0)]], 1e-3);
-  await scoreInputs(learner.encoder, inputs, learner.microBatchTokens);
+  await scoreRows(learner.encoder, inputs, learner.microBatchTokens);
   return largest;
 }
 

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { EncoderConfig } from "../../model/architectures/architecture.js";
 import { defaultInputLength, readEncoderConfig } from "../../model/architectures/architectures.js";
 import { locateModel } from "../../model/locate-model.js";
 import { TINY } from "../../model/prepare-encoder.js";
@@ -12,7 +11,7 @@ import { pinnedModel, sourceOf } from "./grid.js";
 export interface DefaultLength {
   maxLength: number;
   /** The folder of the model's config and tokenizer, where the length was read from them. */
-  files?: { folder: string; config: EncoderConfig };
+  folder?: string;
   /** Why the config could not be had. `maxLength` then only lets the runs be counted, and none of them may start. */
   fault?: Error;
 }
@@ -39,8 +38,7 @@ export async function defaultLength(
     if (fault instanceof InputError || fault instanceof RunError) return { maxLength: PAPER_LENGTH, fault };
     throw fault;
   }
-  const config = await readEncoderConfig(folder);
-  return { maxLength: defaultInputLength(config), files: { folder, config } };
+  return { maxLength: defaultInputLength(await readEncoderConfig(folder)), folder };
 }
 
 /** The default length of a model that is about to be used. */

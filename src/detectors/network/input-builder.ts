@@ -5,9 +5,11 @@ import { inputsOf } from "../../data/input.js";
 import { halvesOf } from "../../data/partners.js";
 import type { DataFile } from "../../data/row.js";
 import { textsAs } from "../../languages/row-texts.js";
-import { checkMaxLength, type PreparedEncoder, specialTokens } from "../../model/prepare-encoder.js";
+import { maxInputLength } from "../../model/architectures/architectures.js";
+import { type PreparedEncoder, specialTokens } from "../../model/prepare-encoder.js";
 import type { EncoderSettings } from "../../records/run-settings.js";
 import { InputError } from "../../support/errors.js";
+import { remembered } from "../../support/group-by.js";
 import type { OnProgress } from "../../support/progress.js";
 import { type TokenTable, tokenize } from "../../tokenizer/tokenize.js";
 import { windowSize } from "../../tokenizer/windows.js";
@@ -30,8 +32,13 @@ export class InputBuilder {
     private readonly settings: readonly InputSettings[],
     private readonly onProgress?: OnProgress,
   ) {
+    const limit = maxInputLength(encoder.config);
     for (const input of settings) {
-      checkMaxLength(encoder, input.maxLength);
+      if (input.maxLength > limit) {
+        throw new InputError(
+          `--max-length ${input.maxLength} is past the positions of ${encoder.name}, which reads at most ${limit} tokens.`,
+        );
+      }
       if (this.windowSize(input) < 1) {
         throw new InputError(`--max-length ${input.maxLength} leaves no room for text after --prefix ${input.prefix}.`);
       }
@@ -48,9 +55,8 @@ export class InputBuilder {
     const tokens = await this.table(file, input);
     const inputs = { tokens, reading, maxLength, ...specialTokens(this.encoder, input.prefix) };
     if (input.objective !== "lines") return inputs;
-    const lines = this.lines.get(tokens) ?? tokenLines(this.encoder.tokenizer, file, input, tokens, this.onProgress);
-    this.lines.set(tokens, lines);
-    return { ...inputs, lines: await lines };
+    const find = () => tokenLines(this.encoder.tokenizer, file, input, tokens, this.onProgress);
+    return { ...inputs, lines: await remembered(this.lines, tokens, find) };
   }
 
   async labelledInputs(file: DataFile, input: Request): Promise<LabelledInputs> {
@@ -60,14 +66,8 @@ export class InputBuilder {
   /** An objective that trains on pairs gets the halves of each in turn, which is how its batches find them. */
   async trainingInputs(train: DataFile, input: Request): Promise<LabelledInputs> {
     const takesPairs = (input.objective ?? "pointwise") !== "pointwise";
-    const file = takesPairs
-      ? {
-          ...train,
-          rows: halvesOf(train.rows)
-            .flat()
-            .map((row) => train.rows[row]),
-        }
-      : train;
+    const inTurn = (halves: readonly number[]) => halves.map((row) => train.rows[row]);
+    const file = takesPairs ? { ...train, rows: halvesOf(train.rows).flatMap(inTurn) } : train;
     const inputs = await this.labelledInputs(file, input);
     return inputs.lines ? { ...inputs, truth: trueLines(file).map((found) => found?.lines ?? []) } : inputs;
   }
@@ -91,9 +91,7 @@ export class InputBuilder {
       .map((other) => (other.reading === "head" ? this.windowSize(other) + 1 : Number.POSITIVE_INFINITY))
       .reduce((a, b) => Math.max(a, b));
     const options = { limit, onProgress: this.onProgress };
-    const table = this.tables.get(key) ?? tokenize(this.encoder.tokenizer, textsAs(file, input), options);
-    this.tables.set(key, table);
-    return table;
+    return remembered(this.tables, key, () => tokenize(this.encoder.tokenizer, textsAs(file, input), options));
   }
 
   private windowSize({ maxLength, prefix }: InputSettings): number {

@@ -54,17 +54,13 @@ function vulnerableComesFirst({ config }: PreparedEncoder): boolean {
 
 /** Scores a file with the encoder that a worker has open. */
 async function score(
-  started: ReadyWorker,
+  { worker, batchTokens }: ReadyWorker,
   config: EncoderConfig,
   file: InputRows,
   inputs: Inputs,
   onProgress?: OnProgress,
 ) {
-  const { logits, lines } = await started.worker.run(
-    "score",
-    { inputs, batchTokens: started.batchTokens(config) },
-    onProgress,
-  );
+  const { logits, lines } = await worker.run("score", { inputs, batchTokens: batchTokens(config) }, onProgress);
   return { logits, ...(lines && { lines: file.rows.map(({ func }, row) => withUnreadLines(lines[row], func)) }) };
 }
 
@@ -120,9 +116,8 @@ function fineTuning(
     async save(folder) {
       // A model that started from nothing has no base for adapters to name, so they are added into its weights.
       const adapters = weights ? settings.lora : 0;
-      await (adapters
-        ? started.worker.run("saveAdapters", adaptersPath(folder))
-        : started.worker.run("save", weightsPath(folder)));
+      if (adapters) await started.worker.run("saveAdapters", adaptersPath(folder));
+      else await started.worker.run("save", weightsPath(folder));
       await saveEncoderFiles(folder, encoder, adapters);
     },
     // After a failure the worker has ended, and holds nothing.

@@ -120,21 +120,12 @@ function parameters(config: BertConfig): Parameters {
 
 function embed(config: BertConfig, pass: Pass): Stream {
   const { family, padTokenId } = config;
-  const words = pass.lookUp("embeddings.word_embeddings", pass.batch.ids(), padTokenId);
-  const places = pass.lookUp(
-    "embeddings.position_embeddings",
-    pass.batch.positions(),
-    family === "bert" ? -1 : padTokenId,
-  );
-  const type = pass.lookUp(
-    "embeddings.token_type_embeddings",
-    pass.constant("type", () => Int32Array.of(0)),
-  );
-  const normed = pass.finalNorm(
-    "embeddings.LayerNorm",
-    { eps: config.layerNormEps },
-    ops.add(ops.add(words, type), places),
-  );
+  const lookUp = (table: string, ids: Tensor, padding?: number) => pass.lookUp(`embeddings.${table}`, ids, padding);
+  const words = lookUp("word_embeddings", pass.batch.ids(), padTokenId);
+  const places = lookUp("position_embeddings", pass.batch.positions(), family === "bert" ? -1 : padTokenId);
+  const firstType = pass.constant("type", () => Int32Array.of(0));
+  const sum = ops.add(ops.add(words, lookUp("token_type_embeddings", firstType)), places);
+  const normed = pass.finalNorm("embeddings.LayerNorm", { eps: config.layerNormEps }, sum);
   const x = ops.dropout(normed, pass.rate(config.hiddenDropout));
   return [x, pass.lowered(x)];
 }

@@ -86,11 +86,10 @@ export const LLAMA: Architecture<Config> = {
   defaultInputLength: () => 8192,
   pooling: () => "last",
   // transformers reads the last token that is not the padding token, even where the text itself ends with that.
-  pooledToken: ({ padTokenId }, ids) =>
-    Math.max(
-      0,
-      ids.findLastIndex((id) => id !== padTokenId),
-    ),
+  pooledToken({ padTokenId }, ids) {
+    const last = ids.findLastIndex((id) => id !== padTokenId);
+    return Math.max(0, last);
+  },
   parameterName: (key) => key.replace(/^model\./, ""),
 
   parameters({ hiddenSize: hidden, intermediate_size: inner, headSize, biases, ...config }) {
@@ -131,10 +130,8 @@ export const LLAMA: Architecture<Config> = {
       frequencies: pass.constant("frequencies", () => frequenciesOf(config.rotary, headSize)),
       pooledOnly,
     });
-    const [asking, attended] = [
-      pooledOnly ? pass.batch.takePooled(x) : x,
-      pass.linear(`${name}.self_attn.o_proj`, context),
-    ];
+    const asking = pooledOnly ? pass.batch.takePooled(x) : x;
+    const attended = pass.linear(`${name}.self_attn.o_proj`, context);
     const [sum, normed] = pass.addNorm(`${name}.post_attention_layernorm`, norm, asking, attended);
     const inner = pass.gate(pass.linear(`${name}.mlp.gate_and_up`, normed), "silu"); // [n, intermediate]
     return [sum, pass.linear(`${name}.mlp.down_proj`, inner)];

@@ -53,15 +53,9 @@ const configSchema = z
       headSize: config.hidden_size / config.num_attention_heads,
       padTokenId: config.pad_token_id,
       rotary: {
-        global: rotary("full_attention", config.global_rope_theta),
-        local: rotary("sliding_attention", config.local_rope_theta),
+        full_attention: rotary("full_attention", config.global_rope_theta),
+        sliding_attention: rotary("sliding_attention", config.local_rope_theta),
       },
-      reach: Array.from({ length: config.num_hidden_layers }, (_, layer) => {
-        const { layer_types: types, global_attn_every_n_layers: every } = config;
-        return (types ? types[layer] === "full_attention" : layer % every === 0)
-          ? ("global" as const)
-          : ("local" as const);
-      }),
     };
   });
 
@@ -118,7 +112,9 @@ export const MODERNBERT: Architecture<Config> = {
 
   block(config, pass, layer, [residual, update]) {
     const { headSize, num_attention_heads: heads } = config;
-    const [name, norm, reach] = [`layers.${layer}`, { eps: config.norm_eps }, config.reach[layer]];
+    const { layer_types: types, global_attn_every_n_layers: every } = config;
+    const reach = types?.[layer] ?? (layer % every === 0 ? "full_attention" : "sliding_attention");
+    const [name, norm] = [`layers.${layer}`, { eps: config.norm_eps }];
     const [x, input] =
       layer === 0 ? [residual, pass.lowered(residual)] : pass.addNorm(`${name}.attn_norm`, norm, residual, update);
     const dropout = pass.rate(config.attention_dropout);
@@ -129,7 +125,7 @@ export const MODERNBERT: Architecture<Config> = {
       headSize,
       scale: headSize ** -0.5,
       dropout,
-      window: reach === "local" ? Math.floor(config.local_attention / 2) : undefined,
+      window: reach === "sliding_attention" ? Math.floor(config.local_attention / 2) : undefined,
       frequencies: pass.constant(reach, () => frequenciesOf(config.rotary[reach], headSize)),
       pooledOnly,
     });

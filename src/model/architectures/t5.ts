@@ -95,10 +95,8 @@ export const T5: Architecture<Config> = {
     const [norm, dropout] = [{ eps: config.layer_norm_epsilon, rms: true }, pass.rate(config.dropout_rate)];
     const [x, input] = pass.addNorm(`${attention}.layer_norm`, norm, residual, update, dropout);
     const shape = { heads, keyHeads: heads, headSize, scale: 1, dropout, bias: positionBias(config, pass) };
-    const attended = pass.linear(
-      `${attention}.SelfAttention.o`,
-      pass.attend(pass.linear(`${attention}.qkv`, input), shape),
-    );
+    const context = pass.attend(pass.linear(`${attention}.qkv`, input), shape);
+    const attended = pass.linear(`${attention}.SelfAttention.o`, context);
     const [sum, normed] = pass.addNorm(`${feed}.layer_norm`, norm, x, attended, dropout);
     const wide = pass.linear(`${feed}.DenseReluDense.wi`, normed);
     const inner = gate ? pass.gate(wide, gate) : ops.relu(wide); // [tokens, d_ff]

@@ -19,8 +19,7 @@ export async function readCheckpoint(path: string): Promise<Map<string, StoredTe
 
 async function readOneFile(path: string): Promise<Map<string, StoredTensor>> {
   try {
-    const { size } = await stat(path);
-    const layouts = await readLayouts(path, size);
+    const layouts = await readLayouts(path, (await stat(path)).size);
     return new Map([...layouts].map(([name, layout]) => [name, storedTensor(path, name, layout)]));
   } catch (error) {
     if (codeOf(error)) throw new InputError(`Cannot read the checkpoint ${path}: ${messageOf(error)}`);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readBytes } from "../../support/bytes.js";
+import { bytesOf, readBytes } from "../../support/bytes.js";
 import { atomicWrite } from "../../support/files.js";
 import {
   CheckpointFault,
@@ -58,7 +58,7 @@ function* fileParts(tensors: Map<string, StoredTensor>): Generator<Uint8Array> {
     if (values.length !== elementCount(tensor.shape)) {
       throw new Error(`writeSafetensors: ${name} has ${values.length} values and the shape [${tensor.shape}]`);
     }
-    yield new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    yield bytesOf(values);
   }
 }
 

@@ -79,25 +79,11 @@ const count = z.int().nonnegative();
 const elementType = z.custom<ElementType>((value) => ELEMENT_TYPES.some((type) => type === value));
 
 /** ("storage", type, key, device, elements), and in the old format a view of a storage, which torch leaves None. */
-const storageIdSchema = z.tuple([
-  z.literal("storage"),
-  elementType,
-  z.string(),
-  z.unknown(),
-  count,
-  z.null().optional(),
-]);
-
-class Storage {
-  constructor(
-    readonly key: string,
-    readonly type: ElementType,
-  ) {}
-}
+const storageSchema = z.tuple([z.literal("storage"), elementType, z.string(), z.unknown(), count, z.null().optional()]);
 
 /** (storage, offset, shape, strides, requires_grad, hooks), then flags such as a lazy negation, which we refuse. */
 const tensorArgsSchema = z
-  .tuple([z.instanceof(Storage), count, z.array(count), z.array(count), z.boolean(), z.unknown()])
+  .tuple([storageSchema, count, z.array(count), z.array(count), z.boolean(), z.unknown()])
   .refine(([, , shape, strides]) => shape.length === strides.length);
 
 class PickledTensor {
@@ -127,9 +113,9 @@ function stateDictNames(storageTypes = new Map<string, ElementType>()): PickleNa
       );
     },
     persistent(id) {
-      const [, type, key] = storageIdSchema.parse(id);
+      const [, type, key] = storageSchema.parse(id);
       storageTypes.set(key, type);
-      return new Storage(key, type);
+      return id;
     },
   };
 }
@@ -143,7 +129,7 @@ function stateDictLayouts(stateDict: unknown, storages: Map<string, ByteRange>):
     if (!(tensor instanceof PickledTensor)) {
       throw new CheckpointFault(`is not a plain state dict: its entry ${name} is not a tensor`);
     }
-    const [{ key: storageKey, type }, offset, shape, strides] = tensor.args;
+    const [[, type, storageKey], offset, shape, strides] = tensor.args;
     const storage = storages.get(storageKey);
     if (!storage) throw new CheckpointFault(`is damaged: the data of ${name} is missing`);
     layouts.set(name, { type, storage, offset, shape, strides });

@@ -54,11 +54,11 @@ async function query(program: string, fields: string): Promise<Gpu[]> {
     .split("\n")
     .map((line) => line.trim().split(", "))
     .filter((cells) => cells.length >= 3)
-    .map(([uuid, name, driver, capability]) => ({
+    .map(([uuid, name, driver, dotted]) => ({
       uuid,
       name,
       driver,
-      capability: Math.round(10 * Number(capability)) || null,
+      capability: Math.round(10 * Number(dotted)) || null,
     }));
 }
 
