@@ -59,11 +59,8 @@ async function makeAudit(study: PreparedStudy): Promise<Audit> {
 
 /** Those that the grid uses, which need not be every combination of its axes. */
 function gridEncodings(study: PreparedStudy): LoadedEncoding[] {
-  const used = encodingsOf(
-    study.record.plan.map(({ settings }) => settings),
-    study,
-  );
-  const distinct = new Map(used.map((loaded) => [keyOf(loaded.encoding), loaded]));
+  const runs = study.record.plan.map(({ settings }) => settings);
+  const distinct = new Map(encodingsOf(runs, study).map((loaded) => [keyOf(loaded.encoding), loaded]));
   const alike = groupBy(distinct.values(), ({ encoding }) => `${encoding.tokenizer} ${wayOf(encoding)}`);
   return [...alike.values()].flatMap((group) => group.sort((a, b) => a.encoding.maxLength - b.encoding.maxLength));
 }

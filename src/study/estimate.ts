@@ -1,6 +1,6 @@
 import type { FineTuning } from "../detectors/network/grid.js";
 import { fineTunings } from "../detectors/network/grid.js";
-import type { InputBuilder } from "../detectors/network/input-builder.js";
+import { sum } from "../metrics/statistics.js";
 import { tokensIn } from "../model/packed-batch.js";
 import { remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
@@ -11,7 +11,6 @@ import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
 import { designStudy, distinctCells, planWithCosts, prepareDesign, type StudyOptions } from "./plan.js";
 import { choosePrecision, studyWorkers } from "./prepare-study.js";
-import type { StudyData } from "./study-data.js";
 
 /** The plan, with the time of its runs on this machine from a few measured steps of each shape. */
 export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPlan> {
@@ -40,10 +39,13 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
             return worker.run("measurePace", { train, batchSize, trainWindows, microBatchTokens: batchTokens(config) });
           }),
         );
-        const ofSet = await setTokens(alike[0], builder, data);
+        const ofSet: Record<string, number> = {};
+        for (const [set, file] of Object.entries(data.sets)) {
+          ofSet[set] = tokensIn(distinctSegments(await builder.inputs(file, alike[0])).segments);
+        }
         for (const cell of alike) {
-          const work = workOf(cell, train, ofSet);
-          for (const [place, pace] of paces.entries()) alone[place] += secondsFor(work, pace);
+          const secondsAt = timeOf(cell, train, ofSet);
+          for (const [place, pace] of paces.entries()) alone[place] += secondsAt(pace);
         }
       }
     }
@@ -64,32 +66,13 @@ function shapeOf(cell: FineTuning): string {
   return [`length ${cell.maxLength}`, `batch size ${cell.batchSize}`, ...rank, ...how, ...sampled].join(", ");
 }
 
-interface Work {
-  steps: number;
-  trainedTokens: number;
-  scoredTokens: number;
-}
-
-/** The tokens of each scored set. */
-async function setTokens(cell: FineTuning, builder: InputBuilder, data: StudyData): Promise<Record<string, number>> {
-  const tokens: Record<string, number> = {};
-  for (const [set, file] of Object.entries(data.sets)) {
-    tokens[set] = tokensIn(distinctSegments(await builder.inputs(file, cell)).segments);
-  }
-  return tokens;
-}
-
-function workOf(cell: FineTuning, train: LabelledInputs, ofSet: Record<string, number>): Work {
+/** Gives the seconds of one run at a pace. `ofSet` holds the tokens of each scored set. */
+function timeOf(cell: FineTuning, train: LabelledInputs, ofSet: Record<string, number>): (pace: Pace) => number {
   const rows = resample(train.labels, resolveStrategy(cell.strategy, classCounts(train.labels)), cell.seed);
   const tokensOf = (row: number) => tokensIn(trainingWindows(train, row, cell.trainWindows, 0.5));
   const validations = cell.keepEpoch === "best-f1" ? cell.epochs : 0;
-  return {
-    steps: cell.epochs * Math.ceil(rows.length / cell.batchSize),
-    trainedTokens: cell.epochs * rows.reduce((total, row) => total + tokensOf(row), 0),
-    scoredTokens: Object.values(ofSet).reduce((a, b) => a + b, validations * ofSet.valid),
-  };
-}
-
-function secondsFor({ steps, trainedTokens, scoredTokens }: Work, pace: Pace): number {
-  return pace.perRun + steps * pace.perStep + trainedTokens * pace.perTrainedToken + scoredTokens * pace.perScoredToken;
+  const steps = cell.epochs * Math.ceil(rows.length / cell.batchSize);
+  const trained = cell.epochs * rows.reduce((total, row) => total + tokensOf(row), 0);
+  const scored = sum(Object.values(ofSet)) + validations * ofSet.valid;
+  return (pace) => pace.perRun + steps * pace.perStep + trained * pace.perTrainedToken + scored * pace.perScoredToken;
 }

@@ -24,7 +24,7 @@ import type { Worker } from "../train/workers.js";
 import { requireAnswers, tuneOnValidation } from "./judge-runs.js";
 import { writeModelRecord } from "./model-record.js";
 import { checksumsIn } from "./repair-run.js";
-import { claimRun, clearAttempt, clearScaffolding, RunLog, recordFailure } from "./run-folder.js";
+import { clearAttempt, clearScaffolding, RunLog, recordFailure, whileClaimed } from "./run-folder.js";
 import { runJson } from "./run-json.js";
 import type { StudyData } from "./study-data.js";
 
@@ -56,16 +56,13 @@ const PROVISIONAL_NOTE =
  * that cannot even be recorded is thrown.
  */
 export async function executeRun(run: IdentifiedRun, context: SharedContext, place: RunPlace): Promise<RunOutcome> {
-  const claim = await claimRun(place.folder);
-  if (!claim) return { state: "elsewhere" };
-  try {
+  const ended = await whileClaimed(place.folder, async (claim) => {
     const found = await readRun(place.folder);
     const outcome = found.state === "done" ? found : await attempt(run, context, place, claim);
     if (outcome.state === "done") await clearScaffolding(place.folder);
     return outcome;
-  } finally {
-    claim.release();
-  }
+  });
+  return ended ?? { state: "elsewhere" };
 }
 
 async function attempt(run: IdentifiedRun, context: SharedContext, place: RunPlace, claim: Claim): Promise<RunOutcome> {
@@ -81,12 +78,12 @@ async function attempt(run: IdentifiedRun, context: SharedContext, place: RunPla
   } catch (error) {
     if (!claim.isHeld()) return { state: "elsewhere" };
     // On a full disk, this makes room for the record of the failure.
-    await log.settled().then(() => clearAttempt(folder));
+    await log.settled.then(() => clearAttempt(folder));
     log.fail(error);
     await recordFailure(folder, messageOf(error));
     return { state: "failed", error };
   } finally {
-    await log.settled();
+    await log.settled;
   }
 }
 
@@ -160,13 +157,11 @@ async function save(
     await exportRunPredictions(folder, set, data.rows[set], predicted);
   }
   const languages = [...new Set(data.train.rows.flatMap((row) => languageOf(row)?.name ?? []))].sort();
+  const peers = [...models.keys()].map((model) => ({ model }));
   const record: RunRecord = {
     formatVersion: FORMAT_VERSION,
     id,
-    settings: publicSettings(
-      settings,
-      [...models.keys()].map((model) => ({ model })),
-    ),
+    settings: publicSettings(settings, peers),
     modelRevision: models.get(settings.model)?.revision ?? null,
     inputs: data.inputs,
     versions: { vulnassay: version, node: process.versions.node, ...versions, ...all[0].versions },

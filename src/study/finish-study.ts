@@ -36,13 +36,8 @@ export async function storeWrongPairs(study: PreparedStudy, { curves, judgements
       for (const { vulnerable, fixed } of wrongPairs) {
         const [old, current] = [vulnerable, fixed].map((row) => file.rows[row].func);
         const preamble = texts[vulnerable].slice(0, texts[vulnerable].length - old.length);
-        const excerpt = await pairExcerpt(
-          old,
-          current,
-          encodingsOf([settings], study),
-          preamble,
-          languageOf(file.rows[vulnerable]),
-        );
+        const language = languageOf(file.rows[vulnerable]);
+        const excerpt = await pairExcerpt(old, current, encodingsOf([settings], study), preamble, language);
         pairs.push({ run, sha256: file.sha256, vulnerable, excerpt });
       }
     }

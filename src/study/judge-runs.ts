@@ -73,9 +73,6 @@ export function judgeOn(
   entrants: readonly StudyEntrant[],
   { contrasts = [], tunedOn = validationOf(set, rows) }: Pick<RowsToJudge, "contrasts"> & { tunedOn?: string } = {},
 ): Judgement {
-  const onSet = entrants.map(({ runs, ...entrant }) => ({
-    ...entrant,
-    runs: runs.map((run) => runOn(set, tunedOn, run)),
-  }));
+  const onSet = entrants.map((entrant) => ({ ...entrant, runs: entrant.runs.map((run) => runOn(set, tunedOn, run)) }));
   return judge({ test: rows[set], valid: rows[tunedOn], contrasts }, onSet, optionsOf(scoring)).judgement;
 }

@@ -47,15 +47,12 @@ export async function pruneModels(study: PreparedStudy, like?: RunSettings): Pro
     if (like && variant !== variantName(like)) continue;
     const saved: Ranked[] = [];
     for (const { name } of runs) {
-      if (savedModelOf(study.folder, name)) saved.push({ run: name, validMcc: await validMccOf(study, name) });
+      if (!savedModelOf(study.folder, name)) continue;
+      const run = await readCurrentRun({ folder: study.folder, study: study.record, rows: study.data.rows }, name);
+      saved.push({ run: name, validMcc: run.state === "done" ? run.record.validMcc : null });
     }
     for (const { run } of saved.sort(bestFirst).slice(1)) await removeProvisional(studyFiles(study.folder).run(run));
   }
-}
-
-async function validMccOf({ folder, record: study, data }: PreparedStudy, name: string): Promise<number | null> {
-  const run = await readCurrentRun({ folder, study, rows: data.rows }, name);
-  return run.state === "done" ? run.record.validMcc : null;
 }
 
 /** Renamed first, so that a kill leaves no half of a model under its name. */

@@ -8,7 +8,6 @@ import { readAllPredictions } from "../records/run-predictions.js";
 import type { RunRecord } from "../records/run-record.js";
 import { runFiles } from "../records/run-record.js";
 import { detectorName } from "../records/run-settings.js";
-import type { ScoredRows } from "../records/scored-rows.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import type { SavedStudy, StudyRecord } from "../records/study-record.js";
 import { isDone } from "../records/study-record.js";
@@ -37,18 +36,12 @@ function ratesOf({ rows, metrics: { precision, recall, falsePositiveRate }, inte
   return { rows, precision, recall, falsePositiveRate, intervals };
 }
 
-interface Measuring {
-  data: StudyRecord["data"];
-  rows: Record<string, ScoredRows>;
-  baselines: readonly StudyEntrant[];
-}
-
 /** Judges one run on `sets` against the baselines that it is not, and gives its saved model those figures. */
 export async function measureModel(
   runFolder: string,
   record: RunRecord,
   sets: readonly string[],
-  { data, rows, baselines }: Measuring,
+  { data, rows, baselines }: { data: StudyRecord["data"]; rows: SavedStudy["rows"]; baselines: StudyEntrant[] },
 ): Promise<Record<string, Judgement>> {
   const { settings, scoring, tunings } = record;
   const predictions = await readAllPredictions(runFolder, record, rows);

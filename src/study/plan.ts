@@ -27,6 +27,7 @@ import { type PlannedLength, readStudyRecord, type StudyPlan } from "../records/
 import { type ResolvedSettings, resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings, Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { sentences, slug } from "../support/text.js";
 import { cutPairs, cutPairsNote } from "./cut-pairs.js";
@@ -104,16 +105,8 @@ export async function designStudy(options: StudyOptions, { dryRun = false } = {}
     const cuts = await cutPairs(found, ofModel, data.dataset, onProgress);
     lengths.push({ model, maxLength: fault ? null : maxLength, cuts, fault });
   }
-  return {
-    settings,
-    given,
-    data,
-    own,
-    cells,
-    baselines: await runsOf(BASELINE_NAMES),
-    lengths,
-    notes: [...notesOn(settings, given, grid, data), ...sentences(lengths.map(cutPairsNote))],
-  };
+  const notes = [...notesOn(settings, given, grid, data), ...sentences(lengths.map(cutPairsNote))];
+  return { settings, given, data, own, cells, baselines: await runsOf(BASELINE_NAMES), lengths, notes };
 }
 
 /** Fetches and checks each model of a design: a hub model at its commit in `revisions`, if it has one there. */
@@ -121,14 +114,8 @@ export async function prepareDesign(design: Design, onProgress?: OnProgress, rev
   const { cells, baselines, data, own, lengths, settings } = design;
   for (const { fault } of lengths) if (fault) throw fault;
   const trainPairs = data.train.paired ? undefined : data.dataset.splits.train?.paired;
-  return prepareModels([...cells, ...baselines], {
-    train: data.train,
-    trainPairs,
-    own,
-    revisions,
-    settings,
-    onProgress,
-  });
+  const options = { train: data.train, trainPairs, own, revisions, settings, onProgress };
+  return prepareModels([...cells, ...baselines], options);
 }
 
 function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData): void {
@@ -146,29 +133,24 @@ function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData):
 }
 
 function notesOn(settings: Settings, given: Partial<Settings>, cells: FineTuning[], data: StudyData): string[] {
-  const notes = settings.note ? [settings.note] : [];
-  if (settings.paired && given.paired === undefined) {
-    notes.push(`The ${settings.preset} preset takes the paired files alone; --no-paired takes the full ones.`);
-  }
-  if (cells.length === 0 && REMEDY_NAMES.some((name) => given[name])) {
-    notes.push(
-      "A baseline reads the whole raw text of one row: --reading, --text, --objective and --prefix are for fine-tuned models.",
-    );
-  }
-  if (settings.lr && !given.lr && cells.some(({ lora }) => lora > 0)) {
-    notes.push(
-      `The ${settings.preset} preset's learning rates are meant for training all weights. ` +
-        "LoRA usually needs a higher one, such as --lr 2e-4.",
-    );
-  }
-  if (given.trainWindows && !settings.reading.includes("windows")) {
-    notes.push("--train-windows has no effect without --reading windows.");
-  }
+  const { note, preset, paired, lr, reading } = settings;
   const { rows } = data.inputs.train;
-  if (cells.some((cell) => cell.warmupSteps >= cell.epochs * Math.ceil(rows / cell.batchSize))) {
-    notes.push("The warm-up outlasts the training of some runs, so they never reach their learning rate.");
-  }
-  return notes;
+  return sentences([
+    note,
+    paired &&
+      given.paired === undefined &&
+      `The ${preset} preset takes the paired files alone; --no-paired takes the full ones.`,
+    cells.length === 0 &&
+      REMEDY_NAMES.some((name) => given[name]) &&
+      "A baseline reads the whole raw text of one row: --reading, --text, --objective and --prefix are for fine-tuned models.",
+    lr &&
+      !given.lr &&
+      cells.some(({ lora }) => lora > 0) &&
+      `The ${preset} preset's learning rates are meant for training all weights. LoRA usually needs a higher one, such as --lr 2e-4.`,
+    given.trainWindows && !reading.includes("windows") && "--train-windows has no effect without --reading windows.",
+    cells.some((cell) => cell.warmupSteps >= cell.epochs * Math.ceil(rows / cell.batchSize)) &&
+      "The warm-up outlasts the training of some runs, so they never reach their learning rate.",
+  ]);
 }
 
 /** One cell for each run that has to be done. */
@@ -183,9 +165,7 @@ export function describePlan(design: Design): StudyPlan {
   const values = <Key extends keyof FineTuning>(key: Key) => [...new Set(fineTunings(cells).map((cell) => cell[key]))];
   const axes = ["model", ...RECIPE_AXES, "seed"] as const;
   const canonical = (strategy: StrategyName) => canonicalStrategy(strategy, data.inputs.train);
-  const alike = values("strategy").map((strategy) =>
-    values("strategy").filter((other) => canonical(other) === canonical(strategy)),
-  );
+  const alike = groupBy(values("strategy"), canonical);
   const unknown = lengths.map(
     ({ model, fault }) => fault && `The default length of ${model} is not known without its files. ${fault.message}`,
   );
@@ -201,7 +181,7 @@ export function describePlan(design: Design): StudyPlan {
       ...(lengths.length > 0 && { maxLength: [...new Set(lengths.flatMap(({ maxLength }) => maxLength ?? []))] }),
     },
     defaultLengths: lengths.map(({ model, maxLength, cuts }) => ({ model, maxLength, cuts })),
-    sameStrategies: alike.filter((group, index) => group.length > 1 && group[0] === values("strategy")[index]),
+    sameStrategies: [...alike.values()].filter((group) => group.length > 1),
     baselineNames: [...BASELINE_NAMES],
     notes: [...notes, ...sentences(unknown)],
   };

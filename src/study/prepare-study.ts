@@ -16,7 +16,7 @@ import { SETTING_ENTRIES, type Settings } from "../settings/settings.js";
 import type { Claim } from "../support/claim.js";
 import { withLock } from "../support/claim.js";
 import { usableCores } from "../support/cores.js";
-import { recordOf } from "../support/group-by.js";
+import { recordOf, remembered } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { toFlags } from "../support/text.js";
 import type { ReadyWorker } from "../train/workers.js";
@@ -28,7 +28,7 @@ import { repairRun } from "./repair-run.js";
 import { reopenIfStale } from "./stale-run.js";
 import type { StudyData } from "./study-data.js";
 import { checkedRows, describeData } from "./study-data.js";
-import { adoptFolder, earlierStudy, enterFolder, refuseOtherData } from "./study-folder.js";
+import { adoptFolder, earlierStudy, refuseOtherData } from "./study-folder.js";
 
 export interface PreparedStudy extends SharedContext {
   folder: string;
@@ -41,19 +41,15 @@ export interface PreparedStudy extends SharedContext {
 
 type Models = Map<string, PreparedModel>;
 
-interface PrepareOptions {
-  /** Asked only when neither the settings nor the folder's earlier study give a precision. */
-  precisionFor: (models: Models) => Promise<Precision>;
-  onProgress?: OnProgress;
-}
-
 /**
  * Checks all that can be checked before training, settles each run's identity, and writes the study's record. The
- * caller releases `presence` when it is done with the folder.
+ * caller releases `presence` when it is done with the folder. `precisionFor` is asked only when neither the settings
+ * nor the folder's earlier study give a precision.
  */
 export async function prepareStudy(
   design: Design,
-  { precisionFor, onProgress }: PrepareOptions,
+  precisionFor: (models: Models) => Promise<Precision>,
+  onProgress?: OnProgress,
 ): Promise<{ study: PreparedStudy; presence: Claim }> {
   const { settings, data, cells } = design;
   const folder = folderOf(design);
@@ -67,21 +63,17 @@ export async function prepareStudy(
     // Shards that start together on unlike devices all take the precision of the first.
     const earlier = await earlierStudy(folder);
     const precision = settledPrecision(settings, earlier) ?? chosen;
-    const study = identifyStudy(design, models, {
-      precision,
-      scoring: scoringOf(design, earlier?.scoring),
-      onProgress,
-    });
-    await adoptFolder(folder, { earlier, record: study.record, data: { ...data, rows }, replace: settings.replace });
-    return { study, presence: enterFolder(folder) };
+    const scoring = scoringOf(design, earlier?.scoring);
+    const study = identifyStudy(design, models, { precision, scoring, onProgress });
+    const adoption = { data: { ...data, rows }, replace: settings.replace };
+    return { study, presence: await adoptFolder(folder, earlier, study.record, adoption) };
   });
 }
 
 /** A study that moves to another machine keeps its precision, and so its finished runs. */
 function settledPrecision({ precision }: Settings, earlier: EarlierStudy | null): Precision | null {
-  return precision === "auto"
-    ? (earlier?.plan.find(({ settings }) => settings.precision)?.settings.precision ?? null)
-    : precision;
+  if (precision !== "auto") return precision;
+  return earlier?.plan.find(({ settings }) => settings.precision)?.settings.precision ?? null;
 }
 
 export function identifyCell(cell: RunSettings, precision: Precision, models: Models, data: StudyData) {
@@ -100,7 +92,8 @@ export function identifyStudy(
     cells.map((cell) => identifyCell(cell, precision, models, data)),
   );
   const distinct = new Map<string, IdentifiedRun>();
-  for (const { run } of [...baselines, ...grid]) if (!distinct.has(run.id)) distinct.set(run.id, run);
+  const firstLike = (run: IdentifiedRun) => remembered(distinct, run.id, () => run);
+  for (const { run } of [...baselines, ...grid]) firstLike(run);
 
   const record: StudyRecord = {
     formatVersion: FORMAT_VERSION,
@@ -109,10 +102,7 @@ export function identifyStudy(
     data: describeData(data),
     revisions: hubRevisions(models),
     scoring,
-    plan: [...grid, ...baselines].map(({ asked, run }) => ({
-      settings: asked,
-      run: (distinct.get(run.id) ?? run).name,
-    })),
+    plan: [...grid, ...baselines].map(({ asked, run }) => ({ settings: asked, run: firstLike(run).name })),
     notes,
   };
   return {

@@ -7,10 +7,9 @@ import { readLosses, readRun, runFiles } from "../records/run-record.js";
 import type { ScoredRows } from "../records/scored-rows.js";
 import { checksumOf } from "../records/stored-json.js";
 import { DamageError } from "../support/errors.js";
-import { setAside } from "../support/files.js";
 import type { OnProgress } from "../support/progress.js";
 import { writeModelRecord } from "./model-record.js";
-import { claimRun, holdsPredictions, isFinished, isResult } from "./run-folder.js";
+import { holdsPredictions, isFinished, setResultsAside, whileClaimed } from "./run-folder.js";
 
 const NAMES = runFiles("");
 const isInModel = (name: string) => name.startsWith(`${NAMES.model}/`);
@@ -40,18 +39,14 @@ interface RepairOptions {
  */
 export async function repairRun(folder: string, options: RepairOptions): Promise<void> {
   if (!(await damageIn(folder, options))) return;
-  const claim = await claimRun(folder);
-  if (!claim) return;
-  try {
+  await whileClaimed(folder, async () => {
     // Another process may have done the run again in the meantime.
     const damage = await damageIn(folder, options);
     if (!damage) return;
-    const aside = await setAside(folder, [NAMES.record, ...readdirSync(folder).filter(isResult)]);
+    const aside = await setResultsAside(folder);
     const message = `${damage.fault} The run's results are set aside in ${aside}, and it will be done again.`;
     options.onProgress?.({ type: "warning", message });
-  } finally {
-    claim.release();
-  }
+  });
 }
 
 async function damageIn(folder: string, options: RepairOptions): Promise<DamageError | null> {

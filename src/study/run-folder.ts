@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { FORMAT_VERSION } from "../records/stored-json.js";
 import { formatDuration } from "../report/format.js";
 import { Claim, isClaimed, isClaimFile } from "../support/claim.js";
 import { InputError, messageOf, RunError } from "../support/errors.js";
-import { atomicWriteJson, explainWriteError, isPartial } from "../support/files.js";
+import { atomicWriteJson, explainWriteError, isPartial, setAside } from "../support/files.js";
 import { withoutPaths } from "../support/paths.js";
 import type { ProgressEvent } from "../support/progress.js";
 import { printable } from "../support/text.js";
@@ -22,17 +22,15 @@ export function isRunning(runFolder: string): boolean {
   return isClaimed(runFiles(runFolder).record);
 }
 
-/** The right to write in a run's folder; null while another process has it. */
-export function claimRun(runFolder: string): Promise<Claim | null> {
-  return Claim.exclusive(runFiles(runFolder).record);
+/** Does `work` with the right to write in a run's folder. Null while another process has that right. */
+export async function whileClaimed<T>(runFolder: string, work: (claim: Claim) => Promise<T>): Promise<T | null> {
+  const claim = await Claim.exclusive(runFiles(runFolder).record);
+  return claim && work(claim).finally(() => claim.release());
 }
 
 export function recordFailure(runFolder: string, cause: string): Promise<void> {
-  const failure: RunFailure = {
-    formatVersion: FORMAT_VERSION,
-    failedAt: new Date().toISOString(),
-    cause: withoutPaths(cause),
-  };
+  const failedAt = new Date().toISOString();
+  const failure: RunFailure = { formatVersion: FORMAT_VERSION, failedAt, cause: withoutPaths(cause) };
   return atomicWriteJson(runFiles(runFolder).failure, failure);
 }
 
@@ -47,9 +45,14 @@ async function removeEntries(runFolder: string, unwanted: (name: string) => bool
 }
 
 /** Whether an entry of a run's folder is one that a finished run has beside its record and its log. */
-export function isResult(name: string): boolean {
+function isResult(name: string): boolean {
   const { losses, model, provisional } = runFiles("");
   return [losses, model, provisional].includes(name) || holdsPredictions(name);
+}
+
+/** Leaves a finished run to be done again, and returns the folder that then holds its results. */
+export function setResultsAside(runFolder: string): Promise<string> {
+  return setAside(runFolder, [runFiles("").record, ...readdirSync(runFolder).filter(isResult)]);
 }
 
 export function holdsPredictions(name: string): boolean {
@@ -75,8 +78,7 @@ export function clearScaffolding(runFolder: string): Promise<void> {
 export async function tidyFinished(runFolder: string): Promise<void> {
   if (!isFinished(runFolder)) return;
   if (!(await readdir(runFolder)).some((name) => isScaffolding(name) || isClaimFile(name))) return;
-  const claim = await claimRun(runFolder);
-  if (claim) await clearScaffolding(runFolder).finally(() => claim.release());
+  await whileClaimed(runFolder, () => clearScaffolding(runFolder));
 }
 
 /** The first words of a run's log, which mark its folder as a run's before there is a record. */
@@ -90,7 +92,8 @@ export class RunLog {
   private readonly startedAt = performance.now();
   private savedAt = this.startedAt;
   private loggedAt = this.startedAt;
-  private saving: Promise<void> = Promise.resolve();
+  /** Resolves when no write is under way. */
+  settled: Promise<void> = Promise.resolve();
   private position = "its start";
 
   private constructor(
@@ -134,17 +137,10 @@ export class RunLog {
   fail(error: unknown): void {
     const expected = error instanceof InputError || error instanceof RunError;
     const detail = !expected && error instanceof Error ? error.stack : messageOf(error);
-    this.record({
-      type: "note",
-      message: `failed after ${formatDuration(this.seconds)}, past ${this.position}: ${detail}`,
-    });
+    const message = `failed after ${formatDuration(this.seconds)}, past ${this.position}: ${detail}`;
+    this.record({ type: "note", message });
     // The file outlasts a failed attempt, and a host's name is often its owner's.
     this.saveProgress("");
-  }
-
-  /** Resolves when no write is under way. */
-  settled(): Promise<void> {
-    return this.saving;
   }
 
   private advance({ task, done, total, unit }: Extract<ProgressEvent, { type: "progress" }>): void {
@@ -160,6 +156,6 @@ export class RunLog {
     this.savedAt = performance.now();
     const { seconds, share } = this;
     const progress: RunProgress = { formatVersion: FORMAT_VERSION, host, seconds, share };
-    this.saving = this.saving.then(() => atomicWriteJson(runFiles(this.folder).progress, progress)).catch(() => {});
+    this.settled = this.settled.then(() => atomicWriteJson(runFiles(this.folder).progress, progress)).catch(() => {});
   }
 }

@@ -15,10 +15,8 @@ function scoresOn(set: string, sets: ScoredSets, { tunings, predictions }: Predi
   const [tuned, valid] = [tunings[fittedOn], predictions[fittedOn]];
   const calibration = valid.kind === "any-scale" ? tuned.calibration : null;
   const view = (tuning: Tuning) => {
-    const { metrics, undefinedMetrics, confusion, pairs } = figuresOn(set, sets, {
-      predictions,
-      tunings: { [fittedOn]: tuning },
-    });
+    const run = { predictions, tunings: { [fittedOn]: tuning } };
+    const { metrics, undefinedMetrics, confusion, pairs } = figuresOn(set, sets, run);
     return { threshold: tuning.threshold, metrics, undefinedMetrics, confusion, pairs };
   };
   const entrant = { name: set, role: "detector", runs: [{ predictions, tunings }] } as const;
@@ -43,14 +41,9 @@ export function runJson(
   predictions: PredictedRun["predictions"],
 ) {
   const { scoring, tunings } = record;
-  return {
-    ...record,
-    ...(predictions.valid.kind === "any-scale" && { anyScale: true }),
-    scores: {
-      options: scoring,
-      sets: mapValues(rows, (_, set) => scoresOn(set, { rows, scoring }, { tunings, predictions })),
-    },
-  };
+  const sets = mapValues(rows, (_, set) => scoresOn(set, { rows, scoring }, { tunings, predictions }));
+  const anyScale = predictions.valid.kind === "any-scale";
+  return { ...record, ...(anyScale && { anyScale }), scores: { options: scoring, sets } };
 }
 
 export type RunJson = ReturnType<typeof runJson>;

@@ -38,10 +38,8 @@ export async function runStudy(options: StudyOptions = {}): Promise<StudyResult>
   for (const message of [...dataNotes(design.data), ...notes]) onProgress?.({ type: "note", message });
   const workers = studyWorkers(design, onProgress);
   try {
-    const { study, presence } = await prepareStudy(design, {
-      precisionFor: (models) => choosePrecision(workers, models, settings),
-      onProgress,
-    });
+    const precisionFor = (models: PreparedStudy["models"]) => choosePrecision(workers, models, settings);
+    const { study, presence } = await prepareStudy(design, precisionFor, onProgress);
     try {
       const runs = ownRuns(study.runs, settings);
       await openDevices(study, runs, workers);

@@ -12,6 +12,7 @@ import type { FinishedRun, SavedStudy, StudyRun } from "../records/study-record.
 import { isDone, isTestSet, readStudyRecord, studyFiles } from "../records/study-record.js";
 import { shellCommand } from "../report/format.js";
 import { DamageError, nullIfDamaged } from "../support/errors.js";
+import { remembered } from "../support/group-by.js";
 import { cutPathsNote } from "../support/paths.js";
 import { type PredictedRun, type StudyEntrant, tuneOnValidation } from "./judge-runs.js";
 
@@ -30,10 +31,8 @@ export async function readCurrentRun(saved: Omit<SavedStudy, "runs" | "audit">, 
   const sameValidation = "valid-paired" in rows === "valid-paired" in tunings;
   if (sameValidation && isDeepStrictEqual(scoring, study.scoring)) return run;
   const predictions = await readAllPredictions(runFolderOf(saved, name), run.record, rows);
-  return {
-    state: "done",
-    record: { ...run.record, ...tuneOnValidation({ rows, scoring: study.scoring }, predictions) },
-  };
+  const retuned = tuneOnValidation({ rows, scoring: study.scoring }, predictions);
+  return { state: "done", record: { ...run.record, ...retuned } };
 }
 
 /** Reads a study's records, each of them once. */
@@ -46,12 +45,11 @@ export async function readSavedStudy(folder: string): Promise<SavedStudy> {
     rows[set] = await readStored(files.rows(set), scoredRowsSchema);
     if (audit && isTestSet(set)) rows[set].copies ??= copiesInAudit(audit, set, study.data.inputs);
   }
-  const states = new Map<string, RunState>();
+  const states = new Map<string, Promise<RunState>>();
   const runs: StudyRun[] = [];
   for (const planned of study.plan) {
-    const state = states.get(planned.run) ?? (await readCurrentRun({ folder, study, rows }, planned.run));
-    states.set(planned.run, state);
-    runs.push({ ...planned, ...state });
+    const state = remembered(states, planned.run, () => readCurrentRun({ folder, study, rows }, planned.run));
+    runs.push({ ...planned, ...(await state) });
   }
   return { folder, study, rows, audit, runs };
 }
@@ -87,10 +85,8 @@ export function typicalRun({ runs }: Finished): FinishedRun {
 }
 
 export async function readPredictedRun(saved: SavedStudy, { run, record }: FinishedRun): Promise<PredictedRun> {
-  return {
-    predictions: await readAllPredictions(runFolderOf(saved, run), record, saved.rows),
-    tunings: record.tunings,
-  };
+  const predictions = await readAllPredictions(runFolderOf(saved, run), record, saved.rows);
+  return { predictions, tunings: record.tunings };
 }
 
 export async function readEntrants(saved: SavedStudy, finished: readonly Finished[]): Promise<StudyEntrant[]> {

@@ -1,12 +1,10 @@
-import { readdirSync } from "node:fs";
 import { inputsOf } from "../data/input.js";
 import { type IdentifiedRun, kindOfRun } from "../detectors/kinds.js";
 import { readAllPredictions } from "../records/run-predictions.js";
-import { readRun, runFiles } from "../records/run-record.js";
+import { readRun } from "../records/run-record.js";
 import type { Settings } from "../settings/settings.js";
-import { setAside } from "../support/files.js";
 import type { SharedContext } from "./execute-run.js";
-import { claimRun, isFinished, isResult } from "./run-folder.js";
+import { isFinished, setResultsAside, whileClaimed } from "./run-folder.js";
 
 /**
  * Leaves a finished run to be done again if the stored answers that it rests on have changed. Its results were paid
@@ -18,9 +16,8 @@ export async function reopenIfStale(
   { data, settings, onProgress }: SharedContext & { settings: Settings },
 ): Promise<void> {
   const { isStale } = kindOfRun(run);
-  const claim = isStale && isFinished(folder) && (await claimRun(folder));
-  if (!claim) return;
-  try {
+  if (!isStale || !isFinished(folder)) return;
+  await whileClaimed(folder, async () => {
     const found = await readRun(folder);
     if (found.state !== "done" || found.record.id !== id) return;
     const predictions = await readAllPredictions(folder, found.record, data.rows);
@@ -32,10 +29,8 @@ export async function reopenIfStale(
       responses: sets.flatMap((set) => predictions[set].responses ?? []),
     };
     if (!(await isStale(run, settings, data.train, finished))) return;
-    const aside = await setAside(folder, [runFiles("").record, ...readdirSync(folder).filter(isResult)]);
+    const aside = await setResultsAside(folder);
     const message = `The stored answers of ${name} are missing, have changed or are now read otherwise, so it is done again. Its results are set aside in ${aside}.`;
     onProgress?.({ type: "note", message });
-  } finally {
-    claim.release();
-  }
+  });
 }

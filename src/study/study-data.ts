@@ -84,12 +84,7 @@ export async function loadStudyData(settings: DataSettings, options: Omit<ReadOp
   }
 
   for (const [set, file] of Object.entries(sets)) sets[set] = takeSample(file, settings);
-  if (settings.cutoff)
-    requireDates(
-      Object.keys(sets)
-        .filter(isTestSet)
-        .map((set) => sets[set]),
-    );
+  if (settings.cutoff) requireDates(Object.entries(sets).flatMap(([set, file]) => (isTestSet(set) ? file : [])));
 
   const inputs = mapValues({ train, ...sets }, describeFile);
   requireBothClasses(train, inputs.train, "training");
@@ -124,12 +119,8 @@ export function seenFiles({ train, sets }: StudyData): SeenFiles {
 /** The scored sets' rows, each test set with its copies of training rows. A set from elsewhere must be new to validation too. */
 export async function checkedRows(data: StudyData, { threads }: ThreadOptions): Promise<StudyData["rows"]> {
   const tests = Object.keys(data.sets).filter(isTestSet);
-  const checked = await rowsWithCopies(
-    tests.map((set) => data.sets[set]),
-    data.train.rows,
-    seenFiles(data).valid,
-    { threads },
-  );
+  const files = tests.map((set) => data.sets[set]);
+  const checked = await rowsWithCopies(files, data.train.rows, seenFiles(data).valid, { threads });
   const rows = { ...data.rows };
   for (const [place, set] of tests.entries()) {
     const { copies = [], copiesInValidation = [], ...own } = checked[place];

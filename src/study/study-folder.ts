@@ -62,17 +62,14 @@ export function refuseOtherData(folder: string, earlier: EarlierStudy, { inputs 
 
 /**
  * Makes a record the folder's study, unless that would lose results from its summary. The caller holds the lock on
- * `study.json`, under which it read `earlier`.
+ * `study.json`, under which it read `earlier`. The claim shows other commands that this one is at work in the folder.
  */
 export async function adoptFolder(
   folder: string,
-  {
-    earlier,
-    record,
-    data,
-    replace,
-  }: { earlier: EarlierStudy | null; record: StudyRecord; data: StudyData; replace: boolean },
-): Promise<void> {
+  earlier: EarlierStudy | null,
+  record: StudyRecord,
+  { data, replace }: { data: StudyData; replace: boolean },
+): Promise<Claim> {
   if (earlier) refuseOtherData(folder, earlier, data);
   if (earlier && !replace) refuseNarrowing(folder, earlier, record);
   const files = studyFiles(folder);
@@ -81,6 +78,7 @@ export async function adoptFolder(
   if (earlier?.plan.some(({ run }) => !planned.has(run))) await rm(files.audit, { force: true });
   await atomicWriteJson(files.record, publicStudy(record));
   for (const [set, rows] of Object.entries(data.rows)) await atomicWrite(files.rows(set), JSON.stringify(rows));
+  return new Claim(presenceIn(folder));
 }
 
 function refuseNarrowing(folder: string, earlier: EarlierStudy, record: StudyRecord): void {
@@ -100,11 +98,6 @@ function refuseNarrowing(folder: string, earlier: EarlierStudy, record: StudyRec
     `Another command is at work in ${folder}, on runs that this one leaves out, such as ${awaited}. ` +
       "Choose another --out, or widen the grid to include them.",
   );
-}
-
-/** Shows other commands that this one is at work in the folder. The caller holds the lock on `study.json`. */
-export function enterFolder(folder: string): Claim {
-  return new Claim(presenceIn(folder));
 }
 
 /** Removes what killed commands left half written outside `runs/`, unless another command may still be writing it. */

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
-import { mean } from "../metrics/statistics.js";
+import { mean, sum } from "../metrics/statistics.js";
 import { readRunPredictions } from "../records/run-predictions.js";
 import { type InputFile, readRun, readRunProgress, runFiles } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
@@ -85,21 +85,13 @@ async function inspectRun(folder: string, name: string, queued: boolean) {
 }
 
 function wallSeconds(runs: readonly RunStatus[], running: number): number | null {
-  let [total, longest] = [0, 0];
-  for (const { secondsLeft } of runs) {
-    if (secondsLeft === null) return null;
-    total += secondsLeft;
-    longest = Math.max(longest, secondsLeft);
-  }
-  return Math.max(longest, total / Math.max(1, running));
+  const left = runs.flatMap(({ secondsLeft }) => secondsLeft ?? []);
+  if (left.length < runs.length) return null;
+  return left.reduce((longest, one) => Math.max(longest, one), sum(left) / Math.max(1, running));
 }
 
 /** A run, with the share of it that is done and the seconds that this took. */
-interface Timed {
-  settings: RunSettings;
-  share: number;
-  seconds: number;
-}
+type Timed = Pick<RunStatus, "settings" | "share" | "seconds">;
 
 /** Early on, a run's time is mostly that of its start. */
 function showsItsPace({ share, seconds }: Omit<Timed, "settings">): boolean {

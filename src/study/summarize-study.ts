@@ -44,10 +44,8 @@ export async function runFigures(saved: SavedStudy): Promise<RunFigures> {
   const figures: RunFigures = new Map();
   for (const [name, [run]] of groupBy(runs.filter(isDone), ({ run }) => run)) {
     const predicted = await readPredictedRun(saved, run);
-    figures.set(
-      name,
-      mapValues(rows, (_, set) => figuresOn(set, { rows, scoring: study.scoring }, predicted)),
-    );
+    const onSet = (set: string) => figuresOn(set, { rows, scoring: study.scoring }, predicted);
+    figures.set(name, recordOf(Object.keys(rows), onSet));
   }
   return figures;
 }
@@ -133,10 +131,9 @@ function marks({ study, runs }: SavedStudy): string[] {
 
 /** Of the run that figures draw, which speaks for its detector's other seeds. */
 function runNotes(detectors: readonly Finished[]): string[] {
-  return detectors.flatMap(
-    (detector) =>
-      typicalRun(detector).record.notes?.map((note) => `${detectorWords(typicalRun(detector).settings)}: ${note}`) ??
-      [],
+  const drawn = detectors.map(typicalRun);
+  return drawn.flatMap(
+    ({ record, settings }) => record.notes?.map((note) => `${detectorWords(settings)}: ${note}`) ?? [],
   );
 }
 

@@ -80,11 +80,9 @@ export async function trainDetector(options: TrainOptions = {}): Promise<TrainRe
       throw new InputError(`${folder} holds the results of a run with other settings or data. Choose another --out.`);
     }
     const rivals = BASELINE_NAMES.filter((name) => name !== cell.model);
-    const measuring = {
-      data: describeData(data),
-      rows: await checkedRows(data, settings),
-      baselines: await fitBaselines(rivals, data, { threads: settings.threads, onProgress }),
-    };
+    const rows = await checkedRows(data, settings);
+    const baselines = await fitBaselines(rivals, data, { threads: settings.threads, onProgress });
+    const measuring = { data: describeData(data), rows, baselines };
     const judgements = await measureModel(folder, record, Object.keys(data.sets).filter(isTestSet), measuring);
     const { verdict } = judgements.test.detectors[0];
     return {

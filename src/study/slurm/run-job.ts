@@ -69,11 +69,7 @@ async function trainRuns(study: PreparedStudy, names: readonly string[]): Promis
   }
   const saveEvery = Math.min(study.saveEvery, (await ownTimeLeft()) / SAVES_PER_LIMIT || study.saveEvery);
   const workers = new Workers(study.settings, study.onProgress);
-  try {
-    return await runLocally({ ...study, saveEvery }, runs, workers);
-  } finally {
-    await workers.close();
-  }
+  return runLocally({ ...study, saveEvery }, runs, workers).finally(() => workers.close());
 }
 
 /** Requeues a task that nears its time limit, unless it has saved nothing since it began and so would never end. */

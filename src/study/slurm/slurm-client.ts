@@ -46,26 +46,15 @@ export async function arrayLimit(): Promise<number> {
   return Math.min(size, Number(/max_array_tasks=(\d+)/.exec(config)?.[1] ?? size));
 }
 
-interface QueuedJob {
-  name: string;
-  /** The array's id, for a task. */
-  id: string;
-  /** NaN for a job that is no array. */
-  task: number;
-  state: string;
-}
-
-/** The jobs of these names that have not ended, with each of an array's tasks apart. */
-async function queuedJobs(names: readonly string[]): Promise<QueuedJob[]> {
+/** The jobs of these names that have not ended. An array's tasks come apart, under its `id`. Elsewhere `task` is NaN. */
+async function queuedJobs(names: readonly string[]) {
   if (names.length === 0) return [];
   const args = ["--noheader", "--all", "--array", `--name=${names.join(",")}`, "--format=%j %F %K %T"];
-  return (await ask("squeue", args))
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => {
-      const [name, id, task, state] = line.trim().split(" ");
-      return { name, id, task: Number(task), state };
-    });
+  const lines = (await ask("squeue", args)).split("\n");
+  return lines.filter(Boolean).map((line) => {
+    const [name, id, task, state] = line.trim().split(" ");
+    return { name, id, task: Number(task), state };
+  });
 }
 
 /** The last task's own job id is also its array's, so a task has to be named by both numbers. */
@@ -103,18 +92,11 @@ export function readJobSpec(submission: string): Promise<JobSpec> {
   return readJson(specIn(submission), jobSpecSchema);
 }
 
-/** What Slurm still has to do for a study. */
-interface Outstanding {
-  /** The ids of the arrays that have not ended. */
-  arrays: string[];
-  /** The runs that their tasks are doing or will come to. */
-  runs: Set<string>;
-  /** The id of a summary job that has yet to start. */
-  summary: string | null;
-}
-
-/** Asks Slurm about the submissions in a study's folder. Their jobs are known by name, which no kill can leave unrecorded. */
-export async function outstandingWork(folder: string): Promise<Outstanding> {
+/**
+ * What Slurm still has to do for a study: the `arrays` that have not ended, the `runs` that their tasks are doing or will
+ * come to, and any `summary` job that has yet to start. Jobs are known by name, which no kill can leave unrecorded.
+ */
+export async function outstandingWork(folder: string) {
   const { slurm, run } = studyFiles(folder);
   const entries = existsSync(slurm) ? readdirSync(slurm).map((name) => join(slurm, name)) : [];
   const submissions = entries.filter((submission) => existsSync(specIn(submission)));

@@ -80,25 +80,19 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   const engine = cells.some(usesEngine) ? await prepareEngine(allocation.device[0], onProgress, "cluster") : null;
   // The nodes cannot be probed from here, and these two are sound on every GPU and on every CPU.
   const precisionFor = async () => (usesGpus(allocation) ? "fp16" : "fp32");
-  const { study, presence } = await prepareStudy(design, { precisionFor, onProgress });
+  const { study, presence } = await prepareStudy(design, precisionFor, onProgress);
   try {
     const devices = usesGpus(allocation) ? allocation.device.join(" and ") : "the CPU";
     if (engine) onProgress?.({ type: "note", message: `Each task will train on ${devices} in ${study.precision}.` });
     await auditStudy(study);
     await repairRuns(study);
-    await cacheTokens(study);
-    const submitted = await withLock(studyFiles(study.folder).slurm, () =>
-      submit(study, { allocation, engine, limit }),
-    );
-    const { folder, precision } = study;
+    const { folder, precision, models, data } = study;
+    for (const { inputs } of models.values()) await inputs?.tokenizeAhead([data.train, ...Object.values(data.sets)]);
+    const submitted = await withLock(studyFiles(folder).slurm, () => submit(study, { allocation, engine, limit }));
     return { folder, plan: describePlan(design).plan, ...submitted, device: allocation.device, precision };
   } finally {
     presence.release();
   }
-}
-
-async function cacheTokens({ models, data }: PreparedStudy): Promise<void> {
-  for (const { inputs } of models.values()) await inputs?.tokenizeAhead([data.train, ...Object.values(data.sets)]);
 }
 
 interface Resources {
@@ -156,13 +150,7 @@ function specOf(study: PreparedStudy, { allocation, engine }: Resources, tasks: 
       HF_HUB_CACHE: hubCacheFolder(),
       HF_HUB_OFFLINE: "1",
     },
-    settings: {
-      ...settings,
-      precision,
-      out: folder,
-      device: allocation.device,
-      jobs: allocation.jobs,
-    },
+    settings: { ...settings, precision, out: folder, device: allocation.device, jobs: allocation.jobs },
     ...readingSchema.parse(data.reading),
     revisions: record.revisions ?? {},
     tasks,
