@@ -4,8 +4,7 @@ import type { Spread } from "../metrics/statistics.js";
 import type { Judgement } from "./judgement.js";
 import type { RunState } from "./run-record.js";
 import type { RemedyName, RunSettings } from "./run-settings.js";
-import type { PairLeads } from "./scores.js";
-import { LEAD_KINDS } from "./scores.js";
+import { LEAD_KINDS, type PairLeads } from "./scores.js";
 import type { StudyRecord } from "./study-record.js";
 import type { Tuning } from "./tuning.js";
 

@@ -3,15 +3,13 @@ import { dirname, isAbsolute, join } from "node:path";
 import type { z } from "zod";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import { PAPER_STRATEGIES } from "../records/run-settings.js";
-import type { ScoringOptions } from "../records/scores.js";
-import { studyScoringSchema } from "../records/scores.js";
+import { type ScoringOptions, studyScoringSchema } from "../records/scores.js";
 import { editDistance } from "../support/edit-distance.js";
 import { InputError } from "../support/errors.js";
 import { flagName } from "../support/text.js";
 import { readYaml } from "../support/yaml.js";
 import { causeOf } from "./setting.js";
-import type { GivenSettings, Settings } from "./settings.js";
-import { SETTING_ENTRIES, SETTINGS, type SettingName } from "./settings.js";
+import { type GivenSettings, SETTING_ENTRIES, SETTINGS, type SettingName, type Settings } from "./settings.js";
 
 export interface ResolvedSettings {
   settings: Settings;

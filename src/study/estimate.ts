@@ -1,12 +1,10 @@
-import type { FineTuning } from "../detectors/network/grid.js";
-import { fineTunings } from "../detectors/network/grid.js";
+import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
 import { sum } from "../metrics/statistics.js";
 import { tokensIn } from "../model/packed-batch.js";
 import { remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
 import { groupBy } from "../support/group-by.js";
-import type { LabelledInputs } from "../train/inputs.js";
-import { distinctSegments, trainingWindows } from "../train/inputs.js";
+import { distinctSegments, type LabelledInputs, trainingWindows } from "../train/inputs.js";
 import type { Pace } from "../train/measure-pace.js";
 import { classCounts, resample, resolveStrategy } from "../train/strategies.js";
 import { designStudy, distinctCells, planWithCosts, prepareDesign, type StudyOptions } from "./plan.js";

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { KIND_WORDS } from "../data/predictions/options.js";
-import type { FitFacts, Predicted } from "../detectors/detector.js";
-import { fitAndAsk, withDetector } from "../detectors/detector.js";
+import { type FitFacts, fitAndAsk, type Predicted, withDetector } from "../detectors/detector.js";
 import type { PreparedModel, RunContext } from "../detectors/kind.js";
 import type { IdentifiedRun } from "../detectors/kinds.js";
 import { languageOf } from "../languages/languages.js";

@@ -11,23 +11,18 @@ import type { ScoringOptions } from "../records/scores.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { type EarlierStudy, type StudyRecord, studyFiles } from "../records/study-record.js";
 import { scoringOf } from "../settings/resolve-settings.js";
-import type { SettingName } from "../settings/settings.js";
-import { SETTING_ENTRIES, type Settings } from "../settings/settings.js";
-import type { Claim } from "../support/claim.js";
-import { withLock } from "../support/claim.js";
+import { SETTING_ENTRIES, type SettingName, type Settings } from "../settings/settings.js";
+import { type Claim, withLock } from "../support/claim.js";
 import { usableCores } from "../support/cores.js";
 import { recordOf, remembered } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { toFlags } from "../support/text.js";
-import type { ReadyWorker } from "../train/workers.js";
-import { checkPrecision, Workers } from "../train/workers.js";
+import { checkPrecision, type ReadyWorker, Workers } from "../train/workers.js";
 import type { SharedContext } from "./execute-run.js";
-import type { Design } from "./plan.js";
-import { folderOf, modelsOf, prepareDesign } from "./plan.js";
+import { type Design, folderOf, modelsOf, prepareDesign } from "./plan.js";
 import { repairRun } from "./repair-run.js";
 import { reopenIfStale } from "./stale-run.js";
-import type { StudyData } from "./study-data.js";
-import { checkedRows, describeData } from "./study-data.js";
+import { checkedRows, describeData, type StudyData } from "./study-data.js";
 import { adoptFolder, earlierStudy, refuseOtherData } from "./study-folder.js";
 
 export interface PreparedStudy extends SharedContext {

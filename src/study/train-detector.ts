@@ -8,8 +8,7 @@ import { BASELINE_NAMES, type BaselineOptions, linearDetectors } from "../detect
 import type { Verdict } from "../records/judgement.js";
 import { readAllPredictions } from "../records/run-predictions.js";
 import { readRun, runFiles } from "../records/run-record.js";
-import type { StudyRecord } from "../records/study-record.js";
-import { isTestSet } from "../records/study-record.js";
+import { isTestSet, type StudyRecord } from "../records/study-record.js";
 import { type JudgementJson, judgementJson } from "../report/json.js";
 import { scoringOf } from "../settings/resolve-settings.js";
 import { SETTING_ENTRIES, type SETTINGS, type SettingName } from "../settings/settings.js";
@@ -26,8 +25,7 @@ import { choosePrecision, identifyCell } from "./prepare-study.js";
 import { repairRun } from "./repair-run.js";
 import { isFinished, isStateFile, LOG_OPENING } from "./run-folder.js";
 import { type RunJson, runJson } from "./run-json.js";
-import type { StudyData } from "./study-data.js";
-import { checkedRows, dataNotes, describeData } from "./study-data.js";
+import { checkedRows, dataNotes, describeData, type StudyData } from "./study-data.js";
 
 type StudyOnly = {
   [Name in SettingName]: (typeof SETTINGS)[Name] extends { studyOnly: true } ? Name : never;

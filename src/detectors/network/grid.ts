@@ -1,7 +1,6 @@
 import { modelSource } from "../../model/locate-model.js";
 import { TINY } from "../../model/prepare-encoder.js";
-import type { RunSettings } from "../../records/run-settings.js";
-import { type EncoderSettings, REMEDY_NAMES } from "../../records/run-settings.js";
+import { type EncoderSettings, REMEDY_NAMES, type RunSettings } from "../../records/run-settings.js";
 import type { Settings } from "../../settings/settings.js";
 import { InputError } from "../../support/errors.js";
 

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { trueLines } from "../../data/changed-lines.js";
-import type { InputRows } from "../../data/input.js";
-import { inputsOf } from "../../data/input.js";
+import { type InputRows, inputsOf } from "../../data/input.js";
 import { halvesOf } from "../../data/partners.js";
 import type { DataFile } from "../../data/row.js";
 import { textsAs } from "../../languages/row-texts.js";

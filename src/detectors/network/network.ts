@@ -28,17 +28,13 @@ import { InputError } from "../../support/errors.js";
 import type { OnProgress } from "../../support/progress.js";
 import { slug, toFlags } from "../../support/text.js";
 import type { DeviceInfo } from "../../torch/open-device.js";
-import type { Inputs, LabelledInputs } from "../../train/inputs.js";
-import { cutRows, fingerprints, windowsWithTruth } from "../../train/inputs.js";
+import { cutRows, fingerprints, type Inputs, type LabelledInputs, windowsWithTruth } from "../../train/inputs.js";
 import { resolveStrategy } from "../../train/strategies.js";
-import type { ReadyWorker } from "../../train/workers.js";
-import { Workers } from "../../train/workers.js";
-import type { Detector, SavedModel } from "../detector.js";
-import { fromLogits } from "../detector.js";
+import { type ReadyWorker, Workers } from "../../train/workers.js";
+import { type Detector, fromLogits, type SavedModel } from "../detector.js";
 import type { Kind, LoadOptions, RunContext } from "../kind.js";
 import { cellsOf, fineTunings, pinnedModel, sourceOf } from "./grid.js";
-import type { InputSettings } from "./input-builder.js";
-import { InputBuilder } from "./input-builder.js";
+import { InputBuilder, type InputSettings } from "./input-builder.js";
 import { withUnreadLines } from "./token-lines.js";
 
 /** How a checkpoint that another tool trained is read. */

@@ -1,9 +1,7 @@
 import { describeRuns } from "../../detectors/kinds.js";
-import type { FineTuning } from "../../detectors/network/grid.js";
-import { fineTunings } from "../../detectors/network/grid.js";
+import { type FineTuning, fineTunings } from "../../detectors/network/grid.js";
 import type { Pooling, RunRecord } from "../../records/run-record.js";
-import type { RunSettings } from "../../records/run-settings.js";
-import { remediesIn, type StrategyName, variantName } from "../../records/run-settings.js";
+import { type RunSettings, remediesIn, type StrategyName, variantName } from "../../records/run-settings.js";
 import { isExtraSet } from "../../records/study-record.js";
 import type { StudyResults } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";

@@ -3,8 +3,7 @@ import { LANGUAGES } from "../../languages/languages.js";
 import type { Interval } from "../../metrics/inference.js";
 import type { MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { Scan, ScanModel, SourceFault } from "../../records/scan.js";
-import type { MaybeText } from "../../support/text.js";
-import { sentences } from "../../support/text.js";
+import { type MaybeText, sentences } from "../../support/text.js";
 import { counted, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
 
 export const NO_PROOF =

@@ -8,8 +8,7 @@ import { capitalised, sentences } from "../../../support/text.js";
 import type { Block } from "../../document.js";
 import { counted, listOf, sharedRemarks } from "../../format.js";
 import type { Text } from "../../inline.js";
-import type { ShownSet } from "./shown-set.js";
-import { decisive, subjectsOf } from "./shown-set.js";
+import { decisive, type ShownSet, subjectsOf } from "./shown-set.js";
 
 const NAMES_LISTED = 6;
 

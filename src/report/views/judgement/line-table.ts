@@ -4,12 +4,9 @@ import { LINE_RIVAL_NAMES, LINE_RIVALS, type LineMetric } from "../../../records
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import type { Blocks } from "../../document.js";
-import type { Estimated } from "../../format.js";
-import { counted } from "../../format.js";
-import type { Captioned, Table } from "../../table.js";
-import { estimateColumn, textColumn } from "../../table.js";
-import type { ShownSet } from "./shown-set.js";
-import { BASELINES, detectorTable, rowsWithRuns } from "./shown-set.js";
+import { counted, type Estimated } from "../../format.js";
+import { type Captioned, estimateColumn, type Table, textColumn } from "../../table.js";
+import { BASELINES, detectorTable, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 type Finder = Labelled & { lines: LineResult };
 

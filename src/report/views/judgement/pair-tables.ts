@@ -1,16 +1,13 @@
 import { ALPHA } from "../../../metrics/inference.js";
-import type { MeanPairs } from "../../../records/judgement.js";
-import { spreadIn } from "../../../records/judgement.js";
+import { type MeanPairs, spreadIn } from "../../../records/judgement.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
 import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
-import type { Estimated } from "../../format.js";
-import { counted, formatMetric, formatP, formatShare } from "../../format.js";
+import { counted, type Estimated, formatMetric, formatP, formatShare } from "../../format.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, textColumn } from "../../table.js";
-import type { ResultRow, ShownSet } from "./shown-set.js";
-import { decisive, detectorTable, onDecisive, rowsWithRuns } from "./shown-set.js";
+import { decisive, detectorTable, onDecisive, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 export const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
 

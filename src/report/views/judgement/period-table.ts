@@ -3,8 +3,7 @@ import type { Period } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
 import { counted } from "../../format.js";
 import { estimateColumn, type Table, textColumn } from "../../table.js";
-import type { ResultRow, ShownSet } from "./shown-set.js";
-import { detectorTable, estimateOf, onDecisive, rowsWithRuns } from "./shown-set.js";
+import { detectorTable, estimateOf, onDecisive, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 function sizeOf(period: Period | null): string {
   return period ? `${counted(period.rows, "row")} (${period.vulnerable.toLocaleString("en")} vulnerable)` : "no row";

@@ -5,8 +5,7 @@ import { spreadOf } from "../../../metrics/statistics.js";
 import type { Difference, Figures, Result, Slice } from "../../../records/judgement.js";
 import { spreadIn, strongestRival } from "../../../records/judgement.js";
 import { capitalised, sentences, slug } from "../../../support/text.js";
-import type { Estimated } from "../../format.js";
-import { counted, describeRows, formatMetric, formatP, listOf } from "../../format.js";
+import { counted, describeRows, type Estimated, formatMetric, formatP, listOf } from "../../format.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import {
   countColumn,

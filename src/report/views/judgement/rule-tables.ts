@@ -7,8 +7,7 @@ import type { Blocks } from "../../document.js";
 import { counted, formatShare } from "../../format.js";
 import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { OUTCOME_HEADERS, pairColumns } from "./pair-tables.js";
-import type { ResultRow, ShownSet } from "./shown-set.js";
-import { detectorTable, ofSet, rowsWithRuns } from "./shown-set.js";
+import { detectorTable, ofSet, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 const ROWS_NAMED = 10;
 

@@ -1,10 +1,8 @@
 import type { MetricName } from "../../../metrics/metric-table.js";
 import type { Figures, Judgement, Result } from "../../../records/judgement.js";
-import type { MaybeText } from "../../../support/text.js";
-import { sentences, slug } from "../../../support/text.js";
+import { type MaybeText, sentences, slug } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
-import type { Captioned, Column, Table } from "../../table.js";
-import { tableOf, textColumn } from "../../table.js";
+import { type Captioned, type Column, type Table, tableOf, textColumn } from "../../table.js";
 import { baselineMentions } from "../../terms.js";
 
 /** A judgement, with how a document names it and its detectors. */

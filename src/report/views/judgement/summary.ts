@@ -1,12 +1,10 @@
 import { directionOf, isCloseCall } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
-import type { Verdict } from "../../../records/judgement.js";
-import { strongestRival, VERDICTS } from "../../../records/judgement.js";
+import { strongestRival, VERDICTS, type Verdict } from "../../../records/judgement.js";
 import { textsAt } from "../../../records/notes.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import { counted, describeRows, formatEstimate, formatMetric, formatShare, sharedRemarks } from "../../format.js";
-import type { Column, Table } from "../../table.js";
-import { estimateColumn, numberColumn, tableOf, textColumn } from "../../table.js";
+import { type Column, estimateColumn, numberColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { beyondLengthFinding, isBehind, ofDetectors, warningsOn } from "./answer.js";
 import { pairColumns } from "./pair-tables.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";

@@ -2,8 +2,7 @@ import { spreadOf } from "../../../metrics/statistics.js";
 import { type Judgement, resultNamed } from "../../../records/judgement.js";
 import { type PAPER_STRATEGIES, remediesIn, strategyWords } from "../../../records/run-settings.js";
 import type { ChosenDetector, StudyResults } from "../../../records/summary.js";
-import type { Table } from "../../table.js";
-import { numberColumn, tableOf, textColumn } from "../../table.js";
+import { numberColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { recipeHeader, recipeLabel } from "./remedies.js";
 
 export const PAPER =

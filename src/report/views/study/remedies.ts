@@ -5,8 +5,7 @@ import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
 import { estimateColumn, numberColumn, type Table, textColumn } from "../../table.js";
 import { KIND_LABELS, leadTables } from "../judgement/pair-tables.js";
-import type { ShownSet } from "../judgement/shown-set.js";
-import { detectorTable, onDecisive } from "../judgement/shown-set.js";
+import { detectorTable, onDecisive, type ShownSet } from "../judgement/shown-set.js";
 
 const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
   rocAuc: "ROC-AUC",
