@@ -41,7 +41,8 @@ export async function copyRows(
     }
     async function* kept() {
       // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
-      for await (const { source } of table.entries) if (stays.get(record++) ?? !data.leftOut) yield source;
+      for await (const batch of table.batches)
+        for (const { source } of batch) if (stays.get(record++) ?? !data.leftOut) yield source;
     }
     await writeRecords(pathOf(part), kept(), table);
     copy = pathOf(data.path);
@@ -90,16 +91,17 @@ export async function poolRows(
       await reread(data, options, async (table) => {
         const part = table.path;
         if (!isDeepStrictEqual(table.format, first.format)) throw unpoolable([firstPart, part]);
-        for await (const { source, fields } of table.entries) {
-          record++;
-          const group = stays.findIndex((kept) => kept.get(record));
-          const copy = addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
-          if (group < 0) continue;
-          const [mate = record, half] = [mates.get(record), waiting.get(record)];
-          if (half) queues[group].write(half);
-          if (mate > record) waiting.set(mate, copy);
-          else if (!queues[group].write(copy)) await Promise.race([once(queues[group], "drain"), writes[group]]);
-        }
+        for await (const batch of table.batches)
+          for (const { source, fields } of batch) {
+            record++;
+            const group = stays.findIndex((kept) => kept.get(record));
+            const copy = addsLabels ? { line: source.line, value: { ...fields, target: labelByName(part) } } : source;
+            if (group < 0) continue;
+            const [mate = record, half] = [mates.get(record), waiting.get(record)];
+            if (half) queues[group].write(half);
+            if (mate > record) waiting.set(mate, copy);
+            else if (!queues[group].write(copy)) await Promise.race([once(queues[group], "drain"), writes[group]]);
+          }
       });
     }
   } finally {

@@ -127,8 +127,8 @@ describe("properties", () => {
           bytes.subarray(i * size, (i + 1) * size),
         );
         const found = [];
-        for await (const record of jsonRecords("a", chunks, shape))
-          found.push([record.line, JSON.stringify(record.value)]);
+        for await (const batch of jsonRecords("a", chunks, shape))
+          for (const record of batch) found.push([record.line, JSON.stringify(record.value)]);
         expect(found).toEqual(lines.map((line, i) => [i + 1, line]));
       },
     );

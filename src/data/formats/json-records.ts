@@ -16,12 +16,11 @@ export async function* jsonRecords(
   path: string,
   chunks: AsyncIterable<Buffer>,
   shape: JsonShape,
-): AsyncGenerator<SourceRecord> {
+): AsyncGenerator<SourceRecord[]> {
   const cursor = new JsonCursor(shape);
   try {
-    // `yield*` would make more promises for each record.
-    for await (const chunk of chunks) for (const record of cursor.read(chunk, false)) yield record;
-    yield* cursor.read(Buffer.alloc(0), true);
+    for await (const chunk of chunks) yield [...cursor.read(chunk, false)];
+    yield [...cursor.read(Buffer.alloc(0), true)];
   } catch (error) {
     throw located(error, `${path}, ${cursor.place()}`);
   }

@@ -36,18 +36,19 @@ export class LimitWatch {
   }
 
   /** Null stands for a row of empty cells, which takes as long to parse as any other, and so counts. */
-  async *records(records: AsyncIterable<SourceRecord | null>): AsyncGenerator<SourceRecord> {
+  async *records(batches: AsyncIterable<(SourceRecord | null)[]>): AsyncGenerator<SourceRecord[]> {
     const { path, format } = this;
     const outpace = this.pace(STRETCH_ROWS, LIMITS.rows);
     let rows = 0;
-    for await (const record of records) {
-      this.bytesWithoutRecord = 0;
-      checkRows(path, ++rows);
-      if (outpace(1)) {
+    for await (const batch of batches) {
+      if (batch.length > 0) this.bytesWithoutRecord = 0;
+      rows += batch.length;
+      checkRows(path, rows);
+      if (outpace(batch.length)) {
         const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
         await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? MAX_TITLE_LINES + 1 : 0));
       }
-      if (record) yield record;
+      yield batch.filter((record) => record !== null);
     }
   }
 

@@ -6,6 +6,7 @@ import type { Bytes } from "./open-bytes.js";
 import type { SourceRecord } from "./source-record.js";
 
 export const NPY_MAGIC = "\x93NUMPY";
+const BATCH_ROWS = 1 << 16;
 
 type ReadNumber = (view: DataView, at: number, littleEndian: boolean) => number;
 
@@ -26,7 +27,7 @@ const NUMBER_TYPES: Record<string, ReadNumber> = {
 };
 
 /** The rows of a NumPy array of shape [n], [n, 1] or [n, 2], each as a list of numbers. */
-export async function* npyRecords(path: string, { head, chunks }: Bytes): AsyncGenerator<SourceRecord> {
+export async function* npyRecords(path: string, { head, chunks }: Bytes): AsyncGenerator<SourceRecord[]> {
   const damaged = new InputError(`${path} is cut off or damaged. Save the array again, with one call of numpy.save.`);
   if (head.length < 12) throw damaged;
   // From version 2 on, the header's length takes four bytes.
@@ -51,8 +52,11 @@ export async function* npyRecords(path: string, { head, chunks }: Bytes): AsyncG
   if (bytes.length !== start + rowCount * width * size) throw damaged;
   const view = new DataView(bytes.buffer, bytes.byteOffset + start);
   const byColumn = /'fortran_order':\s*True/.test(header);
-  for (let row = 0; row < rowCount; row++) {
+  const recordOf = (row: number) => {
     const places = Array.from({ length: width }, (_, at) => (byColumn ? at * rowCount + row : row * width + at));
-    yield { value: places.map((place) => NUMBER_TYPES[code](view, place * size, order !== ">")), line: row + 1 };
+    return { value: places.map((place) => NUMBER_TYPES[code](view, place * size, order !== ">")), line: row + 1 };
+  };
+  for (let first = 0; first < rowCount; first += BATCH_ROWS) {
+    yield Array.from({ length: Math.min(BATCH_ROWS, rowCount - first) }, (_, at) => recordOf(first + at));
   }
 }

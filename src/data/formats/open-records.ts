@@ -11,8 +11,8 @@ import type { Dialect } from "./table-dialect.js";
 export interface RecordFile {
   format: Format;
   gzipped: boolean;
-  /** They can be read once. */
-  records: AsyncIterable<SourceRecord>;
+  /** In batches, since awaiting each record would take longer than parsing it. They can be read once. */
+  records: AsyncIterable<SourceRecord[]>;
   /** Once the records have ended. */
   sha256(): string;
   close(): void;

@@ -8,7 +8,7 @@ import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, 
 const parsers = { stringFromBytes: (bytes?: Uint8Array) => bytes && decodeText(bytes) };
 
 /** The rows of a Parquet file, one row group in memory at a time. Its `bytes` are read only to hash them. */
-export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerator<SourceRecord> {
+export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerator<SourceRecord[]> {
   let place = path;
   try {
     const file = await asyncBufferFromFile(path);
@@ -30,11 +30,11 @@ export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerato
       // The stated sizes count a repeated text once.
       unpacked += lengths.reduce((sum, length) => sum + length, 0);
       checkUnpacked(path, unpacked, file.byteLength);
-      for (const [i, value] of values.entries()) {
+      yield values.map((value, i) => {
         const line = ++rowStart;
         if (lengths[i] > MAX_RECORD_BYTES) throw new InputError(`${path}, row ${line}: ${TOO_LARGE}.`);
-        yield { value, line };
-      }
+        return { value, line };
+      });
     }
   } catch (error) {
     if (error instanceof InputError || error instanceof RecordFault) throw located(error, place);

@@ -1,5 +1,5 @@
-import { pipeline } from "node:stream";
 import { CsvError, Parser } from "csv-parse";
+import { counted } from "../../support/text.js";
 import { decodeText, located, MAX_RECORD_BYTES, RecordFault, type SourceRecord, TOO_LARGE } from "./source-record.js";
 import type { Dialect } from "./table-dialect.js";
 
@@ -24,31 +24,39 @@ export async function* tableRecords(
   chunks: AsyncIterable<Buffer>,
   dialect: Dialect,
   onHeader: (cells: string[]) => void,
-): AsyncGenerator<SourceRecord | null> {
+): AsyncGenerator<(SourceRecord | null)[]> {
   const parser = parserFor(dialect);
-  const rows: AsyncIterable<Cells> = pipeline(withoutLines(chunks, dialect.titleLines), parser, () => {});
   let names: string[] | undefined;
   let line = 0;
-  try {
-    for await (const row of rows) {
-      line = row.line;
-      const cells = decoded(row.cells, dialect);
-      if (isBlank(cells)) {
-        yield null;
-      } else if (!dialect.header) {
-        yield { value: cells, line, original: cells };
-      } else if (!names) {
-        names = distinct(cells);
-        onHeader(cells);
-      } else if (fits(cells, names.length)) {
-        yield { value: Object.fromEntries(names.map((name, i) => [name, cells[i]])), line, original: cells };
-      } else {
-        const count = `${cells.length} ${cells.length === 1 ? "cell" : "cells"}`;
-        throw new RecordFault(
-          `the row has ${count} and the header has ${names.length}. Quote each cell that holds a line break or a ${JSON.stringify(dialect.delimiter)}`,
-        );
-      }
+  const recordOf = (row: Cells): SourceRecord | null | [] => {
+    line = row.line;
+    const cells = decoded(row.cells, dialect);
+    if (isBlank(cells)) return null;
+    if (!dialect.header) return { value: cells, line, original: cells };
+    if (!names) {
+      names = distinct(cells);
+      onHeader(cells);
+      return [];
     }
+    if (!fits(cells, names.length)) {
+      throw new RecordFault(
+        `the row has ${counted(cells.length, "cell")} and the header has ${names.length}. Quote each cell that holds a line break or a ${JSON.stringify(dialect.delimiter)}`,
+      );
+    }
+    const value: Record<string, string> = {};
+    for (let at = 0; at < names.length; at++) value[names[at]] = cells[at];
+    return { value, line, original: cells };
+  };
+  // A fault in a row comes before one that the parser finds further on.
+  const take = async (chunk: Buffer | null) => {
+    const fault = await new Promise((done) => (chunk ? parser.write(chunk, done) : parser.end(done)));
+    const records = parser.rows.splice(0).flatMap(recordOf);
+    if (fault) throw fault;
+    return records;
+  };
+  try {
+    for await (const chunk of withoutLines(chunks, dialect.titleLines)) yield await take(chunk);
+    yield await take(null);
   } catch (error) {
     if (!(error instanceof CsvError)) throw located(error, `${path}, line ${line}`);
     throw located(new RecordFault(CAUSES[error.code] ?? error.message), `${path}, line ${parser.nextLine()}`);
@@ -84,8 +92,9 @@ function countBreaks(text: string): number {
   return count;
 }
 
-/** Gives each record with its line. `on_record` could too, but it would take as long as the parsing. */
+/** Gathers each record with its line. `on_record` could too, but it would take as long as the parsing. */
 class LineParser extends Parser {
+  readonly rows: Cells[] = [];
   linesUsed = 0;
 
   /** The parser's own count takes a quoted CRLF for two lines. */
@@ -94,9 +103,10 @@ class LineParser extends Parser {
   }
 
   override push(cells: string[] | null): boolean {
-    const row = cells && { cells, line: this.nextLine() };
-    this.linesUsed += cells?.reduce((sum, cell) => sum + countBreaks(cell), 1) ?? 0;
-    return super.push(row);
+    if (!cells) return super.push(null);
+    this.rows.push({ cells, line: this.nextLine() });
+    this.linesUsed += cells.reduce((sum, cell) => sum + countBreaks(cell), 1);
+    return true;
   }
 }
 
@@ -123,7 +133,8 @@ function parserFor(dialect: Dialect): LineParser {
     skip_empty_lines: true,
   });
   parser.linesUsed = dialect.titleLines;
-  return parser;
+  // Each write reports its own fault.
+  return parser.on("error", () => {});
 }
 
 /** Drops a title unparsed, since its quotes need not balance. It lies within the first chunk. */

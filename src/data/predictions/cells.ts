@@ -10,8 +10,8 @@ export function numberOf(cell: unknown): number {
   if (typeof cell === "number") return cell;
   if (typeof cell === "bigint") return Number(cell);
   if (typeof cell !== "string") return Number.NaN;
-  // Most cells are probabilities, which need no pattern.
-  const plain = cell[1] === "." ? Number(cell) : Number.NaN;
+  // Most cells are probabilities or flags, which need no pattern.
+  const plain = cell[1] === "." || cell === "0" || cell === "1" ? Number(cell) : Number.NaN;
   if (Number.isFinite(plain)) return plain;
   const match = NUMBER.exec(cell.trim().replace("−", "-"));
   return match ? Number(match[1].replace(",", ".")) / (match[2] ? 100 : 1) : Number.NaN;

@@ -5,7 +5,8 @@ import { PREDICTION_NAMES as NAMES, PREDICTED_NAMES } from "../roles.js";
 import type { Label } from "../row.js";
 import { INDEX_NAME, nameKey } from "../table/columns.js";
 import { missingColumns } from "../table/missing-columns.js";
-import { answersOf, cuts, holdsScores, idKey, isFraction, numberOf } from "./cells.js";
+import { answersOf, cuts, holdsScores, isFraction, numberOf } from "./cells.js";
+import { keysOf } from "./match-rows.js";
 import { type Column, findAll, type PredictionTable, pick } from "./prediction-table.js";
 
 const NAMED_KINDS = ["probability", "logit", "any-scale"] as const;
@@ -45,8 +46,9 @@ export function findIds(table: PredictionTable): Column | undefined {
   const several = table.columns.filter(holdsValues).filter((_, __, filled) => filled.length > 1);
   const column = (table.named ? findAll(table, NAMES.idx) : several).at(0);
   if (!column || [options.columns?.score, options.columns?.flag].some((name) => pick(table, name) === column)) return;
-  const keys = column.cells.map(idKey);
-  if (table.named || (keys.every((key) => ids.has(key)) && new Set(keys).size === ids.size)) return column;
+  if (table.named) return column;
+  const keys = keysOf(column);
+  if (keys.every((key) => ids.has(key)) && new Set(keys).size === ids.size) return column;
   // A spreadsheet's `1,200` is then refused as an unknown id, and never read as the score 1.2.
   const unknown = keys.filter((key) => !ids.has(key) && !ids.has(key.replace(/[.,](?=\d{3}\b)/g, "")));
   const labels = !holdsScores(keys, answerOf) && keys.some((key) => answerOf(key) !== null);

@@ -23,7 +23,13 @@ const IN_ORDER = "Give one prediction for each row, in the data's order, with na
 export const keyOf = (row: Row) => idKey(row.idx ?? row.position);
 export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
 
-const keysOf = ({ cells }: Column) => cells.map(idKey);
+/** What `make` gives for an object, made once. */
+function onceFor<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const made = new WeakMap<Key, Value>();
+  return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as Value);
+}
+
+export const keysOf = onceFor(({ cells }: Column) => cells.map(idKey));
 const rowNumbers = ({ rows }: DataFile<Row>) => rows.map((row) => String(row.position));
 const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
 const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), b.toSorted());

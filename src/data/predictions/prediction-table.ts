@@ -62,10 +62,11 @@ export function readPredictionTable(
     if (file.head.length === 0) throw new InputError(`${path} has no predictions.`);
     const filter = entryFilter(file, conditions);
     const entries: Entry[] = [];
-    for await (const entry of file.entries) {
+    for await (const batch of file.batches) {
       if (file.names.size > MAX_COLUMNS)
         throw new InputError(`${path} has ${file.names.size} columns. Write a line for each row.`);
-      if (!filter.keeps(entry.fields) || entries.push(entry) <= 2 * rowCount + SPARE_ROWS) continue;
+      for (const entry of batch) if (filter.keeps(entry.fields)) entries.push(entry);
+      if (entries.length <= 2 * rowCount + SPARE_ROWS) continue;
       throw new InputError(
         `${path} has far more predictions than the data's ${rowCount} rows. Check both files' paths.`,
       );
@@ -78,7 +79,7 @@ export function readPredictionTable(
     // Rows are often sorted by class, so a sample of their values comes from all over the file.
     const step = Math.ceil(table.entries.length / file.head.length) | 1;
     const head = table.entries.filter((_, at) => at % step === 0);
-    return { ...table, head, columns, places: table.entries.map(({ place }) => place) };
+    return { ...table, batches: [table.entries], head, columns, places: table.entries.map(({ place }) => place) };
   });
 }
 

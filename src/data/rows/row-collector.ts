@@ -8,7 +8,7 @@ import type { ReadOptions } from "../read-options.js";
 import type { ColumnChoices } from "../roles.js";
 import type { DataFile, Row } from "../row.js";
 import { requireColumn } from "../table/missing-columns.js";
-import { cellReaderOf, type Table } from "../table/open-table.js";
+import { cellReaderOf, type Entry, type Table } from "../table/open-table.js";
 import { conditionsOf, entryFilter } from "../table/where.js";
 import type { ColumnRules } from "./choose-columns.js";
 import { datesOf } from "./dates.js";
@@ -65,7 +65,7 @@ export class RowCollector {
     const keyOf = pairBy ? cellReaderOf(table, pairBy) : null;
     let fixless = 0;
     this.makers.push(maker);
-    for await (const entry of table.entries) {
+    const add = (entry: Entry) => {
       const at = { position: this.rows.length, record: dates.length };
       const isKept = filter.keeps(entry.fields);
       try {
@@ -79,7 +79,8 @@ export class RowCollector {
       }
       if (keyOf) keys.push(textOf(keyOf(entry.fields)));
       if (paired) places.push(`${path}, ${entry.place}`);
-    }
+    };
+    for await (const batch of table.batches) batch.forEach(add);
     for (const warning of filter.check()) this.warn(warning);
     for (const [role, name] of Object.entries(columns)) if (name) requireColumn(table, name, `--${role}-column`);
     for (const name of metadata) requireColumn(table, name);

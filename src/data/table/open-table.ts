@@ -26,8 +26,8 @@ export interface Table {
   names: Set<string>;
   /** The first entries, from which the columns get their roles. */
   head: Entry[];
-  /** All entries. A file's can be read once. */
-  entries: AsyncIterable<Entry> | Iterable<Entry>;
+  /** All entries, a batch at a time. A file's can be read once. */
+  batches: AsyncIterable<Entry[]> | Iterable<Entry[]>;
   /** Of the file's contents, once the entries have ended. */
   sha256(): string;
 }
@@ -67,7 +67,8 @@ async function tableOf(path: string, file: RecordFile, { asked, jsonRows }: Tabl
   const later = file.records[Symbol.asyncIterator]();
   let first: SourceRecord[] = [];
   for (let next = await later.next(); !next.done; next = await later.next()) {
-    if (first.push(next.value) === HEAD_RECORDS) break;
+    first = first.concat(next.value);
+    if (first.length >= HEAD_RECORDS) break;
   }
   const { format, gzipped, sha256 } = file;
   const only = format.type === "json" && !format.array && first.length === 1 && first[0].original;
@@ -76,7 +77,10 @@ async function tableOf(path: string, file: RecordFile, { asked, jsonRows }: Tabl
   if (nested) first = nested.map((value, row) => ({ value, line: row + 1 }));
 
   const named = first.length === 0 || isObject(first[0].value);
-  const widths = first.map(({ value }) => (Array.isArray(value) ? value.length : 1)).sort((a, b) => a - b);
+  const widths = first
+    .slice(0, HEAD_RECORDS)
+    .map(({ value }) => (Array.isArray(value) ? value.length : 1))
+    .sort((a, b) => a - b);
   const width = named ? null : widths[widths.length >> 1];
   // An object puts names that are numbers first, so a header gives the order.
   const header = format.type === "table" && named && first.length > 0 ? format.header : [];
@@ -85,20 +89,22 @@ async function tableOf(path: string, file: RecordFile, { asked, jsonRows }: Tabl
   let count = 0;
   const entryOf = (source: SourceRecord): Entry => {
     const place = nested ? `row ${source.line}` : placeOf(format, source, count++);
-    let fields = fieldsOf(source.value, width, path, place);
+    const cells = fieldsOf(source.value, width, path, place);
+    let fields = cells;
     for (const name of paths) {
       const value = names.has(name) && name in fields ? undefined : valueAt(fields, name);
       if (value !== undefined) fields = { ...fields, [name]: value };
     }
-    for (const name in fields) names.add(name);
+    if (named || fields !== cells || names.size === 0) for (const name in fields) names.add(name);
     return { fields, place, source };
   };
-  const read = first.map(entryOf);
-  async function* entries() {
-    yield* read;
-    for (let next = await later.next(); !next.done; next = await later.next()) yield entryOf(next.value);
+  const head = first.slice(0, HEAD_RECORDS).map(entryOf);
+  async function* batches() {
+    yield head;
+    yield first.splice(HEAD_RECORDS).map(entryOf);
+    for (let next = await later.next(); !next.done; next = await later.next()) yield next.value.map(entryOf);
   }
-  return { path, format, gzipped, named, names, head: read.slice(0, HEAD_RECORDS), entries: entries(), sha256 };
+  return { path, format, gzipped, named, names, head, batches: batches(), sha256 };
 }
 
 /** `width` is the usual number of cells, in a table whose columns have no names. */

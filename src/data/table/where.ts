@@ -41,6 +41,7 @@ export function entryFilter(table: Table, conditions: readonly Condition[]) {
   let keptAny = columns.length === 0;
   return {
     keeps(fields: Fields): boolean {
+      if (columns.length === 0) return true;
       const passes = columns.map(({ cellOf, wanted, unwanted, seen }) => {
         const values = valuesIn(cellOf(fields));
         for (const value of values) if (seen.size < 20 || unwanted.includes(value)) seen.add(value);

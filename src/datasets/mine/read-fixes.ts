@@ -78,8 +78,8 @@ async function readFile(path: string): Promise<FixList> {
     const spaced = isSpaced(lines.slice(header.titleLines), header.delimiter);
     const dialect = { ...header, header: true, looseQuotes: header.delimiter === "\t", spaced };
     const rows = [];
-    for await (const row of tableRecords(path, Readable.from([bytes]), dialect, () => {}))
-      if (row) rows.push(row.value);
+    for await (const batch of tableRecords(path, Readable.from([bytes]), dialect, () => {}))
+      for (const row of batch) if (row) rows.push(row.value);
     return fromRecords(path, rows);
   } catch (error) {
     throw located(error, path);
@@ -100,7 +100,8 @@ async function jsonValues(path: string, bytes: Buffer, text: string): Promise<un
     return [JSON.parse(text)];
   } catch {
     const values = [];
-    for await (const { value } of jsonRecords(path, Readable.from([bytes]), jsonShape(text))) values.push(value);
+    for await (const batch of jsonRecords(path, Readable.from([bytes]), jsonShape(text)))
+      for (const { value } of batch) values.push(value);
     return values;
   }
 }
