@@ -27,8 +27,8 @@ export async function parseBatch(sources: Source[]) {
   return results;
 }
 
-/** In C only signatures are parsed, and in other languages whole files. */
-const sizeOf = ({ text, language }: Source) => text.length * (language === "c" ? 1 : 10);
+/** Threads repay their start from 8 MB of files that are parsed whole. C is little more than lexed, and needs a wave. */
+const sizeOf = ({ text, language }: Source) => text.length * (language === "c" ? 0.25 : 2);
 const JOB = { module: import.meta.url, run: parseBatch, sizeOf };
 
 /** Each source with its functions, in the sources' order. */

@@ -34,7 +34,7 @@ async function onThreads(argsFor) {
 }
 
 /** Long comments make the input large enough for the pool. */
-const PADDING = "-".repeat(100_000);
+const PADDING = "-".repeat(420_000);
 const NUMBERS = [...Array(20).keys()];
 const method = (name, value) => `  int ${name}() {\n    return ${value};\n  }\n`;
 const classes = (value) =>
