@@ -76,13 +76,13 @@ function verdictOf(sentences: Sentence[], words: Words): Label | null {
   const agreed = (found: { label: Label | null }[]) =>
     found.length > 0 && found.every(({ label }) => label === found[0].label) ? found[0].label : null;
   const replies = sentences.flatMap((_, at) => replyAt(sentences, at, words) ?? []);
-  const statements = sentences.flatMap(({ text }, at) =>
-    statementsIn(text)
+  const statementsAt = (at: number) =>
+    statementsIn(sentences[at].text)
       .filter((label) => label === 1 || !SHOWS_REPAIR.test(sentences[at - 1]?.text ?? ""))
-      .map((label) => ({ at, label })),
-  );
-  const last = statements.slice(-1);
-  const secondThought = sentences.findLastIndex(({ text }) => SECOND_THOUGHT.test(text));
+      .map((label) => ({ at, label }));
+  const lastAt = sentences.findLastIndex((_, at) => statementsAt(at).length > 0);
+  const last = lastAt < 0 ? [] : statementsAt(lastAt).slice(-1);
+  const secondThought = sentences.findLastIndex((one, at) => at > replies[0]?.at && SECOND_THOUGHT.test(one.text));
 
   // 1. An explicit final verdict outranks all prose, unless the answer goes on to change its mind.
   const finals = replies.filter(({ form }) => form === "final");
@@ -100,6 +100,7 @@ function verdictOf(sentences: Sentence[], words: Words): Label | null {
 
   // 3. A statement that opens the answer, and those that conclude it: from its last summary on, or in its last paragraph.
   if (last.some(({ at, label }) => label === 0 && turnsToFlaw(sentences[at], sentences[at + 1]))) return null;
+  const statements = sentences.flatMap((_, at) => statementsAt(at));
   const lastParagraph = sentences.findIndex(({ paragraph }) => paragraph === sentences.at(-1)?.paragraph);
   const summary = statements.findLast(({ at }) => SUMMARY.test(sentences[at].text));
   const concluding = statements.filter(({ at }) => at >= (summary?.at ?? lastParagraph));

@@ -1,9 +1,21 @@
 /** A sentence of an LLM's answer in `plain` words, with any heading or question that leads up to it. */
-export interface Sentence {
-  text: string;
+export class Sentence {
   /** The runs of words between its punctuation marks, each with the mark after it and without a leading "therefore". */
-  clauses: { text: string; end: string }[];
-  paragraph: number;
+  readonly clauses: { text: string; end: string }[];
+  private plainText?: string;
+
+  constructor(
+    private readonly raw: string,
+    readonly paragraph: number,
+  ) {
+    this.clauses = clausesOf(raw);
+  }
+
+  /** Made when it is first read, since a one-word verdict leaves most sentences unread. */
+  get text(): string {
+    this.plainText ??= plain(this.raw.replaceAll("—", ": "));
+    return this.plainText;
+  }
 }
 
 /** In this order, these drop markup and turn tags, boxes, JSON, options and headings into `label: value`. */
@@ -52,9 +64,7 @@ export function sentencesOf(reply: string): Sentence[] {
   return labelled
     .split(/\n ?\n/)
     .flatMap((lines, paragraph) =>
-      lines
-        .split(/\n|[.!](?=[*"”)]{0,3}(?: |$))/m)
-        .map((raw) => ({ text: plain(raw.replaceAll("—", ": ")), clauses: clausesOf(raw), paragraph })),
+      lines.split(/\n|[.!](?=[*"”)]{0,3}(?: |$))/m).map((raw) => new Sentence(raw, paragraph)),
     )
     .filter(({ clauses }) => clauses.length > 0);
 }
