@@ -53,7 +53,6 @@ export { writeAuditPage } from "./report/views/audit/audit-document.js";
 export {
   writeEvaluation,
   writeEvaluationPage,
-  writeEvaluationPage as writeComparisonPage,
 } from "./report/views/evaluation.js";
 export { writeProbePage } from "./report/views/probe.js";
 export { formatScan, type ScanFormat, writeScan } from "./report/views/scan.js";

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import { readdir, readFile, utimes } from "node:fs/promises";
-import { bytesOf } from "../support/bytes.js";
+import { type FileHandle, open, readdir, utimes } from "node:fs/promises";
 import { prune } from "../support/cache.js";
 import { messageOf } from "../support/errors.js";
 import { atomicWrite, cacheFolder } from "../support/files.js";
@@ -11,6 +10,12 @@ import type { Tokenizer } from "./tokenizer.js";
 export interface TokenTable {
   ids: Int32Array;
   offsets: Uint32Array;
+}
+
+/** Some consecutive rows of a table, compactly: in 16 bits an id where the vocabulary allows. */
+interface TokenBlock {
+  lengths: Uint32Array;
+  ids: Uint16Array | Int32Array;
 }
 
 interface TokenizeOptions {
@@ -31,59 +36,78 @@ export async function tokenize(
   options: TokenizeOptions = {},
 ): Promise<TokenTable> {
   const distinct = [...new Set(texts)].sort();
-  const found = await rowsOf(tokenizer, distinct, options);
-  const idsOf = new Map(distinct.map((text, row) => [text, found[row].subarray(0, options.limit)]));
-  const rows = texts.map((text) => idsOf.get(text) as Ids);
-  const offsets = offsetsOf(rows);
+  const rows = (await blocksOf(tokenizer, distinct, options)).flatMap((block) => rowHeads(block, Infinity));
+  const idsOf = new Map(distinct.map((text, row) => [text, rows[row]]));
+  return tableOf(texts.map((text) => idsOf.get(text) as ArrayLike<number>));
+}
+
+async function blocksOf(
+  tokenizer: Tokenizer,
+  texts: readonly string[],
+  { limit = Number.POSITIVE_INFINITY, onProgress }: TokenizeOptions,
+): Promise<TokenBlock[]> {
+  const key = cacheKey(tokenizer, texts);
+  const cached = await readCachedTokens(key, limit, tokenizer.vocabSize);
+  if (cached) return cached;
+
+  const blocks: TokenBlock[] = [];
+  const report = (done: number) =>
+    onProgress?.({ type: "progress", task: "Tokenizing", done, total: texts.length, unit: "rows" });
+  for (let start = 0; start < texts.length; start += BLOCK_ROWS) {
+    report(start);
+    blocks.push(packBlock(await tokenizer.encode(texts.slice(start, start + BLOCK_ROWS), limit), tokenizer.vocabSize));
+  }
+  report(texts.length);
+  await writeCachedTokens(key, limit, blocks).catch((error: unknown) => {
+    const message = `Tokens are not cached, which only costs time. VULNASSAY_CACHE moves the cache. ${messageOf(error)}`;
+    onProgress?.({ type: "warning", message });
+  });
+  return blocks;
+}
+
+function idArrayFor(vocabSize: number): typeof Uint16Array | typeof Int32Array {
+  return vocabSize <= 1 << 16 ? Uint16Array : Int32Array;
+}
+
+function packBlock(rows: readonly ArrayLike<number>[], vocabSize: number): TokenBlock {
+  const lengths = Uint32Array.from(rows, (row) => row.length);
+  const ids = new (idArrayFor(vocabSize))(lengths.reduce((sum, length) => sum + length, 0));
+  let filled = 0;
+  for (const row of rows) {
+    ids.set(row, filled);
+    filled += row.length;
+  }
+  return { lengths, ids };
+}
+
+/** The first `limit` ids of each row of a block. */
+function rowHeads({ lengths, ids }: TokenBlock, limit: number): ArrayLike<number>[] {
+  let end = 0;
+  return Array.from(lengths, (length) => {
+    const start = end;
+    end += length;
+    return ids.subarray(start, start + Math.min(length, limit));
+  });
+}
+
+function tableOf(rows: readonly ArrayLike<number>[]): TokenTable {
+  const offsets = new Uint32Array(rows.length + 1);
+  for (const [row, { length }] of rows.entries()) offsets[row + 1] = offsets[row] + length;
   const ids = new Int32Array(offsets[rows.length]);
   for (const [row, own] of rows.entries()) ids.set(own, offsets[row]);
   return { ids, offsets };
 }
 
-/** A row, in 16 bits an id where the vocabulary allows. */
-type Ids = Uint16Array | Int32Array;
-
-function offsetsOf(rows: readonly Ids[]): Uint32Array {
-  const offsets = new Uint32Array(rows.length + 1);
-  for (const [row, { length }] of rows.entries()) offsets[row + 1] = offsets[row] + length;
-  return offsets;
-}
-
-/** Rows from the cache may be longer than `limit`. */
-async function rowsOf(tokenizer: Tokenizer, texts: readonly string[], options: TokenizeOptions): Promise<Ids[]> {
-  const { limit = Number.POSITIVE_INFINITY, onProgress } = options;
-  const key = cacheKey(tokenizer, texts);
-  const IdArray = tokenizer.vocabSize <= 1 << 16 ? Uint16Array : Int32Array;
-  const entry = await readEntry(key, limit);
-  if (entry) {
-    const offsets = new Uint32Array(entry.buffer, entry.byteOffset, texts.length + 1);
-    const ids = new IdArray(entry.buffer, entry.byteOffset + offsets.byteLength, offsets[texts.length]);
-    return texts.map((_, row) => ids.subarray(offsets[row], offsets[row + 1]));
-  }
-
-  const rows: Ids[] = [];
-  const report = () =>
-    onProgress?.({ type: "progress", task: "Tokenizing", done: rows.length, total: texts.length, unit: "rows" });
-  for (let start = 0; start < texts.length; start += BLOCK_ROWS) {
-    report();
-    for (const ids of await tokenizer.encode(texts.slice(start, start + BLOCK_ROWS), limit))
-      rows.push(new IdArray(ids));
-  }
-  report();
-  await writeEntry(`${key}.${limit}.tokens`, rows).catch((error: unknown) => {
-    const message = `Tokens are not cached, which only costs time. VULNASSAY_CACHE moves the cache. ${messageOf(error)}`;
-    onProgress?.({ type: "warning", message });
-  });
-  return rows;
-}
-
 /** Part of every key. Raise it when the layout, or the ids that a fingerprint stands for, change. */
-const CACHE_VERSION = 2;
+const CACHE_VERSION = 1;
 /** Past this size, the entries used longest ago go. */
 const MAX_CACHE_BYTES = 4 * 2 ** 30;
 const CHECKSUM_BYTES = 32;
 
-/** An entry is the file `<key>.<limit>.tokens`: a table's offsets and ids, then the SHA-256 of its name and those. */
+/**
+ * An entry is the file `<key>.<limit>.tokens`: blocks, each as its row and id counts, lengths and ids, and then the
+ * SHA-256 of the file's name and all of that.
+ */
 const ENTRY_NAME = /^([0-9a-f]{64})\.(\d+|Infinity)\.tokens$/;
 
 function cacheKey(tokenizer: Tokenizer, texts: readonly string[]): string {
@@ -93,32 +117,61 @@ function cacheKey(tokenizer: Tokenizer, texts: readonly string[]): string {
 }
 
 /** Any sound entry that was cut at `limit` or later serves. An unreadable or damaged one counts as absent. */
-async function readEntry(key: string, limit: number): Promise<Buffer<ArrayBuffer> | null> {
+async function readCachedTokens(key: string, limit: number, vocabSize: number): Promise<TokenBlock[] | null> {
   const names = await readdir(cacheFolder("tokens")).catch(() => []);
   const limits = names
     .map((name) => ENTRY_NAME.exec(name))
     .flatMap((match) => (match?.[1] === key && Number(match[2]) >= limit ? [Number(match[2])] : []));
   for (const stored of limits.sort((a, b) => a - b)) {
-    const name = `${key}.${stored}.tokens`;
-    const entry = await readFile(cacheFolder("tokens", name)).catch(() => null);
-    if (!entry?.subarray(-CHECKSUM_BYTES).equals(checksumOf(name, [entry.subarray(0, -CHECKSUM_BYTES)]))) continue;
+    const name = entryName(key, stored);
+    const blocks = await readEntry(name, limit, vocabSize).catch(() => null);
+    if (!blocks) continue;
     await utimes(cacheFolder("tokens", name), new Date(), new Date()).catch(() => {});
-    return entry;
+    return blocks;
   }
   return null;
 }
 
 /** Writers need no lock: each renames a whole file into place, and all write the same bytes. */
-async function writeEntry(name: string, rows: readonly Ids[]): Promise<void> {
-  const parts = [offsetsOf(rows), ...rows].map(bytesOf);
-  function* blocks() {
-    for (let at = 0; at < parts.length; at += BLOCK_ROWS) yield Buffer.concat(parts.slice(at, at + BLOCK_ROWS));
-    yield checksumOf(name, parts);
-  }
-  await atomicWrite(cacheFolder("tokens", name), blocks());
+async function writeCachedTokens(key: string, limit: number, blocks: readonly TokenBlock[]): Promise<void> {
+  const name = entryName(key, limit);
+  const parts = blocks.flatMap(({ lengths, ids }) => [Uint32Array.of(lengths.length, ids.length), lengths, ids]);
+  const checksum = parts.reduce((hash, part) => hash.update(part), createHash("sha256").update(name)).digest();
+  await atomicWrite(cacheFolder("tokens", name), [...parts.map((part) => new Uint8Array(part.buffer)), checksum]);
   await prune(cacheFolder("tokens"), ENTRY_NAME, MAX_CACHE_BYTES);
 }
 
-function checksumOf(name: string, parts: Uint8Array[]): Buffer {
-  return parts.reduce((hash, part) => hash.update(part), createHash("sha256").update(name)).digest();
+function entryName(key: string, limit: number): string {
+  return `${key}.${limit}.tokens`;
+}
+
+async function readEntry(name: string, limit: number, vocabSize: number): Promise<TokenBlock[] | null> {
+  const file = await open(cacheFolder("tokens", name));
+  try {
+    return await readBlocks(file, name, limit, vocabSize);
+  } finally {
+    await file.close();
+  }
+}
+
+async function readBlocks(file: FileHandle, name: string, limit: number, vocabSize: number) {
+  const IdArray = idArrayFor(vocabSize);
+  const hash = createHash("sha256").update(name);
+  let left = (await file.stat()).size - CHECKSUM_BYTES;
+  const fill = async <T extends Uint32Array | Uint16Array | Int32Array>(array: T): Promise<T> => {
+    await file.read(array, 0, array.byteLength);
+    hash.update(array);
+    left -= array.byteLength;
+    return array;
+  };
+  const blocks: TokenBlock[] = [];
+  while (left > 0) {
+    const [rows, count] = await fill(new Uint32Array(2));
+    if (rows * Uint32Array.BYTES_PER_ELEMENT + count * IdArray.BYTES_PER_ELEMENT > left) return null;
+    const block = { lengths: await fill(new Uint32Array(rows)), ids: await fill(new IdArray(count)) };
+    if (block.lengths.reduce((sum, length) => sum + length, 0) !== count) return null;
+    blocks.push(block.lengths.some((length) => length > limit) ? packBlock(rowHeads(block, limit), vocabSize) : block);
+  }
+  const { buffer: checksum } = await file.read(Buffer.alloc(CHECKSUM_BYTES), 0, CHECKSUM_BYTES);
+  return hash.digest().equals(checksum) ? blocks : null;
 }
