@@ -36,10 +36,12 @@ export function writePredictionsFile(
     const [flag, score] = Number.isNaN(scores[row]) ? [null, null] : [flags?.[row], scores[row]];
     return { idx: id ?? String(row), ...(flags && { flag }), ...(kind !== "hard" && { [scoreKey]: score }) };
   });
-  if (isJsonLinesName(path)) {
-    const lines = rows.map((row, place) => `${JSON.stringify({ ...row, ...remarksOn(predictions, place) })}\n`);
-    return atomicWrite(path, lines);
+  // Lines are made as they are written, since an LLM's answers may fill much of the memory.
+  function* lines() {
+    for (const [place, row] of rows.entries())
+      yield `${JSON.stringify({ ...row, ...remarksOn(predictions, place) })}\n`;
   }
+  if (isJsonLinesName(path)) return atomicWrite(path, lines());
   const header = ["idx", ...(flags ? ["flag"] : []), ...(kind === "hard" ? [] : [scoreKey])];
   const table = rows.map(({ idx, ...values }) => [inert(idx), ...Object.values(values)]);
   if (/\.csv$/i.test(path)) return atomicWrite(path, stringify([header, ...table]));
