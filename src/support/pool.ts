@@ -54,6 +54,8 @@ async function poolOf(threads: number): Promise<Tinypool> {
     idleTimeout: IDLE_MILLISECONDS,
     // Some of a host program's flags, such as --input-type, stop a thread from starting.
     execArgv: [],
+    // A batch leaves little garbage, and the default would cost each thread 36 MB more.
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
   return pool;
 }
