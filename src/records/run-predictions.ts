@@ -80,7 +80,13 @@ export async function readRunPredictions(
   };
 }
 
-/** The same for each of some sets. */
+/** Refuses damaged predictions, by their checksum alone where that covers them. */
+export async function verifyRunPredictions(folder: string, record: RunRecord, set: string): Promise<void> {
+  const path = runFiles(folder).values(set);
+  await (record.format1 ? readRunPredictions(folder, record, set) : verifyFile(path, record.checksums[basename(path)]));
+}
+
+/** What a finished run predicted for each of some sets. */
 export async function readAllPredictions(folder: string, record: RunRecord, rows: Record<string, ScoredRows>) {
   const predictions: Record<string, RunPredictions> = {};
   for (const [set, { label }] of Object.entries(rows))

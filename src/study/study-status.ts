@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
 import { mean, sum } from "../metrics/statistics.js";
-import { readRunPredictions } from "../records/run-predictions.js";
+import { verifyRunPredictions } from "../records/run-predictions.js";
 import { type InputFile, readRun, readRunProgress, runFiles } from "../records/run-record.js";
 import { type RunSettings, variantName } from "../records/run-settings.js";
 import { readStudyRecord, studyFiles } from "../records/study-record.js";
@@ -74,7 +74,7 @@ async function inspectRun(folder: string, name: string, queued: boolean) {
   const run = await readRun(runFolder);
   if (run.state === "done") {
     for (const set of Object.keys(run.record.inputs))
-      if (set !== "train") await readRunPredictions(runFolder, run.record, set);
+      if (set !== "train") await verifyRunPredictions(runFolder, run.record, set);
     return { state: run.state, share: 1, seconds: run.record.seconds, host: null, cause: null, ...paths };
   }
   const state: RunStatus["state"] = running ? "running" : queued ? "queued" : run.state;

@@ -84,6 +84,9 @@ export interface BaselineOptions extends ThreadOptions {
 const labelsOf = (rows: readonly LabelledRow[]) => Uint8Array.from(rows, (row) => row.label);
 const readsTokens = (name: BaselineName) => name !== "length";
 
+const asRead = ({ language }: Saved, rows: readonly Input[]) =>
+  language ? rows.map(({ func }) => ({ func, language })) : rows;
+
 function logitsFrom(saved: Saved, code: Code): Logits {
   return logitsOf(decisionFunction(matrixOf(saved, code), Float64Array.from(saved.weights)));
 }
@@ -92,9 +95,8 @@ function baselineFrom(saved: Saved): Baseline {
   return {
     name: saved.name,
     score(rows) {
-      const { name, language } = saved;
-      const read = language ? rows.map(({ func }) => ({ func, language })) : rows;
-      return logitsFrom(saved, { rows, table: new CodeTable().add(lexBatch(readsTokens(name) ? read : [])) });
+      const table = new CodeTable().add(lexBatch(readsTokens(saved.name) ? asRead(saved, rows) : []));
+      return logitsFrom(saved, { rows, table });
     },
     save: (folder) => atomicWriteJson(join(folder, FILE_NAME), saved),
   };
@@ -157,10 +159,15 @@ export async function fitBaseline(
 
 /** The baseline saved in a folder, or null when the folder holds none. */
 export async function loadBaseline(folder: string): Promise<Baseline | null> {
+  const saved = await readSaved(folder);
+  return saved && baselineFrom(saved);
+}
+
+async function readSaved(folder: string): Promise<Saved | null> {
   const path = join(folder, FILE_NAME);
   if (!existsSync(path)) return null;
   await verifiedModelRecord(folder);
-  return baselineFrom(await readStored(path, migratedBaseline(savedSchema)));
+  return readStored(path, migratedBaseline(savedSchema));
 }
 
 /**
@@ -204,10 +211,11 @@ export const linear: Kind = {
     revision: null,
     detectorOf: (_, { onProgress }) => linearDetectors([model as BaselineName], { threads, onProgress })[0],
   }),
-  async load(source) {
-    const baseline = await loadBaseline(source);
-    if (!baseline) return null;
-    const predict = ({ rows }: InputRows) => fromLogits(baseline.score(rows));
-    return { name: baseline.name, predict, record: await readModelRecord(source), input: null, asTrained: true };
+  async load(source, { threads }) {
+    const saved = await readSaved(source);
+    if (!saved) return null;
+    const predict = async ({ rows }: InputRows) =>
+      fromLogits(logitsFrom(saved, await lexedOnce(asRead(saved, rows), { threads })(saved.name)));
+    return { name: saved.name, predict, record: await readModelRecord(source), input: null, asTrained: true };
   },
 };
