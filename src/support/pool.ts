@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import type { Tinypool } from "tinypool";
 import { usableCores } from "./cores.js";
 import { InputError } from "./errors.js";
@@ -38,7 +39,10 @@ export function checkThreads(threads: number): number {
 /** How many threads share work of this size. With 1, it stays on the calling thread. */
 function threadsFor(size: number, threads?: number): number {
   if (threads !== undefined) checkThreads(threads);
-  return size < LEAST_SHARED_SIZE ? 1 : (threads ?? Math.min(usableCores(), MOST_DEFAULT_THREADS));
+  if (size < LEAST_SHARED_SIZE) return 1;
+  // Each thread reserves most of a gigabyte of addresses, and under `ulimit -v` one that cannot aborts the process.
+  const limits = existsSync("/proc/self/limits") ? readFileSync("/proc/self/limits", "utf8") : "";
+  return threads ?? (/^Max address space +\d/m.test(limits) ? 1 : Math.min(usableCores(), MOST_DEFAULT_THREADS));
 }
 
 /** An idle thread keeps no process alive, and soon ends. So a pool needs no closing, nor does one that is replaced. */
@@ -54,6 +58,7 @@ async function poolOf(threads: number): Promise<Tinypool> {
     idleTimeout: IDLE_MILLISECONDS,
     // Some of a host program's flags, such as --input-type, stop a thread from starting.
     execArgv: [],
+    env: { ...process.env, NODE_OPTIONS: "" },
     // A batch leaves little garbage, and the default would cost each thread 36 MB more.
     resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });

@@ -19,7 +19,7 @@ writeFileSync(
 );
 
 /** A library user's program, which runs a job on the numbers below 100 and prints its results. */
-function start(name, { size = 250_000, threads }) {
+function start(name, { size = 250_000, threads, before = "" }) {
   const program = `import { runJob } from "${POOL}";
     import { ${name} as run } from "${JOBS}";
     const job = { module: "${JOBS}", run, sizeOf: () => ${size} };
@@ -32,7 +32,8 @@ function start(name, { size = 250_000, threads }) {
     } catch (error) {
       console.log(JSON.stringify({ error: error.message }));
     }`;
-  return spawn(process.execPath, ["--input-type=module", "-e", program], { stdio: ["ignore", "pipe", "inherit"] });
+  const command = [`${before} exec "$@"`, "sh", process.execPath, "--input-type=module", "-e", program];
+  return spawn("sh", ["-c", ...command], { stdio: ["ignore", "pipe", "inherit"] });
 }
 
 async function outputOf(name, options) {
@@ -49,6 +50,16 @@ it.each([1, 2, 4])("gives the same batches in order on %i threads, and lets the 
   const used = new Set(results.map(({ threadId }) => threadId));
   expect(used.has(0)).toBe(threads === 1);
   expect(used.size).toBeLessThanOrEqual(threads);
+});
+
+it.runIf(process.platform === "linux")("starts no thread by default under a limit on addresses", async () => {
+  const { results } = await outputOf("multiply", { before: "ulimit -v 2000000;" });
+  expect(new Set(results.map(({ threadId }) => threadId))).toEqual(new Set([0]));
+});
+
+it("keeps the host's NODE_OPTIONS from its threads", async () => {
+  const { results } = await outputOf("multiply", { threads: 2, before: "NODE_OPTIONS=--input-type=module" });
+  expect(results).toHaveLength(50);
 });
 
 it("starts no thread for little work", async () => {
