@@ -30,10 +30,7 @@ writeFileSync(predictions, Array.from({ length: 100 }, () => `${random.float()}\
 
 const ANNOUNCE = join(scratch(), "announce.cjs");
 // A lock has a thread too. Only those of the pool are given an id as their data.
-writeFileSync(
-  ANNOUNCE,
-  'if (require("worker_threads").workerData?.[0]?.workerId) require("fs").writeSync(2, "<thread>");',
-);
+writeFileSync(ANNOUNCE, 'process.on("worker", () => require("fs").writeSync(2, "<thread>"));');
 
 async function run(args, cache = scratch()) {
   const env = { VULNASSAY_CACHE: cache, NODE_OPTIONS: `--require ${ANNOUNCE}` };

@@ -8,10 +8,7 @@ import { repository, tree } from "./trees.js";
 
 const ANNOUNCE = join(scratch(), "announce.cjs");
 // A lock has a thread too. Only those of the pool are given an id as their data.
-writeFileSync(
-  ANNOUNCE,
-  'if (require("worker_threads").workerData?.[0]?.workerId) require("fs").writeSync(2, "<thread>");',
-);
+writeFileSync(ANNOUNCE, 'process.on("worker", () => require("fs").writeSync(2, "<thread>"));');
 
 async function run(...args) {
   const { code, stdout, stderr } = await cli([...args, "--json"], { env: { NODE_OPTIONS: `--require ${ANNOUNCE}` } });
