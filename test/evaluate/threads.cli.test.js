@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { Random } from "../../src/support/random.js";
 import { cli } from "../harness/cli.js";
@@ -28,9 +29,7 @@ const [train, valid, test] = [fileOf("train", 900), fileOf("valid", 100), fileOf
 const predictions = join(scratch(), "predictions.txt");
 writeFileSync(predictions, Array.from({ length: 100 }, () => `${random.float()}\n`).join(""));
 
-const ANNOUNCE = join(scratch(), "announce.cjs");
-// A lock has a thread too. Only those of the pool are given an id as their data.
-writeFileSync(ANNOUNCE, 'process.on("worker", () => require("fs").writeSync(2, "<thread>"));');
+const ANNOUNCE = fileURLToPath(new URL("../harness/announce-threads.cjs", import.meta.url));
 
 async function run(args, cache = scratch()) {
   const env = { VULNASSAY_CACHE: cache, NODE_OPTIONS: `--require ${ANNOUNCE}` };

@@ -1,14 +1,13 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { beforeAll, expect, it } from "vitest";
 import { cli } from "../harness/cli.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { toyRows } from "../harness/toy-data.js";
 import { repository, tree } from "./trees.js";
 
-const ANNOUNCE = join(scratch(), "announce.cjs");
-// A lock has a thread too. Only those of the pool are given an id as their data.
-writeFileSync(ANNOUNCE, 'process.on("worker", () => require("fs").writeSync(2, "<thread>"));');
+const ANNOUNCE = fileURLToPath(new URL("../harness/announce-threads.cjs", import.meta.url));
 
 async function run(...args) {
   const { code, stdout, stderr } = await cli([...args, "--json"], { env: { NODE_OPTIONS: `--require ${ANNOUNCE}` } });
