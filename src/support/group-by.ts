@@ -18,8 +18,12 @@ export function groupKnown<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key |
 }
 
 /** A map's value for a key, which is made and put there when it is first asked for. */
-export function remembered<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!map.has(key)) map.set(key, make());
+export function remembered<Key, Value>(
+  map: Pick<Map<Key, Value>, "has" | "get"> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  make: (key: Key) => Value,
+): Value {
+  if (!map.has(key)) map.set(key, make(key));
   return map.get(key) as Value;
 }
 

@@ -1,5 +1,5 @@
 import { InputError } from "../../support/errors.js";
-import { groupBy } from "../../support/group-by.js";
+import { groupBy, remembered } from "../../support/group-by.js";
 import { firstFew, quoted } from "../formats/source-record.js";
 import type { DataFile, Row } from "../row.js";
 import { INDEX_NAME } from "../table/columns.js";
@@ -23,13 +23,8 @@ const IN_ORDER = "Give one prediction for each row, in the data's order, with na
 export const keyOf = (row: Row) => idKey(row.idx ?? row.position);
 export const describe = (row: Row) => `row ${row.position + 1}${row.idx === null ? "" : ` (idx ${quoted(row.idx)})`}`;
 
-/** What `make` gives for an object, made once. */
-function onceFor<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const made = new WeakMap<Key, Value>();
-  return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as Value);
-}
-
-export const keysOf = onceFor(({ cells }: Column) => cells.map(idKey));
+const columnKeys = new WeakMap<Column, string[]>();
+export const keysOf = (column: Column) => remembered(columnKeys, column, ({ cells }) => cells.map(idKey));
 const rowNumbers = ({ rows }: DataFile<Row>) => rows.map((row) => String(row.position));
 const same = (a: string[], b: string[]) => a.length === b.length && a.every((key, i) => key === b[i]);
 const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), b.toSorted());

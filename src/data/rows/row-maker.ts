@@ -1,4 +1,4 @@
-import { recordOf } from "../../support/group-by.js";
+import { recordOf, remembered } from "../../support/group-by.js";
 import {
   commitLinkOf,
   cwesOf,
@@ -144,7 +144,7 @@ export class RowMaker {
 
   /** The columns as a record with these names spells them. */
   private spell(names: string[]): Columns {
-    return memoized(this.spellings, names.join("\0"), () => {
+    return remembered(this.spellings, names.join("\0"), () => {
       const [late] = this.codeIsSettled ? [] : findColumns(names, COLUMN_NAMES.before);
       if (late) {
         throw new RecordFault(
@@ -186,7 +186,7 @@ export class RowMaker {
   private detailsOf(fields: Fields, names: string[], columns: Columns): Details {
     const first = (role: Role) => firstValue(fields, columns[role]);
     // Many rows repeat a commit's texts, which are then held once.
-    const shared = (value: unknown) => (value === null ? null : memoized(this.texts, String(value), (text) => text));
+    const shared = (value: unknown) => (value === null ? null : remembered(this.texts, String(value), (text) => text));
     const url = first("url");
     const link = url === null ? null : commitLinkOf(String(url));
     const filled = names.filter((name) => hasValue(fields[name]));
@@ -200,17 +200,17 @@ export class RowMaker {
       project: shared(
         trimmed(first("project")) ?? link?.project ?? (repository === null ? null : repositoryOf(String(repository))),
       ),
-      cwe: memoized(this.cweLists, String(first("cwe")), cwesOf),
+      cwe: remembered(this.cweLists, String(first("cwe")), cwesOf),
       message: shared(first("message")),
       date: null,
-      fields: memoized(this.fieldLists, filled.join("\0"), () => filled),
+      fields: remembered(this.fieldLists, filled.join("\0"), () => filled),
     };
     if (this.metadata.size > 0)
       details.metadata = recordOf([...this.metadata.keys()], (name) => textOf(this.metadata.get(name)?.(fields)));
     const file = trimmed(first("file"));
     if (file !== null) details.file = file;
     if (language !== null)
-      details.language = memoized(this.texts, String(language).trim().toLowerCase(), (text) => text);
+      details.language = remembered(this.texts, String(language).trim().toLowerCase(), (text) => text);
     return details;
   }
 }
@@ -238,13 +238,4 @@ function codeOf(value: unknown, column: string): string {
   throw new RecordFault(
     `the function ${quoted(column)} is ${quoted(value)}, not text. Name the code with --func-column`,
   );
-}
-
-function memoized<T>(cache: Map<string, T>, key: string, make: (key: string) => T): T {
-  let value = cache.get(key);
-  if (value === undefined) {
-    value = make(key);
-    cache.set(key, value);
-  }
-  return value;
 }

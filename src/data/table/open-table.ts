@@ -40,26 +40,15 @@ export interface TableOptions extends Hints {
 
 const HEAD_RECORDS = 100;
 
-/** Opens a file as a table, which the caller must close. Data, predictions and results are all read through here. */
-export async function openTable(path: string, options: TableOptions): Promise<Table & { close(): void }> {
+/** Opens a file as a table, for as long as `use` runs. Data, predictions and results are all read through here. */
+export async function withTable<T>(path: string, options: TableOptions, use: (table: Table) => Promise<T>): Promise<T> {
   const file = await openRecords(path, (lines) => dialectOf(path, lines, options), options.onProgress);
   try {
-    return { ...(await tableOf(path, file, options)), close: file.close };
-  } catch (error) {
-    file.close();
-    throw located(error, path);
-  }
-}
-
-/** The same, for as long as `use` runs. */
-export async function withTable<T>(path: string, options: TableOptions, use: (table: Table) => Promise<T>): Promise<T> {
-  const table = await openTable(path, options);
-  try {
-    return await use(table);
+    return await use(await tableOf(path, file, options));
   } catch (error) {
     throw located(error, path);
   } finally {
-    table.close();
+    file.close();
   }
 }
 
