@@ -31,8 +31,8 @@ export type Block =
   | { list: readonly Text[]; callout?: string; small?: true }
   | { facts: readonly (readonly [term: string, value: Text])[] }
   | { code: string; isCommand?: true }
-  /** `named` are lines of the vulnerable half, the most suspect first. `copies` are two functions, and no pair. */
-  | { diff: PairExcerpt; named?: readonly number[]; copies?: true }
+  /** `named` are lines of the vulnerable half, the most suspect first. `sides` name two texts that are no pair. */
+  | { diff: PairExcerpt; named?: readonly number[]; sides?: [string, string] }
   /** `brief` is a list that a terminal shows in their place. */
   | { entries: readonly Entry[]; id: string; noun: string; facets: readonly string[]; brief?: readonly string[] }
   /** Side by side, where there is room. */

@@ -15,8 +15,8 @@ export async function launchBrowser() {
 }
 
 /** Opens a file. `problems` gathers its console messages, errors, dialogs and requests for anything else. */
-export async function openPage(browser, path, width = 1200) {
-  const page = await browser.newPage({ viewport: { width, height: 900 }, offline: true });
+export async function openPage(browser, path, width = 1200, options = {}) {
+  const page = await browser.newPage({ viewport: { width, height: 900 }, offline: true, ...options });
   page.setDefaultTimeout(PATIENCE_MS);
   const url = pathToFileURL(path).href;
   const problems = [];

@@ -95,7 +95,11 @@ function stretchesOf(lines: readonly DiffLine[], stops: readonly Stop[]) {
 }
 
 /** A pair as a diff from its vulnerable half to its fix, with the `named` lines and the place where each reader stops. */
-export function diffHtml(pair: PairExcerpt, named: readonly number[] = [], copies = false): Html {
+export function diffHtml(
+  pair: PairExcerpt,
+  named: readonly number[] = [],
+  sides = ["vulnerable function", "fix"],
+): Html {
   const { stops, allChanges } = pair;
   const ranked = diffLines(pair).map((line) => ({
     ...line,
@@ -108,7 +112,7 @@ export function diffHtml(pair: PairExcerpt, named: readonly number[] = [], copie
   );
   const whole = stops.filter((stop) => HALVES.every((half) => stop[half] === null));
   const notes = [
-    `Lines marked − are only in the ${copies ? "first" : "vulnerable function"}, and lines marked + only in the ${copies ? "second" : "fix"}.`,
+    `Lines marked − are only in the ${sides[0]}, and lines marked + only in the ${sides[1]}.`,
     named.length > 0 && ` The detector's most suspect lines, marked from #1, are ${named.join(", ")}.`,
     whole.length > 0 && ` Both halves are read whole by ${readerName(whole)}.`,
     stops.some(({ text }) => text === "compact") &&

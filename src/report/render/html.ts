@@ -1,5 +1,3 @@
-import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Verdict } from "../../records/judgement.js";
 import { sentences } from "../../support/text.js";
@@ -10,11 +8,9 @@ import type { Captioned, Cell, Heading, Table } from "../table.js";
 import { termsIn } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
 import { type Content, Html, html, textHtml } from "./markup.js";
+import { offlinePage } from "./offline-page.js";
 import { renderSvg, themed } from "./svg.js";
 import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
-
-/** How each of our pages starts. */
-export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="vulnassay">';
 
 /** A searchable table with more rows is left out of print. */
 const LONG = 45;
@@ -22,7 +18,7 @@ const LONG = 45;
 const LONG_WORD = 32;
 /** How many terms the line that opens their explanations names. */
 const TERMS_NAMED = 5;
-const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"].map((name) => `${name}.css`);
+const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"];
 const MORE = html`<button class="more" hidden></button>`;
 
 /** What a page has shown so far. */
@@ -178,7 +174,7 @@ async function blockHtml(block: Block, shown: Shown): Promise<Content> {
   if ("facts" in block)
     return html`<dl>${block.facts.map(([term, value]) => html`<dt>${term}</dt><dd>${textHtml(value)}</dd>`)}</dl>`;
   if ("code" in block) return html`<pre${block.isCommand && html` class="command"`}>${block.code}</pre>`;
-  if ("diff" in block) return diffHtml(block.diff, block.named, block.copies);
+  if ("diff" in block) return diffHtml(block.diff, block.named, block.sides);
   if ("entries" in block) return entriesHtml(block, shown);
   if ("chart" in block) return figureHtml(block, shown);
   if ("rows" in block) return tableHtml(block, shown);
@@ -196,13 +192,7 @@ async function blocksHtml(blocks: Blocks, shown: Shown): Promise<Content[]> {
   return parts.filter(Boolean);
 }
 
-async function assets(names: readonly string[]) {
-  const texts = names.map((name) => readFile(new URL(`../../../assets/${name}`, import.meta.url), "utf8"));
-  const text = (await Promise.all(texts)).join("").replaceAll("\r\n", "\n");
-  return { code: new Html(text), source: `'sha256-${createHash("sha256").update(text).digest("base64")}'` };
-}
-
-/** One page that needs no other file, and what it shows as files. Its policy lets it run its own script and fetch nothing. */
+/** One page that needs no other file, and what it shows as files. */
 export async function renderPage({ kind, title, subtitle, synthetic, sections }: Page) {
   const shown: Shown = { files: new Map(), index: [], tables: [], figures: [], terms: new Set(), synthetic };
   const [links, body]: Html[][] = [[], []];
@@ -212,24 +202,11 @@ export async function renderPage({ kind, title, subtitle, synthetic, sections }:
     links.push(html`<a href="#${id}">${title}</a>`);
     body.push(html`<section id="${id}"><h2>${title}</h2>${parts}</section>`);
   }
-  const [style, script] = await Promise.all([assets(STYLES), assets(["page.js"])]);
-  const policy = `default-src 'none'; img-src data:; style-src ${style.source}; script-src ${script.source}`;
-  const page = html`<head>
-      <meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="${policy}">
-      <meta name="viewport" content="width=device-width, initial-scale=1">
-      <link rel="icon" href="data:,">
-      <title>${title}</title>
-      <style>${style.code}</style>
-    </head>
-    <body>
-      <header>
-        <p class="kind">vulnassay ${kind}</p><h1>${title}</h1><p class="subtitle">${subtitle}</p>
-        <nav>${links}</nav>
-      </header>
-      <main>${body}</main>
-      <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>
-      <script type="module">${script.code}</script>
-    </body>`;
-  return { page: `${PAGE_START}\n${page.markup}</html>\n`, files: shown.files, index: shown.index };
+  const content = html`<header>
+      <p class="kind">vulnassay ${kind}</p><h1>${title}</h1><p class="subtitle">${subtitle}</p>
+      <nav>${links}</nav>
+    </header>
+    <main>${body}</main>
+    <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>`;
+  return { page: offlinePage(title, content, STYLES, "page.js"), files: shown.files, index: shown.index };
 }

@@ -10,7 +10,8 @@ import { folderEntries } from "../../support/claim.js";
 import { InputError, nullIfDamaged } from "../../support/errors.js";
 import { atomicWrite, atomicWriteJson, checkOutputPath } from "../../support/files.js";
 import type { Page } from "../document.js";
-import { PAGE_START, renderPage } from "./html.js";
+import { renderPage } from "./html.js";
+import { PAGE_START } from "./offline-page.js";
 import { pdfRenderer } from "./pdf.js";
 import { tableIndex } from "./table-files.js";
 

@@ -78,7 +78,7 @@ function exampleBlocks({ pair, nearCopy, texts }: Example, check: CheckName): Bl
   const hunks = nearCopy.hunks.map(({ first, second }) => ({ vulnerable: first, fixed: second }));
   return [
     { paragraph: `How ${textLabel(texts[0])} differs from ${textLabel(texts[1])}:` },
-    { diff: { ...nearCopy, hunks, stops: [] }, copies: true },
+    { diff: { ...nearCopy, hunks, stops: [] }, sides: ["first", "second"] },
   ];
 }
 
