@@ -35,6 +35,11 @@ def _made_by(function: str, source: object, options: Fields, path: list[str]) ->
     return {MARK: "made", "call": {"name": function, "arguments": [source, options]}, "path": path}
 
 
+def _item_schema(schema: Schema) -> Schema:
+    """What the items may be, where a list is given."""
+    return {"anyOf": [form["items"] for form in branches(schema) if "items" in form and "x-type" not in form]}
+
+
 class Arguments:
     """The arguments of one call, with the files that its tables were written to."""
 
@@ -58,8 +63,8 @@ class Arguments:
         return [*leading, values] if self.schema.get("x-options") else leading
 
     def _value(self, value: object, schema: Schema, name: str) -> object:
+        """What came from the library goes back as it is, a table goes by a file, and the rest as plain values."""
         kinds = kinds_of(schema)
-        lists = [form["items"] for form in branches(schema) if "items" in form and "x-type" not in form]
         if isinstance(value, Remote) and kinds & {"Detector", "Object"}:
             return value
         if is_model(value) and "Detector" in kinds:
@@ -70,15 +75,22 @@ class Arguments:
             return self.files.write_result(name, value)
         if not kinds or ("object" in kinds and self._is_stored(value, name)):
             return with_marks(value)
+        if "ClassScores" in kinds:
+            value = self._in_order(value, name, can_match_ids="string" in kinds)
+        return self._by_file(value, schema, name) or self._plain(value, schema, name)
+
+    def _by_file(self, value: object, schema: Schema, name: str) -> Fields | str | None:
+        """A table's file, or the call that reads it where the function takes loaded rows. None for anything else."""
+        kinds = kinds_of(schema)
         if "Dataset" in kinds:
             options = {**(self._read if name == "dataset" else {}), "onProgress": _PROGRESS}
             return _made_by("loadDataset", self._value(value, {"type": "string"}, name), options, [])
-        if "LabelledRow" in kinds_of({"anyOf": lists}) and (path := self._file(value, schema, name)):
+        if "LabelledRow" in kinds_of(_item_schema(schema)) and (path := self._file(value, schema, name)):
             return _made_by("readDataFile", path, {}, ["rows"])
-        if "ClassScores" in kinds:
-            value = self._in_order(value, name, can_match_ids="string" in kinds)
-        if "string" in kinds and (path := self._file(value, schema, name)):
-            return path
+        return self._file(value, schema, name) if "string" in kinds else None
+
+    def _plain(self, value: object, schema: Schema, name: str) -> object:
+        kinds, items = kinds_of(schema), _item_schema(schema)
         if kinds & {"ArrayLike", "Float64Array", "Uint8Array"} and is_array(value):
             check_class_order(name, attribute(value, "features") if not has(value, "iloc") else None)
             return one_run(as_numpy(value), name, takes_classes="ClassScores" in kinds)
@@ -86,11 +98,11 @@ class Arguments:
             return self._fields(value, schema, name)
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         value = invoke(value, "tolist") if has(value, "tolist") else value
-        takes_one_array = "ArrayLike" in kinds and "ArrayLike" not in kinds_of({"anyOf": lists})
+        takes_one_array = "ArrayLike" in kinds and "ArrayLike" not in kinds_of(items)
         if takes_one_array and isinstance(value, list | tuple) and is_array(value[0]):
             raise InputError(f"{name} takes one array of numbers. Join batches first, as with numpy.concatenate.")
-        if lists and isinstance(value, Sequence) and not isinstance(value, str):
-            return [self._value(item, {"anyOf": lists}, f"{name}[{place}]") for place, item in enumerate(value)]
+        if items["anyOf"] and isinstance(value, Sequence) and not isinstance(value, str):
+            return [self._value(item, items, f"{name}[{place}]") for place, item in enumerate(value)]
         return self._scalar(value, schema, name)
 
     def _is_stored(self, value: object, name: str) -> bool:
