@@ -2,7 +2,7 @@ import { CommanderError } from "commander";
 import { codeOf, errorCode, InputError, MissingFlagsError, messageOf } from "../support/errors.js";
 import { explainWriteError } from "../support/files.js";
 import { printable } from "../support/text.js";
-import { mendedCommand } from "./mended-command.js";
+import { correctedCommand } from "./corrected-command.js";
 import { endProgress, printJson } from "./print.js";
 
 /** A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure. */
@@ -19,7 +19,7 @@ export function fail(error: unknown): void {
   const code = isUsage ? "usage" : errorCode(error);
   const message = isUsage ? error.message.replace(/^error: /, "") : messageOf(error);
   const stack = code === "internal" && error instanceof Error && error.stack;
-  const command = error instanceof MissingFlagsError && mendedCommand(process.argv.slice(2), error);
+  const command = error instanceof MissingFlagsError && correctedCommand(process.argv.slice(2), error);
   // Commander has printed its own message.
   if (!isUsage) process.stderr.write(`error: ${printable(stack || message)}\n`);
   if (command) process.stderr.write(`  ${command}\n`);

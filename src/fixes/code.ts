@@ -17,7 +17,7 @@ export interface Lexed extends Input {
 
 /** A function as it is compared. */
 export interface Code {
-  /** The significant ones. A member has another hash than a variable of its name. */
+  /** A hash of each token that counts. A member and a variable of the same name have different hashes. */
   tokens: Int32Array;
   /** A hash of each run of `SHAPE_LENGTH`, in which only punctuation, callees and members count, and no local name. */
   shapes: Int32Array;
@@ -51,7 +51,7 @@ export function codeOf({ tokens: all }: Lexed): Code {
   return { tokens, shapes: double(double(double(shape, 1), 2), 4) };
 }
 
-/** Overwrites a hash of each run of `length` tokens, by where it starts, with the same for runs twice as long. */
+/** `runs[i]` hashes the `length` tokens from i. This overwrites it with a hash of twice as many. */
 function double(runs: Int32Array, length: number): Int32Array {
   const count = Math.max(0, runs.length - length);
   for (let at = 0; at < count; at++)

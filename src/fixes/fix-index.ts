@@ -2,9 +2,13 @@ import { groupBy } from "../support/group-by.js";
 import { Positions } from "./positions.js";
 import { around, type Signature } from "./signature.js";
 
-/** A fix is looked up by this many shapes, from this many tokens around its places. A candidate has a share of them. */
-const [ANCHORS, REACH, LEAST_SHARE] = [64, 20, 0.25];
-/** A shape that more flawed functions have is no anchor. */
+/** A fix is looked up by its anchors, which are rare shapes near it. It has at most this many. */
+const ANCHORS = 64;
+/** An anchor lies within this many tokens of what the fix changes. */
+const REACH = 20;
+/** A function is compared with a fix only if it has this share of the fix's anchors. */
+const LEAST_SHARE = 0.25;
+/** A shape that occurs in more flawed functions than this is too common to be an anchor. */
 const MOST_FUNCTIONS = 50;
 
 /** The shapes near each fix that the fewest flawed functions have. */

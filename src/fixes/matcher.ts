@@ -24,7 +24,7 @@ interface LexedPair {
   isCosmetic: boolean;
 }
 
-/** A fix that a function lacks, by its pair's place, and the lines of the function that it would change. */
+/** A fix that a function lacks. `pair` is its index among the learnt pairs, and `lines` are those that it would change. */
 export interface Lack {
   pair: number;
   lines: number[];
@@ -33,7 +33,7 @@ export interface Lack {
 export interface Matcher {
   /** For each pair, why it is not used, or null. */
   dropped: (DropReason | null)[];
-  /** The likest fix comes first. */
+  /** The fix of the most similar function comes first. */
   lackedBy(source: Lexed): Lack[];
 }
 
@@ -64,7 +64,7 @@ export function learnFixes(pairs: readonly LexedPair[]): Matcher {
     });
   };
 
-  // To fit another pair's fixed half is no fault in itself: a function may be fixed twice, even in the same place.
+  // Some signatures match another pair's fixed half. That alone does not drop them, since a function may be fixed twice.
   const inFixedCode = pairs.flatMap(({ fixed }, other) =>
     matchesOf(fixed, signatures[other].halves[1], other).map(({ pair }) => ({ pair, other })),
   );

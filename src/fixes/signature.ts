@@ -2,20 +2,24 @@ import { type Code, PUNCTUATION, RUN_LENGTHS, runsOf } from "./code.js";
 import { Positions } from "./positions.js";
 import type { Reading, Suspect } from "./suspect.js";
 
-/** The least share of the flawed function that a match has, and the share that makes it a copy. */
-const [ALIKE, COPY] = [0.5, 0.97];
-/** The least share of its shapes. This is quick to check, and rules out most candidates. */
-const LEAST_SHAPES = 0.4;
-/** The least share of what the fix takes away that a match has, and the most of what it brings. */
-const [LEAST_LOST, MOST_GAINED] = [0.7, 0.3];
-/** A place with this many marks, of which a function has this share, shows that part of the fix was applied. */
-const [TELLING_MARKS, APPLIED] = [5, 0.8];
-/** The tokens on each side of a place that must be unchanged: for a commit's only function, and for one of several. */
-const [NEAR, NEAR_AMONG_SEVERAL] = [10, 100];
-/** So many shared runs show a function to be the same, even where the code next to the place has changed. */
+/** A match must hold this share of the flawed function's shortest runs of tokens. */
+const LEAST_SHARED = 0.5;
+/** With this share of those runs, a function is a copy of the flawed one, and its surroundings need no check. */
+const SHARED_BY_COPY = 0.97;
+/** With this many of those runs, it is the same function, even where the code next to the fix has changed. */
 const MANY_RUNS = 150;
+/** A match must hold this share of the flawed function's shapes. This is quick to check, and rules out most candidates. */
+const LEAST_SHAPES = 0.4;
+/** A match must still hold this share of what the fix removes. */
+const LEAST_LOST = 0.7;
+/** A match may hold at most this share of what the fix adds. */
+const MOST_GAINED = 0.3;
+/** Part of the fix was applied if a function holds this share of the marks of one added place, which has this many. */
+const PARTLY_APPLIED = { share: 0.8, marks: 5 };
+/** How many tokens on each side of the fix must be unchanged. It takes more where the commit changed several functions. */
+const SURROUNDINGS = { alone: 10, amongSeveral: 100 };
 
-/** A run of tokens that one half of a pair has and the other lacks. `size` is its length's place in `RUN_LENGTHS`. */
+/** A run of tokens that one half of a pair has and the other lacks. Its length is `RUN_LENGTHS[size]`. */
 interface Mark {
   hash: number;
   size: number;
@@ -81,23 +85,25 @@ export function likenessTo(signature: Signature, suspect: Suspect) {
     return marks.filter(({ hash, size }) => positions[size].of(hash) >= 0).length / Math.max(1, marks.length);
   };
   if (shareOf(lost) < LEAST_LOST || shareOf(gained) > MOST_GAINED) return null;
-  if (gained.some((place) => place.marks.length >= TELLING_MARKS && shareOf([place]) >= APPLIED)) return null;
+  if (gained.some((place) => place.marks.length >= PARTLY_APPLIED.marks && shareOf([place]) >= PARTLY_APPLIED.share))
+    return null;
 
   const [flawed] = runsOf(halves[0].tokens);
   const share = positions[0].shareOf(flawed);
-  const isIntact = positions[0].shareOf(around(lost, flawed, isOneOfSeveral ? NEAR_AMONG_SEVERAL : NEAR)) === 1;
-  const isSame = share >= COPY || isIntact || (!isOneOfSeveral && share * flawed.length >= MANY_RUNS);
-  if (share < ALIKE || !isSame || hasNewTokens(halves, tokens)) return null;
+  const surroundings = around(lost, flawed, isOneOfSeveral ? SURROUNDINGS.amongSeveral : SURROUNDINGS.alone);
+  const isIntact = positions[0].shareOf(surroundings) === 1;
+  const isSame = share >= SHARED_BY_COPY || isIntact || (!isOneOfSeveral && share * flawed.length >= MANY_RUNS);
+  if (share < LEAST_SHARED || !isSame || hasNewTokens(halves, tokens)) return null;
   return { share, lines: () => suspect.linesAt(lost.flatMap((place) => changedTokens(place, reading))) };
 }
 
-/** Of some values for each token of the flawed function, those within `distance` of the places. */
+/** `values` has one value for each token of the flawed function. This gives those within `distance` tokens of a place. */
 export function around(places: readonly Place[], values: Int32Array, distance: number): Int32Array {
   const stretches = places.map(({ start, end }) => values.subarray(Math.max(0, start - distance), end + distance));
   return Int32Array.from(stretches.flatMap((stretch) => [...stretch]));
 }
 
-/** Whether a function has every word that the fix brings in, as a backport in another form and place may. */
+/** Whether a function has every word that the fix brings in, which suggests a backport in another form. */
 function hasNewTokens([vulnerable, fixed]: Signature["halves"], tokens: Int32Array): boolean {
   const [old, own] = [new Positions(vulnerable.tokens), new Positions(tokens)];
   const fresh = fixed.tokens.filter((token) => old.of(token) < 0 && PUNCTUATION.of(token) < 0);

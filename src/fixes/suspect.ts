@@ -12,7 +12,7 @@ function readingOf(tokens: Int32Array) {
 }
 export type Reading = ReturnType<typeof readingOf>;
 
-/** A function that may lack some fixes. It keeps what comparing it with one has worked out, for the next. */
+/** A function that may lack some fixes. It caches the work of one comparison for the next. */
 export class Suspect {
   readonly shapes: Positions;
   private names?: Positions;
@@ -78,7 +78,7 @@ export class Suspect {
     return lexemes[at + 1]?.text === "=" || Boolean(languageOf(this.source)?.idioms.isDeclared(lexemes, at));
   }
 
-  /** For what a hash does not tell. */
+  /** Lexes it again, for the lines and texts of tokens, which their hashes do not give. */
   private lex() {
     if (this.lexemes) return this.lexemes;
     this.lexemes = [];

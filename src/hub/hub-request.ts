@@ -9,7 +9,7 @@ import { hubEndpoint, hubToken, proxySettings, timeoutMs } from "./hub-settings.
 
 export type HubResponse = Dispatcher.ResponseData;
 
-/** A failure that another attempt may not meet. */
+/** A failure that is worth another attempt. */
 export class TransientFault extends Error {
   constructor(
     message: string,
@@ -31,7 +31,7 @@ const MAX_REDIRECTS = 10;
 
 interface RetryOptions {
   attempts?: number;
-  /** Whether the attempt that just failed got further than any before it. Such a one is not counted. */
+  /** Whether the attempt that just failed got further than any before it. Such an attempt is not counted. */
   advanced?: () => boolean;
   onProgress?: OnProgress;
 }

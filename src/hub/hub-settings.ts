@@ -59,7 +59,7 @@ export function proxySettings(): { httpProxy: string; httpsProxy: string; noProx
   const proxy = (name: string): string => {
     const address = variable(name, name.toUpperCase(), "all_proxy", "ALL_PROXY") ?? "";
     if (address && !address.includes("://")) return `http://${address}`;
-    // The h asks that the proxy look names up, which undici's socks5 always does.
+    // `socks5h` asks the proxy to resolve host names. undici knows only `socks5`, but always does that.
     return address.replace(/^socks5h:/i, "socks5:");
   };
   return {

@@ -4,11 +4,11 @@ import { sum } from "../metrics/statistics.js";
 import { remembered } from "../support/group-by.js";
 import { Random } from "../support/random.js";
 
-/** What makes the difference between two detectors uncertain on one test set. All but the last two are variances. */
+/** What makes the difference between two detectors uncertain on one test set. */
 export interface Noise {
-  /** From the rows, and the same in every run. */
+  /** The variance that comes from the sample of rows, and that all runs share. */
   shared: number;
-  /** For each detector whose runs differ: what one run adds by erring on other rows, and by being better or worse. */
+  /** Two variances for each detector whose runs differ: runs err on different rows, and some are truly better. */
   seeded: { ofRows: number; ofSeeds: number }[];
   /** How far one more unit could move the difference down and up. */
   steps: Interval;

@@ -53,7 +53,8 @@ function pairConstraints(figures: readonly Printed[], reading: Reading, pairs: n
   const [correct, bothVulnerable, bothBenign, reversed] = counts;
   const plus = (a: Interval, b: Interval): Interval => [a[0] + b[0], a[1] + b[1]];
   const minus = (a: Interval, b: Interval): Interval => [a[0] - b[1], a[1] - b[0]];
-  // A matrix leaves one outcome free. It has a value that suits all four if it has one for each two of them.
+  // Given a matrix, one count of pairs fixes the other three, so each printed count confines that one to an interval.
+  // Four intervals share a point if each two of them do, which gives these six conditions.
   return [
     { formula: ({ tp }) => tp, within: plus(correct, bothVulnerable) },
     { formula: ({ fp }) => fp, within: plus(reversed, bothVulnerable) },
@@ -73,7 +74,10 @@ function constraintsOf(figures: readonly Printed[], reading: Reading, pairs: num
   return [...pairConstraints(figures, reading, pairs), ...ofMatrix];
 }
 
-/** Every reading, by how many changes it makes to the usual one. A last digit that is off by one fits most easily, so it counts double. */
+/**
+ * Every reading, grouped by how many changes it makes to the usual one. A last digit that is off by one fits most easily,
+ * so it counts as two changes.
+ */
 function readingsOf({ rows, vulnerable, pairs }: TestSet): Reading[][] {
   const sizes = new Set([vulnerable, pairs].filter((size) => size > 0 && (size !== vulnerable || 2 * size !== rows)));
   const balanced = [...sizes].map((size) => ({ set: "balanced" as const, rows: 2 * size, vulnerable: size }));

@@ -86,7 +86,10 @@ function countsPairs(cells: readonly Cell[], pairs: number): boolean {
   );
 }
 
-/** Whether numbers without a `%` are percentages. If one is above 1, each column and each row must have such a one. */
+/**
+ * Whether numbers without a `%` are percentages. They are if every column and every row has a number above 1, and are not
+ * if none has. Anything between is refused.
+ */
 function arePercentages(cells: readonly Cell[]): boolean {
   const bare = cells.filter(({ isMarked, number }) => !isMarked && number !== 0);
   const [columns, rows] = [

@@ -4,7 +4,7 @@ import type { Fit, SetSize } from "../records/reported.js";
 import { FIGURES, type OfCounts } from "../records/reported-figures.js";
 import { mapValues } from "../support/group-by.js";
 
-/** A value of a matrix that must lie `within` two ends. It must never turn round as `tp` alone grows, or `fp` alone. */
+/** A value of a matrix that must lie `within` two ends. It must be monotone in `tp`, and in `fp`. */
 export interface Constraint {
   formula: OfCounts;
   within: Interval;
@@ -20,7 +20,7 @@ const matrix = ({ rows, vulnerable }: SetSize, tp: number, fp: number): Confusio
   tn: rows - vulnerable - fp,
 });
 
-/** A value that never turns round has its extremes at the corners. */
+/** A monotone value has its extremes at the corners of a box. */
 function rangeIn({ tp, fp }: Box, size: SetSize, formula: OfCounts): Interval {
   const [a, b] = [formula(matrix(size, tp[0], fp[0])), formula(matrix(size, tp[0], fp[1]))];
   const [c, d] = [formula(matrix(size, tp[1], fp[0])), formula(matrix(size, tp[1], fp[1]))];

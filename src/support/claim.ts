@@ -138,7 +138,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>, onWait?:
   }
 }
 
-/** An empty volume has the first, and a folder that macOS has shown has the second. */
+/** A new volume holds `lost+found`, and a folder that macOS has shown holds `.DS_Store`. */
 export const SYSTEM_ENTRIES = ["lost+found", ".DS_Store"];
 
 /** The entries of an output folder, less any that the system, a killed write or a claim left. */

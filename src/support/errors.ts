@@ -3,7 +3,7 @@ export class InputError extends Error {
   override readonly name = "InputError";
 }
 
-/** An input error that some more flags would mend, with which the command line prints the command again. */
+/** An input error that some more flags would repair. The command line prints the command again with those flags. */
 export class MissingFlagsError extends InputError {
   constructor(
     message: string,

@@ -4,7 +4,7 @@ import { shellWord } from "../support/text.js";
 const PREDICTION_COLUMN = /^--(score|flag)-column$/;
 
 /** The command that was run, with the flags that an error asks for. Null where a file of options names the sources. */
-export function mendedCommand(args: readonly string[], { flags, path }: MissingFlagsError): string | null {
+export function correctedCommand(args: readonly string[], { flags, path }: MissingFlagsError): string | null {
   if (args.some((word) => /^--config(=|$)/.test(word))) return null;
   let words = [...args];
   for (const [flag, value] of flags) {
