@@ -1,5 +1,6 @@
 export { type AuditOptions, auditDataset } from "./audit/audit-dataset.js";
 export { loadTokenizers } from "./audit/encodings.js";
+export type { ContextItem, ContextMode, Definition } from "./data/context.js";
 export type { Input, InputRows } from "./data/input.js";
 export { loadDataset } from "./data/load-dataset.js";
 export type { Predictions } from "./data/predictions/options.js";

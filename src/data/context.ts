@@ -10,3 +10,15 @@ export interface ContextItem {
   line: number;
   text: string;
 }
+
+/** An item of any dataset's context. One that was not taken from git may have its text alone. */
+export type Definition = Partial<ContextItem> & Pick<ContextItem, "text">;
+
+/** What a detector reads beside a function: nothing, the function's own context, or another's as a placebo. */
+export const CONTEXT_MODES = ["none", "real", "shuffled"] as const;
+export type ContextMode = (typeof CONTEXT_MODES)[number];
+
+/** A context as one text, nearest first. */
+export function contextText(context: readonly Definition[] = []): string {
+  return context.map(({ text }) => text).join("\n\n");
+}

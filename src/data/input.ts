@@ -5,6 +5,8 @@ import type { Row } from "./row.js";
 export interface Input extends Pick<Row, "func" | "language"> {
   /** The commit message, for a model that reads commit context. */
   message?: string | null;
+  /** The definitions beside it, nearest first, under `--context`. A detector gets no `file` or `line` of theirs. */
+  context?: Row["context"];
 }
 
 /** What a detector is asked about. */

@@ -15,6 +15,7 @@ export const COLUMN_NAMES = {
   url: ["commit_url", "commit_link", "git_url", "codeLink"],
   repository: ["repo_url"],
   file: ["file_name", "file_path", "file", "path", "test_name"],
+  context: ["context"],
 } as const;
 
 /** Names that can mean other things too. They count only where a file has none of the above, and if the value fits. */
@@ -113,11 +114,12 @@ export const ROLE_HELP = {
   date: "the date",
   language: "the code's language",
   file: "the name of the source file",
+  context: "the definitions that --context gives a detector, also as plain text",
 } satisfies Partial<Record<Role, string>>;
 
 export type ColumnChoices = Partial<Record<keyof typeof ROLE_HELP, string>>;
 
-/** Every name that has a meaning in some table. */
-export const KNOWN_NAMES: readonly string[] = [COLUMN_NAMES, LOOSE_NAMES, PREDICTION_NAMES]
+/** Every name that has a meaning in some table. `context` has too many to show where a table or its header is. */
+export const KNOWN_NAMES: readonly string[] = [{ ...COLUMN_NAMES, context: [] }, LOOSE_NAMES, PREDICTION_NAMES]
   .flatMap(Object.values)
   .flat();

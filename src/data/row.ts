@@ -1,3 +1,4 @@
+import type { Definition } from "./context.js";
 import type { ColumnChoices } from "./roles.js";
 
 export type Label = 0 | 1;
@@ -34,6 +35,8 @@ export interface Row {
   lines?: readonly number[];
   /** A vulnerable row's text after its fix, where a file that is not paired holds it. */
   fix?: string;
+  /** The definitions that stand beside it in its revision, nearest first. Empty where none were found. */
+  context?: readonly Definition[];
   /** The cells of the columns that `ReadOptions.metadata` names, under those names. An empty cell is null. */
   metadata?: Record<string, string | null>;
   /** The names of the source record's fields that hold a value. Rows with the same fields share one array. */

@@ -17,7 +17,7 @@ export function primevulRecord({ idx, func, label, commit, project, cwe, message
 
 function* linesOf(rows: readonly Row[]): Generator<string> {
   for (const row of rows) {
-    const record = { ...primevulRecord(row), language: row.language };
+    const record = { ...primevulRecord(row), language: row.language, context: row.context };
     yield `${JSON.stringify(record, (_, value: unknown) => value ?? undefined)}\n`;
   }
 }

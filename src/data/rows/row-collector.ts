@@ -87,6 +87,12 @@ export class RowCollector {
     if (pairBy) requireColumn(table, pairBy, "--pair-by");
     if (fixless > 0)
       onProgress?.({ type: "note", message: `${path}: its ${fixless} benign rows have no fix and form no pair.` });
+    const { read, unread } = maker.contexts;
+    if (read > 0 && unread > 0) {
+      this.warn(
+        `the context of ${counted(unread, "row")} was not read, since it is no list of definitions. --context-column context reads any text.`,
+      );
+    }
     if (maker.unreadCode !== undefined)
       this.warn(`"func" was read, and ${quoted(maker.unreadCode)} holds other code. Choose with --func-column.`);
   }

@@ -18,6 +18,7 @@ import type { Label, Row } from "../row.js";
 import { type Fields, findColumns, nameKey } from "../table/columns.js";
 import { cellReaderOf, type Entry, type Table } from "../table/open-table.js";
 import { type ColumnRules, type Columns, chooseColumns, mapRoles } from "./choose-columns.js";
+import { contextIn } from "./context-cell.js";
 import type { StatedLines } from "./stated-lines.js";
 
 type Details = Omit<Row, "position" | "record" | "func" | "label" | "pair">;
@@ -42,6 +43,8 @@ export class RowMaker {
   readonly paired: boolean;
   /** A column that holds other code than `func`, which is read in its place. */
   unreadCode: string | undefined;
+  /** How many records had a context that was read, and how many had something else in its column. */
+  readonly contexts = { read: 0, unread: 0 };
   private readonly columns: Columns;
   /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
   private readonly codeIsSettled: boolean;
@@ -80,6 +83,7 @@ export class RowMaker {
       commit: nameOf("commit", "url"),
       project: nameOf("project", "url", "repository"),
       language: this.rules.language ? undefined : (read.language ?? (this.languageFromName ? read.file : undefined)),
+      context: this.contexts.read > 0 ? read.context : undefined,
       cve: undefined,
       url: undefined,
       repository: undefined,
@@ -95,7 +99,7 @@ export class RowMaker {
     const columns = this.spell(names);
     const label = this.labelOf(entry, columns.label);
     if (columns.func.length > 1) this.checkRivals(fields, columns.func);
-    const details = this.detailsOf(fields, names, columns);
+    const details = { ...this.detailsOf(fields, names, columns), ...this.contextOf(fields[columns.context[0]]) };
     const date = firstValue(fields, columns.date);
     const row = (role: "func" | "before" | "after", label: Label | null, position: number): Row => ({
       position,
@@ -182,6 +186,14 @@ export class RowMaker {
     const rival = label === null ? undefined : others.find((other) => labels.meaningOf(fields[other]) === 1 - label);
     if (rival === undefined) return label;
     throw new RecordFault(`the labels ${quoted(column)} and ${quoted(rival)} disagree. Choose with --label-column`);
+  }
+
+  private contextOf(cell: unknown): Pick<Row, "context"> {
+    const context = contextIn(cell, this.rules.columns?.context);
+    if (hasValue(cell)) this.contexts[context ? "read" : "unread"]++;
+    // A pair's halves and their neighbours share most definitions, which are then held once.
+    for (const item of context ?? []) item.text = remembered(this.texts, item.text, (text) => text);
+    return context ? { context } : {};
   }
 
   private detailsOf(fields: Fields, names: string[], columns: Columns): Details {

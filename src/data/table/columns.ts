@@ -42,7 +42,7 @@ export function chatMessage(value: unknown): { speaker: string; text: unknown } 
 }
 
 /** A cell of text that holds a JSON list or object stands for that value. */
-function unpacked(cell: unknown): unknown {
+export function unpacked(cell: unknown): unknown {
   try {
     return typeof cell === "string" && /^\s*[[{]/.test(cell) ? JSON.parse(cell) : cell;
   } catch {
