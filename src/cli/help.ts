@@ -8,28 +8,27 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
   "Judge predictions that you have:": {
     evaluate: [
       "did these detectors learn anything?",
-      "predictions.txt --data test.jsonl",
       "predictions.txt --data test.jsonl --train-data train.jsonl",
       "ours=seed1.txt,seed2.txt theirs=b.txt --data test.jsonl",
       "'ours=scores.csv#seed*' llm=answers.jsonl --data test.jsonl",
     ],
-    compare: ["is one detector really better than another?", "a.txt b.txt --data test.jsonl"],
+    compare: ["is one detector really better than another?", "a.txt b.txt --data test.jsonl --train-data train.jsonl"],
   },
   "Review a paper, or plan one:": {
     reported: [
       "which confusion matrices give a paper's figures?",
-      "accuracy=0.510 precision=0.513 recall=0.407 --rows 870 --vulnerable 435",
+      "precision=0.513 recall=0.407 --rows 870 --vulnerable 435",
       "table.csv --data test.jsonl --train-data train.jsonl",
     ],
     power: [
       "what gain can this test set show?",
       "--data test.jsonl --gain 0.02",
-      "a1.txt,a2.txt,a3.txt b1.txt,b2.txt,b3.txt --data test.jsonl --gain 0.02",
+      "a1.txt,a2.txt b1.txt,b2.txt --data test.jsonl --gain 0.02",
     ],
   },
   "Check or build a dataset:": {
     audit: ["find leaks, shortcuts and doubtful labels", "data --html audit.html", "data --fail-on leak"],
-    clean: ["copy it without the rows that the audit flags", "data --out cleaned"],
+    clean: ["copy it without the rows that the audit flags", "data --out cleaned --drop leak"],
     split: ["divide it into train, valid and test without leaks", "functions.jsonl --by time --out splits"],
     mine: ["build one from a git repository's fix commits", "curl --fixes fixes.csv --out mined"],
   },
@@ -37,10 +36,10 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
     study: [
       "audit, train a grid of detectors, and judge them",
       "",
-      "--data data --model codebert,unixcoder --estimate",
+      "--data data --model codebert,unixcoder --seed 1,2 --estimate",
       "--data primevul --preset paper --runner slurm --slurm-gpus 1",
     ],
-    train: ["train one detector and keep it", "--data data --model codebert --out run"],
+    train: ["train one detector and keep it", "--data data --model codebert --epochs 3 --lr 2e-5 --out run"],
     status: ["show how far a study has come", "results/sample"],
     report: ["write a study's report again from its folder", "results/sample"],
     setup: ["fetch the engine, models and data ahead of time", "--model codebert --data primevul --check"],
@@ -49,9 +48,14 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
     predict: [
       "score the functions of a data file",
       "--model run/model --data test.jsonl --out predictions.txt",
+      "--model llm:NAME --endpoint URL --data test.jsonl --dry-run",
       "--model flawfinder --data test.jsonl --out findings.jsonl",
     ],
-    scan: ["rank the functions of a source tree", "src --model run/model --top 10"],
+    scan: [
+      "rank the functions of a source tree",
+      "src --model run/model --top 10",
+      "src --model run/model --since main",
+    ],
     probe: ["do its answers survive harmless rewrites?", "--model run/model --data test.jsonl"],
     export: ["write functions as files, for a tool run by hand", "--data test.jsonl --out functions"],
   },
@@ -60,8 +64,19 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
 const HELP = "Get help:";
 const FIRST_STEP = '\nNew here? Start with "vulnassay example --out example" and docs/tutorial.md.';
 
-/** Groups the commands, and gives each its examples. */
-export function arrangeHelp(program: Command): void {
+/** `-h` shows these, beside a command's required flags and those that its examples use. */
+const COMMON_FLAGS = ["--data", "--out", "--html", "--json"];
+
+function hideUncommonFlags(command: Command, examples: readonly string[]): void {
+  const common = [...COMMON_FLAGS, ...examples.flatMap((example) => example.split(" "))];
+  for (const option of command.options) {
+    option.helpGroup("Options:");
+    if (!option.mandatory && !common.includes(option.long ?? "")) option.hideHelp();
+  }
+}
+
+/** Groups the commands, and gives each its examples. A `brief` help has only the common flags. */
+export function arrangeHelp(program: Command, brief = false): void {
   program.commandsGroup(HELP).helpCommand("help [command]", "show a command's flags, with examples");
   program.configureHelp({ subcommandTerm: (command) => command.name() }).addHelpText("after", FIRST_STEP);
   for (const [heading, entries] of Object.entries(COMMANDS)) {
@@ -70,6 +85,8 @@ export function arrangeHelp(program: Command): void {
       const shown = examples.map((words) => `  vulnassay ${command.name()} ${words}`.trimEnd());
       command.helpGroup(heading).summary(summary);
       command.addHelpText("after", `\nExample${shown.length > 1 ? "s" : ""}:\n${shown.join("\n")}`);
+      command.helpOption("-h, --help", "-h shows the common flags, and --help all");
+      if (brief) hideUncommonFlags(command, examples);
     }
   }
 }

@@ -49,6 +49,6 @@ export async function createProgram(args?: readonly string[]): Promise<Command> 
   }
   if (!args || args.includes("slurm-job")) (await import("./study.js")).addSlurmJobCommand(program);
   refuseRepeats(program);
-  arrangeHelp(program);
+  arrangeHelp(program, args?.includes("-h"));
   return program;
 }

@@ -17,6 +17,11 @@ it("gives the help that it would give with every command loaded", async () => {
   expect((await cli(["scan", "report", "--help"])).stdout).toBe(helpOf(scan));
 });
 
+it("keeps a rare flag for --help", async () => {
+  expect((await cli(["evaluate", "-h"])).stdout).not.toContain("--fpr-budget");
+  expect((await cli(["evaluate", "--help"])).stdout).toContain("--fpr-budget");
+});
+
 it("starts without the packages that only commands need", () => {
   const main = new URL("../../dist/cli/main.js", import.meta.url);
   const files = new Set([main.href]);
