@@ -2,7 +2,15 @@ import { styleText } from "node:util";
 import type { Command, OptionValues } from "commander";
 import type { Document, PageOptions } from "../report/document.js";
 import { formatDuration } from "../report/format.js";
-import { lines, oneLine, paragraphs, renderText, type TextOptions, WIDTH } from "../report/render/text.js";
+import {
+  lines,
+  MOST_CAUTIONS,
+  oneLine,
+  paragraphs,
+  renderText,
+  type TextOptions,
+  WIDTH,
+} from "../report/render/text.js";
 import { checkPagePath } from "../report/render/write-files.js";
 import type { ProgressEvent } from "../support/progress.js";
 import { type MaybeText, printable } from "../support/text.js";
@@ -41,7 +49,8 @@ export function printResult<T>(
   const shown = view(result);
   const width = Math.min(WIDTH, process.stdout.columns || Number(process.env.COLUMNS) || WIDTH);
   const isText = typeof shown === "string";
-  const body = isText ? printable(shown.trimEnd()) : renderText(shown, { verbose, width, paint });
+  const mostCautions = verbose ? undefined : MOST_CAUTIONS;
+  const body = isText ? printable(shown.trimEnd()) : renderText(shown, { verbose, width, mostCautions, paint });
   const hasMore = !isText && !verbose && shown.sections.length > 0;
   const rest = lines(...where, hasMore && "Add --verbose for every table and note, or --json for the numbers.");
   printText(`${paragraphs(body, printable(rest))}\n`);

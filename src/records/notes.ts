@@ -13,6 +13,11 @@ export function notesAt(level: Note["level"], texts: Record<string, MaybeText>):
   return Object.entries(texts).flatMap(([code, text]) => (text ? { code, level, text } : []));
 }
 
+const ADVICE = ["no-training-data", "single-runs", "two-runs", "lines-not-judged", "no-dates", "usual-causes"];
+
+/** Whether a note only says how to learn more, so that it follows those which say what a figure means. */
+export const isAdvice = ({ code }: Note) => ADVICE.includes(code);
+
 export function textsAt(notes: readonly Note[], ...levels: Note["level"][]): string[] {
   return notes.filter(({ level }) => levels.includes(level)).map(({ text }) => text);
 }

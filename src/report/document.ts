@@ -27,7 +27,7 @@ export type Block =
   | { heading: string; id?: string }
   /** `lead` and `verdict` stand out before the text. A paragraph with a `file` is also written as one. */
   | { paragraph: Text; lead?: Text; verdict?: Verdict; file?: string }
-  /** A `callout` is the title of what a reader must not miss. */
+  /** A `callout` is the title of what a reader must not miss. Put the gravest first: a terminal shows only three. */
   | { list: readonly Text[]; callout?: string; small?: true }
   | { facts: readonly (readonly [term: string, value: Text])[] }
   | { code: string; isCommand?: true }

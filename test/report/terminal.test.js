@@ -5,7 +5,7 @@ import { createProgram } from "../../src/cli/program.js";
 import { evaluate, summarizeStudy, writeExample } from "../../src/index.js";
 import { PAPER_STRATEGIES } from "../../src/records/run-settings.js";
 import { evaluatedFrom } from "../../src/report/json.js";
-import { renderText } from "../../src/report/render/text.js";
+import { MOST_CAUTIONS, renderText, textTable } from "../../src/report/render/text.js";
 import { evaluationDocument } from "../../src/report/views/evaluation.js";
 import { studyDocument } from "../../src/report/views/study/study-document.js";
 import { resolveSettings } from "../../src/settings/resolve-settings.js";
@@ -15,7 +15,7 @@ import { oneLine } from "../harness/text.js";
 
 /** The lines of a summary, which must all fit the width. */
 function linesAt(document, width) {
-  const lines = renderText(document, { width }).split("\n");
+  const lines = renderText(document, { width, mostCautions: MOST_CAUTIONS }).split("\n");
   expect(lines.filter((line) => line.length > width)).toEqual([]);
   return lines;
 }
@@ -66,6 +66,35 @@ describe("evaluate", () => {
     ]) {
       expect(text).toContain(words);
     }
+  });
+
+  it("shows the three gravest cautions, counts the others, and names the columns apart from them", async () => {
+    const predictions = at("mine.jsonl");
+    const result = await evaluate({
+      ...options,
+      predictions,
+      sample: 60,
+      format: { invalid: "benign" },
+      validData: options.data,
+      validPredictions: predictions,
+    });
+    const document = evaluationDocument(evaluatedFrom(result));
+    const cautionsIn = (text) =>
+      oneLine(text.split("Keep in mind:\n")[1].split("\n\n")[0])
+        .split(/(?:^| )- /)
+        .slice(1);
+    const [short, all] = [renderText(document, { mostCautions: 3 }), cautionsIn(renderText(document))];
+    expect(cautionsIn(short)).toEqual([
+      expect.stringContaining("The validation data is the test data"),
+      expect.stringContaining("went unanswered, and counted as benign"),
+      expect.stringMatching(`sample of the 242 rows.* Add --verbose to see ${all.length - 3} more.$`),
+    ]);
+    expect(all.at(-1)).toMatch(/^Add --train-data/);
+    expect(oneLine(short.split("\n- ").at(-1))).toMatch(
+      /^Columns read: "score" as the score.*"target" as the label\.$/,
+    );
+    const verbose = oneLine(renderText(document, { verbose: true }));
+    expect(all.filter((caution) => !verbose.includes(caution))).toEqual([]);
   });
 
   it("says which of several is better, and which one is inverted", async () => {
@@ -178,6 +207,36 @@ it("gives each command a group and examples that parse", async () => {
       expect(unused.parseOptions(example.trim().split(" ").slice(2)).unknown).toEqual([]);
     }
   }
+});
+
+it("fits each command's -h on a screen, with the flags that it requires and that its examples use", async () => {
+  const program = await createProgram();
+  for (const whole of program.createHelp().visibleCommands(program).slice(0, -1)) {
+    const command = (await createProgram([whole.name(), "-h"])).commands.find((own) => own.name() === whole.name());
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text), getOutHelpWidth: () => 80 }).outputHelp();
+    const height = help.split("\n").reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / 80)), -1);
+    expect(height, whole.name()).toBeLessThanOrEqual(40);
+    const used = help.split(/^Examples?:$/m)[1].match(/--[a-z-]+/g) ?? [];
+    const required = whole.options.filter(({ mandatory }) => mandatory).map(({ long }) => long);
+    expect(help.match(/(?<=^ {2}(--[a-z-]+, )?)--[a-z-]+/gm)).toEqual(expect.arrayContaining([...used, ...required]));
+  }
+});
+
+it("aligns a table by what its text takes up on screen", () => {
+  // An ideograph and an emoji take two cells each, and a combining accent none.
+  const rows = [
+    ["模型甲", "1"],
+    ["e\u0301", "2"],
+    ["🐛", "3"],
+  ];
+  expect(textTable(["Name", "N"], rows).split("\n")).toEqual([
+    "Name    N",
+    "──────  ─",
+    "模型甲  1",
+    "e\u0301       2",
+    "🐛      3",
+  ]);
 });
 
 it("says what a number should look like", async () => {

@@ -1,3 +1,4 @@
+import stringWidth from "string-width";
 import type { Verdict } from "../../records/judgement.js";
 import { type MaybeText, printable, sentences } from "../../support/text.js";
 import { type Block, type Blocks, blocksIn, type Document } from "../document.js";
@@ -8,12 +9,17 @@ import { explanations } from "../terms.js";
 /** The longest line that is easy to read. */
 export const WIDTH = 100;
 
+/** A reader heeds only a few cautions, so a terminal shows no more than these of a callout. */
+export const MOST_CAUTIONS = 3;
+
 type Style = "bold" | "dim" | "green" | "yellow" | "red";
 
 export interface TextOptions {
   /** Every section, in place of the summary. */
   verbose?: boolean;
   width?: number;
+  /** How many items of a callout to show. A last line counts the others. */
+  mostCautions?: number;
   /** Colours a piece of text, whose control characters are spelt out by then. */
   paint?: (style: Style, text: string) => string;
 }
@@ -33,7 +39,7 @@ function wrapped(text: string, indent = "", width = WIDTH): string {
   const lines: string[] = [];
   for (const word of text.split(/\s+/).map(printable)) {
     if (lines.length === 0) lines.push(word);
-    else if (lines[lines.length - 1].length + word.length < width) lines[lines.length - 1] += ` ${word}`;
+    else if (stringWidth(lines[lines.length - 1]) + stringWidth(word) < width) lines[lines.length - 1] += ` ${word}`;
     else lines.push(indent + word);
   }
   return lines.join("\n");
@@ -57,6 +63,10 @@ export function oneLine(text: string): string {
   return printable(text).replace(/[\n\t]/g, " ");
 }
 
+function widest(texts: readonly string[]): number {
+  return texts.reduce((width, text) => Math.max(width, stringWidth(oneLine(text))), 0);
+}
+
 /** Aligns cells in columns. `left` says which are set left, or how many of the first are. */
 export function textTable(
   header: readonly string[],
@@ -65,12 +75,12 @@ export function textTable(
   painted = (text: string, _row: number, _column: number) => text,
 ): string {
   const cells = [header, ...rows].map((row) => row.map(oneLine));
-  const widths = header.map((_, column) => cells.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
+  const widths = header.map((_, column) => widest(cells.map((row) => row[column] ?? "")));
   const isLeft = (column: number) => (typeof left === "number" ? column < left : left[column]);
   const aligned = cells.map((row, place) =>
     row
       .map((cell, column) => {
-        const [text, gap] = [painted(cell, place - 1, column), " ".repeat(widths[column] - cell.length)];
+        const [text, gap] = [painted(cell, place - 1, column), " ".repeat(widths[column] - stringWidth(cell))];
         return isLeft(column) ? text + gap : gap + text;
       })
       .join("  ")
@@ -107,7 +117,7 @@ function withDistinctNames(table: Table, room: number): Table {
     new Set(rows.map((cells) => JSON.stringify(cells.slice(0, count).map(({ text }) => text)))).size === rows.length;
   if (grouped || optional || headings[names]?.kind !== "word" || differ(names) || !differ(names + 1)) return table;
   const widths = headings.map(({ header, kind }, column) =>
-    column === names || kind === "prose" ? -2 : Math.max(header.length, ...rows.map((row) => row[column].text.length)),
+    column === names || kind === "prose" ? -2 : widest([header, ...rows.map((row) => row[column].text)]),
   );
   const left = Math.max(NARROWEST, room - widths.reduce((sum, width) => sum + width + 2, 0));
   const blank: Cell[] = headings.map(() => ({ text: "", values: [] }));
@@ -122,7 +132,7 @@ function withDistinctNames(table: Table, room: number): Table {
 /** A table without its empty columns and its prose. Where names are long, a group's stands on a line of its own, above its rows. */
 function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, { width, paint }: Screen): string {
   const named = rows.map(([first, second]) => (grouped && second.text ? `${first.text} (${second.text})` : first.text));
-  const stacked = grouped && named.some(({ length }) => length > LONGEST_NAME);
+  const stacked = grouped && widest(named) > LONGEST_NAME;
   const groups = rows.map(([first]) => (stacked ? first.text : ""));
   const texts = rows.map((cells, row) => {
     const name = stacked ? `  ${cells[1].text || cells[0].text}` : named[row];
@@ -134,8 +144,7 @@ function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, 
   const filled = others.filter(
     (column) => headings[column].kind !== "prose" && texts.some((cells) => !["", "–"].includes(cells[column])),
   );
-  const widthOf = (column: number) =>
-    Math.max(headings[column].header.length, ...texts.map((cells) => cells[column].length));
+  const widthOf = (column: number) => widest([headings[column].header, ...texts.map((cells) => cells[column])]);
   const isNeeded = (column: number) => column < headings.length - optional;
   const all = folded(grouped ? [0] : own, filled, widthOf, width);
   // One wide table is easier to read than two that repeat the names.
@@ -160,7 +169,7 @@ function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, 
 }
 
 function blockText(block: Block, screen: Screen): MaybeText {
-  const { width, paint, said } = screen;
+  const { width, paint, said, mostCautions } = screen;
   const wrap = (text: Text, indent = "") => wrapped(plainText(text), indent, width);
   const unsaid = (texts: readonly string[]) => texts.filter((text) => !said.has(text) && said.add(text));
   if ("headline" in block) return paint("bold", wrap(block.headline));
@@ -171,8 +180,9 @@ function blockText(block: Block, screen: Screen): MaybeText {
   }
   if ("list" in block) {
     const texts = block.list.map(plainText);
-    const items = bullets(block.small ? unsaid(texts) : texts, width);
-    return lines(block.callout && paint("yellow", wrap(`${block.callout}:`)), items);
+    if (!block.callout) return bullets(block.small ? unsaid(texts) : texts, width);
+    const more = texts.length > mostCautions && `  Add --verbose to see ${texts.length - mostCautions} more.`;
+    return lines(paint("yellow", wrap(`${block.callout}:`)), bullets(texts.slice(0, mostCautions), width), more);
   }
   if ("facts" in block) return lines(...block.facts.map(([term, value]) => wrap(`${term}: ${plainText(value)}`, "  ")));
   if ("code" in block) return printable(block.code);
@@ -200,16 +210,27 @@ function blocksText(blocks: Blocks, screen: Screen): string {
   return texts.join("").slice(1, -1);
 }
 
+/** The summary's callouts, without the items that `shown` holds already. */
+function calloutsBeyond(summary: Blocks, shown: string): Block[] {
+  const unspaced = (text: string) => text.replace(/\s/g, "");
+  const said = unspaced(shown);
+  return blocksIn(summary).flatMap((block) =>
+    "list" in block && block.callout
+      ? { ...block, list: block.list.filter((item) => !said.includes(unspaced(plainText(item)))) }
+      : [],
+  );
+}
+
 /** A document for a terminal. No text in it can drive the terminal. */
 export function renderText(
   { summary, sections }: Document,
-  { verbose = false, width = WIDTH, paint = (_, text) => text }: TextOptions = {},
+  { verbose = false, width = WIDTH, mostCautions = Infinity, paint = (_, text) => text }: TextOptions = {},
 ): string {
-  const screen = { verbose, width, paint, said: new Set<string>() };
+  const screen = { verbose, width, mostCautions, paint, said: new Set<string>() };
   if (!verbose || sections.length === 0) return blocksText(summary, screen);
   const texts = sections.map(({ title, blocks }, place) => {
     const text = blocksText(blocks, screen);
     return text && paragraphs(place > 0 && paint("bold", `══ ${oneLine(title)} ══`), text);
   });
-  return paragraphs(...texts);
+  return paragraphs(...texts, blocksText(calloutsBeyond(summary, texts.join("")), screen));
 }

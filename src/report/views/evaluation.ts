@@ -4,7 +4,7 @@ import { whichIsBetter } from "../../judge/differences.js";
 import { isCloseCall } from "../../metrics/inference.js";
 import { METRICS } from "../../metrics/metric-table.js";
 import type { Evaluated, FileJudgement, Result, RunResult } from "../../records/judgement.js";
-import { textsAt } from "../../records/notes.js";
+import { isAdvice, textsAt } from "../../records/notes.js";
 import type { ScoringOptions } from "../../records/scores.js";
 import type { Tuning } from "../../records/tuning.js";
 import { atomicWriteJson } from "../../support/files.js";
@@ -46,8 +46,8 @@ function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, rea
   return [headline, ofTwo ? ofTwo.reason : b ? (clearDifferences(set) ?? "") : a.verdict.reason];
 }
 
-/** What a terminal shows of `evaluate`, `compare` and `train`. `notes` are the command's own cautions. */
-export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[]): Blocks {
+/** What a terminal shows of `evaluate`, `compare` and `train`. `notes` and `advice` are the command's own cautions. */
+export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[], advice: string[] = []): Blocks {
   const [headline, reason] = answerOn(sets);
   const paragraph = sentences([reason, ...furtherFindings(sets)]);
   return [
@@ -55,7 +55,7 @@ export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[
     { paragraph: paragraph.join(" ") },
     summaryTable(sets),
     askedTables(sets),
-    { list: [...new Set([...summaryCautions(sets), ...notes])], callout: "Keep in mind" },
+    { list: [...new Set([...summaryCautions(sets, notes), ...advice])], callout: "Keep in mind" },
   ];
 }
 
@@ -118,7 +118,7 @@ function describeReading(run: RunResult, scoring: ScoringOptions, inShort = fals
   const tuned = inShort && thresholdSource === "validation";
   return sentences([
     origin && `${capitalised(KIND_WORDS[origin.kind])} matched by ${origin.matchedBy}.`,
-    origin && describeColumns(origin.columns),
+    origin && !inShort && describeColumns(origin.columns),
     tuned ? "The threshold was tuned on validation." : describeTuning(run, scoring),
   ]).join(" ");
 }
@@ -149,20 +149,34 @@ function inputFacts(set: FileJudgement): Block {
   return { facts: [["Data", about.join(" ")], ...runs] };
 }
 
-/** The cautions that only `evaluate` has, and at last how its files were read. */
-function readingNotes(sets: readonly (FileJudgement & ShownSet)[]): string[] {
+/** What a terminal shows of `evaluate` and `compare`. It ends with how the files were read, and which columns. */
+function evaluationSummary(sets: readonly (FileJudgement & ShownSet)[], files: MaybeText): Blocks {
   const runs = sets.flatMap(({ detectors, scoring }) =>
     detectors.flatMap(({ name, runs }) => runs.map((run) => ({ name, run, scoring }))),
   );
   const names = new Set(runs.map(({ name }) => name));
-  const remarks = runs.flatMap(({ name, run, scoring }) =>
-    [...(run.predictions?.notes ?? []), describeReading(run, scoring, true)].map((text) => ({ name, text })),
+  const ofRuns = (remarksOn: (run: RunResult, scoring: ScoringOptions) => MaybeText[]) => {
+    const all = runs.flatMap(({ name, run, scoring }) =>
+      sentences(remarksOn(run, scoring)).map((text) => ({ name, text })),
+    );
+    return sharedRemarks(all, names.size).map(({ text, names }) => (names ? `${names}: ${text}` : text));
+  };
+  const messages = sets.flatMap(({ messages }) => messages);
+  const counting = textsAt(
+    messages.filter((note) => !isAdvice(note)),
+    "note",
   );
-  return sentences([
-    ...sets.flatMap((set) => [leftOut(set), ...textsAt(set.messages, "note")]),
-    ...sharedRemarks(remarks, names.size).map(({ text, names }) => (names ? `${names}: ${text}` : text)),
-    ...columnsRead(sets.map(({ data }) => data)),
+  const notes = sentences([
+    ...sets.map(leftOut),
+    ...counting,
+    ...ofRuns(({ predictions }) => predictions?.notes ?? []),
   ]);
+  const reading = sentences([files, ...ofRuns((run, scoring) => [describeReading(run, scoring, true)])]);
+  const columns = ofRuns(({ predictions }) => [predictions && describeColumns(predictions.columns)]);
+  return [
+    judgedSummary(sets, notes, textsAt(messages.filter(isAdvice), "note")),
+    { list: sentences([...reading, [...columns, ...columnsRead(sets.map(({ data }) => data))].join(" ")]) },
+  ];
 }
 
 /** `compare` calls its detectors A and B. */
@@ -199,12 +213,11 @@ export function evaluationDocument(result: Evaluated, options: PageOptions & Col
     { paragraph: methods.join(" "), file: "methods" },
     { facts: [...hashes, ["Seed of the resampling", `${sets[0].data.seed}`]] },
   ];
-  const notes = sentences([result.command === "compare" && whichFiles(sets[0]), ...readingNotes(sets)]);
   return {
     kind: result.command,
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: judgedSummary(sets, notes),
+    summary: evaluationSummary(sets, result.command === "compare" && whichFiles(sets[0])),
     sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
   };
 }

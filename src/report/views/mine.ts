@@ -49,7 +49,7 @@ function countTable<Key extends string>(header: string[], counts: Record<Key, nu
   return tableOf({}, keys, [countColumn(header[0], (key) => counts[key]), textColumn(header[1], (key) => words[key])]);
 }
 
-function advice({ counts, commits, fixes, grep }: MineManifest): string[] {
+function advice({ counts, commits, grep }: MineManifest): string[] {
   const { outcomes, described, listed, vulnerable, pairs, rules } = counts;
   const shared = listed - commits.length;
   const unfound = commits.filter(({ commit, outcome }) => commit === null && outcome !== "withdrawn");
@@ -57,21 +57,20 @@ function advice({ counts, commits, fixes, grep }: MineManifest): string[] {
     .slice(0, 3)
     .map(({ given, detail }) => `${given[0].slice(0, 80)}${detail ? ` (${detail})` : ""}`);
   return sentences([
-    shared > 0 && `Of the ${listed.toLocaleString("en")} entries, ${shared.toLocaleString("en")} named a commit again.`,
+    grep !== null && vulnerable > 0 && "A commit that --grep matches need not be a security fix, so read some of them.",
+    rules.doubtful > 0 && `Under --doubtful, ${counted(rules.doubtful, "vulnerable function")} may be bystanders.`,
     unfound.length > 0 && `Not found: ${listOf(unfound.length > 3 ? [...examples, "others"] : examples)}.`,
     vulnerable > pairs &&
       `Pairs are lacking for ${counted(vulnerable - pairs, "vulnerable function")}: ` +
         "another fix mends the function again, or the fix deletes it.",
     outcomes["parent-missing"] + outcomes["objects-missing"] > 0 &&
       "Nothing was fetched. A full clone would give more.",
+    shared > 0 && `Of the ${listed.toLocaleString("en")} entries, ${shared.toLocaleString("en")} named a commit again.`,
     outcomes.release + outcomes["range-end"] > 0 &&
       "If a release or a range's end is the fix itself, name it in a list.",
     outcomes["several-functions"] + outcomes["other-changes"] > 0 &&
       `${described === 0 ? "Advisories (OSV, or a description column) could pick among a commit's functions. " : ""}` +
         "--doubtful takes all the changed functions of a commit where no rule picks one, with more wrong labels.",
-    grep !== null && vulnerable > 0 && "A commit that --grep matches need not be a security fix, so read some of them.",
-    rules.doubtful > 0 && `Under --doubtful, ${counted(rules.doubtful, "vulnerable function")} may be bystanders.`,
-    ...fixes.map(({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`),
   ]);
 }
 
@@ -89,6 +88,9 @@ export function mineDocument(manifest: MineManifest, folder: string): Document {
     countTable(["Functions", "Vulnerable because"], counts.rules, RULE_WORDS),
     countTable(["Functions", "Left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
   ];
-  const cautions = { list: advice(manifest), callout: "Keep in mind" };
+  const read = manifest.fixes.map(
+    ({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`,
+  );
+  const cautions = [{ list: advice(manifest), callout: "Keep in mind" }, { paragraph: sentences(read).join(" ") }];
   return { summary: [answer, cautions], sections: [{ title: "Commits", blocks: [answer, labels, cautions] }] };
 }

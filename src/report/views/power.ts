@@ -26,12 +26,13 @@ function needs(
   ]);
 }
 
-function basis({ assumed, data, seedSd }: Power): string[] {
+function basis({ assumed, data, seedSd, messages }: Power): string[] {
   return sentences([
     assumed
       ? `Assumed: normal scores with a ROC-AUC near ${assumed.auc} (--auc), which correlate by ${assumed.correlation} between the two detectors (--correlation)` +
         `${data.unit === "row" ? "" : ` and by ${assumed.unitCorrelation} within a ${data.unit} (--unit-correlation)`}. Two detectors' predictions would replace these guesses.`
       : "This holds for detectors that disagree as much as A and B do.",
+    ...textsAt(messages, "warning", "note"),
     seedSd.length > 0 &&
       `Beyond the noise of the rows, seeds vary with a standard deviation of ${listOf(seedSd.map(twoDigits))}.`,
     `A gain is found when the two-sided test of compare passes at 5%. Here it resamples ${counted(data.units, data.unit)}.`,
@@ -39,7 +40,7 @@ function basis({ assumed, data, seedSd }: Power): string[] {
 }
 
 export function powerDocument(result: Power): Document {
-  const { metric, gain, smallestGain, data, bySeeds, messages } = result;
+  const { metric, gain, smallestGain, data, bySeeds } = result;
   const [wanted, label] = [`${Number((100 * result.wantedPower).toFixed(1))}%`, METRICS[metric].label];
   const set = `${counted(data.rows, "row")}, of which ${data.vulnerable.toLocaleString("en")} are vulnerable,`;
   const headline = `${set} show ${smallestGain === null ? `no gain in ${label}` : `a gain in ${label} of ${twoDigits(smallestGain)}`} at least ${wanted} of the time.`;
@@ -56,6 +57,6 @@ export function powerDocument(result: Power): Document {
   );
   const paragraph =
     gain === null ? "Add --gain for the rows and seeds that a gain needs." : needs(result, wanted).join(" ");
-  const cautions = { list: [...basis(result), ...textsAt(messages, "warning", "note")], callout: "Keep in mind" };
+  const cautions = { list: basis(result), callout: "Keep in mind" };
   return { summary: [{ headline }, { paragraph }, table, cautions], sections: [] };
 }

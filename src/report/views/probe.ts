@@ -74,16 +74,15 @@ function notes({ data, rewrites, placebo, flagged, unanswered, unit, resamples }
     silent && `${silent} without an answer`,
   ]);
   return sentences([
+    data.sample && `The rows are a sample of the ${whole(data.sample.of)} in the file.`,
     `As they are, it flags ${whole(flagged)} of the ${counted(data.rows, "row")}${unanswered > 0 ? ` and leaves ${whole(unanswered)} unanswered` : ""}. ` +
       `The 95% intervals are from ${counted(resamples, "resample")} of whole ${unit}s.`,
     leftOut.length > 0 && `A rewrite's figures also leave out ${listOf(leftOut)}.`,
     placebo &&
       placebo.rewritten - placebo.unanswered < placebo.rows &&
       `Of ${counted(placebo.rows, "pair")}, ${whole(placebo.rows - placebo.rewritten)} got no placebo of the fix's size and shape${placebo.unsupported > 0 ? `, ${whole(placebo.unsupported)} of them since they are not in C or C++` : ""}${placebo.unanswered > 0 ? `, and ${whole(placebo.unanswered)} went unanswered` : ""}.`,
-    data.sample && `The rows are a sample of the ${whole(data.sample.of)} in the file.`,
     !data.labelled && "Not every row has a label, so only flips are counted.",
     data.labelled && !data.paired && "The placebo fix needs paired data.",
-    ...columnsRead([data]),
   ]);
 }
 
@@ -133,6 +132,7 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Page {
     second !== undefined && { paragraph: second },
     table,
     { list: notes(probe), callout: "Keep in mind" },
+    columnsRead([data]).map((paragraph) => ({ paragraph })),
   ];
   return {
     kind: "probe",

@@ -1,5 +1,5 @@
 import type { Interval } from "../../metrics/inference.js";
-import { textsAt } from "../../records/notes.js";
+import { isAdvice, textsAt } from "../../records/notes.js";
 import type { CheckedFigures, Fit, Reading, Reported } from "../../records/reported.js";
 import { FIGURE_NAMES, FIGURES } from "../../records/reported-figures.js";
 import { capitalised, sentences } from "../../support/text.js";
@@ -93,12 +93,13 @@ export function reportedDocument(result: Reported): Document {
     own,
     ...own.otherReadings.map((reading) => ({ ...reading, name: `${own.name}, with ${describeReading(reading)}` })),
   ]);
+  const adviceLast = messages.toSorted((a, b) => Number(isAdvice(a)) - Number(isAdvice(b)));
   const summary = [
     { headline: headlineOf(result) },
     { list: results.filter(({ consistent }) => consistent === false).map(explain) },
     fitTable(fits),
     figureTable(result),
-    { list: textsAt(messages, "warning", "note"), callout: "Keep in mind" },
+    { list: textsAt(adviceLast, "warning", "note"), callout: "Keep in mind" },
   ];
   return { summary, sections: [] };
 }

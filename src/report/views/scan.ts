@@ -11,7 +11,7 @@ import { scanSarif } from "./scan-sarif.js";
 import { countStatements, describeFault, describeMatch } from "./scan-statements.js";
 
 const LINES_SHOWN = 3;
-/** A terminal shows this many known fixes, and this many changes that were not scored. */
+/** A terminal shows this many known fixes. */
 const SHOWN = 5;
 
 const TEXT_OPENING = "vulnassay scan, with the model";
@@ -63,11 +63,10 @@ export function scanDocument(scan: Scan, isPage = false): Page {
   const ranking = tableOf(about, functions, columns);
   const trainedAs = sentences([model.trainedAs && `The model was trained as ${model.trainedAs}.`]);
   const reasons = sentences([model.measured?.verdict.reason, model.measured?.pairedVerdict?.reason]);
+  const ofModel = model.summary.map((text) => reasons.reduce((rest, reason) => rest.replace(reason, ""), text).trim());
   const cautions = sentences([
-    Math.max(matches.length, unscored.length) > SHOWN &&
-      `It shows ${SHOWN} fixes or changes at most. --verbose has all.`,
     unparsed.length > 0 && `${counted(unparsed.length, "path")} could not be fully parsed, which --verbose lists.`,
-    ...model.summary.map((text) => reasons.reduce((rest, reason) => rest.replace(reason, ""), text).trim()),
+    matches.length > SHOWN && `It shows ${SHOWN} fixes at most. --verbose has all.`,
   ]);
   const faults = [
     tableOf({ name: "unanswered", title: "Functions unanswered or not parsed", names: 2 }, unanswered, [
@@ -81,16 +80,23 @@ export function scanDocument(scan: Scan, isPage = false): Page {
   ];
   const outside = unscored.map((own) => `${placeOf(own)}${own.removed ? ", removed" : ""}: ${own.text}`);
   const callout = `Not scored: ${counted(outside.length, "change")} outside the functions`;
-  const notScored = { list: outside.slice(0, SHOWN), callout };
+  const notScored = { list: outside, callout };
   return {
     kind: "scan",
     title: `Scan with ${model.name}`,
     subtitle: scan.since ? `Changes since ${scan.since.ref}` : counted(scan.counts.files, "file"),
-    summary: [answer, ranking, matches.slice(0, SHOWN), notScored, { list: cautions, callout: "Keep in mind" }],
+    summary: [
+      answer,
+      ranking,
+      matches.slice(0, SHOWN),
+      { paragraph: sentences(ofModel).join(" ") },
+      notScored,
+      { list: cautions, callout: "Keep in mind" },
+    ],
     sections: [
       { title: "Ranking", blocks: [answer, { list: [...trainedAs, ...model.summary] }, ranking] },
       { title: "Known fixes", blocks: matches },
-      { title: "Gaps", blocks: [faults, { list: outside, callout }] },
+      { title: "Gaps", blocks: [faults, notScored] },
     ],
   };
 }

@@ -6,7 +6,7 @@ import { sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
 import { counted, listOf } from "../../format.js";
 import type { Text } from "../../inline.js";
-import { renderText } from "../../render/text.js";
+import { MOST_CAUTIONS, renderText } from "../../render/text.js";
 import { auditStatements, NOTABLE_SHARE, scoredSplit } from "./statements.js";
 import { splitsTable } from "./tables.js";
 import { ofSplit, type Statement } from "./wording.js";
@@ -51,7 +51,7 @@ const MISSED: Record<string, string | undefined> = {
 /** A fault in a few rows moves no score. */
 const matters = ({ tier, weight }: Statement) => tier !== "informs" && weight >= NOTABLE_SHARE;
 
-const MOST = { cautions: 4, briefs: 4 };
+const MOST = { cautions: MOST_CAUTIONS, briefs: 4 };
 /** With the lines that close a command's output, this makes at most 30. */
 const SCREEN = { lines: 27, width: 80 };
 

@@ -124,8 +124,11 @@ export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string
   );
 }
 
+export function detectorWarnings(set: ShownSet, figuresOf = (result: Result): Figures => result): string[] {
+  return ofDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
+}
+
 /** The set's own warnings, then those on each detector's figures. */
-export function warningsOn(set: ShownSet, figuresOf = (result: Result): Figures => result): string[] {
-  const own = ofDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
-  return [...textsAt(set.messages, "warning"), ...own];
+export function warningsOn(set: ShownSet): string[] {
+  return [...textsAt(set.messages, "warning"), ...detectorWarnings(set)];
 }

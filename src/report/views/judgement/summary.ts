@@ -5,7 +5,7 @@ import { textsAt } from "../../../records/notes.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import { counted, describeRows, formatEstimate, formatMetric, formatShare, sharedRemarks } from "../../format.js";
 import { type Column, estimateColumn, numberColumn, type Table, tableOf, textColumn } from "../../table.js";
-import { beyondLengthFinding, isBehind, ofDetectors, warningsOn } from "./answer.js";
+import { beyondLengthFinding, detectorWarnings, isBehind, ofDetectors } from "./answer.js";
 import { effortTable } from "./effort.js";
 import { pairColumns } from "./pair-tables.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
@@ -155,24 +155,35 @@ function surpriseIn(verdict: Verdict): MaybeText {
   return passed.some(isCloseCall) && "The verdict is a close call: its p is only just below 0.05.";
 }
 
-/** What changes how to read one set's figures. */
-function cautionsOn(set: ShownSet, place: number): string[] {
-  const { invalid, detectors } = set;
+/** What is wrong with a set's rows, and which of them had no answer. */
+function cautionsOnRows(set: ShownSet): string[] {
+  const { invalid, messages } = set;
   const rows = (count: number) => counted(Math.ceil(count), "row");
   const countedAs = invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`;
-  const own = ofDetectors(set, ({ verdict, unanswered, unread, rules }) =>
+  const missing = ofDetectors(set, ({ unanswered, unread, rules }) =>
     sentences([
-      detectors.length > 1 && surpriseIn(verdict),
       unanswered > 0 && `${rows(unanswered)} went unanswered${countedAs}.`,
       unread > 0 && `${rows(unread)} went unread${countedAs}.`,
       rules?.unparsed.length && `${rows(rules.unparsed.length)} could not be parsed.`,
     ]),
   );
-  return [...(place === 0 ? warningsOn(set, decisive) : textsAt(set.messages, "warning")), ...own];
+  return [...textsAt(messages, "warning"), ...missing];
 }
 
-/** The cautions of all sets. Where there are several, each names the sets that it holds for. */
-export function summaryCautions(sets: readonly ShownSet[]): string[] {
-  const all = sets.flatMap((set, place) => cautionsOn(set, place).map((text) => ({ text, name: set.name })));
-  return sharedRemarks(all, sets.length).map(({ text, names }) => (names ? `On ${names}: ${text}` : text));
+/** What is surprising in each verdict, and on the main set what is weak in each detector's figures. */
+function cautionsOnDetectors(set: ShownSet, place: number): string[] {
+  const surprises = ofDetectors(set, ({ verdict }) => sentences([set.detectors.length > 1 && surpriseIn(verdict)]));
+  return [...(place === 0 ? detectorWarnings(set, decisive) : []), ...surprises];
+}
+
+/**
+ * The cautions of all sets, the gravest first: what was counted, then the command's own `notes`, then remarks on the
+ * results. Where there are several sets, each caution names those that it holds for.
+ */
+export function summaryCautions(sets: readonly ShownSet[], notes: readonly string[] = []): string[] {
+  const ofSets = (cautionsOn: (set: ShownSet, place: number) => string[]) => {
+    const all = sets.flatMap((set, place) => cautionsOn(set, place).map((text) => ({ text, name: set.name })));
+    return sharedRemarks(all, sets.length).map(({ text, names }) => (names ? `On ${names}: ${text}` : text));
+  };
+  return [...ofSets(cautionsOnRows), ...notes, ...ofSets(cautionsOnDetectors)];
 }

@@ -91,7 +91,7 @@ function resultsNamed({ detectors, baselines }: Judgement, name: string | undefi
 
 /** What the page's verdict and the terminal's summary both say. */
 function answerOf(summary: StudyResults, [main]: readonly ShownSet[]) {
-  const { best, plan, runs, notes } = summary;
+  const { best, plan, runs } = summary;
   const noun = best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
   const ranked = byValidation(best).flatMap(({ settings }) => resultsNamed(main, detectorWords(settings)));
   const clause = finding(ranked, noun);
@@ -99,18 +99,17 @@ function answerOf(summary: StudyResults, [main]: readonly ShownSet[]) {
   const nothing = plan.runs === 0 ? "Only the baselines were run" : "No run of the grid has finished";
   const headline = `${ranked.length > 0 ? found : nothing}.`;
   const failed = runs.filter(({ state, repeat }) => state === "failed" && !repeat);
-  const cautions = sentences([
-    ...notes,
+  const failures = sentences([
     ...failed.slice(0, FAILURES_SHOWN).map(({ run, cause }) => `${run} failed: ${cause}`),
     failed.length > FAILURES_SHOWN && `runs.csv lists all ${failed.length} failed runs.`,
   ]);
-  return { noun, ranked, headline, cautions };
+  return { noun, ranked, headline, failures };
 }
 
 /** The top of the page. `limits` are what the audit says of the data, worst first. */
 export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
-  const { noun, ranked, headline, cautions } = answerOf(summary, sets);
+  const { noun, ranked, headline, failures } = answerOf(summary, sets);
   const winner = ranked.find(({ verdict }) => verdict.level === "better-than-baselines");
   const reasons =
     ranked.length > 0
@@ -128,7 +127,7 @@ export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], 
   const remedies =
     summary.remedies.length > 0 &&
     sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.key) }));
-  const keepInMind = { list: [...cautions, ...warningsOn(main)], callout: "Keep in mind" };
+  const keepInMind = { list: [...summary.notes, ...failures, ...warningsOn(main)], callout: "Keep in mind" };
   return [
     { columns: [[{ headline }, reasons, remedies, keepInMind], verdictFigure(main)] },
     limits.length > 0 && [
@@ -141,7 +140,7 @@ export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], 
 /** For a terminal. On the further sets, its table follows the detector that was best on validation. */
 export function summaryBlocks(summary: StudyResults, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
-  const { noun, ranked, headline, cautions } = answerOf(summary, sets);
+  const { noun, ranked, headline, failures } = answerOf(summary, sets);
   const [best] = ranked.length > 0 ? ranked : resultsNamed(main, rivalOf(summary, main));
   const own = sets.filter(({ key }) => !isExtraSet(key));
   const differing = others.filter(({ detectors }) => finding(detectors, noun) !== finding(ranked, noun));
@@ -152,17 +151,13 @@ export function summaryBlocks(summary: StudyResults, sets: readonly ShownSet[], 
     ...furtherFindings(own),
     ...own.map(({ name, key }) => summary.remedies.length > 0 && `On ${name}: ${remediesFinding(summary, key)}`),
   ]);
-  const list = sentences([
-    ...cautions,
-    ...summaryCautions(sets),
-    ...limits.slice(0, AUDIT_CAUTIONS.terminal).map(plainText),
-    keyNote(summary.best),
-  ]);
+  const list = [...summary.notes, ...summaryCautions(sets, limits.slice(0, AUDIT_CAUTIONS.terminal).map(plainText))];
   return [
     { headline },
     { paragraph: paragraph.join(" ") },
     summaryTable(sets, ({ name, repeats }) => name === best?.name && !repeats),
     askedTables(sets),
+    { list: sentences([keyNote(summary.best), ...failures]) },
     { list, callout: "Keep in mind" },
   ];
 }
