@@ -13,7 +13,7 @@ const OPTION_GROUPS: Record<string, string[]> = {
   ),
   "Output:": flags("out columns table-columns html format overwrite note keep-models json verbose"),
   "Training:": flags("strategy lora lr batch-size epochs warmup-steps keep-epoch objective train-windows one-factor"),
-  "What a model reads:": flags("max-length reading text prefix commit-context"),
+  "What a model reads:": flags("max-length reading text prefix context commit-context"),
   "Thresholds and scoring:": flags(
     "threshold threshold-rule thresholds calibration fpr-budget invalid resamples without checks",
   ),

@@ -3,7 +3,7 @@ import { inputsOf, type SourceRows } from "./input.js";
 
 /** What a detector reads for each row: the function, after its commit message and two newlines if asked. */
 export function rowTexts(file: SourceRows, commitContext: boolean): string[] {
-  return inputsOf(file, commitContext).map(({ func, message = null }) =>
+  return inputsOf(file, { commitContext }).map(({ func, message = null }) =>
     message === null ? func : `${message}\n\n${func}`,
   );
 }
@@ -13,7 +13,7 @@ const TELLING_GAP = 0.05;
 
 /** Refuses a file without messages, and one in which a model could read the label from whether a row has a message. */
 export function checkCommitContext(file: SourceRows): void {
-  const hasMessage = inputsOf(file, true).map(({ message = null }) => message !== null);
+  const hasMessage = inputsOf(file, { commitContext: true }).map(({ message = null }) => message !== null);
   if (!hasMessage.includes(true)) {
     throw new InputError(
       `${file.path ?? "The input of this model"} has no commit messages, so it cannot give commit context. ` +

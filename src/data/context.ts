@@ -22,3 +22,8 @@ export type ContextMode = (typeof CONTEXT_MODES)[number];
 export function contextText(context: readonly Definition[] = []): string {
   return context.map(({ text }) => text).join("\n\n");
 }
+
+/** A mode as a run's settings hold it. `none` is left out, so that such runs keep their ids. */
+export function contextSetting(mode: ContextMode = "none"): { context?: ContextMode } {
+  return mode === "none" ? {} : { context: mode };
+}

@@ -1,5 +1,8 @@
+import { InputError } from "../support/errors.js";
+import type { ContextMode } from "./context.js";
 import { partnersOf } from "./partners.js";
 import type { Row } from "./row.js";
+import { shuffledContexts } from "./shuffle-context.js";
 
 /** All that a detector sees of a function when it predicts. */
 export interface Input extends Pick<Row, "func" | "language"> {
@@ -20,13 +23,49 @@ export interface SourceRows {
   rows: readonly (Input & Partial<Pick<Row, "label" | "pair">>)[];
 }
 
+/** What a detector reads beside the function. By default nothing. */
+export interface Beside {
+  commitContext?: boolean;
+  context?: ContextMode;
+}
+
+export const hasContext = ({ rows }: InputRows) => rows.some(({ context }) => context !== undefined);
+
+/** Refuses a file without context for a detector that reads it, which would still give scores, and wrong ones. */
+export function checkContext(file: SourceRows, mode: ContextMode = "none"): void {
+  if (mode === "none" || file.rows.length === 0 || hasContext(file)) return;
+  throw new InputError(
+    `${file.path ?? "The input"} has no context, and the detector reads it (--context ${mode}). Add it with ` +
+      "`vulnassay context`, name a column that holds it as text with --context-column, or give --context none.",
+  );
+}
+
+export function unreadContextNote(source = "The data"): string {
+  return `${source} has context, which is not read. --context real gives it to a network, an LLM, an analyser or a program.`;
+}
+
+/** A file with the context that a detector gets. Files and line numbers go, since a fix moves the definitions below it. */
+export function withContext<File extends SourceRows>(file: File, mode: ContextMode = "none"): File {
+  if (mode === "none") return hasContext(file) ? { ...file, rows: file.rows.map(({ context, ...row }) => row) } : file;
+  checkContext(file, mode);
+  const owners = file.rows.map(({ func, pair = null, context = [] }) => ({
+    func,
+    pair,
+    context: context.map(({ relation, name, text }) => ({ relation, name, text })),
+  }));
+  const contexts =
+    mode === "real" ? owners.map(({ context }) => context) : shuffledContexts(owners, file.path ?? "the input");
+  return { ...file, rows: file.rows.map((row, place) => ({ ...row, context: contexts[place] })) };
+}
+
 /** Each row's input. Both halves of a pair get the pair's first message: one on a single half would give the label away. */
-export function inputsOf({ rows }: SourceRows, commitContext = false): Input[] {
-  if (!commitContext) return rows.map(({ func, language }) => ({ func, language }));
+export function inputsOf(file: SourceRows, { commitContext, context: mode }: Beside = {}): Input[] {
+  const { rows } = withContext(file, mode);
+  const inputs = rows.map(({ func, language, context }) => ({ func, language, ...(context && { context }) }));
+  if (!commitContext) return inputs;
   const partners = partnersOf(rows.map(({ pair = null }) => pair));
-  return rows.map(({ func, language }, place) => {
+  return inputs.map((input, place) => {
     const partner = partners[place] ?? place;
-    const message = rows[Math.min(place, partner)].message ?? rows[Math.max(place, partner)].message;
-    return { func, language, message };
+    return { ...input, message: rows[Math.min(place, partner)].message ?? rows[Math.max(place, partner)].message };
   });
 }

@@ -9,7 +9,7 @@ import { warnOfMisreading } from "./rows/misreadings.js";
 import { isSampleName, sampleDataset } from "./sample/sample-dataset.js";
 
 /**
- * Reads a folder of splits, one file, `primevul` from the hub, or the built-in `sample` or `sample-long`. A path that
+ * Reads a folder of splits, one file, `primevul` from the hub, or the built-in samples. A path that
  * exists wins over those names. With `paired`, only the paired files are read. Splits may be missing.
  */
 export async function loadDataset(source: string, options: ReadOptions = {}): Promise<Dataset> {
@@ -19,7 +19,11 @@ export async function loadDataset(source: string, options: ReadOptions = {}): Pr
     if (options.where || options.pairBy) {
       throw new InputError("--where and --pair-by need a file. `vulnassay example` writes the sample as files.");
     }
-    const sample = sampleDataset({ long: source === "sample-long", metadata: options.metadata });
+    const sample = sampleDataset({
+      long: source === "sample-long",
+      context: source === "sample-context",
+      metadata: options.metadata,
+    });
     return paired ? pairedOnly(sample) : sample;
   }
   if (!found && source === "primevul") {

@@ -81,7 +81,7 @@ export interface Split {
 }
 
 export interface Dataset {
-  /** The folder's or file's name, `primevul`, `sample` or `sample-long`. */
+  /** The folder's or file's name, `primevul`, or a built-in sample's. */
   name: string;
   /** True for the built-in sample alone. */
   synthetic: boolean;

@@ -5,6 +5,7 @@ import type { Kind } from "./kind.js";
 export const custom: Kind = {
   role: "detector",
   version: 1,
+  readsContext: true,
   takes: () => false,
   plan: (model) => [{ kind: "custom", model }],
   async prepare([{ model }], { own }) {

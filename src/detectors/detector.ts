@@ -1,6 +1,15 @@
 import { hash } from "node:crypto";
 import { checkCommitContext } from "../data/commit-context.js";
-import { type Input, type InputRows, inputsOf, type SourceRows } from "../data/input.js";
+import type { ContextMode } from "../data/context.js";
+import {
+  type Beside,
+  checkContext,
+  type Input,
+  type InputRows,
+  inputsOf,
+  type SourceRows,
+  withContext,
+} from "../data/input.js";
 import { type ClassScores, fromClassScores } from "../data/predictions/class-scores.js";
 import type { Predictions } from "../data/predictions/options.js";
 import { remarksFrom, remarksOn } from "../data/predictions/remarks.js";
@@ -154,7 +163,9 @@ export function checkedPredictions(
  */
 function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: number[] } {
   // `hashOf` would write each function as JSON first, which takes several times as long.
-  const keys = inputs.map(({ func, language, message }) => hash("sha256", JSON.stringify([language, message]) + func));
+  const keys = inputs.map(({ func, language, message, context = [] }) =>
+    hash("sha256", JSON.stringify([language, message, ...context]) + func),
+  );
   const inputOf = new Map(keys.map((key, row) => [key, inputs[row]]));
   const order = [...inputOf.keys()].sort();
   const placeOf = new Map(order.map((key, place) => [key, place]));
@@ -164,27 +175,43 @@ function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: numb
 /** A loaded model asks the detector inside it in turn. Remembering what `ask` made saves hashing each function twice. */
 const madeByAsk = new WeakSet<SourceRows>();
 
-/**
- * An open detector's predictions for each row of a file. This is the one place that asks a detector, so that none sees
- * more than its inputs. Commit messages are among those only under `commitContext`.
- */
-export async function ask(detector: Detector, file: SourceRows, commitContext = false): Promise<Predicted> {
-  if (commitContext) checkCommitContext(file);
-  if (madeByAsk.has(file)) return checkedPredictions(detector, await detector.predict(file), file.rows.length);
-  const { rows, places } = distinctInputs(inputsOf(file, commitContext));
-  const inputs = { rows };
-  madeByAsk.add(inputs);
-  return predictionsAt(checkedPredictions(detector, await detector.predict(inputs), rows.length), places);
+/** An open detector's predictions for inputs that `inputsOf` made. */
+export async function askInputs(detector: Detector, inputs: readonly Input[]): Promise<Predicted> {
+  const { rows, places } = distinctInputs(inputs);
+  const distinct = { rows };
+  madeByAsk.add(distinct);
+  return predictionsAt(checkedPredictions(detector, await detector.predict(distinct), rows.length), places);
 }
 
-async function askAll(detector: Detector, files: readonly DataFile[], commitContext: boolean): Promise<Predicted[]> {
+export function isLoaded(detector: Detector): detector is SavedModel {
+  return "asTrained" in detector;
+}
+
+/** A loaded model knows whether it reads context. */
+const usualBeside = (detector: Detector): Beside => (isLoaded(detector) ? { context: detector.context } : {});
+
+/**
+ * An open detector's predictions for each row of a file. Every question goes through here or `askInputs`, so that no
+ * detector sees more than its inputs. Commit messages and context are among those only where `beside` says so.
+ */
+export async function ask(detector: Detector, file: SourceRows, beside = usualBeside(detector)): Promise<Predicted> {
+  if (beside.commitContext) checkCommitContext(file);
+  checkContext(file, beside.context);
+  if (madeByAsk.has(file)) return checkedPredictions(detector, await detector.predict(file), file.rows.length);
+  return askInputs(detector, inputsOf(file, beside));
+}
+
+async function askAll(detector: Detector, files: readonly DataFile[], beside: Beside): Promise<Predicted[]> {
   const predictions: Predicted[] = [];
   if (!detector.asksOnce) {
-    for (const file of files) predictions.push(await ask(detector, file, commitContext));
+    for (const file of files) predictions.push(await ask(detector, file, beside));
     return predictions;
   }
-  // Inputs are made file by file, since each file numbers its own pairs.
-  const all = await ask(detector, { rows: files.flatMap((file) => inputsOf(file, commitContext)) }, commitContext);
+  // Inputs are made file by file, since each file numbers its own pairs and shuffles its own context.
+  const all = await askInputs(
+    detector,
+    files.flatMap((file) => inputsOf(file, beside)),
+  );
   let next = 0;
   const placesInAll = ({ rows }: DataFile) => rows.map(() => next++);
   return files.map((file) => predictionsAt(all, placesInAll(file)));
@@ -195,10 +222,11 @@ export async function fitAndAsk(
   detector: Detector,
   train: DataFile | undefined,
   sets: Record<string, DataFile>,
-  commitContext = false,
+  beside = usualBeside(detector),
 ) {
-  const facts: FitFacts = (train && (await detector.fit?.(train, sets.valid))) || {};
-  const predictions = await askAll(detector, Object.values(sets), commitContext);
+  const given = (file: DataFile) => withContext(file, beside.context);
+  const facts: FitFacts = (train && (await detector.fit?.(given(train), given(sets.valid)))) || {};
+  const predictions = await askAll(detector, Object.values(sets), beside);
   return { facts, predictions: Object.fromEntries(Object.keys(sets).map((set, place) => [set, predictions[place]])) };
 }
 
@@ -219,6 +247,8 @@ export interface SavedModel extends Detector {
   record: ModelRecord | null;
   /** Null for one that reads the whole raw function. */
   input: InputSettings | null;
+  /** What it reads beside each function. Unless that is `none`, the rows that it is asked about need a `context`. */
+  context: ContextMode;
   /** Whether it reads as it did when its figures were measured. */
   asTrained: boolean;
 }

@@ -74,11 +74,13 @@ export interface Kind {
   version: number;
   /** Its runs need a device, and have a precision. */
   usesEngine?: true;
+  /** It has a run for each value of `--context`. Any other kind reads the function alone. */
+  readsContext?: true;
   /** Whether a name that `--model` gives is one of its models. */
   takes(model: string): boolean;
   /** Refuses flags of its own that make no sense for a command. `models` are all that were named, of any kind. */
   checkFlags?(given: Partial<Settings>, models: readonly string[]): void;
-  /** The runs of a model in a grid. */
+  /** The runs of a model in a grid that has one value of `context`. */
   plan(model: string, grid: Settings, lengthOf: LengthOf): Awaitable<RunSettings[]>;
   /**
    * The settings in the one form that equal runs share, and their folder's name. A setting that is added later must be
@@ -94,7 +96,7 @@ export interface Kind {
   /** How the runs of one model were done, for a paper's methods section. */
   describe?(records: readonly RunRecord[]): string;
   /** Opens what its detectors save; null where `source` holds something else. */
-  load?(source: string, options: LoadOptions): Promise<SavedModel | null>;
+  load?(source: string, options: LoadOptions): Promise<Omit<SavedModel, "context"> | null>;
 }
 
 /** What `predict`, `scan` or `probe` wants of a model. */

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { contextSetting } from "../data/context.js";
 import type { Reading } from "../data/read-options.js";
 import { modelRecordPath } from "../records/model-record.js";
 import { type InputFile, type RunRecord, runFiles } from "../records/run-record.js";
-import type { RunSettings } from "../records/run-settings.js";
+import { contextMark, type RunSettings } from "../records/run-settings.js";
 import type { Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
@@ -79,9 +80,13 @@ export async function planRuns(
   grid: Settings,
   lengthOf: LengthOf = requireDefaultLength,
 ): Promise<RunSettings[]> {
-  return typeof model === "string"
-    ? kindOf(model).plan(model, grid, lengthOf)
-    : custom.plan(model.name, grid, lengthOf);
+  const [kind, name] = typeof model === "string" ? [kindOf(model), model] : [custom, model.name];
+  const runs: RunSettings[][] = [];
+  for (const mode of kind.readsContext ? grid.context : (["none"] as const)) {
+    const planned = await kind.plan(name, { ...grid, context: [mode] }, lengthOf);
+    runs.push(planned.map((run) => ({ ...run, ...contextSetting(mode) })));
+  }
+  return runs.flat();
 }
 
 export async function prepareModels(
@@ -132,5 +137,5 @@ export function identify(
     ...reading,
     ...idMarks(settings),
   });
-  return { id, name: `${name}_${id.slice(0, 12)}`, settings };
+  return { id, name: [name, ...contextMark(settings), id.slice(0, 12)].join("_"), settings };
 }

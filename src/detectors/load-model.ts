@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
-import { inputsOf, type SourceRows } from "../data/input.js";
+import { checkCommitContext } from "../data/commit-context.js";
+import { type ContextMode, contextSetting } from "../data/context.js";
+import { hasContext, type Input, inputsOf, type SourceRows, unreadContextNote } from "../data/input.js";
 import { readDataFile } from "../data/read-file.js";
 import type { Reading } from "../data/read-options.js";
 import { LANGUAGES } from "../languages/languages.js";
@@ -16,7 +18,7 @@ import type { GivenSettings } from "../settings/settings.js";
 import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { ask, type Detector, type Predicted, type SavedModel, withDetector } from "./detector.js";
+import { ask, askInputs, type Detector, isLoaded, type Predicted, type SavedModel, withDetector } from "./detector.js";
 import type { Environment, LoadOptions, SingleUse, TrainingFreeKind } from "./kind.js";
 import { checkFlags, isTrainingFree, KINDS, kindOf, planRuns } from "./kinds.js";
 
@@ -26,6 +28,7 @@ export const PREDICT_SETTINGS = [
   "prefix",
   "maxLength",
   "commitContext",
+  "context",
   "precision",
   "device",
   "threads",
@@ -73,7 +76,8 @@ async function loadTrainingFree(
   use: SingleUse & Environment & Pick<ModelOptions, "read">,
 ): Promise<Detector> {
   const { settings, trainData, read, onProgress } = use;
-  const run = (await kind.planOne?.(model, use)) ?? (await planRuns(model, settings))[0];
+  const planned = (await kind.planOne?.(model, use)) ?? (await planRuns(model, settings))[0];
+  const run = { ...planned, ...contextSetting(settings.context[0]) };
   const { fit, ...detector } = (await kind.prepare([run], use)).detectorOf(run, use);
   if (trainData && !fit) throw new InputError("--train-data is for a prompt with examples, such as --prompt few-shot.");
   const train = trainData ? await readDataFile(trainData, { ...read, onProgress }) : null;
@@ -95,11 +99,13 @@ export async function loadModel(
   }: Pick<LoadOptions & SingleUse & Environment, "foreignReading" | "needsLines" | "isOwnCode"> = {},
 ): Promise<SavedModel> {
   const { settings, given } = await resolveSettings(flags);
-  if (typeof model !== "string") return isLoaded(model) ? model : asUntrained(model);
+  const context = single("context", given.context);
+  if (typeof model !== "string") return checked(isLoaded(model) ? model : asUntrained(model, context), context);
   checkFlags(given, [model]);
   const named = kindOf(model);
   if (isTrainingFree(named)) {
-    return asUntrained(await loadTrainingFree(named, model, { ...use, settings, given, trainData, read, onProgress }));
+    const detector = await loadTrainingFree(named, model, { ...use, settings, given, trainData, read, onProgress });
+    return checked(asUntrained(detector, named.readsContext && context), context);
   }
   const input = {
     reading: single("reading", given.reading),
@@ -108,7 +114,7 @@ export async function loadModel(
     maxLength: single("max-length", given.maxLength),
     commitContext: given.commitContext,
   };
-  const options = { ...settings, input, foreignReading, onProgress };
+  const options = { ...settings, input: { ...input, context }, foreignReading, onProgress };
   const source = modelFolderOf(model);
   for (const kind of Object.values(KINDS)) {
     const saved = await kind.load?.(source, options);
@@ -118,18 +124,26 @@ export async function loadModel(
       onProgress?.({ type: "warning", message });
     }
     const { record } = saved;
-    return {
+    const loaded: SavedModel = {
       ...saved,
+      context: saved.input?.context ?? "none",
       identity: modelIdentity(saved.identity, record),
       languages: record?.languages,
-      predict: async (file) => asCalibrated(await ask(saved, file, saved.input?.commitContext), record),
+      predict: async (file) => asCalibrated(await ask(saved, file, saved.input ?? {}), record),
     };
+    return checked(loaded, context);
   }
   throw new InputError(`${model} holds no model.`);
 }
 
+function checked(model: SavedModel, asked: ContextMode = model.context): SavedModel {
+  if (asked === model.context) return model;
+  const reads = model.context === "none" ? "the function alone" : `${model.context} context`;
+  throw new InputError(`${model.name} reads ${reads}. Leave out --context ${asked}.`);
+}
+
 /** A detector that vulnassay did not train. Its methods are bound, since a class's would not survive a spread. */
-function asUntrained(detector: Detector): SavedModel {
+function asUntrained(detector: Detector, context: ContextMode = "none"): SavedModel {
   const { name, identity, languages, asksOnce } = detector;
   return {
     name,
@@ -138,19 +152,16 @@ function asUntrained(detector: Detector): SavedModel {
     asksOnce,
     record: null,
     input: null,
+    context,
     asTrained: true,
     open: detector.open?.bind(detector),
     fit: detector.fit?.bind(detector),
-    predict: (file) => ask(detector, file),
+    predict: (file) => ask(detector, file, { context }),
     estimateCost: detector.estimateCost?.bind(detector),
     fingerprints: detector.fingerprints?.bind(detector),
     save: detector.save?.bind(detector),
     close: detector.close?.bind(detector),
   };
-}
-
-function isLoaded(model: Detector): model is SavedModel {
-  return "asTrained" in model;
 }
 
 function asCalibrated(raw: Predicted, record: ModelRecord | null): Predicted {
@@ -163,9 +174,25 @@ function flagsBy({ kind, flags }: Predicted): ScanModel["flagsBy"] {
   return flags || kind === "hard" ? "own-rule" : kind === "any-scale" ? null : "threshold";
 }
 
+/** What a model reads of a file's rows. */
+export function inputsFor({ input, context }: SavedModel, file: SourceRows, onProgress?: OnProgress): Input[] {
+  if (input?.commitContext) checkCommitContext(file);
+  if (context === "none" && hasContext(file)) onProgress?.({ type: "note", message: unreadContextNote(file.path) });
+  return inputsOf(file, { commitContext: input?.commitContext, context });
+}
+
 /** Opens a model, asks it about a file, and passes on what it says that a reader must know. */
-export async function askModel(model: SavedModel, file: SourceRows, onProgress?: OnProgress): Promise<Predicted> {
-  const predicted = await withDetector(model, () => ask(model, file, model.input?.commitContext));
+export function askModel(model: SavedModel, file: SourceRows, onProgress?: OnProgress): Promise<Predicted> {
+  return askModelInputs(model, inputsFor(model, file, onProgress), onProgress);
+}
+
+/** The same, for inputs that `inputsFor` made. */
+export async function askModelInputs(
+  model: SavedModel,
+  inputs: readonly Input[],
+  onProgress?: OnProgress,
+): Promise<Predicted> {
+  const predicted = await withDetector(model, () => askInputs(model, inputs));
   for (const note of predicted.notes ?? []) onProgress?.({ type: "warning", message: `${model.name}: ${note}` });
   return predicted;
 }
@@ -180,7 +207,12 @@ export async function scoreFile(model: SavedModel, file: SourceRows, onProgress?
   return { ...asWritten(predicted), ranking: predicted.scores, cut, flagsBy: flagsBy(predicted) };
 }
 
-export function estimateCost(model: Detector, file: SourceRows): Promise<CostEstimate> {
-  if (model.estimateCost) return model.estimateCost({ rows: inputsOf(file) });
+/** `rows` are the inputs that the model would be asked about, where those are not simply the file's. */
+export function estimateCost(
+  model: SavedModel,
+  file: SourceRows,
+  rows = inputsFor(model, file),
+): Promise<CostEstimate> {
+  if (model.estimateCost) return model.estimateCost({ rows });
   throw new InputError(`--dry-run counts the requests to an LLM, and ${model.name} sends none.`);
 }

@@ -53,8 +53,8 @@ async function askProgram(
   const waiting = new Map(rows.map((_, place) => [String(place), place]));
   const answers = new Array<Answer>(rows.length);
   function* input() {
-    for (const [place, { func, language = "c" }] of rows.entries())
-      yield `${JSON.stringify({ id: String(place), func, language })}\n`;
+    for (const [place, { func, language = "c", context }] of rows.entries())
+      yield `${JSON.stringify({ id: String(place), func, language, context })}\n`;
   }
   const onLine = (line: string) => {
     const answer = parseAnswer(line, name);
@@ -112,9 +112,10 @@ export const program: TrainingFreeKind = {
   role: "detector",
   version: 1,
   isTrainingFree: true,
+  readsContext: true,
   takes: (model) => model.startsWith(PREFIX),
-  describe: ([{ settings }]) =>
-    `We gave the program ${settings.model} each function's code alone, in an order that follows from the code.`,
+  describe: (records) =>
+    `We gave the program ${records[0].settings.model} each function's code${records.some(({ settings }) => settings.context) ? "" : " alone"}, in an order that follows from the code.`,
   plan(model) {
     wordsOf(model);
     return [{ kind: "program", model }];

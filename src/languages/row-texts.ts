@@ -1,4 +1,5 @@
 import { rowTexts } from "../data/commit-context.js";
+import { type ContextMode, contextText } from "../data/context.js";
 import type { SourceRows } from "../data/input.js";
 import type { Row } from "../data/row.js";
 import { c } from "./c/c.js";
@@ -13,14 +14,21 @@ export function isC(row: Pick<Row, "language">): boolean {
 export interface TextForm {
   text: "raw" | "compact";
   commitContext: boolean;
+  /** Unless this is `none`, each row's `context` is taken as it stands. */
+  context?: ContextMode;
 }
 
-/** What an encoder is given for each row. A commit message is prose, so only the function is made compact. */
-export function textsAs(file: SourceRows, { text, commitContext }: TextForm): string[] {
-  const rows =
-    text === "compact"
-      ? file.rows.map((row) => ({ ...row, func: languageOf(row)?.compact(row.func) ?? row.func }))
-      : file.rows;
+/**
+ * What an encoder is given for each row. The context comes after the function, so that it is cut first. A commit message
+ * is prose, so it is never made compact.
+ */
+export function textsAs(file: SourceRows, { text, commitContext, context = "none" }: TextForm): string[] {
+  if (text === "raw" && context === "none") return rowTexts(file, commitContext);
+  const rows = file.rows.map((row) => {
+    const parts = [row.func, ...(context !== "none" && row.context?.length ? [contextText(row.context)] : [])];
+    const language = text === "compact" ? languageOf(row) : undefined;
+    return { ...row, func: parts.map((code) => language?.compact(code) ?? code).join("\n\n") };
+  });
   return rowTexts({ rows }, commitContext);
 }
 

@@ -1,9 +1,8 @@
-import { checkCommitContext } from "../data/commit-context.js";
-import { type Input, type InputRows, inputsOf } from "../data/input.js";
+import type { Input } from "../data/input.js";
 import type { Predictions } from "../data/predictions/options.js";
 import type { DataFile, Row } from "../data/row.js";
 import type { SavedModel } from "../detectors/detector.js";
-import { askModel } from "../detectors/load-model.js";
+import { askModelInputs, inputsFor } from "../detectors/load-model.js";
 import type { OnProgress } from "../support/progress.js";
 import type { Version } from "./rewrite-rows.js";
 
@@ -19,11 +18,10 @@ export async function questionsFor(
   model: SavedModel,
   data: DataFile<Row>,
   versions: readonly Version[],
-): Promise<{ file: InputRows; places: Answers["places"] }> {
-  const commitContext = model.input?.commitContext;
-  if (commitContext) checkCommitContext(data);
+  onProgress?: OnProgress,
+): Promise<{ asked: Input[]; places: Answers["places"] }> {
   const keysOf = async (rows: Input[]) => (await model.fingerprints?.({ rows })) ?? rows.map(({ func }) => func);
-  const asked = inputsOf(data, commitContext);
+  const asked = inputsFor(model, data, onProgress);
   const original = await keysOf(asked);
   const places: Answers["places"] = [];
   for (const { name, texts } of versions) {
@@ -33,7 +31,7 @@ export async function questionsFor(
     const changed = rewritten.filter(({ position }, at) => keys?.[at] !== original[position]);
     places.push(new Map(changed.map(({ position, input }) => [position, asked.push(input) - 1])));
   }
-  return { file: { rows: asked }, places };
+  return { asked, places };
 }
 
 /** It asks once, since a detector's kind of score is told from all its answers together. */
@@ -43,6 +41,6 @@ export async function answersOf(
   versions: readonly Version[],
   onProgress?: OnProgress,
 ): Promise<Answers> {
-  const { file, places } = await questionsFor(model, data, versions);
-  return { predictions: await askModel(model, file, onProgress), places };
+  const { asked, places } = await questionsFor(model, data, versions, onProgress);
+  return { predictions: await askModelInputs(model, asked, onProgress), places };
 }

@@ -96,7 +96,7 @@ export async function estimateProbeCost(options: ProbeOptions): Promise<CostEsti
     throw new InputError("--dry-run counts the requests to an LLM. Name one with --model.");
   const { data, rewrite } = await prepare(options);
   const detector = await detectorOf(options.model, options);
-  return estimateCost(detector, (await questionsFor(detector, data, await rewrite())).file);
+  return estimateCost(detector, data, (await questionsFor(detector, data, await rewrite())).asked);
 }
 
 /** Asks a detector about functions, and again after rewrites that keep their meaning and after placebo fixes. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONTEXT_MODES } from "../data/context.js";
 import { publicName } from "../support/paths.js";
 
 export const PAPER_STRATEGIES = ["baseline", "class-weights", "undersample", "oversample", "focal"] as const;
@@ -52,6 +53,8 @@ export const encoderSettingsSchema = z.object({
   warmupSteps: z.int(),
   keepEpoch: z.enum(["last", "best-f1"]),
   commitContext: z.boolean(),
+  /** Absent for `none`. */
+  context: z.enum(CONTEXT_MODES).optional(),
   precision: z.enum(PRECISIONS),
   seed: z.int(),
 });
@@ -73,6 +76,7 @@ export const runSettingsSchema: z.ZodType<RunSettings> = z.union([
     model: z.string(),
     prompt: z.string().optional(),
     rules: z.string().optional(),
+    context: z.enum(CONTEXT_MODES).optional(),
     seed: z.int().optional(),
   }),
 ]);
@@ -91,6 +95,11 @@ export function loraMark({ lora }: Pick<RunSettings, "lora">): string[] {
   return lora ? [`lora${lora}`] : [];
 }
 
+/** Such as `real-context`. Empty where the function is read alone. */
+export function contextMark({ context }: Pick<RunSettings, "context">): string[] {
+  return context ? [`${context}-context`] : [];
+}
+
 /** A model with the adapters that train in it, such as `codebert` or `codebert +lora8`. */
 export function variantName(settings: Pick<RunSettings, "model" | "lora">): string {
   return [settings.model, ...loraMark(settings)].join(" +");
@@ -98,8 +107,14 @@ export function variantName(settings: Pick<RunSettings, "model" | "lora">): stri
 
 /** What tells a detector from the others of its model, such as `focal +lora8 +windows +pairwise`. */
 export function recipeName(settings: RunSettings): string {
-  const context = settings.commitContext ? "context" : [];
-  return [settings.strategy ?? settings.prompt ?? [], loraMark(settings), context, remediesIn(settings)]
+  const message = settings.commitContext ? "context" : [];
+  return [
+    settings.strategy ?? settings.prompt ?? [],
+    loraMark(settings),
+    message,
+    remediesIn(settings),
+    contextMark(settings),
+  ]
     .flat()
     .join(" +");
 }

@@ -1,7 +1,7 @@
 import type { Test } from "../metrics/inference.js";
 import type { MetricName, Metrics } from "../metrics/metric-table.js";
 import type { Spread } from "../metrics/statistics.js";
-import type { Judgement } from "./judgement.js";
+import type { Difference, Judgement } from "./judgement.js";
 import type { RunState } from "./run-record.js";
 import type { RemedyName, RunSettings } from "./run-settings.js";
 import { LEAD_KINDS, type PairLeads } from "./scores.js";
@@ -80,6 +80,22 @@ export interface RemedyEffect {
   sets: Record<string, RemedyChange>;
 }
 
+/** What real context must beat: the function alone, and the function with another's context. */
+export const CONTROLS = ["none", "shuffled"] as const;
+export type Control = (typeof CONTROLS)[number];
+
+/** On the rows of one set that the verdicts rest on, a detector with real context minus each control that was run. */
+export interface ContextChange extends Record<Control, Difference | null> {
+  /** Whether both differences are clearly above 0, after Holm's correction over all the study's contrasts. */
+  beatsBoth: boolean;
+}
+
+export interface ContextEffect {
+  /** The name of the detector of `best` that reads real context. */
+  row: string;
+  sets: Record<string, ContextChange>;
+}
+
 /** The run of a detector or baseline that figures draw: that with the median validation MCC. */
 export interface DrawnRun {
   name: string;
@@ -100,6 +116,8 @@ export interface StudyResults extends Pick<StudyRecord, "preset" | "data" | "sco
   effects: Effect[];
   /** For each two detectors that differ in one remedy alone. */
   remedies: RemedyEffect[];
+  /** For each detector that reads real context and has a control. Absent where there is none. */
+  context?: ContextEffect[];
   /** Every planned run, baselines included. */
   runs: RunSummary[];
   curves: DrawnRun[];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONTEXT_MODES } from "../data/context.js";
 import { PAPER_STRATEGIES, PRECISIONS, REMEDIES, STRATEGY_NAMES } from "../records/run-settings.js";
 import { namedColumnsSchema, studyScoringSchema } from "../records/scores.js";
 import { columnsSchema } from "../records/table-columns.js";
@@ -36,6 +37,11 @@ const AXES = allWith(axis, {
     schema: listOf(z.enum(REMEDIES.reading)).default(["head"]),
     value: "way",
     help: "head, a function's first tokens, or windows, which cover all of it",
+  },
+  context: {
+    schema: listOf(z.enum(CONTEXT_MODES)).default(["none"]),
+    value: "which",
+    help: "what a detector reads beside a function: none, its real context, or shuffled, which is another function's",
   },
   trainWindows: {
     schema: listOf(count(1)).default([8]),
@@ -98,7 +104,7 @@ export const SETTINGS = {
   data: {
     schema: text.optional(),
     value: "folder",
-    help: "a folder of splits, primevul for the hub's copy, or sample-long (default: the built-in synthetic sample)",
+    help: "a folder of splits, primevul for the hub's copy, sample-long or sample-context (default: the built-in synthetic sample)",
   },
   paired: { schema: z.boolean().optional(), help: "use the paired files alone" },
   trainSet: {
@@ -117,7 +123,7 @@ export const SETTINGS = {
   ...AXES,
   oneFactor: {
     schema: z.boolean().default(false),
-    help: "an ablation: start from each list's first value, and change one setting at a time, for each model and seed",
+    help: "an ablation: start from each list's first value, and change one setting at a time, for each model, context and seed",
     studyOnly: true,
   },
   keepEpoch: {

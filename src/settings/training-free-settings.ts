@@ -25,7 +25,11 @@ const ASKING = allWith(studyOnly, {
     value: "count",
     help: "above 1, sample this many answers and score by their share of YES",
   },
-  maxChars: { schema: count(200).default(40_000), value: "count", help: "the most of a function that a prompt holds" },
+  maxChars: {
+    schema: count(200).default(40_000),
+    value: "count",
+    help: "the most of a function and its context that a prompt holds",
+  },
   maxAnswerTokens: {
     schema: count(1).default(4096),
     value: "count",

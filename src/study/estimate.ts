@@ -1,7 +1,7 @@
 import { type FineTuning, fineTunings } from "../detectors/network/grid.js";
 import { sum } from "../metrics/statistics.js";
 import { tokensIn } from "../model/packed-batch.js";
-import { remediesIn } from "../records/run-settings.js";
+import { contextMark, remediesIn } from "../records/run-settings.js";
 import type { StudyPlan } from "../records/study-record.js";
 import { groupBy } from "../support/group-by.js";
 import { distinctSegments, type LabelledInputs, trainingWindows } from "../train/inputs.js";
@@ -61,7 +61,14 @@ function shapeOf(cell: FineTuning): string {
   const sampled = cell.reading === "windows" ? [`up to ${cell.trainWindows} a row`] : [];
   const how = remediesIn({ ...cell, objective: cell.objective === "lines" ? "lines" : undefined });
   const rank = cell.lora > 0 ? [`LoRA rank ${cell.lora}`] : [];
-  return [`length ${cell.maxLength}`, `batch size ${cell.batchSize}`, ...rank, ...how, ...sampled].join(", ");
+  return [
+    `length ${cell.maxLength}`,
+    `batch size ${cell.batchSize}`,
+    ...rank,
+    ...how,
+    ...contextMark(cell),
+    ...sampled,
+  ].join(", ");
 }
 
 /** Gives the seconds of one run at a pace. `ofSet` holds the tokens of each scored set. */

@@ -117,7 +117,7 @@ async function fit(
   const detector = (models.get(settings.model) as PreparedModel).detectorOf(settings, { worker, state, onProgress });
   try {
     return await withDetector(detector, async () => {
-      const { facts, predictions } = await fitAndAsk(detector, data.train, data.sets, settings.commitContext);
+      const { facts, predictions } = await fitAndAsk(detector, data.train, data.sets, settings);
       if (place.keepModels !== "none") await detector.save?.(files.model);
       return { ...facts, predictions: mapValues(predictions, storable) };
     });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { inputsOf } from "../data/input.js";
+import { hasContext, inputsOf, unreadContextNote, withContext } from "../data/input.js";
 import { type Reading, splitReading } from "../data/read-options.js";
 import { isSampleName } from "../data/sample/sample-dataset.js";
 import type { Detector } from "../detectors/detector.js";
@@ -28,7 +28,7 @@ import type { GivenSettings, Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { sentences, slug } from "../support/text.js";
+import { listOf, sentences, slug } from "../support/text.js";
 import { cutPairs, cutPairsNote } from "./cut-pairs.js";
 import { describeData, loadStudyData, type StudyData } from "./study-data.js";
 
@@ -97,6 +97,7 @@ export async function designStudy(options: StudyOptions, { dryRun = false } = {}
   const cells = (await runsOf([...modelsOf(settings, own), ...own])).filter((run) => roleOf(run) === "detector");
   const grid = fineTunings(cells);
   for (const cell of grid) if (cell.objective !== "pointwise") checkPairs(cell, data);
+  checkContexts(settings, cells, data);
   const lengths: Design["lengths"] = [];
   for (const [model, found] of defaults) {
     const { maxLength, fault } = found;
@@ -104,7 +105,11 @@ export async function designStudy(options: StudyOptions, { dryRun = false } = {}
     const cuts = await cutPairs(found, ofModel, data.dataset, onProgress);
     lengths.push({ model, maxLength: fault ? null : maxLength, cuts, fault });
   }
-  const notes = [...notesOn(settings, given, grid, data), ...sentences(lengths.map(cutPairsNote))];
+  const notes = [
+    ...notesOn(settings, given, grid, data),
+    ...contextNotes(cells, data),
+    ...sentences(lengths.map(cutPairsNote)),
+  ];
   return { settings, given, data, own, cells, baselines: await runsOf(BASELINE_NAMES), lengths, notes };
 }
 
@@ -129,6 +134,25 @@ function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData):
       `--objective ${objective} keeps a pair in one batch, so --batch-size cannot be odd: ${batchSize}.`,
     );
   }
+}
+
+/** Finds before any run what would stop one that reads context. */
+function checkContexts({ context }: Settings, cells: readonly RunSettings[], { train, sets }: StudyData): void {
+  const files = [...(cells.some(usesEngine) ? [train] : []), ...Object.values(sets)];
+  for (const mode of context.filter((mode) => mode !== "none")) {
+    if (!cells.some((cell) => cell.context === mode)) {
+      throw new InputError(
+        `--context ${mode} is for a network, an LLM, an analyser or a program. Other models read the function alone.`,
+      );
+    }
+    for (const file of files) withContext(file, mode);
+  }
+}
+
+function contextNotes(cells: readonly RunSettings[], { sets }: StudyData): string[] {
+  if (!cells.some(({ context }) => context)) return hasContext(sets.test) ? [unreadContextNote()] : [];
+  const alone = new Set(cells.filter((cell) => !kindOfRun(cell).readsContext).map(({ model }) => model));
+  return [`${listOf(["The baselines", ...alone])} read the function alone, without its context.`];
 }
 
 function notesOn(settings: Settings, given: Partial<Settings>, cells: FineTuning[], data: StudyData): string[] {
@@ -176,6 +200,7 @@ export function describePlan(design: Design): StudyPlan {
       ...Object.fromEntries(axes.map((axis) => [axis, values(axis)])),
       model: [...new Set(cells.map(({ model }) => model))],
       ...(cells.some(({ prompt }) => prompt) && { prompt: settings.prompt }),
+      ...(cells.some(({ context }) => context) && { context: settings.context }),
       trainWindows: settings.reading.includes("windows") ? settings.trainWindows : [],
       ...(lengths.length > 0 && { maxLength: [...new Set(lengths.flatMap(({ maxLength }) => maxLength ?? []))] }),
     },
@@ -189,11 +214,12 @@ export function describePlan(design: Design): StudyPlan {
 /** The plan, with the cost of each run that is paid by the request. */
 export async function planWithCosts(design: Design): Promise<StudyPlan> {
   const { train, sets } = design.data;
-  const rows = Object.values(sets).flatMap((set) => inputsOf(set));
   const costs: CostEstimate[] = [];
   for (const run of distinctCells(design)) {
-    const cost = await kindOfRun(run).estimateCost?.(run, design.settings, train, { rows });
-    if (cost) costs.push(cost);
+    const { estimateCost } = kindOfRun(run);
+    if (!estimateCost) continue;
+    const rows = Object.values(sets).flatMap((set) => inputsOf(set, run));
+    costs.push(await estimateCost(run, design.settings, train, { rows }));
   }
   return { ...describePlan(design), ...(costs.length > 0 && { quotes: costs }) };
 }

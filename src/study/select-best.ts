@@ -18,16 +18,17 @@ export interface BestConfiguration
 /**
  * For each model, strategy, LoRA rank and choice of remedies, the configuration with the highest mean validation MCC; the
  * first, in a tie. Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
+ * Detectors that differ in context alone are chosen together, so that they are compared in one configuration.
  */
 export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
+  const configurationOf = (run: StudyRun) => hashOf({ ...run.settings, seed: undefined, context: undefined });
+  const inAnyContext = groupBy(runs.filter(isDone), configurationOf);
   return [...groupBy(runs, (run) => detectorName(run.settings))].map(([name, ownRuns]) => {
-    const grouped = groupBy(ownRuns, (run) => hashOf({ ...run.settings, seed: undefined }));
-    const configurations = [...grouped.values()].map((planned) => {
-      const finished = planned.filter(isDone);
-      const mcc = spreadOf(finished.map(({ record }) => record.validMcc)).mean ?? -1;
-      return { planned, finished, mcc };
+    const configurations = [...groupBy(ownRuns, configurationOf)].map(([configuration, planned]) => {
+      const mccs = (inAnyContext.get(configuration) ?? []).map(({ record }) => record.validMcc);
+      return { planned, finished: planned.filter(isDone), done: mccs.length, mcc: spreadOf(mccs).mean ?? -1 };
     });
-    const [best] = configurations.toSorted((a, b) => b.finished.length - a.finished.length || b.mcc - a.mcc);
+    const [best] = configurations.toSorted((a, b) => b.done - a.done || b.mcc - a.mcc);
     const { seed: _, ...settings } = best.planned[0].settings;
     return {
       name,
@@ -47,7 +48,7 @@ export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
 export function effectsOf(runs: readonly RunSummary[]): Effect[] {
   return [...groupBy(runs, (run) => run.settings.model)].flatMap(([model, modelRuns]) => {
     const varied = (Object.keys(modelRuns[0].settings) as Setting[]).filter(
-      (setting) => setting !== "seed" && varies(modelRuns, setting),
+      (setting) => setting !== "seed" && setting !== "context" && varies(modelRuns, setting),
     );
     return varied.flatMap((setting) => {
       const byValue = groupBy(

@@ -26,6 +26,7 @@ export const SETUP_SETTINGS = [
   "text",
   "maxLength",
   "commitContext",
+  "context",
   "device",
 ] as const;
 

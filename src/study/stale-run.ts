@@ -24,7 +24,7 @@ export async function reopenIfStale(
     const sets = Object.keys(data.sets);
     const finished = {
       record: found.record,
-      rows: sets.flatMap((set) => inputsOf(data.sets[set])),
+      rows: sets.flatMap((set) => inputsOf(data.sets[set], run)),
       scores: sets.flatMap((set) => [...predictions[set].scores]),
       responses: sets.flatMap((set) => predictions[set].responses ?? []),
     };

@@ -11,6 +11,7 @@ import { counted, listOf } from "../report/format.js";
 import { type JudgedStudy, studyJson } from "../report/json.js";
 import { groupBy, mapValues, recordOf } from "../support/group-by.js";
 import { sentences } from "../support/text.js";
+import { contextChange, contextContrasts } from "./context-effect.js";
 import { figuresOn, judgeOn } from "./judge-runs.js";
 import type { Finished } from "./saved-study.js";
 import {
@@ -60,14 +61,16 @@ export async function summarize(saved: SavedStudy, figures: RunFigures): Promise
   const baselines = finishedBaselines(saved);
 
   const places = new Map(chosen.map((choice) => [choice.name, detectors.indexOf(originalOf(choice))]));
-  const placesOf = ({ row, against }: Contrast) => [row, against].map((name) => places.get(name) as number);
+  const placesOf = ({ row, against }: Pick<Contrast, "row" | "against">) =>
+    [row, against].map((name) => places.get(name) as number);
   // Strategies that are the same runs give the same contrast, which is tested and shown once.
   const contrasts = [...groupBy(contrastsOf(chosen), (one) => placesOf(one).join()).values()].map(([first]) => first);
+  const ofContext = contextContrasts(detectors);
 
   const entrants = await readEntrants(saved, [...detectors, ...baselines]);
   const judgements = recordOf(Object.keys(rows).filter(isTestSet), (set) => {
     const judgement = judgeOn(set, { rows, scoring: study.scoring }, entrants, {
-      contrasts: contrasts.map(placesOf),
+      contrasts: [...contrasts, ...ofContext].map(placesOf),
       inGroups: true,
     });
     return { ...judgement, messages: [...judgement.messages, ...auditWarnings(saved, set)] };
@@ -75,6 +78,10 @@ export async function summarize(saved: SavedStudy, figures: RunFigures): Promise
 
   const namesOf = (contrast: Contrast) => placesOf(contrast).map((place) => detectors[place].name);
   const changes = mapValues(judgements, (judgement) => remedyChanges(judgement, contrasts.map(namesOf)));
+  const context = [...groupBy(ofContext, ({ row }) => row)].map(([row, own]) => ({
+    row,
+    sets: mapValues(judgements, (judgement) => contextChange(judgement, own)),
+  }));
   const summaries = runSummaries(runs, figures, new Set(chosen.flatMap<StudyRun>((choice) => choice.runs)));
   return {
     preset: study.preset,
@@ -86,6 +93,7 @@ export async function summarize(saved: SavedStudy, figures: RunFigures): Promise
     best: chosen.map((choice) => chosenDetector(choice, originalOf(choice), figures)),
     effects: effectsOf(summaries.filter(({ role }) => role === "detector")),
     remedies: contrasts.map((contrast, index) => ({ ...contrast, sets: mapValues(changes, (ofSet) => ofSet[index]) })),
+    ...(context.length > 0 && { context }),
     runs: summaries,
     curves: await Promise.all([...detectors, ...baselines].map((detector) => drawnRun(saved, detector))),
     judgements,

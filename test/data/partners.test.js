@@ -22,7 +22,7 @@ it("takes true lines from the fix that a row names", () => {
 });
 
 it("gives both halves the pair's first message, and only under commit context", () => {
-  expect(inputsOf({ rows }, true).map(({ message }) => message)).toEqual([
+  expect(inputsOf({ rows }, { commitContext: true }).map(({ message }) => message)).toEqual([
     "only",
     "first",
     "own",

@@ -12,7 +12,7 @@ export interface BugKind {
   sites: readonly Site[];
 }
 
-const FILLS_BUFFER = "char $buffer[$size];\n$SITE\n$consume($object, $buffer);";
+export const FILLS_BUFFER = "char $buffer[$size];\n$SITE\n$consume($object, $buffer);";
 
 /**
  * One token gives most of these away. The last three take context: their tokens also occur in safe code.

@@ -7,6 +7,7 @@ import { type DataFile, type Dataset, type Label, type LabelledRow, SPLIT_NAMES,
 import { columnNamed, type Fields, listColumns } from "../table/columns.js";
 import { primevulRecord } from "../write-rows.js";
 import { BUG_KINDS } from "./bugs.js";
+import { BUG_IN_CONTEXT, contextOf } from "./context-bugs.js";
 import { SHAPES } from "./shapes.js";
 import { type CodeStyle, writeFunction } from "./write-function.js";
 
@@ -41,6 +42,8 @@ interface History {
   texts: Set<string>;
   commits: number;
   isLong: IsLong;
+  /** Whether the bugs lie in the functions' context. */
+  inContext: boolean;
 }
 
 /** Whether the next function is a long one. `hasBug` is true for a vulnerable function, whose fix is as long. */
@@ -48,9 +51,10 @@ type IsLong = (hasBug: boolean) => boolean;
 
 /** All rows of a commit have its metadata, and all commits have the same labels, so metadata cannot leak them. */
 function drawCommit(history: History, split: SplitName): Commit {
-  const { random, texts } = history;
+  const { random, texts, inContext } = history;
+  const kinds = inContext ? [BUG_IN_CONTEXT] : BUG_KINDS;
   const number = history.commits++;
-  const kind = BUG_KINDS[number % BUG_KINDS.length];
+  const kind = kinds[number % kinds.length];
   const project = random.pick(PROJECTS);
   const metadata = {
     idx: null,
@@ -61,7 +65,12 @@ function drawCommit(history: History, split: SplitName): Commit {
     date: new Date(FIRST_DAY + number * DAY_MS).toISOString(),
     fields: FIELDS,
   };
-  const row = (func: string, label: Label): DraftRow => ({ ...metadata, func, label });
+  const row = (func: string, label: Label): DraftRow => ({
+    ...metadata,
+    func,
+    label,
+    ...(inContext && { context: contextOf(func, label) }),
+  });
   const drawNew = (ofKind: typeof kind, hasBug = false) => {
     const long = history.isLong(hasBug);
     for (;;) {
@@ -74,7 +83,7 @@ function drawCommit(history: History, split: SplitName): Commit {
   const { vulnerable, fixed } = drawNew(kind, true);
   return {
     pair: [row(vulnerable, 1), row(fixed, 0)],
-    unchanged: Array.from({ length: UNCHANGED_PER_COMMIT }, () => row(drawNew(random.pick(BUG_KINDS)).fixed, 0)),
+    unchanged: Array.from({ length: UNCHANGED_PER_COMMIT }, () => row(drawNew(random.pick(kinds)).fixed, 0)),
   };
 }
 
@@ -94,22 +103,33 @@ function dataFile(path: string, paired: boolean, drafts: readonly DraftRow[], me
 
 /** The names by which commands know the sample. */
 export function isSampleName(name: string): boolean {
-  return name === "sample" || name === "sample-long";
+  return ["sample", "sample-long", "sample-context"].includes(name);
 }
 
-type SampleDatasetOptions = { seed?: number; long?: boolean; metadata?: readonly string[] };
+type SampleDatasetOptions = { seed?: number; long?: boolean; context?: boolean; metadata?: readonly string[] };
 
 /**
  * The built-in synthetic dataset: short C functions with planted bugs, their fixes and other safe functions.
  * The splits share the kinds of bug, but not the shapes of the functions around them.
- * With `long`, every bug lies past its function's first 64 tokens.
+ * With `long`, every bug lies past its function's first 64 tokens. With `context`, it lies in a callee or a macro.
  */
-export function sampleDataset({ seed = 1, long = false, metadata }: SampleDatasetOptions = {}): Dataset {
-  return drawSample(long ? "sample-long" : "sample", seed, () => long, metadata);
+export function sampleDataset({
+  seed = 1,
+  long = false,
+  context = false,
+  metadata,
+}: SampleDatasetOptions = {}): Dataset {
+  return drawSample(context ? "sample-context" : long ? "sample-long" : "sample", seed, () => long, metadata, context);
 }
 
-export function drawSample(name: string, seed: number, isLong: IsLong, metadata?: readonly string[]): Dataset {
-  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, isLong };
+export function drawSample(
+  name: string,
+  seed: number,
+  isLong: IsLong,
+  metadata?: readonly string[],
+  inContext = false,
+): Dataset {
+  const history: History = { random: new Random("sample", seed), texts: new Set(), commits: 0, isLong, inContext };
   const splits: Dataset["splits"] = {};
   let nextIdx = 0;
   for (const split of SPLIT_NAMES) {

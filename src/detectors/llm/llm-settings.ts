@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONTEXT_MODES } from "../../data/context.js";
 import type { RunRecord } from "../../records/run-record.js";
 import type { Settings } from "../../settings/settings.js";
 import { InputError } from "../../support/errors.js";
@@ -17,6 +18,7 @@ export const llmSettingsSchema = z.object({
   /** The prompt's name or file, and its text. */
   prompt: z.string(),
   template: z.string(),
+  context: z.enum(CONTEXT_MODES).optional(),
   /** 0 for a prompt without examples. */
   shots: z.int(),
   votes: z.int(),
@@ -46,7 +48,7 @@ export async function plan(model: string, grid: Settings): Promise<LlmSettings[]
   const shared = { kind: "llm", model, endpoint: endpointOf(grid, model), votes, maxChars, maxAnswerTokens } as const;
   const runs: LlmSettings[] = [];
   for (const prompt of grid.prompt) {
-    const template = await templateOf(prompt);
+    const template = await templateOf(prompt, grid.context[0]);
     const shots = takesExamples(template) ? grid.shots : 0;
     for (const seed of shots > 0 || votes > 1 ? grid.seed : [undefined])
       runs.push({ ...shared, prompt, template, shots, seed });

@@ -16,7 +16,7 @@ import type { Environment, FinishedRun, TrainingFreeKind } from "../kind.js";
 import { type Ask, type ChatRequest, estimateTokens, TOO_LONG } from "./chat.js";
 import { Endpoint } from "./endpoint.js";
 import { checkFlags, describe, type LlmSettings, llmSettingsSchema, PREFIX, plan, planOne } from "./llm-settings.js";
-import { examplesFrom, headOf, promptFor } from "./prompts.js";
+import { examplesFrom, promptFor, shownOf } from "./prompts.js";
 import { readReply } from "./read-reply.js";
 import { ENDING_MARKS, type RowReply, scoreReplies } from "./score-replies.js";
 
@@ -27,6 +27,7 @@ const SHORTEST_CHARS = 200;
 const NO_REPLY: RowReply = {
   ...readReply({ text: "", ending: "whole", tokens: null, servedBy: "", without: [], usage: { input: 0, output: 0 } }),
   isCut: false,
+  isContextCut: false,
 };
 
 function costOf(tokens: { input: number; output: number }, { inputPrice, outputPrice }: Settings): number | null {
@@ -70,11 +71,12 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
   /** The reply to the longest start of a function that `ask` takes. Null if it takes none. */
   const answer = async (row: Input, vote: number, ask: Ask) => {
     for (let chars = maxChars; ; ) {
-      const shown = headOf(row.func, chars).length;
+      const { length, isCut, isContextCut } = shownOf(row, chars);
       const reply = await ask(requestOf(row, vote, chars));
-      if (reply !== TOO_LONG) return { ...readReply(reply), isCut: shown < row.func.length };
-      if (shown < SHORTEST_CHARS) return null;
-      chars = Math.floor(SHRINK * shown);
+      if (reply !== TOO_LONG) return { ...readReply(reply), isCut, isContextCut };
+      if (length < SHORTEST_CHARS) return null;
+      // The function is cut only once all of its context has gone.
+      chars = Math.max(Math.floor(SHRINK * length), length > row.func.length ? row.func.length : 0);
     }
   };
 
@@ -173,6 +175,7 @@ export const llm: TrainingFreeKind = {
   role: "detector",
   version: 1,
   isTrainingFree: true,
+  readsContext: true,
   takes: (model) => model.startsWith(PREFIX),
   checkFlags,
   plan,

@@ -14,8 +14,8 @@ export const WORDED_LOG_ODDS = Math.log(99);
 
 export const ENDING_MARKS = { whole: "", ...MARKS };
 
-/** A reply, and whether its prompt held only the start of the function. */
-export type RowReply = ReturnType<typeof readReply> & { isCut: boolean };
+/** A reply, and whether its prompt held only the start of the function, or of its context. */
+export type RowReply = ReturnType<typeof readReply> & { isCut: boolean; isContextCut: boolean };
 
 /** What one row's replies come to. With several, the score is the share of YES among those that give a verdict. */
 function readRow(replies: readonly RowReply[]) {
@@ -44,10 +44,12 @@ export function scoreReplies(replies: readonly RowReply[][], { model, votes, tem
   const worded = read.filter(({ logOdds }) => logOdds === null).length - unanswered.length;
   const isCut = replies.map((own) => own.some((reply) => reply.isCut));
   const cut = isCut.filter(Boolean).length;
+  const contextCut = replies.filter((own) => own.some((reply) => reply.isContextCut)).length;
   const servedBy = [...new Set(sentences(all.map((reply) => reply.servedBy)))].sort();
   const without = new Set(all.flatMap((reply) => reply.without));
   const of = `of ${replies.length.toLocaleString("en")} functions`;
   const notes = sentences([
+    contextCut > 0 && `The context of ${contextCut} ${of} was cut at its far end, to fit --max-chars or the server.`,
     unanswered.length > 0 &&
       `It left ${unanswered.length} ${of} unanswered: ${ending("cut-off")} cut off by --max-answer-tokens or the ` +
         `context, ${ending("refused")} refused, and ${ending("whole")} with no verdict.`,

@@ -33,7 +33,11 @@ export function checkGridSize(grid: Settings, models: number): void {
   const readings = grid.reading.length + (grid.reading.includes("windows") ? grid.trainWindows.length - 1 : 0);
   const others = RECIPE_AXES.filter((axis) => axis !== "reading" && axis !== "trainWindows");
   const sizes = [readings, ...others.map((axis) => grid[axis]?.length ?? 1)];
-  const cells = models * grid.seed.length * sizes.reduce((all, size) => (grid.oneFactor ? all + size - 1 : all * size));
+  const cells =
+    models *
+    grid.context.length *
+    grid.seed.length *
+    sizes.reduce((all, size) => (grid.oneFactor ? all + size - 1 : all * size));
   if (cells <= MAX_CELLS) return;
   throw new InputError(
     `This grid has ${cells.toLocaleString("en-US")} cells, and the limit is ${MAX_CELLS.toLocaleString("en-US")}. ` +

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { trueLines } from "../../data/changed-lines.js";
-import { type InputRows, inputsOf } from "../../data/input.js";
+import { type InputRows, inputsOf, withContext } from "../../data/input.js";
 import { halvesOf } from "../../data/partners.js";
 import type { DataFile } from "../../data/row.js";
 import { textsAs } from "../../languages/row-texts.js";
@@ -16,7 +16,10 @@ import type { Inputs, LabelledInputs } from "../../train/inputs.js";
 import { tokenLines } from "./token-lines.js";
 
 /** All the settings that decide what an encoder is given. */
-export type InputSettings = Pick<EncoderSettings, "reading" | "text" | "prefix" | "maxLength" | "commitContext">;
+export type InputSettings = Pick<
+  EncoderSettings,
+  "reading" | "text" | "prefix" | "maxLength" | "commitContext" | "context"
+>;
 
 /** Under the objective `lines`, the inputs also say which line each token lies on. */
 type Request = InputSettings & Partial<Pick<EncoderSettings, "objective">>;
@@ -73,15 +76,16 @@ export class InputBuilder {
 
   /** Fills the token cache for all that the runs will read. */
   async tokenizeAhead(files: readonly DataFile[]): Promise<void> {
-    for (const file of files) for (const input of this.settings) await this.table(file, input);
+    for (const file of files)
+      for (const input of this.settings) await this.table(withContext(file, input.context), input);
   }
 
   private table(file: InputRows, input: InputSettings): Promise<TokenTable> {
-    const form = ({ text, commitContext }: InputSettings) => `${text} ${commitContext}`;
+    const form = ({ text, commitContext, context }: InputSettings) => `${text} ${commitContext} ${context}`;
     // Each run is asked with a new copy of a set's inputs, so a table goes by their content.
     const hash = createHash("sha256").update(form(input));
-    for (const { func, ...rest } of inputsOf(file, input.commitContext)) {
-      hash.update(JSON.stringify([func.length, rest])).update(func);
+    for (const [row, { func, ...rest }] of inputsOf(file, { commitContext: input.commitContext }).entries()) {
+      hash.update(JSON.stringify([func.length, rest, input.context && file.rows[row].context])).update(func);
     }
     const key = hash.digest("hex");
     // One token more than a head holds, which shows whether a row is cut.

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { checkCommitContext, rowTexts } from "../../data/commit-context.js";
+import { contextSetting } from "../../data/context.js";
 import type { InputRows } from "../../data/input.js";
 import type { EncoderConfig } from "../../model/architectures/architecture.js";
 import { architectureOf, defaultInputLength } from "../../model/architectures/architectures.js";
@@ -39,7 +40,14 @@ import { withUnreadLines } from "./token-lines.js";
 
 /** How a checkpoint that another tool trained is read. */
 function plainInput(config: EncoderConfig): InputSettings {
-  return { reading: "head", text: "raw", prefix: "none", maxLength: defaultInputLength(config), commitContext: false };
+  return {
+    reading: "head",
+    text: "raw",
+    prefix: "none",
+    maxLength: defaultInputLength(config),
+    commitContext: false,
+    context: "none",
+  };
 }
 
 /** Whether a checkpoint's labels say that class 0 is the vulnerable one. In all that vulnassay trains, class 1 is. */
@@ -135,7 +143,7 @@ function untrained({ name, config }: PreparedEncoder): InputError {
   );
 }
 
-async function loadNetwork(source: string, options: LoadOptions): Promise<SavedModel> {
+async function loadNetwork(source: string, options: LoadOptions): Promise<Omit<SavedModel, "context">> {
   const { onProgress } = options;
   const encoder = await prepareEncoder(source, onProgress);
   const { name, config, weights, adapters, folder } = encoder;
@@ -166,7 +174,7 @@ async function loadNetwork(source: string, options: LoadOptions): Promise<SavedM
   };
   return {
     name,
-    identity: [encoder.revision, input],
+    identity: [encoder.revision, { ...input, context: contextSetting(input.context).context }],
     record,
     input,
     asTrained: changed.length === 0,
@@ -198,6 +206,7 @@ export const network: Kind = {
   role: "detector",
   version: 1,
   usesEngine: true,
+  readsContext: true,
 
   takes: () => true,
 

@@ -11,7 +11,7 @@ const BLOCK_ROWS = 64;
 
 /**
  * For each id of a file's table, the line of the raw function that holds the token's first visible character.
- * It is 0 for whitespace and for a commit message.
+ * It is 0 for whitespace, a commit message and context.
  */
 export async function tokenLines(
   tokenizer: Tokenizer,
@@ -20,16 +20,19 @@ export async function tokenLines(
   table: TokenTable,
   onProgress?: OnProgress,
 ): Promise<Int32Array> {
-  const [texts, codes] = [textsAs(file, form), textsAs(file, { ...form, commitContext: false })];
+  const alone: TextForm = { ...form, context: "none" };
+  const [texts, upToContext, codes] = [form, alone, { ...alone, commitContext: false }].map((one) =>
+    textsAs(file, one),
+  );
   const lines = new Int32Array(table.ids.length);
   const fill = async (row: number) => {
     const [text, code] = [texts[row], codes[row]];
-    const [ofUnit, codeStart] = [unitLines(file.rows[row], code), text.length - code.length];
+    const [ofUnit, codeStart] = [unitLines(file.rows[row], code), upToContext[row].length - code.length];
     const ranges = await tokenizer.offsets(text);
     for (let at = table.offsets[row]; at < table.offsets[row + 1]; at++) {
       const [start, end] = ranges[at - table.offsets[row]];
       const visible = text.slice(start, end).search(/\S/);
-      if (visible >= 0 && start + visible >= codeStart) lines[at] = ofUnit[start + visible - codeStart];
+      if (visible >= 0 && start + visible >= codeStart) lines[at] = ofUnit[start + visible - codeStart] ?? 0;
     }
   };
   const total = file.rows.length;

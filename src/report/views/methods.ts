@@ -1,3 +1,4 @@
+import type { ContextMode } from "../../data/context.js";
 import { describeRuns } from "../../detectors/kinds.js";
 import { type FineTuning, fineTunings } from "../../detectors/network/grid.js";
 import type { Pooling, RunRecord } from "../../records/run-record.js";
@@ -156,6 +157,16 @@ function trainingSentences(summary: StudyResults, records: readonly RunRecord[])
   ];
 }
 
+function contextSentences({ runs, context }: StudyResults): string[] {
+  const has = (mode: ContextMode) => runs.some(({ settings }) => settings.context === mode);
+  return sentences([
+    has("real") && "Runs marked +real-context also read the definitions that the data lists for each function.",
+    has("shuffled") &&
+      "Runs marked +shuffled-context read the context of an unrelated function of the same file, of about the same size, as a placebo.",
+    context && "Detectors that differ in context alone share one configuration, chosen by their mean validation MCC.",
+  ]);
+}
+
 /** A paragraph for a paper's methods section. */
 export function methodsText(summary: StudyResults, sets: readonly ShownSet[], records: readonly RunRecord[]): string {
   const versions = records.flatMap(({ versions }) => versions.vulnassay ?? []);
@@ -165,6 +176,7 @@ export function methodsText(summary: StudyResults, sets: readonly ShownSet[], re
     dataSentence(summary),
     ...trainingSentences(summary, records),
     ...describeRuns(records),
+    ...contextSentences(summary),
     ...judgingSentences(sets),
     summary.remedies.length > 0 &&
       "The effect of a change of method is the paired difference between the rows with and without it, with Holm's correction.",

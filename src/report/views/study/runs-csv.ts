@@ -6,7 +6,7 @@ import type { RunFigures } from "../../../records/summary.js";
 import { printable } from "../../../support/text.js";
 
 /** These come last, since readers may take the other columns by position. */
-const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows", "lora", "prompt"];
+const LAST_SETTINGS: readonly string[] = [...REMEDY_NAMES, "trainWindows", "lora", "prompt", "context"];
 
 /** Each planned run with its metrics on every set, calibrated and at τ*. */
 export function runsCsv({ study, rows, runs }: SavedStudy, figures: RunFigures): string {

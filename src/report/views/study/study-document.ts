@@ -26,6 +26,7 @@ import { decisive, detectorTable, ofSet, onDecisive, rowsWithRuns, setName } fro
 import { sliceTables } from "../judgement/slice-tables.js";
 import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
+import { contextTable } from "./context.js";
 import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
 import { PAPER, publishedTable } from "./published-table.js";
 import { remedyTables } from "./remedies.js";
@@ -45,6 +46,7 @@ function setBlocks(summary: StudyResults, set: ShownSet): Blocks {
     !set.main && { list: warningsOn(set), callout: "Warnings" },
     resultBlocks(set),
     remedyTables(summary, set),
+    contextTable(summary, set),
   ];
 }
 

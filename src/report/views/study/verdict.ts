@@ -9,6 +9,7 @@ import { finding, reasonOf, tally, warningsOn } from "../judgement/answer.js";
 import { verdictFigure } from "../judgement/sections.js";
 import { type ShownSet, setName } from "../judgement/shown-set.js";
 import { askedTables, furtherFindings, summaryCautions, summaryTable } from "../judgement/summary.js";
+import { contextFinding } from "./context.js";
 import { BEST_RUN, drawnSeed } from "./grid.js";
 import { keyNote, recipeHeader, recipeLabel, remediesFinding } from "./remedies.js";
 
@@ -127,9 +128,12 @@ export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], 
   const remedies =
     summary.remedies.length > 0 &&
     sets.map((set) => ({ lead: `Remedies on ${set.name}.`, paragraph: remediesFinding(summary, set.key) }));
+  const context =
+    summary.context &&
+    sets.map((set) => ({ lead: `Context on ${set.name}.`, paragraph: `${contextFinding(summary, set.key)}` }));
   const keepInMind = { list: [...summary.notes, ...failures, ...warningsOn(main)], callout: "Keep in mind" };
   return [
-    { columns: [[{ headline }, reasons, remedies, keepInMind], verdictFigure(main)] },
+    { columns: [[{ headline }, reasons, remedies, context, keepInMind], verdictFigure(main)] },
     limits.length > 0 && [
       { lead: "What the data can tell.", paragraph: "The worst of its audit:" },
       { list: limits.slice(0, AUDIT_CAUTIONS.page) },
@@ -148,6 +152,7 @@ export function summaryBlocks(summary: StudyResults, sets: readonly ShownSet[], 
     best && ranked.length !== 1 && `The best on validation is ${best.name}.`,
     best?.verdict.reason,
     ...differing.map(({ name, detectors }) => ranked.length > 1 && `On ${name}, ${finding(detectors, noun)}.`),
+    contextFinding(summary, main.key),
     ...furtherFindings(own),
     ...own.map(({ name, key }) => summary.remedies.length > 0 && `On ${name}: ${remediesFinding(summary, key)}`),
   ]);
