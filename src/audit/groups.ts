@@ -22,12 +22,15 @@ export class Groups {
   }
 
   /** Joins the entries that share a commit, or a project whatever its case. */
-  joinBy(field: "commit" | "project", entries: Iterable<Entry> = this.groupOf.keys()): void {
+  joinBy(field: "commit" | "project", entries: Iterable<Entry> = this.groupOf.keys(), limit?: number): void {
     const named = [...entries].flatMap((entry) => valuesOf(entry, field).map((value) => ({ entry, value })));
     const keyOf =
       field === "commit" ? commitKeys(named.map(({ value }) => value)) : (name: string) => name.toLowerCase();
     for (const alike of groupBy(named, ({ value }) => keyOf(value)).values()) {
-      this.join(alike.map(({ entry }) => entry));
+      this.join(
+        alike.map(({ entry }) => entry),
+        limit,
+      );
     }
   }
 

@@ -9,6 +9,7 @@ export const COLUMN_NAMES = {
   project: ["project", "repo_name", "repo"],
   cwe: ["cwe", "cwe_id", "cwe_ids", "vul_type"],
   cve: ["cve", "cve_id", "cve_ids"],
+  advisory: ["cve_desc", "cve_description", "advisory"],
   message: ["commit_message", "commit_msg", "message"],
   date: ["commit_date", "date", "publish_date", "committer_date", "author_date"],
   language: ["language", "lang", "programming_language"],

@@ -23,6 +23,8 @@ export interface Row {
   cwe: readonly string[];
   /** The advisories that its dataset names, such as `CVE-2014-0160`. */
   cves?: readonly string[];
+  /** The advisory's description, where its dataset has one. */
+  advisory?: string;
   /** The commit message. */
   message: string | null;
   /** ISO 8601. */

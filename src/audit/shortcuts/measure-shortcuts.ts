@@ -109,7 +109,7 @@ export function chanceError(rows: readonly Pick<LabelledRow, "label" | "pair">[]
   return Math.sqrt(squares) / (2 * vulnerable ** 2);
 }
 
-function midranks(scores: readonly number[]): (score: number) => number {
+export function midranks(scores: readonly number[]): (score: number) => number {
   const sorted = Float64Array.from(scores).sort();
   const last = new Map(Array.from(sorted, (score, rank) => [score, rank]));
   const first = new Map(Array.from(sorted, (score, rank) => [score, rank] as const).reverse());

@@ -85,6 +85,7 @@ export class RowMaker {
       language: this.rules.language ? undefined : (read.language ?? (this.languageFromName ? read.file : undefined)),
       context: this.contexts.read > 0 ? read.context : undefined,
       cve: undefined,
+      advisory: undefined,
       url: undefined,
       repository: undefined,
       file: this.columns.func.length === 0 ? read.file : undefined,
@@ -222,6 +223,8 @@ export class RowMaker {
       details.metadata = recordOf([...this.metadata.keys()], (name) => textOf(this.metadata.get(name)?.(fields)));
     const cves = trimmed(first("cve"))?.match(/[A-Za-z]+(?:-\w+){2,}/g);
     if (cves) details.cves = cves;
+    const advisory = shared(first("advisory"));
+    if (advisory !== null) details.advisory = advisory;
     const file = trimmed(first("file"));
     if (file !== null) details.file = file;
     if (language !== null)
