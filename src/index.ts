@@ -42,6 +42,7 @@ export type { Note } from "./records/notes.js";
 export type { Power } from "./records/power.js";
 export type { Probe } from "./records/probe.js";
 export type { Reported } from "./records/reported.js";
+export type { ReviewDeal } from "./records/review.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
 export type { SplitManifest } from "./records/split-manifest.js";
 export type { StudyPlan } from "./records/study-record.js";
@@ -63,6 +64,7 @@ export { type FormatTableOptions, formatTable } from "./report/views/format-tabl
 export { writeProbePage } from "./report/views/probe.js";
 export { formatScan, type ScanFormat, writeScan, writeScanPage } from "./report/views/scan.js";
 export { type ReportedOptions, reported } from "./reported/reported.js";
+export { type DealOptions, dealReview } from "./review/deal-review.js";
 export { quoteScan, type ScanOptions, scan } from "./scan/scan.js";
 export { estimateStudy } from "./study/estimate.js";
 export { reportStudy } from "./study/finish-study.js";

@@ -28,6 +28,11 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
   },
   "Check or build a dataset:": {
     audit: ["find leaks, shortcuts and doubtful labels", "data --html audit.html", "data --fail-on leak"],
+    review: [
+      "how many of its labels are wrong, and which?",
+      "--data data --out review",
+      "review --reviews ada.csv ben.csv",
+    ],
     clean: ["copy it without the rows that the audit flags", "data --out cleaned --drop leak"],
     split: ["divide it into train, valid and test without leaks", "functions.jsonl --by time --out splits"],
     mine: ["build one from a git repository's fix commits", "curl --fixes fixes.csv --out mined"],

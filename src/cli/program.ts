@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
   reported: async () => (await import("./reported.js")).addReportedCommand,
   power: async () => (await import("./power.js")).addPowerCommand,
   audit: async () => (await import("./audit.js")).addAuditCommand,
+  review: async () => (await import("./review.js")).addReviewCommand,
   clean: async () => (await import("./audit.js")).addCleanCommand,
   split: async () => (await import("./split.js")).addSplitCommand,
   mine: async () => (await import("./mine.js")).addMineCommand,

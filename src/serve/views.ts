@@ -11,6 +11,7 @@ import { mineDocument } from "../report/views/mine.js";
 import { powerDocument } from "../report/views/power.js";
 import { probeDocument, rewritesDocument } from "../report/views/probe.js";
 import { reportedDocument } from "../report/views/reported.js";
+import { dealDocument } from "../report/views/review-deal.js";
 import { scanDocument } from "../report/views/scan.js";
 import { splitDocument } from "../report/views/split.js";
 import { runDocument, studyDocument } from "../report/views/study/study-document.js";
@@ -35,6 +36,7 @@ const VIEWS: { [Name in keyof Library]?: View<Name> } = {
   trainDetector: (result) => runDocument(result),
   auditDataset: (audit) => auditDocument(audit),
   cleanDataset: (manifest, _, { out }) => cleanDocument(manifest, out),
+  dealReview: (deal, { out }) => dealDocument(deal, out),
   splitDataset: (manifest, _, { out }) => splitDocument(manifest, out),
   mineRepository: (manifest, { out }) => mineDocument(manifest, out),
   probe: (probe) => probeDocument(probe),

@@ -1,0 +1,85 @@
+import type { Corpus, Entry } from "../audit/corpus.js";
+import { runChecks } from "../audit/run-checks.js";
+import type { CheckName } from "../records/audit.js";
+import { groupBy } from "../support/group-by.js";
+import type { ThreadOptions } from "../support/pool.js";
+import type { OnProgress } from "../support/progress.js";
+import { Random } from "../support/random.js";
+import { doubtFrom, doubtsBeyondLength, PRIOR_DOUBT } from "./doubt.js";
+import { foldsOf, predictDirections, predictRows } from "./out-of-fold.js";
+
+/** The doubt that a finding of each check casts on a label. */
+const CHECK_DOUBTS = {
+  "label-conflict": 0.5,
+  "cosmetic-fix": 0.4,
+  "missing-fix": 0.3,
+  "mismatched-pair": 0.15,
+  "tangled-commit": 0.12,
+} satisfies Partial<Record<CheckName, number>>;
+type DoubtingCheck = keyof typeof CHECK_DOUBTS;
+
+/** A row is a suspect only if its doubt is above this. */
+const LEAST_DOUBT = 1.1 * PRIOR_DOUBT;
+
+export interface Reason {
+  entry: Entry;
+  doubt: number;
+  text: string;
+  /** Whether a fitted model raised it, and not one of the audit's checks. */
+  isPredicted: boolean;
+}
+
+/** The log-odds that a detector gives some entries. */
+export interface Scored {
+  name: string;
+  entries: Entry[];
+  margins: Float64Array;
+}
+
+/**
+ * Every reason to doubt a label, the strongest first. A reason about a pair names its vulnerable half. Without any
+ * `given` predictions, those of the `tokens` baseline are used.
+ */
+export async function findReasons(
+  corpus: Corpus,
+  given: readonly Scored[],
+  options: ThreadOptions & { onProgress?: OnProgress },
+): Promise<{ reasons: Reason[]; notes: string[] }> {
+  const { entries, pairs } = corpus;
+  const { findings } = runChecks(corpus, Object.keys(CHECK_DOUBTS) as DoubtingCheck[], options.onProgress);
+  const reasons = findings.flatMap(({ check, detail, pair, entries }) =>
+    (pair ? [pair.vulnerable] : entries).map((entry) => {
+      return { entry, doubt: CHECK_DOUBTS[check as DoubtingCheck], text: `${check}: ${detail}`, isPredicted: false };
+    }),
+  );
+  options.onProgress?.({ type: "note", message: "Predicting each row from the other folds", passing: true });
+  const folds = foldsOf(entries);
+  const threads = { threads: options.threads };
+  for (const [place, margin] of (await predictDirections(pairs, folds, threads)).entries()) {
+    const text = "reversed-fix: the change looks like a fix that is undone";
+    reasons.push({ entry: pairs[place].vulnerable, doubt: doubtFrom(-margin), text, isPredicted: true });
+  }
+  const baseline = async () => ({
+    name: "the tokens baseline",
+    entries,
+    margins: await predictRows(entries, folds, threads),
+  });
+  const notes: string[] = [];
+  for (const { name, entries, margins } of given.length > 0 ? given : [await baseline()]) {
+    const doubts = doubtsBeyondLength(
+      entries.map(({ row }) => row),
+      margins,
+    );
+    if (!doubts) notes.push(`No suspect comes from ${name}, which tells the classes apart no better than length does.`);
+    for (const entry of entries) {
+      const text = `prediction: for its length, it looks ${entry.row.label ? "benign" : "vulnerable"} to ${name}`;
+      reasons.push({ entry, doubt: doubts?.get(entry.row) ?? 0, text, isPredicted: true });
+    }
+  }
+  // Ties fall in a seeded order, since a file's own may follow its labels or projects.
+  const strong = new Random("suspects").shuffle(reasons.filter(({ doubt }) => doubt > LEAST_DOUBT));
+  return { reasons: strong.sort((a, b) => b.doubt - a.doubt), notes };
+}
+
+/** The entries that have a reason, the most doubtful first. An entry's doubt is that of its strongest reason. */
+export const suspectsOf = (reasons: readonly Reason[]) => groupBy(reasons, ({ entry }) => entry);
