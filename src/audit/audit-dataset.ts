@@ -11,6 +11,7 @@ import { buildCorpus, type Corpus, splitFiles } from "./corpus.js";
 import { countChecks, countLeaks } from "./count-findings.js";
 import { combineEncodings, type EncodingOptions, type LoadedEncoding, loadTokenizers } from "./encodings.js";
 import { findingExamples, truncatedExamples } from "./examples.js";
+import { measureContext } from "./measure-context.js";
 import { measureFixes, measureSimilarity } from "./measure-pairs.js";
 import { runChecks, skippedLanguages, skippedScopes, withRowNames } from "./run-checks.js";
 import { measureShortcuts } from "./shortcuts/measure-shortcuts.js";
@@ -50,6 +51,7 @@ export async function auditAsEncoded(
   const { findings, skipped } = runChecks(corpus, CHECK_NAMES, onProgress);
   const [fixes, shortcuts] = [measureFixes(corpus.pairs), measureShortcuts(corpus)];
   const telltales = findTelltales(corpus, findings);
+  const context = measureContext(corpus);
   const files = corpus.files.map(describeFile);
   const order = timeOrder(corpus.files);
   return {
@@ -72,6 +74,7 @@ export async function auditAsEncoded(
     firstChanges,
     shortcuts,
     telltales,
+    ...(context && { context }),
     findings: findings.map(withRowNames),
     examples: await findingExamples(findings, encodings),
     truncatedExamples: await truncatedExamples(corpus.pairs, firstChanges, encodings),

@@ -111,7 +111,7 @@ const firstChangeSchema = z.object({
 export type FirstChange = z.infer<typeof firstChangeSchema>;
 
 const shortcutSchema = z.object({
-  shortcut: z.enum(["length", "formatting", "project", "token", "field"]),
+  shortcut: z.enum(["length", "formatting", "project", "token", "field", "context"]),
   split: splitName,
   file: z.string(),
   paired: z.boolean(),
@@ -189,6 +189,32 @@ const extraOverlapSchema = z.object({
 });
 export type ExtraOverlap = z.infer<typeof extraOverlapSchema>;
 
+/** How a rule about the context does with a pair's halves side by side. */
+const contextLeanSchema = z.object({
+  rule: z.string(),
+  /** False for files and line numbers, which no detector that vulnassay runs is given. */
+  isGiven: z.boolean(),
+  /** The pairs that it orders rightly and wrongly. It ties on the rest. */
+  right: count,
+  wrong: count,
+  beyondChance: z.boolean(),
+});
+export type ContextLean = z.infer<typeof contextLeanSchema>;
+
+const contextSchema = z.object({
+  /** The distinct rows of all splits, those that have any context, and its median number of characters. */
+  rows: count,
+  withContext: count,
+  medianSize: z.number(),
+  /** The rows that would have conflicting labels but for their context. */
+  toldApart: count,
+  pairs: count,
+  differingPairs: count,
+  leans: z.array(contextLeanSchema),
+  /** Each validation or test function that stands in a training row's context, with one such row. */
+  inTraining: z.array(z.object({ row: rowNameSchema, trainingRow: rowNameSchema })),
+});
+
 export const auditSchema = z.object({
   formatVersion,
   name: z.string(),
@@ -228,6 +254,8 @@ export const auditSchema = z.object({
   firstChanges: z.array(firstChangeSchema),
   shortcuts: z.array(shortcutSchema),
   telltales: z.array(telltaleSchema).default([]),
+  /** Absent for a dataset without context. */
+  context: contextSchema.optional(),
   checks: z.array(
     z.object({
       check: checkName,

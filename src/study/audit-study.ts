@@ -41,7 +41,7 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
     const fresh = await makeAudit(study);
     await atomicWriteJson(path, fresh);
     // The summary repeats it, but that may be days away.
-    const [worst] = auditCautions(fresh, study.data.inputs, study.settings.commitContext);
+    const [worst] = auditCautions(fresh, study.data.inputs, study.record.plan);
     if (worst) onProgress?.({ type: "note", message: `From the audit: ${plainText(worst)}`, passing: fresh.synthetic });
   };
   const onWait = () => onProgress?.({ type: "note", message: "Waiting for another command's audit of the data." });

@@ -220,5 +220,9 @@ it("cautions a study about commit messages only if it reads them", async () => {
   const result = await audit({ train: told("f"), test: told("g") });
   const inputs = Object.fromEntries(result.files.map((file) => [file.split, file]));
   expect(auditCautions(result, inputs)).toEqual([]);
-  expect(auditCautions(result, inputs, true).map(plainText).join()).toContain("no value in `commit_message`");
+  expect(
+    auditCautions(result, inputs, [{ settings: { commitContext: true } }])
+      .map(plainText)
+      .join(),
+  ).toContain("no value in `commit_message`");
 });

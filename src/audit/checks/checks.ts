@@ -1,7 +1,8 @@
 import type { CheckName } from "../../records/audit.js";
 import { groupKnown } from "../../support/group-by.js";
 import { agreeing } from "../../support/text.js";
-import { type Corpus, type Entry, ownEntries } from "../corpus.js";
+import { type Corpus, type Entry, ownEntries, type Pair } from "../corpus.js";
+import { byContext, differsInContext, hasBothLabels } from "../same-context.js";
 import { describeCosmetic } from "../trivial-changes.js";
 import { betweenParts, type Check, findInPairs, lacksPairs, type RawFinding, sameCode } from "./check.js";
 import { describeMismatch } from "./mismatched-pair.js";
@@ -55,12 +56,15 @@ export const CHECKS: Record<CheckName, Check> = {
     doubtsLabels: true,
     groupsAlike: true,
     find: (corpus) =>
-      sameCode(ownEntries(corpus)).flatMap((entries) => {
-        const vulnerable = entries.filter((entry) => entry.row.label === 1).length;
-        const benign = entries.length - vulnerable;
-        const detail = `the same code is labelled vulnerable in ${vulnerable} of its rows and benign in ${benign}`;
-        return vulnerable > 0 && benign > 0 ? [{ detail, entries }] : [];
-      }),
+      sameCode(ownEntries(corpus))
+        .flatMap(byContext)
+        .filter(hasBothLabels)
+        .map((entries) => {
+          const vulnerable = entries.filter((entry) => entry.row.label === 1).length;
+          const benign = entries.length - vulnerable;
+          const detail = `the same code is labelled vulnerable in ${vulnerable} of its rows and benign in ${benign}`;
+          return { detail, entries };
+        }),
   },
 
   "shared-commit": {
@@ -90,7 +94,7 @@ export const CHECKS: Record<CheckName, Check> = {
     doubtsLabels: true,
     readsCode: true,
     lacks: lacksPairs,
-    find: (corpus) => findInPairs(corpus, describeCosmetic),
+    find: (corpus) => findInPairs(corpus, (pair) => (isFixedInContext(pair) ? null : describeCosmetic(pair))),
   },
 
   "tangled-commit": {
@@ -168,6 +172,10 @@ function findCopies(group: Entry[]): RawFinding[] {
     const verbatim = copies.entries.every(({ row }) => row.func === copies.entries[0].row.func);
     return { ...copies, detail: verbatim ? "the same text" : "the same code apart from whitespace and comments" };
   });
+}
+
+function isFixedInContext(pair: Pair): boolean {
+  return pair.vulnerable.row.func === pair.fixed.row.func && differsInContext(pair);
 }
 
 function vulnerableByCommit(corpus: Corpus) {

@@ -5,6 +5,7 @@ import { groupBy, remembered } from "../../support/group-by.js";
 import { mix } from "../code-tokens.js";
 import type { Corpus, SplitFile } from "../corpus.js";
 import { countOf } from "../distribution.js";
+import { contextRules } from "./context-traits.js";
 import type { Example, Rule } from "./rules.js";
 import { FORMATTING_RULES, fieldRules, LENGTH_RULES, learnProjectRule, learnTokenRule } from "./rules.js";
 
@@ -12,7 +13,8 @@ import { FORMATTING_RULES, fieldRules, LENGTH_RULES, learnProjectRule, learnToke
 const FIXED = [
   ["length", () => LENGTH_RULES],
   ["formatting", () => FORMATTING_RULES],
-  ["field", fieldRules],
+  ["field", (examples: Example[]) => [...fieldRules(examples), ...contextRules(examples, false)]],
+  ["context", (examples: Example[]) => contextRules(examples, true)],
 ] as const;
 /** Chosen among thousands, so scored on rows that had no part in the choice. */
 const LEARNT = [
@@ -20,7 +22,7 @@ const LEARNT = [
   ["token", learnTokenRule],
 ] as const;
 
-const STANDARD_ERRORS = 3;
+export const STANDARD_ERRORS = 3;
 const NO_TOKENS = new Int32Array(0);
 
 type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;

@@ -1,5 +1,6 @@
 import { CHECKS } from "../../../audit/checks/checks.js";
-import type { Audit, RowName } from "../../../records/audit.js";
+import type { Audit, RowName, Shortcut } from "../../../records/audit.js";
+import type { RunSettings } from "../../../records/run-settings.js";
 import type { StudyRecord } from "../../../records/study-record.js";
 import { mapValues } from "../../../support/group-by.js";
 import { sentences } from "../../../support/text.js";
@@ -92,9 +93,17 @@ export function auditSummary(audit: Audit, columnsRead: readonly string[]): Bloc
 /**
  * The audit's results that bear on a study's scores, worst first, from the files that it trained on or scored. Copies
  * of training functions are left out, since each judgement counts its own. So is metadata, which no detector sees, but for
- * the commit messages of a study that `readsMessages`.
+ * the commit messages and the context that some of its `runs` read.
  */
-export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"], readsMessages = false): Text[] {
+export function auditCautions(
+  audit: Audit,
+  inputs: StudyRecord["data"]["inputs"],
+  runs: readonly { settings: RunSettings }[] = [],
+): Text[] {
+  const readsMessages = runs.some(({ settings }) => settings.commitContext);
+  const readsContext = runs.some(({ settings }) => settings.context);
+  const isRead = ({ shortcut, rule }: Shortcut) =>
+    shortcut === "field" ? readsMessages && /message/i.test(rule) : shortcut !== "context" || readsContext;
   const hashes = Object.values(inputs).map(({ sha256 }) => sha256);
   const files = audit.files.filter(({ sha256 }) => hashes.includes(sha256));
   const isUsed = (place?: { file: string }) => files.some(({ file }) => file === place?.file);
@@ -111,9 +120,12 @@ export function auditCautions(audit: Audit, inputs: StudyRecord["data"]["inputs"
     splits: { ...audit.splits, ...(audit.splits.test && { test: { ...audit.splits.test, ...inputs.test } }) },
     leaks: audit.leaks.flatMap((leak) => (isWhole(leak.split) && isWhole(leak.source) ? { ...leak, code: none } : [])),
     extraSets: [],
-    shortcuts: audit.shortcuts.filter(
-      (one) => isUsed(one) && (one.shortcut !== "field" || (readsMessages && /message/i.test(one.rule))),
-    ),
+    shortcuts: audit.shortcuts.filter((one) => isUsed(one) && isRead(one)),
+    context: audit.context && {
+      ...audit.context,
+      leans: audit.context.leans.filter(({ isGiven }) => isGiven && readsContext && testsPairs),
+      inTraining: audit.context.inTraining.filter(({ row }) => readsContext && isUsedRow(row)),
+    },
     telltales: isWhole("train") && isWhole("test") ? audit.telltales : [],
     fixes: testsPairs ? audit.fixes : null,
     truncation: testsPairs ? audit.truncation : audit.truncation.map((one) => ({ ...one, bySplit: [] })),

@@ -6,6 +6,7 @@ import { counted } from "../../format.js";
 import { writePage } from "../../render/write-files.js";
 import { columnsRead } from "../columns-read.js";
 import { auditAnswer, auditSummary, noOverlap } from "./answer.js";
+import { contextTables } from "./context.js";
 import { firstChangeFigures, similarityFigure } from "./figures.js";
 import { findingBlocks, findingSums } from "./findings.js";
 import { auditStatements } from "./statements.js";
@@ -48,6 +49,7 @@ function measurementBlocks(audit: Audit): Blocks {
     leaksTable(audit),
     datesTable(audit),
     shortcutsTable(audit),
+    contextTables(audit),
     telltaleBlocks(audit),
     truncationTable(audit),
     { columns: [similarityFigure(audit), ...firstChangeFigures(audit)] },

@@ -4,6 +4,7 @@ import { groupBy } from "../../../support/group-by.js";
 import { agreeing } from "../../../support/text.js";
 import { counted, formatMetric, formatShare, listOf } from "../../format.js";
 import { link } from "../../inline.js";
+import { contextStatements } from "./context.js";
 import { findingsId, sharedId } from "./findings.js";
 import { telltaleStatements } from "./telltales.js";
 import { truncationStatements } from "./truncation.js";
@@ -20,7 +21,18 @@ const FEW_VULNERABLE = { caution: 100, limit: 30 };
 
 /** Each of the audit's results, worst first. */
 export function auditStatements(audit: Audit): Statement[] {
-  return [leaks, timeOrder, shortcuts, telltaleStatements, truncationStatements, testSize, findings, pairs, strategies]
+  return [
+    leaks,
+    timeOrder,
+    shortcuts,
+    telltaleStatements,
+    truncationStatements,
+    testSize,
+    findings,
+    pairs,
+    contextStatements,
+    strategies,
+  ]
     .flatMap((describe) => describe(audit))
     .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier) || b.weight - a.weight);
 }
@@ -101,6 +113,7 @@ const SHORTCUTS: Record<Shortcut["shortcut"], { cause: string; meaning: string }
   project: { cause: "recognising the project", meaning: "A model can score by recognising the project." },
   token: { cause: "a single token", meaning: "A detector must beat that." },
   field: { cause: "a metadata column", meaning: "Keep such columns out of a model's input." },
+  context: { cause: "the form of the context", meaning: "A detector that reads context must beat that." },
 };
 
 /** The id of a shortcut's row in its table. */

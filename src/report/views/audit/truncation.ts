@@ -51,7 +51,7 @@ function samePairs(truncations: readonly Truncation[], audit: Audit): Statement 
   const some = `${count.toLocaleString("en")} of the ${counted(pairs, ofSplit(split, "pair"))}`;
   const rows = link(some, shown.reading === "head" && audit.truncatedExamples.length > 0 ? UNREAD_FIXES_ID : TABLE_ID);
   const [correct, accuracy] = [last.pairCorrectCeiling, last.accuracyCeiling].map((best) => formatShare(best ?? 0));
-  const text = sentence`In ${rows}, ${readerOf(shown)} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(shown, last, audit)}${rest}`;
+  const text = sentence`In ${rows}, ${readerOf(shown)}${audit.context ? " without context" : ""} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(shown, last, audit)}${rest}`;
   const limit =
     count >= MANY_CUT_OFF * pairs &&
     `${some} ${agreeing(count, "is", "are")} the same input twice to ${readerOf(shown)}`;

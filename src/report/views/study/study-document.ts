@@ -154,8 +154,7 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Page {
   const { data, best } = summary;
   const sets = studySets(summary);
   const audit = stored?.audit;
-  const readsMessages = summary.runs.some(({ settings }) => settings.commitContext);
-  const limits = audit ? auditCautions(audit, summary.data.inputs, readsMessages) : [];
+  const limits = audit ? auditCautions(audit, summary.data.inputs, summary.runs) : [];
   const sections: Document["sections"] = [
     { title: "Verdict", blocks: verdictBlocks(summary, sets, limits) },
     {
