@@ -40,6 +40,8 @@ export class Choices {
   constructor(
     private readonly seed: number,
     private readonly func: string,
+    /** The words of the macros in its context, by which they may reach the function's own variables. */
+    readonly macroWords: ReadonlySet<string> = new Set(),
   ) {
     this.opening = withoutWhitespace(func.split("(", 1)[0]);
   }
@@ -61,7 +63,7 @@ export class Choices {
 
   /** A name for each of `olds` that the function does not hold. It is as long as the old one, or 3 characters at least. */
   freshNames(olds: Iterable<string>): Map<string, string> {
-    this.words ??= new Set(this.func.match(/\w+/g));
+    this.words ??= new Set([...(this.func.match(/\w+/g) ?? []), ...this.macroWords]);
     const taken = new Set<string>();
     const names = new Map<string, string>();
     for (const old of new Set(olds)) {

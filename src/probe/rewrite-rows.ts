@@ -1,5 +1,7 @@
+import { contextText } from "../data/context.js";
 import { partnersOf } from "../data/partners.js";
 import type { DataFile, Row } from "../data/row.js";
+import { wordsInMacros } from "../languages/c/rewrites/macro-words.js";
 import { languageOf } from "../languages/languages.js";
 import { Choices } from "../languages/rewrite.js";
 import type { ChangeName, Coverage } from "../records/probe.js";
@@ -17,13 +19,14 @@ export interface Version {
 interface Task extends Pick<Row, "func" | "language"> {
   /** Of a vulnerable half. */
   fix?: string;
+  macroWords: Set<string>;
 }
 
 /** What each rewrite makes of each function: a new text, or the count that it goes to. Null where it is not tried. */
 export async function rewriteBatch(tasks: Task[], { names, seed }: { names: readonly ChangeName[]; seed: number }) {
   const results: ({ text: string } | "same" | "unsafe" | "unsupported" | null)[] = [];
-  for (const { func, language, fix } of tasks) {
-    const choices = new Choices(seed, func);
+  for (const { func, language, fix, macroWords } of tasks) {
+    const choices = new Choices(seed, func, macroWords);
     const known = languageOf({ language })?.rewrites ?? [];
     for (const name of names) {
       const rewrite = known.find((candidate) => candidate.name === name);
@@ -41,7 +44,7 @@ export async function rewriteBatch(tasks: Task[], { names, seed }: { names: read
 
 const JOB = { module: import.meta.url, run: rewriteBatch, sizeOf: ({ func }: Task) => 10 * func.length };
 
-/** Applies each rewrite, alone, to each row. Only the placebo, which is for vulnerable halves, is told more than the code. */
+/** Applies each rewrite, alone, to each row. Only the placebo, which is for vulnerable halves, is told of the fix. */
 export async function rewriteRows(
   { rows }: Pick<DataFile<Row>, "rows">,
   names: readonly ChangeName[],
@@ -52,9 +55,12 @@ export async function rewriteRows(
     (name): Version => ({ name, coverage: { rows: 0, rewritten: 0, unsafe: 0, unsupported: 0 }, texts: new Map() }),
   );
   const partners = partnersOf(rows.map(({ pair }) => pair));
-  const tasks = rows.map(({ func, language, label }, position): Task => {
+  const tasks = rows.map(({ func, language, label, context = [] }, position): Task => {
     const partner = partners[position];
-    return { func, language, fix: label === 1 && partner !== null ? rows[partner].func : undefined };
+    const fix = label === 1 && partner !== null ? rows[partner].func : undefined;
+    // Both halves keep the same names, so that no rewrite tells them apart.
+    const macroWords = wordsInMacros(contextText([...context, ...(rows[partner ?? position].context ?? [])]));
+    return { func, language, fix, macroWords };
   });
   let done = 0;
   for await (const { batch, result } of runJob(JOB, tasks, { threads, shared: { names, seed } })) {
