@@ -64,23 +64,24 @@ export function withoutSuppressions(row: Input): string {
 /** A tool would report what follows such a directive under another file's name. */
 const LINE_DIRECTIVE = /^[ \t]*#[ \t]*(?:line[ \t]+)?\d+\b.*/gm;
 
-function fileText(name: string, func: string): string {
-  const text = c.fileName.test(name) ? func.replace(LINE_DIRECTIVE, "") : func;
+function fileText(name: string, func: string, above = ""): string {
+  const [start, text] = [above, func].map((code) => (c.fileName.test(name) ? code.replace(LINE_DIRECTIVE, "") : code));
   // Some tools skip a last line that does not end.
-  return `${name.endsWith(".cpp") ? insideItsClass(text) : text}\n`;
+  return `${start}${name.endsWith(".cpp") ? insideItsClass(text) : text}\n`;
 }
 
-/** Writes each text in a file of its own, in the order of their names, and returns those names in that order. */
+/** Writes each text in a file of its own, below any text `above` it, in the order of their names, and returns those names in that order. */
 export async function writeFunctionFiles(
   folder: string,
   texts: readonly string[],
   names: readonly string[],
+  above: readonly string[] = [],
 ): Promise<string[]> {
-  const sorted = [...new Map(names.map((name, row) => [name, texts[row]]))].sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = [...new Map(names.map((name, row) => [name, row]))].sort(([a], [b]) => (a < b ? -1 : 1));
   mkdirSync(folder, { recursive: true });
-  for (const [name, text] of sorted) {
+  for (const [name, row] of sorted) {
     // A signal is handled between two files, so that no write is under way while the folder is removed.
-    writeFileSync(join(folder, name), fileText(name, text));
+    writeFileSync(join(folder, name), fileText(name, texts[row], above[row]));
     await setImmediate();
   }
   return sorted.map(([name]) => name);

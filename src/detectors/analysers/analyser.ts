@@ -17,6 +17,7 @@ import { runChild } from "../child.js";
 import { ensureCleanUp } from "../clean-up.js";
 import type { Predicted } from "../detector.js";
 import type { TrainingFreeKind } from "../kind.js";
+import { belowDeclarations, declarationsOf } from "./declarations.js";
 import { joinReadings, joinReports, type Reading, readingsOf, scoreFindings } from "./findings.js";
 import { TOOLS } from "./tools.js";
 
@@ -35,13 +36,18 @@ async function outputOf({ name, timeout }: Use, words: readonly string[], where 
   return lines;
 }
 
-/** Runs the tool on each text as a file of this name. */
-async function runOnFiles(use: Use, texts: readonly string[], names: readonly string[]): Promise<Reading[]> {
+/** Runs the tool on each text as a file of this name, below the declarations that go `above` it. */
+async function runOnFiles(
+  use: Use,
+  texts: readonly string[],
+  names: readonly string[],
+  above: readonly string[],
+): Promise<Reading[]> {
   const tool = TOOLS[use.name];
   const folder = mkdtempSync(join(tmpdir(), "vulnassay-"));
   const remove = ensureCleanUp(() => rmSync(folder, { recursive: true, force: true }), ["rm", "-rf", "--", folder]);
   try {
-    const files = await writeFunctionFiles(folder, texts, names);
+    const files = await writeFunctionFiles(folder, texts, names, above);
     const batches = Array.from({ length: Math.ceil(files.length / tool.batch) }, (_, at) =>
       files.slice(at * tool.batch, (at + 1) * tool.batch),
     );
@@ -55,13 +61,34 @@ async function runOnFiles(use: Use, texts: readonly string[], names: readonly st
       use.onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
       return report;
     });
-    return readingsOf(joinReports(reports), names);
+    return readingsOf(joinReports(reports), names).map((reading, row) => belowDeclarations(reading, above[row]));
   } finally {
     remove();
   }
 }
 
-/** Runs the tool on each function as a file of its own. One in a language that the tool does not read is unparsed. */
+/** Runs the tool on each function as a file of its own, and as C++ too where it cannot be parsed as C. */
+async function readFunctions(use: Use, rows: readonly Input[]): Promise<Reading[]> {
+  const shown = (row: Input) => (use.isOwnCode ? row.func : withoutSuppressions(row));
+  const [texts, above] = [rows.map(shown), rows.map((row) => shown({ ...row, func: declarationsOf(row) }))];
+  const files = rows.map((row, place) => ({ ...row, func: above[place] + row.func }));
+  const names = functionFileNames(files, use.isOwnCode ? statedExtension : undefined);
+  const readings = await runOnFiles(use, texts, names, above);
+  const mayBeCpp = [...rows.keys()].filter(
+    (row) => !use.isOwnCode && readings[row].unparsed && names[row].endsWith(".c"),
+  );
+  const of = (all: readonly string[]) => mayBeCpp.map((row) => all[row]);
+  const asCpp = await runOnFiles(
+    use,
+    of(texts),
+    of(names).map((name) => `${name}pp`),
+    of(above),
+  );
+  for (const [at, row] of mayBeCpp.entries()) readings[row] = joinReadings(readings[row], asCpp[at]);
+  return readings;
+}
+
+/** A function in a language that the tool does not read is unparsed. One that fails with its context is read alone too. */
 async function analyse(use: Use, rows: readonly Input[]): Promise<Predicted> {
   const { languages } = TOOLS[use.name];
   const readable = [...rows.keys()].filter((row) => languages?.includes(languageOf(rows[row])?.name ?? "") ?? true);
@@ -69,15 +96,16 @@ async function analyse(use: Use, rows: readonly Input[]): Promise<Predicted> {
     throw new InputError(`${use.name} reads only C and C++, and these functions are in ${rows[0].language}.`);
   }
   const readings: Reading[] = rows.map(() => ({ findings: [], unparsed: true }));
-  const tryOn = async (chosen: readonly number[], nameOf: (row: number) => string) => {
-    const texts = chosen.map((row) => (use.isOwnCode ? rows[row].func : withoutSuppressions(rows[row])));
-    const tried = await runOnFiles(use, texts, chosen.map(nameOf));
+  const tryOn = async (chosen: readonly number[], inputOf: (row: Input) => Input) => {
+    const tried = await readFunctions(
+      use,
+      chosen.map((row) => inputOf(rows[row])),
+    );
     for (const [at, row] of chosen.entries()) readings[row] = joinReadings(readings[row], tried[at]);
   };
-  const names = functionFileNames(rows, use.isOwnCode ? statedExtension : undefined);
-  await tryOn(readable, (row) => names[row]);
-  const mayBeCpp = readable.filter((row) => !use.isOwnCode && readings[row].unparsed && names[row].endsWith(".c"));
-  if (mayBeCpp.length > 0) await tryOn(mayBeCpp, (row) => `${names[row]}pp`);
+  await tryOn(readable, (row) => row);
+  const mayParseAlone = readable.filter((row) => readings[row].unparsed && declarationsOf(rows[row]) !== "");
+  await tryOn(mayParseAlone, ({ context, ...row }) => row);
   return scoreFindings(readings, rows);
 }
 
@@ -94,6 +122,7 @@ export const analyser: TrainingFreeKind = {
   role: "detector",
   version: 2,
   isTrainingFree: true,
+  readsContext: true,
   takes: (model) => Object.hasOwn(TOOLS, model),
 
   checkFlags({ rules }, models) {
@@ -103,8 +132,11 @@ export const analyser: TrainingFreeKind = {
     }
   },
 
-  describe: ([{ modelRevision }]) =>
-    `We ran ${modelRevision} on each function as a file of its own, and took the severity of its worst finding as the score.`,
+  describe: (records) =>
+    `We ran ${records[0].modelRevision} on each function as a file of its own, and took the severity of its worst finding as the score.` +
+    (records.some(({ settings }) => settings.context)
+      ? " Of a context, it got the macros, types and globals, and no finding in those counted."
+      : ""),
 
   plan(model, { rules }) {
     if (!TOOLS[model].takesRules) return [{ kind: "analyser", model }];
