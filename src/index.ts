@@ -1,5 +1,6 @@
 export { type AuditOptions, auditDataset } from "./audit/audit-dataset.js";
 export { loadTokenizers } from "./audit/encodings.js";
+export { addContext, type ContextOptions } from "./context/add-context.js";
 export type { ContextItem, ContextMode, Definition } from "./data/context.js";
 export type { Input, InputRows } from "./data/input.js";
 export { loadDataset } from "./data/load-dataset.js";
@@ -32,6 +33,7 @@ export { type PowerOptions, power } from "./power/power.js";
 export { type ProbeOptions, probe, writeRewrites } from "./probe/probe.js";
 export type { Audit, Finding } from "./records/audit.js";
 export type { CleanManifest } from "./records/clean-manifest.js";
+export type { ContextResult } from "./records/context.js";
 export type { CostEstimate, CostEstimate as Quote } from "./records/cost-estimate.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";

@@ -36,6 +36,10 @@ const COMMANDS: Record<string, Record<string, [summary: string, ...examples: str
     clean: ["copy it without the rows that the audit flags", "data --out cleaned --drop leak"],
     split: ["divide it into train, valid and test without leaks", "functions.jsonl --by time --out splits"],
     mine: ["build one from a git repository's fix commits", "curl --fixes fixes.csv --out mined"],
+    context: [
+      "add each function's callees, callers and types",
+      "--data test.jsonl --repos clones --out out/test.jsonl",
+    ],
   },
   "Train detectors:": {
     study: [

@@ -15,6 +15,7 @@ const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
   clean: async () => (await import("./audit.js")).addCleanCommand,
   split: async () => (await import("./split.js")).addSplitCommand,
   mine: async () => (await import("./mine.js")).addMineCommand,
+  context: async () => (await import("./context.js")).addContextCommand,
   study: async () => (await import("./study.js")).addStudyCommand,
   train: async () => (await import("./study.js")).addTrainCommand,
   status: async () => (await import("./study.js")).addStatusCommand,

@@ -126,7 +126,11 @@ function extensionOf(format: Format): string {
 }
 
 /** Reads a dataset's file again, part by part, and fails at the end if it has changed. */
-async function reread(data: DataFile, options: ReadOptions, use: (table: Table) => Promise<void>): Promise<void> {
+export async function reread(
+  data: DataFile<Row>,
+  options: ReadOptions,
+  use: (table: Table) => Promise<void>,
+): Promise<void> {
   const hashes: string[] = [];
   for (const part of data.parts ?? [data.path]) {
     await withTable(part, { ...options, asked: columnsAsked(options) }, async (table) => {
@@ -139,7 +143,11 @@ async function reread(data: DataFile, options: ReadOptions, use: (table: Table) 
   }
 }
 
-function writeRecords(path: string, records: AsyncIterable<SourceRecord>, { format, gzipped }: Layout): Promise<void> {
+export function writeRecords(
+  path: string,
+  records: AsyncIterable<SourceRecord>,
+  { format, gzipped }: Layout,
+): Promise<void> {
   const text = batched(written(records, format));
   return atomicWrite(path, gzipped ? pipeline(text, createGzip({ chunkSize: BATCH_CHARACTERS }), () => {}) : text);
 }

@@ -139,3 +139,13 @@ export function verdictColumn<Row>(get: (row: Row) => Verdict): Column<Row> {
   const cell = ({ label, level }: Verdict) => ({ text: label, values: [label], level });
   return { header: "Verdict", fields: ["Verdict"], kind: "word", cell: (row) => cell(get(row)) };
 }
+
+/** The count of each key that has one, beside its words. */
+export function countTable<Key extends string>(
+  header: string[],
+  counts: Record<Key, number>,
+  words: Record<Key, string>,
+) {
+  const keys = (Object.keys(words) as Key[]).filter((key) => counts[key] > 0);
+  return tableOf({}, keys, [countColumn(header[0], (key) => counts[key]), textColumn(header[1], (key) => words[key])]);
+}

@@ -6,6 +6,7 @@ import { tableValues } from "../report/render/table-files.js";
 import { renderText } from "../report/render/text.js";
 import { auditDocument } from "../report/views/audit/audit-document.js";
 import { cleanDocument } from "../report/views/clean.js";
+import { contextDocument } from "../report/views/context.js";
 import { evaluationDocument } from "../report/views/evaluation.js";
 import { mineDocument } from "../report/views/mine.js";
 import { powerDocument } from "../report/views/power.js";
@@ -39,6 +40,7 @@ const VIEWS: { [Name in keyof Library]?: View<Name> } = {
   dealReview: (deal, { out }) => dealDocument(deal, out),
   splitDataset: (manifest, _, { out }) => splitDocument(manifest, out),
   mineRepository: (manifest, { out }) => mineDocument(manifest, out),
+  addContext: (result, { out }) => contextDocument(result, out),
   probe: (probe) => probeDocument(probe),
   writeRewrites: rewritesDocument,
   scan: (scan) => scanDocument(scan),

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { namesFile, namesFunction } from "../../src/datasets/mine/label-rules.js";
-import { isTestPath } from "../../src/datasets/mine/read-changes.js";
 import { auditDataset, loadDataset } from "../../src/index.js";
+import { isTestPath } from "../../src/languages/test-paths.js";
 import { fn, GUARD, history, mined, minedChange, START, saved, source } from "./history.js";
 
 const [a, b, c] = ["alpha", "beta", "gamma"].map((name) => fn(name));

@@ -11,6 +11,7 @@ import {
   parseSource,
   sourceText,
 } from "../../languages/languages.js";
+import { isTestPath } from "../../languages/test-paths.js";
 import type { Outcome } from "../../records/mine.js";
 import { groupBy } from "../../support/group-by.js";
 import { matchFunctions, type Version } from "./match-functions.js";
@@ -41,15 +42,6 @@ export interface CommitChanges {
 export interface LeftOut {
   outcome: Exclude<Outcome, "mined">;
   detail?: string;
-}
-
-const TEST_FOLDER =
-  /(?:^|\/)(?:(?:\w+[_-])?(?:unit)?tests?|testsuite|test[_-]?data|__tests__|(?:oss-?)?fuzz(?:ers?|ing)?)\//i;
-const TEST_FILE = /(?:^|[/_.-])(?:(?:unit|browser|conf)?tests?|fuzzer)\.\w+$|(?:^|\/)test[_-][^/]*$|\.spec\.\w+$/i;
-const TEST_CLASS = /[a-z\d]Test(?:s|Case)?\.\w+$/;
-
-export function isTestPath(path: string): boolean {
-  return [TEST_FOLDER, TEST_FILE, TEST_CLASS].some((pattern) => pattern.test(path));
 }
 
 /** Compares a commit with an earlier one, which is its first parent unless the repository has `since`. */

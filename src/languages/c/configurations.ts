@@ -20,11 +20,21 @@ interface Branch {
   chosen: boolean;
 }
 
+/** A preprocessor line. */
+interface Directive {
+  /** Its tokens, from the `#`. */
+  words: string[];
+  start: number;
+  end: number;
+}
+
 const NEVER = /^\(?(?:0|false)\)?$/;
 
 /** A file's code, without comments or preprocessor lines. */
 export class Preprocessed {
   readonly tokens: Token[] = [];
+  /** The `#define` and `#include` lines, but none under `#if 0`. */
+  readonly directives: Directive[] = [];
   /** Where a comment starts that the file ends inside. */
   openComment: number | null = null;
   private readonly root: Branch = { parent: null, siblings: [], unseen: true, chosen: true };
@@ -33,19 +43,23 @@ export class Preprocessed {
 
   constructor(source: string) {
     const open: { branch: Branch; siblings: Branch[] }[] = [];
-    let directive: string[] = [];
+    let directive: Directive | undefined;
     let branch = this.root;
     for (const lexer = new Lexer(source); lexer.next(); ) {
       const { kind, start, end, firstOnLine, inDirective } = lexer;
       if (kind === "comment" && !lexer.closed) this.openComment = start;
       if (kind === "comment") continue;
-      if (firstOnLine && directive.length > 0) {
-        this.follow(directive, open);
-        directive = [];
+      if (firstOnLine && directive) {
+        this.follow(directive.words, open);
+        directive = undefined;
         branch = open.at(-1)?.branch ?? this.root;
       }
-      if (inDirective) directive.push(lexer.text());
-      else {
+      if (inDirective) {
+        directive ??= { words: [], start, end };
+        directive.end = end;
+        const isName = directive.words.push(lexer.text()) === 2;
+        if (isName && /^(?:define|include)$/.test(lexer.text()) && isLive(branch)) this.directives.push(directive);
+      } else {
         this.tokens.push({ text: lexer.text(), start, end, isWord: kind === "identifier", firstOnLine, branch });
         branch.unseen = true;
       }
@@ -58,7 +72,7 @@ export class Preprocessed {
     if (!siblings) return;
     const branch = { parent: open.at(-1)?.branch ?? this.root, siblings, unseen: false, chosen: false };
     open.push({ branch, siblings });
-    const isDead = NEVER.test(condition.join("")) || (branch.parent !== this.root && !isLive(branch.parent));
+    const isDead = NEVER.test(condition.join("")) || !isLive(branch.parent);
     if (isDead) branch.siblings = [];
     else {
       siblings.push(branch);
@@ -90,6 +104,7 @@ export class Preprocessed {
   }
 }
 
-function isLive({ siblings }: Branch): boolean {
-  return siblings.length > 0;
+/** False under `#if 0`. */
+export function isLive({ parent, siblings }: Branch): boolean {
+  return parent === null || siblings.length > 0;
 }

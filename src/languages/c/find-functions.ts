@@ -37,7 +37,7 @@ function flawOf({ brackets: { loneBrace }, strayStatement, functions, tokens }: 
 }
 
 /** Adds another configuration's functions. One that overlaps a known one is the same, or its body in another branch. */
-function merged(known: readonly Span[], found: readonly Span[]): Span[] {
+export function merged(known: readonly Span[], found: readonly Span[]): Span[] {
   const added: Span[] = [];
   let next = 0;
   for (const span of found) {

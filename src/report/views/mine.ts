@@ -2,7 +2,7 @@ import type { LabelRule, MineManifest, Omission, Outcome } from "../../records/m
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, listOf } from "../format.js";
-import { countColumn, tableOf, textColumn } from "../table.js";
+import { countTable } from "../table.js";
 
 const OUTCOME_WORDS: Record<Outcome, string> = {
   mined: "mined",
@@ -43,11 +43,6 @@ const OMISSION_WORDS: Record<Omission, string> = {
   added: "the fix adds it",
   cosmetic: "the fix changes it cosmetically",
 };
-
-function countTable<Key extends string>(header: string[], counts: Record<Key, number>, words: Record<Key, string>) {
-  const keys = (Object.keys(words) as Key[]).filter((key) => counts[key] > 0);
-  return tableOf({}, keys, [countColumn(header[0], (key) => counts[key]), textColumn(header[1], (key) => words[key])]);
-}
 
 function advice({ counts, commits, grep }: MineManifest): string[] {
   const { outcomes, described, listed, vulnerable, pairs, rules } = counts;
