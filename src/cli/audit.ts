@@ -1,9 +1,10 @@
-import type { Command, OptionValues } from "commander";
+import { type Command, Option, type OptionValues } from "commander";
 import { auditDataset } from "../audit/audit-dataset.js";
 import { DEFAULT_MAX_LENGTHS, loadTokenizers } from "../audit/encodings.js";
 import { loadDataset } from "../data/load-dataset.js";
 import type { Dataset } from "../data/row.js";
 import { cleanDataset, DEFAULT_KINDS } from "../datasets/clean-dataset.js";
+import { WRONG_LABELS } from "../datasets/plan-repairs.js";
 import { FINDING_KINDS, failingFindings, GATE_KINDS, type GateKind, parseKinds } from "../records/finding-kinds.js";
 import { counted } from "../report/format.js";
 import { auditDocument, writeAuditPage } from "../report/views/audit/audit-document.js";
@@ -77,19 +78,28 @@ async function loadDatasets(data: string, flags: OptionValues): Promise<{ datase
 export function addCleanCommand(program: Command): void {
   const command = program
     .command("clean")
-    .description("copy a dataset without the rows that its audit flags")
+    .description("copy a dataset without the rows that its audit flags, or repair the labels that a review found wrong")
     .argument("<data>", DATA_HELP)
     .requiredOption("--out <folder>", "a new or empty folder for the copy and its manifest")
     .option("--drop <kinds>", `any of ${FINDING_KINDS.join(", ")} (default: ${DEFAULT_KINDS})`, kindList(FINDING_KINDS))
     .option("--against <data>", "another dataset; by default the rows that overlap it go too")
+    .option(
+      "--reviews <files...>",
+      "repair the labels that these judges' files call wrong; --drop is then empty by default",
+      commaList,
+    )
+    .option("--review-folder <folder>", "the folder that review wrote (default: that of the first review file)")
+    .addOption(
+      new Option("--wrong-labels <action>", "what becomes of those rows (default: drop)").choices(WRONG_LABELS),
+    )
     .option("--json", "print the manifest as JSON");
   addReadFlags(addThreadsFlag(command)).action(runClean);
 }
 
 async function runClean(data: string, flags: OptionValues): Promise<void> {
   const { dataset, against } = await loadDatasets(data, flags);
-  const { out, drop, threads } = flags;
+  const { out } = flags;
   const read = readOptionsFrom(flags);
-  const manifest = await cleanDataset(dataset, { out, drop, against, read, threads, onProgress: showProgress });
+  const manifest = await cleanDataset(dataset, { ...flags, out, against, read, onProgress: showProgress });
   printResult(manifest, flags, () => cleanDocument(manifest, out));
 }

@@ -17,7 +17,7 @@ const OPTION_GROUPS: Record<string, string[]> = {
   "Thresholds and scoring:": flags(
     "threshold threshold-rule thresholds calibration fpr-budget invalid resamples without checks",
   ),
-  "Further questions:": flags("slice-by group-by cutoff effort prevalence"),
+  "Further questions:": flags("slice-by group-by cutoff effort prevalence label-noise"),
   "Predictions files:": flags(
     "scores yes no answer-pattern read-with match match-cwe score-column flag-column prediction-idx-column",
   ),
@@ -30,7 +30,7 @@ const HEADINGS = ["Options:", ...Object.keys(OPTION_GROUPS), COLUMNS];
 
 function groupOf(option: Option): string | undefined {
   const [heading] = Object.entries(OPTION_GROUPS).find(([, names]) => names.includes(option.name())) ?? [];
-  return heading ?? (/-(column|labels)$|^json-rows$/.test(option.name()) ? COLUMNS : undefined);
+  return heading ?? (/-column$|^(vulnerable|benign)-labels$|^json-rows$/.test(option.name()) ? COLUMNS : undefined);
 }
 
 /** Commander would order the groups by where their first flag was added. */

@@ -11,6 +11,7 @@ import { labelByName } from "./file-names.js";
 import { type Format, firstFew, jsonOf, type SourceRecord } from "./formats/source-record.js";
 import { halvesOf } from "./partners.js";
 import { columnsAsked, type ReadOptions } from "./read-options.js";
+import type { Edit } from "./relabel.js";
 import type { DataFile, Row } from "./row.js";
 import { hashOfParts } from "./rows/row-collector.js";
 import { nameKey } from "./table/columns.js";
@@ -30,6 +31,7 @@ export async function copyRows(
   keep: (position: number) => boolean,
   outFolder: string,
   options: ReadOptions = {},
+  edit: Edit = (source) => source,
 ): Promise<string> {
   const stays = recordsKept(data, ({ position }) => keep(position));
   let [record, copy] = [0, ""];
@@ -42,7 +44,7 @@ export async function copyRows(
     async function* kept() {
       // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
       for await (const batch of table.batches)
-        for (const { source } of batch) if (stays.get(record++) ?? !data.leftOut) yield source;
+        for (const { source } of batch) if (stays.get(record++) ?? !data.leftOut) yield edit(source, record - 1, table);
     }
     await writeRecords(pathOf(part), kept(), table);
     copy = pathOf(data.path);

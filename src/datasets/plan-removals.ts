@@ -26,7 +26,10 @@ export async function planRemovals(
   let skipped: Audit["skipped"] | undefined;
   let corpus: Corpus | undefined;
   for (;;) {
-    corpus = await buildCorpus(without(dataset, removed), { against, threads, earlier: corpus });
+    corpus = await buildCorpus(
+      withRows(dataset, (row) => (removed.has(row) ? [] : row)),
+      { against, threads, earlier: corpus },
+    );
     const checked = runChecks(corpus, checksFor(kinds), onProgress);
     skipped ??= [
       ...checked.skipped,
@@ -39,10 +42,11 @@ export async function planRemovals(
   }
 }
 
-function without(dataset: Dataset, removed: Map<LabelledRow, Removal>): Dataset {
+/** A dataset with each row replaced, or left out. */
+export function withRows(dataset: Dataset, replace: (row: LabelledRow) => LabelledRow | []): Dataset {
   const splits = Object.entries(dataset.splits).map(([name, split]) => {
     const [full, paired] = [split.full, split.paired].map(
-      (file) => file && { ...file, rows: file.rows.filter((row) => !removed.has(row)) },
+      (file) => file && { ...file, rows: file.rows.flatMap(replace) },
     );
     return [name, { full, paired }];
   });

@@ -1,21 +1,11 @@
 import type { Predicted } from "../detectors/detector.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings } from "../settings/settings.js";
+import { READER_SETTINGS } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { recordOf } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { flagName } from "../support/text.js";
-
-/** The settings of an LLM that `readWith` takes too. */
-export const READER_SETTINGS = [
-  "endpoint",
-  "tokenBudget",
-  "maxChars",
-  "maxAnswerTokens",
-  "concurrency",
-  "timeout",
-  "retries",
-] as const;
 
 export interface ReaderOptions extends Pick<GivenSettings, (typeof READER_SETTINGS)[number]> {
   /** `llm:NAME`, which reads the answers that the rule leaves unread. It needs `endpoint`. */

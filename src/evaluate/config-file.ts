@@ -3,10 +3,10 @@ import { z } from "zod";
 import { predictionOptionsSchema } from "../data/predictions/options.js";
 import { readingSchema, word, words } from "../data/read-options.js";
 import { causeOf } from "../settings/setting.js";
+import { READER_SETTINGS } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { recordOf } from "../support/group-by.js";
 import { readYaml } from "../support/yaml.js";
-import { READER_SETTINGS } from "./answer-reader.js";
 import { judgingSchema } from "./load-data.js";
 
 /** The options of `evaluate` and `evaluateSets` as a file in `folder` holds them. Its paths start from that folder. */
@@ -27,7 +27,15 @@ function configSchema(folder: string) {
     }),
   );
   const sets = z.array(z.strictObject({ name: word, data: data.optional(), detectors })).min(1);
-  const inputs = { data, validData: data, trainData: data, without: path, read, format: predictionOptionsSchema };
+  const inputs = {
+    data,
+    validData: data,
+    trainData: data,
+    without: path,
+    labelNoise: path,
+    read,
+    format: predictionOptionsSchema,
+  };
   // An LLM's settings are checked with their flags.
   const reader = { readWith: z.string(), ...recordOf(READER_SETTINGS, () => z.custom<never>()) };
   return judgingSchema

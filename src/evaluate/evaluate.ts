@@ -13,6 +13,7 @@ import { publicName } from "../support/paths.js";
 import { answerReaderOf } from "./answer-reader.js";
 import { type GivenDetector, listRuns, type NamedRuns, type RunSources } from "./given-runs.js";
 import { checkAllLogits, checkNames, notesOnInputs } from "./input-checks.js";
+import { noiseReaderOf } from "./label-noise.js";
 import type { Data, JudgingOptions } from "./load-data.js";
 import { addTraining, keeping, loadData, namedColumns, resolveJudging } from "./load-data.js";
 import { type Known, type Runs, runsOf } from "./read-runs.js";
@@ -51,6 +52,7 @@ interface TestData {
 
 async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly TestData[]): Promise<Evaluated> {
   const options = resolveJudging(given);
+  const noiseIn = await noiseReaderOf(options);
   const readRest = await answerReaderOf(given);
   // Rows that the LLM may yet read are no error on reading. The judge refuses any that are left.
   const format = { ...options.format, invalid: options.format?.invalid ?? (readRest ? "omit" : undefined) };
@@ -119,6 +121,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
       ...withExcerpts(judgement, file.rows),
       data: { file: publicName(file.path, paths), sha256: file.sha256, columns: file.columns, ...judgement.data },
       without,
+      ...(noiseIn && { labelNoise: noiseIn(judgement, file) }),
       ...(options.columns && { tableColumns: options.columns }),
       ...(data.training && !data.valid && { validationSetAside: true }),
       messages: [...judgement.messages, ...notesOnInputs(file, data, entrants, options)],

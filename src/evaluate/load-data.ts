@@ -48,6 +48,11 @@ export const judgingSchema = judgeOptionsSchema.extend({
   sampleSeed: z.int().min(0).default(1).describe("the seed of that sample"),
   matchCwe: z.boolean().optional().describe("count only the SARIF findings of a row's own CWE"),
   threads: z.int().min(1).optional().describe(THREADS_HELP),
+  /** A review's folder, or its `estimate.json`. The result then says whether wrong labels could change its verdicts. */
+  labelNoise: z
+    .string()
+    .optional()
+    .describe("say whether the wrong labels that this review found could change a verdict"),
   without: z.string().optional().describe("leave out the rows that this output of `audit --json` flags"),
   checks: z
     .array(z.enum(FINDING_KINDS))

@@ -1,5 +1,6 @@
 import type { Audit, AuditedFile, Finding, RowName } from "./audit.js";
 import type { FindingKind } from "./finding-kinds.js";
+import type { Answer } from "./review-answers.js";
 
 export const MANIFEST_FILE = "manifest.json";
 
@@ -8,6 +9,16 @@ export interface Removal extends Omit<RowName, "alsoIn">, Pick<Finding, "check" 
   because: "finding" | "pair";
   /** For a copy or a shared commit, a row on the other side of the finding. */
   counterpart?: RowName;
+}
+
+/** A row that a review changed, with the answers that decided it. Its `label` is the one that it had. */
+export interface Repair extends Omit<RowName, "alsoIn"> {
+  change: "dropped" | "relabelled";
+  /** `pair` when the row left its paired file only because the other half's label is wrong. */
+  because: "review" | "pair";
+  item: string;
+  modelLabelled: boolean;
+  answers: Omit<Answer, "item">[];
 }
 
 type Tally = Pick<AuditedFile, "rows" | "vulnerable">;
@@ -23,4 +34,6 @@ export interface CleanManifest {
   /** `written` is the name of the copy, or null when no row was left to write. */
   files: (Pick<AuditedFile, "file" | "sha256" | "columns"> & { written: string | null; before: Tally; after: Tally })[];
   removed: Removal[];
+  /** What the judges' answers changed. Only where there were any to read. */
+  repaired?: Repair[];
 }

@@ -13,6 +13,7 @@ import type { FindingKind } from "./finding-kinds.js";
 import type { JudgedRows } from "./judged-rows.js";
 import type { LineResult } from "./lines.js";
 import type { Note } from "./notes.js";
+import type { NoiseEffect } from "./review-estimate.js";
 import type { BeyondLength, PairLeads, ScoringOptions } from "./scores.js";
 import type { Tuning } from "./tuning.js";
 
@@ -376,6 +377,8 @@ export interface FileJudgement extends Judgement {
   };
   /** What an audit left out. `rows` includes the other halves of flagged pairs. */
   without: { audit: string; checks: FindingKind[]; rows: number } | null;
+  /** What the wrong labels that a review found mean for this set. */
+  labelNoise?: NoiseEffect;
   /** The metrics that the user chose for the table to quote. */
   tableColumns?: MetricName[];
 }

@@ -44,8 +44,8 @@ export interface DealOptions extends z.input<typeof dealingSchema>, ThreadOption
   data: string;
   /** A new or empty folder for the review. */
   out: string;
-  /** Your own predictions, in place of the baseline's: a file for data of one split, or a file for each of some splits. */
-  predictions?: string | Record<string, string>;
+  /** Your own predictions, in place of the baseline's: `SPLIT=FILE` for each of some splits, or a file for data of one. */
+  predictions?: string | readonly string[];
   /** How to read the data. */
   read?: ReadOptions;
   /** How to read the predictions. */
@@ -108,21 +108,22 @@ function classSizes(rows: readonly LabelledRow[]) {
 }
 
 /** A split's predictions are of its full file, or of its paired file if it has no other. */
-async function readGiven({ files, entries }: Corpus, { predictions = {}, format }: DealOptions) {
+async function readGiven({ files, entries }: Corpus, { predictions = [], format }: DealOptions) {
   const main = mainFiles(files);
-  const splits = main.map(({ split }) => split);
-  const sources = typeof predictions === "string" ? { [splits.join()]: predictions } : predictions;
   const given: (Scored & { notes: string[] })[] = [];
-  for (const [split, source] of Object.entries(sources)) {
-    const file = main.find((file) => file.split === split);
-    if (!file) {
-      const ways = splits.map((split) => `${split}=${source}`);
-      throw new InputError(`Say which split was predicted: give --predictions ${listOf(ways, "disjunction")}.`);
+  for (const word of [predictions].flat()) {
+    const named = main.find(({ split }) => word.startsWith(`${split}=`));
+    if (!named && main.length > 1) {
+      const splits = listOf(
+        main.map(({ split }) => split),
+        "disjunction",
+      );
+      throw new InputError(`Say which split ${word} predicts: give --predictions SPLIT=FILE, with ${splits}.`);
     }
+    const [file, source] = named ? [named, word.slice(named.split.length + 1)] : [main[0], word];
     const read = await readPredictions(source, file.data, format);
     const own = entries.filter(({ places }) => places[0].file === file);
-    const name = publicName(source, Object.values(sources));
-    given.push({ name, entries: own, margins: asLogOdds(read), notes: read.notes });
+    given.push({ name: publicName(source, [source]), entries: own, margins: asLogOdds(read), notes: read.notes });
   }
   return given;
 }

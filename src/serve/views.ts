@@ -13,6 +13,7 @@ import { powerDocument } from "../report/views/power.js";
 import { probeDocument, rewritesDocument } from "../report/views/probe.js";
 import { reportedDocument } from "../report/views/reported.js";
 import { dealDocument } from "../report/views/review-deal.js";
+import { describeModelReview, estimateDocument } from "../report/views/review-estimate.js";
 import { scanDocument } from "../report/views/scan.js";
 import { splitDocument } from "../report/views/split.js";
 import { runDocument, studyDocument } from "../report/views/study/study-document.js";
@@ -38,6 +39,8 @@ const VIEWS: { [Name in keyof Library]?: View<Name> } = {
   auditDataset: (audit) => auditDocument(audit),
   cleanDataset: (manifest, _, { out }) => cleanDocument(manifest, out),
   dealReview: (deal, { out }) => dealDocument(deal, out),
+  estimateNoise: estimateDocument,
+  judgeReview: (judged) => ({ summary: { paragraph: describeModelReview(judged) }, sections: [] }),
   splitDataset: (manifest, _, { out }) => splitDocument(manifest, out),
   mineRepository: (manifest, { out }) => mineDocument(manifest, out),
   addContext: (result, { out }) => contextDocument(result, out),

@@ -67,3 +67,14 @@ const PACING = allWith(studyExecution, {
 export const TRAINING_FREE_SETTINGS = { ...ASKING, ...FIXES, ...PACING };
 
 export const TRAINING_FREE_NAMES = Object.keys(TRAINING_FREE_SETTINGS) as (keyof typeof TRAINING_FREE_SETTINGS)[];
+
+/** The settings of an LLM that reads answers or judges labels. */
+export const READER_SETTINGS = [
+  "endpoint",
+  "tokenBudget",
+  "maxChars",
+  "maxAnswerTokens",
+  "concurrency",
+  "timeout",
+  "retries",
+] as const;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { sum } from "../../metrics/statistics.js";
-import { type CleanManifest, MANIFEST_FILE } from "../../records/clean-manifest.js";
+import { type CleanManifest, MANIFEST_FILE, type Repair } from "../../records/clean-manifest.js";
 import { groupBy } from "../../support/group-by.js";
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
@@ -10,14 +10,16 @@ import { describeSkipped } from "./audit/audit-document.js";
 import { columnsRead } from "./columns-read.js";
 
 export function cleanDocument(manifest: CleanManifest, folder: string): Document {
-  const { name, kinds, files, removed } = manifest;
+  const { name, kinds, files, removed, repaired } = manifest;
+  const lost = files.filter(({ before, after }) => before.rows > after.rows);
+  const gone = sum(lost.map(({ before, after }) => before.rows - after.rows));
   const rows = counted(sum(files.map(({ before }) => before.rows)), "row");
-  const byFile = files.flatMap(({ file, before, after }) =>
-    before.rows > after.rows ? `${(before.rows - after.rows).toLocaleString("en")} from ${file}` : [],
+  const byFile = lost.map(
+    ({ file, before, after }) => `${(before.rows - after.rows).toLocaleString("en")} from ${file}`,
   );
   const headline =
-    removed.length > 0
-      ? `Copied ${name} to ${folder} without ${removed.length.toLocaleString("en")} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
+    gone > 0
+      ? `Copied ${name} to ${folder} without ${gone.toLocaleString("en")} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
       : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
   const reasons = [
     ...groupBy(removed, ({ because, check, scope }) =>
@@ -28,7 +30,9 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     new Set(removed.map(({ file }) => file)).size > new Set(removed.map(({ split }) => split)).size &&
       "A function that is in both a full and a paired file counts twice here, and once in an audit.",
     removed.some(({ scope }) => scope === "leak") && "A leak is removed from the earlier of its two splits.",
-    `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
+    repaired && describeRepairs(repaired, join(folder, MANIFEST_FILE)),
+    kinds.length > 0 &&
+      `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
     removed.length > 0 &&
       `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
     ...columnsRead(files),
@@ -41,9 +45,21 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     countColumn("Vulnerable kept", ({ after }) => after.vulnerable),
   ]);
   const list = sentences([
-    removed.some(({ split }) => split === "test") &&
-      "The test split lost rows, so scores on it are not comparable with those on the original.",
+    [...removed, ...(repaired ?? [])].some(({ split }) => split === "test") &&
+      `The test split ${repaired ? "has changed" : "lost rows"}, so scores on it are not comparable with those on the original.`,
+    repaired?.some(({ split, modelLabelled }) => split !== "train" && modelLabelled) &&
+      "A model's answers changed rows outside the training split. Do not test that model on them.",
     describeSkipped(manifest.skipped),
   ]);
   return { summary: [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }], sections: [] };
+}
+
+function describeRepairs(repairs: readonly Repair[], manifest: string): string {
+  if (repairs.length === 0) return "The judges found no wrong label.";
+  const kinds = groupBy(repairs, ({ change, because, modelLabelled }) => {
+    const cause = because === "pair" ? "as the other half of a pair" : "for a wrong label";
+    return `${change} ${cause}${modelLabelled ? " (model-labelled)" : ""}`;
+  });
+  const counts = Array.from(kinds, ([kind, { length }]) => `${counted(length, "row")} ${kind}`);
+  return `The review led to ${listOf(counts)}. ${manifest} names each, with its judges.`;
 }

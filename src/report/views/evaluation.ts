@@ -32,6 +32,7 @@ import type { ShownSet } from "./judgement/shown-set.js";
 import { sliceTables } from "./judgement/slice-tables.js";
 import { askedTables, furtherFindings, summaryCautions, summaryTable } from "./judgement/summary.js";
 import { pairSections } from "./judgement/wrong-pairs.js";
+import { noiseEffects } from "./review-estimate.js";
 
 /** One detector's verdict, which of two is better, or what the verdicts of more come to. */
 function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, reason: string] {
@@ -175,6 +176,7 @@ function evaluationSummary(sets: readonly (FileJudgement & ShownSet)[], files: M
   const columns = ofRuns(({ predictions }) => [predictions && describeColumns(predictions.columns)]);
   return [
     judgedSummary(sets, notes, textsAt(messages.filter(isAdvice), "note")),
+    noiseEffects(sets),
     { list: sentences([...reading, [...columns, ...columnsRead(sets.map(({ data }) => data))].join(" ")]) },
   ];
 }
@@ -213,12 +215,17 @@ export function evaluationDocument(result: Evaluated, options: PageOptions & Col
     { paragraph: methods.join(" "), file: "methods" },
     { facts: [...hashes, ["Seed of the resampling", `${sets[0].data.seed}`]] },
   ];
+  const [verdict, ...rest] = judgedSections(sets, sets.map(inputFacts));
   return {
     kind: result.command,
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
     summary: evaluationSummary(sets, result.command === "compare" && whichFiles(sets[0])),
-    sections: [...judgedSections(sets, sets.map(inputFacts)), { title: "Reproduce", blocks: reproduce }],
+    sections: [
+      { ...verdict, blocks: [verdict.blocks, noiseEffects(sets)] },
+      ...rest,
+      { title: "Reproduce", blocks: reproduce },
+    ],
   };
 }
 

@@ -1,0 +1,126 @@
+import type { ByClass } from "../../metrics/label-noise.js";
+import type { ModelReview, Noise, NoiseEffect, ReviewEstimate, WrongShare } from "../../records/review-estimate.js";
+import { sentences } from "../../support/text.js";
+import type { Block, Document } from "../document.js";
+import { counted, formatEstimate, formatMetric, formatShare, listOf } from "../format.js";
+import { countColumn, numberColumn, shareColumn, tableOf, textColumn } from "../table.js";
+
+const CLASSES = ["vulnerable", "benign"] as const;
+const marked = (text: string, modelLabelled: boolean) => (modelLabelled ? `${text} (model-labelled)` : text);
+const judgesOf = ({ judges, modelLabelled }: Pick<Noise, "judges" | "modelLabelled">) =>
+  marked(listOf(judges), modelLabelled);
+const range = ({ interval }: WrongShare) => interval.map(formatShare).join(" to ");
+
+function describeShares(shares: ByClass<WrongShare | null>): string {
+  const parts = CLASSES.flatMap((name) => {
+    const share = shares[name];
+    return share ? `${formatShare(share.estimate)} of the ${name} labels (${range(share)})` : [];
+  });
+  return parts.length > 0 ? `${listOf(parts)} are wrong` : "no random item was judged, so there is no estimate";
+}
+
+const describePerfect = ({ f1, rocAuc }: NoiseEffect["perfect"]) =>
+  `a perfect detector would score an F1 of ${formatEstimate(f1)} and a ROC-AUC of ${formatEstimate(rocAuc)} against these labels`;
+
+function meaningOf(noise: Noise): string {
+  const { perfect, suspects } = noise;
+  return sentences([
+    perfect &&
+      `By ${judgesOf(noise)}, ${describePerfect(perfect)}. At the upper bounds, those are ${formatMetric(perfect.f1.lowerBound)} and ${formatMetric(perfect.rocAuc.lowerBound)}.`,
+    suspects.judged > 0 &&
+      `${marked(`Of ${counted(suspects.judged, "suspect")}, ${suspects.wrong} had a wrong label`, noise.modelLabelled)}, and ${suspects.cannotTell + suspects.disputed} stayed undecided.`,
+  ]).join(" ");
+}
+
+/** A row for each class that has a share, in the whole dataset or in each of its files. */
+function sharesTable(name: string, parts: (ByClass<WrongShare | null> & { name: string })[], heading: string) {
+  const rows = parts.flatMap((part) =>
+    CLASSES.flatMap((label) => (part[label] ? { ...part[label], name: part.name, label } : [])),
+  );
+  return tableOf({ name, names: 2 }, rows, [
+    textColumn(heading, ({ name }) => name),
+    textColumn("Label", ({ label }) => label),
+    countColumn("Judged", ({ judged }) => judged),
+    shareColumn("Wrong", ({ estimate }) => estimate),
+    textColumn("95% interval", range),
+    shareColumn("Cannot tell", ({ cannotTell, judged }) => cannotTell / judged),
+    shareColumn("Disputed", ({ disputed, judged }) => disputed / judged),
+    shareColumn("Upper bound", ({ upperBound }) => upperBound),
+  ]);
+}
+
+export function estimateDocument({ dataset, items, judges, noise, agreements, differing }: ReviewEstimate): Document {
+  const panels = noise.map((one) => ({ ...one, name: one.modelLabelled ? "model-labelled" : "people" }));
+  const files = panels.flatMap(({ files, modelLabelled }) =>
+    files.map((one) => ({ ...one, name: marked(one.file, modelLabelled) })),
+  );
+  const agreement = tableOf({ name: "agreement" }, agreements, [
+    textColumn("Agreement of", judgesOf, "prose"),
+    countColumn("Items", ({ items }) => items),
+    shareColumn("Same answer", ({ same, items }) => same / items),
+    numberColumn("Kappa", ({ kappa }) => kappa),
+    textColumn("By", ({ method }) => (method === "cohen" ? "Cohen" : "Fleiss")),
+  ]);
+  const answers = differing.flatMap(({ answers, ...item }) => answers.map((answer) => ({ ...item, ...answer })));
+  const differences = tableOf({ name: "differing", grouped: true }, answers, [
+    textColumn("Item", ({ item, label }) => `${item}, ${CLASSES[1 - label]}`),
+    textColumn("Judge", ({ judge }) => marked(judge.name, judge.kind === "model"), "prose"),
+    textColumn("Answer", ({ answer }) => answer),
+    textColumn("Reason", ({ reason }) => reason, "prose"),
+  ]);
+  const list = sentences([
+    'The shares are of the random sample alone. An upper bound is the top of the interval if every label is wrong that was skipped, disputed or answered with "cannot tell".',
+    ...judges.map(({ name, answered }) => answered < items && `${name} answered ${answered} of the ${items} items.`),
+    differing.length > 0 && `The judges differ on ${counted(differing.length, "item")}, which --verbose lists.`,
+    agreements.length === 0 && "No item has two judges, so nothing shows how reliable the answers are.",
+    noise[0].modelLabelled && "No person has checked these answers.",
+  ]);
+  const summary = [
+    { headline: `By ${judgesOf(noise[0])}, ${describeShares(noise[0])} in ${dataset}.` },
+    sharesTable("noise", panels, "Judges"),
+    sentences(noise.map(meaningOf)).map((paragraph) => ({ paragraph })),
+    agreement,
+    { list, callout: "Keep in mind" },
+  ];
+  const sections = [
+    { title: "Estimate", blocks: summary },
+    { title: "Each file", blocks: sharesTable("files", files, "File") },
+    { title: "Where the judges differ", blocks: differences ?? { paragraph: "On no item." } },
+  ];
+  return { summary, sections };
+}
+
+/** What `evaluate` says of an estimate of wrong labels, for each set that has one. */
+export function noiseEffects(sets: readonly { name: string; labelNoise?: NoiseEffect }[]): Block[] {
+  return sets.flatMap(({ name, labelNoise }) =>
+    labelNoise
+      ? { list: describeEffect(labelNoise), callout: `Wrong labels${sets.length > 1 ? ` in ${name}` : ""}` }
+      : [],
+  );
+}
+
+function describeEffect(effect: NoiseEffect): string[] {
+  const { verdicts, rankings, largestFalseLead: lead } = effect;
+  const corrected = verdicts.flatMap(({ name, corrected }) =>
+    corrected === null ? [] : `${formatMetric(corrected)} for ${name}`,
+  );
+  const open = [
+    ...verdicts.filter(({ couldChange }) => couldChange).map(({ name }) => `the verdict on ${name}`),
+    ...rankings.filter(({ couldChange }) => couldChange).map(({ a, b }) => `the ranking of ${a} and ${b}`),
+  ];
+  return sentences([
+    `${marked("By the review", effect.modelLabelled)}, ${describeShares(effect)}, so ${describePerfect(effect.perfect)}.` +
+      (effect.assumed
+        ? " This assumes that the judged rows are as noisy as those that the review drew from, which are not the same."
+        : ""),
+    corrected.length > 0 &&
+      `If the wrong labels are unrelated to the scores, they narrow each lead and reverse none. Against true labels, the figure behind the verdict would be about ${listOf(corrected)}.`,
+    `If they lie where they mislead most, and are as many as the upper bounds allow, they can account for a lead of ${formatMetric(Math.min(1, lead))}, or half that over chance. ` +
+      (open.length > 0 ? `That could change ${listOf(open)}.` : "That could change no verdict or ranking."),
+  ]);
+}
+
+export function describeModelReview({ file, items, answered, cut }: ModelReview): string {
+  const shortened = cut > 0 ? ` The model saw only the start of ${counted(cut, "item")}.` : "";
+  return `${file} holds model-labelled answers to ${answered} of the ${items} items.${shortened}`;
+}
