@@ -12,7 +12,6 @@ for (const [place, { metrics, verdict }] of detectors.entries()) {
   if (grid.context[place] === "real") target(figure, "an MCC above 0.6", metrics.mcc > 0.6);
   else target(figure, "chance", verdict.level === "chance");
 }
-target(`${data.copies?.rows ?? 0} test functions are copies or near-copies of training ones`, "0", !data.copies?.rows);
+target(`${data.copies} test functions are copies or near-copies of training ones`, "0", data.copies === 0);
 const { beatsBoth } = summary.context[0].sets.test;
 target(`the study says that real context beats both: ${beatsBoth}`, "true", beatsBoth);
-console.log(`${(process.cpuUsage().user / 1e6).toFixed(0)} s of CPU time, without the workers'`);

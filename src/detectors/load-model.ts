@@ -64,7 +64,7 @@ function modelFolderOf(model: string): string {
   return files.model;
 }
 
-function single<Value>(flag: string, values: Value[] = []): Value | undefined {
+export function single<Value>(flag: string, values: Value[] = []): Value | undefined {
   if (values.length > 1) throw new InputError(`--${flag} takes one value here.`);
   return values[0];
 }

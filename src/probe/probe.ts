@@ -1,5 +1,6 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { z } from "zod";
+import { withContext } from "../data/input.js";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import { readRows } from "../data/read-file.js";
 import { type ReadOptions, splitReading } from "../data/read-options.js";
@@ -7,7 +8,7 @@ import type { DataFile, Row } from "../data/row.js";
 import { requireFree } from "../datasets/fill-folder.js";
 import { type SampleOptions, takeSample } from "../datasets/take-sample.js";
 import type { Detector } from "../detectors/detector.js";
-import { estimateCost, loadModel, type ModelOptions, PREDICT_SETTINGS } from "../detectors/load-model.js";
+import { estimateCost, loadModel, type ModelOptions, PREDICT_SETTINGS, single } from "../detectors/load-model.js";
 import { judgeOptionsSchema } from "../judge/tune.js";
 import type { Outputs } from "../metrics/measure.js";
 import { resamplingUnits } from "../metrics/units.js";
@@ -33,6 +34,8 @@ type Checked = z.input<typeof optionsSchema>;
 
 interface RewriteOptions extends Omit<ReadOptions, "metadata">, SampleOptions, Pick<Checked, "seed" | "rewrites"> {
   threads?: ModelOptions["threads"];
+  /** What a detector reads beside each function. Saved rewrites hold the data's own context unless this is given. */
+  context?: ModelOptions["context"];
   /** A file of functions, labelled or not. The placebo needs pairs. */
   data: string | DataFile<Row>;
 }
@@ -79,7 +82,8 @@ export async function writeRewrites(options: RewriteOptions & { out: string }): 
   await requireFree(options.out);
   const { data, about, seed, rewrite } = await prepare(options);
   const versions = await rewrite();
-  await writeVersions(options.out, data, versions);
+  const { context } = (await resolveSettings({ context: options.context })).given;
+  await writeVersions(options.out, context ? withContext(data, single("context", context)) : data, versions);
   const rewrites = versions.map(({ name, coverage }) => ({ name, ...coverage, changed: coverage.rewritten }));
   return { folder: options.out, data: about, seed, rewrites };
 }

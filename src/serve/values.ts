@@ -2,6 +2,7 @@
 import { deserialize, serialize } from "node:v8";
 import type { Detector } from "../detectors/detector.js";
 import * as library from "../index.js";
+import { textsAs } from "../languages/row-texts.js";
 import { mapValues } from "../support/group-by.js";
 import { isMarked, MARK } from "./messages.js";
 
@@ -35,7 +36,8 @@ const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !ArrayBuffer.isView(value);
 
 function detectorIn({ id, learns, ...about }: ClientDetector, client: Client): Detector {
-  const codeOf = ({ rows }: library.InputRows) => rows.map(({ func }) => func);
+  // Rows have a context only under `--context`, and it follows the function as it does for a network.
+  const codeOf = (file: library.InputRows) => textsAs(file, { text: "raw", commitContext: false, context: "real" });
   const fit = async (train: library.DataFile) => {
     await client.ask({ detector: id, code: codeOf(train), labels: train.rows.map(({ label }) => label) });
   };

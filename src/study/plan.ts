@@ -28,7 +28,7 @@ import type { GivenSettings, Settings } from "../settings/settings.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
-import { listOf, sentences, slug } from "../support/text.js";
+import { counted, listOf, sentences, slug } from "../support/text.js";
 import { cutPairs, cutPairsNote } from "./cut-pairs.js";
 import { describeData, loadStudyData, type StudyData } from "./study-data.js";
 
@@ -152,7 +152,13 @@ function checkContexts({ context }: Settings, cells: readonly RunSettings[], { t
 function contextNotes(cells: readonly RunSettings[], { sets }: StudyData): string[] {
   if (!cells.some(({ context }) => context)) return hasContext(sets.test) ? [unreadContextNote()] : [];
   const alone = new Set(cells.filter((cell) => !kindOfRun(cell).readsContext).map(({ model }) => model));
-  return [`${listOf(["The baselines", ...alone])} read the function alone, without its context.`];
+  const { rows } = sets.test;
+  const lacking = rows.filter(({ context }) => !context?.length).length;
+  return sentences([
+    lacking > 0 &&
+      `There is no context for ${lacking.toLocaleString("en")} of the ${counted(rows.length, "test function")}.`,
+    `${listOf(["The baselines", ...alone])} read the function alone, without its context.`,
+  ]);
 }
 
 function notesOn(settings: Settings, given: Partial<Settings>, cells: FineTuning[], data: StudyData): string[] {
