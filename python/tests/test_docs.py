@@ -1,4 +1,5 @@
 import re
+import subprocess
 from pathlib import Path
 
 import nbformat
@@ -22,3 +23,15 @@ def test_the_code_on_a_page_runs(page, arrays, capsys):
     blocks = re.findall(r"^```python\n(.*?)^```$", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
     exec("\n".join(blocks), dict(zip(["y_true", "y_score"], arrays, strict=True)))
     assert r"\begin{table}" in capsys.readouterr().out
+
+
+def test_the_pandas_guide_reads_what_its_commands_write(capsys):
+    text = (ROOT / "docs" / "guides" / "pandas.md").read_text()
+    commands, code = (
+        re.findall(rf"^```{kind}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL) for kind in ["sh", "python"]
+    )
+    subprocess.run(["/bin/sh", "-ec", "".join(commands)], check=True)
+    names = {}
+    exec("\n".join(code), names)
+    assert "not-better-than-baseline" in capsys.readouterr().out
+    assert len(names["leaked"].query("file == 'test.jsonl'")) == 56  # The example plants that many copies.

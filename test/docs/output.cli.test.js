@@ -1,26 +1,12 @@
-import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { writeExample } from "../../src/index.js";
-import { CLI } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
 import { FENCED, PAGES, stepsOf } from "./pages.js";
+import { runShell } from "./shell.js";
 
 const ELIDED = "…";
 const TIMING = /\b\d+(\.\d+)? ?(ms|s|min)\b/g;
-
-const [bin, cache] = [scratch(), scratch()];
-writeFileSync(join(bin, "vulnassay"), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, { mode: 0o755 });
-const env = {
-  PATH: bin + delimiter + process.env.PATH,
-  NODE_OPTIONS: `--import=${new URL("no-network.js", import.meta.url)}`,
-  VULNASSAY_CACHE: cache,
-  HF_HUB_CACHE: cache,
-  // A folder without libtorch stops any command that asks for the engine.
-  VULNASSAY_TORCH: bin,
-};
 
 /** What the page should show of `printed`. A paragraph of `…` stands for one paragraph, and a last one for the rest. */
 function toShow(printed, shown) {
@@ -34,7 +20,7 @@ function toShow(printed, shown) {
 async function rerun(code, cwd) {
   let fresh = "";
   for (const { command, shown } of stepsOf(code)) {
-    const { stdout } = await promisify(execFile)("sh", ["-c", command], { cwd, env });
+    const { stdout } = await runShell(command, cwd);
     fresh += `$ ${command}\n${toShow(stdout, shown)}`;
   }
   return fresh;

@@ -1,0 +1,55 @@
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { chatServer, knowsGets, onCode } from "../harness/chat-server.js";
+import { fn, GUARD, history, source } from "../mine/history.js";
+import { git } from "../scan/trees.js";
+import { addProgram } from "./shell.js";
+
+/** A bare repository with twelve fixes, each of one function in a file of its own. */
+function fixedProject() {
+  const names = Array.from({ length: 12 }, (_, at) => `part${at}`);
+  const file = (name, ...extra) => [`${name}.c`, source(fn(`read_${name}`, ...extra), fn(`write_${name}`))];
+  const fixes = names.map((name) => [name, { files: Object.fromEntries([file(name, GUARD)]) }]);
+  const start = { files: Object.fromEntries(names.map((name) => file(name))) };
+  const { repository, ids } = history({ start, ...Object.fromEntries(fixes) });
+  return { repository, fixes: names.map((name, at) => ({ commit: ids[name], cve: `CVE-2020-${1000 + at}` })) };
+}
+
+/**
+ * For each guide, what its reader would bring or download. Each is put in the guide's folder, which holds `example/`.
+ * One may return texts to replace in the guide's commands.
+ */
+export const STAND_INS = {
+  "audit.md": (folder) => {
+    cpSync(join(folder, "example", "test.jsonl"), join(folder, "other.jsonl"));
+  },
+  "dataset.md": (folder) => {
+    const { repository, fixes } = fixedProject();
+    symlinkSync(repository, join(folder, "curl.git"));
+    writeFileSync(
+      join(folder, "fixes.csv"),
+      `commit,cve\n${fixes.map(({ commit, cve }) => `${commit},${cve}\n`).join("")}`,
+    );
+  },
+  "llm.md": async () => {
+    const server = await chatServer(onCode(knowsGets), ["NAME"]);
+    onTestFinished(server.close);
+    return { "http://127.0.0.1:8080/v1": server.endpoint };
+  },
+  "probe.md": () => {
+    addProgram("your-detector", `awk '{ print (/strcpy/ ? 0.9 : 0.1) }' "$1"`);
+  },
+  "scan.md": (folder) => {
+    const { repository, fixes } = fixedProject();
+    git(folder, "init");
+    git(folder, "remote", "add", "origin", repository);
+    git(folder, "pull", "origin", "main");
+    mkdirSync(join(folder, "advisories"));
+    for (const { commit, cve } of fixes) {
+      const ranges = [{ type: "GIT", events: [{ introduced: "0" }, { fixed: commit }] }];
+      writeFileSync(join(folder, "advisories", `${cve}.json`), JSON.stringify({ id: cve, affected: [{ ranges }] }));
+    }
+    return { "--data primevul": "--data example" };
+  },
+};
