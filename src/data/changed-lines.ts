@@ -9,9 +9,9 @@ export function linesOf(func: string): string[] {
 }
 
 export interface ChangedLines {
-  /** Of the vulnerable function, in rising order. None is blank. */
+  /** Lines of the vulnerable function, in rising order. None of them is blank. */
   lines: number[];
-  /** Whether the fix replaces and removes nothing. */
+  /** Whether the fix only adds lines. */
   onlyInserts: boolean;
 }
 
@@ -63,11 +63,11 @@ function partnerTexts(rows: readonly Row[]): (string | undefined)[] {
 type Rows = Pick<DataFile<Row>, "rows" | "paired">;
 
 /**
- * Each row's true lines, by position: the dataset's own flaw lines, or else those that its fix changes. Null for a row
- * that is not vulnerable or has neither, and `lines` is never empty.
+ * Each row's flaw lines: those that the dataset states, or else those that its fix changes. A row that is benign or has
+ * neither gets null, so `lines` is never empty.
  *
- * Call `trueLines(file)` for a paired file, and `trueLines(split.full, split.paired)` for a full one: its functions
- * find their fixes in the paired view by their text.
+ * Call `trueLines(file)` for a paired file. For a full file call `trueLines(split.full, split.paired)`, which looks up
+ * each function's fix in the paired view by its text.
  */
 export function trueLines(file: Rows, pairedView?: Rows): (TrueLines | null)[] {
   const inView = new Map<string, number>();

@@ -8,7 +8,7 @@ export function rowTexts(file: SourceRows, commitContext: boolean): string[] {
   );
 }
 
-/** Having a message gives the label away when it is this much commoner in one class, by three standard errors. */
+/** Messages leak the label if one class has them this much more often, and the gap is also three standard errors. */
 const TELLING_GAP = 0.05;
 
 /** Refuses a file without messages, and one in which a model could read the label from whether a row has a message. */

@@ -23,7 +23,7 @@ export function contextText(context: readonly Definition[] = []): string {
   return context.map(({ text }) => text).join("\n\n");
 }
 
-/** A mode as a run's settings hold it. `none` is left out, so that such runs keep their ids. */
+/** The context mode as a run's settings store it. `none` is left out, so that runs without context keep their ids. */
 export function contextSetting(mode: ContextMode = "none"): { context?: ContextMode } {
   return mode === "none" ? {} : { context: mode };
 }

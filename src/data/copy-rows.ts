@@ -42,7 +42,7 @@ export async function copyRows(
       throw new InputError(`The copy of ${part} would replace it. Choose another output folder.`);
     }
     async function* kept() {
-      // A benign record of a file that is read as pairs gives no row, and is not the cleaning's to remove.
+      // A record that gave no row stays, as a benign one does in a file read as pairs, unless rows were filtered out.
       for await (const batch of table.batches)
         for (const { source } of batch) if (stays.get(record++) ?? !data.leftOut) yield edit(source, record - 1, table);
     }
@@ -60,9 +60,9 @@ function recordsKept({ rows }: DataFile, keep: (row: Row) => boolean): Map<numbe
 }
 
 /**
- * Deals the records of `files`, in one pass and in their order, to a file in their format for each group of rows, and
- * returns the paths: each `stem` and an extension. Parquet becomes JSONL. A label that only a file's name gave becomes
- * the field `target`.
+ * Writes one file for each group of rows, and returns the paths: each group's `stem` plus an extension. The records of
+ * `files` are read once, and keep their order and format, except that Parquet becomes JSONL. A label that came only
+ * from a file's name is written as the field `target`.
  */
 export async function poolRows(
   files: readonly DataFile[],

@@ -9,7 +9,7 @@ export const excerptSchema = z.object({
   start: offset,
   /** The line that `start` lies on, from 1. */
   line: z.int().positive(),
-  /** Of the whole text. */
+  /** The length of the whole text. */
   totalLength: offset,
 });
 

@@ -10,7 +10,7 @@ export function hasValue(value: unknown): boolean {
   return value !== null && value !== undefined && !Number.isNaN(value);
 }
 
-/** A cell as text, or null if it is empty. Words such as "None" stay, since in a column of categories they are one of them. */
+/** A cell as text, or null if it is empty. Words such as "None" are kept, since they may name a category. */
 export function textOf(cell: unknown): string | null {
   if (cell === undefined || cell === null || Number.isNaN(cell)) return null;
   if (cell instanceof Date) return cell.toJSON();
@@ -22,7 +22,7 @@ export function valueKey(cell: unknown): string {
   return (textOf(cell) ?? "").toLowerCase().replace(/^(-?\d+)[.,]0+$/, "$1");
 }
 
-/** Null for anything but a plain spelling of 0 or 1. */
+/** The label that a cell spells, such as `1`, `yes` or `safe`. Null if it spells none. */
 export function labelOf(value: unknown): Label | null {
   if (value === 0 || value === 1) return value;
   if (typeof value === "object") return null;
@@ -39,7 +39,7 @@ export function isLabel(value: unknown): boolean {
   return labelOf(value) !== null || isMinusOne(value);
 }
 
-/** Enough to tell a function from a name, a number or a path. */
+/** A rough test, which is enough to tell code from a name, a number or a path. */
 export function looksLikeCode(value: unknown): boolean {
   return typeof value === "string" && /[{;]|\w\(/.test(value);
 }
@@ -49,7 +49,9 @@ export function looksLikeFunction(value: unknown): boolean {
   return looksLikeCode(value) && (String(value).includes("\n") || String(value).trimEnd().endsWith("}"));
 }
 
-/** Whether a text is a list or an object, as JSON or Python writes one. `[[nodiscard]]` and `{ "a"; }` are code. */
+/**
+ * Whether a text is a list or an object, as JSON or Python writes one. `[[nodiscard]]` and `{ "a"; }` count as code.
+ */
 export function isWrittenList(text: string): boolean {
   if (!/^\s*(\[[\s[{]*["'\]]|\{\s*["'])/.test(text)) return false;
   try {
@@ -60,7 +62,7 @@ export function isWrittenList(text: string): boolean {
   }
 }
 
-/** From a list, a list written out as text, `cwe-079` or a bare number. */
+/** The CWEs in a cell, each as `CWE-79`. The cell may hold a list, an id such as `cwe-079`, or a bare number. */
 export function cwesOf(text: string): string[] {
   const bare = /^[\d\s,.[\]]+$/.test(text);
   const matches = text.matchAll(bare ? /([1-9]\d*)(?:\.0)?/g : /cwe[-_ ]?0*(\d+)/gi);
@@ -84,7 +86,7 @@ export function commitLinkOf(url: string): { commit: string | null; project: str
 const OTHER_EXTENSION = /\.(java|pyw?|[cm]?jsx?|go|tsx?|cs|rb|php|rs|kts?|swift|scala|groovy|dart|lua|p[lm]|sh|sol)$/i;
 const EXTENSION_NAMES: Record<string, string> = { py: "python", js: "javascript" };
 
-/** The language that a file's name shows, unless that may be C or C++. */
+/** The language that a file's extension shows. Null where the file may hold C or C++. */
 export function languageInName(name: string): string | null {
   const extension = OTHER_EXTENSION.exec(name.trim())?.[1].toLowerCase();
   return extension ? (EXTENSION_NAMES[extension] ?? extension) : null;

@@ -33,7 +33,7 @@ export function pairedByName(path: string): boolean {
   return wordsOf(path).some((word, i, words) => /^pair(ed|s)$/.test(word) && !/^(un|no[nt]?)$/.test(words[i - 1]));
 }
 
-/** How to have a file read as single functions: by undoing whichever of the flag and its name made it a paired one. */
+/** Advice on having a paired file read as single functions: drop the flag, rename the file, or both. */
 export function howToUnpair(path: string, byFlag = false): string {
   const word = pairedByName(path) && wordsOf(path).findLast((word) => /^pair(ed|s)$/.test(word));
   return [byFlag && "leave out --paired", word && `take "${word}" out of its name`].filter(Boolean).join(" and ");

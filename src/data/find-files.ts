@@ -16,7 +16,9 @@ export interface FoundFile {
   parts: string[];
 }
 
-/** Finds each split's full and paired file in a folder, by name. With `paired`, paired files leave the others out. */
+/**
+ * Finds each split's full and paired file in a folder, by name. With `paired`, only paired files count, if any exist.
+ */
 export async function findFiles(folder: string, paired: boolean, onProgress?: OnProgress): Promise<FoundFile[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
     throw unreadable(folder, error);
@@ -44,7 +46,7 @@ export async function findFiles(folder: string, paired: boolean, onProgress?: On
   return files;
 }
 
-/** Where each class has a folder of source files, gives a command that makes a row of each file. */
+/** Refuses a dataset with a folder of source files for each class, and gives a command that converts it. */
 function refuseFoldersOfCode(folder: string, subfolders: string[]): void {
   if (![0, 1].every((label) => subfolders.some((name) => labelOf(name) === label))) return;
   const script =

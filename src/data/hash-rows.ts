@@ -7,7 +7,7 @@ export function hashOfRows(rows: readonly (Input & Partial<Pick<Row, "label">>)[
   const hash = createHash("sha256").update(
     JSON.stringify(rows.map((row) => [row.func.length, row.language, row.label])),
   );
-  // UTF-8 writes every lone surrogate alike.
+  // UTF-8 encodes all lone surrogates as one character, so a text that has any is hashed as UTF-16.
   for (const { func } of rows) hash.update(func, func.isWellFormed() ? "utf8" : "utf16le");
   return hash.digest("hex");
 }

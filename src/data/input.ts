@@ -31,7 +31,7 @@ export interface Beside {
 
 export const hasContext = ({ rows }: InputRows) => rows.some(({ context }) => context !== undefined);
 
-/** Refuses a file without context for a detector that reads it, which would still give scores, and wrong ones. */
+/** Refuses a file without context where the detector reads context. It would otherwise give wrong scores silently. */
 export function checkContext(file: SourceRows, mode: ContextMode = "none"): void {
   if (mode === "none" || file.rows.length === 0 || hasContext(file)) return;
   throw new InputError(
@@ -44,7 +44,10 @@ export function unreadContextNote(source = "The data"): string {
   return `${source} has context, which is not read. --context real gives it to a network, an LLM, an analyser or a program.`;
 }
 
-/** A file with the context that a detector gets. Files and line numbers go, since a fix moves the definitions below it. */
+/**
+ * Gives each row the context that a detector gets under `mode`. File names and line numbers are removed, since a fix
+ * shifts the definitions below it, and so their lines would reveal the label.
+ */
 export function withContext<File extends SourceRows>(file: File, mode: ContextMode = "none"): File {
   if (mode === "none") return hasContext(file) ? { ...file, rows: file.rows.map(({ context, ...row }) => row) } : file;
   checkContext(file, mode);

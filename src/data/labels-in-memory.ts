@@ -1,7 +1,7 @@
 import { InputError } from "../support/errors.js";
 import type { Label } from "./row.js";
 
-/** A program's own labels, refused unless each is 0 or 1. `name` says what they are of. */
+/** Checks that labels given in memory are all 0 or 1. `name` says in the error what needs them. */
 export function checkedLabels(name: string, given: ArrayLike<unknown>): Label[] {
   const labels: Label[] = [];
   for (let row = 0; row < given.length; row++) {

@@ -5,10 +5,10 @@ import { quoted } from "./formats/source-record.js";
 import type { DataFile, Row } from "./row.js";
 import { listColumns } from "./table/columns.js";
 
-/** Each of these names stands for the column that was read for it, however the file spells that. */
+/** These name a field of `Row`, whatever the file calls the column that it was read from. */
 const ROW_FIELDS = ["commit", "project", "cwe", "file", "language"];
 
-/** Those of the columns that a user named which a reader must keep as `metadata`. */
+/** The columns among `names` that are not fields of `Row`, and that a reader must therefore keep as `metadata`. */
 export function columnsToKeep(names: readonly string[]): string[] {
   return names.filter((name) => !ROW_FIELDS.includes(name));
 }

@@ -1,4 +1,4 @@
-/** For each row, the place of the other half of its pair. Null for a row in no pair, or whose other half is absent. */
+/** For each row, the index of the other half of its pair. Null for a row in no pair, or whose other half is absent. */
 export function partnersOf(pairs: readonly (number | null)[]): (number | null)[] {
   const partners: (number | null)[] = pairs.map(() => null);
   const firstHalves = new Map<number, number>();
@@ -11,7 +11,7 @@ export function partnersOf(pairs: readonly (number | null)[]): (number | null)[]
   return partners;
 }
 
-/** The places of both halves of each pair, the earlier half first. */
+/** The indexes of both halves of each pair, the earlier half first. */
 export function halvesOf(rows: readonly { pair: number | null }[]): [number, number][] {
   return partnersOf(rows.map(({ pair }) => pair)).flatMap((partner, place) =>
     partner !== null && partner > place ? [[place, partner]] : [],

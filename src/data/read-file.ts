@@ -16,14 +16,14 @@ export async function readDataFile(path: string, options: ReadOptions = {}): Pro
   return file;
 }
 
-/** The same, for rows that need not have code, such as an array of labels. They then get an empty function. */
+/** Like `readDataFile`, but rows may lack code, as in an array of labels. They then get an empty function. */
 export async function readLabels(path: string, options: ReadOptions = {}): Promise<DataFile> {
   const file = (await read(path, [path], options, { labels: true, code: "if-any" })) as DataFile;
   warnOfMisreading(path, [file], options.onProgress);
   return file;
 }
 
-/** The same, for rows that need not have labels. */
+/** Like `readDataFile`, but rows may lack labels. */
 export function readRows(path: string, options: ReadOptions = {}): Promise<DataFile<Row>> {
   return read(path, [path], options, { labels: false, code: "needed" });
 }

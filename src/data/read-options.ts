@@ -30,7 +30,7 @@ export interface ReadOptions extends Reading {
   onProgress?: OnProgress;
 }
 
-/** YAML reads `2` and `true` as other things than text. */
+/** Text from a configuration file, in which YAML reads `2` and `true` as a number and a boolean. */
 export const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 export const words = z.preprocess((value) => [value].flat(), z.array(word));
 
@@ -45,7 +45,7 @@ export const readingSchema = z.object({
   jsonRows: word.optional(),
 }) satisfies z.ZodType<Reading>;
 
-/** Parts some options into those that say how to read the data and the rest. */
+/** Splits options into those that say how to read the data, and the rest. */
 export function splitReading<Options extends Reading>(options: Options): [Reading, Omit<Options, keyof Reading>] {
   const { columns, language, where, pairBy, vulnerableLabels, benignLabels, jsonRows, ...rest } = options;
   return [{ columns, language, where, pairBy, vulnerableLabels, benignLabels, jsonRows }, rest];

@@ -9,7 +9,7 @@ import { checkOrder, describe, keyOf, type Matching, matchRows } from "./predict
 import type { PredictionOptions, Predictions } from "./predictions/options.js";
 import { type Column, findAll, type PredictionTable, readPredictionTable } from "./predictions/prediction-table.js";
 import { linesInAnswers, linesInColumn } from "./predictions/read-lines.js";
-import { offenders, readValues } from "./predictions/read-values.js";
+import { listOffenders, readValues } from "./predictions/read-values.js";
 import { type Remarks, toolFindingSchema } from "./predictions/remarks.js";
 import { dataInResults } from "./predictions/results-data.js";
 import { splitSource } from "./predictions/sources.js";
@@ -63,7 +63,7 @@ export async function readResults(
   return { data, predictions };
 }
 
-/** A source's own column takes the place of any that the options name. Its values show whether it holds scores or answers. */
+/** Parses `FILE#COLUMN`. That column replaces any that the options name, and may hold scores or answers. */
 function sourceOf(source: string, options: PredictionOptions) {
   const { path, column } = splitSource(source);
   if (column === undefined) return { path, options, own: null };
@@ -74,7 +74,10 @@ function sourceOf(source: string, options: PredictionOptions) {
   return { path, options: { ...options, columns: { idx, score: column } }, own: { notes } };
 }
 
-/** `isData` where the table is the data's own file. Where the source names its `own` column, the others may be of other detectors. */
+/**
+ * Reads a table's predictions in the data's order. `isData` says that the table is the data's own file. `own` is set
+ * for `FILE#COLUMN`: the other columns may then belong to other detectors, and are not searched.
+ */
 function predictionsIn(
   file: PredictionTable,
   data: DataFile,
@@ -118,7 +121,7 @@ function predictionsIn(
   };
 }
 
-/** `areAbsent` where the file has no record at all for some rows. */
+/** The error for unanswered rows. `areAbsent` says that the file has no record at all for some of them. */
 function unanswered(table: PredictionTable, column: Column, predictions: Predictions, areAbsent: boolean): InputError {
   const { kind, scores } = predictions;
   const isUnanswered = (row: number) => Number.isNaN(scores[row]);
@@ -127,7 +130,7 @@ function unanswered(table: PredictionTable, column: Column, predictions: Predict
   const mayBeRead = kind === "hard" && !areAbsent;
   return new InputError(
     sentences([
-      `${table.path} leaves ${scores.filter(Number.isNaN).length} of ${scores.length} rows unanswered: ${offenders(table, column, isUnanswered)}.`,
+      `${table.path} leaves ${scores.filter(Number.isNaN).length} of ${scores.length} rows unanswered: ${listOffenders(table, column, isUnanswered)}.`,
       unread > 0 &&
         `Text that was not read stands in ${unread} of them. An LLM can read it, with --read-with llm:NAME --endpoint URL.`,
       "Say what such a row counts as with --invalid benign, vulnerable, wrong or omit.",
@@ -155,7 +158,7 @@ const findingsSchema = z.array(
     .default([]),
 );
 
-/** An LLM's words, and an analyser's findings where they stand as `predict` writes them. */
+/** Reads an LLM's responses, and an analyser's findings if they are in the form that `predict` writes. */
 function remarksIn(table: PredictionTable, flag: Column | undefined): Remarks {
   const isProse = ({ cells }: Column) => cells.some((cell) => typeof cell === "string" && /\w\W+\w/.test(cell));
   const isUnread = (cell: unknown) =>

@@ -6,7 +6,7 @@ import type { DataFile, LabelledRow } from "./row.js";
 import { columnNamed } from "./table/columns.js";
 import { cellReaderOf, type Table, withTable } from "./table/open-table.js";
 
-/** Changes a file's record, which is given with its place among the records. */
+/** Changes a record while a file is copied. `record` is its index in the file. */
 export type Edit = (source: SourceRecord, record: number, table: Table) => SourceRecord;
 
 /** The edit that writes the labels of these rows into their records, as the file spells them. */
@@ -19,7 +19,7 @@ export async function relabelling(
   const refusal = new InputError(
     `The labels of ${data.path} have no cell of their own to change. Use --wrong-labels drop.`,
   );
-  // Beside a column of code before a fix, the label also says which column is read.
+  // In a file with a `before` column, the label also decides which column holds the code, so it cannot be changed.
   if (!name || before) throw refusal;
   const spellings = await spellingsOf(data, name, options);
   const cells = new Map(rows.map(({ record, label }) => [record, spellings[label]]));
@@ -39,7 +39,7 @@ export async function relabelling(
   };
 }
 
-/** The cells of the first benign and the first vulnerable row. */
+/** How the file spells its two labels: the cells of its first benign and its first vulnerable row. */
 async function spellingsOf(data: DataFile, name: string, options: ReadOptions): Promise<unknown[]> {
   const firsts = [0, 1].map((label) => data.rows.find((row) => row.label === label)?.record);
   if (firsts.includes(undefined)) throw new InputError(`${data.path} has only one label. Use --wrong-labels drop.`);

@@ -93,7 +93,7 @@ export const PREDICTION_NAMES = {
   ],
 } as const;
 
-/** Those that only a detector's output has. */
+/** The column names that only a detector's output has. */
 export const PREDICTED_NAMES = (["probability", "logit", "score", "answer", "response"] as const).flatMap<string>(
   (role) => PREDICTION_NAMES[role],
 );
@@ -120,7 +120,7 @@ export const ROLE_HELP = {
 
 export type ColumnChoices = Partial<Record<keyof typeof ROLE_HELP, string>>;
 
-/** Every name that has a meaning in some table. `context` has too many to show where a table or its header is. */
+/** The names by which a table's header is recognised. `context` is left out, since it means too many things. */
 export const KNOWN_NAMES: readonly string[] = [{ ...COLUMN_NAMES, context: [] }, LOOSE_NAMES, PREDICTION_NAMES]
   .flatMap(Object.values)
   .flat();

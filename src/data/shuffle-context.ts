@@ -8,7 +8,7 @@ import { partnersOf } from "./partners.js";
 
 type Context = readonly Definition[];
 
-/** It has no label, so that none can decide a draw. */
+/** A row without its label, so that the label cannot influence the draw. */
 interface Owner {
   func: string;
   pair: number | null;
@@ -24,10 +24,10 @@ interface Donor {
 /** A function's donor is drawn from this many, the nearest in size. */
 const CANDIDATES = 4;
 
-/** A name stays the same from one revision to the next, as a text does not. */
+/** Identifies a definition by its name where it has one, since its text changes between revisions. */
 const nameOf = ({ name, text }: Definition) => name ?? text;
 
-/** The first donors that `suits`, walking out from `size` in a list that is sorted by size. */
+/** The `CANDIDATES` suitable donors that are nearest to `size`. `donors` must be sorted by size. */
 function nearest(donors: readonly Donor[], size: number, suits: (donor: Donor) => boolean): Donor[] {
   let [above, end] = [0, donors.length];
   while (above < end) {
@@ -45,9 +45,9 @@ function nearest(donors: readonly Donor[], size: number, suits: (donor: Donor) =
 }
 
 /**
- * For each row, another row's context of about the size of its own. The halves of a pair get the same one, by the mean
- * of their sizes. At most half of its definitions are also in the context of the row, its partner or a copy of either.
- * The draw follows from the rows' texts, and not from their order.
+ * For each row, draws another row's context of about the same size. Both halves of a pair get the same one, chosen by
+ * their mean size. At most half of the drawn definitions also occur in the real context of the row, its partner, or a
+ * copy of either. The draw depends on the rows' texts, and not on their order.
  */
 export function shuffledContexts(rows: readonly Owner[], source: string): Context[] {
   const own = rows.map(({ context }): Donor => ({ context, size: contextText(context).length, key: hashOf(context) }));

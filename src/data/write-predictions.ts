@@ -11,7 +11,7 @@ import type { Predictions } from "./predictions/options.js";
 import { remarksOn, rowRemarksSchema } from "./predictions/remarks.js";
 import type { Row } from "./row.js";
 
-/** What a score is called that is no probability, so that a reader need not be told. */
+/** The column name for a score that is not a probability, so that the file can be read back without `--scores`. */
 const RANK_SCORE = "rank_score";
 
 /** Predictions as a file holds them. Only scores on any scale may lack flags. */
@@ -98,8 +98,9 @@ async function hasWrittenNames(path: string): Promise<boolean> {
 }
 
 /**
- * Whether a file is empty, or all of it is as `writePredictionsFile` writes. A table of true labels and some other
- * fraction looks the same, so its flags must follow a threshold, or else be of the `predicted` rows and differ from their labels.
+ * Whether a file is empty, or looks entirely like the output of `writePredictionsFile`. A table of true labels beside
+ * some fraction has the same shape. So the flags must also follow a threshold, or else belong to the `predicted` rows
+ * and differ from their labels.
  */
 export async function looksLikePredictions(path: string, predicted?: () => Promise<readonly Row[]>): Promise<boolean> {
   const parser = parse({ delimiter: "\t", max_record_size: 1 << 16 });

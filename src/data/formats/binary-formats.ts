@@ -4,14 +4,14 @@ import { shellWord } from "../../support/text.js";
 
 interface BinaryFormat {
   name: string;
-  /** Matches the start of the contents, a character for each byte. */
+  /** Matches the file's first bytes, read as Latin-1. */
   start: RegExp;
   /** A shell command that converts it, given the path as a shell word. */
   convert(path: string): string;
   caution?: string;
 }
 
-/** The index is written too: it is all that tells the order of a frame that was sorted. */
+/** A command that converts a file with pandas. It keeps the index, which alone shows the order of a sorted frame. */
 const pandas =
   (frame: string, imports = "") =>
   (path: string) =>
@@ -21,7 +21,7 @@ const pandas =
 const spreadsheet = pandas("pd.read_excel(f, dtype=str, keep_default_na=False)");
 const FIRST_SHEET = "That takes its first sheet.";
 
-/** The first that fits names a file, so each kind of zip archive comes before zip itself. */
+/** The first match wins, so each format that is a zip archive comes before zip itself. */
 const FORMATS: readonly BinaryFormat[] = [
   {
     name: "a PyTorch file",

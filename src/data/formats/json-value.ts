@@ -54,7 +54,7 @@ export function parseValueAt(bytes: Buffer, start: number, complete: boolean): {
   }
 }
 
-/** Put before a key of digits, which an object would otherwise move to its front, in rising order. */
+/** JavaScript sorts an object's numeric keys to the front. This prefix prevents that while a document is parsed. */
 const KEY_MARK = "\0";
 const writtenKeys = new WeakMap<object, string[]>();
 

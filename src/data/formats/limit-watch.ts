@@ -4,14 +4,14 @@ import { type Bytes, openBytes } from "./open-bytes.js";
 import { type Format, MAX_RECORD_BYTES, type SourceRecord } from "./source-record.js";
 import { MAX_TITLE_LINES } from "./table-dialect.js";
 
-/** More than a parser reads ahead of the records that it has given. */
+/** This must exceed what a parser reads ahead of the records that it has returned. */
 const STRETCH_BYTES = 8 << 20;
 const STRETCH_ROWS = 50_000;
 const [QUOTE, BACKSLASH, OPEN, CLOSE, NEWLINE, RETURN, SPACE] = Buffer.from('"\\{}\n\r ');
 
 /**
- * Holds a text file to the limits while it is read. Parsing up to a limit would take minutes and gigabytes, so once a
- * stretch of the file goes at a pace that would pass one, the whole file is measured without parsing it.
+ * Enforces `LIMITS` on a text file while it is read. Parsing up to a limit would take minutes and gigabytes. So once a
+ * stretch of the file suggests that the whole will pass a limit, the file is measured in a quick pass without parsing.
  */
 export class LimitWatch {
   private bytesWithoutRecord = 0;
@@ -23,14 +23,14 @@ export class LimitWatch {
   ) {}
 
   async *chunks(): AsyncGenerator<Buffer> {
-    const outpace = this.pace(STRETCH_BYTES, mostUnpacked(this.bytes.size));
+    const willPassLimit = this.pace(STRETCH_BYTES, mostUnpacked(this.bytes.size));
     for await (const chunk of this.bytes.chunks) {
       checkHeap(this.path);
       this.bytesWithoutRecord += chunk.length;
       if (this.bytesWithoutRecord > MAX_RECORD_BYTES + STRETCH_BYTES) {
         throw new InputError(`${this.path} goes on for over 32 MiB without a row, which is the limit for one row.`);
       }
-      if (outpace(chunk.length)) await this.readThrough(() => 0);
+      if (willPassLimit(chunk.length)) await this.readThrough(() => 0);
       yield chunk;
     }
   }
@@ -38,13 +38,13 @@ export class LimitWatch {
   /** Null stands for a row of empty cells, which takes as long to parse as any other, and so counts. */
   async *records(batches: AsyncIterable<(SourceRecord | null)[]>): AsyncGenerator<SourceRecord[]> {
     const { path, format } = this;
-    const outpace = this.pace(STRETCH_ROWS, LIMITS.rows);
+    const willPassLimit = this.pace(STRETCH_ROWS, LIMITS.rows);
     let rows = 0;
     for await (const batch of batches) {
       if (batch.length > 0) this.bytesWithoutRecord = 0;
       rows += batch.length;
       checkRows(path, rows);
-      if (outpace(batch.length)) {
+      if (willPassLimit(batch.length)) {
         const count = format.type === "table" ? rowCounter(format.delimiter) : objectCounter();
         await this.readThrough((chunk) => count(chunk) - (format.type === "table" ? MAX_TITLE_LINES + 1 : 0));
       }
@@ -53,8 +53,8 @@ export class LimitWatch {
   }
 
   /**
-   * Adds up amounts, and is true once: at the end of the first `stretch` that would pass `limit` if the whole file
-   * were like it. A pipe has no size and cannot be read twice, so it is never true there.
+   * Makes a function that adds up bytes or rows. It returns true once, after the first `stretch` whose rate would take
+   * the whole file past `limit`. For a pipe, which has no size and cannot be read twice, it never does.
    */
   private pace(stretch: number, limit: number): (amount: number) => boolean {
     let [sum, from, told] = [0, 0, this.bytes.size === 0];
@@ -67,7 +67,7 @@ export class LimitWatch {
     };
   }
 
-  /** The chunks hold themselves to the limits on bytes. */
+  /** The quick pass over the whole file. It checks the rows, and `openBytes` checks the bytes. */
   private async readThrough(rowsSoFar: (chunk: Buffer) => number): Promise<void> {
     const { chunks, close } = await openBytes(this.path, undefined, false);
     try {
@@ -83,7 +83,7 @@ function nextQuote(chunk: Buffer, from: number): number {
   return at < 0 ? chunk.length : at;
 }
 
-/** Gives the outermost JSON objects in all the chunks so far. */
+/** Makes a function that takes each chunk in turn, and returns the number of top-level JSON objects so far. */
 export function objectCounter(): (chunk: Buffer) => number {
   const state = { count: 0, depth: 0, quoted: false, at: 0 };
   return (chunk) => {
@@ -107,7 +107,7 @@ export function objectCounter(): (chunk: Buffer) => number {
   };
 }
 
-/** Gives a table's rows in all the chunks so far. An empty line is no row. A quote within an unquoted cell is text. */
+/** The same for a table's rows. An empty line is not a row, and a quote inside an unquoted cell is plain text. */
 export function rowCounter(delimiter: string): (chunk: Buffer) => number {
   const separator = delimiter.charCodeAt(0);
   const state = { count: 0, quoted: false, unquoted: false, filled: false };

@@ -1,7 +1,7 @@
 import { getHeapStatistics } from "node:v8";
 import { InputError } from "../../support/errors.js";
 
-/** Of one file. The largest real datasets have about 2 million rows or 11 GB, and pack to about a tenth. */
+/** The limits on one file. The largest real datasets have about 2 million rows or 11 GB, and gzip to about a tenth. */
 export const LIMITS = {
   rows: 5_000_000,
   bytes: 16 * 2 ** 30,
@@ -28,8 +28,8 @@ export function mostUnpacked(size: number): number {
 }
 
 /**
- * Refuses a file of `size` bytes of which the first `share` has unpacked to `unpacked` bytes. The rest is taken to
- * unpack at the same rate, since unpacking up to the limit would take a minute.
+ * Refuses a file that would unpack to more than the limit. So far, the first `share` of its `size` bytes has given
+ * `unpacked` bytes. The rest is assumed to unpack at that rate, since reaching the limit itself would take a minute.
  */
 export function checkUnpacked(path: string, unpacked: number, size: number, share = 1): void {
   if (unpacked <= LIMITS.smallBytes || unpacked <= share * mostUnpacked(size)) return;

@@ -9,16 +9,16 @@ import type { OnProgress } from "../../support/progress.js";
 import { checkUnpacked } from "./limits.js";
 
 export interface Bytes {
-  /** The start of the contents, from which their format is told. */
+  /** The first bytes of the contents, which show the format. */
   head: Buffer;
   /** All of the contents, gunzipped and without a byte-order mark. They can be read once. */
   chunks: AsyncIterable<Buffer>;
   gzipped: boolean;
-  /** As it is stored; 0 for a pipe. */
+  /** The size on disk, or 0 for a pipe. */
   size: number;
-  /** How much of the stored file lies behind the chunks so far, from 0 to 1. */
+  /** The share of the file on disk that has been read so far, from 0 to 1. */
   share(): number;
-  /** Of the gunzipped contents, once `chunks` has ended. */
+  /** The hash of the gunzipped contents. Call it after `chunks` has ended. */
   sha256(): string;
   close(): void;
 }
@@ -36,7 +36,7 @@ const CAUSES: Record<string, string> = {
   Z_DATA_ERROR: "the gzip data is damaged. Download or compress it again",
 };
 
-/** Words a system error for the user, and leaves any other error as it is. */
+/** Turns a system error into a message for the user, and leaves any other error as it is. */
 export function unreadable(path: string, error: unknown): unknown {
   const code = codeOf(error);
   return code ? new InputError(`Cannot read ${path}: ${CAUSES[code] ?? messageOf(error)}.`) : error;

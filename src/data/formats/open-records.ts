@@ -13,7 +13,7 @@ export interface RecordFile {
   gzipped: boolean;
   /** In batches, since awaiting each record would take longer than parsing it. They can be read once. */
   records: AsyncIterable<SourceRecord[]>;
-  /** Once the records have ended. */
+  /** The hash of the contents. Call it after `records` has ended. */
   sha256(): string;
   close(): void;
 }

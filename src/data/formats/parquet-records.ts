@@ -27,7 +27,7 @@ export async function* parquetRecords(path: string, bytes: Bytes): AsyncGenerato
       checkHeap(path, groupBytes);
       const values = await parquetReadObjects({ file, metadata, compressors, parsers, rowStart, rowEnd });
       const lengths = values.map(textLength);
-      // The stated sizes count a repeated text once.
+      // Parquet's own sizes count a repeated text only once, so the decoded text is measured too.
       unpacked += lengths.reduce((sum, length) => sum + length, 0);
       checkUnpacked(path, unpacked, file.byteLength);
       yield values.map((value, i) => {

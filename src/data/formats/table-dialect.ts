@@ -37,7 +37,7 @@ export function cellsOf(line: string, delimiter: string): string[] {
   return rowsOf([line], delimiter)[0] ?? [];
 }
 
-/** The line near the top, and the delimiter, that give the most known column names; null if none gives any. */
+/** Finds the header: the line near the top and the delimiter that give the most known column names, or null. */
 export function findHeader(
   lines: readonly string[],
   delimiters: readonly string[],
@@ -58,7 +58,7 @@ export function findHeader(
   return best;
 }
 
-/** Whether a space follows every delimiter, header and rows alike, unless a quote or the line's end does. */
+/** Whether every delimiter is followed by a space, as in `a, b, c`, or else by a quote or the line's end. */
 export function isSpaced(lines: readonly string[], delimiter: string): boolean {
   const afterDelimiters = (text: string) => text.split(delimiter).slice(1);
   const unquoted = lines.join("\n").replace(/"[^"]*("|$)/g, '"');

@@ -47,7 +47,7 @@ export async function* tableRecords(
     for (let at = 0; at < names.length; at++) value[names[at]] = cells[at];
     return { value, line, original: cells };
   };
-  // A fault in a row comes before one that the parser finds further on.
+  // The rows before a parse error are checked first, so that the earliest fault is the one reported.
   const take = async (chunk: Buffer | null) => {
     const fault = await new Promise((done) => (chunk ? parser.write(chunk, done) : parser.end(done)));
     const records = parser.rows.splice(0).flatMap(recordOf);
@@ -68,12 +68,12 @@ function isBlank(cells: string[]): boolean {
   return cells.every((cell) => cell.trim() === "") && !(cells.length === 1 && cells[0] === "");
 }
 
-/** Spreadsheets add and drop empty cells at a row's end. A lone cell is the rest of a broken row. */
+/** Whether a row fits the header. Spreadsheets add and drop empty cells at its end, but a lone cell is a broken row. */
 function fits(cells: string[], width: number): boolean {
   return cells.length >= Math.min(width, 2) && cells.slice(width).every((cell) => cell.trim() === "");
 }
 
-/** Pads a repeated name with spaces: both cells survive, and asking for that name finds it twice. */
+/** Makes repeated column names distinct by adding spaces. Both columns survive, and asking for the name is refused. */
 function distinct(names: string[]): string[] {
   const seen = new Set<string>();
   const latest = new Map<string, string>();
@@ -97,7 +97,7 @@ class LineParser extends Parser {
   readonly rows: Cells[] = [];
   linesUsed = 0;
 
-  /** The parser's own count takes a quoted CRLF for two lines. */
+  /** Lines are counted here, since the parser counts a quoted CRLF as two. */
   nextLine(): number {
     return this.linesUsed + this.info.empty_lines + 1;
   }
@@ -110,7 +110,7 @@ class LineParser extends Parser {
   }
 }
 
-/** The cells of a record, which holds a character for each byte, as text. */
+/** Decodes a record's cells as UTF-8. The parser reads them as Latin-1, one character for each byte. */
 function decoded(record: string[], { delimiter }: Dialect): string[] {
   if (record.reduce((sum, cell) => sum + cell.length, 0) > MAX_RECORD_BYTES) throw new RecordFault(TOO_LARGE);
   if (record.length > MAX_CELLS) {

@@ -25,7 +25,7 @@ const CLASSES = [
   ...meaning(0, ["benign", "safe", "secure", "negative", "label 0", "nonvulnerable", "no vul", "nonvul", "nonvuln"]),
 ];
 
-/** What may stand before a one-word verdict: headings, which may make it final, and a question about the code. */
+/** What may stand before a one-word verdict: a heading, which may mark it as final, or a question about the code. */
 const HEADING =
   /^(?:[a-z]+ ){0,3}(?:answer|verdict|decision|conclusion|prediction|classification|result|label|assessment|judge|judge?ment)$|^(?:option|a|summary|output|response|(?:vulnerability )?status)$/;
 const FINAL = phrase("final|overall|(?<!initial |preliminary )verdict");
@@ -71,7 +71,7 @@ function compile(pattern: string): RegExp {
   }
 }
 
-/** The first step that finds anything decides. Where what it finds disagrees, the answer is left unread. */
+/** Looks for a verdict in three steps, and the first that finds any decides. Null if those that it finds disagree. */
 function verdictOf(sentences: Sentence[], words: Words): Label | null {
   const agreed = (found: { label: Label | null }[]) =>
     found.length > 0 && found.every(({ label }) => label === found[0].label) ? found[0].label : null;
@@ -108,13 +108,16 @@ function verdictOf(sentences: Sentence[], words: Words): Label | null {
   return agreed(opensWithOne ? [statements[0], ...concluding, ...last] : concluding);
 }
 
-/** As in "It looks safe. However, …". After the denial of one kind of flaw, a "however" is mostly mere advice. */
+/**
+ * Whether the next sentence takes back a benign verdict, as in "It looks safe. However, …". Where the first only denies
+ * one kind of flaw, a "however" usually just gives advice.
+ */
 function turnsToFlaw(clearing: Sentence, next?: Sentence): boolean {
   if (!next || !/^(?:however|but)\b/.test(next.text)) return false;
   return next.text.includes("vulnerabilit") || !NAMES_FLAW.test(clearing.text);
 }
 
-/** A known word and nothing more, or a negated class. */
+/** The label of a text that is one known word, or a negated class such as "not vulnerable". Null for any other. */
 function wordOf(text: string, words: Words): Label | null {
   const rest = /^(?:not|non) (.+)$/.exec(text)?.[1] ?? "";
   const negated = REPLIES.has(rest) ? undefined : words.get(rest);
@@ -144,7 +147,7 @@ function replyAt(sentences: Sentence[], at: number, words: Words) {
 
   const [opens, closes] = [sentences[at - 1]?.paragraph !== paragraph, at === sentences.length - 1];
   const isNoVerdict = [
-    // A word in the middle of things. A class needs more than a yes or a no does, since it may head a list.
+    // A bare word in the middle of the answer. A class must be a last paragraph on its own, since it may head a list.
     form === "opening" && at > 0 && !(reply === undefined ? opens && closes : opens || closes),
     // "Is the length checked? No", and "SQL injection: vulnerable: no".
     topic && question === null && (topic.end === "?" || !headings),

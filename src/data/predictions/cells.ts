@@ -46,16 +46,16 @@ export function cellReader({ yes, no, answerPattern }: AnswerOptions): AnswerOf 
   };
 }
 
-/** The cells as hard labels. Where the only numbers are -1 and 1, -1 is benign; beside 0 it marks a failure. */
+/** The cells as hard labels. If the only numbers are -1 and 1, then -1 is benign. Beside 0, it marks a failure. */
 export function answersOf(cells: unknown[], answerOf: AnswerOf): (Label | null)[] {
   const signed = cells.some((cell) => numberOf(cell) === 1) && cells.every((cell) => answerOf(cell) !== 0);
   return cells.map((cell) => answerOf(cell) ?? (signed && numberOf(cell) === -1 ? 0 : null));
 }
 
-/** Whether cells are scores and not labels. One stray whole number among labels marks a failure. */
+/** Whether cells hold scores and not labels. A single other whole number among labels is taken to mark a failure. */
 export function holdsScores(cells: unknown[], answerOf: AnswerOf): boolean {
   const values = cells.some((cell) => listOf(cell)[0] !== cell) ? cells.flatMap(listOf) : cells;
-  // Where most are fractions, as is usual, the rest need no look.
+  // A shortcut for the usual case, in which most values are fractions.
   let fractions = 0;
   if (values.some((cell) => isFraction(cell) && ++fractions > values.length / 2)) return true;
   const strays = values.filter((cell) => !Number.isNaN(numberOf(cell)) && answerOf(cell) === null);
@@ -71,8 +71,8 @@ export function listOf(cell: unknown): unknown[] {
   return Array.isArray(cell) ? cell : (inside?.trim().split(/[\s,]+/) ?? [cell]);
 }
 
-/** Whether one threshold on the scores gives the flags. With `high` 0, whether the flagged rows score lowest. */
-export function cuts(scores: ArrayLike<number>, flags: (Label | null)[], high: Label = 1): boolean {
+/** Whether the flags are the scores cut at one threshold. With `high` 0, the flagged rows must be those below it. */
+export function followThreshold(scores: ArrayLike<number>, flags: (Label | null)[], high: Label = 1): boolean {
   const low = flags.reduce<number>(
     (top, flag, i) => (flag === 1 - high && scores[i] > top ? scores[i] : top),
     -Infinity,

@@ -5,7 +5,7 @@ import { PREDICTION_NAMES as NAMES, PREDICTED_NAMES } from "../roles.js";
 import type { Label } from "../row.js";
 import { INDEX_NAME, nameKey } from "../table/columns.js";
 import { missingColumns } from "../table/missing-columns.js";
-import { answersOf, cuts, holdsScores, isFraction, numberOf } from "./cells.js";
+import { answersOf, followThreshold, holdsScores, isFraction, numberOf } from "./cells.js";
 import { keysOf } from "./match-rows.js";
 import { type Column, findAll, type PredictionTable, pick } from "./prediction-table.js";
 
@@ -18,18 +18,18 @@ export interface Roles {
   flag?: Column;
   /** What the score's name says it is. */
   kind?: (typeof NAMED_KINDS)[number];
-  /** Whether nothing but its values says that the flag is the detector's. */
+  /** True where the flag's column was chosen by its values alone, and not by a known name. */
   unsure?: boolean;
 }
 
-/** The data's labels, and its columns by `nameKey`. Null where the predictions are in the data's own file. */
+/** The data's labels, and its column names by `nameKey`. `fields` is null if the predictions are in the data's file. */
 type Truth = { labels: Label[]; fields: ReadonlySet<string> | null };
 
 const isShare = (cell: unknown) => !(numberOf(cell) > 1);
 const holdsValues = ({ name, cells }: Column) => !INDEX_NAME.test(name) && cells.some(hasValue);
 
-/** The rule for every choice. The first group with a column decides, and two columns in it that differ are refused. */
-export function only({ path, answerOf }: PredictionTable, role: "score" | "flag" | "label", groups: Column[][]) {
+/** Picks the column for a role from the first group that has any. Refuses if two columns in that group differ. */
+export function soleColumn({ path, answerOf }: PredictionTable, role: "score" | "flag" | "label", groups: Column[][]) {
   const columns = groups.find((group) => group.length > 0) ?? [];
   const reading = ({ cells }: Column) => JSON.stringify(role === "score" ? cells : answersOf(cells, answerOf));
   if (columns.length < 2 || new Set(columns.map(reading)).size < 2) return columns.at(0);
@@ -39,7 +39,7 @@ export function only({ path, answerOf }: PredictionTable, role: "score" | "flag"
   );
 }
 
-/** Without a header, a first column of several is ids unless it holds fractions or labels. */
+/** Finds the column of ids. Without a header it is the first of several, unless that holds fractions or labels. */
 export function findIds(table: PredictionTable): Column | undefined {
   const { ids, answerOf, options } = table;
   if (options.columns?.idx !== undefined) return pick(table, options.columns.idx);
@@ -55,7 +55,7 @@ export function findIds(table: PredictionTable): Column | undefined {
   return labels || unknown.some(isFraction) ? undefined : column;
 }
 
-/** `table` is in the data's order, and its column of ids is blank. */
+/** Finds the score and the flag. The rows of `table` must be in the data's order, with its column of ids blanked. */
 export function chooseRoles(table: PredictionTable, truth: Truth): Roles {
   const { path, named, options } = table;
   const label = findAll(table, options.labelColumn && (named || !truth.fields) ? [options.labelColumn] : []).at(0);
@@ -83,10 +83,11 @@ function findRoles(table: PredictionTable, truth: Truth, label: Column | undefin
   const { named, answerOf } = table;
   // BigVul and the files made from it keep the CVE's severity as `Score`.
   const rated = (c: Column) => findAll(table, ["cve_id"]).length > 0 && c.name === "Score" && !c.cells.every(isShare);
-  const isDatas = (c: Column) => c.name === label?.name || (named && (truth.fields?.has(nameKey(c.name)) ?? rated(c)));
-  const own = (names: readonly string[]) => findAll(table, names).filter((column) => !isDatas(column));
+  const isDataColumn = (c: Column) =>
+    c.name === label?.name || (named && (truth.fields?.has(nameKey(c.name)) ?? rated(c)));
+  const own = (names: readonly string[]) => findAll(table, names).filter((column) => !isDataColumn(column));
   const isScore = ({ cells }: Column) => holdsScores(cells, answerOf);
-  const rest = table.columns.filter((c) => holdsValues(c) && !isDatas(c) && !own(NAMES.truth).includes(c));
+  const rest = table.columns.filter((c) => holdsValues(c) && !isDataColumn(c) && !own(NAMES.truth).includes(c));
   const [said, texts] = [own(NAMES.answer), own(NAMES.response).filter((c) => !c.cells.some(isObject))];
   const logits = bothClasses([...own(NAMES.benignLogit).slice(0, 1), ...own(NAMES.vulnerableLogit)]);
   const byName = [
@@ -94,7 +95,11 @@ function findRoles(table: PredictionTable, truth: Truth, label: Column | undefin
     ...[NAMES.logit, NAMES.probability, NAMES["any-scale"], NAMES.score].map(own),
     said.filter(isScore),
   ];
-  const score = only(table, "score", named ? [...byName, said.length ? [] : texts.filter(isScore)] : [byShape(table)]);
+  const score = soleColumn(
+    table,
+    "score",
+    named ? [...byName, said.length ? [] : texts.filter(isScore)] : [byShape(table)],
+  );
 
   // Some files keep the truth under these names. A column of them that equals the labels is taken for it.
   const truths = (named ? own([...NAMES.label, "answer", "output"]) : rest).filter((c) => isTruth(table, c, truth));
@@ -107,13 +112,14 @@ function findRoles(table: PredictionTable, truth: Truth, label: Column | undefin
   // Beside a column of an unknown name, `label` is more likely to be that column's truth.
   const groups = named ? [...worded, score || rest.length === 1 ? own(NAMES.label) : []] : [rest];
   const answering = groups.map((group) => group.filter((c) => isFree(c) && c.cells.some((v) => answerOf(v) !== null)));
-  let flag = only(table, "flag", [...answering, score ? [] : groups.flat().filter(isFree)]);
-  // A detector may be right on every row, where its scores part the classes or nothing else can be its answer.
-  if (!score || (!named && cuts(score.cells.map(numberOf), truth.labels))) {
+  let flag = soleColumn(table, "flag", [...answering, score ? [] : groups.flat().filter(isFree)]);
+  // A column that equals the labels may still be a perfect detector's flags: if the scores separate the classes, or if
+  // there are no scores.
+  if (!score || (!named && followThreshold(score.cells.map(numberOf), truth.labels))) {
     flag ??= truths.find((column) => !named || (truth.fields && worded.flat().includes(column)));
   }
   const shared = findAll(table, [...PREDICTED_NAMES, ...NAMES.label]).filter(
-    (column) => isDatas(column) && (truth.fields || rated(column)),
+    (column) => isDataColumn(column) && (truth.fields || rated(column)),
   );
   const unread = (why: string) => (column: Column) => `Column ${quoted(column.name)} was not read: it ${why}.`;
   const copied = truths.filter((column) => column !== flag);
@@ -132,7 +138,7 @@ function byShape({ columns, format, answerOf }: PredictionTable): Column[] {
   // PrimeVul's id, flag and score, with no score on any row.
   if (scores.length === 0 && rest.length === 1 && rest[0].name === "2" && columns.at(-1)?.name === "3")
     return columns.slice(-1);
-  // An array's first column of zeros is a baseline's benign logit, and one that makes 1 with the second is a class too.
+  // An array holds both classes if its first column is all zeros, as a baseline's logits are, or its rows sum to 1.
   const isClass = (cell: unknown, i: number) => cell === 0 || numberOf(cell) + numberOf(rest[1]?.cells[i]) === 1;
   if (format.type === "npy" && rest.length === 2 && rest[0].cells.every(isClass)) return bothClasses(rest);
   if (scores.length !== 2 || !scores.every(({ cells }) => cells.some(isFraction))) return scores;
@@ -146,7 +152,7 @@ function bothClasses([benign, vulnerable]: Column[]): Column[] {
   return cells ? [{ name: `${benign.name} and ${vulnerable.name}`, cells }] : [];
 }
 
-/** A file's own copy of the labels shows whether its rows are the data's. */
+/** Compares a file's own copy of the labels with the data's. If they differ, its rows are probably not the data's. */
 function checkCopy(
   { path, places, options, notes, answerOf }: PredictionTable,
   { name, cells }: Column,

@@ -6,12 +6,13 @@ export interface ClassScores {
   vulnerable: Float64Array;
 }
 
-/** Rounded class probabilities sum to 1 within this. */
+/** How far from 1 the sum of two rounded class probabilities may be. */
 const SUM_TOLERANCE = 0.011;
 
 /**
- * One score from each row's two. Unless their kind is `stated`, they are probabilities where they sum to 1, and else
- * logits if some are negative or they `mayBeLogits` anyway. `misfit` is the first row that does not fit the kind, or -1.
+ * Reduces each row's two scores to one. Unless their kind is `stated`, they are probabilities if every row sums to 1.
+ * Otherwise they are logits if some are negative, or if `mayBeLogits` is set. `misfit` is the first row that does not
+ * fit the kind, or -1.
  */
 export function fromClassScores<Kind extends Predictions["kind"]>(
   { benign, vulnerable }: ClassScores,

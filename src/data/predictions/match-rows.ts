@@ -13,7 +13,7 @@ export interface Matching {
   by?: { name: string; keys: string[] };
 }
 
-/** So many different scores do not fall in order by chance. */
+/** With this many distinct scores, a sorted order is not chance. */
 const SORTED_SCORES = 20;
 export const ONE_RUN =
   "Give each run a file or a column of its own, as in NAME=seed1.csv,seed2.csv, or a `where` of its own in --config";
@@ -31,7 +31,7 @@ const reorders = (a: string[], b: string[]) => same(a, b) || same(a.toSorted(), 
 const ascends = (values: unknown[]) => values.every((value, i) => i === 0 || numberOf(value) > numberOf(values[i - 1]));
 const countsLines = (keys: string[]) => [0, 1].some((first) => keys.every((key, i) => key === String(first + i)));
 
-/** Predictions for rows that are only some of their file's may be of those rows, or of the whole file. */
+/** Finds each row's prediction. If rows were left out of the data, the predictions may still cover the whole file. */
 export function matchRows(table: PredictionTable, ids: Column | undefined, data: DataFile): Matching {
   const { whole, rows } = data;
   if (!whole || table.places.length <= rows.length) return matchAll(table, ids, data);
@@ -125,7 +125,7 @@ function adviceOnIds(keys: string[], wanted: string[]): string {
   return keys.length === wanted.length ? `${split} If it is, and the order is right, pass --match position.` : split;
 }
 
-/** Refuses a match that rests on the file's order where that order is in doubt. `scores` are in the data's order. */
+/** Refuses a match that depends on the file's order if that order is in doubt. `scores` are in the data's order. */
 export function checkOrder(path: string, { by, order }: Matching, scores: Float64Array, data: DataFile): void {
   const given = scores.filter(Number.isFinite);
   const runs = (sign: number) => given.every((score, i) => i === 0 || sign * (score - given[i - 1]) >= 0);

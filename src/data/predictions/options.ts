@@ -39,7 +39,7 @@ export interface PredictionOptions extends AnswerOptions {
   jsonRows?: string;
 }
 
-/** Those options as a file holds them. */
+/** `PredictionOptions` as a configuration file holds them. */
 export const predictionOptionsSchema = z
   .strictObject({
     scores: z.enum(SCORE_KINDS),

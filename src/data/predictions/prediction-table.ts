@@ -14,11 +14,11 @@ export interface Column {
   cells: unknown[];
 }
 
-/** What the data says of its predictions. */
+/** What the data leads us to expect of a predictions file. */
 export interface Expected {
   /** The data's ids, by `idKey`. */
   ids: ReadonlySet<string>;
-  /** The numbers of predictions that would fit: that of the data's rows, and that of the file which they are part of. */
+  /** How many predictions would fit: one for each of the data's rows, or for each row before any were left out. */
   counts: readonly number[];
 }
 
@@ -34,12 +34,12 @@ export interface PredictionTable extends Table, Expected {
   notes: string[];
 }
 
-type Unsettled = Omit<PredictionTable, "columns" | "places">;
+type RawTable = Omit<PredictionTable, "columns" | "places">;
 
 const MAX_COLUMNS = 1000;
 /** A file that is only somewhat too long is read to its end, so that the error can name the extra rows. */
 const SPARE_ROWS = 1000;
-/** Below so many fractions, a first row of whole numbers stands out. */
+/** A first row of whole numbers looks like a header if at least this many rows of fractions follow it. */
 const MANY_FRACTIONS = 20;
 
 /** Reads a predictions file into columns, giving none of them a meaning. `more` are further columns that the user named. */
@@ -72,7 +72,7 @@ export function readPredictionTable(
       );
     }
     const notes = filter.check();
-    const read: Unsettled = { ...file, ...expected, entries, options, answerOf, notes };
+    const read: RawTable = { ...file, ...expected, entries, options, answerOf, notes };
     const isBare = !file.named && file.format.type === "table";
     const table = isBare ? (underPandasHeader(read) ?? withBlankAnswers(withoutTitle(read))) : read;
     const columns = [...table.names].map((name) => ({ name, cells: table.entries.map(({ fields }) => fields[name]) }));
@@ -109,8 +109,10 @@ export function pick(table: PredictionTable, name: string | undefined): Column |
 
 const cellsOf = ({ fields }: Entry) => Object.values(fields).map((cell) => String(cell ?? ""));
 
-/** The table under the header that pandas gives unnamed columns, `0,1`, where its first line is one and cannot be a prediction. */
-function underPandasHeader(table: Unsettled): Unsettled | null {
+/**
+ * pandas heads unnamed columns `0,1`. Returns the table under that header, or null if the first line is a prediction.
+ */
+function underPandasHeader(table: RawTable): RawTable | null {
   const { path, counts, options, notes } = table;
   const [top, ...rest] = table.entries;
   const header = cellsOf(top);
@@ -130,8 +132,8 @@ function underPandasHeader(table: Unsettled): Unsettled | null {
   );
 }
 
-/** Lines of text on top are a title only if the count is right without them: they could be invalid answers. */
-function withoutTitle(table: Unsettled): Unsettled {
+/** Drops lines of text at the top, but only if the count is then right, since they could also be unreadable answers. */
+function withoutTitle(table: RawTable): RawTable {
   const { entries, counts, notes } = table;
   const surplus = entries.length - Math.max(...counts);
   const title = entries.slice(0, Math.max(surplus, 0)).map((entry) => cellsOf(entry).filter(Boolean));
@@ -141,8 +143,8 @@ function withoutTitle(table: Unsettled): Unsettled {
   return { ...table, entries: entries.slice(surplus) };
 }
 
-/** With one value a line, blank lines that make up the count exactly are empty answers. */
-function withBlankAnswers(table: Unsettled): Unsettled {
+/** In a file of one value a line, reads blank lines as empty answers if that gives exactly the right count. */
+function withBlankAnswers(table: RawTable): RawTable {
   const length = table.entries[table.entries.length - 1].source.line;
   if (table.names.size > 1 || !table.counts.includes(length)) return table;
   const byLine = new Map(table.entries.map((entry) => [entry.source.line, entry]));

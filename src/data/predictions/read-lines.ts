@@ -9,7 +9,7 @@ import { isList, lineNumbersOf } from "../rows/stated-lines.js";
 import { nameKey } from "../table/columns.js";
 import { numberOf } from "./cells.js";
 import { type Column, findAll, type PredictionTable } from "./prediction-table.js";
-import { offenders } from "./read-values.js";
+import { listOffenders } from "./read-values.js";
 import { linesInAnswer } from "./reply.js";
 
 export interface NamedLines {
@@ -17,7 +17,7 @@ export interface NamedLines {
   lines: number[][];
 }
 
-/** A model may invent a line now and then. Past this share of the rows, the numbers count from somewhere else. */
+/** A model may invent a line now and then. If more than this share of rows do, the lines are numbered another way. */
 const MOST_BEYOND = 0.1;
 const RULE = "Lines count from 1 within each function, so its first line is 1";
 
@@ -30,18 +30,18 @@ function doubtAbout(table: PredictionTable, { cells }: Column, rows: readonly Ro
   return (isData || (holdsCode && isShared)) && "may be the data's own";
 }
 
-/** The lines by falling score. Tied lines are shuffled, since their order in the function is no merit of the detector. */
+/** The lines by falling score. Ties are shuffled, so that the detector gets no credit for the lines' own order. */
 function ranked(scores: readonly number[], func: string): number[] {
   const scored = new Random("tied lines", func).shuffle([...scores.keys()]).filter((at) => !Number.isNaN(scores[at]));
   return scored.sort((a, b) => scores[b] - scores[a]).map((at) => at + 1);
 }
 
-/** From a list with a score for each line of the function, in which a line without a value is not ranked. */
+/** Ranks the lines from a list that has a score for each line of the function. A line without a score is left out. */
 function linesByScore(table: PredictionTable, column: Column, rows: readonly Row[]): NamedLines {
   const itemsOf = (cell: unknown): unknown[] =>
     Array.isArray(cell) ? cell : (String(cell).match(/[^\s,;[\]()]+/g) ?? []);
   const lists = column.cells.map((cell) => (hasValue(cell) ? itemsOf(cell) : []));
-  const broken = offenders(table, column, (row) => {
+  const broken = listOffenders(table, column, (row) => {
     const [{ func }, list] = [rows[row], lists[row]];
     const fits = func === "" || [0, linesOf(func).length, linesOf(func.trimEnd()).length].includes(list.length);
     return !fits || list.some((item) => hasValue(item) && Number.isNaN(numberOf(item)));
@@ -55,7 +55,9 @@ function linesByScore(table: PredictionTable, column: Column, rows: readonly Row
   return { column: column.name, lines: lists.map((list, row) => ranked(list.map(numberOf), rows[row].func)) };
 }
 
-/** The lines in a column of their own. `table` is in the order of `rows`, and `isData` where it is their own file. */
+/**
+ * Reads suspect lines from a column. `table` is in the order of `rows`, and `isData` says that it is their own file.
+ */
 export function linesInColumn(table: PredictionTable, rows: readonly Row[], isData: boolean): NamedLines | undefined {
   const { path, notes } = table;
   const [column] = findAll(table, NAMES.lines);
@@ -69,14 +71,14 @@ export function linesInColumn(table: PredictionTable, rows: readonly Row[], isDa
     return;
   }
   const read = column.cells.map(lineNumbersOf);
-  const broken = offenders(table, column, (row) => !read[row]);
+  const broken = listOffenders(table, column, (row) => !read[row]);
   if (broken) {
     throw new InputError(
       `${path}: column ${name} is not a list of lines at ${broken}. Write one such as [3, 7], or [] for none.`,
     );
   }
   const lines = read as number[][];
-  const zero = offenders(table, column, (row) => lines[row].includes(0));
+  const zero = listOffenders(table, column, (row) => lines[row].includes(0));
   if (zero) {
     const advice = "If yours count from 0, add 1 to each. For no line, write []";
     throw new InputError(`${path}: column ${name} names line 0 at ${zero}. ${RULE}. ${advice}.`);
@@ -85,7 +87,7 @@ export function linesInColumn(table: PredictionTable, rows: readonly Row[], isDa
   const isBeyond = (row: number) => lines[row].some((line) => line > ends[row]);
   const naming = [...lines.keys()].filter((row) => lines[row].length > 0);
   const beyond = naming.filter(isBeyond).length;
-  const finding = `${name} names lines past the function's end in ${beyond} of ${naming.length} rows: ${offenders(table, column, isBeyond)}`;
+  const finding = `${name} names lines past the function's end in ${beyond} of ${naming.length} rows: ${listOffenders(table, column, isBeyond)}`;
   if (beyond > MOST_BEYOND * naming.length) {
     const advice = "If yours count within a file, take off the lines that stand before the function";
     throw new InputError(`${path}: column ${finding}. ${RULE}. ${advice}.`);
@@ -94,7 +96,10 @@ export function linesInColumn(table: PredictionTable, rows: readonly Row[], isDa
   return { column: column.name, lines };
 }
 
-/** The lines in an LLM's answers. One that was not asked for lines mentions a few all the same, and is not judged by them. */
+/**
+ * Reads suspect lines from an LLM's answers. Even an LLM that was not asked for lines mentions a few, so they count
+ * only if there are at least half as many answers with lines as vulnerable verdicts.
+ */
 export function linesInAnswers(table: PredictionTable, flag: Column | undefined): NamedLines | undefined {
   const texts = [flag ?? [], findAll(table, NAMES.response)].flat();
   for (const { name, cells } of texts) {

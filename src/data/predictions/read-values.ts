@@ -3,7 +3,7 @@ import { hasValue } from "../field-values.js";
 import { firstFew, isObject, quoted } from "../formats/source-record.js";
 import type { Label } from "../row.js";
 import { describeColumns } from "../table/missing-columns.js";
-import { answersOf, cuts, holdsScores, listOf, numberOf, PRINTED } from "./cells.js";
+import { answersOf, followThreshold, holdsScores, listOf, numberOf, PRINTED } from "./cells.js";
 import type { Roles } from "./choose-columns.js";
 import { fromClassScores } from "./class-scores.js";
 import type { Predictions } from "./options.js";
@@ -14,7 +14,7 @@ type Flags = (Label | null)[] | undefined;
 
 const MOST_CLASSES = 50;
 
-/** Gives the chosen columns their meaning. `read` holds those that were used. */
+/** Reads the chosen columns as scores or hard labels. `read` holds the columns that were used. */
 export function readValues(table: PredictionTable, roles: Roles): Predictions & { read: Roles } {
   const { score, flag } = roles;
   const flags = flag && answersOf(flag.cells, table.answerOf);
@@ -49,7 +49,7 @@ function isHard({ answerOf }: PredictionTable, { cells }: Column, { kind }: Role
   return flags ? answers.every((answer, i) => answer === flags[i]) : !kind || answers.some((answer) => answer !== null);
 }
 
-export function offenders(
+export function listOffenders(
   { places }: PredictionTable,
   { cells }: Column,
   isOffender: (row: number) => boolean,
@@ -67,7 +67,7 @@ function numbersOf(table: PredictionTable, column: Column, percent: boolean): Fl
     Number.isFinite(read(value)) ? length !== width : /\p{Nd}|^\W*inf(inity)?\b/iu.test(quoted(value));
   const numbers = Array.from({ length: width }, (_, at) => new Float64Array(lists.map((list) => read(list[at]))));
   const isWhole = (row: number) => lists[row].length === width && numbers.every((one) => Number.isFinite(one[row]));
-  const broken = offenders(table, column, (row) => !isWhole(row) && lists[row].some(misfits));
+  const broken = listOffenders(table, column, (row) => !isWhole(row) && lists[row].some(misfits));
   if (!broken) return numbers;
   const printed = column.cells.some((cell) => PRINTED.test(String(cell)));
   const advice = printed ? "A printed tensor is not a number: write float(score)" : "Write one, or nan for no answer";
@@ -94,7 +94,7 @@ function readScores(
     throw new InputError(`${table.path} has no score over 1. Give probabilities, and leave out --scores percent.`);
   }
   const [top, name] = kind === "percent" ? [100, "percentage"] : [1, "probability"];
-  const outside = offenders(table, column, (row) => scores[row] < 0 || scores[row] > top);
+  const outside = listOffenders(table, column, (row) => scores[row] < 0 || scores[row] > top);
   if (outside || !kind) {
     refuseClasses(table, column, scores);
     const advice = asked === "confidence" ? "Write each confidence from 0 to 1" : adviceOn(scores);
@@ -105,7 +105,7 @@ function readScores(
   return { kind, scores: scores.map((p, i) => (flags[i] ? p : 1 - p)) };
 }
 
-/** A few whole numbers from 0 on may be classes, such as kinds of flaw, and would then rank the rows by chance. */
+/** Refuses a few whole numbers from 0 up. They may be classes, such as kinds of flaw, whose order means nothing. */
 function refuseClasses({ path, options }: PredictionTable, { name }: Column, scores: Float64Array): void {
   const values = [...new Set(scores.filter(Number.isFinite))].sort((a, b) => a - b);
   if (options.scores || values[0] !== 0 || values.some((value) => !Number.isInteger(value))) return;
@@ -125,7 +125,7 @@ function markerOf(scores: Float64Array): number | undefined {
   return others.length === 0 && Number.isInteger(negative) ? negative : undefined;
 }
 
-/** Values of one sign outside [0, 1] have no kind: they may be percentages, ratings or log-probabilities. */
+/** Infers the kind of the scores, or gives undefined: values of one sign outside [0, 1] could be several things. */
 function kindOf({ notes }: PredictionTable, scores: Float64Array): Kind | undefined {
   const outside = new Set(scores.filter((score) => score < 0 || score > 1));
   if (outside.size === 0) return "probability";
@@ -157,7 +157,7 @@ function byClass(
   throw new InputError(`${table.path}, ${table.places[misfit]}: the two scores do not sum to ${total}. ${advice}.`);
 }
 
-/** Confidence in the predicted class passes for a probability, and would rank the surest benign rows first. */
+/** Refuses what may be confidence in the predicted class. Read as a probability, it ranks sure benign rows first. */
 function refuseConfidence(
   table: PredictionTable,
   { name }: Column,
@@ -167,13 +167,15 @@ function refuseConfidence(
 ): void {
   const [half, scale] = scores.some((score) => score > 1) ? [50, "percent"] : [0.5, "probability"];
   const others = table.columns.filter(({ cells }) => cells.some(hasValue)).length > 1;
-  const doubt = flags ? (table.named && flags.includes(0)) || !cuts(scores, flags) : table.named && !kind && others;
+  const doubt = flags
+    ? (table.named && flags.includes(0)) || !followThreshold(scores, flags)
+    : table.named && !kind && others;
   if (!/conf/i.test(name) && (!doubt || scores.some((score) => score < half))) return;
   const advice = `Pass --scores confidence if so, or --scores ${scale} if it is the chance of being vulnerable`;
   throw new InputError(`${table.path}: column ${quoted(name)} may be confidence in the predicted class. ${advice}.`);
 }
 
-/** A detector's flags are its scores cut at a threshold. Where they are not, a column may not be what it seems. */
+/** Checks that the flags are the scores cut at a threshold. If they are not, a column may have been misread. */
 function checkFlags(
   table: PredictionTable,
   roles: Roles,
@@ -181,8 +183,8 @@ function checkFlags(
   flags: (Label | null)[],
   kind?: Kind,
 ): void {
-  if (cuts(scores, flags)) return;
-  if (cuts(scores, flags, 0)) {
+  if (followThreshold(scores, flags)) return;
+  if (followThreshold(scores, flags, 0)) {
     const advice = 'Write the score of "vulnerable", or read the flags alone with --scores hard';
     throw new InputError(
       `${table.path}: flagged rows score lowest, so the scores look like those of "benign". ${advice}.`,

@@ -10,11 +10,11 @@ const THINKING_START = new RegExp(`<(?:${THINKING})>|\\[think\\]|<\\|channel\\|>
 const ITEM = String.raw`["'\x60*]{0,3}(?:lines? ?|L|#)?\d+(?: ?(?:[-–]|to|through) ?L?\d+)?(?!\w|\.\d)["'\x60*]{0,3}(?: \([^()\n]{0,80}\))?`;
 const LIST = `${ITEM}(?:(?: ?[,;] ?(?:and )?| and | )${ITEM})*`;
 const KIND = "(?:(?:vulnerable|suspect|suspicious|affected|flawed|flaw|buggy|faulty)[ _])?";
-/** It opens a line or a clause, or is a key in JSON. */
+/** A label such as `Vulnerable lines:`, at the start of a line or a clause, or as a key in JSON. */
 const LABEL = String.raw`(?<=(?:^|[.,;|{(!]|\b(?:yes|no))[ \t>#*_"'\x60-]{0,8})${KIND}line(?:s|\(s\))?(?:[ _]numbers?)?[*_"'\x60 ]{0,4}[:=][*_ \t]{0,8}`;
 const VALUE = String.raw`(?:\[[^\]]{0,2000}\]|${LIST}|\s{1,4}${LIST}\.?$|(?:\r?\n[ \t]*[-*] ${ITEM}.*)+|(?:none|n/a)\b|$)`;
 
-/** The two patterns below take 30 ms to compile, and match only where this one does. */
+/** A quick test that spares compiling the two patterns below, which takes 30 ms. */
 const NAMES_LINES = /line/i;
 const LISTED = new RegExp(`${LABEL}(${VALUE})`, "gim");
 const MENTIONED = new RegExp(String.raw`\b(?:lines (${LIST})|line (${ITEM}))`, "gi");
@@ -22,8 +22,8 @@ const ONE_LIST = new RegExp(LIST, "i");
 const CODE_BLOCK = /```[^`]*```/g;
 
 /**
- * An answer without its thinking. A chat template may hold a block's opening tag, and an answer that was cut off has no
- * closing one.
+ * An answer without its thinking. The opening tag may be missing, since a chat template can hold it. So may the closing
+ * tag, if the answer was cut off.
  */
 export function replyOf(answer: string): string {
   const text = stripVTControlCharacters(answer);
@@ -42,9 +42,9 @@ function listsIn(listed: string): string[] {
 }
 
 /**
- * The lines that an LLM's answer names, in its order and each once: those of its last list such as `LINES: 3, 7`, or
- * without one each that it mentions as in "line 3". Its thinking does not count. They are not checked against the
- * function, except that there is no line 0.
+ * The lines that an LLM's answer names, each once and in the answer's order. They come from its last list, such as
+ * `LINES: 3, 7`, or else from mentions such as "line 3". Its thinking is ignored. Line 0 is dropped, but the rest are
+ * not checked against the function.
  */
 export function linesInAnswer(answer: string): number[] {
   const reply = replyOf(answer);
@@ -56,7 +56,7 @@ export function linesInAnswer(answer: string): number[] {
   return [...new Set(lists.flatMap(numbersIn))].filter((line) => line > 0);
 }
 
-/** A reply without its lists of lines, whose numbers and `none` are no verdict. */
+/** A reply without its lists of lines, so that their numbers or `none` are not taken for a verdict. */
 export function withoutLines(reply: string): string {
   return NAMES_LINES.test(reply) ? reply.replace(LISTED, "") : reply;
 }

@@ -7,12 +7,12 @@ import { PREDICTION_NAMES as NAMES, PREDICTED_NAMES } from "../roles.js";
 import type { DataFile } from "../row.js";
 import { RowCollector } from "../rows/row-collector.js";
 import { type ColumnFlag, missingColumns } from "../table/missing-columns.js";
-import { answersOf, cellReader, cuts, holdsScores, isFraction, listOf, numberOf } from "./cells.js";
-import { findIds, only } from "./choose-columns.js";
+import { answersOf, cellReader, followThreshold, holdsScores, isFraction, listOf, numberOf } from "./cells.js";
+import { findIds, soleColumn } from "./choose-columns.js";
 import { ONE_RUN } from "./match-rows.js";
 import { type Column, findAll, type PredictionTable, pick } from "./prediction-table.js";
 
-/** The labelled rows of a file of results. `dataFlag` is what would give them otherwise. */
+/** The labelled rows of a file that holds both labels and predictions. Errors suggest `dataFlag` as another source. */
 export async function dataInResults(table: PredictionTable, read: ReadOptions, dataFlag: string): Promise<DataFile> {
   const { path, options, notes } = table;
   const truth = pick(table, options.labelColumn) ?? findTruth(table, dataFlag);
@@ -36,7 +36,7 @@ export async function dataInResults(table: PredictionTable, read: ReadOptions, d
   return data;
 }
 
-/** Several runs on the same functions would pass for a larger test set, with intervals that are too narrow. */
+/** Refuses a file that stacks several runs. They would pass for one larger test set, and give too narrow intervals. */
 function refuseStackedRuns(table: PredictionTable, { path, rows }: DataFile): void {
   const distinct = new Set(
     rows.map(({ idx, label, position, func }) => JSON.stringify([idx ?? position, label, func])),
@@ -67,7 +67,7 @@ function findTruth(table: PredictionTable, dataFlag: string): Column {
   );
   // Where nothing else holds the detector's answers, `label` may.
   const answered = chosen[1] || findAll(table, [...NAMES.answer, ...NAMES.response]).length > 0;
-  const truth = only(table, "label", answered ? [[...sure, ...unsure]] : [sure, unsure]);
+  const truth = soleColumn(table, "label", answered ? [[...sure, ...unsure]] : [sure, unsure]);
   if (!truth) throw missingTruth(table, chosen, dataFlag);
   const scores = [chosen[0] ?? [], findAll(table, [...NAMES.probability, ...NAMES.logit, ...NAMES.score])].flat();
   const isConfidence = ({ cells }: Column) => cells.every((cell) => numberOf(cell) >= 0.5 && numberOf(cell) <= 1);
@@ -80,10 +80,12 @@ function findTruth(table: PredictionTable, dataFlag: string): Column {
 /** Whether one threshold on a column of scores gives another column. */
 function givesFlags({ answerOf }: PredictionTable, scores: Column, flags: Column): boolean {
   const numbers = scores.cells.map((cell) => numberOf(listOf(cell).at(-1)));
-  return cuts(numbers, answersOf(flags.cells, answerOf));
+  return followThreshold(numbers, answersOf(flags.cells, answerOf));
 }
 
-/** The detector's own flags are never offered as the truth, since it would then seem to be perfect. */
+/**
+ * The error for a file without true labels. It never suggests the detector's own flags, which would score perfectly.
+ */
 function missingTruth(table: PredictionTable, chosen: (Column | undefined)[], dataFlag: string): InputError {
   const { columns, answerOf } = table;
   // Beside an LLM's own text, `answer` is often the truth.

@@ -15,7 +15,7 @@ export function splitSource(source: string): { path: string; column?: string } {
   return at === undefined ? { path: source } : { path: source.slice(0, at), column: source.slice(at + 1) };
 }
 
-/** The runs that a source stands for: with a `*` in its column, one for each column that matches, but for ids and labels. */
+/** The runs that a source stands for. A `*` in its column gives one for each matching column, except ids and labels. */
 export async function expandSource(source: string, options: PredictionOptions): Promise<string[]> {
   const { path, column } = splitSource(source);
   if (!column?.includes("*")) return [source];
@@ -33,7 +33,7 @@ export async function expandSource(source: string, options: PredictionOptions): 
           `For classes, give ${path} alone or the vulnerable one's column. For runs, give ${first},${second}.`,
       );
     }
-    // In one order, so that each run meets its own column of validation predictions.
+    // Sorted, so that the runs line up with their columns of validation predictions.
     runs.sort(new Intl.Collator("en", { numeric: true }).compare);
     if (runs.length > 0) return runs.map((name) => `${path}#${name.trim()}`);
     throw new InputError(`No column of ${path} matches ${quoted(column)}. ${describeColumns(table)}`);

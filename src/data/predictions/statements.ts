@@ -13,7 +13,7 @@ const FILLER =
   "(?:(?:\\w+ly|do|does|did|not|cannot|ve|have|appears?|seems?|to|be|indeed|still|now|also|therefore|considered|memory) ){0,6}";
 const IS = `(?:is|are|does|remains?|looks?|seems?|appears?) ${FILLER}`;
 const THERE_IS = `there ${FILLER}(?:is|are|be|exists?)|(?:i|we) ${FILLER}(?:find|found|see|identified)|and (?:found|identified)`;
-/** These part a verb from a flaw: "there is no check for an overflow" does not deny the overflow. */
+/** A statement cannot span one of these words: "there is no check for an overflow" does not deny the overflow. */
 const BARRIER =
   "check|protect|guard|safeguard|prevent|mitigat|valid|saniti|defen|limit|handl|doubt|(?:against|to|so|and|which|because|without|little|zero) ";
 const A_FLAW = `${upTo(9, BARRIER)}${FLAW}`;
@@ -28,7 +28,7 @@ const STATEMENTS: [RegExp, Label][] = [
   [phrase(`((?:no ${upTo(5, BARRIER)})?${FLAW} ${upTo(3, BARRIER)}${FOUND})(?! ?:)`), 1],
   [phrase(`^vulnerabilit(?:y|ies)(?: ${FOUND})? ?: (none)`), 1],
 ];
-/** Each of those holds one of these, and most sentences hold none. */
+/** A quick test. Every statement holds one of these words, and most sentences hold none. */
 const TOPIC = new RegExp(`${FLAW}|vulnerable|susceptible|prone|safe|secure|exploitable|benign|free|protected`);
 const NEGATION = phrase("no|not|none|never|nothing|neither|cannot|non \\w+$");
 export const REPAIR = "fix(?:e[ds]|ing)?|corrected|patched|modified|updated|revised|improved";
@@ -50,7 +50,7 @@ export function phrase(pattern: string): RegExp {
   return new RegExp(`\\b(?:${pattern})\\b`);
 }
 
-/** So many words of one clause. Every gap has a bound, which keeps the time linear in an answer's length. */
+/** A pattern for up to `words` words of one clause. The bound keeps matching linear in the answer's length. */
 function upTo(words: number, except = "$"): string {
   return `(?:(?!${except})[^ ,;:]{1,40} ){0,${words}}?`;
 }

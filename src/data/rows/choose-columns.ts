@@ -16,8 +16,8 @@ export interface ColumnRules {
   paired: boolean;
   columns?: ColumnChoices;
   /**
-   * Whether rows need code. Under `if-any` a table may have none, but not under an unknown name. Under `if-named` such
-   * a column is passed over, since in a file of results it may be a prompt or an answer.
+   * Whether rows need code. Under `if-any` a table may have none, but code under an unknown name is refused. Under
+   * `if-named` such a column is ignored, since in a file of results it may hold a prompt or an answer.
    */
   code: "needed" | "if-any" | "if-named";
   /** Whether a label must come from a column, unless each record is a pair. */
@@ -37,8 +37,8 @@ function firstCell({ head }: Table, name: string): unknown {
 }
 
 /**
- * Settles from a table's first records where its code, label and id are, so that a later record that lacks one is
- * refused and never read some other way. Metadata may come and go from record to record.
+ * Decides from a table's first records which columns hold its code, label and id. A later record that lacks one is
+ * refused, and never read another way. Metadata columns may differ from record to record.
  */
 export function chooseColumns(table: Table, rules: ColumnRules): { layout: string; columns: Columns } {
   const present = [...table.names];
@@ -106,7 +106,7 @@ function findLooseCode(table: Table, columns: Columns, { labels }: ColumnRules):
   const before = halfNamed(LOOSE_NAMES.before);
   const after = columns.after.length > 0 ? columns.after : halfNamed(LOOSE_NAMES.after);
   const halves = holdingCode([...before, ...after]);
-  // A loose name may stand over prose, while the function is under a name that we don't know.
+  // A loosely named column may hold prose, while the function is in a column whose name we don't know.
   const rivals = holdingCode(present).filter(
     (name) => !func.includes(name) && String(firstCell(table, name)).trimEnd().endsWith("}"),
   );
@@ -114,7 +114,11 @@ function findLooseCode(table: Table, columns: Columns, { labels }: ColumnRules):
   return func.length === 0 && halves.length > 0 && before.length === 1 && after.length === 1 ? { before, after } : {};
 }
 
-/** Outside instruction data, `output` is more often a model's answer than the truth. A lone column can only be the labels, and a one-hot array has "vulnerable" second. */
+/**
+ * Finds the labels of a table that has none of the usual names for them. A lone unnamed column must be the labels, and
+ * a one-hot array has "vulnerable" second. `output` counts only in instruction data, since elsewhere it is more often a
+ * model's answer.
+ */
 function findLooseLabels(table: Table, { func }: Columns, { labels }: ColumnRules): string[] {
   const present = [...table.names];
   const isOneHot =
@@ -129,8 +133,8 @@ function findLooseLabels(table: Table, { func }: Columns, { labels }: ColumnRule
 }
 
 /**
- * Leaves `before` set only where it is the vulnerable text, and `func` where it is the text of any other row. Any
- * further names in `func` could be that text as well.
+ * Decides which columns hold the code. In the result, `before` is set only if it holds a vulnerable row's text, and
+ * `func` holds the text of every other row. Further names in `func` are columns that could also be that text.
  */
 function chooseCode(
   { func, before, after, label }: Columns,

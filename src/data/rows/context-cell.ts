@@ -10,7 +10,7 @@ const itemsSchema = z.array(
   z.object({ relation: z.enum(RELATIONS), name: z.string(), file: z.string(), line, text: z.string() }),
 );
 
-/** A list that is cut short, or that Python printed, is no code. As text it would show its files and line numbers. */
+/** A list that is cut short, or that Python printed. It is refused, since as text it would reveal files and lines. */
 const BROKEN_LIST = /^\s*\[\s*\{/;
 const bareText = z
   .string()

@@ -2,23 +2,23 @@ import { hasValue } from "../field-values.js";
 import { quoted } from "../formats/source-record.js";
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
-/** With the year after it, as git writes a date, and then a zone. */
+/** A time of day at the end of a date. The year may follow it, as git writes dates, and then a time zone. */
 const TIME =
   /[T\s](\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)\s*([AP]M)?( \d{4})?\s*(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?(?: UTC)?$/i;
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*/i;
-/** Digits alone, with the year last or in two digits. Only their column can show which is the day. */
+/** A date such as `03/04/21`, whose day and month only the rest of its column can tell apart. */
 const UNORDERED = /^\d\d?([-/.]) ?\d\d?\1 ?(\d\d|\d{4})(?!\d)/;
 /** Where the year, the month and the day stand. */
 const ORDERS = { "day first": [2, 1, 0], "month first": [2, 0, 1], "year first": [0, 1, 2] };
 
-/** A two-digit year is 1969 at the earliest, as in POSIX. One that is yet to come must be a day in the year's place. */
+/** A two-digit year is 1969 at the earliest, as in POSIX. A future year gives NaN, since it is probably a day. */
 function yearOf(text: string): number {
   if (!/^\d\d$/.test(text)) return /^[12]\d{3}$/.test(text) ? +text : Number.NaN;
   const year = +text + (+text < 69 ? 2000 : 1900);
   return year > new Date().getUTCFullYear() ? Number.NaN : year;
 }
 
-/** In UTC unless it says otherwise. Null where the text is no date in that order. */
+/** Parses a date whose parts are in `order`, in UTC unless it names a zone. Null if they make no date in that order. */
 function inOrder(text: string, order: readonly number[]): string | null {
   const [time = "", hour = "0", minutes = ":00", half, lateYear = "", zone = "+00", zoneMinutes = "00"] =
     TIME.exec(text) ?? [];
@@ -34,7 +34,7 @@ function inOrder(text: string, order: readonly number[]): string | null {
 }
 
 /** Unix time in seconds or milliseconds, or a date that shows its own order by a month's name or a leading year. */
-function onItsOwn(text: string): string | null {
+function unambiguousDate(text: string): string | null {
   if (/^\d{9,10}(\.\d+)?$/.test(text)) return new Date(Number(text) * 1000).toJSON();
   if (/^\d{12,13}$/.test(text)) return new Date(Number(text)).toJSON();
   if (/^\d{4}/.test(text)) return inOrder(text, ORDERS["year first"]);
@@ -42,17 +42,17 @@ function onItsOwn(text: string): string | null {
   return dayFirst && monthFirst ? null : (dayFirst ?? monthFirst);
 }
 
-/** Spreadsheets count days from 30 December 1899. Only 1982 to 2036 is taken, which no count from 1970 reaches. */
+/** Spreadsheets count days from 30 December 1899. Only 1982 to 2036 is read, so days since 1970 are never misread. */
 function fromSerial(text: string): string | null {
   if (!/^[34]\d{4}([.,]\d+)?$/.test(text)) return null;
   return new Date(Date.UTC(1899, 11, 30) + 1000 * Math.round(86_400 * Number(text.replace(",", ".")))).toJSON();
 }
 
-/** A column's dates in ISO 8601. A cell that is no date, or could be two, gives null, and `doubt` says why. */
+/** A column's dates in ISO 8601. An unreadable or ambiguous cell gives null, and `doubt` says why. */
 export function datesOf(cells: readonly unknown[]): { dates: (string | null)[]; doubt?: string } {
   const texts = cells.map((cell) => String((cell instanceof Date ? cell.toJSON() : cell) ?? "").trim());
   const distinct = [...new Set(texts)].filter(hasValue);
-  const read = distinct.every(fromSerial) ? fromSerial : onItsOwn;
+  const read = distinct.every(fromSerial) ? fromSerial : unambiguousDate;
   const unordered = distinct.filter((text) => UNORDERED.test(text));
   const known = new Map(distinct.map((text) => [text, UNORDERED.test(text) ? null : read(text)]));
   // Spreadsheets put a two-digit year first only between dashes.

@@ -15,13 +15,13 @@ export interface LabelRules extends Pick<Reading, "vulnerableLabels" | "benignLa
 interface Seen {
   cell: unknown;
   label: Label | null;
-  /** Where it first stands. */
+  /** Where the value first occurs. */
   path: string;
   place: string;
   count: number;
 }
 
-/** A column with more values than this holds no classes. */
+/** A column with more distinct values than this cannot hold classes. */
 const MOST_CLASSES = 200;
 
 /** Reads the labels of all the parts of one file, and at their end refuses any whose meaning is in doubt. */
@@ -36,7 +36,7 @@ export class Labels {
     this.words = new Map([...meaning(1, rules.vulnerableLabels), ...meaning(0, rules.benignLabels)]);
   }
 
-  /** Null for -1, whose meaning depends on the other labels. */
+  /** The label that a cell means, or null if it is unknown. So is -1, whose meaning depends on the other labels. */
   meaningOf(cell: unknown): Label | null {
     return this.words.get(valueKey(cell)) ?? this.rules.answerOf?.(cell) ?? labelOf(cell);
   }

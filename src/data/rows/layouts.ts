@@ -6,11 +6,11 @@ interface Layout {
   lacks?: readonly string[];
   /** Columns whose meaning here departs from the usual one. */
   columns?: ColumnChoices;
-  /** Names for metadata that have this meaning here alone. */
+  /** Metadata columns whose names have this meaning only in this layout. */
   metadata?: ColumnChoices;
 }
 
-/** The first that fits names a file's layout. */
+/** A file has the first layout that fits its columns. */
 export const LAYOUTS: readonly Layout[] = [
   // In a vulnerable MegaVul row `func` is the fix, and the vulnerable code is `func_before`.
   { name: "megavul", has: ["is_vul", "func", "func_before"], lacks: ["func_after"], columns: { after: "func" } },

@@ -3,10 +3,10 @@ import type { DataFile, LabelledRow } from "../row.js";
 
 const PYTHON_START = /^\s*(?:@.*\n\s*)?(?:async )?def \w+\(/;
 
-/** Warns once where the `files` of `source` are plainly something else than they were read as. */
+/** Warns if the files look like pairs but were not read as pairs, or look like Python but were read as C. */
 export function warnOfMisreading(source: string, files: readonly DataFile[], onProgress?: OnProgress): void {
   const warn = (message: string) => onProgress?.({ type: "warning", message: `${source}: ${message}` });
-  // With a before and an after in each record, `--paired` would pair those.
+  // If each record has a before and an after, `--paired` would pair those and not adjacent rows.
   if (files.every(({ paired, columns, rows }) => !paired && !columns?.before && arePairs(rows))) {
     warn(
       "each two adjacent rows look like a vulnerable function and its fix. " +
@@ -18,7 +18,7 @@ export function warnOfMisreading(source: string, files: readonly DataFile[], onP
   }
 }
 
-/** Labels that alternate are not enough: most halves must also start as each other does, and not as the next pair. */
+/** Whether adjacent rows look like pairs: their labels differ, and most share a name that the next pair lacks. */
 function arePairs(rows: readonly LabelledRow[]): boolean {
   if (rows.length < 4 || rows.length % 2 === 1) return false;
   const nameAt = (i: number) => rows[i % rows.length].func.split("(", 1)[0].trim();

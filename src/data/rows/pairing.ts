@@ -31,7 +31,7 @@ export function wholePairs(rows: readonly Row[]): Row[] {
   return rows.filter(({ pair }) => pair !== null && pairs.get(pair)?.length === 2);
 }
 
-/** Copies of some rows that count their positions and pairs from 0. One without an id gets its old position as one. */
+/** Copies rows, and numbers their positions and pairs from 0 again. A row without an id gets its old position as id. */
 export function renumbered<R extends Row>(rows: readonly R[]): R[] {
   const pairs = new Map([...new Set(rows.map(({ pair }) => pair))].map((pair, number) => [pair, number]));
   return rows.map((row, position) => ({

@@ -24,10 +24,10 @@ export interface Needs extends Pick<ColumnRules, "code">, Pick<LabelRules, "answ
 
 /** Gathers the rows of the tables that make one data file. */
 export class RowCollector {
-  /** Every row, and for each record that `where` leaves out an unchecked stand-in. */
+  /** Every row of the file. A record that `where` leaves out has an unchecked placeholder here. */
   private readonly rows: Row[] = [];
   private readonly kept: Row[] = [];
-  /** Of each record: its date, its cell in the `pairBy` column, and where it stands if it is half a pair. */
+  /** For each record: its date, its cell in the `pairBy` column and, in a paired file, its place for error messages. */
   private readonly records = { dates: [] as unknown[], keys: [] as (string | null)[], places: [] as string[] };
   private readonly makers: RowMaker[] = [];
   private readonly hashes: string[] = [];
@@ -69,7 +69,7 @@ export class RowCollector {
       const at = { position: this.rows.length, record: dates.length };
       const isKept = filter.keeps(entry.fields);
       try {
-        const { rows, date } = isKept ? maker.rowsOf(entry, at) : maker.standInsFor(entry, at);
+        const { rows, date } = isKept ? maker.rowsOf(entry, at) : maker.placeholdersFor(entry, at);
         this.rows.push(...rows);
         if (isKept) this.kept.push(...rows);
         if (isKept && rows.length === 0) fixless++;
@@ -97,7 +97,7 @@ export class RowCollector {
       this.warn(`"func" was read, and ${quoted(maker.unreadCode)} holds other code. Choose with --func-column.`);
   }
 
-  /** After the last table: settles what only all the rows can show. */
+  /** Call this after the last table. It resolves what depends on all the rows: labels, dates, flaw lines and pairs. */
   finish(): DataFile<Row> {
     const { path, makers, hashes } = this;
     if (makers.length === 0) throw new InputError(`${path} has no rows.`);

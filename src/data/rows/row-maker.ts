@@ -28,7 +28,7 @@ interface RowRules extends Omit<ColumnRules, "needsLabelColumn">, Pick<ReadOptio
   lines: StatedLines;
 }
 
-/** The place of a record's first row among the rows, and its own among the records. */
+/** The index of a record's first row among the rows, and the record's own index in the file. */
 type Position = Required<Pick<Row, "position" | "record">>;
 
 /** What a record gives. Its date is left as it is written, since only the whole column shows how to read it. */
@@ -41,12 +41,12 @@ interface Made {
 export class RowMaker {
   readonly layout: string;
   readonly paired: boolean;
-  /** A column that holds other code than `func`, which is read in its place. */
+  /** A column that was ignored in favour of `func`, although it holds different code. */
   unreadCode: string | undefined;
   /** How many records had a context that was read, and how many had something else in its column. */
   readonly contexts = { read: 0, unread: 0 };
   private readonly columns: Columns;
-  /** False while a `func_before` in a later record would put in doubt which column is the labelled code. */
+  /** If false, a later record with a `func_before` is refused, since it would be unclear which code is labelled. */
   private readonly codeIsSettled: boolean;
   private readonly metadata: Map<string, (fields: Fields) => unknown>;
   private readonly labelByName: Label | null;
@@ -93,7 +93,7 @@ export class RowMaker {
     return Object.fromEntries(Object.entries(columns).filter(([, name]) => name));
   }
 
-  /** A record is one row; or, in a paired file of befores and afters, two rows if vulnerable and none if benign. */
+  /** A record gives one row. In a paired file of befores and afters, it gives two if vulnerable and none if benign. */
   rowsOf(entry: Entry, { position, record }: Position): Made {
     const { fields } = entry;
     const names = Object.keys(fields);
@@ -134,8 +134,10 @@ export class RowMaker {
     return { rows: [only], date };
   }
 
-  /** Unchecked rows for a record that is left out, so that predictions of the whole file still match. */
-  standInsFor({ fields }: Entry, { position, record }: Position): Made {
+  /**
+   * Unchecked placeholders for a record that is left out, so that predictions for the whole file can still be matched.
+   */
+  placeholdersFor({ fields }: Entry, { position, record }: Position): Made {
     const names = Object.keys(fields);
     const columns = this.spell(names);
     const label = this.rules.labels.meaningOf(fields[columns.label[0]]);
@@ -158,12 +160,12 @@ export class RowMaker {
         );
       }
       const columns = mapRoles((role) => findColumns(names, this.columns[role]));
-      // Its rivals never stand in for the code's own column.
+      // If the code's own column is missing, no other column replaces it.
       return findColumns(names, this.columns.func.slice(0, 1)).length > 0 ? columns : { ...columns, func: [] };
     });
   }
 
-  /** Where `func` holds code it is the function in every published layout. No other name has that standing. */
+  /** Refuses a record with different functions in two columns, unless one is `func`, which every known layout means. */
   private checkRivals(fields: Fields, [column, ...others]: readonly string[]): void {
     const rival = others.find((other) => fields[other] !== fields[column] && looksLikeFunction(fields[other]));
     if (rival === undefined) return;
@@ -192,14 +194,14 @@ export class RowMaker {
   private contextOf(cell: unknown): Pick<Row, "context"> {
     const context = contextIn(cell, this.rules.columns?.context);
     if (hasValue(cell)) this.contexts[context ? "read" : "unread"]++;
-    // A pair's halves and their neighbours share most definitions, which are then held once.
+    // A pair's halves and their neighbours share most definitions, so equal texts share one string to save memory.
     for (const item of context ?? []) item.text = remembered(this.texts, item.text, (text) => text);
     return context ? { context } : {};
   }
 
   private detailsOf(fields: Fields, names: string[], columns: Columns): Details {
     const first = (role: Role) => firstValue(fields, columns[role]);
-    // Many rows repeat a commit's texts, which are then held once.
+    // Many rows repeat a commit's texts, so equal texts share one string to save memory.
     const shared = (value: unknown) => (value === null ? null : remembered(this.texts, String(value), (text) => text));
     const url = first("url");
     const link = url === null ? null : commitLinkOf(String(url));

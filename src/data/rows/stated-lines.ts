@@ -73,11 +73,11 @@ function fromList(lines: readonly string[], [cell]: unknown[], first = 1): numbe
 }
 
 interface Form {
-  /** The first holds the lines. */
+  /** The columns that the form needs. The first holds the lines. */
   columns: string[];
-  /** Null where they do not fit the function. */
+  /** Returns the flaw lines, or null if the cells do not fit the function. */
   read(lines: readonly string[], cells: unknown[], first: number): number[] | null;
-  /** What fitting means. */
+  /** What the cells must be, for the warning. */
   rule: string;
 }
 
@@ -117,8 +117,8 @@ interface Stated {
 }
 
 /**
- * Whether bare indexes count from 0 or from 1, where they show it: only one way fits every function, or one lands
- * clearly less often on lines that are blank or only brackets.
+ * Infers whether bare indexes count from 0 or from 1. The one that fits more functions wins, or else the one that lands
+ * clearly less often on blank lines and lone brackets. Undefined if neither does.
  */
 function firstIndexOf(all: readonly Stated[]): number | undefined {
   const [fromZero, fromOne] = [0, 1].map((first) => {
@@ -156,7 +156,7 @@ export class StatedLines {
     const first = firstIndexOf(indexes);
     const read = stated.map(({ row, form, cells }) => form.read(linesOf(row.func), cells, first ?? 0));
     const misfits = stated.filter((_, place) => !read[place]);
-    // Nothing but their range checks bare numbers, so one misfit puts all in doubt.
+    // Bare numbers can only be checked by their range, so one that does not fit puts all of them in doubt.
     const dropsAll = misfits.some(({ form }) => form === LIST || form === INDEX_ALONE);
     for (const [place, { row }] of dropsAll ? [] : stated.entries()) {
       const lines = withCode(row, read[place] ?? []);

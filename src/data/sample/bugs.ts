@@ -15,8 +15,8 @@ export interface BugKind {
 export const FILLS_BUFFER = "char $buffer[$size];\n$SITE\n$consume($object, $buffer);";
 
 /**
- * One token gives most of these away. The last three take context: their tokens also occur in safe code.
- * Fixes remove about as much text as they add, so that length says nothing of the label.
+ * One token gives most of these bugs away. The last three need the code around it, since safe code has their tokens
+ * too. Fixes remove about as much text as they add, so that length says nothing of the label.
  */
 export const BUG_KINDS: readonly BugKind[] = [
   {

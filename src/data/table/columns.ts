@@ -12,7 +12,7 @@ export function nameKey(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-/** The table's own spellings of the wanted names that it has. */
+/** The wanted columns that the table has, as the table spells them. */
 export function findColumns(present: readonly string[], wanted: readonly string[]): string[] {
   const keys = present.map(nameKey);
   return wanted.flatMap((name) => {
@@ -66,7 +66,7 @@ export function valueAt(fields: Fields, path: string): unknown {
   return steps.reduce<unknown>(stepInto, fields);
 }
 
-/** The paths of the plain values in a cell. A list of objects is stood for by its first. */
+/** The dotted paths to the plain values in a cell. In a list of objects, only the first is searched. */
 export function pathsIn(cell: unknown, path: string, depth = DEEPEST_PATH): string[] {
   const value = unpacked(cell);
   if (depth === 0) return [path];

@@ -14,7 +14,7 @@ import { type AnswerOf, idKey, numberOf } from "../predictions/cells.js";
 import { COLUMN_NAMES, KNOWN_NAMES } from "../roles.js";
 import { INDEX_NAME, nameKey } from "./columns.js";
 
-/** What is known before a file is opened, and tells its values from its names and titles. */
+/** What is known before a file is opened. It helps to tell values from column names and titles. */
 export interface Hints {
   /** The columns that the user named. */
   asked: readonly string[];
@@ -28,10 +28,10 @@ type Start = Pick<Dialect, "delimiter" | "titleLines" | "header">;
 const WHOLE_LINE = "\0";
 const SNIFFED_LINES = 1000;
 
-/** `,1` is a number only where a comma is no delimiter, which is yet to be found. */
+/** A cell such as `,1` does not count, since its comma may turn out to be the delimiter. */
 const isNumeric = (cell = "") => !cell.startsWith(",") && !Number.isNaN(numberOf(cell));
 const isId = (cell: string, { expected }: Hints) => expected?.ids.has(idKey(cell)) ?? false;
-/** No column is called by such a cell, as it may be by a label's word. */
+/** Whether a cell cannot be a column's name. A label such as `vulnerable` can be one, so it does not count here. */
 const isDatum = (cell: string, hints: Hints) =>
   isNumeric(cell) || /^nan$/i.test(cell) || isId(cell, hints) || looksLikeFunction(cell);
 export const isValue = (cell: string, hints: Hints) =>
@@ -43,7 +43,7 @@ export function dialectOf(path: string, allLines: string[], hints: Hints): Diale
   if (hints.expected && lines.filter(Boolean).length === 1 && /\\n.+\\n/.test(lines[0])) {
     throw new InputError(`${path} has a literal \\n, as text, between its rows. Make each a line break.`);
   }
-  const start = underFunction(lines) ?? underKnownNames(lines, hints) ?? byValues(lines, hints);
+  const start = startAtFunction(lines) ?? startAtKnownNames(lines, hints) ?? startAtValues(lines, hints);
   const spaced =
     (start.header || hints.expected !== undefined) &&
     start.delimiter !== " " &&
@@ -52,8 +52,8 @@ export function dialectOf(path: string, allLines: string[], hints: Hints): Diale
   return { ...start, spaced, looseQuotes: start.delimiter === "\t" || hints.expected !== undefined };
 }
 
-/** A first row that holds a function is no header. */
-function underFunction(lines: string[]): Start | undefined {
+/** The start of a table whose first row holds a function, and so cannot be a header. */
+function startAtFunction(lines: string[]): Start | undefined {
   const rows = DELIMITERS.map((delimiter) => ({ delimiter, cells: firstRow(lines, delimiter) })).filter(
     ({ cells }) => cells.length > 1 && cells.some(looksLikeFunction),
   );
@@ -61,8 +61,8 @@ function underFunction(lines: string[]): Start | undefined {
   return row && { delimiter: row.delimiter, titleLines: 0, header: false };
 }
 
-/** The line above the rows that has the most names which we or the user know. */
-function underKnownNames(lines: string[], hints: Hints): Start | null {
+/** The start of a table whose header has names that we know or the user gave. The line with the most of them wins. */
+function startAtKnownNames(lines: string[], hints: Hints): Start | null {
   const asked = hints.asked.filter((name) => !isNumeric(name));
   const [known, code] = [KNOWN_NAMES, [...COLUMN_NAMES.func, ...COLUMN_NAMES.before]].map(
     (names) => new Set([...names, ...asked].map(nameKey)),
@@ -94,8 +94,8 @@ function underKnownNames(lines: string[], hints: Hints): Start | null {
   return { ...found, delimiter: delimiterOf(lines.slice(found.titleLines + 1), hints), header: true };
 }
 
-/** Without a known name, the rows start at the first line with a value, and a line of several names above it is their header. */
-function byValues(lines: string[], hints: Hints): Start {
+/** The start of a table with no known names: the first line with a value, or a line of several names just above it. */
+function startAtValues(lines: string[], hints: Hints): Start {
   const holdsValue = (line: string, at: number) => {
     const cells = [WHOLE_LINE, ...DELIMITERS].flatMap((delimiter) => rowsOf(lines.slice(at), delimiter, 1)[0] ?? []);
     return (
@@ -109,7 +109,7 @@ function byValues(lines: string[], hints: Hints): Start {
   }
   const delimiter = delimiterOf(lines.slice(first), hints);
   const [opening, ...rest] = rowsOf(lines.slice(first), delimiter);
-  // pandas' `0,1` stands out above code or an index. Above predictions, only their number can show what it is.
+  // pandas' `0,1` is clearly a header above code or an index. Above predictions, only the count of rows can tell.
   const standsOut = (cell: string, at: number) => (opening[at] === "" ? isNumeric(cell) : looksLikeFunction(cell));
   // As in `Body,vulnerable`, a label's word is a name where only numbers stand below it.
   const isName = (cell: string, at: number) =>
@@ -121,7 +121,7 @@ function byValues(lines: string[], hints: Hints): Start {
   const last = lines.slice(0, first).findLastIndex((line) => line.trim() !== "");
   const names = last < 0 || delimiter === " " ? [] : cellsOf(lines[last], delimiter).filter(Boolean);
   if (names.length > 1) return { delimiter, titleLines: last, header: true };
-  // A line of text above predictions may be an answer that cannot be read, which their number will show.
+  // A line of text above predictions may be an unreadable answer. The count of rows decides that later.
   return { delimiter, titleLines: hints.expected ? 0 : first, header: false };
 }
 
@@ -131,7 +131,7 @@ export function isPandasHeader(cells: readonly string[]): boolean {
   return names.length > 0 && names.every((name, place) => name.trim() === String(place));
 }
 
-/** The first delimiter that cuts most rows into as many cells, of which one is a value: "Yes, it is" stays whole. */
+/** The first delimiter that cuts most rows into equally many cells, one of them a value. "Yes, it is" stays whole. */
 function delimiterOf(lines: string[], hints: Hints, holdsValue = isCell(hints)): string {
   const fits = (delimiter: string) => {
     const rows = rowsOf(lines, delimiter);
@@ -152,7 +152,7 @@ function isCell(hints: Hints) {
   };
 }
 
-/** `0,75` is one number only where it cannot be an id and a value: `12,1` is those, and `1,0` is two labels. */
+/** Whether lines such as `0,75` are single numbers. `12,1` is an id and a value, and `1,0` is two labels. */
 function hasDecimalCommas(lines: string[]): boolean {
   const numbers = lines.map((line) => line.trim()).filter((line) => /\d/.test(line));
   if (numbers.some((line) => Number.isNaN(numberOf(line))) || numbers.every((line) => /,[01]$/.test(line)))

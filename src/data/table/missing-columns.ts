@@ -34,7 +34,7 @@ const CLASSES: Wanted["fits"] = [
 const REVERSED = /(?<!un|in)(safe|secure|benign|clean)(?!.*(code|func))/i;
 const PREDICTED = /pred|prob|score|detect|report|said|answer|respon|output|result|model|tool|llm/i;
 
-/** By the flag that names it. These only choose what an error offers, and never what is read. */
+/** What each flag's column looks like. This only decides what an error suggests, and never what is read. */
 const WANTED = {
   "--func-column": { holds: "the function", fits: CODE, likely: /func|code|user|human/i },
   "--before-column": { holds: "the vulnerable code", fits: CODE, likely: /vul|bug|before|old|bad|orig|reject/i },
@@ -105,8 +105,8 @@ function offer(columns: Sampled[], flags: readonly ColumnFlag[]): [ColumnFlag, s
 }
 
 /**
- * The error for roles that no column is known to have. Each of `ways` is a set of flags that would give them, and the
- * first for which some columns fit is offered, on condition that they hold what they seem to.
+ * The error for a table in which no column is known to have some role. Each of `ways` is a set of flags that would name
+ * the columns. The error suggests the first set for which some columns look right.
  */
 export function missingColumns(
   table: Table,

@@ -23,7 +23,7 @@ const childrenOf = ({ keys, value }: Part): Part[] =>
 
 const asFields = (row: unknown): Fields => (isObject(row) ? row : { prediction: row });
 
-/** The rows of an object that holds each column as a list, or by pandas' index. A list one level down goes by its path. */
+/** The rows of an object of columns, each a list or keyed by pandas' index. A nested list is named by its path. */
 function fromColumns(object: Fields): Fields[] {
   const { columns: names, data } = object;
   if (Array.isArray(names) && Array.isArray(data) && data.every(Array.isArray)) {
@@ -62,7 +62,7 @@ function fromKeys(object: Fields): Fields[] {
   });
 }
 
-/** The rows that a part holds itself, and none if they lie deeper. */
+/** The rows directly inside a part. Empty if they lie deeper. */
 function rowsIn({ keys, value }: Part): Fields[] {
   if (Array.isArray(value)) return value.some(isObject) && !value.some(chatMessage) ? value.map(asFields) : [];
   if (!isObject(value)) return [];

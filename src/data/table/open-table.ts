@@ -28,7 +28,7 @@ export interface Table {
   head: Entry[];
   /** All entries, a batch at a time. A file's can be read once. */
   batches: AsyncIterable<Entry[]> | Iterable<Entry[]>;
-  /** Of the file's contents, once the entries have ended. */
+  /** The hash of the file's contents. Call it after `batches` has ended. */
   sha256(): string;
 }
 

@@ -22,14 +22,14 @@ export function conditionsOf(where: string | readonly string[] = []): Condition[
   });
 }
 
-/** A list has each of its items, also where Python wrote it out as text. */
+/** The values that a condition can match in a cell: each item of a list, even one that Python wrote out as text. */
 function valuesIn(cell: unknown): string[] {
   const isWritten = typeof cell === "string" && /^\[.*\]$/.test(cell);
   const items = isWritten ? (cell.match(/[^\s'"[\],][^'"[\],]*/g) ?? []) : [cell].flat();
   return items.length > 0 ? items.map(valueKey) : [""];
 }
 
-/** Tells the entries to keep: those with one of the wanted values in each column, and none of the unwanted ones. */
+/** A filter that keeps the entries with one of the wanted values in each column, and none of the unwanted ones. */
 export function entryFilter(table: Table, conditions: readonly Condition[]) {
   const columns = [...groupBy(conditions, ({ column }) => column)].map(([name, own]) => ({
     name,
