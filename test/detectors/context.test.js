@@ -141,6 +141,13 @@ describe("an LLM", () => {
     expect(said).toContain("The context of 1 of 1 functions was cut");
   });
 
+  it("has its cost estimated for each kind of context, by name", async () => {
+    const grid = { model: "llm:m", endpoint: server.endpoint, context: ["none", "real"] };
+    const { quotes } = await planStudy({ data: "sample-context", ...grid });
+    expect(quotes.map(({ name }) => name)).toEqual(["llm:m answer", "llm:m answer +real-context"]);
+    expect(quotes[1].inputTokens).toBeGreaterThan(quotes[0].inputTokens);
+  });
+
   it("needs {context} in a prompt of the user's", async () => {
     const prompt = join(scratch(), "prompt.txt");
     writeFileSync(prompt, "{code}");

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Input } from "../../data/input.js";
 import type { DataFile } from "../../data/row.js";
 import { standsWithoutAnswers } from "../../records/migrate.js";
+import { contextMark } from "../../records/run-settings.js";
 import { marginsOf } from "../../records/tuning.js";
 import type { Settings } from "../../settings/settings.js";
 import { mapConcurrently } from "../../support/concurrently.js";
@@ -148,8 +149,9 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
     },
     fingerprints: async ({ rows }) => rows.map((row) => hashOf(promptFor(template, row, maxChars))),
     async estimateCost({ rows }) {
+      const recipe = [run.prompt, ...contextMark(run)].join(" +");
       const estimate = {
-        name: `${run.model} ${run.prompt}${run.seed === undefined ? "" : `, seed ${seed}`}`,
+        name: `${run.model} ${recipe}${run.seed === undefined ? "" : `, seed ${seed}`}`,
         stored: 0,
         requests: 0,
         inputTokens: 0,
