@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { chatServer, knowsGets, onCode } from "../harness/chat-server.js";
 import { fn, GUARD, history, source } from "../mine/history.js";
 import { git } from "../scan/trees.js";
-import { addProgram } from "./shell.js";
+import { addProgram, runShell } from "./shell.js";
 
 /** A bare repository with twelve fixes, each of one function in a file of its own. */
 function fixedProject() {
@@ -14,6 +14,11 @@ function fixedProject() {
   const start = { files: Object.fromEntries(names.map((name) => file(name))) };
   const { repository, ids } = history({ start, ...Object.fromEntries(fixes) });
   return { repository, fixes: names.map((name, at) => ({ commit: ids[name], cve: `CVE-2020-${1000 + at}` })) };
+}
+
+/** A folder of that name is read in place of the download. */
+function standInForPrimevul(folder) {
+  symlinkSync("example", join(folder, "primevul"));
 }
 
 /**
@@ -50,6 +55,10 @@ export const STAND_INS = {
       const ranges = [{ type: "GIT", events: [{ introduced: "0" }, { fixed: commit }] }];
       writeFileSync(join(folder, "advisories", `${cve}.json`), JSON.stringify({ id: cve, affected: [{ ranges }] }));
     }
-    return { "--data primevul": "--data example" };
+    standInForPrimevul(folder);
+  },
+  "study.md": async (folder) => {
+    standInForPrimevul(folder);
+    await runShell("vulnassay study --data primevul --paired --model length --out results/paper", folder);
   },
 };
