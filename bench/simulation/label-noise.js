@@ -1,7 +1,7 @@
 // Usage: npm run bench -- simulation/label-noise
 // Holds the estimate of wrong labels to simulated truth, and its interval and agreement to statsmodels and scikit-learn.
 import { kappa } from "../../dist/metrics/agreement.js";
-import { largestFalseLead, perfectScores, shareInterval, shrinkage } from "../../dist/metrics/label-noise.js";
+import { perfectScores, shareInterval, shrinkage } from "../../dist/metrics/label-noise.js";
 import { rocAuc } from "../../dist/metrics/ranking.js";
 import { mean } from "../../dist/metrics/statistics.js";
 import { dealEntries } from "../../dist/review/deal-items.js";
@@ -112,11 +112,4 @@ for (const rows of [
   // The ROC-AUC of flags is their balanced accuracy.
   for (const [name, outputs] of Object.entries({ "ROC-AUC": scores, "balanced accuracy": flagged(scores) }))
     near(`a detector's true ${name}`, rocAuc(truth, outputs), 0.5 + (rocAuc(labels, outputs) - 0.5) / shrinkage(wrong));
-
-  // Two detectors tie on the rightly labelled rows. One repeats each wrong label, and the other contradicts it.
-  const [copying, correcting] = [labels, truth].map((side) =>
-    labels.map((label, row) => (label === truth[row] ? 0.5 : side[row])),
-  );
-  const [lead, bound] = [rocAuc(labels, copying) - rocAuc(labels, correcting), largestFalseLead(wrong)];
-  target(`the worst false lead is ${lead.toFixed(3)}`, `at most ${bound}, give or take 0.01`, lead <= bound + 0.01);
 }

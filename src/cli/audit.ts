@@ -92,6 +92,7 @@ export function addCleanCommand(program: Command): void {
     .addOption(
       new Option("--wrong-labels <action>", "what becomes of those rows (default: drop)").choices(WRONG_LABELS),
     )
+    .option("--trust-models", "let models' answers change rows outside the training split too")
     .option("--json", "print the manifest as JSON");
   addReadFlags(addThreadsFlag(command)).action(runClean);
 }

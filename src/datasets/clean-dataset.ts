@@ -38,7 +38,7 @@ export async function cleanDataset(dataset: Dataset, options: CleanOptions): Pro
   if (dataset.synthetic) throw new InputError("The built-in sample has no files to copy. Name a dataset of your own.");
   await requireFree(out);
   const files = splitFiles(dataset);
-  const repairs = await planRepairs(files, options);
+  const { repairs, withheld } = await planRepairs(files, options);
   // The checks come second, since a repair may settle a conflict.
   const repaired = withRows(dataset, (row) => {
     const change = repairs.get(row)?.change;
@@ -54,7 +54,10 @@ export async function cleanDataset(dataset: Dataset, options: CleanOptions): Pro
     skipped,
     files: [],
     removed: left.flat().flatMap((row) => removed.get(row) ?? []),
-    ...(reviews && { repaired: files.flatMap(({ data }) => data.rows.flatMap((row) => repairs.get(row) ?? [])) }),
+    ...(reviews && {
+      repaired: files.flatMap(({ data }) => data.rows.flatMap((row) => repairs.get(row) ?? [])),
+      withheld,
+    }),
   };
   await fillFolder(out, async (folder) => {
     for (const [place, file] of files.entries()) {

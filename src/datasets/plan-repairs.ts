@@ -17,23 +17,27 @@ export interface RepairOptions {
   reviewFolder?: string;
   /** What becomes of a row with a wrong label. By default it is dropped. */
   wrongLabels?: (typeof WRONG_LABELS)[number];
+  /** Lets models' answers change rows outside the training split too. Those models must then never be tested on the copy. */
+  trustModels?: boolean;
 }
 
 /**
  * What to do with each row whose label most of its judges call wrong. Models decide only the items that no person
- * answered. A pair leaves its paired file unless both its halves are relabelled.
+ * answered, and by default only training rows: a model's answers are its predictions, and would bend a test set towards
+ * it. `withheld` counts the labels that stay for that reason. A pair leaves its paired file unless both its halves are
+ * relabelled.
  */
 export async function planRepairs(
   files: readonly SplitFile[],
   options: RepairOptions,
-): Promise<Map<LabelledRow, Repair>> {
+): Promise<{ repairs: Map<LabelledRow, Repair>; withheld: number }> {
   const { reviewFolder, wrongLabels = "drop" } = options;
   const reviews = [options.reviews ?? []].flat();
   const repairs = new Map<LabelledRow, Repair>();
   if (reviews.length === 0) {
-    if (options.reviews || reviewFolder || options.wrongLabels)
+    if (options.reviews || reviewFolder || options.wrongLabels || options.trustModels)
       throw new InputError("Name the judges' files with --reviews.");
-    return repairs;
+    return { repairs, withheld: 0 };
   }
   if (!WRONG_LABELS.includes(wrongLabels))
     throw new InputError(`--wrong-labels takes ${listOf(WRONG_LABELS, "disjunction")}.`);
@@ -51,7 +55,8 @@ export async function planRepairs(
   const fileNamed = new Map(deal.files.map(({ file }, place) => [file, files[place]]));
   const panels = panelsOf(await readAnswers(deal, reviews));
   const change = wrongLabels === "drop" ? "dropped" : "relabelled";
-  for (const { id, places } of deal.items) {
+  let withheld = 0;
+  for (const { id, split, places } of deal.items) {
     const answers = panels.find((panel) => panel.has(id))?.get(id) ?? [];
     if (consensusOf(answers) !== "wrong") continue;
     const why = {
@@ -59,6 +64,10 @@ export async function planRepairs(
       modelLabelled: answers[0].judge.kind === "model",
       answers: answers.map(({ item: _, ...answer }) => answer),
     };
+    if (why.modelLabelled && split !== "train" && !options.trustModels) {
+      withheld++;
+      continue;
+    }
     for (const place of places) {
       const file = fileNamed.get(place.file) as SplitFile;
       const row = file.data.rows[place.row];
@@ -75,5 +84,5 @@ export async function planRepairs(
       });
     }
   }
-  return repairs;
+  return { repairs, withheld };
 }

@@ -26,7 +26,9 @@ export async function noiseReaderOf({ labelNoise: source, groupBy, resamples }: 
   if (!panel?.vulnerable || !panel.benign)
     throw new InputError(`${path} has no estimate: judge some random items of each class.`);
   const overall = { vulnerable: panel.vulnerable, benign: panel.benign };
-  return (judgement: Judgement, { rows }: DataFile): NoiseEffect => {
+  return (judgement: Judgement, { rows, path }: DataFile): NoiseEffect => {
+    if (judgement.data.vulnerable === 0 || judgement.data.vulnerable === judgement.data.rows)
+      throw new InputError(`--label-noise needs rows of both classes, and ${path} has one. Leave it out.`);
     const hash = hashOfRows(rows);
     const { vulnerable, benign } = panel.files.find((file) => file.hash === hash) ?? {};
     const own = vulnerable && benign ? { vulnerable, benign } : null;

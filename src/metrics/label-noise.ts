@@ -6,11 +6,13 @@ export type ByClass<Value = number> = Record<"vulnerable" | "benign", Value>;
 
 /**
  * The exact 95% interval for a share of `population` rows, of which a sample without replacement found `hits` in
- * `drawn`. It lies within Clopper and Pearson's, and closes to a point once every row is drawn.
+ * `drawn`. It is no wider than Clopper and Pearson's, and closes to a point once every row is drawn.
  */
 export function shareInterval(hits: number, drawn: number, population: number): Interval {
   const fewest = (found: number) => fewestMarked(found, drawn, population) / population;
-  return [fewest(hits), 1 - fewest(drawn - hits)];
+  // Where nearly every row is drawn, the sample's own share can lie just outside.
+  const share = hits / drawn;
+  return [Math.min(share, fewest(hits)), Math.max(share, 1 - fewest(drawn - hits))];
 }
 
 /** The fewest marked rows with which a sample holds `hits` or more of them in over 2.5% of draws. */
@@ -46,7 +48,17 @@ export function perfectScores(wrong: ByClass, rows: ByClass): { f1: number; rocA
 export const shrinkage = (wrong: ByClass) => 1 - wrong.vulnerable - wrong.benign;
 
 /**
- * Wherever the wrong labels lie, a lead in ROC-AUC or balanced accuracy that is larger than this keeps its sign on the
- * rightly labelled rows. Over chance, half as much is enough.
+ * Wherever the wrong labels lie, a lead in ROC-AUC or balanced accuracy that is larger than this keeps its sign against
+ * the true labels. Over chance, half as much is enough.
+ *
+ * Both metrics are means over the pairs of one vulnerable and one benign row. The pairs of two rightly labelled rows are
+ * a share g of those by the given labels, and t of those by the true ones. A true lead of 0 allows a lead of (1 − t) / t
+ * on them, and on the other given pairs it can be 1.
  */
-export const largestFalseLead = (wrong: ByClass) => wrong.vulnerable + wrong.benign;
+export function largestFalseLead(wrong: ByClass, rows: ByClass): number {
+  const [falseAlarms, missed] = [wrong.vulnerable * rows.vulnerable, wrong.benign * rows.benign];
+  const [vulnerable, benign] = [rows.vulnerable - falseAlarms, rows.benign - missed];
+  const ofGiven = (1 - wrong.vulnerable) * (1 - wrong.benign);
+  const ofTrue = (vulnerable * benign) / ((vulnerable + missed) * (benign + falseAlarms));
+  return ofTrue > 0.5 ? 1 - ofGiven + (ofGiven * (1 - ofTrue)) / ofTrue : 1;
+}

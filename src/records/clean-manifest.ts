@@ -36,4 +36,6 @@ export interface CleanManifest {
   removed: Removal[];
   /** What the judges' answers changed. Only where there were any to read. */
   repaired?: Repair[];
+  /** How many labels stayed although models call them wrong, since they lie outside the training split. */
+  withheld?: number;
 }

@@ -96,7 +96,7 @@ export interface NoiseEffect extends ByClass<WrongShare> {
    * `corrected` is the verdict's metric against true labels, if the wrong ones are unrelated to the scores.
    * `couldChange` assumes nothing of where they lie.
    */
-  verdicts: { name: string; corrected: number | null; couldChange: boolean }[];
+  verdicts: { name: string; corrected: Omit<Ceiling, "lowerBound"> | null; couldChange: boolean }[];
   rankings: { a: string; b: string; couldChange: boolean }[];
 }
 

@@ -58,6 +58,8 @@ export async function dealReview(options: DealOptions): Promise<ReviewDeal> {
   const dealing = parseFlags(dealingSchema, options);
   await requireFree(options.out);
   const dataset = await loadDataset(options.data, { ...options.read, onProgress: options.onProgress });
+  if (dealing.forTraining && !dataset.splits.all)
+    throw new InputError(`--for-training is for data with no splits, and ${dataset.name} names its own. Leave it out.`);
   const corpus = await buildCorpus(dataset, { threads: options.threads });
   const given = await readGiven(corpus, options);
   const { reasons, notes } = await findReasons(corpus, given, options);
@@ -129,10 +131,10 @@ async function readGiven({ files, entries }: Corpus, { predictions = [], format 
 }
 
 function suspectsCsv(suspects: Map<Entry, Reason[]>): string {
-  const records = Array.from(suspects, ([{ part, row }, reasons]) => {
+  const records = Array.from(suspects, ([{ part, row, places }, reasons]) => {
     const texts = reasons.map(({ text }) => text).join("; ");
-    return [part, row.position, row.idx, row.label, Number(reasons[0].doubt.toFixed(4)), texts];
+    return [part, row.position, row.idx, row.label, Number(reasons[0].doubt.toFixed(4)), texts, places[0].file.name];
   });
-  const header = ["split", "row", "idx", "label", "doubt", "reasons"];
+  const header = ["split", "row", "idx", "label", "doubt", "reasons", "file"];
   return stringify([header, ...records], { escape_formulas: true, cast: { string: printable } });
 }

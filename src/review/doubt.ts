@@ -1,10 +1,11 @@
 import { midranks } from "../audit/shortcuts/measure-shortcuts.js";
 import type { Predictions } from "../data/predictions/options.js";
-import type { LabelledRow } from "../data/row.js";
+import type { Label } from "../data/row.js";
 import { logOdds, sigmoid } from "../metrics/calibration.js";
 import { mean } from "../metrics/statistics.js";
+import { Random } from "../support/random.js";
 
-/** The doubt in a label of which nothing is known. */
+/** The doubt in a vulnerable label of which nothing is known. A suspect has more. */
 export const PRIOR_DOUBT = 0.1;
 /** A score is compared with those of this many shorter and as many longer functions. */
 const NEIGHBOURS = 25;
@@ -15,7 +16,7 @@ const LEAST_VARIANCE = 0.05;
 const LARGEST_LOG_ODDS = 10;
 
 /** The doubt in a label, given the log of how much likelier the evidence is if the label is wrong. */
-export const doubtFrom = (evidence: number, prior = PRIOR_DOUBT) => sigmoid(logOdds(prior) + evidence);
+export const doubtFrom = (evidence: number) => sigmoid(logOdds(PRIOR_DOUBT) + evidence);
 
 /** Scores of any kind as log-odds. Those that only rank get the log-odds of their rank. */
 export function asLogOdds({ kind, scores }: Predictions): Float64Array {
@@ -27,35 +28,45 @@ export function asLogOdds({ kind, scores }: Predictions): Float64Array {
   return scores.map((score) => (Number.isNaN(score) ? score : logOdds((rankOf(score) + 0.5) / answered.length)));
 }
 
+/** A score for a label, in log-odds or NaN, and the length that it may merely repeat. */
+export interface Example {
+  length: number;
+  label: Label;
+  score: number;
+}
+
 /**
- * The doubt that predictions cast on each label, or null if they tell the classes apart no better than length does.
- * A row's score is taken less the mean of those of like length. With that remainder r normal in each class, about m₀ and
- * m₁ with variance s², the evidence for "vulnerable" is (m₁ − m₀)(r − (m₀ + m₁) / 2) / s².
+ * The doubt that scores cast on the labels that they speak against, or null if they tell the classes apart no better
+ * than length does. A score is taken less the mean of those of like length. With that remainder r normal in each class,
+ * about m₀ and m₁ with variance s², the evidence for label 1 is (m₁ − m₀)(r − (m₀ + m₁) / 2) / s².
  */
-export function doubtsBeyondLength(
-  rows: readonly LabelledRow[],
-  margins: Float64Array,
-): Map<LabelledRow, number> | null {
-  const scored = rows
-    .map((row, place) => ({ row, score: Math.max(-LARGEST_LOG_ODDS, Math.min(LARGEST_LOG_ODDS, margins[place])) }))
-    .filter(({ score }) => !Number.isNaN(score))
-    .sort((a, b) => a.row.func.length - b.row.func.length);
-  const scores = Float64Array.from(scored, ({ score }) => score);
+export function doubtsBeyondLength<One extends Example>(examples: readonly One[]): Map<One, number> | null {
+  // Equal lengths are shuffled, since a file's order may follow its labels.
+  const sorted = new Random("lengths")
+    .shuffle(examples.filter(({ score }) => !Number.isNaN(score)))
+    .sort((a, b) => a.length - b.length);
+  const scores = Float64Array.from(sorted, ({ score }) =>
+    Math.max(-LARGEST_LOG_ODDS, Math.min(LARGEST_LOG_ODDS, score)),
+  );
   const remainders = scores.map((score, place) => {
     const reach = Math.min(NEIGHBOURS, place, scores.length - 1 - place);
     return score - mean(scores.subarray(place - reach, place + reach + 1));
   });
-  const classes = [0, 1].map((label) => remainders.filter((_, place) => scored[place].row.label === label));
+  const classes = [0, 1].map((label) => remainders.filter((_, place) => sorted[place].label === label));
   const [means, sizes] = [classes.map(mean), classes.map(({ length }) => length)];
-  const variance = LEAST_VARIANCE + mean(remainders.map((r, place) => (r - means[scored[place].row.label]) ** 2));
+  const variance = LEAST_VARIANCE + mean(remainders.map((r, place) => (r - means[sorted[place].label]) ** 2));
   const gap = means[1] - means[0];
   if (!(gap > STANDARD_ERRORS * Math.sqrt(variance * (1 / sizes[0] + 1 / sizes[1])))) return null;
-  return new Map(
-    scored.map(({ row }, place) => {
-      const forVulnerable = (gap * (remainders[place] - mean(means))) / variance;
-      // Each class is taken to hold as many wrong labels, so a label of the commoner one is doubted less.
-      const prior = (PRIOR_DOUBT * Math.min(...sizes)) / sizes[row.label];
-      return [row, doubtFrom(row.label ? -forVulnerable : forVulnerable, prior)];
-    }),
-  );
+
+  const labels = Float64Array.from(sorted, ({ label }) => label);
+  const doubts = new Map<One, number>();
+  for (const [place, example] of sorted.entries()) {
+    const evidence = ((example.label ? -gap : gap) * (remainders[place] - mean(means))) / variance;
+    if (evidence <= 0) continue;
+    // At each length, the two classes are taken to hold as many wrong labels. So where benign rows far outnumber
+    // vulnerable ones, each is doubted less.
+    const share = mean(labels.subarray(Math.max(0, place - NEIGHBOURS), place + NEIGHBOURS + 1));
+    doubts.set(example, doubtFrom(evidence + (example.label ? 0 : logOdds(share))));
+  }
+  return doubts;
 }

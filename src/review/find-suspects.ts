@@ -1,11 +1,11 @@
-import type { Corpus, Entry } from "../audit/corpus.js";
+import type { Corpus, Entry, Pair } from "../audit/corpus.js";
 import { runChecks } from "../audit/run-checks.js";
 import type { CheckName } from "../records/audit.js";
 import { groupBy } from "../support/group-by.js";
 import type { ThreadOptions } from "../support/pool.js";
 import type { OnProgress } from "../support/progress.js";
 import { Random } from "../support/random.js";
-import { doubtFrom, doubtsBeyondLength, PRIOR_DOUBT } from "./doubt.js";
+import { doubtFrom, doubtsBeyondLength, type Example, PRIOR_DOUBT } from "./doubt.js";
 import { foldsOf, predictDirections, predictRows } from "./out-of-fold.js";
 
 /** The doubt that a finding of each check casts on a label. */
@@ -18,14 +18,11 @@ const CHECK_DOUBTS = {
 } satisfies Partial<Record<CheckName, number>>;
 type DoubtingCheck = keyof typeof CHECK_DOUBTS;
 
-/** A row is a suspect only if its doubt is above this. */
-const LEAST_DOUBT = 1.1 * PRIOR_DOUBT;
-
 export interface Reason {
   entry: Entry;
   doubt: number;
   text: string;
-  /** Whether a fitted model raised it, and not one of the audit's checks. */
+  /** Whether a detector would have said the same, as a fitted model or the matcher of known fixes. */
   isPredicted: boolean;
 }
 
@@ -49,36 +46,53 @@ export async function findReasons(
   const { findings } = runChecks(corpus, Object.keys(CHECK_DOUBTS) as DoubtingCheck[], options.onProgress);
   const reasons = findings.flatMap(({ check, detail, pair, entries }) =>
     (pair ? [pair.vulnerable] : entries).map((entry) => {
-      return { entry, doubt: CHECK_DOUBTS[check as DoubtingCheck], text: `${check}: ${detail}`, isPredicted: false };
+      const doubt = CHECK_DOUBTS[check as DoubtingCheck];
+      return { entry, doubt, text: `${check}: ${detail}`, isPredicted: check === "missing-fix" };
     }),
   );
   options.onProgress?.({ type: "note", message: "Predicting each row from the other folds", passing: true });
   const folds = foldsOf(entries);
   const threads = { threads: options.threads };
-  for (const [place, margin] of (await predictDirections(pairs, folds, threads)).entries()) {
+  const notes: string[] = [];
+  const directions = await predictDirections(pairs, folds, threads);
+  if (seesMoreThanGrowth(pairs, directions)) {
     const text = "reversed-fix: the change looks like a fix that is undone";
-    reasons.push({ entry: pairs[place].vulnerable, doubt: doubtFrom(-margin), text, isPredicted: true });
-  }
+    for (const [place, margin] of directions.entries())
+      reasons.push({ entry: pairs[place].vulnerable, doubt: doubtFrom(-margin), text, isPredicted: true });
+  } else if (pairs.length > 0)
+    notes.push("No pair is suspected of being reversed, since only their lengths tell which way these fixes run.");
   const baseline = async () => ({
     name: "the tokens baseline",
     entries,
     margins: await predictRows(entries, folds, threads),
   });
-  const notes: string[] = [];
   for (const { name, entries, margins } of given.length > 0 ? given : [await baseline()]) {
     const doubts = doubtsBeyondLength(
-      entries.map(({ row }) => row),
-      margins,
+      entries.map((entry, place) => {
+        return { entry, length: entry.row.func.length, label: entry.row.label, score: margins[place] };
+      }),
     );
     if (!doubts) notes.push(`No suspect comes from ${name}, which tells the classes apart no better than length does.`);
-    for (const entry of entries) {
-      const text = `prediction: for its length, it looks ${entry.row.label ? "benign" : "vulnerable"} to ${name}`;
-      reasons.push({ entry, doubt: doubts?.get(entry.row) ?? 0, text, isPredicted: true });
+    for (const [{ entry, label }, doubt] of doubts ?? []) {
+      const text = `prediction: for its length, it looks ${label ? "benign" : "vulnerable"} to ${name}`;
+      reasons.push({ entry, doubt, text, isPredicted: true });
     }
   }
   // Ties fall in a seeded order, since a file's own may follow its labels or projects.
-  const strong = new Random("suspects").shuffle(reasons.filter(({ doubt }) => doubt > LEAST_DOUBT));
+  const strong = new Random("suspects").shuffle(reasons.filter(({ doubt }) => doubt > PRIOR_DOUBT));
   return { reasons: strong.sort((a, b) => b.doubt - a.doubt), notes };
+}
+
+/** Whether `margins` tell fixes from undone ones among the changes that add as many tokens. */
+function seesMoreThanGrowth(pairs: readonly Pair[], margins: Float64Array): boolean {
+  const bothWays = pairs.flatMap(({ vulnerable, fixed }, place): Example[] => {
+    const growth = fixed.tokens.length - vulnerable.tokens.length;
+    return [
+      { length: growth, label: 1, score: margins[place] },
+      { length: -growth, label: 0, score: -margins[place] },
+    ];
+  });
+  return doubtsBeyondLength(bothWays) !== null;
 }
 
 /** The entries that have a reason, the most doubtful first. An entry's doubt is that of its strongest reason. */

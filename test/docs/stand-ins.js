@@ -1,8 +1,11 @@
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { chatServer, knowsGets, onCode } from "../harness/chat-server.js";
+import { dealReview } from "../../src/index.js";
+import { chatServer, completion, knowsGets, onCode } from "../harness/chat-server.js";
+import { scratch } from "../harness/files.js";
 import { fn, GUARD, history, source } from "../mine/history.js";
+import { writeReview } from "../review/reviews.js";
 import { git } from "../scan/trees.js";
 import { addProgram, runShell } from "./shell.js";
 
@@ -44,6 +47,14 @@ export const STAND_INS = {
   },
   "probe.md": () => {
     addProgram("your-detector", `awk '{ print (/strcpy/ ? 0.9 : 0.1) }' "$1"`);
+  },
+  "review.md": async (folder) => {
+    const deal = await dealReview({ data: join(folder, "example"), out: scratch(), random: 30, suspects: 10 });
+    for (const judge of ["Ada", "Ben"])
+      writeReview(join(folder, `review-${judge}.csv`), deal, judge, (_, place) => (place % 9 ? "right" : "wrong"));
+    const server = await chatServer(({ model }) => completion(model, "ANSWER: RIGHT"), ["NAME"]);
+    onTestFinished(server.close);
+    return { "http://127.0.0.1:8080/v1": server.endpoint };
   },
   "scan.md": (folder) => {
     const { repository, fixes } = fixedProject();

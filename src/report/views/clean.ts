@@ -10,7 +10,7 @@ import { describeSkipped } from "./audit/audit-document.js";
 import { columnsRead } from "./columns-read.js";
 
 export function cleanDocument(manifest: CleanManifest, folder: string): Document {
-  const { name, kinds, files, removed, repaired } = manifest;
+  const { name, kinds, files, removed, repaired, withheld = 0 } = manifest;
   const lost = files.filter(({ before, after }) => before.rows > after.rows);
   const gone = sum(lost.map(({ before, after }) => before.rows - after.rows));
   const rows = counted(sum(files.map(({ before }) => before.rows)), "row");
@@ -49,13 +49,16 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
       `The test split ${repaired ? "has changed" : "lost rows"}, so scores on it are not comparable with those on the original.`,
     repaired?.some(({ split, modelLabelled }) => split !== "train" && modelLabelled) &&
       "A model's answers changed rows outside the training split. Do not test that model on them.",
+    withheld > 0 &&
+      `Models alone call ${counted(withheld, "label")} outside the training split wrong. Changing those would bend a test ` +
+        "set towards the models, so they stay. Have a person judge them, or add --trust-models if those models will never be tested on this data.",
     describeSkipped(manifest.skipped),
   ]);
   return { summary: [{ headline }, { paragraph }, table, { list, callout: "Keep in mind" }], sections: [] };
 }
 
 function describeRepairs(repairs: readonly Repair[], manifest: string): string {
-  if (repairs.length === 0) return "The judges found no wrong label.";
+  if (repairs.length === 0) return "The review changed no row.";
   const kinds = groupBy(repairs, ({ change, because, modelLabelled }) => {
     const cause = because === "pair" ? "as the other half of a pair" : "for a wrong label";
     return `${change} ${cause}${modelLabelled ? " (model-labelled)" : ""}`;

@@ -1,4 +1,5 @@
 import type { ByClass } from "../../metrics/label-noise.js";
+import { sum } from "../../metrics/statistics.js";
 import type { ModelReview, Noise, NoiseEffect, ReviewEstimate, WrongShare } from "../../records/review-estimate.js";
 import { sentences } from "../../support/text.js";
 import type { Block, Document } from "../document.js";
@@ -17,6 +18,15 @@ function describeShares(shares: ByClass<WrongShare | null>): string {
     return share ? `${formatShare(share.estimate)} of the ${name} labels (${range(share)})` : [];
   });
   return parts.length > 0 ? `${listOf(parts)} are wrong` : "no random item was judged, so there is no estimate";
+}
+
+/** A low estimate says little where many items stayed open. */
+function describeUndecided(shares: ByClass<WrongShare | null>): string {
+  const known = CLASSES.flatMap((name) => (shares[name] ? { ...shares[name], name } : []));
+  const open = sum(known.map(({ cannotTell, disputed, skipped }) => cannotTell + disputed + skipped));
+  if (open === 0) return "";
+  const bounds = known.map(({ upperBound, name }) => `${formatShare(upperBound)} of the ${name}`);
+  return ` With the ${counted(open, "undecided label")}, up to ${listOf(bounds)} ones could be wrong.`;
 }
 
 const describePerfect = ({ f1, rocAuc }: NoiseEffect["perfect"]) =>
@@ -76,7 +86,7 @@ export function estimateDocument({ dataset, items, judges, noise, agreements, di
     noise[0].modelLabelled && "No person has checked these answers.",
   ]);
   const summary = [
-    { headline: `By ${judgesOf(noise[0])}, ${describeShares(noise[0])} in ${dataset}.` },
+    { headline: `By ${judgesOf(noise[0])}, ${describeShares(noise[0])} in ${dataset}.${describeUndecided(noise[0])}` },
     sharesTable("noise", panels, "Judges"),
     sentences(noise.map(meaningOf)).map((paragraph) => ({ paragraph })),
     agreement,
@@ -102,7 +112,7 @@ export function noiseEffects(sets: readonly { name: string; labelNoise?: NoiseEf
 function describeEffect(effect: NoiseEffect): string[] {
   const { verdicts, rankings, largestFalseLead: lead } = effect;
   const corrected = verdicts.flatMap(({ name, corrected }) =>
-    corrected === null ? [] : `${formatMetric(corrected)} for ${name}`,
+    corrected === null ? [] : `${formatEstimate(corrected)} for ${name}`,
   );
   const open = [
     ...verdicts.filter(({ couldChange }) => couldChange).map(({ name }) => `the verdict on ${name}`),
@@ -110,12 +120,13 @@ function describeEffect(effect: NoiseEffect): string[] {
   ];
   return sentences([
     `${marked("By the review", effect.modelLabelled)}, ${describeShares(effect)}, so ${describePerfect(effect.perfect)}.` +
+      describeUndecided(effect) +
       (effect.assumed
         ? " This assumes that the judged rows are as noisy as those that the review drew from, which are not the same."
         : ""),
     corrected.length > 0 &&
-      `If the wrong labels are unrelated to the scores, they narrow each lead and reverse none. Against true labels, the figure behind the verdict would be about ${listOf(corrected)}.`,
-    `If they lie where they mislead most, and are as many as the upper bounds allow, they can account for a lead of ${formatMetric(Math.min(1, lead))}, or half that over chance. ` +
+      `If the wrong labels are unrelated to the scores, they narrow each lead and reverse none. Against true labels, the figure behind the verdict would be ${listOf(corrected)}.`,
+    `If they lie where they mislead most, and are as many as the upper bounds allow, they can account for ${lead < 1 ? `a lead of ${formatMetric(lead)}, or half that over chance` : "any lead"}. ` +
       (open.length > 0 ? `That could change ${listOf(open)}.` : "That could change no verdict or ranking."),
   ]);
 }
