@@ -14,7 +14,7 @@ export interface ReaderOptions extends Pick<GivenSettings, (typeof READER_SETTIN
 
 export type ReadRest = (predicted: Predicted) => Promise<Predicted>;
 
-/** What has an LLM read a run's unread answers, if the options name one. All runs share its token budget. */
+/** Makes the function that has an LLM read unread answers, or null without `readWith`. All runs share its budget. */
 export async function answerReaderOf(options: ReaderOptions & { onProgress?: OnProgress }): Promise<ReadRest | null> {
   const { readWith: model, onProgress } = options;
   const stray = READER_SETTINGS.find((name) => options[name] !== undefined);

@@ -15,7 +15,7 @@ import { type GivenDetector, listRuns, type NamedRuns, type RunSources } from ".
 import { checkAllLogits, checkNames, notesOnInputs } from "./input-checks.js";
 import { noiseReaderOf } from "./label-noise.js";
 import type { Data, JudgingOptions } from "./load-data.js";
-import { addTraining, keeping, loadData, namedColumns, resolveJudging } from "./load-data.js";
+import { addTraining, keepingColumns, loadData, namedColumns, resolveJudging } from "./load-data.js";
 import { type Known, type Runs, runsOf } from "./read-runs.js";
 import { rowsOfResults } from "./result-files.js";
 
@@ -54,7 +54,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
   const options = resolveJudging(given);
   const noiseIn = await noiseReaderOf(options);
   const readRest = await answerReaderOf(given);
-  // Rows that the LLM may yet read are no error on reading. The judge refuses any that are left.
+  // With `--read-with`, unanswered rows are let through for now. `judge` refuses any that the LLM leaves unread.
   const format = { ...options.format, invalid: options.format?.invalid ?? (readRest ? "omit" : undefined) };
   const sets: (Omit<TestData, "detectors"> & { detectors: GivenDetector[] })[] = [];
   for (const set of testData) {
@@ -66,7 +66,9 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
   for (const { data, detectors } of sets) {
     const runs = detectors.flatMap(({ test }) => test);
     tests.push(
-      data ?? (await rowsOfResults(runs, "--data", keeping(namedColumns(options), options), known.results)) ?? [],
+      data ??
+        (await rowsOfResults(runs, "--data", keepingColumns(namedColumns(options), options), known.results)) ??
+        [],
     );
   }
   if (known.results.size > 0) {
@@ -74,7 +76,7 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
     options.validData ??= await rowsOfResults(
       sources,
       "--valid-data",
-      keeping(options.groupBy ?? [], options),
+      keepingColumns(options.groupBy ?? [], options),
       known.results,
     );
   }
@@ -85,7 +87,8 @@ async function judgeSets(given: Omit<JudgingOptions, "data">, testData: readonly
       for (const detector of detectors.filter(({ test }) => test.some(({ source }) => isDetector(source)) === areLive))
         runs.set(detector, await runsOf(detector, set, data, options, known));
   };
-  // A fault in a file is found before the long wait for the baselines, and a fault in the training data before an LLM is paid.
+  // This order finds a faulty file before the long wait for the baselines, and faulty training data before an LLM is
+  // paid.
   await collect(false);
   await addTraining(data, options);
   await collect(true);

@@ -48,7 +48,7 @@ export async function listRuns(given: NamedRuns | Detector, shared: PredictionOp
   return { name: given.name, test: await runsOf(given.predictions), valid: await runsOf(given.validPredictions) };
 }
 
-/** The same runs, or one in their place where they are the logs of one run of a tool on `file`. */
+/** Joins SARIF logs into one run if they are parts of a single run of a tool on `file`. Other runs stay as they are. */
 export async function joinLogs(runs: GivenRun[], file: DataFile): Promise<GivenRun[]> {
   const logs = runs.flatMap((run) => run.logs ?? []);
   return logs.length === runs.length && (await areSarifParts(logs, file)) ? [{ ...runs[0], logs }] : runs;

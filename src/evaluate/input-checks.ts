@@ -70,7 +70,7 @@ export function checkNames(
   }
 }
 
-/** `--scores` holds for every file, and probabilities that are read as logits flag every row. */
+/** Refuses `--scores logit` if only some files look like logits. Probabilities read as logits would flag every row. */
 export function checkAllLogits(entrants: readonly Entrant[]): void {
   const files = entrants.flatMap(({ runs }) => runs.filter(({ origin }) => origin));
   const within = files.filter(({ test }) => !test.scores.some((score) => score < 0 || score > 1));

@@ -88,8 +88,8 @@ export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
   return { ...data, validData, trainData, read: { onProgress, ...read }, format, onProgress };
 }
 
-/** The options for reading a file that must have these columns. */
-export function keeping(columns: readonly string[], options: Judging): Judging {
+/** Adds these columns to those that reading a file must keep. */
+export function keepingColumns(columns: readonly string[], options: Judging): Judging {
   const metadata = [...(options.read?.metadata ?? []), ...columnsToKeep(columns)];
   return { ...options, read: { ...options.read, metadata } };
 }
@@ -111,7 +111,14 @@ async function fileOf(data: Data, name: string, options: Judging): Promise<DataF
     return readLabels(path, read);
   }
   // A caller may have filtered or sorted the rows, and copies are named by position.
-  if ("rows" in data) return { ...data, rows: data.rows.map((row, position) => ({ ...row, position })) };
+  if ("rows" in data) {
+    const { rows, whole } = data;
+    return {
+      ...data,
+      rows: rows.map((row, position) => ({ ...row, position })),
+      whole: whole && { ...whole, positions: rows.map(({ position }) => whole.positions[position]) },
+    };
+  }
   const given = Array.from<GivenRow | number>(data).map((row) => (typeof row === "object" ? row : { label: row }));
   const labels = checkedLabels(
     name,
@@ -145,7 +152,7 @@ export interface LoadedData {
 
 export async function loadData(sets: readonly Data[], options: Judging): Promise<LoadedData> {
   const load = async (data: Data, name: string, columns: readonly string[] = []) =>
-    withColumns(takeSample(await fileOf(data, name, keeping(columns, options)), options), columns);
+    withColumns(takeSample(await fileOf(data, name, keepingColumns(columns, options)), options), columns);
   const files: DataFile[] = [];
   for (const data of sets) files.push(await load(data, "the data", namedColumns(options)));
   const valid = options.validData ? await load(options.validData, "the validation data", options.groupBy) : null;
@@ -174,8 +181,8 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
 export async function addTraining(data: LoadedData, options: Judging): Promise<void> {
   const { trainData: given } = options;
   if (!given) return;
-  // Without validation data, the groups of some training rows stand in.
-  const reading = keeping((!data.valid && options.groupBy) || [], options);
+  // Without validation data, some training rows are used instead, so they need the columns to group by.
+  const reading = keepingColumns((!data.valid && options.groupBy) || [], options);
   const source = isFile(given) ? sourceOf(given, reading) : await fileOf(given, "the training data", options);
   const { learnFrom } = await import("./training.js");
   data.training = await learnFrom(

@@ -20,7 +20,7 @@ import type { Judging, LoadedData } from "./load-data.js";
 import type { ResultRuns } from "./result-files.js";
 
 export interface Known {
-  /** What each live detector has said of all sets. */
+  /** The predictions for all sets of each detector that was asked, and not read from a file. */
   asked: Map<RunSource, Record<string, Predicted>>;
   results: ResultRuns;
   readRest: ReadRest | null;
@@ -33,14 +33,14 @@ export type Runs = Pick<Entrant, "runs"> & { repeats: boolean };
 async function askAboutAll(detector: Detector, { tests, valid, training }: LoadedData) {
   if (detector.fit && !training) throw new InputError(`${detector.name} has to be fitted: add --train-data.`);
   const fitOn = detector.fit && (await training?.fitOn());
-  // One that was trained elsewhere may have seen the rows that were set aside from the training file.
+  // A detector that was trained elsewhere is not tuned on rows set aside from training, since it may have seen them.
   const tuneOn = fitOn?.valid ?? valid;
   const sets = { ...(tuneOn && { valid: tuneOn }), ...Object.fromEntries(tests.map(({ file }) => file).entries()) };
   return withDetector(detector, async () => (await fitAndAsk(detector, fitOn?.train, sets)).predictions);
 }
 
-/** Predictions for some of a file's rows may be of those, or of the whole file. */
-async function askAboutSample(
+/** Reads predictions for a sample or a filtered file. They may cover just those rows, or the whole file. */
+async function readForSample(
   read: (file: DataFile) => Promise<Predicted>,
   file: DataFile,
   isTable: boolean,
@@ -49,7 +49,7 @@ async function askAboutSample(
     return await read(file);
   } catch (error) {
     if (!file.whole || !(error instanceof InputError)) throw error;
-    // A table's reader has tried the whole file, unless the table is too short to be of that.
+    // `readPredictions` has already tried a table against the whole file.
     const all = isTable ? null : await read(file.whole.file as DataFile).catch(() => null);
     if (!all && (!file.sample || error instanceof MissingFlagsError)) throw error;
     if (!all) {
@@ -85,7 +85,7 @@ export async function runsOf(
     logs ? readSarif(logs, rows, { ...format, matchCwe: options.matchCwe }) : predictionsOf(name, source, rows, format);
   const read = async (run: GivenRun, file: DataFile) => {
     const isTable = typeof run.source === "string" && !run.logs;
-    const saved = results.get(run) ?? (await askAboutSample((rows) => readFor(run, rows), file, isTable));
+    const saved = results.get(run) ?? (await readForSample((rows) => readFor(run, rows), file, isTable));
     return readRest ? readRest(saved) : saved;
   };
   const runs = new Map<unknown, Entrant["runs"][number]>();
@@ -107,7 +107,10 @@ export async function runsOf(
   return { runs: [...runs.values()], repeats: runs.size < sources.length };
 }
 
-/** Equal for a run that is given twice, in float32 too. Flags and constant scores can repeat honestly, so only their path and column tell. */
+/**
+ * A key that is equal for a run that is given twice, even once as float32. Two real runs can have the same hard labels
+ * or constant scores, so for those only the path and column count.
+ */
 function sameRunKey(source: RunSource, { kind, scores, flags, origin }: Predicted): unknown {
   if (kind === "hard" || isConstant(scores)) {
     return typeof source === "string"

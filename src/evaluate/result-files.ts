@@ -1,3 +1,5 @@
+import { takeSample } from "../datasets/take-sample.js";
+import { predictionsAt } from "../detectors/detector.js";
 import { readResults } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
 import type { Predicted } from "../detectors/detector.js";
@@ -10,8 +12,8 @@ import type { Judging } from "./load-data.js";
 export type ResultRuns = Map<GivenRun, Predicted>;
 
 /**
- * The labelled rows of files that hold the truth beside each prediction, which must be the same rows in each.
- * Adds the predictions to `runs`. `flag` is what would give the rows otherwise.
+ * Reads the labelled rows from files that hold the truth beside each prediction. All must have the same rows. Their
+ * predictions are added to `runs`, cut to the rows that `--sample` will keep. Errors suggest `flag` as another source.
  */
 export async function rowsOfResults(given: readonly GivenRun[], flag: string, options: Judging, runs: ResultRuns) {
   let first: DataFile | undefined;
@@ -28,7 +30,10 @@ export async function rowsOfResults(given: readonly GivenRun[], flag: string, op
           `different functions. Give both the same rows in one order, or give the labelled rows with ${flag}.`,
       );
     }
-    runs.set(run, withOrigin(source, predictions));
+    const predicted = withOrigin(source, predictions);
+    // Without `whole`, the positions count among these rows, and not among those before `--where`.
+    const sampled = takeSample({ ...first, whole: undefined }, options).whole?.positions;
+    runs.set(run, sampled ? { ...predictionsAt(predicted, sampled), origin: predicted.origin } : predicted);
   }
   return first;
 }

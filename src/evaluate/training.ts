@@ -27,7 +27,7 @@ export interface Training {
   /** For each test set, its rows with a copy or near-copy in the training data. */
   copies: number[][];
   facts: ScoredRows["training"];
-  /** Those of the validation data, or else of the part of the training file that stands in for it. */
+  /** The validation rows, or else the training rows that were set aside in their place. */
   validRows: ScoredRows;
   /** Each baseline's predictions for `valid`, and for each test set by its number. */
   baselines: { name: string; predictions: Record<string, Predicted> }[];
@@ -35,7 +35,7 @@ export interface Training {
   fitOn(): Promise<{ train: DataFile; valid: DataFile }>;
 }
 
-/** All that a judgement needs of the training data. A file that the cache has seen with these sets is only hashed. */
+/** Works out all that a judgement needs of the training data. If the result is cached, the file is only hashed. */
 export async function learnFrom(
   source: FileToRead | DataFile,
   tests: readonly DataFile[],
@@ -47,9 +47,9 @@ export async function learnFrom(
   const load = async (onProgress?: OnProgress) => (whole ??= await readLabels(path, { ...read, onProgress }));
   const fitOn = async () => (valid ? { train: await load(), valid } : holdOut(await load(), seed));
   const learn = async () => {
-    const remarks: ProgressEvent[] = [];
+    const events: ProgressEvent[] = [];
     const train = await load((event) => {
-      if (event.type !== "progress") remarks.push(event);
+      if (event.type !== "progress") events.push(event);
       read.onProgress?.(event);
     });
     if (![train, ...tests, valid ?? train].every(hasCode)) {
@@ -68,11 +68,11 @@ export async function learnFrom(
       baselines.push({ name: baseline.name, ...(await fitAndAsk(baseline, parts.train, sets)) });
     }
     const setAside = valid ? null : scoredRows(withColumns(parts.valid, groupBy));
-    return { remarks, copies, facts: trainingFacts(train.rows), baselines, setAside };
+    return { events, copies, facts: trainingFacts(train.rows), baselines, setAside };
   };
   const sets = [valid ? hashOfRows(valid.rows) : [seed, groupBy], ...tests.map(({ rows }) => hashOfRows(rows))];
-  const { remarks, setAside, ...learnt } = await (whole ? learn() : cachedFor({ path, read }, sets, learn));
-  if (!whole) for (const event of remarks) read.onProgress?.(event);
+  const { events, setAside, ...learnt } = await (whole ? learn() : cachedFor({ path, read }, sets, learn));
+  if (!whole) for (const event of events) read.onProgress?.(event);
   return { ...learnt, validRows: setAside ?? scoredRows(valid as DataFile), fitOn };
 }
 

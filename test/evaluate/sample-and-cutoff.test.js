@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { takeSample } from "../../src/datasets/take-sample.js";
-import { evaluate, predict, reportStudy, runStudy } from "../../src/index.js";
+import { evaluate, predict, readDataFile, reportStudy, runStudy } from "../../src/index.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
 
@@ -46,6 +46,32 @@ describe("a sample", () => {
     await expect(evaluate({ data, predictions: out })).rejects.toThrow(/the same --sample/);
     await predict({ model: findsGets, data, out, overwrite: true });
     expect(await evaluate({ data, predictions: out, sample: 20 })).toMatchObject({ rows: 20, metrics: { mcc: 1 } });
+  });
+
+  /** A perfect detector's results, so that any prediction on the wrong row shows. Every third row is in part b. */
+  const perfectResults = () =>
+    writeJsonl(
+      join(scratch(), "results.jsonl"),
+      toyRows("test", 120, 2).map(({ func, target }, row) => ({
+        func,
+        target,
+        part: row % 3 === 0 ? "b" : "a",
+        probability: 0.2 + 0.6 * target,
+      })),
+    );
+
+  it.each([{}, { where: "part=a" }])("keeps each prediction of a results file with its row, under %o", async (read) => {
+    const results = perfectResults();
+    const result = await evaluate({ predictions: results, validPredictions: results, read, sample: 30, resamples: 0 });
+    expect(result).toMatchObject({ rows: 30, metrics: { accuracy: 1, rocAuc: 1 } });
+  });
+
+  it("matches predictions of a whole file to rows that a program has filtered again", async () => {
+    const results = perfectResults();
+    const [all, some] = [await readDataFile(results), await readDataFile(results, { where: "part=a" })];
+    const data = { ...some, rows: some.rows.slice(5) };
+    const result = await evaluate({ data, predictions: all.rows.map(({ label }) => label), resamples: 0 });
+    expect(result).toMatchObject({ rows: 75, metrics: { accuracy: 1 } });
   });
 
   it("holds for every detector of a study, and is never mixed with another", async () => {
