@@ -1,8 +1,8 @@
-import { takeSample } from "../datasets/take-sample.js";
-import { predictionsAt } from "../detectors/detector.js";
 import { readResults } from "../data/read-predictions.js";
 import type { DataFile } from "../data/row.js";
+import { takeSample } from "../datasets/take-sample.js";
 import type { Predicted } from "../detectors/detector.js";
+import { predictionsAt } from "../detectors/detector.js";
 import { withOrigin } from "../detectors/saved-predictions.js";
 import { InputError } from "../support/errors.js";
 import type { GivenRun } from "./given-runs.js";

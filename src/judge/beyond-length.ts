@@ -11,17 +11,20 @@ import { LEAD_KINDS, PAIR_GROUPS } from "../records/scores.js";
 import { recordOf } from "../support/group-by.js";
 import { hasCollapsed, type Runs, type TestSet } from "./test-set.js";
 
-/** A stratum with fewer pairs gives no figure. */
+/** The fewest pairs with a shorter fix for which a figure is given. */
 const FEWEST_PAIRS = 20;
-/** The balanced figure can do with fewer, since its error does not rest on the bootstrap alone. */
+/** The same for the balanced figure, which needs fewer since `lengthOnlyError` puts a floor under its error. */
 const FEWEST_MATCHED = 10;
 
-/** Its lead is the mean of its strata's weighted mean leads. */
+/**
+ * Some pairs, in strata. A detector's "lead" on pairs is the share that it gets correct minus the share that it
+ * reverses. On a group, that is the weighted mean within each stratum, averaged over the strata.
+ */
 interface Group {
   strata: WeightedPair[][];
-  /** How many units its smallest stratum lies in. */
+  /** The number of commits or pairs in its smallest stratum. */
   units: number;
-  /** Why it has no lead. */
+  /** Why it is too small to give a figure, if it is. */
   reason: string | null;
 }
 
@@ -34,7 +37,7 @@ interface GroupedPairs {
 /** One lead of a detector, with its value on each pair as a mean over the runs. */
 type Sample = Uncertain & { onPair(pair: Pair): number };
 
-/** Null for a group that is too small, and for the scores of hard labels. */
+/** A lead is null for a group that is too small. `byScore` is also null for hard labels. */
 type SampledLeads = Record<PairGroup, Record<LeadKind, Sample | null>>;
 
 function tooFew({ length }: readonly Pair[], fewest: number, what: string): string | null {
@@ -68,7 +71,7 @@ function groupedPairs({ truth: { pairs }, units }: TestSet, lengths: readonly nu
   };
 }
 
-/** 1 for a correct pair, −1 for a reversed one, else 0. Hard labels are only asked for that of their flags. */
+/** 1 for a correct pair, −1 for a reversed one, else 0. Hard labels have no scores, so their flags are used. */
 function leadOf({ flags, scores }: Outputs, kind: LeadKind, pair: Pair): number {
   return 2 * rankingCredit(pair, kind === "byScore" && scores ? scores : flags) - 1;
 }
@@ -113,7 +116,7 @@ function estimateLead({ groups, cells }: GroupedPairs, group: PairGroup, own: Sa
   return testOf(other ? minus(own, other) : own, groups[group].units, leastError);
 }
 
-/** A detector's leads with their intervals, or those minus the leads of another that has scores. */
+/** A detector's leads with their intervals. With `other`, the differences from that detector's leads. */
 function estimateLeads(pairs: GroupedPairs, own: SampledLeads, other?: SampledLeads): PairLeads {
   return recordOf(PAIR_GROUPS, (group) => {
     const { strata, reason } = pairs.groups[group];
@@ -126,7 +129,7 @@ function estimateLeads(pairs: GroupedPairs, own: SampledLeads, other?: SampledLe
   });
 }
 
-/** Holm's correction runs over both balanced leads of every detector of one table, but for collapsed ones. */
+/** Judges one table. Holm's correction covers both balanced leads of each detector that has not collapsed. */
 function judgeTable(pairs: GroupedPairs, table: readonly Runs[], sampled: Map<Runs, SampledLeads>): BeyondLength[] {
   const leads = table.map((detector) => estimateLeads(pairs, sampled.get(detector) as SampledLeads));
   const tests = corrected(
@@ -152,7 +155,10 @@ export interface PairJudge {
   difference(a: Runs, b: Runs): PairLeads;
 }
 
-/** Does each detector of each table tell a flaw from its fix by more than their lengths? Null without pairs of code, or resamples. */
+/**
+ * Tests whether each detector tells a flaw from its fix by more than their lengths. Null without pairs, without their
+ * code, or without resamples.
+ */
 export function judgeBeyondLength(set: TestSet, ...tables: (readonly Runs[])[]): PairJudge | null {
   if (set.facts.pairs === 0 || set.facts.resamples === 0 || !set.lengths) return null;
   const pairs = groupedPairs(set, set.lengths);

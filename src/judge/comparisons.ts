@@ -18,9 +18,9 @@ import { calibrationWarning, effortWarning, flagWarnings } from "./warnings.js";
 export interface Entrants {
   detectors: readonly Runs<TunedRun>[];
   baselines: readonly Runs<TunedRun>[];
-  /** The share of vulnerable rows in validation, which one of the constant answers gives every row. */
+  /** The share of vulnerable rows in validation. The `prevalence` baseline gives every row this probability. */
   prevalence: number;
-  /** The pairs of detectors to give differences for, by their places. */
+  /** The pairs of detectors to compare, by their indexes. */
   contrasts: readonly (readonly number[])[];
 }
 
@@ -85,7 +85,7 @@ function unreadBounds(
 ): UnreadBounds | null {
   if (!detectors.some(hasUnread)) return null;
   const set = testSet(file, rows, options);
-  // To be wrong about the opposite label is to be right.
+  // Counting a row as wrong against the flipped label counts it as right.
   const [right, wrong] = [file.label.map((label) => 1 - label), file.label].map((labels) => {
     const counted = detectors.map(({ runs, ...rest }) => ({
       ...rest,
@@ -96,7 +96,7 @@ function unreadBounds(
   return { set, right, wrong };
 }
 
-/** The detectors' verdicts. One that left rows unanswered is judged once more without them, in the same table. */
+/** The detectors' verdicts. A detector with unanswered rows is also judged without them, to see whether they decide. */
 function detectorVerdicts(
   file: ScoredRows,
   set: TestSet,
@@ -137,7 +137,7 @@ function detectorVerdicts(
   });
 }
 
-/** Each metric's interval. Those that ask what the test against chance asks are made to agree with it. */
+/** Each metric's interval. Where a metric has the same null as the test against chance, the two are made to agree. */
 function intervalsOf({ resampled, isYesNo }: Sampled, { metric, chance }: Verdict): Figures["intervals"] {
   const intervals: Figures["intervals"] = {};
   for (const name of metricNames()) {
@@ -150,7 +150,10 @@ function intervalsOf({ resampled, isYesNo }: Sampled, { metric, chance }: Verdic
   return intervals;
 }
 
-/** Every figure and verdict of the entrants on the `kept` rows, all from the same resamples. `readable` adds the unread rows that `omit` left out. */
+/**
+ * Every figure and verdict of the entrants on the `kept` rows, all from the same resamples. `readable` is `kept` plus
+ * the rows with unread answers that `--invalid omit` left out.
+ */
 export function compareOn(
   file: ScoredRows,
   kept: readonly number[],
@@ -162,7 +165,7 @@ export function compareOn(
   const bounds = unreadBounds(file, readable, entrants, options);
   const tuned = [...entrants.detectors, ...entrants.baselines];
   const showsBaselines = entrants.baselines.length > 0 || entrants.detectors.length === 0;
-  // Flagging everything is also what a warning compares F1 with.
+  // Flagging everything is always measured, since a warning compares F1 with it.
   const constant = constantAnswers(file.label.length, entrants.prevalence).slice(0, showsBaselines ? 2 : 1);
   const sampled = sampleAll(set, [...tuned, ...constant]);
   const [detectors, fitted, constants] = [entrants.detectors.length, entrants.baselines.length, 2].map((count) =>

@@ -14,7 +14,7 @@ const LOSS_POINTS = 40;
 
 const rounded = (value: number) => Number(value.toPrecision(5));
 
-/** Keeps both ends, and each point after which the line would stray a step from the last one kept. */
+/** Thins a curve for drawing. It keeps both ends, and enough points between them to be about `CURVE_STEP` apart. */
 function thinned(points: readonly number[], x: (point: number) => number, y: (point: number) => number): number[] {
   let last = points[0];
   return points.filter((point, i) => {
@@ -38,7 +38,7 @@ function histogram(labels: Uint8Array, probabilities: Float64Array): Curves["his
   return { edges, benign, vulnerable };
 }
 
-/** The stand-ins for unanswered rows take the ends of the answered scores' range. */
+/** Clamps the extreme scores that stand in for unanswered rows to the range of the real ones. */
 function withinRange(scores: Float64Array): Float64Array {
   const answered = scores.filter((score) => Math.abs(score) < Number.MAX_VALUE).sort();
   return scores.map((score) => Math.min(Math.max(score, answered.at(0) ?? 0), answered.at(-1) ?? 0));

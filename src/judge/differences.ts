@@ -11,7 +11,7 @@ import { METRICS, metricNames } from "../metrics/metric-table.js";
 import type { Difference, Judgement, Result, Verdict, WhichIsBetter } from "../records/judgement.js";
 import { beatsChance } from "../records/judgement.js";
 import { groupBy } from "../support/group-by.js";
-import { sentences } from "../support/text.js";
+import { percent, sentences } from "../support/text.js";
 import type { PairJudge } from "./beyond-length.js";
 import { rivalsOf, verdictMetric } from "./rivals.js";
 import { hasCollapsed, type Runs, type Sampled, type TestSet } from "./test-set.js";
@@ -25,7 +25,7 @@ export function difference({ units }: TestSet, a: Uncertain | undefined, b: Unce
 const RULE_DECIDES = "the rule for unanswered rows would decide it";
 export const UNREAD_DECIDES = "unread answers could change it";
 
-/** The detectors with their unread rows counted all right, and all wrong. A true reading lies between the two. */
+/** The detectors with all unread answers counted as right, and as wrong. The true figures lie between the two. */
 export type UnreadBounds = { set: TestSet } & Record<"right" | "wrong", Sampled[]>;
 
 /** Whether the unread rows could change which of two detectors is better. */
@@ -52,11 +52,14 @@ function unlikeThresholds(...detectors: Runs<TunedRun>[]): string | null {
   return `their thresholds come from different sources (${[...sources].join(" against ")}), which alone can make a difference`;
 }
 
-/** The two figures that decide between two detectors. Against yes-or-no answers, scores flag the same share of the rows. */
+/**
+ * The two figures that decide which detector is better. If only one has scores, they are cut to flag the same share of
+ * the rows as the other's yes-or-no answers.
+ */
 function decidingFigures(set: TestSet, a: Sampled, b: Sampled) {
   const metric = verdictMetric(a, b);
   const [answers, scored] = a.isYesNo ? [a, b] : [b, a];
-  // With all rows flagged or none, every ranking would be at chance too.
+  // If the answers flag all rows or none, any ranking that is cut to match them would be at chance too.
   if (a.isYesNo === b.isYesNo || hasCollapsed(answers)) return { figures: [a.resampled[metric], b.resampled[metric]] };
   const [{ figure, share = 0 }] = rivalsOf(set, answers, [scored.runs.flatMap(({ scores }) => scores ?? [])]);
   return {
@@ -66,8 +69,8 @@ function decidingFigures(set: TestSet, a: Sampled, b: Sampled) {
 }
 
 /**
- * The differences in each metric between the detectors that each contrast names by their places. Holm's correction runs
- * over the deciding differences of all contrasts, and apart over those of each other metric.
+ * The differences in each metric, for each contrast of two detectors. Holm's correction treats the deciding differences
+ * of all contrasts as one family, and the differences in each other metric as a family of their own.
  */
 export function differencesOf(
   set: TestSet,
@@ -114,7 +117,7 @@ export function withInterval({ estimate, interval: [low, high] }: Omit<Estimate,
   return `${estimate.toFixed(3)} (95% interval ${low.toFixed(3)} to ${high.toFixed(3)})`;
 }
 
-/** What must follow "A is better than B", since one guess can be better than another. */
+/** The caveat for "A is better than B" where neither beats chance, since one guess can be better than another. */
 export function unlessNeitherBeatsChance(...detectors: Result[]): string {
   if (detectors.some(({ verdict }) => beatsChance(verdict))) return "";
   return detectors.length === 2 ? ", but neither beats chance" : ", but none of them beats chance";
@@ -142,7 +145,7 @@ export function whichIsBetter({ data, detectors: [a, b], differences, invalid }:
   const figure = `${opening} ${METRICS[metric].label} of ${first.name} minus that of ${second.name} is ${shown}`;
   const conditions = sentences([
     matched &&
-      `For this, ${matched.name} flags the same ${(100 * matched.share).toFixed(1)}% of the rows, which gives it ` +
+      `For this, ${matched.name} flags the same ${percent(matched.share)} of the rows, which gives it ` +
         `${matched.value.toFixed(3)}. That says nothing of how it ranks the rest.`,
     invalid && invalid.rule !== "omit" && `Unanswered rows count as ${invalid.rule}.`,
   ]);

@@ -9,35 +9,28 @@ import { answersOf, outputsAt, type Runs, type TestSet } from "./test-set.js";
 /** A detector's figure on one part of a set. */
 export interface PartFigure {
   figure: Uncertain;
-  /** That of the rule of length times its weight, on the same resamples. */
+  /** The length rule's figure on the same resamples, times the rule's weight. */
   ofLength?: () => Uncertain;
   /** How many commits, pairs or rows hold the part's rarer class. */
   units: number;
 }
 
-/** The rule that knows only length, and how much of its rise or fall a detector may share, from 0 to 1. */
+/** A rule that knows only length. `weight`, from 0 to 1, is how much of a detector's change it can explain. */
 export type LengthRule = Runs & { weight: number };
 
 /**
- * The rule flags as many rows as the detector, and prefers long or short ones as it does. Its weight is twice Somers' D
- * between length and the detector's high answers within a class, which errs towards blaming length. `lengths` are the file's.
+ * The length rule that imitates a detector: it flags as many rows, and prefers long or short ones as the detector does.
+ * Its weight is twice Somers' D between length and the detector's high answers within a class, which errs towards
+ * blaming length. `lengths` covers all the file's rows.
  */
 export function lengthRule({ truth, kept }: TestSet, lengths: readonly number[], detector: Runs): LengthRule {
   const [answers] = answersOf(detector);
   const [ofBenign, ofVulnerable] = [0, 1].map((label) => {
     const rows = kept.filter((_, row) => truth.labels[row] === label);
-    const isHigh = flagsAtShare(
-      Float64Array.from(rows, (row) => answers[row]),
-      0.5,
-    ).map(Math.round);
-    return (
-      2 *
-        (rocAuc(
-          isHigh,
-          rows.map((row) => lengths[row]),
-        ) ?? 0.5) -
-      1
-    );
+    const ownAnswers = Float64Array.from(rows, (row) => answers[row]);
+    const ownLengths = rows.map((row) => lengths[row]);
+    const isHigh = flagsAtShare(ownAnswers, 0.5).map(Math.round);
+    return 2 * (rocAuc(isHigh, ownLengths) ?? 0.5) - 1;
   });
   const leaning = Math.abs(ofBenign) > Math.abs(ofVulnerable) ? ofBenign : ofVulnerable;
   const scores = Float64Array.from(lengths, (length) => Math.sign(leaning) * length);
@@ -47,9 +40,9 @@ export function lengthRule({ truth, kept }: TestSet, lengths: readonly number[],
 }
 
 /**
- * A part's figure minus the mean of the other parts' own. Their rows are not pooled, since a ROC-AUC across parts would
- * also reward telling the parts apart. A figure may fall only because length tells less in that part, so the part is
- * worse only if it falls further than length explains.
+ * A part's figure minus the weighted mean of the other parts' figures. Their rows are not pooled, since a pooled
+ * ROC-AUC would also reward telling the parts apart. A figure may fall only because length tells less in that part, so
+ * the part counts as worse only if it falls further than length explains.
  */
 export function gapOf(metric: Gap["metric"], own: PartFigure, all: readonly PartFigure[]): Gap | null {
   const otherUnits = sum(all.map(({ units }) => units)) - own.units;

@@ -17,7 +17,7 @@ interface Grouped {
   rows: ScoredRows;
 }
 
-/** What each row's group is called, or null where it lacks a value. The halves of a pair share theirs. */
+/** The name of each row's group, or null if the row lacks a value. Both halves of a pair get the same name. */
 function groupNames({ groupBy: columns = {}, pair, label }: ScoredRows): (string | null)[] {
   const keyed = Object.entries(columns).map(([name, cells]) => {
     const keyOf = /^commit/i.test(name) ? commitKeys(cells) : (cell: string) => cell;
@@ -66,7 +66,10 @@ function grouped(file: ScoredRows, leftOut: readonly number[] = []): Grouped {
   return { members, rows };
 }
 
-/** Each group's highest score. An unanswered row leaves its group unanswered, unless it counts as benign and so cannot be the highest. */
+/**
+ * Each group's highest score. One unanswered row makes its group unanswered, except under `--invalid benign`, where
+ * that row cannot be the highest.
+ */
 function highest({ kind, scores, flags }: Predictions, { members }: Grouped, { invalid }: JudgeOptions): Predictions {
   const top = (rows: number[]) => {
     const all = rows.map((row) => scores[row]);
@@ -77,7 +80,7 @@ function highest({ kind, scores, flags }: Predictions, { members }: Grouped, { i
   return { kind, scores: Float64Array.from(members, top), flags: flags && Uint8Array.from(members, isFlagged) };
 }
 
-/** The more rows a group has, the likelier one is vulnerable, and the higher its best score is by luck alone. */
+/** The size baseline. A larger group is likelier to hold a vulnerable row, and to get a high score by luck. */
 function bySize({ members }: Grouped): Predictions {
   const sizes = members.map(({ length }) => length);
   const usual = mean(sizes);
@@ -105,7 +108,7 @@ function groupNotes({ test: file, leftOut = [] }: RowsToJudge, by: string[], { m
   });
 }
 
-/** As `judge`, with groups as the unit where the rows have a `groupBy`. Thresholds are then tuned on groups too. */
+/** Like `judge`, but if the rows have a `groupBy` it judges their groups, and tunes thresholds on groups too. */
 export const judgeGroups: typeof judge = (given, entrants, options) => {
   if (!given.test.groupBy) return judge(given, entrants, options);
   const by = Object.keys(given.test.groupBy);

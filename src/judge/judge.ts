@@ -5,7 +5,7 @@ import type { Figures, Judgement, Measurement, Origin, Result, RunResult, Verdic
 import { missingWord } from "../records/judgement.js";
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
 import { InputError } from "../support/errors.js";
-import { capitalised, type MaybeText, sentences } from "../support/text.js";
+import { capitalised, type MaybeText, percent, sentences } from "../support/text.js";
 import { atValidationBudget, compareOn, type Entrants } from "./comparisons.js";
 import { curvesOf } from "./curves.js";
 import { judgeLines } from "./lines.js";
@@ -26,14 +26,14 @@ export interface Entrant {
   /** Detectors must beat the baselines, which have one run each and are judged against chance alone. */
   role: "detector" | "baseline";
   runs: readonly (Run & { origin?: Origin })[];
-  /** The place of the run that figures draw. By default the first. */
+  /** The index of the run that charts show. By default the first. */
   drawn?: number;
 }
 
 export interface RowsToJudge extends TuningRows {
   /** Test rows to leave out, with the other halves of their pairs. */
   leftOut?: readonly number[];
-  /** The pairs of detectors to give differences for, by their places among the detectors. By default all. */
+  /** The pairs of detectors to compare, by their indexes among the detectors. By default all pairs. */
   contrasts?: Entrants["contrasts"];
 }
 
@@ -59,7 +59,7 @@ export function judge(
   const [detectors, baselines] = ["detector", "baseline"].map((role) => given.filter((one) => one.role === role));
   const ordered = [...detectors, ...baselines];
   const tuned = ordered.map(({ name, role, runs }) => {
-    // A baseline is a rival by its ranking, however few values that has.
+    // A baseline is always judged by its ranking, even if its scores take only two values.
     const isYesNo = role === "detector" && answersYesOrNo(runs);
     return { name, isYesNo, runs: runs.map((run) => tuneRun(run, isYesNo, rows, options)) };
   });
@@ -81,7 +81,7 @@ export function judge(
   const canJudgeApart = hasCopies && !isConstant(unseenRows.map((row) => test.label[row]));
   const unseenReadable = rowsWithout(test, [...leftOut, ...silent, ...(test.copies ?? [])]);
   const apart = canJudgeApart ? compareOn(test, unseenRows, entrants, options, unseenReadable) : null;
-  // The verdicts rest on these. Null where the copies leave nothing to judge.
+  // The verdicts rest on this comparison. It is null if the rows without copies lack a class.
   const decisive = hasCopies ? apart : whole;
   const unseen = test.copies ? decisive : null;
   const { set } = apart ?? whole;
@@ -90,7 +90,7 @@ export function judge(
   const lines = judgeLines(test, leftOut, namedLines, options);
   const parts = judgeParts(set, test.length, entrants, options.cutoff);
   const periods = judgePeriods(test, set, entrants, parts, options);
-  // A pair of groups has no one piece of code to show.
+  // A pair of groups has no single function to show.
   const listsPairs = !options.groupBy;
   const results = whole.results.map(({ sampled, measurements, figures, verdict: onWhole }, place): Result => {
     const runs = tuned[place]?.runs ?? [];
@@ -163,7 +163,6 @@ export function judge(
 }
 
 const count = (rows: number) => rows.toLocaleString("en");
-const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
 
 function tuningFigures(set: TestSet, run: TunedRun): Omit<RunResult, keyof Measurement> {
   const raw = uncalibrated(run);

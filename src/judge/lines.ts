@@ -19,11 +19,11 @@ import type {
 import { LINE_RIVAL_NAMES, LINE_RIVALS } from "../records/lines.js";
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
 import { recordOf } from "../support/group-by.js";
-import { sentences } from "../support/text.js";
+import { percent, sentences } from "../support/text.js";
 import { withInterval } from "./differences.js";
 import { FEW_UNITS } from "./test-set.js";
 
-/** One run's named lines for each row of the set, the most suspect first. Undefined where it names none at all. */
+/** The lines that one run names in each row, the most suspect first. Undefined for a run that gives no lines. */
 export type RunLines = readonly (readonly number[])[] | undefined;
 
 type Sample = Record<LineMetric, Uncertain>;
@@ -40,7 +40,7 @@ const RIVAL_OUTCOMES: Record<LineRival, (facts: LineFacts) => LineOutcome> = {
 
 const namedIn = (run: RunLines, { row }: LineFacts) => run?.[row] ?? [];
 
-/** The set's commits, pairs or rows that hold these functions, with `ofRow` by their places. */
+/** The resampling units that hold these functions. `ofRow` is indexed like `functions`. */
 function unitsHolding(all: Units, functions: readonly LineFacts[]): Units {
   const held = Int32Array.from(functions, ({ row }) => all.ofRow[row]);
   return unitsOf(all.kind, held, new Uint8Array(held.length));
@@ -144,18 +144,16 @@ function verdictsOf(all: readonly LineFiguresByFix[], which: string): LineVerdic
   });
 }
 
-const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
-
 const WITHHELD: LineVerdict = {
   level: "undetermined",
   reason: "Every function with true lines has a copy in the training data, so its lines may come from memory.",
   baseline: null,
 };
 
-/** A wrong base costs most hits and leaves few lines past the end. Moving every line then gains at least this in top-1. */
+/** Lines that count from 0 lose most hits. They are suspected if shifting all by one gains this much in top-1. */
 const OFF_BY_ONE_GAIN = 0.2;
 
-/** What a detector's named lines show apart from their figures. */
+/** Counts the functions with no named line or one past their end, and warns of lines that seem off by one. */
 function checksOf(functions: readonly LineFacts[], runs: readonly RunLines[]) {
   const countOf = (holds: (named: readonly number[], facts: LineFacts) => boolean) =>
     mean(runs.map((run) => functions.filter((facts) => holds(namedIn(run, facts), facts)).length));
@@ -176,8 +174,9 @@ function checksOf(functions: readonly LineFacts[], runs: readonly RunLines[]) {
 }
 
 /**
- * How well each detector, a list of runs, finds the true lines. Every vulnerable function that has them counts, flagged,
- * answered or not, but for the `leftOut` rows. Undefined for a detector that gives no lines, and where no row has truth.
+ * How well each detector, given as a list of runs, finds the true lines. Every vulnerable function with true lines
+ * counts, whether or not it was flagged or answered, unless it is `leftOut`. The result is undefined for a detector
+ * that gives no lines, and for all if no row has true lines.
  */
 export function judgeLines(
   test: ScoredRows,

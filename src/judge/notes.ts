@@ -10,7 +10,7 @@ import type { JudgeOptions } from "./tune.js";
 
 const count = (rows: number) => rows.toLocaleString("en");
 
-/** What limits a set, whatever the detector. The verdicts rest on `judged`. */
+/** Warnings about the test set itself. The last parameter is the part of it that the verdicts rest on. */
 export function setWarnings(
   { label, paired, copiesInValidation = [] }: ScoredRows,
   { asked, kept, copies }: { asked: number; kept: number; copies: number | null },
@@ -42,7 +42,7 @@ export function setWarnings(
   });
 }
 
-/** The ends of a detector's first three unread answers, and how to have them read. */
+/** A note that quotes the ends of a detector's first three unread answers, and says how to have them read. */
 function unreadExamples({ name, runs }: Entrants["detectors"][number], decides: boolean): Note[] {
   const run = runs.find(({ unread }) => unread.length > 0);
   const shown = run?.unread.slice(0, 3).map((row) => {

@@ -1,4 +1,4 @@
-// The ways to part a set's rows. A pair is never split: its halves share their values.
+// The ways to divide a set's rows into slices. The halves of a pair always stay together.
 import { valuesIn } from "../data/named-columns.js";
 import type { DataFile } from "../data/row.js";
 import { mean } from "../metrics/statistics.js";
@@ -8,10 +8,10 @@ import { InputError } from "../support/errors.js";
 import { groupBy, mapValues } from "../support/group-by.js";
 
 const LENGTH_BANDS = 5;
-/** With its rarer class in fewer commits, pairs or rows, a part is not tested against the others. */
+/** A part is tested against the others only if its rarer class spans this many commits, pairs or rows. */
 export const FEWEST_UNITS = 10;
 
-/** Some of a set's rows, by their places in it. */
+/** One slice of a set. `members` are indexes into the set's rows. */
 export interface Part {
   name: string;
   members: number[];
@@ -19,22 +19,22 @@ export interface Part {
   isBlank?: boolean;
 }
 
-/** The rows of each pair, and each other row alone. */
-type Wholes = readonly number[][];
+/** The rows that must stay together: the two halves of each pair, and each unpaired row on its own. */
+type Bundles = readonly number[][];
 
-function wholesOf({ label, pair }: ScoredRows): Wholes {
+function bundlesOf({ label, pair }: ScoredRows): Bundles {
   return [...groupBy(label.keys(), (row) => pair[row] ?? -1 - row).values()];
 }
 
 /** A row is in the part of each value that it or its partner has. */
-function partsBy(wholes: Wholes, column: readonly string[][], blank: string): Part[] {
-  const named = wholes.flatMap((whole) => {
-    const names = [...new Set(whole.flatMap((row) => column[row]))];
-    return (names.length > 0 ? names : [null]).map((name) => ({ name, whole }));
+function partsBy(bundles: Bundles, column: readonly string[][], blank: string): Part[] {
+  const named = bundles.flatMap((bundle) => {
+    const names = [...new Set(bundle.flatMap((row) => column[row]))];
+    return (names.length > 0 ? names : [null]).map((name) => ({ name, bundle }));
   });
   const parts = [...groupBy(named, ({ name }) => name)].map(([name, own]) => ({
     name: name ?? blank,
-    members: own.flatMap(({ whole }) => whole),
+    members: own.flatMap(({ bundle }) => bundle),
     isBlank: name === null,
   }));
   return parts.every(({ isBlank }) => isBlank) ? [] : parts;
@@ -42,19 +42,19 @@ function partsBy(wholes: Wholes, column: readonly string[][], blank: string): Pa
 
 /** The parts by CWE, by project and by each further column. */
 export function partsByColumn(rows: ScoredRows): Record<string, Part[]> {
-  const wholes = wholesOf(rows);
-  // The bands of length have these two keys in the JSON.
+  const bundles = bundlesOf(rows);
+  // `length` and `withinLength` are taken in the JSON, so a user's column of either name is renamed.
   const further = Object.entries(rows.metadata ?? {}).map(([name, cells]): [string, string[][]] => [
     name === "length" || name === "withinLength" ? `${name} column` : name,
     cells.map(valuesIn),
   ]);
   const columns = { ...Object.fromEntries(further), cwe: rows.cwe, project: rows.project.map(valuesIn) };
-  return mapValues(columns, (column, name) => partsBy(wholes, column, `no ${name === "cwe" ? "CWE" : name}`));
+  return mapValues(columns, (column, name) => partsBy(bundles, column, `no ${name === "cwe" ? "CWE" : name}`));
 }
 
 export function lengthBands(rows: ScoredRows): Part[] {
-  const sorted = wholesOf(rows)
-    .map((whole) => ({ whole, length: mean(whole.map((row) => rows.length[row])) }))
+  const sorted = bundlesOf(rows)
+    .map((bundle) => ({ bundle, length: mean(bundle.map((row) => rows.length[row])) }))
     .sort((a, b) => a.length - b.length);
   const edges = Array.from(
     { length: LENGTH_BANDS },
@@ -62,16 +62,16 @@ export function lengthBands(rows: ScoredRows): Part[] {
   );
   return [...groupBy(sorted, ({ length }) => edges.findLastIndex((edge) => length >= edge)).values()].map((band) => ({
     name: `${Math.floor(band[0].length)}–${Math.floor(band[band.length - 1].length)}`,
-    members: band.flatMap(({ whole }) => whole),
+    members: band.flatMap(({ bundle }) => bundle),
   }));
 }
 
-/** The rows that are like those of training, and then those that are new. Either may have no member. */
+/** Two parts: the rows that resemble the training data, and those that are new. Either may be empty. */
 export type Sides = Pick<Shift, "by" | "border" | "datedByCve" | "endOfTraining"> & { parts: Part[] };
 
 /** `isNew` is null for the rows that belong to neither side. */
-function twoParts(rows: ScoredRows, names: readonly string[], isNew: (whole: number[]) => boolean | null): Part[] {
-  const sides = groupBy(wholesOf(rows), isNew);
+function twoParts(rows: ScoredRows, names: readonly string[], isNew: (bundle: number[]) => boolean | null): Part[] {
+  const sides = groupBy(bundlesOf(rows), isNew);
   return names.map((name, side) => ({ name, members: sides.get(side === 1)?.flat() ?? [] }));
 }
 
@@ -79,8 +79,8 @@ function twoParts(rows: ScoredRows, names: readonly string[], isNew: (whole: num
 function seenAndUnseen(rows: ScoredRows, by: "project" | "cwe", column: string[][], seen?: readonly string[]): Sides[] {
   if (!seen) return [];
   const [known, noun] = [new Set(seen), by === "cwe" ? "CWEs" : "projects"];
-  const parts = twoParts(rows, [`seen ${noun}`, `unseen ${noun}`], (whole) => {
-    const values = whole.flatMap((row) => column[row]);
+  const parts = twoParts(rows, [`seen ${noun}`, `unseen ${noun}`], (bundle) => {
+    const values = bundle.flatMap((row) => column[row]);
     return values.length > 0 ? !values.some((value) => known.has(value)) : null;
   });
   return [{ by, parts }];
@@ -88,7 +88,10 @@ function seenAndUnseen(rows: ScoredRows, by: "project" | "cwe", column: string[]
 
 const isYear = (date: string | null | undefined) => date?.length === 4;
 
-/** The end of the training data, if enough vulnerable rows lie on each side of it. Else their middle date, but never their last. */
+/**
+ * The date that divides earlier rows from later ones. It is the end of the training data, if enough vulnerable rows lie
+ * on each side of that. Otherwise it is the vulnerable rows' median date, but never their last.
+ */
 function borderOf({ date = [], label }: ScoredRows, endOfTraining = ""): string | undefined {
   const digits = date.some(isYear) || isYear(endOfTraining) ? 4 : 10;
   const dates = date.flatMap((day, row) => (day && label[row] ? day.slice(0, digits) : [])).sort();
@@ -98,12 +101,15 @@ function borderOf({ date = [], label }: ScoredRows, endOfTraining = ""): string 
   return dates.slice(0, Math.ceil(dates.length / 2)).findLast((day) => day !== dates.at(-1));
 }
 
-/** A pair has its later half's date, since it is public only once its fix is. A year that the border cuts is on neither side. */
+/**
+ * Divides the rows at `border`. A pair takes its later half's date, since it is public only once its fix is. A row that
+ * has only a year is on neither side if the border falls within that year.
+ */
 function earlierAndLater(rows: ScoredRows, border: string | undefined): Sides[] {
   const { date } = rows;
   if (!date || !border) return [];
-  const parts = twoParts(rows, [`rows up to ${border}`, `rows after ${border}`], (whole) => {
-    const day = whole
+  const parts = twoParts(rows, [`rows up to ${border}`, `rows after ${border}`], (bundle) => {
+    const day = bundle
       .flatMap((row) => date[row] ?? [])
       .sort()
       .at(-1);
@@ -132,7 +138,7 @@ export function sidesOf(rows: ScoredRows, cutoff: string | undefined): Sides[] {
   ].filter(({ parts }) => parts.some(({ members }) => members.length > 0));
 }
 
-/** Call it before long work. */
+/** Refuses `--cutoff` on data without dates. Call it before any long work. */
 export function requireDates(files: readonly DataFile[]): void {
   if (files.some(({ rows }) => rows.some(dateOf))) return;
   throw new InputError(

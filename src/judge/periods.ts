@@ -5,7 +5,7 @@ import { sidesOf } from "./parts.js";
 import type { TestSet } from "./test-set.js";
 import type { JudgeOptions } from "./tune.js";
 
-/** Adds a verdict to each side of each entrant's shift at `cutoff`. Empty where no row has a date. */
+/** Judges each entrant on the rows before `cutoff` and on those after it. Empty if no row has a date. */
 export function judgePeriods(
   test: ScoredRows,
   { rows, kept }: TestSet,

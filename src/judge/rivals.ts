@@ -5,7 +5,7 @@ import { mean } from "../metrics/statistics.js";
 import type { Verdict } from "../records/judgement.js";
 import type { Runs, TestSet } from "./test-set.js";
 
-/** ROC-AUC needs scores on both sides. */
+/** The metric that a verdict rests on: ROC-AUC, or balanced accuracy if any detector only answers yes or no. */
 export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
   return detectors.some(({ isYesNo }) => isYesNo) ? "balancedAccuracy" : "rocAuc";
 }
@@ -13,13 +13,13 @@ export function verdictMetric(...detectors: Runs[]): Verdict["metric"] {
 /** A rival's figure in the metric that a detector is judged on. */
 export interface Rival {
   figure: Uncertain | undefined;
-  /** Against yes-or-no answers, the share of the rows that both flag. */
+  /** Where the detector answers yes or no, the share of the rows that it flags, and so the rival too. */
   share?: number;
 }
 
 /**
- * Some rankings of a set's rows, each with one or more runs, as the rivals of a detector. Against yes-or-no answers a
- * ranking flags the same share of the rows. Both then stand at one point of their ROC curves, and no label sets it.
+ * Measures some rankings, each with one or more runs, as rivals of a detector. If the detector answers yes or no, each
+ * ranking is cut to flag the same share of the rows. Both are then single points of a ROC curve, chosen without labels.
  */
 export function rivalsOf(set: TestSet, detector: Runs, rankings: readonly (readonly Float64Array[])[]): Rival[] {
   const metric = verdictMetric(detector);
@@ -38,7 +38,7 @@ export function rivalsOf(set: TestSet, detector: Runs, rankings: readonly (reado
 /** What a detector must beat to be better than the baselines. */
 export interface SimpleRivals {
   baseline: Rival & { name: string };
-  /** In the direction that does better on these rows, which can only make it harder to beat. */
+  /** Length is taken in whichever direction does better on these rows, which can only make it harder to beat. */
   length: (Rival & { vulnerable: "longer" | "shorter" }) | null;
 }
 

@@ -2,6 +2,7 @@ import type { Remarks, ToolFinding } from "../data/predictions/remarks.js";
 import { ratio } from "../metrics/confusion.js";
 import type { Truth } from "../metrics/measure.js";
 import { pairOutcomes } from "../metrics/pairs.js";
+import { sum } from "../metrics/statistics.js";
 import type { OwnFlags, RuleFigures, RulesResult } from "../records/judgement.js";
 import { untuned } from "../records/tuning.js";
 import { measureRuns, outputsAt, type TestSet } from "./test-set.js";
@@ -11,15 +12,13 @@ import type { TunedRun } from "./tune.js";
 function figuresOf({ labels, pairs }: Truth, counts: readonly number[]): RuleFigures {
   const flagged = labels.filter((_, row) => counts[row] > 0);
   const vulnerable = flagged.filter(Boolean).length;
-  const sumOverPairs = (term: (pair: Truth["pairs"][number]) => number) =>
-    pairs.reduce((sum, pair) => sum + term(pair), 0);
   return {
-    findings: counts.reduce((sum, count) => sum + count, 0),
+    findings: sum(counts),
     flagged: flagged.length,
     vulnerable,
     precision: ratio(vulnerable, flagged.length),
-    beforeFix: sumOverPairs((pair) => counts[pair.vulnerable]),
-    afterFix: sumOverPairs((pair) => Math.min(counts[pair.vulnerable], counts[pair.fixed])),
+    beforeFix: sum(pairs.map((pair) => counts[pair.vulnerable])),
+    afterFix: sum(pairs.map((pair) => Math.min(counts[pair.vulnerable], counts[pair.fixed]))),
     pairs: pairs.length > 0 ? pairOutcomes(pairs, counts.map(Math.sign)) : null,
   };
 }
@@ -35,11 +34,11 @@ export function judgeRules({ truth, kept }: TestSet, { findings, unparsed }: Rem
   const byRule = names
     .map((rule) => ({ rule, ...figuresFor((finding) => finding.rule === rule) }))
     .sort((a, b) => b.flagged - a.flagged);
-  const afterFix = byRule.reduce((sum, figures) => sum + figures.afterFix, 0);
+  const afterFix = sum(byRule.map((figures) => figures.afterFix));
   return { all: { ...figuresFor(() => true), afterFix }, byRule, unparsed: kept.filter((row) => unparsed?.[row]) };
 }
 
-/** The metrics of an LLM's or an analyser's own flags, before any threshold is tuned. Undefined where none was. */
+/** The metrics of an LLM's or an analyser's own flags, before tuning. Undefined if no threshold was tuned. */
 export function judgeOwnFlags({ truth, kept, facts }: TestSet, runs: readonly TunedRun[]): OwnFlags | undefined {
   const hasOwnFlags = runs.every(({ given: { test } }) => test.flags && (test.responses ?? test.findings));
   if (!hasOwnFlags || runs.every(({ tuning }) => tuning.thresholdSource === "file")) return undefined;

@@ -13,10 +13,13 @@ import { measureRuns, outputsAt, type Runs, sampleAll, type TestSet, truthOf } f
 
 type PartSet = Part & Omit<TestSet, "rows" | "lengths">;
 
-/** There may be hundreds of parts. So one that is too small to test gets this many resamples, and the others a quarter of the set's. */
+/**
+ * There may be hundreds of parts, so each gets only a quarter of the set's resamples, and at least this many. A part
+ * that is too small to test gets just this many.
+ */
 const FEWEST_RESAMPLES = 200;
 
-/** Each part is resampled apart, in the whole set's commits or pairs. */
+/** Makes each part a test set of its own, which is resampled by the whole set's commits or pairs. */
 function partSets({ rows, kept, units: all, facts }: TestSet, parts: readonly Part[]): PartSet[] {
   return parts.map((part, place) => {
     const pick = <Value>(column: ArrayLike<Value>) => part.members.map((row) => column[row]);
@@ -32,12 +35,15 @@ function partSets({ rows, kept, units: all, facts }: TestSet, parts: readonly Pa
   });
 }
 
-/** F1 and precision would follow each part's prevalence. Where only vulnerable rows have a value, recall is all there is. */
+/**
+ * The metric on which parts are compared. F1 and precision would vary with each part's prevalence. If only vulnerable
+ * rows have a value in the column, recall is the only choice.
+ */
 function comparedOn(parts: readonly PartSet[], entrant: Runs): Shift["metric"] {
   return parts.some(({ isBlank, truth }) => !isBlank && truth.labels.includes(0)) ? verdictMetric(entrant) : "recall";
 }
 
-/** An entrant on each of some parts, with intervals for the metrics `names`. Those with `fewest` units are set against each other. */
+/** Measures an entrant on each part, with intervals for `names`. Parts with at least `fewest` units are compared. */
 function slicesOf(
   parts: readonly PartSet[],
   entrant: Runs,
@@ -68,7 +74,7 @@ function slicesOf(
   return measured.map(({ slice }) => slice);
 }
 
-/** A ROC-AUC over the comparisons of two rows of one band, from that of each band. */
+/** Pools the bands' ROC-AUCs into one that compares only rows of the same band. */
 function pooled(bands: readonly Slice[], aucs: readonly (number | null)[]): number | null {
   let [sum, comparisons] = [0, 0];
   for (const [place, { rows, vulnerable }] of bands.entries()) {
@@ -79,7 +85,10 @@ function pooled(bands: readonly Slice[], aucs: readonly (number | null)[]): numb
   return ratio(sum, comparisons);
 }
 
-/** `ofLonger` is the ROC-AUC of length in each band. It is scored in the direction that suits all bands best. */
+/**
+ * Adds the ROC-AUC of length alone to each band. `ofLonger` has it for "longer means vulnerable", and is reversed if
+ * the opposite rule does better over all bands.
+ */
 function besideLength(bands: readonly Slice[], ofLonger: (number | null)[]): Pick<Slices, "length" | "withinLength"> {
   const ofDetector = bands.map(({ metrics }) => metrics.rocAuc);
   const ofLength =
@@ -91,8 +100,8 @@ function besideLength(bands: readonly Slice[], ofLonger: (number | null)[]): Pic
 }
 
 /**
- * Measures the detectors, then the baselines, on every part of a set. `lengths` are those of all the file's rows. Baselines
- * that stand beside a detector get intervals only on the sides of shifts.
+ * Measures the detectors, then the baselines, on every part of a set. `lengths` covers all the file's rows. If there
+ * are detectors, the baselines get intervals only on the two sides of each shift.
  */
 export function judgeParts(
   set: TestSet,
@@ -129,7 +138,8 @@ export function judgeParts(
     const slices = { ...byColumn, ...besideLength(slicesOf(bands, entrant, names, Infinity), ofLonger) } as Slices;
     return { slices, generalisation, ofColumns: Object.values(byColumn).flat() };
   });
-  // Only falls are named, on two-sided p-values. So each of these two families errs in 2.5% of cases at most.
+  // The p-values are two-sided and only falls are reported, so each of these two families errs at most 2.5% of the
+  // time.
   correctGaps(judged.flatMap(({ ofColumns }) => ofColumns.flatMap(({ gap }) => gap ?? [])));
   correctGaps(judged.flatMap(({ generalisation }) => generalisation.flatMap(({ change }) => change ?? [])));
   return judged;

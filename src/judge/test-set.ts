@@ -25,12 +25,12 @@ export interface TestSet {
   rows: ScoredRows;
   truth: Truth;
   units: Units;
-  /** Of each row, in characters. Null for results that came without their code. */
+  /** Each row's length in characters. Null for results that came without their code. */
   lengths: readonly number[] | null;
   facts: SetFacts;
 }
 
-/** With the rarer class in fewer commits, pairs or rows, a set can tell little. */
+/** A set can tell little if its rarer class spans fewer commits, pairs or rows than this. */
 export const FEW_UNITS = 30;
 
 export function truthOf(

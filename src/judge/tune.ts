@@ -39,9 +39,9 @@ export interface Run {
   test: Predictions;
   /** Its predictions for the validation rows. */
   valid?: Predictions;
-  /** What `tune` gave for those, where that is on record. */
+  /** The stored result of `tune` on those predictions, if there is one. */
   tuning?: Tuning;
-  /** For a paired set that has its own validation pairs, what `tune` gave for the full validation set. */
+  /** For a paired set that is tuned on validation pairs, the result of `tune` on the full validation set. */
   fullTuning?: Tuning;
 }
 
@@ -53,7 +53,7 @@ export interface TunedRun extends Outputs {
   under(tuning: Tuning): Outputs;
   /** The answered validation rows, where it has scores for them. */
   valid: { labels: readonly number[]; scores: Float64Array } | null;
-  /** The rows without a prediction, and those of them whose response may hold a verdict that was not read. */
+  /** The rows without a prediction. `unread` lists those among them whose response may hold a verdict. */
   unanswered: number[];
   unread: number[];
 }
@@ -89,7 +89,7 @@ export function tune(validLabels: readonly number[], valid: Predictions, options
   if (isConstant(labels)) {
     throw new InputError("The validation rows all have one label, so they cannot set a threshold. Give both classes.");
   }
-  // A temperature takes a score of 0 for even odds, which holds only of log-odds.
+  // Temperature scaling reads a score of 0 as even odds, which is true only of log-odds.
   const method = valid.kind === "any-scale" ? "platt" : options.calibration;
   const fit = method === "platt" ? fitPlatt : fitTemperature;
   const calibration = { method, ...fit(labels, marginsOf({ ...valid, scores })) };
@@ -108,7 +108,7 @@ function atOption(threshold: number, { kind }: Predictions): Omit<Tuning, "calib
   throw new InputError("--threshold: expected a probability, from 0 to 1. For a score, add --scores any-scale.");
 }
 
-/** The first that there is of the option, validation, the detector's own flags and 0.5. */
+/** Chooses the threshold: `--threshold` if given, else the fitted one, else the detector's own flags, else 0.5. */
 function tuningOf(test: Predictions, fitted: Tuning | null, threshold: number | undefined): TunedRun["tuning"] {
   const calibration = fitted?.calibration ?? null;
   if (threshold !== undefined) return { calibration, ...atOption(threshold, test), thresholdSource: "option" };
@@ -145,7 +145,9 @@ export interface TuningRows<Rows = ScoredRows> {
   valid: Rows | null;
 }
 
-/** Turns a run's scores into flags. Test labels reach only the stand-ins of `--invalid wrong`. */
+/**
+ * Turns a run's scores into flags. The test labels are used only to fill in unanswered rows under `--invalid wrong`.
+ */
 export function tuneRun(
   given: Run,
   isYesNo: boolean,
@@ -164,7 +166,7 @@ export function tuneRun(
   const labels = rows.valid?.label;
   const valid = labels && given.valid && test.kind !== "hard" ? given.valid : null;
   const fitted = labels && valid ? (given.tuning ?? tune(labels, valid, options)) : null;
-  // No threshold may turn one yes-or-no answer into the other.
+  // A tuned threshold is dropped if it would turn a yes into a no, or a no into a yes.
   const keepsAnswers = !answers || (fitted && agree(test, answers, applyTuning(test, fitted).flags));
   const tuning = keepsAnswers
     ? tuningOf(test, fitted, answers ? undefined : options.threshold)
@@ -181,7 +183,7 @@ export function tuneRun(
   };
 }
 
-/** A calibrated run's outputs as its scores came, at 0.5. Null where they were no probabilities, or nothing was fitted. */
+/** A calibrated run's outputs before calibration, at 0.5. Null if nothing was fitted, or its scores only rank. */
 export function uncalibrated({ tuning, given, under }: TunedRun): Outputs | null {
   return tuning.calibration && given.test.kind !== "any-scale" ? under(AT_ONE_HALF) : null;
 }

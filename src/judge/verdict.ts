@@ -3,13 +3,17 @@ import type { Estimate, Test } from "../metrics/inference.js";
 import { ALPHA, allowingForSeeds, corrected, directionOf, intervalOf, isCloseCall } from "../metrics/inference.js";
 import { METRICS } from "../metrics/metric-table.js";
 import { VERDICTS, type Verdict } from "../records/judgement.js";
+import { percent } from "../support/text.js";
 import { difference, withInterval } from "./differences.js";
 import { type Rival, type SimpleRivals, verdictMetric } from "./rivals.js";
 import { answersOf, hasCollapsed, type Runs, type Sampled, type TestSet } from "./test-set.js";
 
 type Uncorrected<Key extends "baseline" | "length"> = Omit<NonNullable<Verdict[Key]>, "adjustedP"> | null;
 
-/** The three tests behind a verdict, before Holm's correction. A collapsed detector has none, and costs others no power. */
+/**
+ * The three tests behind a verdict, before Holm's correction. A collapsed detector has none, so it does not enlarge the
+ * family that the others are corrected for.
+ */
 export interface Evidence {
   detector: Sampled;
   chance: Estimate | null;
@@ -40,8 +44,8 @@ export function evidenceOn(set: TestSet, detector: Sampled, rivalsOf?: (detector
   };
 }
 
-/** For a test that only just passes, or whose interval had to be stretched to `mark`. */
-function doubt(test: Test, mark: number): string {
+/** The clause to add for a test that only just passes, or whose interval was stretched to `mark`. */
+function caveat(test: Test, mark: number): string {
   const { interval, p, adjustedP } = test;
   const evidence = `p = ${adjustedP.toPrecision(2)}${adjustedP > p ? " after Holm's correction" : ""}`;
   if (isCloseCall(test)) return `, which is a close call: ${evidence}`;
@@ -57,8 +61,8 @@ export function notBetter(difference: number): string {
 /** Such as `no better than the tokens baseline, at 0.812: the difference is …`. */
 function comparedWith(rival: string, test: NonNullable<Verdict["baseline" | "length"]>): string {
   const outcome = ["worse", notBetter(test.estimate), "better"][directionOf(test) + 1];
-  const when = test.share === undefined ? "" : ` when it flags the same ${(100 * test.share).toFixed(1)}% of the rows`;
-  const close = isCloseCall(test) ? doubt(test, 0) : "";
+  const when = test.share === undefined ? "" : ` when it flags the same ${percent(test.share)} of the rows`;
+  const close = isCloseCall(test) ? caveat(test, 0) : "";
   return `${outcome} than ${rival}, which has ${test.value?.toFixed(3)}${when}: the difference is ${withInterval(test)}${close}`;
 }
 
@@ -77,7 +81,7 @@ function decide(evidence: Evidence, { metric, chance, baseline, length }: Tests)
     const cause = `Its ${outputs}s run against the labels: they may be those of "benign", or follow what marks benign rows, such as a fix's length.`;
     return ["inverted", `${figure}, clearly below 0.5. ${cause}`];
   }
-  const againstChance = `${figure}, where guessing gives 0.5${doubt(chance, 0.5)}.`;
+  const againstChance = `${figure}, where guessing gives 0.5${caveat(chance, 0.5)}.`;
   if (directionOf(chance, 0.5) === 0) {
     const most = chance.interval[1].toFixed(3);
     const bound =
@@ -86,7 +90,7 @@ function decide(evidence: Evidence, { metric, chance, baseline, length }: Tests)
     return ["chance", `${againstChance} ${hasTooFewSeeds ? seeds : bound}`];
   }
   if (!baseline) return ["better-than-chance", againstChance];
-  const ofBaseline = `${figure}${doubt(chance, 0.5)}. It is ${comparedWith(`the ${baseline.name} baseline`, baseline)}.`;
+  const ofBaseline = `${figure}${caveat(chance, 0.5)}. It is ${comparedWith(`the ${baseline.name} baseline`, baseline)}.`;
   const beatsBaseline = directionOf(baseline) > 0;
   if (!length) return [beatsBaseline ? "better-than-baselines" : "not-better-than-baseline", ofBaseline];
   const ofLength = comparedWith(`the rule "${length.vulnerable} means vulnerable"`, length);
@@ -120,8 +124,9 @@ export function withheld({ metric }: Verdict, reason: string): Verdict {
 }
 
 /**
- * A verdict under a rule for unanswered rows stands only if the answers that were given lead to the same one. Otherwise
- * it would praise or blame a detector for what the rule did. `ifRead` holds the verdicts with its unread rows all right and all wrong, which must be the same too.
+ * Withholds a verdict that depends on the `--invalid` rule, since it would praise or blame the detector for what the
+ * rule did. The verdict stands only if the `answered` rows alone give the same one. So must both of `ifRead`, the
+ * verdicts with all unread answers counted as right and as wrong.
  */
 export function unlessTheRuleDecides(
   underRule: Verdict,

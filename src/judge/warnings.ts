@@ -33,7 +33,7 @@ export function flagWarnings(set: TestSet, detector: Sampled, everything: Sample
   ]);
 }
 
-/** Says so when a detector beats chance on rows, but a reviewer would find as much in a random order. */
+/** Warns if a detector beats chance, but a reviewer would find as much by reading in a random order. */
 export function effortWarning({ effort }: SetFacts, metrics: Metrics, verdict: Verdict): string[] {
   const { recallAtEffort: found, recallAtEffortPerLine: perLine } = metrics;
   if (found === null || found > effort || !beatsChance(verdict)) return [];
@@ -65,7 +65,7 @@ export function worseSlices({ withinLength: _, ...byColumn }: Slices, shifts: re
   return named.length > 0 ? [`It does worse on ${listOf(named)}, after correction for the number of slices.`] : [];
 }
 
-/** Says so when a calibration ended on a bound. */
+/** Warns if the fit of a calibration ended on a bound. */
 export function calibrationWarning({ tuning: { calibration }, valid }: TunedRun): string[] {
   if (!calibration?.atBound || !valid) return [];
   const { method, temperature } = calibration;

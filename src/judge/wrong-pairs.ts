@@ -5,7 +5,7 @@ import type { DifferingPair, Judgement, WrongPair } from "../records/judgement.j
 import type { TestSet } from "./test-set.js";
 import type { TunedRun } from "./tune.js";
 
-/** Hard labels have no worst pairs, so a reader needs more of them. `differing` is for each kind of difference. */
+/** How many pairs to list. Hard labels cannot be ranked, so more are shown. `differing` counts for each kind. */
 const SHOWN = { scored: 5, hard: 100, differing: 30 };
 
 /** The pairs that all the runs answered, by their rows' positions in the whole set. */
@@ -17,8 +17,8 @@ function answeredPairs({ truth, kept }: TestSet, runs: readonly TunedRun[]): Pai
 }
 
 /**
- * The pairs of a set whose fix most outscores the vulnerable half, worst first, or under hard labels the
- * first reversed ones. A pair with an unanswered half has no scores to show.
+ * The pairs whose fix outscores the vulnerable half by most, worst first. For hard labels, the first reversed pairs.
+ * Pairs with an unanswered half are left out.
  */
 export function wrongPairsOf(set: TestSet, run: TunedRun, isYesNo: boolean): WrongPair[] {
   const { lines, responses } = run.given.test;

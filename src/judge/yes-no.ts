@@ -7,7 +7,7 @@ interface Run {
   valid?: Predictions;
 }
 
-/** A run's different scores, but no more than three. */
+/** A run's first three distinct scores, which is enough to tell whether it has only two. */
 function firstValues({ test, valid }: Run): number[] {
   const values = new Set<number>();
   for (const scores of [test.scores, valid?.scores ?? []]) {
@@ -21,7 +21,7 @@ export function agree({ scores }: Predictions, a: ArrayLike<number>, b: ArrayLik
   return scores.every((score, row) => Number.isNaN(score) || a[row] === b[row]);
 }
 
-/** A run's scores as yes and no, the higher of two being yes. Null if they, or its own flags, say more than that. */
+/** A run's scores as yes and no, the higher of two values being yes. Null if it has more, or flags that disagree. */
 export function yesOrNo(run: Run): Uint8Array | null {
   const { test } = run;
   if (test.kind === "hard") return flagsAt(test.scores, 1);
@@ -31,7 +31,7 @@ export function yesOrNo(run: Run): Uint8Array | null {
   return values.length === 2 && agree(test, answers, test.flags ?? answers) ? answers : null;
 }
 
-/** Whether a detector only answers yes or no. Scores that never vary are no answers, and keep their probability. */
+/** Whether a detector only answers yes or no. Constant scores do not count, so that they keep their probability. */
 export function answersYesOrNo(runs: readonly Run[]): boolean {
   return runs.every(yesOrNo) && runs.some((run) => run.test.kind === "hard" || firstValues(run).length === 2);
 }

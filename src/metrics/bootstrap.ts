@@ -14,7 +14,10 @@ export interface Bootstrapped {
   runs: number[];
   /** The mean over the runs, in each resample. */
   draws: Float64Array;
-  /** The part of the draws' variance that comes from runs erring on different rows. The spread of `runs` holds it too. */
+  /**
+   * The part of the draws' variance that comes from runs erring on different rows. The spread of `runs` includes it
+   * too, so it must not be counted twice.
+   */
   runNoise: number;
 }
 
@@ -22,8 +25,8 @@ export interface Bootstrapped {
 export type Statistics<Totals> = (drawn: Resample, totals: Totals) => (number | null)[];
 
 /**
- * Each figure of each detector, which is a list of runs. The resamples follow from the units and the seed alone, so the
- * differences between any two figures' draws are paired.
+ * Bootstraps each figure of each detector, given as a list of runs. The resamples depend only on the units and the
+ * seed, so the draws of any two figures are paired.
  */
 export function bootstrap<Totals>(
   units: Units,
@@ -62,7 +65,7 @@ export function definedDraws(draws: Float64Array): Float64Array {
   return draws.includes(Number.NaN) ? draws.filter((draw) => !Number.isNaN(draw)) : draws;
 }
 
-/** With a variance s that k runs share and e of each one's own, one run has s + e and their mean s + e/k. */
+/** Averages the runs' draws. If k runs share a variance s and each adds e, one run has s + e and their mean s + e/k. */
 function overRuns(runs: readonly Float64Array[]): Omit<Bootstrapped, "runs"> {
   if (runs.length === 1) return { draws: runs[0], runNoise: 0 };
   const draws = runs[0].map((_, resample) => mean(runs.map((run) => run[resample])));

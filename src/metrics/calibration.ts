@@ -1,4 +1,4 @@
-import { mean, standardDeviation } from "./statistics.js";
+import { mean, standardDeviation, sum } from "./statistics.js";
 
 export function sigmoid(x: number): number {
   return 1 / (1 + Math.exp(-x));
@@ -71,7 +71,7 @@ export function fitTemperature(labels: ArrayLike<number>, margins: Float64Array)
   return { temperature: 1 / slope, bias: 0, atBound: slope === MIN_SLOPE || slope === MAX_SLOPE };
 }
 
-/** Platt's targets give even separated classes a finite slope, so this bound only has to be out of the way. */
+/** Platt's smoothed targets keep the slope finite even for separated classes, so this bound is only a safeguard. */
 const MAX_PLATT_SLOPE = 1e6;
 
 /**
@@ -137,7 +137,7 @@ export function ece(labels: ArrayLike<number>, probabilities: Float64Array): num
   const gaps = reliabilityBins(labels, probabilities).map(
     (bin) => bin.rows * Math.abs(bin.meanProbability - bin.shareVulnerable),
   );
-  return gaps.reduce((sum, gap) => sum + gap, 0) / labels.length;
+  return sum(gaps) / labels.length;
 }
 
 /** ECE of the predicted class: its confidence max(p, 1 − p) against how often it is right. */

@@ -17,7 +17,7 @@ export function chanceP(labels: Uint8Array, units: Units, runs: readonly ArrayLi
     for (let row = 0; row < labels.length; row++) sums[units.ofRow[row]] += term(row);
     return sums;
   };
-  // Each unit's part of the vulnerable rows' rank sum.
+  // What each unit adds to the vulnerable rows' rank sum.
   const parts = byUnit((row) => centred[row] * ranks[row]);
   if (byUnit((row) => 2 * labels[row] - 1).every((excess) => excess === 0)) return swappedLabelsP(parts);
 
@@ -111,9 +111,9 @@ function shuffledLabelsP(labels: Float64Array, ranks: Float64Array, gap: number)
 }
 
 /**
- * The null variance of the rank sum with whole units, over that with independent rows, and its degrees of freedom. The ratio
- * is above 1 where commits hold one class, and below 1 where they mix them, but only as far below as the units' own
- * `parts` bear out. Analysis of variance splits the ranks' variance into that within units and that between them.
+ * The design effect: the null variance of the rank sum with whole units, divided by that with independent rows. It is
+ * above 1 where each commit holds one class. It is below 1 where commits mix the classes, but only as far as the units'
+ * own `parts` confirm. Analysis of variance splits the ranks' variance into that within units and that between them.
  */
 function designEffect(
   labels: Float64Array,

@@ -5,8 +5,8 @@ const SHORTEST_HASH = 7;
 const HASH = /^(?=.*[a-f])[0-9a-f]+$|^\d{40}$/;
 
 /**
- * Gives the ids of one commit one key: a hash is the same in either case, and the same as its start. A short hash that
- * fits two full ones joins them, since its rows may belong to either.
+ * Maps all spellings of a commit to one key: upper or lower case, full or abbreviated. A short hash that fits two full
+ * ones joins them, since its rows may belong to either.
  */
 export function commitKeys(ids: Iterable<string | null>): (id: string) => string {
   const folded = (id: string) => (/^[0-9a-f]+$/i.test(id) ? id.toLowerCase() : id);

@@ -21,7 +21,7 @@ export function flagsAt(scores: ArrayLike<number>, threshold: number): Uint8Arra
   return flags;
 }
 
-/** A share, which is undefined when it is of nothing. */
+/** `part / whole`, or null if `whole` is 0. */
 export function ratio(part: number, whole: number): number | null {
   return whole === 0 ? null : part / whole;
 }

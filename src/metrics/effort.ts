@@ -8,7 +8,7 @@ export interface EffortCurve {
   found: Int32Array;
 }
 
-/** The step of a score: 2k + 1 if it ties with the k-th of some falling `marks`, and 2k if it lies just above that. */
+/** A score's step among descending `marks`: 2k + 1 if it equals the k-th, and 2k if it lies just above that one. */
 function stepOf(marks: Float64Array, score: number): number {
   let low = 0;
   for (let high = marks.length; low < high; ) {
@@ -20,7 +20,7 @@ function stepOf(marks: Float64Array, score: number): number {
   return 2 * low;
 }
 
-/** Some rows in the order of their `steps`, and how many of them lie before each step. */
+/** A counting sort of rows by their `steps`. `starts` says how many rows lie before each step. */
 function inSteps(rows: Int32Array, steps: Int32Array, count: number) {
   const starts = new Int32Array(count + 1);
   for (let i = 0; i < rows.length; i++) starts[steps[rows[i]] + 1]++;
@@ -31,8 +31,8 @@ function inSteps(rows: Int32Array, steps: Int32Array, count: number) {
 }
 
 /**
- * The curve of a reviewer who reads the highest scores first. It bends only at vulnerable rows, so only their
- * scores are sorted. Its lines read are right only as far as the first point beyond `limitOf` a resample.
+ * The curve of a reviewer who reads the highest scores first. It bends only at vulnerable rows, so only their scores
+ * are sorted. To save time, `read` is valid only up to the first point beyond the resample's limit.
  */
 export function resampledEffort(
   labels: Uint8Array,

@@ -5,7 +5,7 @@ import { holm, mean, quantile, standardDeviation, sum } from "./statistics.js";
 
 export const ALPHA = 0.05;
 
-/** [low, high]. As a confidence interval, at 95%. */
+/** [low, high]. A confidence interval is at 95%. */
 export type Interval = [number, number];
 
 /** `p` is two-sided. */
@@ -20,14 +20,16 @@ export interface Test extends Estimate {
   adjustedP: number;
 }
 
-/** A figure, or a difference of two, with all that its uncertainty follows from. */
+/** A figure, or a difference of two, with everything needed to compute its interval and test it. */
 export interface Uncertain extends Omit<Bootstrapped, "runs"> {
   estimate: number;
   /** For each detector behind it, the value of each run. */
   seeds: number[][];
   /** The values that are possible. */
   range: Interval;
-  /** How far it would fall and rise with one more unit, if that went as badly or as well as it can. */
+  /**
+   * How far the figure would fall if one more unit went as badly as it can, and rise if that went as well as it can.
+   */
   steps: Interval;
 }
 
@@ -35,7 +37,7 @@ export function uncertain({ runs, ...resampled }: Bootstrapped, range: Interval,
   return { ...resampled, estimate: mean(runs), seeds: [runs], range, steps };
 }
 
-/** For the mean of some values within `range`, to which one more unit would add the share `unit` of new ones. */
+/** For a mean of values within `[least, most]`. `unit` is the weight that one more unit would have in that mean. */
 export function uncertainMean(figure: Bootstrapped, [least, most]: Interval, unit: number): Uncertain {
   const value = mean(figure.runs);
   return uncertain(figure, [least, most], [unit * (least - value), unit * (most - value)]);
@@ -53,7 +55,7 @@ export function minus(a: Uncertain, b: Uncertain): Uncertain {
   };
 }
 
-/** A weighted sum of one detector's figures on several parts of a set. The same runs are behind each, so they add up run by run. */
+/** A weighted sum of one detector's figures on several parts of a set. They share their runs, so seeds add up too. */
 export function combined(figures: readonly Uncertain[], weights: readonly number[]): Uncertain {
   const total = (term: (figure: Uncertain) => number) =>
     figures.reduce((all, figure, i) => all + weights[i] * term(figure), 0);
@@ -72,8 +74,9 @@ export function combined(figures: readonly Uncertain[], weights: readonly number
 const weightsByCount = new Map<number, Float64Array>();
 
 /**
- * A resample cannot show what the sample lacks: with no hit in the data, no resample has one. So each draw gets one more
- * unit, with an exponentially distributed weight, which moves it by each of `steps` in turn. The draws come back sorted.
+ * The sorted draws, each moved as if its resample had one more unit. A bootstrap cannot show what the sample lacks: if
+ * the data has no hit, no resample has one. The extra unit has an exponentially distributed weight, and takes each of
+ * `steps` in turn.
  */
 function withOneMoreUnit({ draws, estimate, range }: Uncertain, steps: readonly number[]): Float64Array {
   const defined = definedDraws(draws);
@@ -91,12 +94,14 @@ function withOneMoreUnit({ draws, estimate, range }: Uncertain, steps: readonly 
   return defined.map(moved).sort();
 }
 
-/** How far the low percentile of some sorted draws lies below the estimate, and the high one of others above it. */
+/**
+ * How far the 2.5th percentile of `low` lies below the estimate, and the 97.5th of `high` above it. Both are sorted.
+ */
 function percentileMargins(estimate: number, low: Float64Array, high: Float64Array): number[] {
   return [estimate - quantile(low, ALPHA / 2), quantile(high, 1 - ALPHA / 2) - estimate].map((m) => Math.max(0, m));
 }
 
-/** The standard error that comes from the seeds, and the share of the rows' variance that it does not hold already. */
+/** The standard error over the seeds. `ofRows` is the share of the rows' variance that it does not already include. */
 interface SeedError {
   error: number;
   df: number;
@@ -118,8 +123,8 @@ function seedError({ seeds, runNoise, draws }: Uncertain): SeedError | null {
 }
 
 /**
- * The rows' margin and Student's margin over the seeds add as squares, which is Banerjee's rule. Pooled degrees of
- * freedom would trust a few seeds that agree by luck.
+ * Adds the rows' margin and Student's margin over the seeds in quadrature, which is Banerjee's rule. Pooled degrees of
+ * freedom would put too much trust in a few seeds that agree by luck.
  */
 function intervalFrom({ estimate, range }: Uncertain, margins: readonly number[], seeds: SeedError | null): Interval {
   const ofSeeds = seeds ? studentCritical(seeds.df) * seeds.error : 0;
@@ -127,7 +132,7 @@ function intervalFrom({ estimate, range }: Uncertain, margins: readonly number[]
   return [Math.max(range[0], estimate - below), Math.min(range[1], estimate + above)];
 }
 
-/** The level at which `intervalFrom` would reach 0: the effect is split so that both parts have the same p-value. */
+/** The p-value at which `intervalFrom` would reach 0. The effect is split so that rows and seeds give the same p. */
 function pFrom(effect: number, rowError: number, rowDf: number, seeds: SeedError | null): number {
   if (effect === 0) return 1;
   const byRows = (part: number) => studentTails((part * effect) / rowError, rowDf);
@@ -140,7 +145,7 @@ function pFrom(effect: number, rowError: number, rowDf: number, seeds: SeedError
 const isKnown = ({ estimate, draws }: Uncertain) => !Number.isNaN(estimate) && !draws.every(Number.isNaN);
 
 /**
- * The 95% interval, whose low end has one more bad unit and whose high end one more good one. For a proportion that is
+ * The 95% interval. Its low end assumes one more bad unit, and its high end one more good one. For a proportion this is
  * close to Clopper and Pearson's interval. Null for a figure that is undefined, or was not resampled.
  */
 export function intervalOf(figure: Uncertain): Interval | null {
@@ -150,9 +155,10 @@ export function intervalOf(figure: Uncertain): Interval | null {
 }
 
 /**
- * Student's test that a figure is 0, on a sample of so many `units`. The standard error is the bootstrap's, or more on a
- * side where the draws are skewed, and never below `leastError`. Counting draws could not resolve the small tails that
- * Holm's correction asks about. A few units may all agree by luck, so p is never below that of a sign test on them.
+ * Student's test that a figure is 0, on a sample of `units` units. The standard error is the bootstrap's, widened on a
+ * side where the draws are skewed, and never below `leastError`. The p-value is not counted from the draws, which are
+ * too few for the small tails that Holm's correction needs. It is never below that of a sign test on the units, since a
+ * few units may all agree by luck.
  */
 export function testOf(figure: Uncertain, units: number, leastError = 0): Estimate | null {
   const { estimate, range } = figure;
@@ -167,15 +173,15 @@ export function testOf(figure: Uncertain, units: number, leastError = 0): Estima
   return inAgreement({ estimate, interval: intervalFrom(figure, margins, seeds), p }, p, 0);
 }
 
-/** The p-value that a figure is at `mark`, from the one that would hold if its runs were the only ones possible. */
+/** Raises `p`, which treats the runs as fixed, to allow for other seeds. `mark` is the figure's null value. */
 export function allowingForSeeds(p: number, figure: Uncertain, mark: number): number {
   const [effect, seeds] = [Math.abs(figure.estimate - mark), seedError(figure)];
   return seeds && p < 1 ? pFrom(effect, effect / normalDeviate(p), Infinity, seeds) : p;
 }
 
 /**
- * Makes an interval leave out `mark` exactly when the test with this p-value does. Where the test fails, the interval is
- * stretched to the mark. Where only the test passes, it is cut to just clear the mark, since no more than that is shown.
+ * Makes an interval exclude `mark` exactly when the test is significant. If the test is not, the interval is stretched
+ * to the mark. If only the test is, the interval is cut to just clear the mark, since the test shows no more than that.
  */
 export function inAgreement<Figure extends Omit<Estimate, "p">>(figure: Figure, p: number, mark: number): Figure {
   const { estimate, interval } = figure;
@@ -186,7 +192,7 @@ export function inAgreement<Figure extends Omit<Estimate, "p">>(figure: Figure, 
   return { ...figure, interval: estimate > mark ? [near, high] : [low, near] };
 }
 
-/** Holm's correction over the tests that there are, each of which asks whether its figure is at `mark`. */
+/** Applies Holm's correction to the tests that are not null. `mark` is the null value of each. */
 export function corrected<Given extends Estimate>(
   tests: readonly (Given | null)[],
   mark = 0,

@@ -2,11 +2,11 @@ export const TOP_COUNTS = { top1: 1, top5: 5, top10: 10 } as const;
 export type TopName = keyof typeof TOP_COUNTS;
 export const TOP_NAMES = Object.keys(TOP_COUNTS) as TopName[];
 
-/** What a ranking of one function's lines comes to. Each is 0 or 1, or a chance where the ranking is random. */
+/** The outcome of ranking one function's lines. Each value is 0 or 1, or a probability for a random ranking. */
 export interface LineOutcome {
-  /** That a true line is among the first `count`. */
+  /** Whether a true line is among the first `count`. */
   within(count: number): number;
-  /** That the clean lines before the first true one, the initial false alarms, are at most `count`. */
+  /** Whether at most `count` clean lines come before the first true one. These are the initial false alarms (IFA). */
   ifaAtMost(count: number): number;
 }
 
@@ -28,7 +28,7 @@ export function rankedOutcome(beforeHit: number | null, clean: number): LineOutc
   };
 }
 
-/** Of a random order of n `lines`, t of them true: within(k) = 1 − C(n − t, k) / C(n, k). */
+/** The outcome of a random order of n `lines`, t of them true: within(k) = 1 − C(n − t, k) / C(n, k). */
 export function randomOutcome(lines: number, trueLines: number): LineOutcome {
   const within = (count: number) => {
     let allClean = 1;
@@ -64,7 +64,7 @@ export function longestFirst(lines: readonly string[]): number[] {
   return byScore(lines, (place) => lines[place].trim().length);
 }
 
-/** A patch shows so many unchanged lines on each side of a change. */
+/** How many unchanged lines a patch shows on each side of a change. */
 const PATCH_CONTEXT = 3;
 
 /** One space before a tab, or an odd number of spaces. */
@@ -73,8 +73,9 @@ function hasPatchSpace(line: string): boolean {
 }
 
 /**
- * BigVul rebuilt its functions from patches, and the unchanged lines around a fix kept the patch's leading space. First
- * come the lines without that space that have one close by on each side, then the lines that have it.
+ * Ranks lines by an artefact of BigVul. It rebuilt its functions from patches, and the unchanged lines around a fix
+ * kept the patch's leading space. A line without that space ranks first if nearby lines on both sides have it. The
+ * lines that have it come next.
  */
 export function oddIndentationFirst(lines: readonly string[]): number[] {
   const odd = lines.map(hasPatchSpace);

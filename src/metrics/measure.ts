@@ -119,7 +119,7 @@ export function measure(truth: Truth, outputs: Outputs, fprBudget: number, names
   return recordOf(names, (name) => values[names.indexOf(name)]);
 }
 
-/** The set with one more row of this `label`, to which the run gives the surest `answer` that there is. */
+/** The set with one more row of this `label`, to which the run gives `answer` with full confidence. */
 function withOneMoreRow(
   { labels, pairs, prevalence }: Truth,
   outputs: Outputs,
@@ -151,7 +151,7 @@ function centred(figure: Bootstrapped): Bootstrapped {
   return { ...figure, draws: figure.draws.map((draw) => draw - bias) };
 }
 
-/** Some metrics of each detector, which is a list of runs, on the same resamples. By default all that have intervals. */
+/** Bootstraps metrics for each detector, given as a list of runs. By default, all the metrics that have intervals. */
 export function resampleMetrics(
   truth: Truth,
   units: Units,

@@ -25,7 +25,7 @@ export interface MeasuredRun {
   fprBudget: number;
   lineCounts: readonly number[];
   prevalence: number;
-  /** When the rows are read in the order of this ranking, highest first. */
+  /** The recall at effort when the rows are read in the order of this ranking, highest first. */
   recallAtEffort(ranking: ArrayLike<number>): OfSample;
   meanOverRows(term: (row: number) => number): OfSample;
   meanOverPairs(term: (pair: Pair) => number): OfSample;
@@ -36,19 +36,21 @@ export interface Metric {
   /** The values that are possible. */
   range: Interval;
   lowerIsBetter?: true;
-  /** Besides labels and flags. A metric that needs scores or line counts does not depend on a threshold. */
+  /** What it needs besides labels and flags. One that needs scores or line counts does not depend on a threshold. */
   needs?: ("pairs" | "scores" | "probabilities" | "lineCounts" | "prevalence")[];
-  /** It is called once for a run, and its result for each resample. Null is for an undefined value. */
+  /**
+   * Called once for each run. The function that it returns is called for each resample, and gives null if undefined.
+   */
   formula(run: MeasuredRun): OfSample;
-  /** Why it is null, where that is not for lack of a class. */
+  /** Why the metric can be null, if the reason is not a missing class. */
   undefinedSince?: string;
-  /** It has no interval, as where a resample would distort it. */
+  /** Set for a metric that gets no interval, such as one that resampling would distort. */
   hasNoInterval?: true;
   /** It compares every vulnerable row with every benign one, and so each pair's halves with each other. */
   comparesRows?: true;
   /** Its value for yes-or-no answers that know nothing. */
   atChance?: number;
-  /** The tables that get a further column for it. Those of all metrics, of differences and of runs always have it. */
+  /** The summary tables that show it. The tables of all metrics, of differences and of runs always do. */
   columnIn?: ("results" | "slices")[];
 }
 
@@ -173,7 +175,7 @@ const TABLE = {
     formula: ofCurve(vdScore),
     columnIn: ["results"],
   },
-  // Repeated rows change the points of the curve that this one keeps.
+  // A resample's repeated rows change which points of the curve this one keeps, so it has no interval.
   vdScoreOfficial: {
     label: "VD-S, official",
     range: SHARE,

@@ -68,7 +68,7 @@ export function pairRanking(pairs: readonly Pair[], scores: ArrayLike<number>): 
   return pairs.reduce((sum, pair) => sum + rankingCredit(pair, scores), 0) / pairs.length;
 }
 
-/** A pair whose halves are equally long is in neither. */
+/** Pairs by which half is longer. A pair whose halves are equally long is in neither stratum. */
 export interface LengthStrata {
   fixLonger: Pair[];
   fixShorter: Pair[];
@@ -84,9 +84,9 @@ export function lengthStrata(pairs: readonly Pair[], lengths: readonly number[])
 }
 
 /**
- * The strata in cells of pairs that are alike, to a power of two, in their length and in the size of their change.
- * Longer fixes are also larger changes, and length orders those more surely, so whole strata cannot be compared.
- * A cell that lacks one stratum is left out.
+ * Groups pairs into cells by their length and by the size of their change, each to a power of two, and splits each cell
+ * into the two strata. Whole strata cannot be compared: longer fixes are also larger changes, which length orders more
+ * surely. A cell that lacks one stratum is left out.
  */
 export function matchedCells(pairs: readonly Pair[], lengths: readonly number[]): LengthStrata[] {
   const octave = (size: number) => Math.floor(Math.log2(size));
@@ -112,9 +112,9 @@ export function balancedStrata(cells: readonly LengthStrata[]): WeightedPair[][]
 }
 
 /**
- * The standard error of the mean lead of the balanced strata for a detector that knows only length, to which the
- * strata of a cell are interchangeable: Cochran, Mantel and Haenszel's. The few shorter fixes may all have a lead of
- * 0 by luck, and a bootstrap then sees no spread in them.
+ * Cochran, Mantel and Haenszel's standard error of the balanced lead, under the null that the detector knows only
+ * length. It is a floor for the bootstrap's, which sees no spread if the few shorter fixes all have a lead of 0 by
+ * luck.
  */
 export function lengthOnlyError(cells: readonly LengthStrata[], lead: (pair: Pair) => number): number {
   let [variance, weight] = [0, 0];

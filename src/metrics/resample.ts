@@ -1,8 +1,9 @@
 import type { Units } from "./units.js";
 
 /**
- * How often each unit was drawn. No row is ever copied or sorted again. Four resamples share `words`, in which each has
- * one byte of a unit's word, so that one pass over the rows serves all four. A count's chance of passing 127 is below 1/127!.
+ * One resample, as the number of times that each unit was drawn, so that no row is ever copied or sorted again. Four
+ * resamples share `words`. Each uses one byte of a unit's word, so that one pass over the rows serves all four. A count
+ * overflows past 127, and the chance of that is below 1/127!.
  */
 export interface Resample {
   words: Int32Array;
@@ -20,7 +21,7 @@ export function rowNumbers(count: number): Int32Array {
   return rows;
 }
 
-/** The units as they are. */
+/** The resample that holds each unit once, which is the data itself. */
 export function eachOnce(units: number): Resample {
   return { words: new Int32Array(units).fill(1), byte: 0 };
 }
@@ -46,7 +47,7 @@ function weightedSums(words: Int32Array, holders: Int32Array, values: Float64Arr
   return [a, b, c, d];
 }
 
-/** A sum over rows, kept as the part of each unit that has one. */
+/** The sum of `term` over `rows`, in any resample. It is added up by unit once, and units that add 0 are skipped. */
 export function resampledSum(
   units: Pick<Units, "count" | "ofRow">,
   rows: ArrayLike<number>,
@@ -83,8 +84,8 @@ export function resampledCounts(rankedUnits: Int32Array, cuts: Int32Array): Resa
 }
 
 /**
- * The same for the total of the ranked rows' `values`. To save time, it stops at the first cut where the total is beyond
- * `limitOf` the resample, and what follows is stale.
+ * Like `resampledCounts`, but it adds up the ranked rows' `values`. To save time it stops at the first cut where the
+ * total is beyond the resample's limit, and later entries are stale.
  */
 export function resampledTotals(
   holders: Int32Array,

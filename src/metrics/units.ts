@@ -7,7 +7,7 @@ export interface Units {
   ofRow: Int32Array;
   /** How many units hold a row of the class that fewer of them hold: the real size of the sample. */
   ofRarerClass: number;
-  /** For each label, how many times as much as one more row one more unit would weigh. */
+  /** For each label, the weight of one more unit, measured in rows. */
   weightInRows: number[];
 }
 
@@ -45,7 +45,7 @@ export function resamplingUnits({ label, pair, commit }: GroupedRows): Units {
   return unitsOf(kind, Int32Array.from(label.keys(), root), label);
 }
 
-/** The units of some rows, from a number for each row that only the rows of one unit share. */
+/** Builds units from a key for each row. Rows with the same key form one unit. */
 export function unitsOf(kind: Units["kind"], keys: Int32Array, labels: ArrayLike<number>): Units {
   const numbers = new Map([...new Set(keys)].map((key, number) => [key, number]));
   const ofRow = keys.map((key) => numbers.get(key) as number);
@@ -54,7 +54,7 @@ export function unitsOf(kind: Units["kind"], keys: Int32Array, labels: ArrayLike
   const present = sizes.filter(({ rows }) => rows > 0).sort((a, b) => a.rows - b.rows);
   const [smaller = { rows: 0, units: 0 }] = present;
   const ofRarerClass = Math.min(smaller.units, ...present.map(({ units }) => units));
-  // A large unit's rows answer neither all alike nor all apart, so it weighs the geometric mean of the two cases.
+  // A unit's rows are neither identical nor independent, so its weight is the geometric mean of those two cases.
   const weightInRows = sizes.map((size) => Math.max(rowsPerUnit(smaller), Math.sqrt(rowsPerUnit(size))));
   return { kind, count: numbers.size, ofRow, ofRarerClass, weightInRows };
 }

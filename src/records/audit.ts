@@ -4,7 +4,7 @@ import { SPLIT_NAMES } from "../data/row.js";
 import { encodingSchema, pairExcerptSchema } from "./excerpt.js";
 import { formatVersion } from "./stored-json.js";
 
-/** In the order in which they run. `src/audit/checks/checks.ts` says what each is. */
+/** The checks, in the order in which they run. `src/audit/checks/checks.ts` describes each. */
 export const CHECK_NAMES = [
   "duplicate",
   "near-duplicate",
@@ -44,7 +44,7 @@ const findingSchema = z.object({
   /** Two near-copies of one commit with opposite labels, which no paired file holds: probably a function and its fix. */
   likelyPair: z.literal(true).optional(),
   rows: z.array(rowNameSchema),
-  /** For a missing fix, the pair that makes it, the vulnerable half first. */
+  /** For a missing fix, the pair that shows the fix, with the vulnerable half first. */
   fixRows: z.array(rowNameSchema).optional(),
   /** For an overlap, the rows in `Audit.against.files`. */
   otherRows: z.array(rowNameSchema).optional(),
@@ -75,7 +75,7 @@ export type Histogram = z.infer<typeof histogramSchema>;
 
 const tally = z.object({ rows: count, vulnerable: count });
 
-/** A share of each class. Null for a class without rows. */
+/** The share of each class's rows. Null for a class without rows. */
 const classShares = z.object({ vulnerable: rate.nullable(), benign: rate.nullable() });
 
 const blindPairs = {
@@ -98,14 +98,14 @@ const truncationSchema = encodingSchema.extend({
 });
 export type Truncation = z.infer<typeof truncationSchema>;
 
-/** How many tokens a pair's halves share before they differ. They are one input to a head that holds no more. */
+/** How many tokens a pair's halves share before they differ. A model that reads no further cannot tell them apart. */
 const firstChangeSchema = z.object({
   tokenizer: z.string(),
   text: encodingSchema.shape.text,
   commitContext: z.boolean(),
   ...quartiles,
   histogram: histogramSchema,
-  /** `positions[k]` is that of the file's pair k, from 0. It is null, and counted nowhere above, when they never differ. */
+  /** `positions[k]` is that number for the file's pair k. It is null, and not counted above, if they never differ. */
   files: z.array(z.object({ file: z.string(), positions: z.array(count.nullable()) })),
 });
 export type FirstChange = z.infer<typeof firstChangeSchema>;
@@ -130,13 +130,15 @@ const telltaleSchema = z.object({
   /** In words, such as "`bad` in a name". */
   feature: z.string(),
   kind: z.enum(["token", "name-part", "comment-word", "string-word", "layout"]),
-  /** The token, the word in lower case, or the mark of layout. With `absent`, it is the lack of it that tells. */
+  /** The token, the word in lower case, or the layout feature. With `absent`, its absence marks the class. */
   text: z.string(),
   absent: z.boolean(),
   marks: z.enum(["vulnerable", "benign"]),
-  /** The shares that have it, in each split's full file or else its paired file. The first split was searched. */
+  /**
+   * The share of each class that has it, in each split's full file or else its paired one. It was found in the first.
+   */
   splits: z.partialRecord(splitName, classShares),
-  /** In the searched split, among functions of like length and project. */
+  /** The same shares in the searched split, among functions of similar length and the same project. */
   matched: classShares,
   /** Null without a test split besides the one that was searched. */
   inTest: z.enum(["holds", "fades", "unclear"]).nullable(),
@@ -164,7 +166,7 @@ const exampleSchema = z.object({
 });
 export type Example = z.infer<typeof exampleSchema>;
 
-/** The rows of one part with a counterpart in another, by what they share. */
+/** The rows of one part of the data that have a counterpart in another part, counted by what they share. */
 const sharedRowsSchema = z.object({
   code: tally,
   /** The part of `code` that is the same but for whitespace and comments. */
@@ -183,16 +185,16 @@ const extraOverlapSchema = z.object({
   of: tally,
   train: sharedRowsSchema,
   valid: sharedRowsSchema,
-  /** Those with a copy or near-copy in either, and their places in the file. */
+  /** The rows with a copy or near-copy in either. `rows` lists their places in the file. */
   code: tally,
   rows: z.array(count),
 });
 export type ExtraOverlap = z.infer<typeof extraOverlapSchema>;
 
-/** How a rule about the context does with a pair's halves side by side. */
+/** How well a rule that looks only at the context tells a pair's halves apart. */
 const contextLeanSchema = z.object({
   rule: z.string(),
-  /** False for files and line numbers, which no detector that vulnassay runs is given. */
+  /** Whether detectors can see what the rule uses. They never get file names or line numbers. */
   isGiven: z.boolean(),
   /** The pairs that it orders rightly and wrongly. It ties on the rest. */
   right: count,
@@ -222,9 +224,9 @@ export const auditSchema = z.object({
   release: z.string().nullable(),
   files: z.array(fileSchema),
   against: z.object({ name: z.string(), files: z.array(fileSchema) }).nullable(),
-  /** Of each split's full file, or of its paired file where that is all it has. */
+  /** The size of each split's full file, or of its paired file if it has no other. */
   splits: z.partialRecord(splitName, tally.extend({ prevalence: rate, pairs: count })),
-  /** Whether each split's dates start no earlier than those of the one before end. */
+  /** Whether the splits are in time order, so that none starts before the previous one ends. */
   timeOrder: z
     .object({
       ordered: z.boolean(),
@@ -239,7 +241,9 @@ export const auditSchema = z.object({
   fixes: z
     .object({
       pairs: count,
-      /** Removed plus added. Tokens leave out comments: null if no pair is in a known language. */
+      /**
+       * The lines or tokens removed plus those added. `tokens` ignores comments, and is null if no language is known.
+       */
       lines: z.object({ ...quartiles, histogram: histogramSchema }),
       tokens: z.object({ ...quartiles, histogram: histogramSchema }).nullable(),
       /** The shares of pairs whose fixed half has more, and fewer, characters. */
@@ -282,7 +286,7 @@ export const auditSchema = z.object({
   skipped: z.array(z.object({ check: z.string(), reason: z.string(), partly: z.boolean().optional() })),
   findings: z.array(findingSchema),
   examples: z.array(exampleSchema),
-  /** Some pairs that are one input to a head of the longest length, the vulnerable row first. */
+  /** Some pairs whose halves are identical once cut to the longest length. The vulnerable row comes first. */
   truncatedExamples: z.array(z.object({ rows: z.array(rowNameSchema), pair: pairExcerptSchema })),
 });
 export type Audit = z.infer<typeof auditSchema>;

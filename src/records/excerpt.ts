@@ -7,7 +7,7 @@ const { reading, text, prefix } = encoderSettingsSchema.shape;
 /** One way in which a function becomes an encoder's input. */
 export const encodingSchema = z.object({
   tokenizer: z.string(),
-  /** Of one input, of which two tokens are special, or four with a prefix. */
+  /** The most tokens in one input, including its two special tokens, or four with a prefix. */
   maxLength: z.int().nonnegative(),
   reading,
   text,
@@ -15,7 +15,7 @@ export const encodingSchema = z.object({
 });
 export type Encoding = z.infer<typeof encodingSchema>;
 
-/** Equal for encodings that differ in their tokenizer and length alone. */
+/** A key that is equal for encodings which differ only in their tokenizer and length. */
 export function wayOf({ reading, text, prefix }: Encoding): string {
   return `${reading} ${text} ${prefix}`;
 }

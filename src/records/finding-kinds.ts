@@ -5,7 +5,7 @@ import { type Audit, CHECK_NAMES, type CheckName, type Finding } from "./audit.j
 export const FINDING_KINDS = [...CHECK_NAMES, "leak", "overlap", "all"] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 
-/** What an audit can fail on. The order of the splits is no fault of any row, so `all` leaves it out. */
+/** What an audit can fail on. `all` does not include `time-order`, since that is not a fault of any row. */
 export const GATE_KINDS = [...FINDING_KINDS, "time-order"] as const;
 export type GateKind = (typeof GATE_KINDS)[number];
 

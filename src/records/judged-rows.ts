@@ -24,7 +24,7 @@ export function* judgedRowsCsv(sets: readonly (JudgedRows & { set: string })[]):
   yield HEADER;
   for (const { set, test, positions, runs, ...behind } of sets) {
     const [kept, copies, inVerdict] = [behind.kept, test.copies, behind.inVerdict].map((rows) => new Set(rows));
-    // These cells are the same in every run, and quoting them is most of the work.
+    // These cells are the same in every run, so they are quoted only once, which saves most of the time.
     const marksOf = (row: number) => [!kept.has(row), test.copies && copies.has(row), inVerdict.has(row)];
     const ofRow = test.label.map((label, row) => cells(positions?.[row] ?? row, test.idx[row], label, ...marksOf(row)));
     for (const { name, run, scores, flags } of runs) {

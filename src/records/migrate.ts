@@ -1,4 +1,4 @@
-// All that is known of format 1. Its files are never rewritten: each is brought up to date as it is read.
+// All knowledge of format 1 lives here. Its files are never rewritten, but are brought up to date as they are read.
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -18,7 +18,7 @@ import type { RunSettings } from "./run-settings.js";
 import { verifyFile } from "./stored-json.js";
 import { AT_ONE_HALF, applyTuning } from "./tuning.js";
 
-/** A schema that also reads format 1, of which `step` is given the parts that `shape` names. */
+/** Wraps a schema so that it also reads format 1. `step` gets the fields in `shape`, and returns those to change. */
 function fromFormat1<Shape extends z.ZodRawShape>(shape: Shape, step: (old: z.output<z.ZodObject<Shape>>) => object) {
   const old = z.looseObject({ ...shape, formatVersion: z.literal(1) });
   return <Schema extends z.ZodType>(schema: Schema) =>
@@ -33,7 +33,7 @@ const scoring = z.looseObject({ thresholds: z.string().default("grid"), calibrat
 const tuning = { cutoff: z.number().nullable().default(null) };
 const checksums = z.record(z.string(), z.string()).optional();
 
-/** A command must give the study's own scoring, whatever the defaults were when it was recorded. */
+/** Adds the study's scoring to its stored command, since the defaults have changed since it was recorded. */
 export const migratedStudy = fromFormat1(
   { scoring, command: z.array(z.string()).default([]) },
   ({ scoring, command }) => {
@@ -57,7 +57,7 @@ export const format1RunSchema = z.object({
   rawMetrics: z.record(z.string(), metrics),
 });
 
-/** The checksum of an adapter's config covered the path of its base, which users may change. */
+/** Drops the checksum of an adapter's config. In format 1 it covered the base model's path, which users may change. */
 const withoutAdapterConfig = (all: Record<string, string> = {}) =>
   Object.entries(all).filter(([name]) => basename(name) !== "adapter_config.json");
 
@@ -82,7 +82,7 @@ export const migratedRun = fromFormat1(
 
 const answerSchema = rowRemarksSchema.extend({ flag: z.number().nullish() });
 
-/** A run's predictions were the margins of its logits, and the flags and remarks among its answers. */
+/** Reads a format 1 run's predictions: the scores from its logits, and any flags and remarks from its answers. */
 export async function readFormat1Predictions(
   paths: { logits: string; answers: string },
   { kind, rawMetrics }: z.infer<typeof format1RunSchema>,
@@ -104,7 +104,7 @@ export async function readFormat1Predictions(
   return { ...predictions, ...remarksFrom(read), flags };
 }
 
-/** The Brier score moves with any probability, and ROC-AUC with the order of extreme ones. */
+/** Whether predictions give the recorded metrics. Brier notices any changed probability, and ROC-AUC extreme ones. */
 function givesMetrics(predictions: Predictions, labels: readonly number[], recorded: z.infer<typeof metrics>): boolean {
   if (predictions.scores.some(Number.isNaN)) return false;
   const now = measure({ labels: Uint8Array.from(labels), pairs: [] }, applyTuning(predictions, AT_ONE_HALF), 0);
@@ -116,7 +116,9 @@ function givesMetrics(predictions: Predictions, labels: readonly number[], recor
 const WEIGHT_FILES = ["model.safetensors", "adapter_model.safetensors"];
 const verdict = z.looseObject({ length: z.unknown().default(null) });
 
-/** A model knew only its weights' checksum. Those of its other files are in its run's record, if that is still beside it. */
+/**
+ * A format 1 model stored only its weights' checksum. The others come from its run's record, if that is still there.
+ */
 export async function migratedModel(folder: string) {
   const runSchema = z.object({ id: z.string(), checksums });
   const run = await readJson(join(dirname(folder), "run.json"), runSchema).catch(() => null);
@@ -132,12 +134,12 @@ export async function migratedModel(folder: string) {
   });
 }
 
-/** A baseline that did not say that it reads each language by its own rules read all as C, and still does. */
+/** An older baseline without `readsLanguages` was fitted on all code read as C, so it must still read code that way. */
 export const migratedBaseline = fromFormat1({ readsLanguages: z.boolean().optional() }, ({ readsLanguages }) => ({
   language: readsLanguages ? undefined : "c",
 }));
 
-/** The rows of a test set did not always name their copies of training rows. Then the study's audit may know them. */
+/** Finds a test set's copies of training rows in the study's audit, for older studies whose rows do not list them. */
 export function copiesInAudit(
   { files, findings, extraSets }: Audit,
   set: string,
@@ -155,15 +157,15 @@ export function copiesInAudit(
   return [...new Set(copies)];
 }
 
-/** An evaluation's notes and warnings were bare sentences. */
+/** Turns the plain sentences of an older evaluation into notes with codes. */
 export function messagesOf({ notes, data }: { notes: string[]; data: { warnings: string[] } }): Note[] {
   const notesOf = (level: Note["level"], texts: string[]) => texts.flatMap((text) => notesAt(level, { uncoded: text }));
   return [...notesOf("warning", data.warnings), ...notesOf("note", notes)];
 }
 
 /**
- * What else a run's id is a hash of. In these cases an earlier release took another text from the same bytes, so its runs
- * must not be reused. `languageOf` names a row's language, and is undefined for one that vulnassay does not read.
+ * Extra values for a run's id. They mark the cases in which an earlier release read other text from the same bytes, so
+ * that its runs are not reused. `languageOf` is undefined for a language that vulnassay does not read.
  */
 export function runIdMarks(
   files: Record<string, DataFile>,
@@ -188,7 +190,7 @@ export function runIdMarks(
   });
 }
 
-/** A saved model's identity goes into the id of a study's run, so it keeps the form that it had without LoRA, in format 1. */
+/** A saved model's identity, in the form that it had in format 1. It is part of run ids, which must not change. */
 export function modelIdentity(own: unknown, record: { checksums: Record<string, string> } | null): unknown {
   const weightsChecksum = WEIGHT_FILES.map((name) => record?.checksums[name]).find(Boolean);
   const identity = [
@@ -198,12 +200,14 @@ export function modelIdentity(own: unknown, record: { checksums: Record<string, 
   return JSON.parse(JSON.stringify(identity, (key, value) => (key === "lora" && value === 0 ? undefined : value)));
 }
 
-/** An LLM's answer to a shortened prompt was stored under the whole prompt too, marked as cut. It does not answer that. */
+/** Ignores a reply marked `isCut`. Older releases stored the answer to a shortened prompt under the whole one too. */
 export function migratedReply<Schema extends z.ZodType>(schema: Schema) {
   return z.preprocess((json) => (z.object({ isCut: z.literal(true) }).safeParse(json).success ? null : json), schema);
 }
 
-/** An LLM's run was kept whatever became of its stored answers, so their absence is no request to pay for it again. */
+/**
+ * Whether an LLM's run counts as finished even without its stored answers. Format 1 runs do, and are not paid again.
+ */
 export function standsWithoutAnswers({ format1 }: { format1?: unknown }): boolean {
   return format1 !== undefined;
 }

@@ -41,7 +41,7 @@ const budgetSchema = z.object({
   fprBudget: z.number(),
   /** The threshold as calibrated log-odds, which still differ where probabilities round to 1. */
   logit: z.number(),
-  /** Its benign rows, how many of them the threshold flags, and whether they are all the fixes of vulnerable ones. */
+  /** The benign validation rows, how many of them are flagged, and whether all are fixes of vulnerable rows. */
   validation: z.object({ benign: z.int(), flagged: z.int(), paired: z.boolean() }),
   test: ratesSchema.extend({ unseen: ratesSchema.nullable() }),
 });
@@ -54,11 +54,11 @@ const modelRecordSchema = z.object({
   settings: runSettingsSchema,
   ...fittedTuningSchema.shape,
   measured: measuredFiguresSchema.optional(),
-  /** For `scan`, from the smallest, which is 0. Empty for a model that answers yes or no. */
+  /** The budgets that `scan` offers, in rising order from 0. Empty for a model that answers yes or no. */
   budgets: z.array(budgetSchema).optional(),
-  /** Those that it was trained on. Absent for C and C++ alone. */
+  /** The languages that it was trained on. Absent for C and C++ alone. */
   languages: z.array(z.string()).optional(),
-  /** Of the model's other files, and of the rest of this record. */
+  /** `checksums` covers the model's other files, and `checksum` the rest of this record. */
   checksums: checksumsSchema,
   checksum: z.string().optional(),
 });
@@ -88,7 +88,7 @@ export async function readModelRecord(folder: string): Promise<ModelRecord | nul
   return record;
 }
 
-/** The same, once each file of the model is found to be as it was saved. */
+/** Like `readModelRecord`, but it also checks each of the model's files against its checksum. */
 export async function verifiedModelRecord(folder: string): Promise<ModelRecord | null> {
   const record = await readModelRecord(folder);
   for (const [name, checksum] of Object.entries(record?.checksums ?? {}))

@@ -8,14 +8,14 @@ export interface Note {
   text: string;
 }
 
-/** The notes that have a text, from their texts by code. */
+/** Makes notes from texts that are keyed by code, and skips the empty ones. */
 export function notesAt(level: Note["level"], texts: Record<string, MaybeText>): Note[] {
   return Object.entries(texts).flatMap(([code, text]) => (text ? { code, level, text } : []));
 }
 
 const ADVICE = ["no-training-data", "single-runs", "two-runs", "lines-not-judged", "no-dates", "usual-causes"];
 
-/** Whether a note only says how to learn more, so that it follows those which say what a figure means. */
+/** Whether a note is only advice on learning more. Those are shown after the notes that explain a figure. */
 export const isAdvice = ({ code }: Note) => ADVICE.includes(code);
 
 export function textsAt(notes: readonly Note[], ...levels: Note["level"][]): string[] {

@@ -8,7 +8,7 @@ interface Figure {
   label: string;
   /** What papers call it, besides its label and its key. */
   names: string[];
-  /** It must never turn round as `tp` alone grows, or `fp` alone. A pair outcome has none. */
+  /** It must be monotonic in `tp`, and in `fp`, which the search relies on. A pair outcome has no formula. */
   formula?: OfCounts;
   /** Papers may average it over the two classes. */
   byClass?: true;

@@ -12,7 +12,7 @@ import type { ScoredRows } from "./scored-rows.js";
 import { FORMAT_VERSION, formatVersion, verifyFile } from "./stored-json.js";
 import { asWritten } from "./tuning.js";
 
-/** What a run said of one set. A network gives both `logits` of each row, of which its score is the margin. */
+/** A run's predictions for one set. A network also gives both `logits` of each row, whose difference is the score. */
 export type RunPredictions = Predictions & { logits?: Logits };
 
 /** The first line of a predictions file. A line of remarks follows for each row, if the run made any. */

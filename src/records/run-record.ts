@@ -21,7 +21,9 @@ export const inputFileSchema = z.object({
 });
 export type InputFile = z.infer<typeof inputFileSchema>;
 
-/** Whose last hidden states a classifier reads: the first token's, the mean of all, or the last token's. */
+/**
+ * Which last hidden states a classifier reads: the first token's, the mean of all, the last token's, or each line's.
+ */
 const poolingSchema = z.enum(["first", "mean", "last", "lines"]);
 export type Pooling = z.infer<typeof poolingSchema>;
 
@@ -54,16 +56,16 @@ const runRecordSchema = z.object({
       threads: z.int(),
     })
     .nullable(),
-  /** Of a fine-tuned network, with the `model_type` of its config. */
+  /** A fine-tuned network's architecture, with the `model_type` of its config. */
   architecture: z.object({ modelType: z.string(), pooling: poolingSchema }).optional(),
-  /** Those of its training rows that vulnassay reads. Absent for C and C++ alone. */
+  /** The languages of its training rows that vulnassay can read. Absent for C and C++ alone. */
   languages: z.array(z.string()).optional(),
   scoring: studyScoringSchema,
   /** What each validation set decided under that scoring. */
   tunings: z.record(z.string(), fittedTuningSchema),
   /** The figure that selects it: its MCC on `valid`, calibrated and at τ*. */
   validMcc: z.number().nullable(),
-  /** Of its predictions in every form, and of its model's files as they were saved. */
+  /** The checksums of its prediction files, and of its model's files as they were saved. */
   checksums: checksumsSchema,
   format1: format1RunSchema.optional(),
 });
@@ -102,7 +104,7 @@ export function runFiles(folder: string) {
 export type RunState =
   { state: "done"; record: RunRecord } | { state: "failed"; failure: RunFailure } | { state: "pending" };
 
-/** No absolute path gets past it, whoever wrote the folder. */
+/** Reads a run's state. Absolute paths are removed, even if an older release stored them. */
 export async function readRun(folder: string): Promise<RunState> {
   const files = runFiles(folder);
   if (existsSync(files.record)) {
@@ -116,7 +118,7 @@ export async function readRun(folder: string): Promise<RunState> {
     : { state: "pending" };
 }
 
-/** None for a run that was not trained in steps. */
+/** The loss of each step. Empty for a run that was not trained in steps. */
 export async function readLosses(folder: string): Promise<number[]> {
   const path = runFiles(folder).losses;
   return existsSync(path) ? (await readStored(path, lossesSchema)).losses : [];

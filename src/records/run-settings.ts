@@ -9,7 +9,7 @@ export type StrategyName = (typeof STRATEGY_NAMES)[number];
 export const PRECISIONS = ["fp32", "bf16", "fp16"] as const;
 export type Precision = (typeof PRECISIONS)[number];
 
-/** The ways to go past the paper. The first value of each is the paper's, and that of a record which names none. */
+/** The settings that go beyond the paper. The first value of each is the paper's, and the default in older records. */
 export const REMEDIES = {
   reading: ["head", "windows"],
   text: ["raw", "compact"],
@@ -27,7 +27,7 @@ export function remediesOf(settings: Partial<Remedies>): RemedyName[] {
   return REMEDY_NAMES.filter((name) => (settings[name] ?? REMEDIES[name][0]) !== REMEDIES[name][0]);
 }
 
-/** Their values, such as `windows` and `pairwise`. */
+/** The values of those remedies, such as `windows` and `pairwise`. */
 export function remediesIn(settings: Partial<Remedies>): Remedy[] {
   return remediesOf(settings).map((name) => settings[name] as Remedy);
 }
@@ -42,7 +42,7 @@ export const encoderSettingsSchema = z.object({
   text: z.enum(REMEDIES.text).default("raw"),
   objective: z.enum(REMEDIES.objective).default("pointwise"),
   prefix: z.enum(REMEDIES.prefix).default("none"),
-  /** The most windows of one row in a training step. A head is one. */
+  /** The most windows of one row in a training step. It is 1 where only a function's head is read. */
   trainWindows: z.int().default(1),
   /** The rank of the adapters that train in place of the weights, or 0. */
   lora: z.int().default(0),
@@ -123,7 +123,7 @@ export function detectorName(settings: RunSettings): string {
   return `${settings.model} ${recipeName(settings)}`.trimEnd();
 }
 
-/** A strategy as people read it, so that "baseline" is only ever a simple rival. */
+/** A strategy's name for display. `baseline` is reworded, so that the word only ever means a simple rival. */
 export function strategyWords(strategy: string): string {
   return strategy === "baseline" ? "no rebalancing" : strategy;
 }

@@ -39,7 +39,7 @@ export interface RankedFunction extends FunctionPlace {
 }
 
 export interface SourceFault {
-  /** Under `partly-parsed` the functions that were found are scored. Under the others there are none. */
+  /** Under `partly-parsed` the functions that were found are still scored. Under any other cause, none are. */
   cause: "binary" | "unreadable" | "too-large" | "link" | "timeout" | "syntax" | "partly-parsed";
   detail: string;
 }
@@ -60,7 +60,7 @@ export interface ScanModel {
   budget: Budget | null;
   /** Null for one that only ranks, and flags nothing. */
   flagsBy: "threshold" | "own-rule" | null;
-  /** Those that it was trained on, or that it reads. */
+  /** The languages that it was trained on, or that it reads. */
   languages: readonly string[];
   /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */
   reading: Remedies["reading"] | null;
@@ -76,7 +76,7 @@ export interface Scan {
   model: ScanModel & { summary: string[] };
   /** The repository that holds the scanned path, else that path's own folder. It is never an absolute path. */
   root: string;
-  /** Those whose files were sought. */
+  /** The languages whose files were searched for. */
   languages: string[];
   since: { ref: string; commit: string } | null;
   /** A function is listed if it reaches `threshold` and is among the `top`. */
@@ -109,7 +109,7 @@ export function unreadFiles({ unparsed }: Scan): UnparsedFile[] {
   return unparsed.filter(({ cause }) => cause !== "partly-parsed" && cause !== "link");
 }
 
-/** Whether the model answered for all the code, so that no flag means that it has none to give. */
+/** Whether the model answered for all the code. Only then does a scan without flags mean that it found nothing. */
 export function isComplete(scan: Scan): boolean {
   return scan.unanswered.length === 0 && unreadFiles(scan).length === 0;
 }

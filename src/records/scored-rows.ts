@@ -37,10 +37,10 @@ export const scoredRowsSchema = z.object({
   lineCounts: z.array(z.int()).optional(),
   /** The rows with a copy or near-copy in the training data. Absent where that data is unknown. */
   copies: z.array(z.int()).optional(),
-  /** Those with one in the validation data. */
+  /** The rows with a copy or near-copy in the validation data. */
   copiesInValidation: z.array(z.int()).optional(),
   training: trainingSchema.optional(),
-  /** Of a test set's rows that have true lines. Absent where none has. */
+  /** The facts on each test row that has true lines. Absent where none has. */
   lineFacts: z.array(lineFactsSchema).optional(),
 });
 export type ScoredRows = z.infer<typeof scoredRowsSchema>;
@@ -94,7 +94,7 @@ export function scoredRows({ rows, paired }: Pick<DataFile, "rows" | "paired">):
   };
 }
 
-/** Sets the columns to group by apart from those to slice by. */
+/** Moves the columns to group by out of `metadata`, which then holds only those to slice by. */
 export function withGroups(rows: ScoredRows, { groupBy, sliceBy = [] }: NamedColumns): ScoredRows {
   const { metadata = {} } = rows;
   if (!groupBy) return rows;
@@ -103,7 +103,7 @@ export function withGroups(rows: ScoredRows, { groupBy, sliceBy = [] }: NamedCol
   return { ...rows, metadata: only(sliced), groupBy: only(groupBy) };
 }
 
-/** The rows that are left without the `unwanted` ones and the other halves of their pairs. */
+/** The rows that remain once the `unwanted` ones, and the other halves of their pairs, are removed. */
 export function rowsWithout({ pair }: ScoredRows, unwanted: readonly number[]): number[] {
   const unitOf = (row: number) => pair[row] ?? -1 - row;
   const dropped = new Set(unwanted.map(unitOf));

@@ -68,7 +68,7 @@ export const namedColumnsSchema = z.object({
 });
 export type NamedColumns = z.infer<typeof namedColumnsSchema>;
 
-/** A study leaves no row out, so that all its runs are chosen and judged on the same ones. Without a rule, `benign`. */
+/** A study has no `omit`, so that all its runs are chosen and judged on the same rows. The default rule is `benign`. */
 export const studyScoringSchema = scoringOptionsSchema.extend({
   invalid: z.enum(["benign", "vulnerable", "wrong"]).optional(),
   cutoff: cutoffSchema,

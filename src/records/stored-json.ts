@@ -19,7 +19,7 @@ export const formatVersion = z
 
 /**
  * Reads JSON that vulnassay wrote. It needs no checksum, since JSON that is cut short or holds a zeroed byte does not
- * parse. JSON that parses and does not fit is not taken for damaged: a later release may have written it.
+ * parse. JSON that parses but does not fit the schema is not called damaged, since a later release may have written it.
  */
 export function readStored<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
   return readJson(path, schema).catch((error: Error) => {
@@ -31,7 +31,7 @@ export function readStored<Schema extends z.ZodType>(path: string, schema: Schem
 /** SHA-256 of files, by their paths from the record's folder. */
 export const checksumsSchema = z.record(z.string(), z.string());
 
-/** A file's SHA-256. That of an adapter's config leaves out the path of its base, which may move and has its own hash. */
+/** A file's SHA-256. For an adapter's config it ignores the base model's path, which may move and is hashed apart. */
 export async function checksumOf(path: string): Promise<string> {
   if (basename(path) !== "adapter_config.json") return hashFile(path);
   return hashOf({ ...(await readStored(path, z.looseObject({}))), base_model_name_or_path: undefined });

@@ -84,7 +84,7 @@ export async function readStudyRecord(folder: string): Promise<StudyRecord> {
 /** What a new command must know of the study that its folder holds. */
 export type EarlierStudy = Pick<StudyRecord, "data" | "revisions" | "scoring" | "plan">;
 
-/** What a study's last summary repeats of its record; null without a sound one. */
+/** Recovers a study's record from its last summary. Null if that is missing or damaged. */
 export async function studyInSummary(folder: string): Promise<EarlierStudy | null> {
   const schema = studyRecordSchema.pick({ data: true, scoring: true }).extend({ runs: z.array(plannedRunSchema) });
   const summary = await readStored(studyFiles(folder).summary, migratedStudy(schema)).catch(nullIfDamaged);
@@ -127,7 +127,7 @@ export interface StudyPlan extends Pick<StudyRecord, "preset" | "data" | "notes"
   plan: { runs: number; distinct: number };
   /** The values of each axis. */
   grid: Record<string, (string | number)[]>;
-  /** Of each fine-tuned model. Empty where `maxLength` is given. */
+  /** The default length of each fine-tuned model. Empty where `maxLength` is given. */
   defaultLengths: PlannedLength[];
   /** Groups of strategies that are one run on this training set. */
   sameStrategies: StrategyName[][];
@@ -146,7 +146,7 @@ export interface PlannedLength {
   cuts: CutPairs | null;
 }
 
-/** Of the dataset's pairs: all, those with a half that is cut, and those that are the same input twice. */
+/** Counts of the dataset's pairs: all, those with a half that is cut, and those whose halves become identical. */
 export interface CutPairs extends Record<"pairs" | "cut" | "identical", number> {
   encoding: Encoding;
 }
@@ -162,7 +162,7 @@ interface TimeEstimate {
 /** The text of a pair that a run got wrong, as that run read it. */
 const storedPairSchema = z.object({
   run: z.string(),
-  /** Of the scored file, in which `vulnerable` is the position of the pair's vulnerable row. */
+  /** The hash of the scored file. `vulnerable` is the position there of the pair's vulnerable row. */
   sha256: z.string(),
   vulnerable: z.int(),
   excerpt: pairExcerptSchema,

@@ -21,7 +21,7 @@ export interface ChosenDetector {
   /** The finished seeds, in the order of `runs`, and the planned ones that are not. */
   seeds: number[];
   missingSeeds: number[];
-  /** Of this detector: all, and those whose every seed has finished. */
+  /** How many configurations this detector has, and how many of them have finished every seed. */
   configurations: { planned: number; finished: number };
   /** The name of an earlier detector that is the very same runs, and stands for it in the judgements. */
   sameAs: string | null;
@@ -39,7 +39,7 @@ export interface RunSummary {
   cause: string | null;
   /** An earlier cell of the grid names the same run. */
   repeat: boolean;
-  /** It is behind a detector of `best`. */
+  /** Whether it is one of the runs of a detector in `best`. */
   chosen: boolean;
   seconds: number | null;
   valid: Pick<Metrics, "f1" | "mcc" | "rocAuc" | "vdScore"> | null;
@@ -96,7 +96,7 @@ export interface ContextEffect {
   sets: Record<string, ContextChange>;
 }
 
-/** The run of a detector or baseline that figures draw: that with the median validation MCC. */
+/** The run that charts show for a detector or baseline: the one with the median validation MCC. */
 export interface DrawnRun {
   name: string;
   run: string;

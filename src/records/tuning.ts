@@ -21,7 +21,9 @@ export const fittedTuningSchema = z.object({
   calibration: calibrationSchema,
   /** τ* on the calibrated probabilities. */
   threshold: z.number(),
-  /** Where τ* is a validation score, that score. It then decides the flags, since probabilities round to 0 and 1. */
+  /**
+   * The raw score at τ*, if τ* was chosen among the scores. It decides the flags, since probabilities round to 0 and 1.
+   */
   cutoff: z.number().nullable(),
 });
 export type FittedTuning = z.infer<typeof fittedTuningSchema>;

@@ -68,7 +68,7 @@ export class Cache<Value> {
   }
 }
 
-/** The work on fewer characters of code than this is too quick to keep. */
+/** Work on fewer characters of code than this is too quick to be worth caching. */
 const LEAST_SIZE = 4_000_000;
 
 let codeHash: string | undefined;

@@ -26,7 +26,7 @@ const STALE_MS = 90_000;
 
 const CLAIM_NAME = /^\.(?<target>.+)\.(?<mark>[0-9a-f]{8}-\d+-\d+)\.[0-9a-f]{8}\.claim$/;
 
-/** It beats in a thread of its own, since an audit or a baseline keeps the main one busy for minutes. */
+/** The heartbeat runs in its own thread, since an audit or a baseline can keep the main one busy for minutes. */
 const HEART = `
 const { utimes } = require("node:fs");
 let files = [];
@@ -102,7 +102,7 @@ export class Claim {
     return null;
   }
 
-  /** Whether no other claim lives. It removes the dead ones, which is how a suspended holder learns of its loss. */
+  /** Whether no other claim is alive. Dead claims are removed, so that a suspended holder later sees that it lost. */
   isAlone(): boolean {
     const others = claimsOn(this.path).filter(({ file }) => file !== this.file);
     for (const { file, alive } of others) if (!alive) rmSync(file, { force: true });
@@ -163,7 +163,7 @@ function describeProcess(pid: number): { state: string; startedAt: string } | nu
   return stat ? { state: fields[0], startedAt: fields[19] } : null;
 }
 
-/** Where a process id has one meaning. Containers may share a host's name and not its processes. */
+/** Identifies the space in which a process id is unique. Containers may share a host's name but not its processes. */
 const MACHINE = hashOf([hostname(), fromProc(() => readlinkSync("/proc/self/ns/pid"))]).slice(0, 8);
 
 /** Names this process among those of all machines, in text that fits a file's name. */

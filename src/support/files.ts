@@ -38,7 +38,7 @@ export function atomicWrite(path: string, contents: Contents): Promise<void> {
 
 const DISK_FULL = "The disk is full";
 
-/** It also knows an explained error by its words, which are all that crosses from a child process. */
+/** An error from a child process arrives as text alone, so the message is checked as well as the code. */
 export function isDiskFull(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT" || messageOf(error).startsWith(DISK_FULL);
 }

@@ -15,8 +15,9 @@ function userFolder(): RegExp {
 }
 
 /**
- * Text for a record or a page, with each absolute path cut to its last `depth` names: `/home/alice/models/bert` is
- * `.../bert`. So is a relative path that climbs to a user's folder. That folder's own name is always `~`.
+ * Cuts each absolute path in a text to its last `depth` names, for a record or a page: `/home/alice/models/bert`
+ * becomes `.../bert`. A relative path that climbs to a user's folder is cut too. A user's folder is always shown as
+ * `~`.
  */
 export function withoutPaths(text: string, depth = 1): string {
   const folder = userFolder();

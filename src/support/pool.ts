@@ -19,7 +19,7 @@ export interface Job<Item, Result, Shared = undefined> {
 }
 
 const BATCH_SIZE = 500_000;
-/** Less work than this is done before a thread has started and warmed up. */
+/** Less work than this is finished before a thread could start and warm up. */
 const LEAST_SHARED_SIZE = 16_000_000;
 /** More threads would take memory, and wait for the main one to collect their results. */
 const MOST_DEFAULT_THREADS = 8;
@@ -40,7 +40,7 @@ export function checkThreads(threads: number): number {
 function threadsFor(size: number, threads?: number): number {
   if (threads !== undefined) checkThreads(threads);
   if (size < LEAST_SHARED_SIZE) return 1;
-  // Each thread reserves most of a gigabyte of addresses, and under `ulimit -v` one that cannot aborts the process.
+  // Each thread reserves most of a gigabyte of address space. If `ulimit -v` forbids that, the process aborts.
   const limits = existsSync("/proc/self/limits") ? readFileSync("/proc/self/limits", "utf8") : "";
   return threads ?? (/^Max address space +\d/m.test(limits) ? 1 : Math.min(usableCores(), MOST_DEFAULT_THREADS));
 }
@@ -65,7 +65,10 @@ async function poolOf(threads: number): Promise<Tinypool> {
   return pool;
 }
 
-/** What a thread does. Results are copied back: once V8 has moved one buffer, all loops on arrays are 40% slower. */
+/**
+ * A thread's entry point. Results are copied back and not transferred, since after one transfer V8 runs all loops on
+ * typed arrays 40% slower.
+ */
 export async function runInThread(task: { module: string; name: string; inputs: unknown[] }) {
   return (await import(task.module))[task.name](...task.inputs);
 }

@@ -31,7 +31,7 @@ export function slug(text: string, longest = 60): string {
 /** A piece of text, or nothing. */
 export type MaybeText = string | false | 0 | null | undefined;
 
-/** The parts that there are. */
+/** The parts that are not empty. */
 export function sentences(parts: readonly MaybeText[]): string[] {
   return parts.flatMap((part) => part || []);
 }
@@ -66,6 +66,11 @@ export function agreeing(count: number, one: string, many: string): string {
 /** Such as `1,204 rows` or `1 row`. */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A share such as `12.5%`. */
+export function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
 }
 
 /** Such as `a, b and c`, without repeats. */

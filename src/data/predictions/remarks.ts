@@ -6,7 +6,7 @@ export const toolFindingSchema = z.object({ rule: z.string(), line: z.int().null
 export type ToolFinding = z.infer<typeof toolFindingSchema>;
 
 /** A known fix that a function lacks. The CVE and the commit are null where its dataset does not name them. */
-export const fixMatchSchema = z.object({
+const fixMatchSchema = z.object({
   cve: z.string().nullable(),
   commit: z.string().nullable(),
   /** The function's lines that the fix would change, from 1 and in rising order. */
