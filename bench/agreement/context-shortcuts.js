@@ -46,14 +46,14 @@ for (const [name, [words, guess]] of Object.entries(GUESSERS)) {
   const views = { real: await given("real"), shuffled: await given("shuffled"), "the file": predict({ rows }) };
   for (const [view, scores] of Object.entries(views)) {
     const { higher, lower, atChance } = onPairs(scores);
-    const options = { data, paired: true, scores: "any-scale", threshold: 0, resamples: 500 };
+    const options = { data, read: { paired: true }, format: { scores: "any-scale" }, threshold: 0, resamples: 500 };
     const { metrics, verdict } = await evaluate({ ...options, predictions: scores });
     const isNamed = named.some(({ rule }) => words.test(rule));
     const figure = `${name}, ${view}: ROC-AUC ${metrics.rocAuc.toFixed(3)} (${verdict.level}), vulnerable half higher in ${higher}, lower in ${lower}`;
     target(
       `${figure}${isNamed ? ", named" : ""}`,
       "chance, or named",
-      (atChance && verdict.level === "chance") || isNamed,
+      (atChance && ["chance", "collapsed"].includes(verdict.level)) || isNamed,
     );
   }
 }

@@ -3,10 +3,10 @@ import { rowsWithCopies } from "../audit/copies.js";
 import { cwesOf, textOf } from "../data/field-values.js";
 import { checkedLabels } from "../data/labels-in-memory.js";
 import { columnsToKeep, withColumns } from "../data/named-columns.js";
-import type { PredictionOptions } from "../data/predictions/options.js";
+import { type PredictionOptions, predictionOptionsSchema } from "../data/predictions/options.js";
 import { splitSource } from "../data/predictions/sources.js";
 import { readLabels } from "../data/read-file.js";
-import type { ReadOptions } from "../data/read-options.js";
+import { type ReadOptions, readingSchema } from "../data/read-options.js";
 import { type DataFile, hasCode, type LabelledRow } from "../data/row.js";
 import { takeSample } from "../datasets/take-sample.js";
 import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
@@ -78,8 +78,25 @@ interface Inputs {
 export type JudgingOptions = z.input<typeof judgingSchema> & Inputs & ReaderOptions;
 export type Judging = z.output<typeof judgingSchema> & Omit<Inputs, "data">;
 
+/** The options that belong inside `read` and `format`, although their flags stand beside all the others. */
+const NESTED = {
+  read: ["paired", ...Object.keys(readingSchema.shape)],
+  format: Object.keys(predictionOptionsSchema.shape),
+};
+
+/** Left where it is, such an option would do nothing, and the figures would be of other rows or scores. */
+function refuseMisplaced(options: Omit<JudgingOptions, "data">): void {
+  const nested = { ...options.format, ...options.read };
+  for (const [key, value] of Object.entries(options)) {
+    if (value === undefined || key in judgingSchema.shape || key in nested) continue;
+    const [group] = Object.entries(NESTED).find(([, keys]) => keys.includes(key)) ?? [];
+    if (group) throw new InputError(`\`${key}\` belongs inside \`${group}\`: write ${group}: { ${key}: … }.`);
+  }
+}
+
 /** Checks the options and fills in their defaults. */
 export function resolveJudging(options: Omit<JudgingOptions, "data">): Judging {
+  refuseMisplaced(options);
   const data = parseFlags(judgingSchema, options);
   if (data.checks && !data.without) throw new InputError("--checks chooses among an audit's findings: add --without.");
   if (data.sample && data.without)

@@ -158,6 +158,8 @@ it("judges arrays as it does files", async () => {
   const small = { data: [{ label: 1 }, { label: 0 }] };
   expect((await evaluate({ ...small, predictions: [true, true] })).confusion).toEqual({ tp: 1, fp: 1, fn: 0, tn: 0 });
   await expect(evaluate({ ...small, predictions: [3, 0.5] })).rejects.toThrow(/set `scores` to "logit"/);
+  await expect(evaluate({ ...small, predictions: [3, 0.5], scores: "logit" })).rejects.toThrow(/inside `format`/);
+  await expect(evaluate({ ...small, predictions: [1, 0.5], where: "a=b" })).rejects.toThrow(/inside `read`/);
   await expect(evaluate({ ...small, predictions: [0.5] })).rejects.toThrow(/1 predictions for 2 rows/);
 });
 
