@@ -5,10 +5,11 @@ import { MANIFEST_FILE } from "../records/clean-manifest.js";
 import { shellCommand } from "../report/format.js";
 import { mineDocument } from "../report/views/mine.js";
 import { RunError } from "../support/errors.js";
+import { addLimitFlags } from "./context.js";
 import { printResult, showProgress } from "./print.js";
 
 export function addMineCommand(program: Command): void {
-  program
+  const command = program
     .command("mine")
     .description("build a dataset of functions and pairs from a git repository's fix commits")
     .argument("<repository>", "a local clone, which is only read")
@@ -21,8 +22,8 @@ export function addMineCommand(program: Command): void {
     .requiredOption("--out <folder>", "a new or empty folder for the dataset and its manifest")
     .option("--doubtful", "where no rule picks a commit's vulnerable function, take all that it changes, marked so")
     .option("--project <name>", "the rows' project (default: the name of the repository's origin or folder)")
-    .option("--json", "print the manifest as JSON")
-    .action(runMine);
+    .option("--context", "add each function's callees, callers, macros, types and globals");
+  addLimitFlags(command).option("--json", "print the manifest as JSON").action(runMine);
 }
 
 async function runMine(repository: string, { json, verbose, out, ...flags }: OptionValues): Promise<void> {

@@ -15,6 +15,7 @@ import {
 import { GITHUB_LIMITS } from "../report/views/scan-sarif.js";
 import { DEFAULT_TOP, quoteScan, SCAN_SETTINGS, scan } from "../scan/scan.js";
 import { InputError, RunError } from "../support/errors.js";
+import { addLimitFlags } from "./context.js";
 import { addHtmlFlag, printResult, printText, showProgress } from "./print.js";
 import { commaList, numberFlag } from "./read-flags.js";
 import { addModelFlags, addSettingFlags } from "./setting-flags.js";
@@ -58,7 +59,7 @@ export function addScanCommand(program: Command): void {
     )
     .option("--out <file>", "write the output there, and print the table; it replaces only an earlier scan")
     .option("--json", "print one JSON document");
-  addSettingFlags(addHtmlFlag(command), SCAN_SETTINGS, { readsData: false }).action(runScan);
+  addSettingFlags(addHtmlFlag(addLimitFlags(command)), SCAN_SETTINGS, { readsData: false }).action(runScan);
 }
 
 type Failure = keyof typeof SCAN_FAILURES;

@@ -9,11 +9,12 @@ import { type ReadOptions, readRows } from "../data/read-file.js";
 import type { DataFile, Row } from "../data/row.js";
 import { findColumns } from "../data/table/columns.js";
 import type { Entry } from "../data/table/open-table.js";
-import type { ContextResult, Lack } from "../records/context.js";
+import type { ContextResult } from "../records/context.js";
 import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import { type ContextLimits, checkLimits } from "./choose-context.js";
 import { findContexts } from "./find-contexts.js";
+import { itemsOf } from "./outcomes.js";
 
 export interface ContextOptions extends ReadOptions, ContextLimits {
   /** A file of functions, with each one's project and commit. */
@@ -56,13 +57,13 @@ export async function addContext({
     });
   }
   const wanted = rows.map((row) => ({ ...row, repository: cloneOf(row.project) }));
-  const { contexts, counts } = await findContexts(wanted, { ...limits, onProgress: read.onProgress });
-  await writeCopy(file, read, contexts, out);
+  const { outcomes, counts } = await findContexts(wanted, { ...limits, onProgress: read.onProgress });
+  await writeCopy(file, read, outcomes.map(itemsOf), out);
   const classOf = (label: Row["label"]) => {
-    const own = contexts.filter((_, row) => rows[row].label === label);
-    return { rows: own.length, found: own.filter(Array.isArray).length };
+    const own = outcomes.filter((_, row) => rows[row].label === label);
+    return { rows: own.length, found: own.filter((outcome) => typeof outcome !== "string").length };
   };
-  const without = contexts.flatMap((reason, row) =>
+  const without = outcomes.flatMap((reason, row) =>
     typeof reason === "string" ? { row, idx: rows[row].idx, project: rows[row].project, reason } : [],
   );
   return { ...counts, classes: { vulnerable: classOf(1), benign: classOf(0) }, without, leftOut };
@@ -89,7 +90,7 @@ async function clonesIn(folder: string): Promise<(project: string | null) => str
 /** The second is for a record that holds both halves of a pair. */
 const CONTEXT_COLUMNS = ["context", "context_after"];
 
-async function writeCopy(file: DataFile<Row>, read: ReadOptions, contexts: (ContextItem[] | Lack)[], out: string) {
+async function writeCopy(file: DataFile<Row>, read: ReadOptions, contexts: ContextItem[][], out: string) {
   const placesOf = groupBy(file.rows.keys(), (place) => file.rows[place].record);
   await reread(file, read, ({ batches }) => {
     async function* records() {
@@ -97,7 +98,7 @@ async function writeCopy(file: DataFile<Row>, read: ReadOptions, contexts: (Cont
       for await (const batch of batches)
         for (const entry of batch) {
           const places = placesOf.get(record++) ?? (file.leftOut ? null : []);
-          const cells = places?.map((place) => (Array.isArray(contexts[place]) ? contexts[place] : []));
+          const cells = places?.map((place) => contexts[place]);
           if (cells) yield { ...entry.source, original: Buffer.from(withCells(entry, cells)) };
         }
     }

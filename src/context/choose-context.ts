@@ -2,7 +2,7 @@ import type { ContextItem } from "../data/context.js";
 import { InputError } from "../support/errors.js";
 import { remembered } from "../support/group-by.js";
 import { lineStarts } from "../support/text.js";
-import type { Relations } from "./relations.js";
+import type { Relations, Uses } from "./relations.js";
 import { type Definition, type IndexedFile, textOf } from "./source-index.js";
 
 export interface ContextLimits {
@@ -14,7 +14,10 @@ export interface ContextLimits {
 
 export const DEFAULT_LIMITS = { depth: 1, contextSize: 12_000 };
 
-export function checkLimits(given: ContextLimits): Required<ContextLimits> {
+/** `isUsed` says whether any context is to be found. */
+export function checkLimits(given: ContextLimits, isUsed = true): Required<ContextLimits> {
+  if (!isUsed && (given.depth ?? given.contextSize) !== undefined)
+    throw new InputError("--depth and --context-size say how much context to take, so they need --context.");
   const { depth = DEFAULT_LIMITS.depth, contextSize = DEFAULT_LIMITS.contextSize } = given;
   for (const [flag, value] of Object.entries({ "--depth": depth, "--context-size": contextSize })) {
     if (!Number.isInteger(value) || value < 1) throw new InputError(`${flag} takes a whole number of 1 or more.`);
@@ -35,15 +38,21 @@ const shortestFirst = (a: Definition, b: Definition) =>
   compare(a.file.path, b.file.path) ||
   a.start - b.start;
 
+export interface Chosen extends Pick<Uses, "names"> {
+  items: ContextItem[];
+  /** A definition did not fit. */
+  isCut: boolean;
+}
+
 /**
  * A function's context, nearest first. Each step takes what is named, then what that implies, then the callers. A
- * definition is taken whole or not at all, and `isCut` says that one did not fit.
+ * definition is taken whole or not at all.
  */
 export function chooseContext(
   relations: Relations,
   own: Definition,
   { depth, contextSize }: Required<ContextLimits>,
-): { items: ContextItem[]; isCut: boolean } {
+): Chosen {
   const items: ContextItem[] = [];
   const met = new Set<Definition>();
   let [room, isCut] = [contextSize, false];
@@ -74,5 +83,5 @@ export function chooseContext(
       "caller",
     );
   }
-  return { items, isCut };
+  return { items, isCut, names: relations.usesOf(own).names };
 }

@@ -1,16 +1,15 @@
-import type { ContextItem } from "../data/context.js";
 import { halvesOf } from "../data/partners.js";
 import type { Row } from "../data/row.js";
 import { type Commit, readCommit } from "../git/history.js";
 import { ObjectStore } from "../git/object-store.js";
 import { isC } from "../languages/row-texts.js";
-import { quantile } from "../metrics/statistics.js";
-import { type ContextCounts, LACKS, type Lack } from "../records/context.js";
-import { groupBy, recordOf } from "../support/group-by.js";
+import type { ContextCounts, Lack } from "../records/context.js";
+import { groupBy } from "../support/group-by.js";
 import type { OnProgress } from "../support/progress.js";
 import { type ContextLimits, chooseContext } from "./choose-context.js";
 import { locateFunction } from "./locate-function.js";
-import type { Relations, Uses } from "./relations.js";
+import { accountFor, type Outcome } from "./outcomes.js";
+import type { Relations } from "./relations.js";
 import { revisionsOf } from "./revisions.js";
 
 /** All that is read of a row, which leaves out its label. */
@@ -18,14 +17,13 @@ export interface Wanted extends Pick<Row, "func" | "commit" | "file" | "language
   repository: string | null;
 }
 
-type Outcome = Lack | { items: ContextItem[]; isCut: boolean; names: Uses["names"] };
 type Options = Required<ContextLimits> & { onProgress?: OnProgress };
 
 /** Each row's context, or why it has none. */
 export async function findContexts(
   rows: readonly Wanted[],
   { onProgress, ...limits }: Options,
-): Promise<{ contexts: (ContextItem[] | Lack)[]; counts: ContextCounts }> {
+): Promise<{ outcomes: Outcome[]; counts: ContextCounts }> {
   const outcomes = new Map<Wanted, Outcome>();
   const unparsed = new Set<string>();
   const settle = (row: Wanted, outcome: Outcome) => {
@@ -61,8 +59,7 @@ export async function findContexts(
     const found = halves.filter((half) => typeof all[half] !== "string");
     if (found.length === 1) all[found[0]] = "other-half";
   }
-  const contexts = all.map((outcome) => (typeof outcome === "string" ? outcome : outcome.items));
-  return { contexts, counts: { ...limits, ...count(all), unparsedFiles: [...unparsed].sort() } };
+  return { outcomes: all, counts: accountFor(all, limits, unparsed) };
 }
 
 /** For each commit, from the oldest: its rows, and the trees of its first parent and of itself. */
@@ -104,25 +101,5 @@ function betterMatch(
   if (earlier && earlier.score > score) return earlier;
   if (definitions.some(({ file }) => file !== own.file)) return { score, outcome: "several-files" };
   if (earlier?.score === score) return earlier;
-  return {
-    score,
-    outcome: own ? { ...chooseContext(relations, own, limits), names: relations.usesOf(own).names } : "not-found",
-  };
-}
-
-function count(outcomes: readonly Outcome[]) {
-  const found = outcomes.filter((outcome) => typeof outcome !== "string");
-  const medianOf = (sizeOf: (items: ContextItem[]) => number) =>
-    found.length > 0 ? quantile(Float64Array.from(found, ({ items }) => sizeOf(items)).sort(), 0.5) : null;
-  return {
-    rows: outcomes.length,
-    found: found.length,
-    lacking: recordOf(LACKS, (lack) => outcomes.filter((outcome) => outcome === lack).length),
-    cut: found.filter(({ isCut }) => isCut).length,
-    medianItems: medianOf((items) => items.length),
-    medianCharacters: medianOf((items) => items.reduce((sum, { text }) => sum + text.length, 0)),
-    names: recordOf(["resolved", "ambiguous", "unknown"], (key) =>
-      found.reduce((sum, { names }) => sum + names[key], 0),
-    ),
-  };
+  return { score, outcome: own ? chooseContext(relations, own, limits) : "not-found" };
 }

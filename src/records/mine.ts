@@ -1,3 +1,6 @@
+import type { ContextItem } from "../data/context.js";
+import type { ContextCounts, Lack } from "./context.js";
+
 export const FUNCTIONS_FILE = "functions.jsonl";
 export const PAIRS_FILE = "functions_paired.jsonl";
 
@@ -38,6 +41,8 @@ export interface MinedRow {
   label_rule: LabelRule | "unchanged";
   /** The lines that the fix changes, from 1. Empty in a benign function, and in one that the fix deletes. */
   lines: number[];
+  /** Under `context`. Empty where none was found. */
+  context?: ContextItem[];
 }
 
 /** A function that a commit changes or deletes, other than cosmetically. */
@@ -86,6 +91,8 @@ export interface MineManifest {
     outcomes: Record<Outcome, number>;
     omitted: Record<Omission, number>;
   };
+  /** Under `context`, with each row that has none. */
+  context?: ContextCounts & { without: { idx: number; reason: Lack }[] };
   /** From the oldest, after the entries that name no commit of the repository. */
   commits: CommitAccount[];
 }

@@ -1,4 +1,6 @@
+import type { ContextMode } from "../data/context.js";
 import type { FixMatch, ToolFinding } from "../data/predictions/remarks.js";
+import type { ContextCounts } from "./context.js";
 import type { Budget, MeasuredFigures } from "./model-record.js";
 import type { Remedies } from "./run-settings.js";
 import type { Calibration } from "./tuning.js";
@@ -65,6 +67,9 @@ export interface ScanModel {
   /** How this scan read functions, and how the model did when it was measured. Null where that doesn't apply. */
   reading: Remedies["reading"] | null;
   measuredReading: Remedies["reading"] | null;
+  /** The same for what it read beside them. */
+  context: ContextMode;
+  measuredContext: ContextMode | null;
   /** At `threshold`. Null where its figures for this way of reading are unknown. */
   measured: MeasuredFigures | null;
 }
@@ -79,6 +84,8 @@ export interface Scan {
   /** The languages whose files were searched for. */
   languages: string[];
   since: { ref: string; commit: string } | null;
+  /** How much context the functions got. Null where the model reads none. */
+  context: ContextCounts | null;
   /** A function is listed if it reaches `threshold` and is among the `top`. */
   listing: { threshold: number; top: number | null };
   counts: {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Input } from "../data/input.js";
 import { joinReadings, scoreFindings } from "../detectors/analysers/findings.js";
 import { ask, type Detector } from "../detectors/detector.js";
 import type { SourceFunction, SourceText } from "./parse-all.js";
@@ -15,13 +16,13 @@ function withFullIncludes({ path, text }: SourceText): string {
 /**
  * An analyser's findings in each function, both in its file and alone. The file gives it macros, types, classes and
  * imports. Alone, a function is still read where a fault elsewhere in the file, or an `#if` around it, stops the tool.
+ * `rows` are the functions as inputs.
  */
-export async function analyseInFiles(analyser: Detector, functions: readonly SourceFunction[]) {
-  const rows = functions.map(({ text, source }) => ({ func: text, language: source.language }));
+export async function analyseInFiles(analyser: Detector, functions: readonly SourceFunction[], rows: readonly Input[]) {
   const sources = [...new Set(functions.map(({ source }) => source))];
   const alone = await ask(analyser, { rows });
   const inFiles = await ask(analyser, {
-    rows: sources.map((source) => ({ func: withFullIncludes(source), language: source.language })),
+    rows: sources.map((source) => ({ func: withFullIncludes(source), language: source.language, context: [] })),
   });
   const places = new Map(sources.map((source, place) => [source, place]));
   const readings = functions.map(({ source, line: first, endLine }, row) => {

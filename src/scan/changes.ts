@@ -19,7 +19,7 @@ export async function changesSince(ref: string, tree: SourceTree, onProgress?: O
   const stored = await filesAt(root, commit, { isWanted, onProgress });
 
   /** The commit's versions of the touched files, and its files that are gone. */
-  async function earlier(touched: readonly Source[]): Promise<Source[]> {
+  async function earlier(touched: readonly Pick<Source, "file" | "language">[]): Promise<Source[]> {
     const gone = [...stored.keys()].filter((file) => !existsSync(join(root, file)));
     const languages = new Map(gone.map((file) => [file, languageOfFile(file)?.name]));
     for (const { file, language } of touched) languages.set(file, language);

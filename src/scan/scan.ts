@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, relative } from "node:path";
+import { type ContextLimits, checkLimits } from "../context/choose-context.js";
 import { analyser } from "../detectors/analysers/analyser.js";
 import type { Detector, SavedModel } from "../detectors/detector.js";
 import { isTrainingFree, kindOf } from "../detectors/kinds.js";
@@ -22,12 +23,22 @@ import { changesSince } from "./changes.js";
 import { collectFunctions } from "./collect-functions.js";
 import type { SourceFunction } from "./parse-all.js";
 import { listSources, locate, type SourceTree } from "./source-tree.js";
+import { contextsInTree } from "./tree-context.js";
 
-export const SCAN_SETTINGS = ["precision", "device", "threads", "microBatchTokens", ...TRAINING_FREE_NAMES] as const;
+export const SCAN_SETTINGS = [
+  "context",
+  "precision",
+  "device",
+  "threads",
+  "microBatchTokens",
+  ...TRAINING_FREE_NAMES,
+] as const;
 /** How many functions are listed when neither `threshold` nor `top` is given. */
 export const DEFAULT_TOP = 50;
 
-export interface ScanOptions extends Pick<ModelOptions, (typeof SCAN_SETTINGS)[number] | "trainData" | "onProgress"> {
+export interface ScanOptions
+  extends ContextLimits,
+    Pick<ModelOptions, (typeof SCAN_SETTINGS)[number] | "trainData" | "onProgress"> {
   /** A folder or a file. */
   path: string;
   /** Whatever `predict` takes. */
@@ -77,7 +88,7 @@ function refuseEmpty(path: string, { files, ignored, excluded, languages }: Sour
 
 async function gather(options: ScanOptions) {
   const { path, model: given, since, allChanged, ignore = true, exclude = [], language, ...rest } = options;
-  const { threshold, top, ...flags } = rest;
+  const { threshold, top, depth, contextSize, ...flags } = rest;
   const { onProgress } = flags;
   checkListing(options);
   await locate(path);
@@ -90,6 +101,7 @@ async function gather(options: ScanOptions) {
     const advice = isOld ? "Run the command that trained it again, which adds them." : "Leave the flag out.";
     throw new InputError(`--fpr-budget needs thresholds from validation scores, and ${model.name} has none. ${advice}`);
   }
+  const limits = checkLimits({ depth, contextSize }, model.context === "real");
   const tree = await listSources(path, {
     languages: languagesNamed(language ?? model.languages),
     useIgnoreFiles: ignore,
@@ -100,9 +112,23 @@ async function gather(options: ScanOptions) {
     onProgress?.({ type: "warning", message: `--exclude ${exclude.join()} matches no source file or folder.` });
   const changes = since === undefined ? null : await changesSince(since, tree, onProgress);
   const { functions, ...faults } = await collectFunctions(tree, changes, { onProgress, threads });
-  const asked = [...functions, ...(allChanged ? [] : functions.flatMap(({ before }) => before ?? []))];
-  const file = { rows: asked.map(({ text, source }) => ({ func: text, language: source.language })) };
-  return { detector, model, tree, changes, functions, faults, asked, file };
+  const before = allChanged ? [] : functions.flatMap(({ before }) => before ?? []);
+  const asked = [...functions, ...before];
+  const beside =
+    model.context === "real"
+      ? await contextsInTree(
+          tree,
+          changes,
+          { now: functions, before },
+          { ...limits, useIgnoreFiles: ignore, onProgress },
+        )
+      : null;
+  const rows = asked.map(({ text, source }, row) => ({
+    func: text,
+    language: source.language,
+    context: beside?.contexts[row],
+  }));
+  return { detector, model, tree, changes, functions, faults, asked, file: { rows }, context: beside?.counts ?? null };
 }
 
 /** What `scan` would ask of an LLM. It sends nothing. */
@@ -117,7 +143,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   const { detector, tree, changes, functions, faults, asked, file, ...found } = await gather(options);
   // A saved model or a caller's own detector may have an analyser's name.
   const isAnalyser = analyser.takes(detector.name) && detector.asksOnce;
-  const score = () => (isAnalyser ? analyseInFiles(detector, asked) : askModel(detector, file, onProgress));
+  const score = () => (isAnalyser ? analyseInFiles(detector, asked, file.rows) : askModel(detector, file, onProgress));
   const scored = functions.length > 0 ? await score() : null;
   if (scored?.kind !== "any-scale") requireProbability(threshold);
   const isYesNo = detector.record ? detector.record.budgets?.length === 0 : scored?.flags || scored?.kind === "hard";
@@ -144,6 +170,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
     root: publicRoot(tree.root),
     languages: tree.languages.map(({ name }) => name),
     since: changes && { ref: changes.ref, commit: changes.commit },
+    context: found.context,
     listing,
     counts: {
       files: tree.files.length,
@@ -187,7 +214,7 @@ function checkListing({ threshold, top, model, since, allChanged }: ScanOptions)
 /** All that a scan knows of how far its model can be trusted. */
 function describeModel(
   name: string,
-  { record, input, asTrained, languages = ["c"] }: SavedModel,
+  { record, input, context, asTrained, languages = ["c"] }: SavedModel,
   fprBudget: number,
 ): Omit<ScanModel, "flagsBy"> {
   if (input?.commitContext) {
@@ -196,6 +223,10 @@ function describeModel(
         "code has none. Scan with a model that was trained without it.",
     );
   }
+  if (context === "shuffled")
+    throw new InputError(
+      "Shuffled context is a placebo for labelled data. Scan with --context real or --context none.",
+    );
   const budget = record?.budgets?.findLast((saved) => saved.fprBudget <= fprBudget) ?? null;
   return {
     name: withoutPaths(name),
@@ -206,6 +237,8 @@ function describeModel(
     budget,
     reading: input?.reading ?? null,
     measuredReading: record?.settings.reading ?? null,
+    context,
+    measuredContext: record && (record.settings.context ?? "none"),
     measured: asTrained && record?.measured ? { ...record.measured, ...budget?.test } : null,
   };
 }

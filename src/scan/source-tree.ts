@@ -68,6 +68,8 @@ export interface SourceTree {
   ignored: number;
   /** Those that `exclude` did. */
   excluded: number;
+  /** Whether `exclude` leaves out a path from the root. */
+  isExcluded(file: string): boolean;
   /** The languages whose files were sought. */
   languages: readonly Language[];
 }
@@ -99,6 +101,12 @@ export async function listSources(
   const top = isFolder ? target : dirname(target);
   const repository = repositoryOf(top);
   const root = repository ?? top;
+  const folder = top === root ? "" : `${relative(root, top)}/`;
+  const patterns = matcher().add(exclude.map((pattern) => pattern.replace(/^\.\//, "/")));
+  const isExcluded = (file: string) => {
+    const inner = file.startsWith(folder) ? file.slice(folder.length) : relative(folder, file);
+    return [file, inner, join(isFolder ? path : dirname(path), inner)].some((form) => patterns.ignores(form));
+  };
   const tree: SourceTree = {
     root,
     isRepository: repository !== null,
@@ -106,6 +114,7 @@ export async function listSources(
     unparsed: [],
     ignored: 0,
     excluded: 0,
+    isExcluded,
     languages,
   };
   if (!isFolder) {
@@ -116,12 +125,8 @@ export async function listSources(
       files: [{ file: relative(root, target), location: Buffer.from(target), language }],
     };
   }
-  const folder = top === root ? "" : `${relative(root, top)}/`;
   const rules = useIgnoreFiles ? await rulesAbove(root, folder) : null;
-  const patterns = matcher().add(exclude.map((pattern) => pattern.replace(/^\.\//, "/")));
-  const isExcluded = (file: string) =>
-    [file, file.slice(folder.length), join(path, file.slice(folder.length))].some((form) => patterns.ignores(form));
-  await walk({ tree, top: join(top, "/"), isExcluded }, { file: folder, location: folderLocation(top) }, rules);
+  await walk({ tree, top: join(top, "/") }, { file: folder, location: folderLocation(top) }, rules);
   return tree;
 }
 
@@ -144,11 +149,10 @@ async function rulesAbove(root: string, folder: string): Promise<IgnoreRules> {
 interface Walk {
   tree: SourceTree;
   top: string;
-  isExcluded(file: string): boolean;
 }
 
 async function walk(whole: Walk, folder: Omit<SourceFile, "language">, outer: IgnoreRules | null): Promise<void> {
-  const { tree, top, isExcluded } = whole;
+  const { tree, top } = whole;
   const rules = (await outer?.enter(folder.file, folder.location)) ?? null;
   const entries = await readdir(folder.location, { withFileTypes: true, encoding: "buffer" }).catch(
     (error: unknown) => {
@@ -166,7 +170,7 @@ async function walk(whole: Walk, folder: Omit<SourceFile, "language">, outer: Ig
     if (!wanted || name === ".git") continue;
     const path = entry.isDirectory() ? `${file}/` : file;
     if (rules?.ignores(path)) tree.ignored++;
-    else if (isExcluded(path)) tree.excluded++;
+    else if (tree.isExcluded(path)) tree.excluded++;
     else if (entry.isDirectory()) await walk(whole, { file: path, location: Buffer.concat([location, SLASH]) }, rules);
     else if (language && !entry.isSymbolicLink()) tree.files.push({ file, location, language });
     else {

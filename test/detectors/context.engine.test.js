@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { tokenLines } from "../../src/detectors/network/token-lines.js";
-import { predict, trainDetector } from "../../src/index.js";
+import { predict, scan, trainDetector } from "../../src/index.js";
 import { textsAs } from "../../src/languages/row-texts.js";
 import { tokenize } from "../../src/tokenizer/tokenize.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { SMALL, smallTokenizerFolder } from "../harness/tokenizers.js";
 import { toyData, toyRows } from "../harness/toy-data.js";
+import { tree } from "../scan/trees.js";
 
 it.each(["raw", "compact"])("%s context comes after the function, and lies on none of its lines", async (text) => {
   const tokenizer = await loadTokenizer(smallTokenizerFolder(Object.keys(SMALL.variants)[0]));
@@ -42,4 +43,12 @@ it("a network learns from context, and its saved model is given it or refuses", 
   const said = [];
   await predict({ model, data: bare, context: "none", onProgress: ({ message }) => said.push(message) });
   expect(said.join()).toContain("was trained with --context real");
+
+  const rows = toyRows("test", 8, 2);
+  const sources = rows.map(inContext).map(({ func, context }, row) => [`${row}.c`, `${context[0].text}\n${func}`]);
+  const options = { path: tree(Object.fromEntries(sources)), model, top: 8 };
+  const { functions } = await scan(options);
+  const byFile = functions.toSorted((a, b) => a.file.localeCompare(b.file));
+  expect(byFile.map(({ score }) => Math.round(score))).toEqual(rows.map(({ target }) => target));
+  expect((await scan({ ...options, context: "none" })).model.summary[0]).toContain("with --context none are unknown");
 });

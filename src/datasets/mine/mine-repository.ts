@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { type ContextLimits, checkLimits } from "../../context/choose-context.js";
 import { fixLine, MINED_FIXES } from "../../fixes/known-fix.js";
 import { repositoryName } from "../../git/history.js";
 import { ObjectStore } from "../../git/object-store.js";
@@ -21,12 +22,13 @@ import type { OnProgress } from "../../support/progress.js";
 import { fillFolder, requireFree } from "../fill-folder.js";
 import { type Candidate, listedCommits, matchingCommits } from "./find-commits.js";
 import type { Fix } from "./fix.js";
+import { giveContext } from "./give-context.js";
 import { countFunctions, labelChanges } from "./label-rules.js";
 import { type CommitChanges, type LeftOut, readChanges } from "./read-changes.js";
 import { readFixes } from "./read-fixes.js";
 import { Selection } from "./selection.js";
 
-export interface MineOptions {
+export interface MineOptions extends ContextLimits {
   /** A local clone, which may be bare, shallow or partial. It is only read. */
   repository: string;
   /** A new or empty folder. */
@@ -37,6 +39,8 @@ export interface MineOptions {
   grep?: string;
   /** Where no rule labels a function of a commit, take all that it changes. */
   doubtful?: boolean;
+  /** Give each row of C or C++ the definitions that stand beside its function, as `addContext` does. */
+  context?: boolean;
   /** By default the name of the repository's origin, or of its folder. */
   project?: string;
   onProgress?: OnProgress;
@@ -52,6 +56,7 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
   if (/^\w+:\/\/|^[\w.-]+@[\w.-]+:/.test(repository)) {
     throw new InputError("mine reads a local repository, and fetches nothing. Run git clone, and name the folder.");
   }
+  const limits = checkLimits(options, options.context === true);
   await requireFree(out);
   const lists = [];
   for (const path of paths) lists.push({ path, ...(await readFixes(path)) });
@@ -83,6 +88,9 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
   }
 
   const { rows, pairs, fixes } = selection.finish();
+  const context = options.context
+    ? await giveContext({ rows, pairs }, { repository, ...limits, onProgress })
+    : undefined;
   const vulnerable = rows.filter(({ target }) => target === 1);
   const manifest: MineManifest = {
     tool: "vulnassay mine",
@@ -101,6 +109,7 @@ export async function mineRepository(options: MineOptions): Promise<MineManifest
       outcomes: recordOf(OUTCOMES, (outcome) => commits.filter((commit) => commit.outcome === outcome).length),
       omitted: selection.omitted,
     },
+    ...(context && { context }),
     commits,
   };
   await fillFolder(out, async (folder) => {

@@ -36,7 +36,7 @@ export function referencesIn(source: string, { kind, name: own }: Pick<Defined, 
     if (!isWord || at === ownName || KEYWORDS.has(name) || before === "##" || after === "##") continue;
     const form = formAfter(before);
     if (form === "plain" && locals.has(name)) continue;
-    const scope = form === "qualified" && tokens[at - 2]?.isWord ? text(at - 2) : "";
+    const scope = form === "qualified" && tokens[at - 2]?.isWord && !KEYWORDS.has(text(at - 2)) ? text(at - 2) : "";
     // `(name)(…)` calls a function past a macro of its name.
     const isCall =
       after === "(" || (before === "(" && after + text(at + 2) === ")(" && !TAKES_CONDITION.test(text(at - 2)));

@@ -3,6 +3,7 @@ import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, listOf } from "../format.js";
 import { countTable } from "../table.js";
+import { contextAccount } from "./context.js";
 
 const OUTCOME_WORDS: Record<Outcome, string> = {
   mined: "mined",
@@ -78,7 +79,12 @@ export function mineDocument(manifest: MineManifest, folder: string): Document {
       : `Mined ${counted(vulnerable + benign, "function")} of ${project} into ${folder}: ` +
         `${vulnerable.toLocaleString("en")} vulnerable and ${benign.toLocaleString("en")} benign, with ` +
         `${counted(pairs, "pair")}, from ${outcomes.mined.toLocaleString("en")} of ${counted(commits.length, "commit")}.`;
-  const answer = [{ headline: made }, countTable(["Commits", "What became of each"], outcomes, OUTCOME_WORDS)];
+  const context = manifest.context && contextAccount(manifest.context);
+  const answer = [
+    { headline: made },
+    countTable(["Commits", "What became of each"], outcomes, OUTCOME_WORDS),
+    context && [{ paragraph: context.headline }, context.table],
+  ];
   const labels = [
     countTable(["Functions", "Vulnerable because"], counts.rules, RULE_WORDS),
     countTable(["Functions", "Left out of the mined commits because"], counts.omitted, OMISSION_WORDS),
@@ -86,6 +92,9 @@ export function mineDocument(manifest: MineManifest, folder: string): Document {
   const read = manifest.fixes.map(
     ({ path, columns }) => columns && `Columns read from ${path}: ${columns.join(", ")}.`,
   );
-  const cautions = [{ list: advice(manifest), callout: "Keep in mind" }, { paragraph: sentences(read).join(" ") }];
+  const cautions = [
+    { list: [...advice(manifest), ...(context?.cautions ?? [])], callout: "Keep in mind" },
+    { paragraph: sentences(read).join(" ") },
+  ];
   return { summary: [answer, cautions], sections: [{ title: "Commits", blocks: [answer, labels, cautions] }] };
 }

@@ -7,6 +7,7 @@ import type { RankedFunction, Scan, ScanModel, SourceFault } from "../../records
 import { agreeing, type MaybeText, sentences } from "../../support/text.js";
 import { counted, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
 import { diffLines } from "../render/diff-html.js";
+import { contextAccount } from "./context.js";
 
 const SIGNS = { same: "  ", removed: "- ", added: "+ ", gap: "" };
 
@@ -39,17 +40,19 @@ const NO_BUDGET =
   "It was saved without thresholds for --fpr-budget, so it flags as predict does, which may be far more. The command that trained it adds them when run again.";
 
 function figureStatements(model: ScanModel): MaybeText[] {
-  const { calibration, measured, threshold, budget, flagsBy, reading, measuredReading } = model;
+  const { calibration, measured, threshold, budget, flagsBy } = model;
   if (!calibration && flagsBy === "own-rule") return ["Its precision and recall on code like this are unknown."];
   if (!calibration) {
     return [
       "The model is uncalibrated, never measured: vulnassay did not train it, so its precision, recall and verdict are unknown and its scores are raw.",
     ];
   }
-  if (reading !== measuredReading) {
+  const ways = { reading: [model.reading, model.measuredReading], context: [model.context, model.measuredContext] };
+  for (const [flag, [now, then]] of Object.entries(ways)) {
+    if (now === then) continue;
     return [
-      `Its precision, recall and verdict with --reading ${reading} are unknown, and no budget holds: it was measured ` +
-        `and calibrated with --reading ${measuredReading}, which is how it scans by default.`,
+      `Its precision, recall and verdict with --${flag} ${now} are unknown, and no budget holds: it was measured ` +
+        `and calibrated with --${flag} ${then}${then === "shuffled" ? "" : ", which is how it scans by default"}.`,
     ];
   }
   if (!measured) return ["Its precision, recall and verdict are unknown: it was saved without them.", NO_BUDGET];
@@ -100,7 +103,7 @@ export function figuresInBrief({ calibration, measured }: ScanModel): string {
 }
 
 /** What was scored, and how much of it is listed. */
-export function countStatements({ counts, listing, functions, since, model, languages }: Scan): string[] {
+export function countStatements({ counts, listing, functions, since, model, languages, context }: Scan): string[] {
   const { files, ignored, excluded, scored, flagged, noWorse, cut, belowThreshold, beyondTop } = counts;
   const changed = since ? ` changed since ${since.ref} (${since.commit.slice(0, 12)})` : "";
   const titles = LANGUAGES.filter(({ name }) => languages.includes(name)).map(({ title }) => title);
@@ -115,9 +118,10 @@ export function countStatements({ counts, listing, functions, since, model, lang
     `Scored ${counted(scored, "function")}${changed} in ${counted(files, titles.length > 1 ? "source file" : `${titles[0]} file`)}.`,
     noWorse > 0 &&
       `It left out ${noWorse.toLocaleString("en")} that the change made no worse, which --all-changed takes too.`,
+    context && contextAccount(context).headline,
     model.reading === "head" &&
       cut > 0 &&
-      `It reads only the start of a function: ${cut.toLocaleString("en")} of them ${cut === 1 ? "was" : "were"} cut, and a flaw past the cut is not seen.`,
+      `It reads only the start of a function${context ? " and its context" : ""}: ${cut.toLocaleString("en")} of them ${cut === 1 ? "was" : "were"} cut, and a flaw past the cut is not seen.`,
     ignored > 0 && `Ignore files left out ${counted(ignored, "path")}, which --no-ignore takes too.`,
     excluded > 0 && `--exclude left out ${counted(excluded, "path")}.`,
     scored > 0 &&

@@ -7,6 +7,7 @@ import { counted } from "../format.js";
 import { oneLine, paragraphs, renderText } from "../render/text.js";
 import { writePage } from "../render/write-files.js";
 import { type Column, countColumn, numberColumn, tableOf, textColumn } from "../table.js";
+import { contextAccount } from "./context.js";
 import { scanSarif } from "./scan-sarif.js";
 import { countStatements, describeFault, describeMatch } from "./scan-statements.js";
 
@@ -68,6 +69,7 @@ export function scanDocument(scan: Scan, isPage = false): Page {
     unparsed.length > 0 && `${counted(unparsed.length, "path")} could not be fully parsed, which --verbose lists.`,
     matches.length > SHOWN && `It shows ${SHOWN} fixes at most. --verbose has all.`,
   ]);
+  const context = scan.context && contextAccount(scan.context);
   const faults = [
     tableOf({ name: "unanswered", title: "Functions unanswered or not parsed", names: 2 }, unanswered, [
       textColumn("Where", placeOf),
@@ -96,6 +98,7 @@ export function scanDocument(scan: Scan, isPage = false): Page {
     sections: [
       { title: "Ranking", blocks: [answer, { list: [...trainedAs, ...model.summary] }, ranking] },
       { title: "Known fixes", blocks: matches },
+      { title: "Context", blocks: context ? [context.table, { list: context.cautions }] : [] },
       { title: "Gaps", blocks: [faults, notScored] },
     ],
   };
