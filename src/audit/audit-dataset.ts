@@ -35,17 +35,17 @@ export async function auditDataset(dataset: Dataset, given: AuditOptions = {}): 
   return auditAsEncoded(dataset, combineEncodings(options), options);
 }
 
-/** An audit for just these encodings. Those of one tokenizer and way come together, the shortest first. */
+/** Audits with exactly these encodings. They must be grouped by tokenizer and `wayOf`, the shortest first. */
 export async function auditAsEncoded(
   dataset: Dataset,
   encodings: readonly LoadedEncoding[],
   { missingTokenizers, against, threads, onProgress }: Omit<AuditOptions, keyof EncodingOptions>,
 ): Promise<Audit> {
-  // Before the corpus is built, so that its tokens and the tokenizers' are never in memory together.
+  // This comes before the corpus is built, so that its tokens and the tokenizers' are never in memory together.
   const { truncation, firstChanges } = await measureTruncation(splitFiles(dataset), encodings, onProgress);
   const noTruncation = missingTokenizers ?? (encodings.length > 0 ? null : "no tokenizer was given");
   const corpus = await buildCorpus(dataset, { against, threads });
-  // A thread of the pool measures the pairs' similarity while this one does the rest. It sets off at the next turn.
+  // Another thread measures the pairs' similarity while this one does the rest. Yielding once lets it start.
   const similarity = measureSimilarity(corpus.pairs, { threads });
   await setImmediate();
   const { findings, skipped } = runChecks(corpus, CHECK_NAMES, onProgress);

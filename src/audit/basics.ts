@@ -36,7 +36,10 @@ export function timeOrder(files: readonly SplitFile[]): Audit["timeOrder"] {
   return { ordered: ranges.slice(1).every((range, i) => range.first >= ranges[i].last), ranges };
 }
 
-/** Weights are equal only on equal classes, and both resamplers aim at three benign rows to a vulnerable one. */
+/**
+ * The imbalance strategies that would change nothing on each training file. Class weights are equal if the classes are,
+ * and both resamplers stop at three benign rows for each vulnerable one.
+ */
 export function idleStrategies(files: readonly AuditedFile[]): Audit["idleStrategies"] {
   return files
     .filter(({ split }) => split === "train" || split === "all")

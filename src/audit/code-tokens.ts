@@ -33,15 +33,15 @@ export function forEachCodeToken(
   }
 }
 
-/** How each row is read. A copy that states no language must be read like the row that does, or it would be missed. */
+/** Each row as it is lexed. A row takes the language of any exact copy that states one, or the copy would be missed. */
 export function comparedInputs(rows: readonly Input[]): Input[] {
   const stated = new Map(rows.filter((row) => !isC(row)).map((row) => [row.func, row.language]));
   return rows.map(({ func }) => ({ func, language: stated.size > 0 ? stated.get(func) : undefined }));
 }
 
 /**
- * The tokens by which a row is compared with others. Code in an unknown language gets a hash of its whole text, as too
- * few tokens for a 5-gram: it equals its exact copies and resembles nothing.
+ * The tokens by which a row is compared with others. Code in an unknown language becomes a two-token hash of its text.
+ * That is too short for a 5-gram, so it equals its exact copies and resembles nothing else.
  */
 export function comparableTokens(row: Input): Int32Array {
   return borrowedTokens(row).slice();
@@ -49,7 +49,7 @@ export function comparableTokens(row: Input): Int32Array {
 
 let scratch = new Int32Array(0);
 
-/** The same with no copy, so the next call overwrites them. `brackets` follows them as they are read. */
+/** Like `comparableTokens`, but in a buffer that the next call overwrites. `brackets` is fed each token. */
 export function borrowedTokens(row: Input, brackets?: BracketCount): Int32Array {
   const { func } = row;
   const language = languageOf(row);
@@ -57,7 +57,7 @@ export function borrowedTokens(row: Input, brackets?: BracketCount): Int32Array 
     const digest = createHash("sha256").update(func).digest();
     return Int32Array.of(digest.readInt32LE(0), digest.readInt32LE(4));
   }
-  // With those that layout implies, a text may have more tokens than characters.
+  // Counting implied tokens, such as Python's indents, a text may have more tokens than characters.
   if (scratch.length < 2 * func.length) scratch = new Int32Array(4 * func.length);
   const tokens = scratch;
   let count = 0;

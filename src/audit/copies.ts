@@ -18,7 +18,7 @@ export async function findCopies(
   const fingerprints = await fingerprintsOf(inputs, options, false);
   const seenCodes = new Set(fingerprints.slice(0, seen.length).map(({ code }) => code));
   const isCopy = fingerprints.map(({ code }, id) => id >= seen.length && seenCodes.has(code));
-  // Few rows come as far as the exact check, so those are lexed again.
+  // Few rows reach the exact check, so it is cheaper to lex those again than to keep all tokens.
   const tokens = new Array<Int32Array>(inputs.length);
   const search = new SimilarSets(
     fingerprints.map(({ sketch }) => sketch),

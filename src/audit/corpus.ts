@@ -29,13 +29,13 @@ interface Place {
 /** One function of a split. A paired file is a view of its split, so an entry may lie in both its files. */
 export interface Entry extends Fingerprint {
   part: Part;
-  /** In the full file first. */
+  /** Its rows: the one in the full file first, then the one in the paired file. */
   places: Place[];
   /** The row at its first place. */
   row: LabelledRow;
-  /** From either place, and the same however a file writes its hash. */
+  /** Its commit, from either file, with short and long forms of a hash made equal. */
   commit: string | null;
-  /** How the checks read it. Null for an unknown language. */
+  /** The language in which the checks lex it. Null for an unknown one. */
   language: Language | null;
   partner: Entry | null;
 }
@@ -97,14 +97,14 @@ async function entriesByFile(files: readonly SplitFile[], options: CorpusOptions
   let next = 0;
   const entries = places.map((place, i): Entry => {
     const { file, row } = place;
-    const { tokens, sketch, code, seenWhole } = isKnown(i) ? (earlier.get(row) as Entry) : fresh[next++];
+    const { tokens, sketch, code, bracketsMatch } = isKnown(i) ? (earlier.get(row) as Entry) : fresh[next++];
     const [part, commit, language] = [file.split, row.commit, languages[i]];
-    return { part, places: [place], row, commit, language, tokens, sketch, code, seenWhole, partner: null };
+    return { part, places: [place], row, commit, language, tokens, sketch, code, bracketsMatch, partner: null };
   });
   return groupBy(entries, ({ places }) => places[0].file);
 }
 
-/** The entries of one split, in which a row that both its files hold is one. */
+/** The entries of one split. A row that is in both its full and its paired file becomes one entry. */
 function joinViews(views: readonly SplitFile[], entriesIn: Map<SplitFile, Entry[]>): Pick<Corpus, "entries" | "pairs"> {
   const full = views.find((file) => !file.data.paired);
   const paired = views.find((file) => file.data.paired);
@@ -134,7 +134,7 @@ function joinViews(views: readonly SplitFile[], entriesIn: Map<SplitFile, Entry[
   return { entries, pairs };
 }
 
-/** Takes from `candidates` the full file's row that a paired row repeats: the same text and label, and if possible idx. */
+/** Removes and returns the candidate that a paired row repeats: same text and label, and the same idx if possible. */
 function claimTwin(candidates: Entry[], row: LabelledRow): Entry | undefined {
   const repeats = (entry: Entry) => entry.row.label === row.label && entry.row.func === row.func;
   const sameIdx = candidates.findIndex((entry) => entry.row.idx === row.idx && repeats(entry));

@@ -6,7 +6,7 @@ import type { Corpus, Part } from "./corpus.js";
 import { tally } from "./distribution.js";
 import type { CheckedFinding } from "./run-checks.js";
 
-/** A row for each of the findings' entries in the parts that `holds` takes, however many findings name it. */
+/** The distinct rows that the findings name, in the parts for which `holds` is true. */
 export function rowsOf(findings: readonly CheckedFinding[], holds: (part: Part) => boolean): LabelledRow[] {
   const entries = new Set(findings.flatMap(({ entries }) => entries.filter(({ part }) => holds(part))));
   return Array.from(entries, ({ row }) => row);
@@ -28,7 +28,7 @@ export function countChecks(findings: readonly CheckedFinding[], skipped: Audit[
   });
 }
 
-/** For each two parts, how many rows of the later split, or of the split that meets the other dataset, are shared. */
+/** For each two parts, how many rows of the later split are shared. Against the other dataset, our split is counted. */
 export function countLeaks(corpus: Corpus, findings: readonly CheckedFinding[]): Audit["leaks"] {
   const namesCommits = new Set(corpus.entries.flatMap(({ part, commit }) => (commit === null ? [] : part)));
   return betweenParts(corpus.entries).flatMap(({ entries, between: [first, second] }) => {

@@ -34,7 +34,7 @@ export function timeSpan(dates: readonly string[]): { first: number; last: numbe
   return times.length > 0 ? { first: times[0], last: times[times.length - 1] } : null;
 }
 
-/** The same in ISO 8601. */
+/** The earliest and the latest of some dates, in ISO 8601. */
 export function dateRange(dates: readonly string[]): { first: string; last: string } | null {
   const span = timeSpan(dates);
   return span && { first: new Date(span.first).toISOString(), last: new Date(span.last).toISOString() };

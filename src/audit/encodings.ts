@@ -36,7 +36,7 @@ export interface EncodingOptions {
 export function tokensRead({ encoding, tokenizer: { template } }: LoadedEncoding): number {
   const { reading, prefix, maxLength } = encoding;
   if (reading === "windows") return Number.POSITIVE_INFINITY;
-  // The prefix is one token, closed as a text is.
+  // The prefix takes one token, plus the closing tokens that follow it.
   const read = windowSize(maxLength, template) - (prefix === "encoder-only" ? 1 + template.closing.length : 0);
   if (read > 0) return read;
   throw new InputError(
@@ -67,7 +67,7 @@ export function combineEncodings(options: EncodingOptions): LoadedEncoding[] {
   );
 }
 
-/** The first tokenizer and way that reads the head alone, at its longest length. */
+/** Among the encodings that read only the head, the longest that has the first one's tokenizer and `wayOf`. */
 export function longestHead(encodings: readonly LoadedEncoding[]): LoadedEncoding | undefined {
   const heads = encodings.filter(({ encoding }) => encoding.reading === "head");
   const [first] = heads.map(({ encoding }) => encoding);

@@ -48,7 +48,7 @@ function mostVaried(entries: readonly Entry[]): Entry[] {
   return [...new Set([...[...byPart, ...byLabel].map(([first]) => first), ...entries])].slice(0, ROWS_PER_EXAMPLE);
 }
 
-/** A group is a chain of likenesses, so the second is one that resembles the first directly, across any leak. */
+/** A group may be a chain of near-copies. So the second text shown resembles the first directly, across any leak. */
 function nearCopiesOf({ check, entries, between }: CheckedFinding): Omit<Example, "finding"> {
   const [first, ...rest] = entries;
   const second =
@@ -67,7 +67,7 @@ function textOf(entry: Entry): Example["texts"][number] {
   return { row: nameRow(entry), other: entry.part === "other", excerpt, ...(end && { end }) };
 }
 
-/** Pairs whose fix lies past the first longest head, from the last split that has any. */
+/** Examples of pairs whose fix lies past the end of `longestHead`, from the last split that has any. */
 export async function truncatedExamples(
   pairs: readonly Pair[],
   firstChanges: Audit["firstChanges"],

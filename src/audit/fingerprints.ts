@@ -12,8 +12,8 @@ export interface Fingerprint {
   sketch: Int32Array;
   /** Equal for the same tokens, and in an unknown language for the same text. Null when there is no code. */
   code: number | null;
-  /** Whether lexing has shown that its brackets match. Few functions of C fail this, and need a second look. */
-  seenWhole: boolean;
+  /** True if lexing showed that its brackets match. Few C functions fail this, and only those need a closer look. */
+  bracketsMatch: boolean;
 }
 
 let tokens: Int32Array = new Int32Array(0);
@@ -50,7 +50,7 @@ export async function fingerprintsOf(inputs: readonly Input[], { threads }: Thre
         tokens,
         sketch,
         code: offsets[i + 1] > offsets[i] ? keys[i] : null,
-        seenWhole: whole[i] === 1,
+        bracketsMatch: whole[i] === 1,
       });
     }
   }

@@ -23,7 +23,9 @@ function inTrainingContext(entries: readonly Entry[]) {
   });
 }
 
-/** A sign test for each trait, over the pairs whose halves differ in it. ROC-AUC misses what shows only side by side. */
+/**
+ * A sign test for each trait, over the pairs whose halves differ in it. It finds small gaps that ROC-AUC would miss.
+ */
 function leansOf(pairs: readonly Pair[]): ContextLean[] {
   return CONTEXT_TRAITS.map(({ high, low, isGiven, of }) => {
     const gaps = pairs.map(({ vulnerable, fixed }) => of(contextOf(vulnerable)) - of(contextOf(fixed)));

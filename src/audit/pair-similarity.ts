@@ -8,8 +8,8 @@ const SHORTEST = 3;
 const LONGEST = 5;
 
 /**
- * Numbers character n-grams exactly, with no hashing trick. Each n-gram knows its suffix, itself less its first
- * character, so one look-up for each character of a text finds every n-gram that ends there. 0 is the empty one.
+ * Gives each character n-gram its own number, with no hashing trick. Each links to its suffix, which is itself without
+ * the first character. So one look-up per character finds every n-gram that ends there. 0 is the empty n-gram.
  */
 class NgramTrie {
   size = 1;

@@ -61,7 +61,7 @@ export function skippedScopes({ files, entries }: Corpus): Audit["skipped"] {
 
 export function withRowNames(finding: CheckedFinding): Finding {
   const { check, scope, detail, entries, pair, likelyPair, lackedFix } = finding;
-  // Rows that a paired file repeats are named there, so that a view is not taken for a copy of its split.
+  // If any entry is only in a paired file, all are named there, so that the file is not taken for a copy of its split.
   const view = pair || entries.some((entry) => entry.places[0].file.data.paired) ? "paired" : "full";
   const named = (other: boolean) =>
     entries.filter((entry) => (entry.part === "other") === other).map((entry) => nameRow(entry, view));

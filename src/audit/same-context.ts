@@ -13,5 +13,5 @@ export const differsInContext = ({ vulnerable, fixed }: Pair) => contextKey(vuln
 
 export const hasBothLabels = (entries: readonly Entry[]) => new Set(entries.map(({ row }) => row.label)).size > 1;
 
-/** Parts entries that have the same code into those that have the same context too. */
+/** Splits entries that have the same code into groups that also have the same context. */
 export const byContext = (entries: readonly Entry[]) => [...groupBy(entries, contextKey).values()];

@@ -11,7 +11,9 @@ const BANDS = 21;
 const BAND_BINS = 6;
 /** Five standard deviations below the 102 bins that agree at J = 0.8. */
 const MIN_AGREEING_BINS = 80;
-/** How many of a bucket's sequences in one part each is compared with. It keeps a crowded bucket's cost linear. */
+/**
+ * Each sequence is compared with this many of its bucket from each part, which keeps a crowded bucket's cost linear.
+ */
 const NEIGHBOURS = 8;
 
 let scratch: Int32Array = new Int32Array(0);
@@ -165,7 +167,7 @@ export class SimilarSets {
   }
 }
 
-/** Each band starts further along `to`, so that a crowd's members meet others each time. */
+/** Each band starts further along `to`, so that in a crowded bucket a sequence meets different neighbours each time. */
 function visitNeighbours(from: number[], to: number[], band: number, visit: (a: number, b: number) => void): void {
   const meetsAll = from.length <= NEIGHBOURS && to.length <= NEIGHBOURS;
   from.forEach((id, i) => {

@@ -18,7 +18,7 @@ export function describeCosmetic(fix: Fix): string | null {
   return `only ${changes.join(" and ")} changed`;
 }
 
-/** Three checks ask about each pair. */
+/** Remembered, since three checks ask about each pair. */
 const knownChanges = new WeakMap<Fix, Change[] | null>();
 
 /** The kinds of change that make up a pair's fix, or null when it changes anything else. */
@@ -36,14 +36,14 @@ function findChanges({ vulnerable, fixed }: Fix): Change[] | null {
   const semicolons: Change[] | null = old.semicolons === current.semicolons ? null : ["semicolons"];
   if (sameCode) return semicolons ?? ["comments"];
   const [before, after] = [old.tokens, current.tokens];
-  // Under another name and with another message or constant, it is more likely a sibling function.
+  // A function that changes both its name and a message or constant is more likely a sibling than a trivial fix.
   const renamed = substitutions(before, after, language, language.functionName(oldText)?.split("::").at(-1));
   if (renamed?.length === 0) return semicolons ?? ["whitespace"];
   if (renamed?.every((change) => change === "names")) return renamed;
   return substitutions(before, after, language) ?? loggingChanges(before, after, language);
 }
 
-/** With the number of semicolons that are written, since some languages imply the rest. */
+/** A function's tokens, and how many semicolons are written out, since some languages imply the rest. */
 function tokensOf(source: string, language: Language): { tokens: Token[]; semicolons: number } {
   const tokens: Token[] = [];
   let semicolons = 0;
@@ -74,7 +74,7 @@ function substitutions(before: Token[], after: Token[], language: Language, ownN
   return [...changes];
 }
 
-/** A name declared at `first` changes wherever it stands, to one that was free. Another callee or type is no rename. */
+/** Whether the name declared at `first` is changed everywhere to an unused one. A new callee or type is no rename. */
 function isRename(before: Token[], after: Token[], first: number, language: Language, ownName?: string): boolean {
   const [old, current] = [before[first], after[first]];
   if ([old, current].some((token) => token.kind !== "identifier" || language.keywords.has(token.text))) return false;
@@ -86,7 +86,7 @@ function isRename(before: Token[], after: Token[], first: number, language: Lang
   });
 }
 
-/** Both are prose and format the same values: another conversion may mend an overflow or a leak. */
+/** Whether two strings are prose with the same conversions. A changed conversion may fix an overflow or a leak. */
 function isReworded(old: Token, current: Token, { placeholders }: Idioms): boolean {
   const conversions = ({ text }: Token) => text.match(placeholders)?.join("");
   return isProse(old, placeholders) && isProse(current, placeholders) && conversions(old) === conversions(current);

@@ -1,3 +1,4 @@
+import { halvesOf } from "../data/partners.js";
 import type { Row } from "../data/row.js";
 import { textsAs } from "../languages/row-texts.js";
 import { ratio } from "../metrics/confusion.js";
@@ -21,7 +22,7 @@ interface Tokenized {
 
 const BINS = 64;
 
-/** Bins of 32 tokens, or wider ones where the longest head would end in the last, which holds all that lies beyond. */
+/** Bins of 32 tokens. They are widened if the longest head would end in the last bin, which is open-ended. */
 function positionEdges(encodings: readonly LoadedEncoding[]): number[] {
   const heads = encodings.filter(({ encoding }) => encoding.reading === "head");
   let width = 32;
@@ -104,7 +105,7 @@ async function tokenizeFiles(
 }
 
 function firstDifferences(rows: readonly Row[], { ids, offsets }: TokenTable): Positions {
-  return Array.from(groupBy(rows.keys(), (row) => rows[row].pair).values(), (halves) => {
+  return halvesOf(rows).map((halves) => {
     const [a, b] = halves.map((row) => ids.subarray(offsets[row], offsets[row + 1]));
     const shared = commonPrefix(a, b);
     return shared === a.length && shared === b.length ? null : shared;
@@ -112,11 +113,7 @@ function firstDifferences(rows: readonly Row[], { ids, offsets }: TokenTable): P
 }
 
 function atWindow({ lengths, paired }: Tokenized, window: number) {
-  const cut = (rows: number[]) =>
-    ratio(
-      countOf(rows, (length) => length > window),
-      rows.length,
-    );
+  const cut = (rows: number[]) => ratio(rows.filter((length) => length > window).length, rows.length);
   const everyPair = (view: "positions" | "collapsed") => paired.flatMap((file) => file[view]);
   return {
     cut: { vulnerable: cut(lengths[1]), benign: cut(lengths[0]) },
@@ -126,7 +123,7 @@ function atWindow({ lengths, paired }: Tokenized, window: number) {
   };
 }
 
-/** One input gets one answer, so an identical pair is never correct and has exactly one half right. */
+/** The best that any model can do. Identical inputs get one answer, so such a pair has exactly one half right. */
 function blindPairs(positions: Positions, window: number) {
   const pairs = positions.length;
   const identicalPairs = countOf(positions, (position) => position === null || position >= window);

@@ -1,3 +1,5 @@
+import { DisjointSets } from "../support/disjoint-sets.js";
+import { groupKnown } from "../support/group-by.js";
 import { commitKeys } from "./commit-keys.js";
 
 /** The groups of rows that a bootstrap draws whole, since rows within one are not independent. */
@@ -19,20 +21,10 @@ interface GroupedRows {
 
 /** Whole commits where known, else pairs, else rows. A pair whose halves name two commits joins them. */
 export function resamplingUnits({ label, pair, commit }: GroupedRows): Units {
-  const parent = Int32Array.from(label.keys());
-  const root = (start: number) => {
-    let row = start;
-    for (; parent[row] !== row; row = parent[row]) parent[row] = parent[parent[row]];
-    return row;
-  };
+  const sets = new DisjointSets(label.length);
   const join = (keys: readonly (string | number | null)[]) => {
-    const firstRows = new Map<string | number, number>();
-    keys.forEach((key, row) => {
-      if (key === null) return;
-      const first = firstRows.get(key);
-      if (first === undefined) firstRows.set(key, row);
-      else parent[root(row)] = root(first);
-    });
+    for (const [first, ...others] of groupKnown(keys.keys(), (row) => keys[row]).values())
+      for (const row of others) sets.join(first, row);
   };
   const keyOf = commitKeys(commit);
   const commits = commit.map((id) => id && keyOf(id));
@@ -42,7 +34,8 @@ export function resamplingUnits({ label, pair, commit }: GroupedRows): Units {
   join(pair);
 
   const kind = byCommit ? "commit" : pair.some((id) => id !== null) ? "pair" : "row";
-  return unitsOf(kind, Int32Array.from(label.keys(), root), label);
+  const roots = Int32Array.from(label.keys(), (row) => sets.root(row));
+  return unitsOf(kind, roots, label);
 }
 
 /** Builds units from a key for each row. Rows with the same key form one unit. */

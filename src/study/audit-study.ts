@@ -18,7 +18,7 @@ import { publicName } from "../support/paths.js";
 import type { PreparedStudy } from "./prepare-study.js";
 import { type StudyData, seenFiles } from "./study-data.js";
 
-/** How those of a study's runs that read tokens turn a function into input. */
+/** The encodings of those runs that read tokens. */
 export function encodingsOf(runs: readonly RunSettings[], { models }: PreparedStudy): LoadedEncoding[] {
   return runs.flatMap((settings) => {
     const tokenizer = models.get(settings.model)?.inputs?.encoder.tokenizer;
@@ -40,7 +40,7 @@ export async function auditStudy(study: PreparedStudy): Promise<void> {
     if (earlier && isAuditOf(study, earlier)) return;
     const fresh = await makeAudit(study);
     await atomicWriteJson(path, fresh);
-    // The summary repeats it, but that may be days away.
+    // The summary repeats this caution, but may be days away.
     const [worst] = auditCautions(fresh, study.data.inputs, study.record.plan);
     if (worst) onProgress?.({ type: "note", message: `From the audit: ${plainText(worst)}`, passing: fresh.synthetic });
   };
@@ -57,7 +57,7 @@ async function makeAudit(study: PreparedStudy): Promise<Audit> {
   return { ...audit, extraSets };
 }
 
-/** Those that the grid uses, which need not be every combination of its axes. */
+/** The encodings that the grid uses, which need not be every combination of its axes. */
 function gridEncodings(study: PreparedStudy): LoadedEncoding[] {
   const runs = study.record.plan.map(({ settings }) => settings);
   const distinct = new Map(encodingsOf(runs, study).map((loaded) => [keyOf(loaded.encoding), loaded]));

@@ -22,7 +22,7 @@ export function contextContrasts(detectors: readonly BestConfiguration[]): Conte
   );
 }
 
-/** Real context must win twice, so the claim is false no more often than one test is. `contrasts` are one detector's. */
+/** Real context must beat both controls, so no correction between the two is needed. `contrasts` are one detector's. */
 export function contextChange({ differences }: Judgement, contrasts: readonly ContextContrast[]): ContextChange {
   const tests = recordOf(CONTROLS, (control) => {
     const contrast = contrasts.find((one) => one.control === control);

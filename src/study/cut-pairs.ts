@@ -14,8 +14,8 @@ import { tokenize } from "../tokenizer/tokenize.js";
 import { loadTokenizer } from "../tokenizer/tokenizer.js";
 
 /**
- * What a model's default length cuts of the dataset's pairs, in the first of its `cells` that reads heads. Null where
- * there is no such cell, pair or tokenizer. The texts are tokenized whole, so that the audit finds them in the cache.
+ * Counts the pairs that a model's default length cuts, in the first of its `cells` that reads only the head. Null
+ * without such a cell, pairs or a tokenizer. The texts are tokenized whole, so that the audit finds them in the cache.
  */
 export async function cutPairs(
   { folder }: DefaultLength,

@@ -21,7 +21,8 @@ export async function estimateStudy(options: StudyOptions = {}): Promise<StudyPl
   try {
     const ready = await workers.all();
     const precision = await choosePrecision(workers, models, settings);
-    // The seconds that each worker would need for all the runs. They are measured together, as they will run.
+    // The seconds that each worker would need to do all the runs alone. The workers are timed together, as they will
+    // run.
     const alone = ready.map(() => 0);
     for (const [model, { inputs: builder }] of models) {
       if (!builder) continue;

@@ -51,8 +51,8 @@ const PROVISIONAL_NOTE =
   "--keep-models best removes this run's model once a better run of that model and LoRA rank has finished.\n";
 
 /**
- * Brings one run to its end, unless it is finished or another process has it. A failure is recorded and returned. One
- * that cannot even be recorded is thrown.
+ * Does one run, unless it is finished or another process has claimed it. A failure is recorded and returned. It is
+ * thrown only if it cannot be recorded.
  */
 export async function executeRun(run: IdentifiedRun, context: SharedContext, place: RunPlace): Promise<RunOutcome> {
   const ended = await whileClaimed(place.folder, async (claim) => {
@@ -96,19 +96,19 @@ async function fit(
   { log, claim }: { log: RunLog; claim: Claim },
 ): Promise<Fitted> {
   const files = runFiles(place.folder);
-  let lent: Worker | undefined;
+  let usedWorker: Worker | undefined;
   const worker = async () => {
     const ready = await place.worker();
-    lent = ready.worker;
+    usedWorker = ready.worker;
     log.write(
-      `libtorch ${lent.engine.torch.version} on ${ready.device.name}, threads: ${ready.device.threads}, ` +
+      `libtorch ${usedWorker.engine.torch.version} on ${ready.device.name}, threads: ${ready.device.threads}, ` +
         `state saved every ${formatDuration(saveEvery)}`,
     );
     return ready;
   };
   const onProgress: OnProgress = (event) => {
     // After a long suspension another process may have taken the run over.
-    if (!claim.isHeld()) return void lent?.close();
+    if (!claim.isHeld()) return void usedWorker?.close();
     log.record(event);
     if (event.type === "progress") report?.({ ...event, task: `${place.label}: ${event.task}` });
     else report?.({ ...event, message: `${place.label}: ${event.message}` });
@@ -122,11 +122,11 @@ async function fit(
       return { ...facts, predictions: mapValues(predictions, storable) };
     });
   } finally {
-    if (lent?.log) log.record({ type: "note", message: lent.log });
+    if (usedWorker?.log) log.record({ type: "note", message: usedWorker.log });
   }
 }
 
-/** A run stores probabilities as logits. Its own flags give way to a threshold from validation. */
+/** A run stores probabilities as logits. */
 function storable(predicted: Predicted): Predicted {
   const isChance = predicted.kind === "probability" || predicted.kind === "percent";
   return isChance ? { ...predicted, kind: "logit", scores: marginsOf(predicted) } : predicted;

@@ -17,7 +17,7 @@ import { atomicWrite, atomicWriteJson } from "../support/files.js";
 import { encodingsOf } from "./audit-study.js";
 import { measureKeptModels } from "./model-record.js";
 import type { PreparedStudy } from "./prepare-study.js";
-import { namingTheRepair, readSavedStudy } from "./saved-study.js";
+import { readSavedStudy, withRepairAdvice } from "./saved-study.js";
 import { runFigures, summarize } from "./summarize-study.js";
 
 /** Stores the text of the pairs that the report shows, with where its own run stopped reading. */
@@ -48,8 +48,8 @@ export async function storeWrongPairs(study: PreparedStudy, { curves, judgements
 }
 
 /**
- * Writes all that follows from the runs, and with the `prepared` study also what needs its data or changes its models.
- * Shards take turns, so the last one to write has seen every run.
+ * Writes the summary, the tables and the report. With the `prepared` study it also measures the kept models and stores
+ * the wrong pairs, which need the data. Shards take turns, so the last one to write has seen every run.
  */
 export function writeResults(folder: string, prepared?: PreparedStudy, columns?: MetricName[]): Promise<JudgedStudy> {
   const files = studyFiles(folder);
@@ -74,7 +74,7 @@ export async function storedStudy(folder: string): Promise<Stored> {
 
 /** Rebuilds a study's summary, page, figures and tables from its folder alone. The study may be unfinished. */
 export function reportStudy(folder: string, options: ColumnOptions = {}): Promise<JudgedStudy> {
-  return namingTheRepair(folder, async () => {
+  return withRepairAdvice(folder, async () => {
     // Taking the lock would create a folder that was only mistyped.
     await readStudyRecord(folder);
     return writeResults(folder, undefined, checkColumns(options));

@@ -17,7 +17,7 @@ export interface ScoredSets {
   scoring: ScoringOptions;
 }
 
-/** A run as a study's judgements take it. Where it has `tunings`, they stand. */
+/** A run as a study judges it. Stored `tunings` are used as they are. */
 export interface PredictedRun {
   predictions: Record<string, Predictions>;
   tunings?: Record<string, Tuning>;
@@ -31,7 +31,7 @@ function optionsOf(scoring: ScoringOptions): JudgeOptions {
 
 const validationSets = (rows: ScoredSets["rows"]) => Object.keys(rows).filter((set) => validationOf(set, rows) === set);
 
-/** Only the rows that a run answered can tune it. `notes` say why it left any. */
+/** Refuses a run that answered too few validation rows to be tuned. `notes` say why it left rows unanswered. */
 export function requireAnswers(
   name: string,
   { rows }: ScoredSets,
@@ -67,7 +67,7 @@ export function tuneOnValidation(
   return { scoring, tunings, validMcc: figuresOn("valid", sets, { predictions, tunings }).metrics.mcc };
 }
 
-/** Only a study's summary follows `groupBy`. A run and its saved model are judged on functions. */
+/** Only a study's summary sets `inGroups`. A single run and its saved model are always judged on functions. */
 type SetOptions = Pick<RowsToJudge, "contrasts"> & { tunedOn?: string; inGroups?: boolean };
 
 /** Judges some runs on one of a study's sets. */

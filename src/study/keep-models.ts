@@ -26,7 +26,7 @@ export interface BestModel extends Ranked {
   folder: string | null;
 }
 
-/** One order for every process, ties included, so that no two of them each remove the other's choice. */
+/** Ties are broken by name, so that two processes never each remove the model that the other chose. */
 function bestFirst(a: Ranked, b: Ranked): number {
   return (b.validMcc ?? -2) - (a.validMcc ?? -2) || (a.run < b.run ? -1 : 1);
 }
@@ -38,8 +38,8 @@ export function savedModelOf(folder: string, run: string): string | null {
 }
 
 /**
- * Under `--keep-models best`, removes each model saved under that rule that a better saved one of its model and LoRA
- * rank has overtaken. With `like`, it looks only at those of that run's model and rank.
+ * Under `--keep-models best`, keeps only the best saved run of each model and LoRA rank. Models that were saved under
+ * another rule stay. With `like`, it looks only at that run's model and rank.
  */
 export async function pruneModels(study: PreparedStudy, like?: RunSettings): Promise<void> {
   if (study.settings.keepModels !== "best") return;

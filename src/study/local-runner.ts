@@ -18,8 +18,8 @@ export interface FailedRun {
 const POLL_MS = 500;
 
 /**
- * Does the unfinished ones of `runs` on this machine, and waits for any that another process has in hand. A fault that
- * every run would repeat, a full disk or a lost device, is thrown instead.
+ * Does the unfinished `runs` on this machine, and waits for any that another process is doing. A failed run is
+ * returned. A fault that every run would repeat, such as a full disk or a lost device, is thrown.
  */
 export async function runLocally(
   study: PreparedStudy,
@@ -28,7 +28,7 @@ export async function runLocally(
 ): Promise<FailedRun[]> {
   await openDevices(study, runs, workers);
   const queue = new RunQueue(study, runs);
-  // A job that stops leaves the others to finish their runs, which would otherwise lose their work.
+  // If one job fails, the others still finish their runs, so that their work is not lost.
   const jobs = await Promise.allSettled(
     Array.from({ length: workers.count }, (_, index) => work(study, queue, workers, index)),
   );
@@ -60,7 +60,7 @@ async function work(study: PreparedStudy, queue: RunQueue, workers: Workers, ind
   }
 }
 
-/** The runs that this command has yet to see ended. */
+/** The runs that are not yet known to have finished or failed. */
 class RunQueue {
   readonly waiting: IdentifiedRun[];
   readonly failed: FailedRun[] = [];

@@ -19,7 +19,7 @@ import { finishedBaselines, readEntrants, runFolderOf } from "./saved-study.js";
 /** A saved model is measured at these false-positive budgets, and at that of its own run. */
 const BUDGETS = [0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
 
-/** Makes a run's saved model flag as the run's scores say that it does. */
+/** Writes the record beside a run's saved model, so that the model flags rows exactly as the run did. */
 export function writeModelRecord(runFolder: string, record: RunRecord, figures?: Partial<ModelRecord>): Promise<void> {
   const { id: runId, settings, tunings, languages, checksums } = record;
   const ofModel = Object.entries(checksums).filter(([path]) => dirname(path) === runFiles("").model);
@@ -49,7 +49,7 @@ function measureBudgets({ scoring, tunings }: RunRecord, rows: SavedStudy["rows"
   const points = [...new Set([...BUDGETS, scoring.fprBudget].sort((a, b) => a - b))].map((fprBudget) => {
     const point = pointWithin(curve, fprBudget);
     const validation = { benign: classSizes(curve).negatives, flagged: curve.fp[point], paired: rows.valid.paired };
-    // It lies midway between the scores that it parts, or just above them all where none may be flagged.
+    // The threshold lies midway between two neighbouring scores, or just above all of them if none may be flagged.
     const [above, below = above] = curve.thresholds.subarray(point);
     return { fprBudget, logit: point === 0 ? below + 1e-6 : (above + below) / 2, validation };
   });
@@ -77,7 +77,7 @@ export async function measureModel(
     { name: detectorName(settings), role: "detector", runs: [{ predictions, tunings }] },
     ...baselines.filter(({ name }) => name !== detectorName(settings)),
   ];
-  // The model flags by the full validation set, even where its test file is a paired one.
+  // The saved threshold comes from the full validation set, even if the test file is a paired one.
   const judgements = recordOf(sets, (set) =>
     judgeOn(set, { rows, scoring }, entrants, set === "test" ? { tunedOn: "valid" } : {}),
   );
@@ -95,7 +95,9 @@ export async function measureModel(
   return judgements;
 }
 
-/** Brings each model that a study has kept in step with its results. Its figures wait until the baselines are done. */
+/**
+ * Updates the record of each kept model to match the study's results. Figures are added once the baselines are done.
+ */
 export async function measureKeptModels(saved: SavedStudy): Promise<void> {
   const { study, rows, runs } = saved;
   const sets = ["test", "test-paired"].filter((set) => set in rows);

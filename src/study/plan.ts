@@ -47,7 +47,7 @@ export interface Design extends ResolvedSettings {
   /** The runs of the models that were named, and then those of the baselines. */
   cells: RunSettings[];
   baselines: RunSettings[];
-  /** Of each fine-tuned model, unless the settings give the lengths. A `fault` says why one is not known. */
+  /** Each fine-tuned model's default length, unless the settings give one. A `fault` says why it is unknown. */
   lengths: (PlannedLength & Pick<DefaultLength, "fault">)[];
   notes: string[];
 }
@@ -56,7 +56,7 @@ export function folderOf({ settings, data }: Pick<Design, "settings" | "data">):
   return settings.out ?? join("results", slug(data.dataset.name));
 }
 
-/** The commits that the folder's study keeps to. A folder that holds something else is for later checks to refuse. */
+/** The hub commits that the folder's study is pinned to. A folder without a study is refused later, if at all. */
 async function revisionsIn(folder: string): Promise<Record<string, string>> {
   const study = await readStudyRecord(folder).catch((error: unknown) => {
     if (!(error instanceof InputError)) throw error;
@@ -68,7 +68,7 @@ export function modelsOf({ model, data }: Settings, own: readonly Detector[] = [
   return model ?? (own.length > 0 ? [] : [data === undefined || isSampleName(data) ? TINY : "codebert"]);
 }
 
-/** A dry run may never look a model up, so it judges each model's name by its form. */
+/** Resolves the settings, reads the data and lists the runs. A dry run checks only the form of each model's name. */
 export async function designStudy(options: StudyOptions, { dryRun = false } = {}): Promise<Design> {
   const [reading, { file, detectors: own = [], onProgress, ...flags }] = splitReading(options);
   const { settings, given } = await resolveSettings(flags, file);
@@ -136,7 +136,7 @@ function checkPairs({ objective, batchSize }: FineTuning, { train }: StudyData):
   }
 }
 
-/** Finds before any run what would stop one that reads context. */
+/** Checks up front for whatever would stop a run that reads context. */
 function checkContexts({ context }: Settings, cells: readonly RunSettings[], { train, sets }: StudyData): void {
   const files = [...(cells.some(usesEngine) ? [train] : []), ...Object.values(sets)];
   for (const mode of context.filter((mode) => mode !== "none")) {

@@ -37,9 +37,9 @@ export interface PreparedStudy extends SharedContext {
 type Models = Map<string, PreparedModel>;
 
 /**
- * Checks all that can be checked before training, settles each run's identity, and writes the study's record. The
- * caller releases `presence` when it is done with the folder. `precisionFor` is asked only when neither the settings
- * nor the folder's earlier study give a precision.
+ * Checks all that can be checked before training, gives each run its id, and writes the study's record. The caller
+ * releases `presence` when it is done with the folder. `precisionFor` is called only if neither the settings nor the
+ * folder's earlier study give a precision.
  */
 export async function prepareStudy(
   design: Design,
@@ -55,7 +55,7 @@ export async function prepareStudy(
   const rows = await checkedRows(data, settings);
 
   return withLock(studyFiles(folder).record, async () => {
-    // Shards that start together on unlike devices all take the precision of the first.
+    // Shards that start together on different devices all take the precision of the first.
     const earlier = await earlierStudy(folder);
     const precision = settledPrecision(settings, earlier) ?? chosen;
     const scoring = scoringOf(design, earlier?.scoring);
@@ -122,8 +122,8 @@ export function ownRuns<Item>(runs: readonly Item[], { shard = "0/1" }: Settings
 }
 
 /**
- * Checks every finished run, since the summary rests on them all, and the saved models of this command's own. One that
- * may be of other code, or whose stored answers have changed, becomes unfinished.
+ * Checks every finished run, since the summary rests on them all. Saved models are checked only for this shard's runs.
+ * A run is reopened if its detector has no version to compare, or if its stored answers have changed.
  */
 export async function repairRuns(study: PreparedStudy): Promise<void> {
   const { folder, runs, settings, models, data, onProgress } = study;

@@ -14,7 +14,10 @@ import { holdsPredictions, isFinished, setResultsAside, whileClaimed } from "./r
 const NAMES = runFiles("");
 const isInModel = (name: string) => name.startsWith(`${NAMES.model}/`);
 
-/** Of the predictions and the model's files that a run has just written. The model's record comes later, and changes. */
+/**
+ * The checksums of the predictions and model files that a run has just written. The model's record changes, so it has
+ * none.
+ */
 export async function checksumsIn(folder: string): Promise<Record<string, string>> {
   const checksums: Record<string, string> = {};
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort()) {

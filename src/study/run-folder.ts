@@ -22,7 +22,7 @@ export function isRunning(runFolder: string): boolean {
   return isClaimed(runFiles(runFolder).record);
 }
 
-/** Does `work` with the right to write in a run's folder. Null while another process has that right. */
+/** Does `work` while holding the claim on a run's folder. Null if another process holds it. */
 export async function whileClaimed<T>(runFolder: string, work: (claim: Claim) => Promise<T>): Promise<T | null> {
   const claim = await Claim.exclusive(runFiles(runFolder).record);
   return claim && work(claim).finally(() => claim.release());
@@ -44,13 +44,13 @@ async function removeEntries(runFolder: string, unwanted: (name: string) => bool
   }
 }
 
-/** Whether an entry of a run's folder is one that a finished run has beside its record and its log. */
+/** Whether an entry of a run's folder is one of its results, which do not include its record and its log. */
 function isResult(name: string): boolean {
   const { losses, model, provisional } = runFiles("");
   return [losses, model, provisional].includes(name) || holdsPredictions(name);
 }
 
-/** Leaves a finished run to be done again, and returns the folder that then holds its results. */
+/** Moves a finished run's results aside, so that it is done again. Returns the folder that now holds them. */
 export function setResultsAside(runFolder: string): Promise<string> {
   return setAside(runFolder, [runFiles("").record, ...readdirSync(runFolder).filter(isResult)]);
 }
@@ -98,7 +98,7 @@ export class RunLog {
 
   private constructor(
     private readonly folder: string,
-    /** The time of the attempts that this one goes on from. */
+    /** The time taken by the earlier attempts that this one resumes. */
     private readonly earlierSeconds: number,
     private share: number,
   ) {}
@@ -139,7 +139,7 @@ export class RunLog {
     const detail = !expected && error instanceof Error ? error.stack : messageOf(error);
     const message = `failed after ${formatDuration(this.seconds)}, past ${this.position}: ${detail}`;
     this.record({ type: "note", message });
-    // The file outlasts a failed attempt, and a host's name is often its owner's.
+    // The progress file stays after a failure, so the host's name is cleared: it is often its owner's name.
     this.saveProgress("");
   }
 

@@ -19,7 +19,7 @@ export function runFolderOf({ folder }: { folder: string }, run: string): string
   return studyFiles(folder).run(run);
 }
 
-/** A run that has not scored all the study's files is still pending; one scored by other rules is tuned again. */
+/** Reads a run. It is pending unless it has scored all the study's files, and is tuned again if the scoring changed. */
 export async function readCurrentRun(saved: Omit<SavedStudy, "runs" | "audit">, name: string): Promise<RunState> {
   const { study, rows } = saved;
   const run = await readRun(runFolderOf(saved, name));
@@ -54,7 +54,7 @@ export async function readSavedStudy(folder: string): Promise<SavedStudy> {
 }
 
 /** Does `work` on a saved study. An error that says a file is damaged then gives the command that repairs it. */
-export async function namingTheRepair<T>(folder: string, work: () => Promise<T>): Promise<T> {
+export async function withRepairAdvice<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -77,7 +77,7 @@ export function finishedBaselines({ runs }: SavedStudy): Finished[] {
   return baselines.map((run) => ({ name: run.settings.model, runs: [run] }));
 }
 
-/** The run that figures draw: that with the median validation MCC, or the lower of two. */
+/** The run that charts show: the one with the median validation MCC, or the lower of the middle two. */
 export function typicalRun({ runs }: Finished): FinishedRun {
   const mcc = (run: FinishedRun) => run.record.validMcc ?? 0;
   return runs.toSorted((a, b) => mcc(a) - mcc(b))[(runs.length - 1) >> 1];

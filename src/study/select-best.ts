@@ -16,9 +16,9 @@ export interface BestConfiguration
 }
 
 /**
- * For each model, strategy, LoRA rank and choice of remedies, the configuration with the highest mean validation MCC; the
- * first, in a tie. Only those with the most finished seeds compete, since one lucky seed would beat an honest mean.
- * Detectors that differ in context alone are chosen together, so that they are compared in one configuration.
+ * For each model, strategy, LoRA rank and choice of remedies, picks the configuration with the highest mean validation
+ * MCC, or the first in a tie. Only those with the most finished seeds compete, since one lucky seed could beat a mean.
+ * Detectors that differ only in context are chosen together, so that they are compared in the same configuration.
  */
 export function selectBest(runs: readonly StudyRun[]): BestConfiguration[] {
   const configurationOf = (run: StudyRun) => hashOf({ ...run.settings, seed: undefined, context: undefined });
@@ -104,7 +104,7 @@ export function contrastsOf(detectors: readonly BestConfiguration[]): Contrast[]
   });
 }
 
-/** What differs between each two named detectors. Holm's correction runs over all their ROC-AUCs and balanced leads. */
+/** How each remedy changes the results. Holm's correction covers all the contrasts' ROC-AUCs and balanced leads. */
 export function remedyChanges({ differences }: Judgement, contrasts: readonly string[][]): RemedyChange[] {
   const deciding = contrasts.map(([a, b]) => differences.find((one) => one.decides && one.a === a && one.b === b));
   const all = corrected(

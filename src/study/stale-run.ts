@@ -7,8 +7,8 @@ import type { SharedContext } from "./execute-run.js";
 import { isFinished, setResultsAside, whileClaimed } from "./run-folder.js";
 
 /**
- * Leaves a finished run to be done again if the stored answers that it rests on have changed. Its results were paid
- * for and its server may be gone, so they are set aside and not deleted.
+ * Reopens a finished run if the stored answers that it rests on have changed. Its results are set aside and not
+ * deleted, since they were paid for and the server may be gone.
  */
 export async function reopenIfStale(
   folder: string,

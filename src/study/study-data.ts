@@ -107,7 +107,7 @@ export async function loadStudyData(settings: DataSettings, given: Omit<ReadOpti
   };
 }
 
-/** Says which columns were read, which no stored record of a study does, and which splits are too small. */
+/** Notes on which columns were read, since a study stores that nowhere, and on splits that are too small. */
 export function dataNotes({ train, sets, inputs }: StudyData): string[] {
   const files = [train, ...Object.values(sets)].map(({ path, columns }) => ({ file: basename(path), columns }));
   return [...columnsRead(files), ...fewOfAClass(inputs)];
@@ -121,7 +121,7 @@ export function seenFiles({ train, sets }: StudyData): SeenFiles {
   return { train, valid: [sets.valid, sets["valid-paired"] ?? []].flat() };
 }
 
-/** The scored sets' rows, each test set with its copies of training rows. A set from elsewhere must be new to validation too. */
+/** The scored sets' rows, with each test set's copies of training rows. For an extra set, validation rows count too. */
 export async function checkedRows(data: StudyData, { threads }: ThreadOptions): Promise<StudyData["rows"]> {
   const tests = Object.keys(data.sets).filter(isTestSet);
   const files = tests.map((set) => data.sets[set]);

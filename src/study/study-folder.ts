@@ -18,8 +18,8 @@ import { isFinished } from "./run-folder.js";
 import type { StudyData } from "./study-data.js";
 
 /**
- * The study that a folder already holds, if any. A folder with anything else in it is refused. Where the record is
- * damaged the summary speaks for it, so that the study keeps its scoring and its precision.
+ * The study that a folder already holds, if any. A folder with anything else in it is refused. A damaged record is
+ * recovered from the summary, so that the study keeps its scoring and its precision.
  */
 export async function earlierStudy(folder: string, onProgress?: OnProgress): Promise<EarlierStudy | null> {
   const entries = folderEntries(folder);
@@ -29,7 +29,7 @@ export async function earlierStudy(folder: string, onProgress?: OnProgress): Pro
     if (existsSync(files.record)) return await readStudyRecord(folder);
   } catch (error) {
     if (!(error instanceof DamageError)) throw error;
-    // Without these it may be another program's file of that name.
+    // Without the stored rows, `study.json` may belong to another program.
     if (existsSync(files.rows("valid"))) {
       onProgress?.({ type: "warning", message: `${error.fault} It is written again, from this command's settings.` });
       return studyInSummary(folder);
@@ -61,8 +61,9 @@ export function refuseOtherData(folder: string, earlier: EarlierStudy, { inputs 
 }
 
 /**
- * Makes a record the folder's study, unless that would lose results from its summary. The caller holds the lock on
- * `study.json`, under which it read `earlier`. The claim shows other commands that this one is at work in the folder.
+ * Writes `record` as the folder's study, unless finished runs would drop out of its summary. The caller must hold the
+ * lock on `study.json`, and have read `earlier` under it. The returned claim tells other commands that this one is
+ * active.
  */
 export async function adoptFolder(
   folder: string,
@@ -73,7 +74,7 @@ export async function adoptFolder(
   if (earlier) refuseOtherData(folder, earlier, data);
   if (earlier && !replace) refuseNarrowing(folder, earlier, record);
   const files = studyFiles(folder);
-  // Runs that leave the plan may have read the same files in another way, and the audit knows files by their hashes.
+  // Dropped runs may have read the same files with other flags. The audit knows only hashes, so it is made again.
   const planned = new Set(distinctRuns(record));
   if (earlier?.plan.some(({ run }) => !planned.has(run))) await rm(files.audit, { force: true });
   await atomicWriteJson(files.record, publicStudy(record));
@@ -111,7 +112,7 @@ export function sweepFolder(folder: string, presence: Claim): Promise<void> {
       for (const name of partials) await rm(join(parent, name), { force: true, recursive: true });
     }
   };
-  // A command that only reports holds the second lock, and has no presence.
+  // `report` holds only the summary's lock and claims no presence, so both locks are needed.
   const { record, summary } = studyFiles(folder);
   return withLock(record, () => withLock(summary, sweep));
 }

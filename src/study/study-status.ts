@@ -10,7 +10,7 @@ import { groupBy, recordOf } from "../support/group-by.js";
 import { resolveStrategy } from "../train/strategies.js";
 import { savedModelOf } from "./keep-models.js";
 import { isRunning, isStateFile } from "./run-folder.js";
-import { namingTheRepair } from "./saved-study.js";
+import { withRepairAdvice } from "./saved-study.js";
 import { outstandingWork } from "./slurm/slurm-client.js";
 
 export const RUN_STATES = ["done", "running", "queued", "failed", "pending"] as const;
@@ -23,7 +23,7 @@ export interface RunStatus {
   /** The share of its training steps that is done, and the time that it has had. */
   share: number;
   seconds: number;
-  /** Null while there is nothing to judge by. */
+  /** Null until there is a timed run to estimate from. */
   secondsLeft: number | null;
   /** Where it is running. */
   host: string | null;
@@ -46,7 +46,7 @@ export interface StudyStatus extends Record<RunStatus["state"], number> {
 
 /** How far the study in a folder has come. It only reads, and needs neither the data nor the engine. */
 export function studyStatus(folder: string): Promise<StudyStatus> {
-  return namingTheRepair(folder, () => readStatus(folder));
+  return withRepairAdvice(folder, () => readStatus(folder));
 }
 
 async function readStatus(folder: string): Promise<StudyStatus> {
@@ -98,8 +98,8 @@ function showsItsPace({ share, seconds }: Omit<Timed, "settings">): boolean {
   return share >= 0.02 || (share > 0 && seconds >= 120);
 }
 
-/** From the runs most like a given one to any run. */
-const LIKENESSES: ((settings: FineTuning) => string)[] = [
+/** Keys for finding similar runs, from the closest match to any run at all. */
+const SIMILARITY_KEYS: ((settings: FineTuning) => string)[] = [
   (settings) => `${variantName(settings)} ${settings.maxLength} ${settings.batchSize}`,
   (settings) => `${variantName(settings)} ${settings.maxLength}`,
   variantName,
@@ -107,12 +107,13 @@ const LIKENESSES: ((settings: FineTuning) => string)[] = [
   () => "",
 ];
 
-/** Inputs are not padded and few functions are longer, so a greater limit adds little work. */
+/** Inputs are not padded and few functions are longer than this, so a higher limit adds little work. */
 const FILLED_LENGTH = 1024;
 
 /**
- * Gives the seconds that a run still needs: at its own pace once it has one, else at that of the timed runs most like
- * it, per epoch, training row and token of length. Null while no encoder run has been timed. Other runs count as 0.
+ * Estimates the seconds that a run still needs. It uses the run's own pace once that is known, and until then the pace
+ * of the most similar runs, scaled by epochs, rows and length. Null until an encoder run has been timed. Other kinds
+ * count as 0.
  */
 function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => number | null {
   const counts = { benign: train.rows - train.vulnerable, vulnerable: train.vulnerable };
@@ -125,7 +126,7 @@ function timeModel(runs: readonly Timed[], train: InputFile): (run: Timed) => nu
     .flatMap(({ settings, share, seconds }) =>
       fineTunings([settings]).map((cell) => ({ settings: cell, pace: seconds / share / sizeOf(cell) })),
     );
-  const tables = LIKENESSES.map((keyOf) => {
+  const tables = SIMILARITY_KEYS.map((keyOf) => {
     const groups = [...groupBy(paces, ({ settings }) => keyOf(settings))];
     return { keyOf, paceOf: new Map(groups.map(([key, like]) => [key, mean(like.map(({ pace }) => pace))])) };
   });

@@ -16,12 +16,12 @@ import { figuresOn, judgeOn } from "./judge-runs.js";
 import type { Finished } from "./saved-study.js";
 import {
   finishedBaselines,
-  namingTheRepair,
   readEntrants,
   readPredictedRun,
   readSavedStudy,
   runFolderOf,
   typicalRun,
+  withRepairAdvice,
 } from "./saved-study.js";
 import type { BestConfiguration, Contrast } from "./select-best.js";
 import { contrastsOf, effectsOf, remedyChanges, selectBest } from "./select-best.js";
@@ -32,7 +32,7 @@ const UNCHECKED =
 
 /** Table 1, verdicts and the data of every figure, from a study's saved records alone. It may be unfinished. */
 export async function summarizeStudy(folder: string): Promise<JudgedStudy> {
-  return namingTheRepair(folder, async () => {
+  return withRepairAdvice(folder, async () => {
     const saved = await readSavedStudy(folder);
     return studyJson(await summarize(saved, await runFigures(saved)));
   });
@@ -140,7 +140,7 @@ function marks({ study, runs }: SavedStudy): string[] {
   ]);
 }
 
-/** Of the run that figures draw, which speaks for its detector's other seeds. */
+/** The notes of each detector's typical run, which stands for its other seeds. */
 function runNotes(detectors: readonly Finished[]): string[] {
   const drawn = detectors.map(typicalRun);
   return drawn.flatMap(

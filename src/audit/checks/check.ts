@@ -1,28 +1,28 @@
 import { groupBy, groupKnown } from "../../support/group-by.js";
 import { type Corpus, type Entry, inKnownLanguage, PARTS, type Pair, type Part } from "../corpus.js";
 
-/** A finding as a search gives it, before its rows are named. */
+/** A finding as a check returns it, before its rows are named. */
 export interface RawFinding {
   detail: string;
   entries: Entry[];
-  /** For what two parts share: those parts, in the order of `PARTS`. */
+  /** For a leak or an overlap, the two parts that it joins, in the order of `PARTS`. */
   between?: readonly [Part, Part];
   /** For a finding about one pair. */
   pair?: Pair;
-  /** For a function that lacks a fix: the pair that makes it. */
+  /** For a function that lacks a fix, the pair that shows the fix. */
   lackedFix?: Pair;
   /** For two entries that look like a pair, and were not read as one. */
   likelyPair?: true;
 }
 
 export interface Check {
-  /** Over the list of its findings within a split. */
+  /** The heading above the list of its findings within a split. */
   heading: string;
   /** What one finding is. */
   unit: "group" | "commit" | "pair" | "function";
-  /** What follows the count of its functions or pairs within a split: in a list, and in a sentence. */
+  /** The words after the count of its functions or pairs: `brief` in a list, and `text` in a sentence. */
   summary?: { brief: string; text(count: number): string };
-  /** What a terminal calls "not checked" when it is skipped, if a reader would take it to have passed. */
+  /** What the terminal lists as "not checked" when it is skipped. Set it if a reader might assume that it passed. */
   missed?: string;
   /** What an example shows besides a few rows' code: how two of them differ, or the last lines of each. */
   shows?: "difference" | "end";
@@ -38,7 +38,7 @@ export interface Check {
   /** Why the check cannot run, or null when it can. */
   lacks?(corpus: Corpus): string | null;
   find(corpus: Corpus): RawFinding[];
-  /** For a check of copies, of which cleaning keeps one: whether two entries of a finding copy each other. */
+  /** For a check of copies, whether two entries of a finding copy each other. Cleaning keeps one of those. */
   copies?(a: Entry, b: Entry): boolean;
 }
 
@@ -46,7 +46,7 @@ export function lacksPairs(corpus: Corpus): string | null {
   return corpus.pairs.length === 0 ? "the dataset has no paired file" : null;
 }
 
-/** A finding for each pair in a known language that `describe` has words for. */
+/** A finding for each pair in a known language for which `describe` returns a text. */
 export function findInPairs(corpus: Corpus, describe: (pair: Pair) => string | null): RawFinding[] {
   return corpus.pairs.filter(inKnownLanguage).flatMap((pair) => {
     const detail = describe(pair);
@@ -54,7 +54,7 @@ export function findInPairs(corpus: Corpus, describe: (pair: Pair) => string | n
   });
 }
 
-/** For each two parts that hold some of `group`, their entries. */
+/** For each two parts that hold entries of `group`, those entries. */
 export function betweenParts(group: readonly Entry[]): Required<Pick<RawFinding, "entries" | "between">>[] {
   const byPart = groupBy(group, (entry) => entry.part);
   const parts = PARTS.filter((part) => byPart.has(part));

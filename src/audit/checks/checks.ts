@@ -12,7 +12,7 @@ import { areNearCopies, findNearCopies } from "./near-copies.js";
 /** A commit that changes this many functions seldom fixes a flaw in each: some only follow a changed signature or name. */
 const TANGLED_FUNCTIONS = 5;
 
-/** All that is known of each check. The stored format lists their names, in the order in which they run. */
+/** Every check. Their names are also in `CHECK_NAMES`, which sets the order in which they run. */
 export const CHECKS: Record<CheckName, Check> = {
   duplicate: {
     heading: "Copies within a split",
@@ -142,7 +142,7 @@ export const CHECKS: Record<CheckName, Check> = {
     readsCode: true,
     find: (corpus) =>
       ownEntries(corpus).flatMap((entry) => {
-        if (entry.seenWhole) return [];
+        if (entry.bracketsMatch) return [];
         const detail = entry.code === null ? "empty: it has no code" : entry.language?.describeBreak(entry.row.func);
         return detail ? [{ detail, entries: [entry] }] : [];
       }),

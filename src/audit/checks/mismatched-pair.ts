@@ -2,7 +2,7 @@ import type { Pair } from "../corpus.js";
 import { resemblance } from "../similar-sets.js";
 import { trivialChanges } from "../trivial-changes.js";
 
-/** Where a half shows no name, halves that share less than this of their token 5-grams are different functions. */
+/** If a half has no name, the halves are different functions when they share less than this of their 5-grams. */
 const MIN_RESEMBLANCE_UNNAMED = 0.05;
 const MIN_RESEMBLANCE_MOVED = 0.4;
 const INNER_AFFIX = /^_+|(?:_(?:impl|internal|ex)|Impl|Internal|Ex)$/g;

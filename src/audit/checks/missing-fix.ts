@@ -9,13 +9,13 @@ const lexed = ({ row, language, tokens }: Entry) => ({ func: row.func, language:
 
 const nameOf = ({ row, language }: Entry) => language?.functionName(row.func);
 
-/** A pair that is turned round, or whose fixed half was damaged, mostly gets shorter. It would blame sound code. */
+/** Ignores fixes that shorten the code. Many are reversed or damaged pairs, which would blame sound functions. */
 const isTrusted = (pair: Pair) =>
   pair.fixed.tokens.length >= pair.vulnerable.tokens.length && describeMismatch(pair) === null;
 
 /**
- * A finding for each benign function that lacks one of the dataset's own fixes, with the likest of those. It must have
- * the fixed function's name, since a sibling that looks the same may well be sound.
+ * A finding for each benign function that lacks one of the dataset's own fixes, naming the closest fix. The function
+ * must have the same name as the fixed one, since a similar sibling may well be sound.
  */
 export function findMissingFixes(corpus: Corpus): RawFinding[] {
   const pairs = corpus.pairs.filter(isTrusted);
@@ -30,11 +30,11 @@ export function findMissingFixes(corpus: Corpus): RawFinding[] {
   const names = new Set(pairs.map(({ vulnerable }) => nameOf(vulnerable)));
   return ownEntries(corpus).flatMap((entry) => {
     const lacks = entry.row.label === 0 && names.has(nameOf(entry)) ? lackedBy(lexed(entry)) : [];
-    const [likest, ...others] = lacks.filter(({ pair }) => nameOf(pairs[pair].vulnerable) === nameOf(entry));
-    if (!likest) return [];
-    const lackedFix = pairs[likest.pair];
+    const [closest, ...others] = lacks.filter(({ pair }) => nameOf(pairs[pair].vulnerable) === nameOf(entry));
+    if (!closest) return [];
+    const lackedFix = pairs[closest.pair];
     const fix = lackedFix.vulnerable.row.cves ? `the fix of ${listOf(lackedFix.vulnerable.row.cves)}` : "a fix";
     const more = others.length > 0 ? `, and ${counted(others.length, "other")}` : "";
-    return [{ detail: `it lacks ${fix} at line ${likest.lines[0]}${more}`, entries: [entry], lackedFix }];
+    return [{ detail: `it lacks ${fix} at line ${closest.lines[0]}${more}`, entries: [entry], lackedFix }];
   });
 }

@@ -1,3 +1,4 @@
+import { DisjointSets } from "../../support/disjoint-sets.js";
 import { groupBy, groupKnown } from "../../support/group-by.js";
 import { type Entry, PARTS } from "../corpus.js";
 import { MIN_JACCARD, resemblance, SimilarSets } from "../similar-sets.js";
@@ -7,7 +8,7 @@ import type { RawFinding } from "./check.js";
 interface Copies {
   part: number;
   entries: Entry[];
-  /** The codes of their pairs' other halves. */
+  /** The `code` hashes of their pairs' other halves. */
   partners: Set<number | null> | null;
 }
 
@@ -30,7 +31,7 @@ function collapseCopies(all: readonly Entry[]): Copies[] {
   );
 }
 
-/** The links within each part and between each two parts, kept apart. */
+/** Links the near-copies. Each part, and each two parts, get a union–find of their own, so chains do not cross them. */
 function linkAlike(nodes: readonly Copies[]): DisjointSets[] {
   const search = new SimilarSets(
     nodes.map((node) => node.entries[0].sketch),
@@ -69,37 +70,4 @@ function isLikelyPair(entries: readonly Entry[]): boolean {
   const [a, b] = entries;
   const inOneCommit = a.commit !== null && a.commit === b.commit;
   return entries.length === 2 && inOneCommit && a.row.label !== b.row.label && !a.partner && !b.partner;
-}
-
-/** Union–find, in which a group's root is its least member. */
-class DisjointSets {
-  private readonly parents: Int32Array;
-
-  constructor(size: number) {
-    this.parents = new Int32Array(size).map((_, id) => id);
-  }
-
-  root(id: number): number {
-    const { parents } = this;
-    let at = id;
-    while (parents[at] !== at) {
-      parents[at] = parents[parents[at]];
-      at = parents[at];
-    }
-    return at;
-  }
-
-  join(a: number, b: number): void {
-    const roots = [this.root(a), this.root(b)];
-    this.parents[Math.max(...roots)] = Math.min(...roots);
-  }
-
-  /** The groups of two or more, each in ascending order. */
-  groups(): number[][] {
-    const joined = groupBy(
-      [...this.parents.keys()].filter((id) => this.parents[id] !== id),
-      (id) => this.root(id),
-    );
-    return [...joined].sort(([a], [b]) => a - b).map(([root, members]) => [root, ...members]);
-  }
 }

@@ -4,14 +4,14 @@ import type { Example, Rule } from "./rules.js";
 
 /** Something about a context that takes no understanding of its code. */
 interface ContextTrait extends Omit<Rule, "score"> {
-  /** Whether a detector that vulnassay runs can see it. A file's own reader sees them all. */
+  /** Whether detectors that vulnassay runs can see it. A tool that reads the file itself sees every trait. */
   isGiven: boolean;
   of(context: readonly Definition[]): number;
 }
 
 const meanOrZero = (values: number[]) => (values.length > 0 ? mean(values) : 0);
 
-/** How often a definition's name sorts before that of the one above it, less how often after. */
+/** How far the definitions are from name order: the share of neighbours that descend minus the share that ascend. */
 function descents(context: readonly Definition[]): number {
   const names = context.map(({ name = "" }) => name);
   return meanOrZero(names.slice(1).map((name, above) => Number(name < names[above]) - Number(name > names[above])));

@@ -9,14 +9,14 @@ import { contextRules } from "./context-traits.js";
 import type { Example, Rule } from "./rules.js";
 import { FORMATTING_RULES, fieldRules, LENGTH_RULES, learnProjectRule, learnTokenRule } from "./rules.js";
 
-/** So few that the best of them can be chosen on the rows that are scored. */
+/** Fixed rules. They are so few that the best can be chosen on the same rows that it is scored on. */
 const FIXED = [
   ["length", () => LENGTH_RULES],
   ["formatting", () => FORMATTING_RULES],
   ["field", (examples: Example[]) => [...fieldRules(examples), ...contextRules(examples, false)]],
   ["context", (examples: Example[]) => contextRules(examples, true)],
 ] as const;
-/** Chosen among thousands, so scored on rows that had no part in the choice. */
+/** Learnt rules. Each is chosen among thousands, so it is scored on rows that played no part in the choice. */
 const LEARNT = [
   ["project", learnProjectRule],
   ["token", learnTokenRule],
@@ -31,7 +31,7 @@ type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;
 export function measureShortcuts(corpus: Corpus): Shortcut[] {
   const examples = examplesByFile(corpus);
   const shortcuts: Shortcut[] = [];
-  const taught = new Map<readonly Example[], (Rule | null)[]>();
+  const learnt = new Map<readonly Example[], (Rule | null)[]>();
   for (const [file, own] of examples) {
     const add = (shortcut: Shortcut["shortcut"], scored: Scored | null, learntOn: string | null) => {
       const about = { split: file.split, file: file.name, paired: file.data.paired };
@@ -40,11 +40,11 @@ export function measureShortcuts(corpus: Corpus): Shortcut[] {
     for (const [shortcut, rulesFor] of FIXED) {
       for (const scored of bestRules(rulesFor(own), own)) add(shortcut, scored, null);
     }
-    const teacher = trainingFileFor(file, corpus.files);
-    const [lessons, exam] = teacher ? [examples.get(teacher) ?? [], own] : halves(own);
-    const rules = remembered(taught, lessons, () => LEARNT.map(([, learn]) => learn(lessons)));
+    const trainingFile = trainingFileFor(file, corpus.files);
+    const [learnOn, scoreOn] = trainingFile ? [examples.get(trainingFile) ?? [], own] : halves(own);
+    const rules = remembered(learnt, learnOn, () => LEARNT.map(([, learn]) => learn(learnOn)));
     for (const [i, rule] of rules.entries()) {
-      add(LEARNT[i][0], rule && scoreRule(rule, exam, false), (teacher ?? file).name);
+      add(LEARNT[i][0], rule && scoreRule(rule, scoreOn, false), (trainingFile ?? file).name);
     }
   }
   return shortcuts;
@@ -64,7 +64,7 @@ function trainingFileFor(file: SplitFile, files: readonly SplitFile[]): SplitFil
   return training.find((other) => other.data.paired === file.data.paired) ?? training[0];
 }
 
-/** A pair stays together, or one half would teach the wrong answer for the other. */
+/** Splits a file in two, to learn and to score. Pairs stay whole, or one half would teach the other's opposite. */
 function halves(examples: readonly Example[]): Example[][] {
   return [0, 1].map((side) => examples.filter(({ row }) => (mix(1 + (row.pair ?? row.position)) & 1) === side));
 }

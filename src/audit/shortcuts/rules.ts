@@ -51,7 +51,7 @@ export function fieldRules(examples: readonly Example[]): Rule[] {
 
 /** A project's rate is pulled towards the overall one as if by this many more rows. */
 const PRIOR_ROWS = 5;
-/** Enough rows of a class to know each token's rate to a point. */
+/** Enough rows of a class to estimate each token's rate within a percentage point. */
 const ROWS_PER_CLASS = 10_000;
 
 /** Scores a row by its project's share of vulnerable rows. */

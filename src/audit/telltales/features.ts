@@ -11,8 +11,8 @@ export interface Feature {
 }
 
 /**
- * Marks that tools leave. A patch puts a space before each unchanged line, so a function that was rebuilt from one has
- * the first four. Those of indentation ask for two lines, since one is often a slip of the author's.
+ * Layout that tools leave behind. A patch puts a space before each unchanged line, so a function that was rebuilt from
+ * one has the first four of these. The indentation patterns need two lines, since one is often just a slip.
  */
 const LAYOUT_MARKS: Record<string, RegExp> = {
   "indentation by a space and then a tab": /\n \t[\s\S]*?\n \t/,
@@ -51,12 +51,12 @@ function featuresOfToken(kind: TokenKind, token: string): Feature[] {
   return token.length > LONGEST_TOKEN ? words : [{ kind: "token", text: token }, ...words];
 }
 
-/** A feature, with the places in a list of the rows that have it, in ascending order. */
+/** A feature, with the indexes of the rows that have it, in ascending order. */
 export interface Occurrences extends Feature {
   rows: number[];
 }
 
-/** Every feature of some rows. Those of an unknown language have marks of layout alone. */
+/** Every feature of some rows. Rows in an unknown language have only features of layout. */
 export function indexFeatures(entries: readonly Entry[]): Occurrences[] {
   const all: Occurrences[] = [];
   const words = new Map<string, Occurrences>();

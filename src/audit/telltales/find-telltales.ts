@@ -11,11 +11,11 @@ import { MatchedSample, type Shares } from "./matched-sample.js";
 /** A tell-tale marks at least this share of one class, and this many times its share of the other. */
 const MIN_SHARE = 0.05;
 const MIN_RATIO = 4;
-/** The most chance of naming any feature where none has to do with the label. */
+/** The chance of naming any feature at all, if none is related to the label. */
 const ALPHA = 0.05;
 /** Rarer features can pass no test, so they do not count as tried. */
 const MIN_ROWS = 5;
-/** A feature says the same as a stronger one of its class that this share of its rows also have. */
+/** A feature is merged into a stronger one of its class if this share of its rows have that one too. */
 const SAME_ROWS = 0.8;
 const MAX_NAMED = 6;
 const MAX_ALIKE = 5;
@@ -23,7 +23,7 @@ const EXAMPLES = 3;
 const EXAMPLE_WIDTH = 120;
 
 interface Candidate extends Feature {
-  /** Whether it is the feature's lack that tells. `rows` and `shares` are then those of the lack. */
+  /** Whether it is the feature's absence that marks the class. `rows` and `shares` then describe the absence. */
   absent: boolean;
   rows: number[];
   shares: Shares;
@@ -96,7 +96,7 @@ function search(sample: MatchedSample): Candidate[] {
     .filter((candidate) => gapOf(candidate) > threshold * sample.standardError(candidate.rows));
 }
 
-/** The feature, or else its lack, if that is common in one class and rare in the other. */
+/** The feature, or else its absence, if that is common in one class and rare in the other. */
 function asCandidate({ kind, text, rows }: Occurrences, sample: MatchedSample): Candidate | null {
   const present = sample.shares(rows);
   for (const absent of [false, true]) {
@@ -110,7 +110,7 @@ function asCandidate({ kind, text, rows }: Occurrences, sample: MatchedSample): 
   return null;
 }
 
-/** Each of the strongest candidates, followed by those that say the same. */
+/** Each of the strongest candidates, followed by the weaker ones that mark mostly the same rows. */
 function mergeAlike(candidates: readonly Candidate[]): Candidate[][] {
   const strength = (candidate: Candidate) => Math.round(1e6 * gapOf(candidate));
   const merged: { rows: Set<number>; members: Candidate[] }[] = [];
@@ -127,8 +127,9 @@ function mergeAlike(candidates: readonly Candidate[]): Candidate[][] {
 }
 
 /**
- * It holds if the gap in test is two standard errors above none, and fades if it is two below half that of training.
- * For the second the error is at least what the training's shares would have, since a feature that is absent has none.
+ * A tell-tale holds if its gap in test is two standard errors above 0. It fades if the gap is two standard errors below
+ * half the gap in training. That test uses at least the error that the training shares imply, since a feature that
+ * never occurs in test has an error of 0.
  */
 function judgeInTest(candidate: Candidate, test: MatchedSample, marked: ReadonlySet<Entry>): Telltale["inTest"] {
   if (test.entries.length === 0) return "unclear";

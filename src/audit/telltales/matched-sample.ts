@@ -23,10 +23,10 @@ interface Stratum {
   weight: number;
 }
 
-/** The share of benign and of vulnerable rows that have a feature, among rows of like length and project. */
+/** The shares of benign and of vulnerable rows that have a feature, among rows of similar length and project. */
 export type Shares = [benign: number, vulnerable: number];
 
-/** Rows in strata of like length and project that hold both classes, and in groups that are not independent. */
+/** A sample in strata of similar length and project, each with both classes. It also knows which rows are dependent. */
 export class MatchedSample {
   readonly entries: Entry[] = [];
   /** The sum of the strata's weights. The variance of a gap between shares near p is about p (1 − p) / weight. */
@@ -71,7 +71,7 @@ export class MatchedSample {
     this.groups = groups.list().map((group) => group.flatMap((entry) => placeOf.get(entry) ?? []));
   }
 
-  /** For the feature that the entries at the places `rows` have. */
+  /** The shares of a feature, given the indexes of the entries that have it. */
   shares(rows: readonly number[]): Shares {
     const shares: Shares = [0, 0];
     for (const place of rows) {
@@ -84,9 +84,9 @@ export class MatchedSample {
   }
 
   /**
-   * The standard error of the gap between the `shares`, which is Σ (y − ȳ)(x − x̄) / weight, with each stratum's means.
-   * Its variance is the larger of two: that of Cochran, Mantel and Haenszel, for labels shuffled within strata, and
-   * the sum of the groups' squared parts, which a feature that a few commits or projects supply cannot outgrow.
+   * The standard error of the gap between the `shares`. The gap is Σ (y − ȳ)(x − x̄) / weight, with each stratum's own
+   * means. Its variance is the larger of two. One is Cochran, Mantel and Haenszel's, for labels shuffled within strata.
+   * The other is clustered by group, so that a feature of a few commits or projects cannot be significant.
    */
   standardError(rows: readonly number[]): number {
     const has = new Uint8Array(this.entries.length);

@@ -5,8 +5,8 @@ import { secondsOf } from "../../settings/time-limit.js";
 import { InputError } from "../../support/errors.js";
 
 /**
- * Every job's script. Paths reach it as arguments, so it holds no text of the user's. The shell takes the warning of
- * the time limit, since Node keeps SIGUSR1 for its debugger and may be too busy to answer.
+ * The script of every job. Paths are passed as arguments, so it holds none of the user's text. The shell catches the
+ * warning of the time limit, since Node reserves SIGUSR1 for its debugger and may be too busy to answer.
  */
 export const JOB_SCRIPT = `#!/bin/sh
 # Arguments: node, vulnassay's main.js, the submission's folder, and "task" or "summary".
@@ -145,7 +145,7 @@ export function usesGpus({ device }: Allocation): boolean {
   return device[0] !== "cpu";
 }
 
-/** Deals the runs out in turn: as many to a task as it does at once, or more where the array would be too long. */
+/** Distributes runs over tasks. Each gets as many as it does at once, or more if the array would be too long. */
 export function dealRuns<Item>(runs: readonly Item[], { jobs }: Allocation, maxTasks: number): Item[][] {
   const tasks: Item[][] = Array.from({ length: Math.min(Math.ceil(runs.length / jobs), maxTasks) }, () => []);
   for (const [position, run] of runs.entries()) tasks[position % tasks.length].push(run);

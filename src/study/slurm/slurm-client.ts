@@ -45,7 +45,10 @@ export async function arrayLimit(): Promise<number> {
   return Math.min(size, Number(/max_array_tasks=(\d+)/.exec(config)?.[1] ?? size));
 }
 
-/** The jobs of these names that have not ended. An array's tasks come apart, under its `id`. Elsewhere `task` is NaN. */
+/**
+ * The unfinished jobs of these names. Each task of an array is listed under the array's `id`. Other jobs have a `task`
+ * of NaN.
+ */
 async function queuedJobs(names: readonly string[]) {
   if (names.length === 0) return [];
   const args = ["--noheader", "--all", "--array", `--name=${names.join(",")}`, "--format=%j %F %K %T"];
@@ -92,8 +95,9 @@ export function readJobSpec(submission: string): Promise<JobSpec> {
 }
 
 /**
- * What Slurm still has to do for a study: the `arrays` that have not ended, the `runs` that their tasks are doing or will
- * come to, and any `summary` job that has yet to start. Jobs are known by name, which no kill can leave unrecorded.
+ * What Slurm still has to do for a study: the unfinished `arrays`, the `runs` that their tasks are doing or will do,
+ * and any `summary` job that has not started. Jobs are found by name, so that killing `submit` cannot lose track of
+ * one.
  */
 export async function outstandingWork(folder: string) {
   const { slurm, run } = studyFiles(folder);

@@ -78,7 +78,7 @@ export async function submitStudy(options: StudyOptions = {}): Promise<Submissio
   const limit = maxTasks(settings, await arrayLimit());
   for (const message of notes) onProgress?.({ type: "note", message });
   const engine = cells.some(usesEngine) ? await prepareEngine(allocation.device[0], onProgress, "cluster") : null;
-  // The nodes cannot be probed from here, and these two are sound on every GPU and on every CPU.
+  // The nodes cannot be probed from here. fp16 works on every GPU, and fp32 on every CPU.
   const precisionFor = async () => (usesGpus(allocation) ? "fp16" : "fp32");
   const { study, presence } = await prepareStudy(design, precisionFor, onProgress);
   try {
