@@ -3,12 +3,12 @@ import { shellWord } from "../support/text.js";
 
 const PREDICTION_COLUMN = /^--(score|flag)-column$/;
 
-/** The command that was run, with the flags that an error asks for. Null where a file of options names the sources. */
+/** The command that was run, with the flags that an error asks for. Null under `--config`, which flags cannot mend. */
 export function correctedCommand(args: readonly string[], { flags, path }: MissingFlagsError): string | null {
   if (args.some((word) => /^--config(=|$)/.test(word))) return null;
   let words = [...args];
   for (const [flag, value] of flags) {
-    // A flag would hold for every detector's file, so the column goes with its own.
+    // A flag would apply to every detector's file, so the column is attached to its own file as `FILE#COLUMN`.
     const withColumn = (word: string, at: number) =>
       /^--(\w+-)?data$/.test(words[at - 1])
         ? word

@@ -52,7 +52,7 @@ function given<Options extends object>(options: Options): Partial<Options> {
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
 }
 
-/** A file's own option replaces the shared one, so a flag for it would go unused. */
+/** Refuses a flag for an option that the config sets on a single file, since the file's own would override it. */
 function refuseClash(flags: { columns?: object }, sources: readonly (object | undefined)[]): void {
   const keys = Object.keys(given({ ...flags, columns: Object.values(flags.columns ?? {}).find(Boolean) }));
   const clash = keys.find((key) => sources.some((own) => own && key in own));
@@ -62,7 +62,7 @@ function refuseClash(flags: { columns?: object }, sources: readonly (object | un
     );
 }
 
-/** The flags as the library's options, over those of a file. The library checks each value, and ignores the other flags. */
+/** The flags as the library's options, overriding the config's. The library checks each value, and ignores the rest. */
 function judgingOptionsFrom(flags: OptionValues, config: Config = {}): Omit<JudgingOptions, "data"> {
   const over = <Options extends { columns?: object }>(base: Options | undefined, own: Options) => ({
     ...base,
@@ -123,7 +123,7 @@ function setsIn(words: string[], flags: OptionValues): SetsOptions["sets"] {
     return { name, data: splitName(word).files };
   });
   const data = named.length > 0 ? named : [{ name: "test", data: undefined }];
-  // A detector with no name takes that of its first file, with the folder where that alone tells two apart.
+  // An unnamed detector is named after its first file, with the folder if two files have the same name.
   const paths = [...new Set(words.map((word) => commaList(splitName(word).files)[0] ?? ""))];
   const nameOf = ([file = ""]: string[]) =>
     paths.filter((path) => basename(path) === basename(file)).length > 1 ? file : basename(file);

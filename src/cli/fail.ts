@@ -5,7 +5,7 @@ import { printable } from "../support/text.js";
 import { correctedCommand } from "./corrected-command.js";
 import { endProgress, printJson } from "./print.js";
 
-/** A reader that has left, as `head` does, ends no work. A result that was lost in any other way is a failure. */
+/** Handles an error on stdout. A closed pipe, as after `head`, is ignored. Any other error loses the result. */
 export function failToPrint(error: unknown): void {
   if (codeOf(error) === "EPIPE") return;
   process.stderr.write(`error: ${messageOf(explainWriteError(error, "the standard output"))}\n`);

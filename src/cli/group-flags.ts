@@ -6,7 +6,7 @@ import { flagName } from "../support/text.js";
 
 const flags = (names: string) => names.split(" ");
 
-/** In the order of the help, which is that of how often they are needed. A command's other flags come first. */
+/** The help's headings, the most needed first. Flags that are not listed here come before all of them. */
 const OPTION_GROUPS: Record<string, string[]> = {
   "Data:": flags(
     "data valid-data train-data paired no-paired pair-by where train-set extra-test language sample sample-seed",

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 
-/** Each command under what a user wants to do, with its line in that list and its examples. */
+/** The commands, grouped by what a user wants to do, each with its summary and its examples. */
 const COMMANDS: Record<string, Record<string, [summary: string, ...examples: string[]]>> = {
   "Try it out:": {
     example: ["write a small dataset and predictions to practise on", "--out example"],

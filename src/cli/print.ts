@@ -27,7 +27,7 @@ export function printText(text: string): void {
   process.stdout.write(text);
 }
 
-/** Prints one JSON document, unless a result stands there already: a program that reads the output expects just one. */
+/** Prints one JSON document, unless a result was already printed, since a program that reads stdout expects one. */
 export function printJson(value: unknown): void {
   if (isOutputEmpty) printText(`${printable(JSON.stringify(value, null, 2))}\n`);
 }
@@ -62,11 +62,11 @@ const BAR_WIDTH = 10;
 const tasks = new Map<string, { startedAt: number; startedFrom: number }>();
 let [barShown, everyStep] = [false, false];
 
-/** In ms. A log's lines of progress come ever less often, so a short command writes few and a long one shows that it is alive. */
+/** Milliseconds between updates. In a log the pause keeps doubling, so that a long command writes few lines. */
 const PAUSES = { terminal: 100, first: 30_000, longest: 300_000 };
 let [shownAt, pause] = [0, PAUSES.first];
 
-/** Gives each passing note a line of its own, and keeps a log's lines of progress frequent. */
+/** For `--verbose`: prints every passing note, and keeps the pause between a log's lines of progress short. */
 export function showEveryStep(wanted = false): void {
   everyStep = wanted;
 }

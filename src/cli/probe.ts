@@ -18,7 +18,7 @@ export function addProbeCommand(program: Command): void {
     .command("probe")
     .description("find out whether a detector's answers survive rewrites that keep the meaning, and a placebo fix")
     .requiredOption("--data <file>", "the functions; with their fixes, for the placebo");
-  // --write and --predictions take its place.
+  // --model is optional here, since --write or --predictions can take its place.
   addModelFlags(command)
     .options.find((option) => option.name() === "model")
     ?.makeOptionMandatory(false);

@@ -5,7 +5,7 @@ import { printable } from "../support/text.js";
 const COLUMN_ADVICE =
   " Give each detector its column as NAME=FILE#COLUMN, and one detector's seeds as NAME=FILE#a,FILE#b or 'NAME=FILE#seed*'.";
 
-/** An option that collects its values gives a list that begins with what it held before. */
+/** Whether an option collected its new value into a list, and so did not replace the earlier one. */
 function hasKept(earlier: unknown, now: unknown): boolean {
   return Array.isArray(earlier) && Array.isArray(now) && isDeepStrictEqual(now.slice(0, earlier.length), earlier);
 }

@@ -5,7 +5,7 @@ import { commaList, numberFlag } from "./read-flags.js";
 
 function optionOf(key: string, field: z.ZodType): Option {
   const { type, description, default: fallback, enum: choices } = z.toJSONSchema(field);
-  // A default is only shown here, since it must not override a file of options.
+  // The default is shown in the help but not set, since it would override a config file.
   const help = fallback === undefined ? description : `${description} (default: ${fallback})`;
   const option = (value: string) => new Option(`--${flagName(key)} <${value}>`, help);
   if (type === "boolean") return new Option(`--${flagName(key)}`, description);

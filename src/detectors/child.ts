@@ -15,7 +15,7 @@ interface ChildOptions {
   grace?: number;
   input?: Iterable<string>;
   cwd?: string;
-  /** Where its lines come from. By default the standard output, where it otherwise tells its progress. */
+  /** The stream that carries its answers, by default stdout. With `stderr`, anything on stdout counts as progress. */
   answersOn?: "stdout" | "stderr";
   /** An error that this throws ends the program. */
   onLine(line: string): void;
@@ -23,8 +23,8 @@ interface ChildOptions {
 
 const ERROR_TAIL_CHARS = 2000;
 
-/** Returns a function that ends a child and all that it started, as a signal or this process's end does too. */
-function enderOf(child: ChildProcess, grace: number): () => void {
+/** Returns a function that ends a child and all that it started. A signal, or this process's exit, calls it too. */
+function stopperOf(child: ChildProcess, grace: number): () => void {
   if (child.pid === undefined) return () => {};
   const group = -child.pid;
   const exited = new Promise((resolve) => child.on("exit", resolve));
@@ -50,7 +50,7 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
   return new Promise((resolve, reject) => {
     // It leads a group of its own, so that whatever it starts can be ended with it.
     const child = spawn(program, args, { cwd, env, detached: true });
-    const end = enderOf(child, grace);
+    const end = stopperOf(child, grace);
     let errors = "";
     let hasFailed = false;
     const withErrors = (message: string) =>
@@ -83,7 +83,7 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
         fail(error);
       }
     });
-    // One that stops reading early is judged by how it ends.
+    // A broken pipe is ignored: a program that stops reading early is judged by its exit status.
     Readable.from(input).pipe(child.stdin.on("error", () => {}));
     child.on("error", (error) =>
       fail(new InputError(codeOf(error) === "ENOENT" ? ifMissing : `Cannot start ${name}: ${messageOf(error)}.`)),

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 
 const SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
 
-/** Does all its work before it returns. A promise tells when an ended child has left the table of processes. */
+/** It must do its work synchronously. It may return a promise that resolves once a killed child has exited. */
 type CleanUp = () => unknown;
 
 const pending = new Set<CleanUp>();
@@ -13,8 +13,8 @@ function finishAll(): Promise<unknown> {
 }
 
 /**
- * This listener runs first and is gone when it returns. So a host program's listeners see what they would without it,
- * and decide whether the process ends. If there is none, the signal is sent again and has its usual effect.
+ * This listener runs first and removes itself, so a host program's own listeners behave as usual and decide whether the
+ * process ends. If there are none, the signal is sent again and has its default effect.
  */
 function onSignal(signal: NodeJS.Signals): void {
   const finished = finishAll();
@@ -22,8 +22,8 @@ function onSignal(signal: NodeJS.Signals): void {
 }
 
 /**
- * Sees that `cleanUp` runs once: when the returned function is called, on a signal, or at exit. SIGKILL or a crash lets
- * none of our code run, so a shell waits for this process to vanish, and then runs the command `lastResort`.
+ * Makes sure that `cleanUp` runs once: when the returned function is called, on a signal, or at exit. After SIGKILL or
+ * a crash none of our code can run, so a waiting shell runs the command `lastResort` instead.
  */
 export function ensureCleanUp(cleanUp: CleanUp, lastResort: readonly string[]): () => void {
   const words = ["-c", 'read -r _; command -p "$@"', "sh", ...lastResort];

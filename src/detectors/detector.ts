@@ -74,7 +74,7 @@ export interface Detector {
   scores?: Predictions["kind"];
   /** The languages whose files `scan` takes for it. By default C and C++. */
   languages?: readonly string[];
-  /** A command then asks it about all its rows in one call, and not set by set. */
+  /** If set, a command asks it about the rows of all sets in one call. */
   asksOnce?: boolean;
   open?(): Awaitable<void>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most detectors have nothing to say of their training
@@ -83,7 +83,7 @@ export interface Detector {
   predict(file: InputRows): Awaitable<GivenPredictions | Predicted>;
   /** For one that is paid by the request: what `predict` would take. */
   estimateCost?(file: InputRows): Promise<CostEstimate>;
-  /** For one that may not receive all of a function: a key for each row, the same for rows that reach it alike. */
+  /** For a detector that may cut its input: a key for each row, which is equal for rows that it sees as the same. */
   fingerprints?(file: InputRows): Promise<string[]>;
   /** Writes what it has learnt in a folder. */
   save?(folder: string): Awaitable<void>;
@@ -117,7 +117,7 @@ function fromValues(
 ): Predictions {
   if ("vulnerable" in values) {
     const { kind, scores, total, misfit } = fromClassScores(values, stated);
-    // Two runs' scores rise together, and two classes' seldom do.
+    // Two runs' scores are positively correlated, and two classes' logits seldom are.
     const mayBeRuns = !stated && kind === "logit" && covariance(values.benign, values.vulnerable) > 0;
     if (misfit < 0 && !mayBeRuns) return { kind, scores, flags: null };
     throw new InputError(
@@ -138,7 +138,7 @@ const FITS: Record<Predictions["kind"], (score: number) => boolean> = {
   "any-scale": Number.isFinite,
 };
 
-/** What a detector or a caller gave for some rows, refused unless it is one fitting prediction for each. */
+/** Checks that a detector or a caller gave one prediction for each row, each valid for its kind. */
 export function checkedPredictions(
   detector: Pick<Detector, "name" | "scores">,
   given: GivenPredictions | Predicted,
@@ -158,8 +158,8 @@ export function checkedPredictions(
 }
 
 /**
- * Each distinct input once, in an order that follows from the inputs alone, and each given input's place among them.
- * The order of rows and a repeat can give a label away: a paired file repeats most vulnerable functions of the full one.
+ * Removes repeated inputs and sorts the rest by hash. `places` gives each original input's index in the result. Order
+ * and repeats can both reveal a label: a paired file repeats most vulnerable functions of the full one.
  */
 function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: number[] } {
   // `hashOf` would write each function as JSON first, which takes several times as long.
@@ -172,7 +172,7 @@ function distinctInputs(inputs: readonly Input[]): { rows: Input[]; places: numb
   return { rows: order.map((key) => inputOf.get(key) as Input), places: keys.map((key) => placeOf.get(key) as number) };
 }
 
-/** A loaded model asks the detector inside it in turn. Remembering what `ask` made saves hashing each function twice. */
+/** The inputs that `askInputs` made. A loaded model passes them to `ask` again, which must not prepare them twice. */
 const madeByAsk = new WeakSet<SourceRows>();
 
 /** An open detector's predictions for inputs that `inputsOf` made. */
@@ -245,7 +245,7 @@ export function fileOfCode(path: string, functions: readonly string[]): DataFile
 export interface SavedModel extends Detector {
   /** Null unless vulnassay trained it. */
   record: ModelRecord | null;
-  /** Null for one that reads the whole raw function. */
+  /** How it turns a function into tokens. Null for a model that reads the whole raw function. */
   input: InputSettings | null;
   /** What it reads beside each function. Unless that is `none`, the rows that it is asked about need a `context`. */
   context: ContextMode;

@@ -10,7 +10,7 @@ import type { ReadyWorker, WorkerSettings } from "../train/workers.js";
 import type { Awaitable, Detector, SavedModel } from "./detector.js";
 import type { InputBuilder, InputSettings } from "./network/input-builder.js";
 
-/** What one run of a study lends its detector. */
+/** What one run of a study gives its detector to work with. */
 export interface RunContext {
   /** Starts the engine, if need be. */
   worker(): Promise<ReadyWorker>;
@@ -19,10 +19,10 @@ export interface RunContext {
   onProgress: OnProgress;
 }
 
-/** What one command lends all its detectors. */
+/** What one command shares among all its detectors. */
 export interface Environment {
   settings: Settings;
-  /** The code is a source tree's and not a dataset's, so its language is known and its suppression comments hold. */
+  /** Set when scanning a source tree. The language is then known, and suppression comments are honoured. */
   isOwnCode?: boolean;
   onProgress?: OnProgress;
 }
@@ -39,11 +39,11 @@ export interface PrepareOptions extends Environment {
 
 /** A model of a study, fetched and checked once for all its runs. */
 export interface PreparedModel<Context = RunContext> {
-  /** Stands for its name in a run's id: a hub commit, or a hash. */
+  /** The hub commit or hash that identifies it in a run's id, in place of its name. */
   revision: string | null;
-  /** Nothing tells whether it has changed, so no stored run may stand for it. */
+  /** Set if there is no way to tell whether it has changed. Its stored runs are then never reused. */
   unversioned?: boolean;
-  /** For one that reads tokens. */
+  /** The tokenized inputs, for a model that reads tokens. */
   inputs?: InputBuilder;
   detectorOf(settings: RunSettings, context: Context): Detector;
 }
@@ -83,8 +83,8 @@ export interface Kind {
   /** The runs of a model in a grid that has one value of `context`. */
   plan(model: string, grid: Settings, lengthOf: LengthOf): Awaitable<RunSettings[]>;
   /**
-   * The settings in the one form that equal runs share, and their folder's name. A setting that is added later must be
-   * `unhashed` at its default, which leaves every id as it is.
+   * The canonical form of a run's settings, and its folder's name. A setting that is added later must be listed in
+   * `unhashed` while it is at its default, so that existing ids do not change.
    */
   identify?(settings: RunSettings, train: InputFile): { settings: RunSettings; name: string; unhashed: string[] };
   /** `cells` are the runs of one model. */

@@ -22,7 +22,9 @@ import { requireDefaultLength } from "./network/default-length.js";
 import { network } from "./network/network.js";
 import { program } from "./program.js";
 
-/** By the `kind` in a run's settings. The first that takes a model's name has it. */
+/**
+ * The kinds of detector, by the `kind` in a run's settings. A model belongs to the first kind that `takes` its name.
+ */
 export const KINDS: Record<string, Kind> = {
   custom,
   baseline: linear,
@@ -38,7 +40,7 @@ export function isTrainingFree(kind: Kind): kind is TrainingFreeKind {
   return "isTrainingFree" in kind;
 }
 
-/** Whether `train` can keep what it learns as a model. One that needs no training may still do that. */
+/** Whether `train` can save a model of this kind. `known-fixes` needs no training, but can still be saved. */
 export function isTrainable(kind: Kind): boolean {
   return !isTrainingFree(kind) || kind.load !== undefined;
 }
@@ -55,7 +57,7 @@ export function kindOfRun({ kind, model }: RunSettings): Kind {
   throw new InputError(`${model} is a detector of the kind "${kind}", which this release lacks. Update vulnassay.`);
 }
 
-/** A flag for one kind of model is likely a mistake without such a model. */
+/** Refuses a flag that is for a kind of model which the command does not name. */
 export function checkFlags(given: Partial<Settings>, models: readonly string[]): void {
   for (const kind of Object.values(KINDS)) kind.checkFlags?.(given, models);
 }

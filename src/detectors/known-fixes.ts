@@ -26,7 +26,7 @@ const LEAK =
   "--fixed-pairs holds functions of the validation or test data, so the figures would measure only its memory. " +
   "Leave it out to learn the training pairs.";
 
-/** The pool shares out the lexing. */
+/** Lexes the inputs, on several threads if they are many. */
 async function lexed(inputs: readonly Input[], options: ThreadOptions) {
   const fingerprints = await fingerprintsOf(inputs, options);
   return inputs.map((input, at) => ({ ...input, ...fingerprints[at] }));
@@ -44,7 +44,7 @@ async function learn(fixes: readonly KnownFix[], options: ThreadOptions): Promis
   );
 }
 
-/** What a reader must know of the pairs that were dropped. With none left, every function would pass. */
+/** Notes on the pairs that were dropped. Refuses if none is left, since every function would then pass. */
 function droppedNotes({ dropped }: Matcher): string[] {
   const counts = Object.entries(DROP_REASONS).flatMap(([reason, words]) => {
     const { length } = dropped.filter((own) => own === reason);
@@ -55,7 +55,7 @@ function droppedNotes({ dropped }: Matcher): string[] {
   return counts.length > 0 ? [note] : [];
 }
 
-/** One for each CVE of each fix. Of a commit's several functions, the likest stands for it. */
+/** One match for each CVE of each fix. If a commit fixed several functions, only the closest is reported. */
 function matchesOf(lacks: readonly Lack[], fixes: readonly KnownFix[]): FixMatch[] {
   return [...groupBy(lacks, ({ pair }) => fixes[pair].commit ?? pair).values()].flatMap(([{ pair, lines }]) => {
     const { func, fix, cves = [null], commit } = fixes[pair];
@@ -63,7 +63,7 @@ function matchesOf(lacks: readonly Lack[], fixes: readonly KnownFix[]): FixMatch
   });
 }
 
-/** `unfair` holds functions that it must not be asked about, since it has seen their labels. */
+/** `unfair` holds functions whose labels it has seen. Asking about one of them is an error. */
 function detectorOf(fixes: readonly KnownFix[], options: ThreadOptions, unfair = new Set<string>()): Detector {
   let matcher: Matcher | undefined;
   return {

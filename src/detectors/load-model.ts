@@ -186,7 +186,7 @@ export function askModel(model: SavedModel, file: SourceRows, onProgress?: OnPro
   return askModelInputs(model, inputsFor(model, file, onProgress), onProgress);
 }
 
-/** The same, for inputs that `inputsFor` made. */
+/** Like `askModel`, for inputs that `inputsFor` made. */
 export async function askModelInputs(
   model: SavedModel,
   inputs: readonly Input[],
@@ -198,8 +198,8 @@ export async function askModelInputs(
 }
 
 /**
- * A model's predictions for a file as users get them, with probabilities where it has any. `ranking` still differs
- * where those round to 1.
+ * A model's predictions for a file, as probabilities if it has any. `ranking` holds the raw scores, which still differ
+ * where probabilities round to 1.
  */
 export async function scoreFile(model: SavedModel, file: SourceRows, onProgress?: OnProgress) {
   const predicted = await askModel(model, file, onProgress);

@@ -20,7 +20,7 @@ const answerSchema = z
   .refine(({ score, flag }) => score !== undefined || flag !== undefined);
 type Answer = z.infer<typeof answerSchema>;
 
-/** Spaces part the words, except inside quotes. Nothing else means anything, since no shell reads them. */
+/** Splits a command at spaces, except inside quotes. No other character is special, since no shell is used. */
 function wordsOf(model: string): string[] {
   const words = model.slice(PREFIX.length).match(/(?:[^\s"']|"[^"]*"|'[^']*')+|\S/g) ?? [];
   if (words.length === 0 || words.some((word) => /^["']$/.test(word))) {
@@ -42,7 +42,7 @@ function parseAnswer(line: string, name: string): Answer {
   }
 }
 
-/** The ids are the rows' places, which tell nothing once `ask` has ordered them. */
+/** The ids are the rows' indexes, which reveal nothing since `ask` has sorted the rows by hash. */
 async function askProgram(
   name: string,
   rows: readonly Input[],

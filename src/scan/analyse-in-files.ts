@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Input } from "../data/input.js";
-import { joinReadings, scoreFindings } from "../detectors/analysers/findings.js";
+import { joinAnalyses, scoreFindings } from "../detectors/analysers/findings.js";
 import { ask, type Detector } from "../detectors/detector.js";
 import type { SourceFunction, SourceText } from "./parse-all.js";
 
@@ -30,7 +30,7 @@ export async function analyseInFiles(analyser: Detector, functions: readonly Sou
     const findings = (inFiles.findings?.[place] ?? []).flatMap(({ line, ...finding }) =>
       line !== null && line >= first && line <= endLine ? [{ ...finding, line: line - first + 1 }] : [],
     );
-    return joinReadings(
+    return joinAnalyses(
       { findings, unparsed: inFiles.unparsed?.[place] ?? true },
       { findings: alone.findings?.[row] ?? [], unparsed: alone.unparsed?.[row] ?? true },
     );

@@ -13,7 +13,7 @@ import { type GivenSettings, SETTING_ENTRIES, SETTINGS, type SettingName, type S
 
 export interface ResolvedSettings {
   settings: Settings;
-  /** Those that the caller or the file set, checked. */
+  /** The settings that the caller or the file gave, after checking. */
   given: Partial<Settings>;
 }
 
@@ -124,7 +124,7 @@ function anchored(name: SettingName, value: unknown, file: string): unknown {
   return ["data", "out", "extraTest", "rules", "fixedPairs"].includes(name) ? beside : value;
 }
 
-/** Results that a folder already holds keep the scoring that they recorded, unless a flag, file or preset gives another. */
+/** The scoring options. Those that a folder `recorded` stay, unless a flag, a file or a preset gives others. */
 export function scoringOf({ settings, given }: ResolvedSettings, recorded?: ScoringOptions): ScoringOptions {
   return studyScoringSchema.parse({ ...recorded, ...(settings.preset && PRESETS[settings.preset]), ...given });
 }

@@ -13,9 +13,9 @@ export interface Setting {
   alias?: string;
   /** What the help gives as the default, where the schema has none. */
   defaultHelp?: string;
-  /** A comma list in `study`, whose grid is the product of these. `train` takes one value. */
+  /** An axis of the grid: a comma list in `study`, and one value in `train`. */
   axis?: true;
-  /** A comma list that is no axis. */
+  /** A comma list that is not an axis of the grid. */
   list?: true;
   /** A flag that is given once for each value, since a value may hold commas. */
   repeated?: true;

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { hideKey } from "../../src/detectors/llm/key.js";
-import { spellsOut } from "../../src/detectors/llm/model-name.js";
+import { isFullNameOf } from "../../src/detectors/llm/model-name.js";
 import { predict, quotePredict } from "../../src/index.js";
 import { chatServer, codeIn, completion, failure, knowsGets, onCode } from "../harness/chat-server.js";
 import { scratch, writeJsonl } from "../harness/files.js";
@@ -228,7 +228,7 @@ describe("a model's name", () => {
     ["qwen3-8b", "deepseek-r1-0528-qwen3-8b", false],
     ["m", "gemma", false],
   ])("%s is spelt out by %s: %s", (named, served, expected) => {
-    expect(spellsOut(named, served)).toBe(expected);
+    expect(isFullNameOf(named, served)).toBe(expected);
   });
 
   it.each([

@@ -18,10 +18,10 @@ import { ensureCleanUp } from "../clean-up.js";
 import type { Predicted } from "../detector.js";
 import type { TrainingFreeKind } from "../kind.js";
 import { belowDeclarations, declarationsOf } from "./declarations.js";
-import { joinReadings, joinReports, type Reading, readingsOf, scoreFindings } from "./findings.js";
+import { type Analysis, analysesOf, joinAnalyses, joinReports, scoreFindings } from "./findings.js";
 import { TOOLS } from "./tools.js";
 
-interface Use {
+interface ToolOptions {
   name: string;
   rules: string;
   timeout: number;
@@ -29,21 +29,21 @@ interface Use {
   onProgress?: OnProgress;
 }
 
-async function outputOf({ name, timeout }: Use, words: readonly string[], where = {}): Promise<string[]> {
+async function outputOf({ name, timeout }: ToolOptions, words: readonly string[], where = {}): Promise<string[]> {
   const lines: string[] = [];
   const ifMissing = `${name} is not on PATH. Install it: ${TOOLS[name].install}`;
   await runChild([name, ...words], { name, ifMissing, timeout, ...where, onLine: (line) => lines.push(line) });
   return lines;
 }
 
-/** Runs the tool on each text as a file of this name, below the declarations that go `above` it. */
+/** Runs the tool on each text, saved under its name in `names`, with the declarations in `above` put before it. */
 async function runOnFiles(
-  use: Use,
+  options: ToolOptions,
   texts: readonly string[],
   names: readonly string[],
   above: readonly string[],
-): Promise<Reading[]> {
-  const tool = TOOLS[use.name];
+): Promise<Analysis[]> {
+  const tool = TOOLS[options.name];
   const folder = mkdtempSync(join(tmpdir(), "vulnassay-"));
   const remove = ensureCleanUp(() => rmSync(folder, { recursive: true, force: true }), ["rm", "-rf", "--", folder]);
   try {
@@ -54,59 +54,71 @@ async function runOnFiles(
     let done = 0;
     const reports = await mapConcurrently(batches, availableParallelism(), async (batch) => {
       const report = tool.read(
-        await outputOf(use, [...tool.arguments(use.rules), ...batch], { cwd: folder, answersOn: tool.answersOn }),
+        await outputOf(options, [...tool.arguments(options.rules), ...batch], {
+          cwd: folder,
+          answersOn: tool.answersOn,
+        }),
         batch,
       );
       done += batch.length;
-      use.onProgress?.({ type: "progress", task: `Running ${use.name}`, done, total: files.length, unit: "files" });
+      options.onProgress?.({
+        type: "progress",
+        task: `Running ${options.name}`,
+        done,
+        total: files.length,
+        unit: "files",
+      });
       return report;
     });
-    return readingsOf(joinReports(reports), names).map((reading, row) => belowDeclarations(reading, above[row]));
+    return analysesOf(joinReports(reports), names).map((analysis, row) => belowDeclarations(analysis, above[row]));
   } finally {
     remove();
   }
 }
 
 /** Runs the tool on each function as a file of its own, and as C++ too where it cannot be parsed as C. */
-async function readFunctions(use: Use, rows: readonly Input[]): Promise<Reading[]> {
-  const shown = (row: Input) => (use.isOwnCode ? row.func : withoutSuppressions(row));
+async function readFunctions(options: ToolOptions, rows: readonly Input[]): Promise<Analysis[]> {
+  const shown = (row: Input) => (options.isOwnCode ? row.func : withoutSuppressions(row));
   const [texts, above] = [rows.map(shown), rows.map((row) => shown({ ...row, func: declarationsOf(row) }))];
   const files = rows.map((row, place) => ({ ...row, func: above[place] + row.func }));
-  const names = functionFileNames(files, use.isOwnCode ? statedExtension : undefined);
-  const readings = await runOnFiles(use, texts, names, above);
+  const names = functionFileNames(files, options.isOwnCode ? statedExtension : undefined);
+  const analyses = await runOnFiles(options, texts, names, above);
   const mayBeCpp = [...rows.keys()].filter(
-    (row) => !use.isOwnCode && readings[row].unparsed && names[row].endsWith(".c"),
+    (row) => !options.isOwnCode && analyses[row].unparsed && names[row].endsWith(".c"),
   );
   const of = (all: readonly string[]) => mayBeCpp.map((row) => all[row]);
   const asCpp = await runOnFiles(
-    use,
+    options,
     of(texts),
     of(names).map((name) => `${name}pp`),
     of(above),
   );
-  for (const [at, row] of mayBeCpp.entries()) readings[row] = joinReadings(readings[row], asCpp[at]);
-  return readings;
+  for (const [at, row] of mayBeCpp.entries()) analyses[row] = joinAnalyses(analyses[row], asCpp[at]);
+  return analyses;
 }
 
-/** A function in a language that the tool does not read is unparsed. One that fails with its context is read alone too. */
-async function analyse(use: Use, rows: readonly Input[]): Promise<Predicted> {
-  const { languages } = TOOLS[use.name];
+/**
+ * Analyses the rows. One in a language that the tool does not read counts as unparsed. One that cannot be parsed with
+ * its context is tried again without it.
+ */
+async function analyse(options: ToolOptions, rows: readonly Input[]): Promise<Predicted> {
+  const { languages } = TOOLS[options.name];
   const readable = [...rows.keys()].filter((row) => languages?.includes(languageOf(rows[row])?.name ?? "") ?? true);
   if (rows.length > 0 && readable.length === 0) {
-    throw new InputError(`${use.name} reads only C and C++, and these functions are in ${rows[0].language}.`);
+    throw new InputError(`${options.name} reads only C and C++, and these functions are in ${rows[0].language}.`);
   }
-  const readings: Reading[] = rows.map(() => ({ findings: [], unparsed: true }));
+  const analyses: Analysis[] = rows.map(() => ({ findings: [], unparsed: true }));
   const tryOn = async (chosen: readonly number[], inputOf: (row: Input) => Input) => {
     const tried = await readFunctions(
-      use,
+      options,
       chosen.map((row) => inputOf(rows[row])),
     );
-    for (const [at, row] of chosen.entries()) readings[row] = joinReadings(readings[row], tried[at]);
+    for (const [at, row] of chosen.entries()) analyses[row] = joinAnalyses(analyses[row], tried[at]);
   };
   await tryOn(readable, (row) => row);
-  const mayParseAlone = readable.filter((row) => readings[row].unparsed && declarationsOf(rows[row]) !== "");
+  const mayParseAlone = readable.filter((row) => analyses[row].unparsed && declarationsOf(rows[row]) !== "");
   await tryOn(mayParseAlone, ({ context, ...row }) => row);
-  return scoreFindings(readings, rows);
+  return scoreFindings(analyses, rows);
 }
 
 async function hashRules(path: string): Promise<string> {
@@ -117,7 +129,7 @@ async function hashRules(path: string): Promise<string> {
   return hashOf(hashes);
 }
 
-/** One of the static analysers in `TOOLS`. Its version and its rules' text stand for it in a run's id. */
+/** The static analysers in `TOOLS`. A run's id depends on the tool's version and the text of its rules. */
 export const analyser: TrainingFreeKind = {
   role: "detector",
   version: 2,
@@ -150,8 +162,8 @@ export const analyser: TrainingFreeKind = {
   identify: (settings) => ({ settings, name: settings.model, unhashed: ["rules"] }),
 
   async prepare([{ model, rules }], { settings, isOwnCode }) {
-    const use = { name: model, rules: resolve(rules ?? ""), timeout: settings.timeout, isOwnCode };
-    const version = (await outputOf(use, TOOLS[model].versionArguments))[0]?.match(/\d.*/)?.[0] ?? "unknown";
+    const options = { name: model, rules: resolve(rules ?? ""), timeout: settings.timeout, isOwnCode };
+    const version = (await outputOf(options, TOOLS[model].versionArguments))[0]?.match(/\d.*/)?.[0] ?? "unknown";
     const revision = `${model} ${version}${rules ? ` with the rules ${(await hashRules(rules)).slice(0, 12)}` : ""}`;
     return {
       revision,
@@ -161,7 +173,7 @@ export const analyser: TrainingFreeKind = {
         languages: TOOLS[model].languages,
         asksOnce: true,
         predict: async ({ rows }) => ({
-          ...(await analyse({ ...use, onProgress }, rows)),
+          ...(await analyse({ ...options, onProgress }, rows)),
           versions: { [model]: version },
         }),
       }),

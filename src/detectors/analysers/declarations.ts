@@ -1,8 +1,8 @@
 import { contextText } from "../../data/context.js";
 import type { Input } from "../../data/input.js";
-import type { Reading } from "./findings.js";
+import type { Analysis } from "./findings.js";
 
-/** In the order in which one may need another. Text of no stated relation is taken as the user gave it. */
+/** The kinds of declaration, in the order in which they must appear. Text without a relation keeps the user's order. */
 const DECLARING = [undefined, "macro", "type", "global"] as const;
 
 /**
@@ -18,8 +18,10 @@ export function declarationsOf({ context = [] }: Input): string {
   return items.length > 0 ? `${contextText(items).replace(/\r\n?/g, "\n")}\n\n` : "";
 }
 
-/** A reading of a file as one of the function that follows `declarations` in it. Findings in those are dropped. */
-export function belowDeclarations({ findings, unparsed }: Reading, declarations: string): Reading {
+/**
+ * Turns a file's findings into those of the function below `declarations`. Findings in the declarations are dropped.
+ */
+export function belowDeclarations({ findings, unparsed }: Analysis, declarations: string): Analysis {
   const above = declarations.split("\n").length - 1;
   if (above === 0) return { findings, unparsed };
   const own = findings.flatMap(({ line, ...finding }) =>

@@ -4,7 +4,7 @@ import type { ToolFinding } from "../../data/predictions/remarks.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Predicted } from "../detector.js";
 
-/** Its `cwes` serve to choose findings, and are no part of a prediction. */
+/** `cwes` is used only by `--match-cwe`, and is not stored with a prediction. */
 type Finding = ToolFinding & { cwes?: readonly string[] };
 
 /** What a tool said of some functions' files, by their names. */
@@ -22,12 +22,12 @@ export function joinReports(reports: readonly ToolReport[]): ToolReport {
 }
 
 /** What a tool said of one function. */
-export interface Reading {
+export interface Analysis {
   findings: readonly Finding[];
   unparsed: boolean;
 }
 
-export function readingsOf(report: ToolReport, names: readonly string[]): Reading[] {
+export function analysesOf(report: ToolReport, names: readonly string[]): Analysis[] {
   const byFile = groupBy(report.findings, ({ file }) => file);
   const unparsed = new Set(report.unparsed);
   return names.map((name) => ({
@@ -36,8 +36,8 @@ export function readingsOf(report: ToolReport, names: readonly string[]): Readin
   }));
 }
 
-/** All that two tries at one function found, with a finding of both counted once. */
-export function joinReadings(first: Reading, second: Reading): Reading {
+/** Merges two attempts at one function. A finding that both made counts once. */
+export function joinAnalyses(first: Analysis, second: Analysis): Analysis {
   const isNew = ({ rule, line }: ToolFinding) => !first.findings.some((old) => old.rule === rule && old.line === line);
   return {
     findings: [...first.findings, ...second.findings.filter(isNew)],
@@ -46,19 +46,19 @@ export function joinReadings(first: Reading, second: Reading): Reading {
 }
 
 /**
- * A row is flagged if it has a finding, and scores as its most severe one. One that the tool could not parse has what
- * findings it did give, since those are all that its user would see.
+ * A row is flagged if it has a finding, and its score is the highest severity. A row that the tool could not parse
+ * keeps the findings that it did get, since those are all that the tool's user would see.
  */
-export function scoreFindings(readings: readonly Reading[], rows: readonly Input[]): Predicted {
-  const findings = readings.map((reading) =>
-    reading.findings
+export function scoreFindings(analyses: readonly Analysis[], rows: readonly Input[]): Predicted {
+  const findings = analyses.map((analysis) =>
+    analysis.findings
       .map(({ cwes, ...finding }) => finding)
       .sort(
         (a, b) =>
           b.severity - a.severity || (a.line ?? 0) - (b.line ?? 0) || Number(a.rule > b.rule) - Number(a.rule < b.rule),
       ),
   );
-  const unparsed = readings.map((reading) => reading.unparsed);
+  const unparsed = analyses.map((analysis) => analysis.unparsed);
   const linesIn = (own: ToolFinding[], row: number) =>
     [...new Set(own.flatMap(({ line }) => line ?? []))].filter((line) => line <= linesOf(rows[row].func).length);
   const unread = unparsed.filter(Boolean).length;

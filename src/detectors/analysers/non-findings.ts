@@ -5,7 +5,7 @@ type NonFinding = "parse-fault" | "remark";
 const CPPCHECK_FAULTS =
   /^(unknownMacro|internalAstError|(premium-)?internalError|instantiationError|cppcheck(Error|Limit)|preprocessorErrorDirective|includeNestedTooDeeply|missingFile|unhandledChar|noValidConfiguration|toomanyconfigs)$/;
 
-/** Ids that name a fault in any tool's spelling, and then those of GCC, clang-tidy, Pylint, Ruff and MSVC. */
+/** Ids of parse errors: first in any tool's spelling, then those of GCC, clang-tidy, Pylint, Ruff and MSVC. */
 const OTHER_FAULTS = [
   /^(syntax|pars(e|er|ing)|compil(e|er|ation))[-_ ]?error$/i,
   /^((fatal )?error|clang-diagnostic-error|E0001|E999|invalid-syntax|C[123]\d{3})$/,
@@ -15,7 +15,7 @@ const OTHER_FAULTS = [
 const SET_UP_NOTES =
   /^(missingInclude(System)?|checkersReport|unmatchedSuppression|purgedConfiguration|ConfigurationNotChecked|checkLibrary\w+|checkLevelNormal|normalCheckLevel\w+|valueFlow\w+|templateRecursion|class_X_Y)$/;
 
-/** Compilers give their errors ids of many forms, and a finding only as a warning. Clang's notes explain another result. */
+/** A compiler's findings are its warnings. Its errors are parse faults, and its notes explain other results. */
 export const COMPILER = /^(clang|GNU .*|gcc)$/i;
 
 export function nonFinding(tool: string, rule: string, level: string): NonFinding | null {

@@ -3,7 +3,7 @@ import { cwesOf } from "../../data/field-values.js";
 import type { Row } from "../../data/row.js";
 import { InputError } from "../../support/errors.js";
 import { groupKnown } from "../../support/group-by.js";
-import type { Reading } from "./findings.js";
+import type { Analysis } from "./findings.js";
 
 const taxon = z.object({ id: z.coerce.string(), toolComponent: z.object({ name: z.string().optional() }).optional() });
 
@@ -35,14 +35,14 @@ export function rowsWithoutCwe(rows: readonly Row[]): number[] {
   return rowCwes(rows).flatMap((cwes, row) => (cwes.length === 0 ? row : []));
 }
 
-/** Each row's reading, with only the findings that have one of its CWEs. */
-export function ofOwnCwe(readings: readonly Reading[], rows: readonly Row[], log: string): Reading[] {
-  const all = readings.flatMap(({ findings }) => findings);
+/** Each row's analysis, with only the findings that have one of its CWEs. */
+export function ofOwnCwe(analyses: readonly Analysis[], rows: readonly Row[], log: string): Analysis[] {
+  const all = analyses.flatMap(({ findings }) => findings);
   if (all.length > 0 && !all.some(({ cwes }) => cwes?.length)) {
     throw new InputError(`No finding in ${log} has a CWE, so none could match. Leave out --match-cwe.`);
   }
   return rowCwes(rows).map((own, row) => ({
-    ...readings[row],
-    findings: readings[row].findings.filter(({ cwes }) => cwes?.some((cwe) => own.includes(cwe))),
+    ...analyses[row],
+    findings: analyses[row].findings.filter(({ cwes }) => cwes?.some((cwe) => own.includes(cwe))),
   }));
 }

@@ -17,7 +17,10 @@ const endsIn = (path: string, end: string) => `/${path}`.endsWith(`/${end}`);
 const agree = (a: string, b: string) => endsIn(a, b) || endsIn(b, a);
 const withoutExtension = (path: string) => path.slice(0, path.length - parse(path).ext.length);
 
-/** A path fits a name if one ends in the other. A name may lack the extension, as OWASP Benchmark's do. */
+/**
+ * Matches paths to the rows' names. One must end in the other, and a name may lack its extension, as in OWASP
+ * Benchmark.
+ */
 function byOwnNames(paths: readonly string[], names: string[], data: DataFile<Row>): Naming {
   const rowsByLastPart = groupBy(names.keys(), (row) => basename(names[row]));
   const fitting = (path: string) => (rowsByLastPart.get(basename(path)) ?? []).filter((row) => agree(path, names[row]));
@@ -39,20 +42,15 @@ function byOwnNames(paths: readonly string[], names: string[], data: DataFile<Ro
   return { ofPath, ofRow: names };
 }
 
-/** Takes the paths for `export`'s files, or else for the rows' own files, or else for their ids. */
+/** Matches a log's paths to rows: as files that `export` wrote, or else as the rows' own file names, or else as ids. */
 export function namingOf(given: readonly string[], data: DataFile<Row>): Naming {
   const paths = [...new Set(given)].filter(Boolean);
   const exported = paths.filter((path) => FUNCTION_FILE.test(basename(path)));
   for (const key of exported.length > 0 ? [] : (["file", "idx"] as const)) {
-    const names = data.rows.map((row) => pathOf(row[key] ?? ""));
-    // A finding may be of a function in the same file that --sample or --where left out.
-    if (data.whole)
-      byOwnNames(
-        paths,
-        data.whole.file.rows.map((row) => pathOf(row[key] ?? "")),
-        data,
-      );
-    const naming = byOwnNames(paths, names, data);
+    const namesIn = ({ rows }: DataFile<Row>) => rows.map((row) => pathOf(row[key] ?? ""));
+    // This refuses a file that also holds a row which --sample or --where left out, since a finding could be that row's.
+    if (data.whole) byOwnNames(paths, namesIn(data.whole.file), data);
+    const naming = byOwnNames(paths, namesIn(data), data);
     if (naming.ofPath.size > 0) return naming;
   }
   return { ofPath: new Map(exported.map((path) => [path, basename(path)])) };

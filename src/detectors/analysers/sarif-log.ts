@@ -91,7 +91,7 @@ function placeOf({ artifacts }: Run, [first]: z.infer<typeof locations>) {
   return { file: pathOf(uri ?? artifacts[index]?.location?.uri), line: Math.max(region?.startLine ?? 0, 0) || null };
 }
 
-/** A comment in the code suppresses nothing, since it came with the dataset. */
+/** Whether a result counts. A suppression comment in the code is ignored, since it came with the dataset. */
 function stands({ kind, baselineState, suppressions }: Run["results"][number]): boolean {
   return (
     !/^(pass|notApplicable|informational)$/.test(kind) &&
@@ -156,7 +156,7 @@ export const sarifSchema = z
 /** `nameOf` gives the name under which a path is reported. */
 export function reportOf(runs: readonly SarifRun[], nameOf: (path: string) => string = basename): ToolReport {
   const findings = runs.flatMap((run) => run.findings);
-  // A rank is finer than a level, but the two share no scale. Even the rank 0 is worse than no finding.
+  // Ranks are finer than levels, but on another scale, so all findings must have one. 1 is added so that rank 0 counts.
   const areRanked = findings.every(({ rank }) => rank >= 0);
   return {
     findings: findings.map(({ file, line, rule, level, rank, cwes }) => ({

@@ -8,14 +8,14 @@ import { InputError } from "../../support/errors.js";
 import { readJson } from "../../support/files.js";
 import { sentences } from "../../support/text.js";
 import type { Predicted } from "../detector.js";
-import { type Reading, readingsOf, scoreFindings } from "./findings.js";
+import { type Analysis, analysesOf, scoreFindings } from "./findings.js";
 import { COMPILER } from "./non-findings.js";
 import { ofOwnCwe } from "./sarif-cwes.js";
 import { namingOf } from "./sarif-files.js";
 import { reportOf, type SarifRun, sarifSchema } from "./sarif-log.js";
 
 const EXTENSION = /\.sarif(?:\.json)?$/i;
-/** What a file is called that is no row's. No row has this name. */
+/** The name given to a file that belongs to no row. */
 const NO_ROW = "/";
 
 function logsAt(path: string): string[] {
@@ -52,7 +52,9 @@ async function openLogs(paths: readonly string[], data: DataFile<Row>) {
 }
 type Opened = Awaited<ReturnType<typeof openLogs>>;
 
-/** The parts of one run are of one tool, and share out either the files or the rules. Seeds have both in common. */
+/**
+ * Whether the logs could be parts of one run: from one tool, and dividing up the files or the rules. Seeds share both.
+ */
 function couldBeParts({ logs }: Opened): boolean {
   const overlap = (lists: string[][]) => new Set(lists.flat()).size < lists.flat().length;
   const rules = logs.map(({ findings }) => [...new Set(findings.map(({ rule }) => rule))]);
@@ -102,8 +104,8 @@ function refuseFaults(opened: Opened, known: ReadonlySet<string>, label: string,
 }
 
 /**
- * The files that were read, where a log shows that others may not have been. CodeQL lists them. Clang's analyser
- * writes a run for each file, and none for a file that does not compile.
+ * The files that the tool read, if its log shows that it skipped others. CodeQL lists the files that it read. Clang's
+ * analyser writes a run for each file, and none for a file that does not compile.
  */
 function filesRead(runs: readonly SarifRun[], { namesOf }: Opened, files: number): string[] {
   const isRunPerFile =
@@ -154,20 +156,20 @@ export async function readSarif(
   const report = reportOf(runs, (path) => naming.ofPath.get(path) ?? NO_ROW);
   const read = new Set(logs.flatMap((log) => filesRead(log.runs, opened, known.size)));
   const skipped = read.size > 0 ? names.filter((name) => !read.has(name) && !missing.has(name)) : [];
-  const all = readingsOf({ ...report, unparsed: [...report.unparsed, ...skipped] }, names);
-  const readings = options.matchCwe ? ofOwnCwe(all, data.rows, label) : all;
-  const { lines, ...predicted } = scoreFindings(readings, data.rows);
+  const all = analysesOf({ ...report, unparsed: [...report.unparsed, ...skipped] }, names);
+  const analyses = options.matchCwe ? ofOwnCwe(all, data.rows, label) : all;
+  const { lines, ...predicted } = scoreFindings(analyses, data.rows);
   for (const row of unanswered) predicted.scores[row] = Number.NaN;
 
   const strays = report.findings.filter(({ file }) => file === NO_ROW).length;
-  const countOf = (some: Reading[]) => some.flatMap(({ findings }) => findings).length;
+  const countOf = (some: Analysis[]) => some.flatMap(({ findings }) => findings).length;
   const notes = sentences([
     logs.length > 1 && `Its ${logs.length} logs were read as the parts of one run.`,
     naming.ofRow && "The tool read the data's own files, so a finding anywhere in a row's file counts for that row.",
     strays > 0 && `Left out, since they name no row's file: ${strays} of its results.`,
     naming.ofPath.size === 0 && "It names no file, so nothing shows that the tool read this data.",
     options.matchCwe &&
-      `Of its ${countOf(all)} findings, ${countOf(readings)} have their row's CWE, and only those count.`,
+      `Of its ${countOf(all)} findings, ${countOf(analyses)} have their row's CWE, and only those count.`,
   ]);
   const origin = {
     file: label,

@@ -32,7 +32,7 @@ function parseOutput<Schema extends z.ZodType>(output: string[], schema: Schema)
 
 const CPPCHECK_SEVERITIES: Record<string, number> = { portability: 1, warning: 2, error: 3 };
 
-/** Its `ctu` checks join the files of a batch, which have nothing to do with each other. */
+/** Cppcheck's `ctu` checks are dropped, since they link the files of a batch, which are unrelated. */
 function readCppcheck(output: string[], files: readonly string[]): ToolReport {
   const results = output
     .map((line) => line.split("\t"))
@@ -48,7 +48,7 @@ function readCppcheck(output: string[], files: readonly string[]): ToolReport {
         line: Number(line) || null,
         severity: CPPCHECK_SEVERITIES[level],
       })),
-    // It does not say whose header had a fault.
+    // If the fault is in a header, Cppcheck does not say which file included it, so the whole batch is unparsed.
     unparsed: faulty.every((file) => files.includes(file)) ? faulty : [...files],
   };
 }
@@ -76,7 +76,7 @@ const semgrepSchema = z.object({
   paths: z.object({ scanned: z.array(z.string()) }),
 });
 
-/** Its JSON says which files no rule was for, and its SARIF does not. */
+/** Semgrep's JSON is used because it says which files no rule applied to, and its SARIF does not. */
 function readSemgrep(output: string[], files: readonly string[]): ToolReport {
   const { results, errors, paths } = parseOutput(output, semgrepSchema);
   const scanned = new Set(paths.scanned);

@@ -36,7 +36,7 @@ export interface Baseline {
 
 const FILE_NAME = "baseline.json";
 
-/** C, the inverse strength of the penalty, where validation has nothing to choose by. */
+/** C, the inverse strength of the penalty, for when validation cannot choose one. */
 const DEFAULT_C = 1;
 const C_GRID = [0.1, 0.3, 1, 3, 10, 30, 100];
 /** A validation ROC-AUC this far below the best ends the search: larger values overfit more, and fit slowly. */
@@ -56,7 +56,7 @@ const savedSchema = z
     c: z.number().positive(),
     counts: z.array(z.object({ name: z.string(), mean: z.number(), scale: z.number().positive() })),
     vocabulary: z.object({ tokens: z.array(z.string()), idf: z.array(z.number().positive()) }).nullable(),
-    /** The language that it reads every row as, if it does not go by each row's own. */
+    /** Set in older models, which read every row as this language. */
     language: z.string().optional(),
     /** Of the counts, then of the tokens, then the intercept. */
     weights: z.array(z.number()),
@@ -170,8 +170,8 @@ async function readSaved(folder: string): Promise<Saved | null> {
 }
 
 /**
- * Baselines as detectors, which must all be fitted on the same rows before they are asked. The first to be fitted fits
- * them all side by side, or finds them in the cache. They share the lexing of each set.
+ * Baselines as detectors. They must all be fitted on the same rows: the first call of `fit` fits all of them in
+ * parallel, or finds them in the cache. Each set is lexed once for all of them.
  */
 export function linearDetectors(names: readonly BaselineName[], options: BaselineOptions): Detector[] {
   let models: Saved[] | undefined;

@@ -33,20 +33,20 @@ const GROUP_OF_TOKEN = new Map(
   Object.values(TOKEN_GROUPS).flatMap((tokens, group) => tokens.split(" ").map((token) => [token, group] as const)),
 );
 
-/** A token that is no comment. */
+/** A distinct token, other than a comment. */
 export interface Word {
   text: string;
-  /** Among the words of its dictionary. */
+  /** Its index in the dictionary. */
   place: number;
-  /** The words of the last function that has it. That function has it this many `times`, perhaps as a name. */
+  /** The word list of the last function that had it. `times` and `isIdentifier` describe its use in that function. */
   lastIn: Word[] | null;
   times: number;
   isIdentifier: boolean;
 }
 
 /**
- * A function's counts, in the order of `CODE_COUNT_NAMES`, and its distinct words. It adds those to a dictionary, which
- * spares the next function the making of most of its own.
+ * A function's counts, in the order of `CODE_COUNT_NAMES`, and its distinct words. Sharing a `dictionary` between
+ * functions saves making most of those words again.
  */
 export function countCode(func: string, language: Language, dictionary = new Map<string, Word>()) {
   const { keywords, counterparts } = language;
@@ -77,7 +77,7 @@ export function countCode(func: string, language: Language, dictionary = new Map
     if (kind === "identifier") word.isIdentifier = true;
     else if (kind === "number") numbers++;
     else if (kind === "string") strings++;
-    // Comparing a longer text would be a call.
+    // V8 compares single characters inline, and longer strings through a call.
     const character = text.length === 1 ? text[0] : "";
     if (character === "(" && depth > 0 && identifier !== null && !keywords.has(identifier)) calls++;
     else if (character === "{") deepest = Math.max(deepest, ++depth);

@@ -38,7 +38,10 @@ export class CodeTable {
   counts: Int32Array = new Int32Array(0);
   /** The column of each token, in the order in which they first appear. */
   readonly words = new Map<string, number>();
-  /** Row r has the tokens of `columns`, each that many `times`, from `offsets[r]` up to `offsets[r + 1]`. */
+  /**
+   * Row r's entries run from `offsets[r]` up to `offsets[r + 1]`. Each is a token in `columns` and its count in
+   * `times`.
+   */
   readonly offsets = [0];
   columns: Int32Array = new Int32Array(0);
   times: Int32Array = new Int32Array(0);

@@ -29,7 +29,7 @@ export function lineScores({ lines, offsets, columns }: LineFeatures, weights: F
   return scores;
 }
 
-/** 0 for no lines, as for one line of which nothing is known. */
+/** ln Σ exp(score). No lines give 0, as one line with no known features does. */
 export function logSumExp(scores: Float64Array): number {
   if (scores.length === 0) return 0;
   const top = scores.reduce((a, b) => Math.max(a, b));
@@ -49,8 +49,8 @@ function exampleOf(row: Input, label: number, lines: readonly number[] = []): Ex
 }
 
 /**
- * The loss's slope by each line's score, and by the bias. The loss is the cross-entropy of the label, plus the pointing
- * loss where there are true lines: −ln of their share of exp(score).
+ * The gradient of the loss with respect to each line's score, and to the bias. The loss is the label's cross-entropy.
+ * Where there are true lines, the pointing loss is added: −ln of their share of Σ exp(score).
  */
 export function slopesOf(scores: Float64Array, bias: number, { label, truth }: Omit<Example, "features">) {
   const total = logSumExp(scores);
@@ -116,6 +116,6 @@ export function fitLineModel(train: DataFile, pairedView?: DataFile, onProgress?
     }
   }
   report(EPOCHS);
-  // This gives the odds the training file's prevalence.
+  // This undoes the undersampling of benign rows, so that the odds match the training file's prevalence.
   return { ...model, bias: model.bias + Math.log(perEpoch / benign.length) };
 }

@@ -3,7 +3,7 @@ import { c } from "../../languages/c/c.js";
 import { languageOf } from "../../languages/languages.js";
 import { hashOfText, type TokenKind } from "../../languages/token-reader.js";
 
-/** Features are hashed into so many columns. */
+/** The number of columns that features are hashed into. */
 export const WIDTH = 2 ** 20;
 
 /** The lines of a function that hold code. Line i has the columns from `offsets[i]` up to `offsets[i + 1]`, each once. */
@@ -16,9 +16,9 @@ export interface LineFeatures {
 
 interface CodeToken {
   hash: number;
-  /** The same, but for a name or a literal that of its kind. */
+  /** The same as `hash`, except that a name or a literal is replaced by its kind. */
   shape: number;
-  /** Of a name that is no keyword. */
+  /** The token's text, if it is a name and not a keyword. */
   name?: string;
   parts: readonly number[];
 }
@@ -70,7 +70,7 @@ function mix(a: number, b: number): number {
 /** 0, 1, 2–3, 4–7 and so on. */
 const octave = (count: number) => 32 - Math.clz32(count);
 
-/** Gives the current line a feature: up to three numbers, in a family that keeps them apart from other features. */
+/** Adds a feature to the current line: up to three numbers, and a `family` that keeps it apart from other features. */
 type Add = (family: number, first: number, second?: number, third?: number) => void;
 
 const tokenAt = (tokens: readonly CodeToken[], at: number) => (at >= 0 && at < tokens.length ? tokens[at] : EDGE);
@@ -135,7 +135,7 @@ function addUses(
   }
 }
 
-/** Marks the columns of the line in hand, and is all 0 between lines. */
+/** Marks the columns that the current line already has. It is cleared after each line. */
 const TAKEN = new Uint8Array(WIDTH);
 
 /** A language without a lexer of its own is read as C. */

@@ -16,7 +16,7 @@ import { lineFeatures, WIDTH } from "./line-features.js";
 
 const LINES = "lines";
 const FILE_NAME = "line-model.json";
-/** Weights mean nothing under other features, so a change to those raises it. */
+/** Raise this whenever the features change, since saved weights would then be meaningless. */
 const VERSION = 1;
 
 const savedSchema = z.object({

@@ -6,7 +6,7 @@ import { InputError, messageOf, RunError } from "../../support/errors.js";
 import { type ChatRequest, estimateTokens, type Reply, TOO_LONG } from "./chat.js";
 import { connect } from "./connect.js";
 import { HIDDEN_KEY, hideKey, keyFor } from "./key.js";
-import { spellsOut } from "./model-name.js";
+import { isFullNameOf } from "./model-name.js";
 import { readCompletion } from "./read-completion.js";
 import { causeOf, refuseHiddenError } from "./refusals.js";
 
@@ -29,9 +29,9 @@ const FALLBACKS: { refusal: RegExp; parameter: keyof Body; instead(body: Body): 
   { refusal: /seed/, parameter: "seed", instead: () => ({ seed: undefined }) },
 ];
 
-/** No filter objects to this prompt, so a refusal of it is not about any function. */
+/** No filter objects to this prompt, so if it is refused too, the function was not the cause. */
 const HARMLESS = "Say OK.";
-/** A filter that refuses so many prompts in a row may be refusing the account. */
+/** After this many refusals in a row, the account itself may be what is refused. */
 const MOST_REFUSALS_IN_A_ROW = 5;
 const LONGEST_BACK_OFF_S = 60;
 const LONGEST_WAIT_S = 900;
@@ -43,7 +43,7 @@ function askedWait(headers: Headers | undefined): number | null {
   return Number.isNaN(seconds) ? null : seconds;
 }
 
-/** Asks one OpenAI-compatible server. After a fault that no retry mends, it sends nothing more. */
+/** A client for one OpenAI-compatible server. After a fault that retrying cannot fix, it sends nothing more. */
 export class ChatClient {
   /** Whether the server has refused the key or the account, which holds for any later request too. */
   isLockedOut = false;
@@ -69,8 +69,8 @@ export class ChatClient {
   }
 
   /**
-   * Requests go one at a time until one is answered, which proves the key and the model's name, and settles the
-   * parameters. `onTimeout` hears of each attempt that may be billed though no answer came.
+   * Requests are sent one at a time until the first answer, which confirms the key, the model's name and the
+   * parameters. `onTimeout` is called for each attempt that got no answer but may still be billed.
    */
   async complete(request: ChatRequest, onTimeout: () => void): Promise<Reply | typeof TOO_LONG> {
     while (this.trial) await this.trial;
@@ -120,7 +120,7 @@ export class ChatClient {
   private bodyOf({ model, prompt, maxAnswerTokens, seed }: ChatRequest): Body {
     const decoding =
       seed === undefined ? { temperature: 0, logprobs: true, top_logprobs: 20 } : { temperature: 1, seed };
-    // More servers know max_tokens than its successor, and those that do not say so, where the others would ignore it.
+    // max_tokens is tried first. A server that lacks it says so, while one that lacks its successor just ignores that.
     const body: Body = {
       model,
       messages: [{ role: "user", content: prompt }],
@@ -131,7 +131,7 @@ export class ChatClient {
     return body;
   }
 
-  /** What a refusal comes to. Null for one that may pass with time. It throws for one that never will. */
+  /** Decides what to do about a refusal. Null means wait and retry. It throws if no request can ever succeed. */
   private async repair(
     error: APIError,
     request: ChatRequest,
@@ -154,7 +154,7 @@ export class ChatClient {
     if (cause === "longAnswer")
       return unanswered("cut-off", { input: estimateTokens(request.prompt), output: request.maxAnswerTokens });
     if (cause === "key" || cause === "quota" || cause === "account") throw this.lockOut(cause, error);
-    // Later on, these words could be those of the code, which some servers quote.
+    // Fallbacks apply only before the first answer. Later, a server might be quoting these words from the code.
     const fallback = FALLBACKS.find(
       (one) =>
         !this.hasAnswered && !this.fallbacks.has(one) && one.parameter in body && one.refusal.test(error.message),
@@ -163,7 +163,7 @@ export class ChatClient {
       this.fallbacks.add(fallback);
       return "again";
     }
-    // Each server words a refusal in its own way, but only one that is about the input lets another input through.
+    // Servers word refusals differently, so we test whether the input was the cause by sending a harmless one.
     const mayBeInput = cause === "filter" || [400, 403, 422, 451].includes(error.status ?? 0);
     const other =
       mayBeInput && request.prompt !== HARMLESS && (await this.persist({ ...request, prompt: HARMLESS }, onTimeout));
@@ -209,7 +209,7 @@ export class ChatClient {
     return `no answer came within ${this.options.timeout} s. Raise --timeout, or lower --concurrency.`;
   }
 
-  /** Where no server was ever there, waiting for one would only hide a mistyped address. */
+  /** Describes a failed connection. If the server has never answered it throws, since the address is probably wrong. */
   private unreachable(error: unknown): string {
     let cause = error;
     while (cause instanceof Error && cause.cause) cause = cause.cause;
@@ -239,7 +239,7 @@ export class ChatClient {
       throw new RunError(`${this.endpoint} sent no chat completion, but ${sent}${advice}`);
     }
     const { model } = request;
-    if (reply.servedBy && !this.isNameProved && !spellsOut(model, reply.servedBy))
+    if (reply.servedBy && !this.isNameProved && !isFullNameOf(model, reply.servedBy))
       await this.requireAlias(request, reply.servedBy);
     this.isNameProved ||= reply.servedBy !== "";
     this.hasAnswered = true;
@@ -255,7 +255,7 @@ export class ChatClient {
   private async requireAlias(request: ChatRequest, servedBy: string): Promise<void> {
     const listed = await this.connection.client.models.list({ signal: AbortSignal.timeout(10_000) }).catch(() => null);
     const names = listed?.data.map(({ id }) => String(id)) ?? [];
-    if (names.includes(request.model) && !names.some((name) => spellsOut(name, servedBy))) return;
+    if (names.includes(request.model) && !names.some((name) => isFullNameOf(name, servedBy))) return;
     const madeUp = this.bodyOf({ model: "no-such-model", prompt: HARMLESS, maxAnswerTokens: 16 });
     const knowsNames = await this.send(madeUp).then(
       () => false,

@@ -12,7 +12,9 @@ export interface ChatRequest {
 export interface Token {
   token: string;
   logprob: number;
-  /** Only a token that may begin YES or NO keeps these. Each run of the others is joined into one. */
+  /**
+   * The likeliest alternatives, kept only for a token that may begin YES or NO. Other tokens are stored joined in runs.
+   */
   rivals?: Token[];
 }
 

@@ -34,7 +34,7 @@ export function endpointOf({ endpoint }: Pick<Settings, "endpoint">, model: stri
 
 /** The endpoint of one command, with its stored answers and the token budget that all its runs share. */
 export class Endpoint {
-  /** Of the answers that this command has paid for. */
+  /** The requests and tokens that this command has paid for. */
   readonly spent = { requests: 0, input: 0, output: 0 };
   /** The most that the requests which timed out may have cost. */
   private timedOut = 0;
@@ -79,8 +79,8 @@ export class Endpoint {
   }
 
   /**
-   * Lends `work` the way to get a model's replies, and stores each new one that is the model's answer to the whole
-   * prompt. Runs take turns, so that `--concurrency` holds for the command.
+   * Calls `work` with a function that gets a model's replies. Each new reply is stored if it answers the whole prompt.
+   * Runs take turns, so that `--concurrency` holds for the whole command.
    */
   turn<Result>(model: string, work: (ask: Ask) => Promise<Result>) {
     const result = this.lastTurn.then(async () => {
@@ -158,12 +158,12 @@ export class Endpoint {
     return bought;
   }
 
-  /** No token is shorter than a byte. */
+  /** The most tokens that a request can cost, since no token is shorter than a byte. */
   private mostFor({ prompt, maxAnswerTokens }: ChatRequest): number {
     return Buffer.byteLength(prompt) + TEMPLATE_TOKENS + Math.max(maxAnswerTokens, this.longestAnswer);
   }
 
-  /** Whether a request may go beside those under way. Only an answer shows what this server's answers cost. */
+  /** Whether a request may start beside those under way. The first must finish alone, to show what answers cost. */
   private mayJoin(request: ChatRequest): boolean {
     return this.spent.requests > 0 && this.canAfford(this.mostFor(request));
   }

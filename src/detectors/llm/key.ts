@@ -10,10 +10,10 @@ export function keyFor(endpoint: string): string | undefined {
 
 export const HIDDEN_KEY = "[key]";
 
-/** Whether `hideKey` has been at work on a text. Code such as `table[key]` does not count. */
+/** Whether `hideKey` has replaced something in a text. Code such as `table[key]` does not count. */
 export const heldKey = (text: string) => /(?<![\w\])])\[key\]/.test(text);
 
-/** So many of a key's characters in a row are no coincidence. */
+/** A word that holds this many consecutive characters of the key is hidden. */
 const PIECE = 8;
 /** A key of this length is one that a provider issued, and providers quote its ends, as in `sk-ab***wxyz`. */
 const ISSUED = 20;

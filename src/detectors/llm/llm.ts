@@ -56,7 +56,7 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
     seed: votes > 1 ? new Random("vote", seed, vote).int(2 ** 31) : undefined,
   });
 
-  /** Draws the examples. Gives each distinct question, and for each row the places of its own among them. */
+  /** Draws the few-shot examples. Returns the distinct questions, and for each row the indexes of its own. */
   const questionsOn = (rows: readonly Input[]) => {
     if (train) examples = examplesFrom(train, shots, seed, rows);
     const places = new Map<string, number>();
@@ -69,7 +69,9 @@ function llmDetector(run: LlmSettings, { settings, onProgress }: Environment) {
     return { questions, ofRow };
   };
 
-  /** The reply to the longest start of a function that `ask` takes. Null if it takes none. */
+  /**
+   * Asks about a function, and shortens it while the server finds it too long. Null if even the shortest is refused.
+   */
   const answer = async (row: Input, vote: number, ask: Ask) => {
     for (let chars = maxChars; ; ) {
       const { length, isCut, isContextCut } = shownOf(row, chars);

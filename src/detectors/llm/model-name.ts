@@ -10,10 +10,10 @@ function wordsOf(name: string): string[] {
 }
 
 /**
- * Whether `served` spells out the model that `named` names, as `gpt-4o-2024-08-06` does for `gpt-4o`, and
- * `gpt-4o-mini` does not. A name with no number in it, such as `gemini-flash-latest`, stands for any version.
+ * Whether `served` is the full name of the model `named`, as `gpt-4o-2024-08-06` is of `gpt-4o`, and `gpt-4o-mini` is
+ * not. A name with no number in it, such as `gemini-flash-latest`, stands for any version.
  */
-export function spellsOut(named: string, served: string): boolean {
+export function isFullNameOf(named: string, served: string): boolean {
   const [asked, given] = [named, served].map(wordsOf);
   const added = given.filter((word) => !asked.includes(word));
   if (asked.length === 0) return named === served;

@@ -26,7 +26,7 @@ export const PROMPTS: Record<string, string> = {
     `need a security fix, the likeliest first, on one line that starts with "LINES:". Then decide: ${QUESTION} ${VERDICT}`,
 };
 
-/** `{context}` takes the line breaks after it, which go with it where there is no context. */
+/** `{context}` includes the line breaks after it, so that they vanish with it if there is no context. */
 const PLACEHOLDER = /\{(code|numbered_code|language|examples)\}|\{context\}(\n*)/g;
 
 /** A prompt's text for a run. Without context it has no `{context}`, so that such runs keep their ids. */

@@ -34,7 +34,7 @@ function endingOf(finishReason: string): Reply["ending"] {
   return /length|max_tokens|context/i.test(finishReason) ? "cut-off" : "whole";
 }
 
-/** Tokens that give no verdict as one, which is stored in a tenth of the room. "n" and "o" must not become a "no". */
+/** Joins a run of other tokens into one, which takes a tenth of the space. "n" and "o" are not joined into a "no". */
 function joined(run: Token[]): Token[] {
   const token = run.map((one) => one.token).join("");
   if (run.length === 0 || sideOf(token) !== null) return run;

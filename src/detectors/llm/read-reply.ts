@@ -20,7 +20,7 @@ export function isAnswer(reply: Reply): boolean {
   return !looksLikeError || verdictOf(reply) !== null;
 }
 
-/** All that scores need of a reply. It leaves the tokens behind, which take twenty times the memory of the text. */
+/** All that scoring needs of a reply. It drops the tokens, which take twenty times the memory of the text. */
 export function readReply(reply: Reply) {
   const { tokens, ...rest } = reply;
   const verdict = verdictOf(reply);
@@ -28,7 +28,7 @@ export function readReply(reply: Reply) {
   return { ...rest, verdict, logOdds, hasTokens: tokens !== null, isAnswer: isAnswer(reply) };
 }
 
-/** Where the deciding YES or NO may stand, from the surest: after a heading, first, or last. Each ends before the word. */
+/** Where the deciding YES or NO may be, the surest place first: after a heading, at the start, or at the end. */
 const BEFORE_VERDICT = [
   /\b(?:verdict|answer|vulnerable)(?: is)?[\s:*"'`]{1,8}(?=(?:yes|no)\b)/gi,
   /^\W*(?=(?:yes|no)\b)/gi,
@@ -61,7 +61,7 @@ function verdictToken(reply: string, tokens: Token[], verdict: Label) {
 
 /** Servers write −9999 for "next to none". */
 const LEAST_LOGPROB = -100;
-/** Beyond these log-odds a probability rounds to 1, and a file of probabilities would rank the rows otherwise than a study. */
+/** Log-odds are capped here. Beyond it probabilities round to 1, and would rank rows differently from the logits. */
 export const SUREST = 30;
 
 /**

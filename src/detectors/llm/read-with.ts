@@ -28,19 +28,12 @@ export async function readWith(predicted: Predicted, model: string, environment:
   if (rows.length === 0) return predicted;
   if (kind === "any-scale")
     throw new InputError("--read-with gives a yes or a no, which has no place among scores on any scale.");
-  const [scores, flags, responses] = [
-    predicted.scores.slice(),
-    predicted.flags?.slice(),
-    [...(predicted.responses ?? [])],
-  ];
+  const scores = predicted.scores.slice();
+  const flags = predicted.flags?.slice();
+  const responses = [...(predicted.responses ?? [])];
   const reader = (await llm.prepare([run], environment)).detectorOf(run, environment);
-  const read = await ask(
-    reader,
-    fileOfCode(
-      "answers",
-      rows.map((row) => replyOf(responses[row]).trim()),
-    ),
-  );
+  const replies = rows.map((row) => replyOf(responses[row]).trim());
+  const read = await ask(reader, fileOfCode("answers", replies));
   let [found, none] = [0, 0];
   for (const [place, row] of rows.entries()) {
     // The verdict is often at an answer's end, so a reading of its start alone does not count.

@@ -1,7 +1,9 @@
 import { APIError } from "openai";
 import { z } from "zod";
 
-/** A cause is known by an error's status, by its code or type, or by the words of an error that no wait mends. */
+/**
+ * How a cause is recognised: by an error's status, by its code or type, or, unless it may be temporary, by its words.
+ */
 interface Sign {
   statuses?: number[];
   codes?: RegExp;
@@ -33,7 +35,7 @@ const CAUSES = {
   longAnswer: { words: /(max_\w*tokens|output (token )?limit)[^.]{0,40}\b(reached|exhausted|used up)/i },
 } satisfies Record<string, Sign>;
 
-/** Why a server refused a request. A fault that is "passing" may be gone after a wait. */
+/** Why a server refused a request. "passing" means a temporary fault. */
 export function causeOf({ status = 0, code, type, message }: APIError): keyof typeof CAUSES | "passing" | "unknown" {
   const mayPass = status === 408 || status === 409 || status === 429 || status >= 500;
   const kind = `${code} ${type}`;
@@ -49,7 +51,7 @@ const hiddenErrorSchema = z.object({
   choices: z.array(z.object({ error: faultSchema, finish_reason: z.string().nullish() })).nullish(),
 });
 
-/** A gateway may have sent the status 200 before its provider failed. That is no answer of the model's. */
+/** Throws the error that a gateway put in the body, having sent status 200 before its provider failed. */
 export function refuseHiddenError(completion: unknown): void {
   const { error: whole, choices } = hiddenErrorSchema.safeParse(completion).data ?? {};
   const reason = choices?.[0]?.finish_reason ?? "";

@@ -9,7 +9,7 @@ import type { LlmSettings } from "./llm-settings.js";
 import { asksForLines } from "./prompts.js";
 import { type readReply, SUREST } from "./read-reply.js";
 
-/** The log-odds of a verdict in other words than YES or NO, which has no token to measure: those of 99%. */
+/** The log-odds given to a verdict that is not a YES or NO token, and so has no log-probability: those of 99%. */
 export const WORDED_LOG_ODDS = Math.log(99);
 
 export const ENDING_MARKS = { whole: "", ...MARKS };
@@ -32,7 +32,7 @@ export function scoreReplies(replies: readonly RowReply[][], { model, votes, tem
   const read = replies.map(readRow);
   const all = replies.flat();
   const namesLines = asksForLines(template);
-  // Some servers call each token that they chose certain, which says no more than the word itself.
+  // Some servers report every chosen token as certain. Those log-probabilities rank nothing, so flags are used.
   const hasDoubts = read.some(({ logOdds }) => logOdds !== null && Math.abs(logOdds) < SUREST);
   const kind = votes > 1 ? "probability" : hasDoubts ? "logit" : "hard";
   const scores = Float64Array.from(read, ({ share, logOdds }) =>

@@ -1,17 +1,17 @@
 import { type Ask, type ChatRequest, type Reply, TOO_LONG } from "./chat.js";
 
-/** No context is this short. A lower count leaves out what the server had cached, or is made up. */
+/** No model's context is this short. A lower count either omits cached tokens or is made up. */
 const SHORTEST_CONTEXT = 250;
-/** Most contexts' lengths are multiples of one of these, and a cut prompt ends within a few tokens of it or of its half. */
+/** A cut prompt's count usually lies within a few tokens of a multiple of one of these. */
 const ROUND_LENGTHS = [1000, 1024];
 const NEAR = 4;
-/** Above this, each count that is the highest so far is checked, which is about ln n of n counts. */
+/** Above this, each count that is the highest so far is checked. That is about ln n checks for n prompts. */
 const LONG_PROMPT = 1000;
 
 /** Put before a prompt, this adds tokens to it and keeps the server from using its cache. */
 const PADDING = "Please read all of what follows with care, from the first line to the last.\n\n";
 
-/** Tokenizers join neither two words nor a word and the marks after it, and on code average under four characters. */
+/** A low estimate of a prompt's tokens. No token spans two words, and on code they average under four characters. */
 function fewestTokens(prompt: string): number {
   const pieces = prompt.match(/[^\p{L}\d\n]?\p{L}+|\d+|[^\s\p{L}\d]+/gu) ?? [];
   return Math.min(pieces.length, Math.floor(prompt.length / 4));
@@ -23,8 +23,8 @@ export function mustBeCut(prompt: string, count: number): boolean {
 }
 
 /**
- * Makes a check of whether a model's server cut a prompt without saying so. Where the count of tokens raises a doubt,
- * it asks again with a longer prompt, in which a server that cuts counts no more.
+ * Makes a function that tells whether the server silently cut a prompt. If the token count looks suspicious, it asks
+ * again with a longer prompt. A server that cuts will not report more tokens for that one.
  */
 export function cutCheck(ask: Ask): (request: ChatRequest, reply: Reply) => Promise<boolean> {
   let mostReadWhole = LONG_PROMPT;

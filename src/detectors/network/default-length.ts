@@ -19,7 +19,7 @@ export interface DefaultLength {
 const PAPER_LENGTH = 512;
 const PAPER_ENCODER = /^microsoft\/(codebert|graphcodebert|unixcoder)-base(@|$)/;
 
-/** Fetches no weights, and for `tiny` and the paper's encoders nothing at all. */
+/** A model's default length. It downloads no weights, and nothing at all for `tiny` and the paper's encoders. */
 export async function defaultLength(
   model: string,
   revisions: Record<string, string>,

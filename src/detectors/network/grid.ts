@@ -66,14 +66,17 @@ export function fineTunings(runs: readonly RunSettings[]): (FineTuning & RunSett
   return runs.filter((run): run is FineTuning & RunSettings => run.kind === "encoder");
 }
 
-/** Every combination of the axes, or those at most one step from the first. A rate that follows the rank is no step. */
+/**
+ * Every combination of the axes. With `oneFactor`, only those that differ from the first in at most one setting. A
+ * learning rate that the LoRA rank implies does not count as a second changed setting.
+ */
 function recipesOf(model: string, settings: Grid): Recipe[] {
   let drafts: { recipe: Partial<Recipe>; steps: number }[] = [{ recipe: {}, steps: 0 }];
   for (const axis of RECIPE_AXES) {
     drafts = drafts.flatMap(({ recipe, steps }) => {
       const listed = axis === "lr" ? (settings.lr ?? [defaultRate(model, recipe)]) : settings[axis];
       const values = axis === "trainWindows" && recipe.reading === "head" ? [1] : listed;
-      // Where windows are the step, so is each number of them.
+      // If reading windows is the one changed setting, each value of `trainWindows` is tried with it.
       const free = axis === "trainWindows" && settings.reading[0] === "head";
       const settled = settings.oneFactor && steps > 0 && !free;
       return (settled ? values.slice(0, 1) : values).map((value, at) => ({
@@ -85,7 +88,7 @@ function recipesOf(model: string, settings: Grid): Recipe[] {
   return drafts.map(({ recipe }) => recipe as Recipe);
 }
 
-/** The same for every name of one model. */
+/** A key that is equal for every name of one model. */
 export function sourceOf(model: string): string {
   return model === TINY ? TINY : modelSource(model);
 }

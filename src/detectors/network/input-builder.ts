@@ -65,7 +65,7 @@ export class InputBuilder {
     return { ...(await this.inputs(file, input)), labels: Uint8Array.from(file.rows, (row) => row.label) };
   }
 
-  /** An objective that trains on pairs gets the halves of each in turn, which is how its batches find them. */
+  /** For an objective that trains on pairs, the rows are reordered so that each pair's halves are adjacent. */
   async trainingInputs(train: DataFile, input: Request): Promise<LabelledInputs> {
     const takesPairs = (input.objective ?? "pointwise") !== "pointwise";
     const inTurn = (halves: readonly number[]) => halves.map((row) => train.rows[row]);
@@ -82,7 +82,7 @@ export class InputBuilder {
 
   private table(file: InputRows, input: InputSettings): Promise<TokenTable> {
     const form = ({ text, commitContext, context }: InputSettings) => `${text} ${commitContext} ${context}`;
-    // Each run is asked with a new copy of a set's inputs, so a table goes by their content.
+    // Each run gets a new copy of a set's inputs, so tables are keyed by content.
     const hash = createHash("sha256").update(form(input));
     for (const [row, { func, ...rest }] of inputsOf(file, { commitContext: input.commitContext }).entries()) {
       hash.update(JSON.stringify([func.length, rest, input.context && file.rows[row].context])).update(func);

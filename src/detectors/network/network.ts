@@ -68,7 +68,7 @@ async function score(
   return { logits, ...(lines && { lines: file.rows.map(({ func }, row) => withUnreadLines(lines[row], func)) }) };
 }
 
-/** What to tell the user where the pointing loss has nothing to learn from in more than a tenth of the pairs. */
+/** A warning if, in more than a tenth of the pairs, the model reads none of the changed lines. */
 function unreadTruth(train: LabelledInputs): string[] {
   if (!train.truth) return [];
   const pairs = train.labels.length / 2;
@@ -129,7 +129,7 @@ function fineTuning(
   };
 }
 
-/** The precision of the model's training where the device is fast at it, so that its run's scores come again. */
+/** Scores in the training precision if the device is fast at it, so that the run's scores are reproduced. */
 function scoringPrecision({ name, precision }: DeviceInfo, trainedIn: Precision = "fp32"): Precision {
   return trainedIn === precision || (trainedIn === "fp16" && name.startsWith("cuda")) ? trainedIn : "fp32";
 }
@@ -240,7 +240,7 @@ export const network: Kind = {
       );
     }
     const builder = new InputBuilder(encoder, inputs, onProgress);
-    // What would stop the saving must show before the training.
+    // This throws now if the model could not be saved after training.
     for (const cell of inputs) paddingToSave(builder.encoderFor(cell));
     return {
       revision: encoder.revision,
