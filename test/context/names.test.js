@@ -78,6 +78,20 @@ describe("in C", () => {
     expect((await contextIn(files, callee)).brief).toEqual(["caller f a.c"]);
   });
 
+  it("a name in parentheses is a prototype or a typedef, unless it is a pointer", async () => {
+    const func = "int f(action *a) { return top() + hook(); }";
+    const header = lines("API int (top) (void);", "int (*hook) (void);", "typedef int (action) (void);");
+    const files = { "a.h": header, "a.c": lines('#include "a.h"', func), "top.c": "int (top) (void) { return 0; }" };
+    expect((await contextIn(files, func)).brief).toEqual(["global hook a.h", "type action a.h", "callee top top.c"]);
+  });
+
+  it("a function whose whole signature lies in a macro keeps its name, and stays static", async () => {
+    const [wrapped, func] = ["UNUSED(static int *top(int (*n)(void))) { return 0; }", "void f(void) { top(0); }"];
+    const files = { "a.c": lines(wrapped, func), "b.c": "void g(void) { top(1); }" };
+    expect((await contextIn(files, func)).brief).toEqual(["callee top a.c"]);
+    expect((await contextIn(files, wrapped)).brief).toEqual(["caller f a.c"]);
+  });
+
   it("locals, members, strings and callbacks are no relations, and tests are no callers", async () => {
     const func = 'int f(int count, T *t) { int size = t->run(); sort(order, "run()"); return size + count; }';
     const others = lines("int count, size;", "int run(void) { return 0; }", "int order(void) { return 0; }");

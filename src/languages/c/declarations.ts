@@ -57,7 +57,8 @@ export class Declarations {
       } else if (isSettled) continue;
       else if (word === "=" || word === "[") isSettled = true;
       else if (word === "{") name = undefined;
-      else if (word === "(" && (after === "(" || after === "[")) [name, isSettled] = [this.innerName(at), true];
+      else if (word === "(" && (after === "(" || after === "["))
+        [name, isSettled] = [isTypedef || !this.wrapsFunction(at) ? this.innerName(at) : undefined, true];
       else if (word === "(") {
         // `STACK_OF(Item) *items` goes on after its parenthesis, and a prototype ends with its own.
         isSettled = !SPECIFIER.test(before) && !(MACRO_NAME.test(before) && after !== ";");
@@ -67,6 +68,19 @@ export class Declarations {
     // The commas among a class's bases part no declarators.
     const body = parts.findIndex((at) => this.text(at) === "{");
     return parts.slice(0, Math.max(0, body)).some((at) => this.text(at) === ":") ? [] : names;
+  }
+
+  /** The words of a statement that defines nothing, with a function's name where parentheses hold it. */
+  declaredNames(parts: readonly number[]): string[] {
+    return parts.map((at) => (this.wrapsFunction(at) && this.innerName(at)) || this.text(at));
+  }
+
+  /** `int (name)(void)` declares a function, out of a macro's reach, where `int (*name)(void)` defines a pointer. */
+  private wrapsFunction(opening: number): boolean {
+    const { tokens, brackets } = this.outline;
+    const closing = brackets.close(opening);
+    if (this.text(opening) !== "(" || this.text(closing + 1) !== "(") return false;
+    return tokens.slice(opening + 1, closing).every(({ isWord }) => isWord);
   }
 
   /** The name in `(CALL *name)` or `(*name[4])`. */

@@ -33,6 +33,9 @@ export function callName(name: string): string {
   return /\boperator\b/.test(name) ? "operator" : name.replace(/^[^(]*::|~/g, "");
 }
 
+/** A macro may take a whole signature, as `UNUSED(static int name(void))` does. It gives what precedes the name, and that. */
+const WRAPPED_SIGNATURE = /^([A-Z\d_]+\s*\([\w\s*]*[\s*])(\w+)\s*\(.*\)\s*\)\s*$/s;
+
 /** Reads all branches of each `#if`. Null for a source that takes too long to parse. */
 export async function readSymbols(source: string): Promise<FileSymbols | null> {
   const reader = new SignatureReader(await TimedParser.start("cpp"));
@@ -50,8 +53,10 @@ export async function readSymbols(source: string): Promise<FileSymbols | null> {
     if (error instanceof ParseTimeout) return null;
     throw error;
   }
-  for (const { name, start, body, end } of functions) {
-    const isStatic = !name.includes("::") && /\bstatic\b/i.test(source.slice(start, body).split("(")[0]);
+  for (const { name: found, start, body, end } of functions) {
+    const signature = source.slice(start, body);
+    const [, inner, name = found] = WRAPPED_SIGNATURE.exec(signature) ?? [];
+    const isStatic = !name.includes("::") && /\bstatic\b/i.test(inner ?? signature.split("(")[0]);
     symbols.definitions.push({ kind: "function", name, keys: [callName(name)], start, end, isStatic });
   }
   for (const { text, isWord } of code.tokens) if (isWord) symbols.words.add(text);
@@ -79,7 +84,7 @@ function addDeclarations(symbols: FileSymbols, source: string, outline: Outline,
     const namesOnly = (has("extern") || has("using")) && !has("=");
     const names = namesOnly ? [] : declarations.declarators(parts);
     const keys = [...names, ...(has("{") ? declarations.typeNames(parts) : [])];
-    if (keys.length === 0) for (const { text } of tokens) symbols.declared.add(text);
+    if (keys.length === 0) for (const name of declarations.declaredNames(parts)) symbols.declared.add(name);
     else {
       const kind = isAlias || names.length === 0 ? "type" : "global";
       const name = keys[0].replace("struct ", "");
