@@ -9,11 +9,11 @@ export function best<Item>(items: readonly Item[], scoreOf: (item: Item) => numb
   return items.filter((_, at) => scores[at] === top);
 }
 
-/** How many folders two files share, from the root. */
+/** How many folders two files share, from the root, and a half more if they lie side by side. */
 export function nearness(a: IndexedFile, b: IndexedFile): number {
   let shared = 0;
   for (let at = 0; at < a.path.length && a.path[at] === b.path[at]; at++) if (a.path[at] === "/") shared++;
-  return shared;
+  return shared + Number(posix.dirname(a.path) === posix.dirname(b.path)) / 2;
 }
 
 export const byPath = (a: IndexedFile, b: IndexedFile) => Number(a.path > b.path) - Number(a.path < b.path);

@@ -63,6 +63,8 @@ describe("in C", () => {
     const func = "void f(void) { lock(); }";
     const locks = { "unix/lock.c": "void lock(void) { }\n", "win/lock.c": "void lock(void) { }\n" };
     expect((await contextIn({ ...locks, "unix/f.c": func }, func)).brief).toEqual(["callee lock unix/lock.c"]);
+    const beside = { ...locks, "lock.c": "void lock(void) { }", "f.c": func };
+    expect((await contextIn(beside, func)).brief).toEqual(["callee lock lock.c"]);
     const { brief, names } = await contextIn({ ...locks, "f.c": func }, func);
     expect([brief, names]).toEqual([[], { resolved: 0, ambiguous: 1, unknown: 0 }]);
   });
@@ -85,8 +87,14 @@ describe("in C", () => {
     expect((await contextIn(files, func)).brief).toEqual(["global hook a.h", "type action a.h", "callee top top.c"]);
   });
 
-  it("a function whose whole signature lies in a macro keeps its name, and stays static", async () => {
-    const [wrapped, func] = ["UNUSED(static int *top(int (*n)(void))) { return 0; }", "void f(void) { top(0); }"];
+  it.each([
+    "UNUSED(static int *top(int (*n)(void)))",
+    "static FUNCTION(void /* own */, top, (char *s), NORETURN)",
+    "static FUNCTION(void, (CALL top), (void), NORETURN)",
+    "static len_t (CALL top)(char *s)",
+    "static int top(int (*n)(void))",
+  ])("%s is the static function top", async (signature) => {
+    const [wrapped, func] = [`${signature} { return 0; }`, "void f(void) { top(0); }"];
     const files = { "a.c": lines(wrapped, func), "b.c": "void g(void) { top(1); }" };
     expect((await contextIn(files, func)).brief).toEqual(["callee top a.c"]);
     expect((await contextIn(files, wrapped)).brief).toEqual(["caller f a.c"]);

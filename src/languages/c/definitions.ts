@@ -1,9 +1,11 @@
 import { ParseTimeout, TimedParser } from "../grammar.js";
+import { compact } from "./compact.js";
 import { Preprocessed } from "./configurations.js";
 import { Declarations } from "./declarations.js";
 import { merged } from "./find-functions.js";
 import { Outline, type Span } from "./outline.js";
 import { SignatureReader } from "./read-signature.js";
+import { MACRO_NAME } from "./rewrites/code.js";
 
 /** A definition, by offsets in its source. */
 export interface Defined {
@@ -33,8 +35,19 @@ export function callName(name: string): string {
   return /\boperator\b/.test(name) ? "operator" : name.replace(/^[^(]*::|~/g, "");
 }
 
-/** A macro may take a whole signature, as `UNUSED(static int name(void))` does. It gives what precedes the name, and that. */
-const WRAPPED_SIGNATURE = /^([A-Z\d_]+\s*\([\w\s*]*[\s*])(\w+)\s*\(.*\)\s*\)\s*$/s;
+/** A name before a list of parameters, as in `name(int n)`, `name)(int n)` and `name, (int n)`. */
+const BEFORE_PARAMETERS = /(\w+)[\s),]*\((?=\s*void\s*\)|\s*\w+[\s*]+[\w(])(?![\w\s]*\)[\s,]*\()/;
+
+/**
+ * A function's name, and what precedes it. That name may lie inside the first parenthesis: of a macro that takes the
+ * signature, as in `UNUSED(static int name(void))`, or of `int (CALL name)(void)`.
+ */
+function unwrapped(found: string, signature: string): { name: string; before: string } {
+  const inside = signature.indexOf("(") + 1;
+  const mayBeInside = MACRO_NAME.test(found.split("(")[0]) || /^[\w\s]*\)\s*\(/.test(signature.slice(inside));
+  const inner = mayBeInside && !found.includes("::") ? BEFORE_PARAMETERS.exec(signature.slice(inside)) : null;
+  return { name: inner?.[1] ?? found, before: signature.slice(0, inside + (inner?.index ?? 0)) };
+}
 
 /** Reads all branches of each `#if`. Null for a source that takes too long to parse. */
 export async function readSymbols(source: string): Promise<FileSymbols | null> {
@@ -54,9 +67,8 @@ export async function readSymbols(source: string): Promise<FileSymbols | null> {
     throw error;
   }
   for (const { name: found, start, body, end } of functions) {
-    const signature = source.slice(start, body);
-    const [, inner, name = found] = WRAPPED_SIGNATURE.exec(signature) ?? [];
-    const isStatic = !name.includes("::") && /\bstatic\b/i.test(inner ?? signature.split("(")[0]);
+    const { name, before } = unwrapped(found, compact(source.slice(start, body)));
+    const isStatic = !name.includes("::") && /\bstatic\b/i.test(before);
     symbols.definitions.push({ kind: "function", name, keys: [callName(name)], start, end, isStatic });
   }
   for (const { text, isWord } of code.tokens) if (isWord) symbols.words.add(text);
