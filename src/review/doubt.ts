@@ -9,6 +9,8 @@ import { Random } from "../support/random.js";
 export const PRIOR_DOUBT = 0.1;
 /** A score is compared with those of this many shorter and as many longer functions. */
 const NEIGHBOURS = 25;
+/** This many of the shortest and of the longest functions have too few neighbours to be doubted. */
+const ENDS = 5;
 /** Predictions count only if the two classes' mean scores differ by this many standard errors. */
 const STANDARD_ERRORS = 3;
 /** Added to the variance of the log-odds, so that the small remainder of a score of length alone is not magnified. */
@@ -48,21 +50,16 @@ export function doubtsBeyondLength<One extends Example>(examples: readonly One[]
   const scores = Float64Array.from(sorted, ({ score }) =>
     Math.max(-LARGEST_LOG_ODDS, Math.min(LARGEST_LOG_ODDS, score)),
   );
-  const remainders = scores.map((score, place) => {
-    const reach = Math.min(NEIGHBOURS, place, scores.length - 1 - place);
-    return score - mean(scores.subarray(place - reach, place + reach + 1));
-  });
-  const classes = [0, 1].map((label) => remainders.filter((_, place) => sorted[place].label === label));
-  const [means, sizes] = [classes.map(mean), classes.map(({ length }) => length)];
-  const variance = LEAST_VARIANCE + mean(remainders.map((r, place) => (r - means[sorted[place].label]) ** 2));
-  const gap = means[1] - means[0];
-  if (!(gap > STANDARD_ERRORS * Math.sqrt(variance * (1 / sizes[0] + 1 / sizes[1])))) return null;
-
   const labels = Float64Array.from(sorted, ({ label }) => label);
+  // A running median follows any score that only rises or falls with length, where a mean would lag at each step.
+  if (!lessNeighbours(scores, labels, median).isClear) return null;
+  const { remainders, gap, middle, variance, isClear } = lessNeighbours(scores, labels, mean);
+  if (!isClear) return null;
+
   const doubts = new Map<One, number>();
   for (const [place, example] of sorted.entries()) {
-    const evidence = ((example.label ? -gap : gap) * (remainders[place] - mean(means))) / variance;
-    if (evidence <= 0) continue;
+    const evidence = ((example.label ? -gap : gap) * (remainders[place] - middle)) / variance;
+    if (evidence <= 0 || place < ENDS || place >= sorted.length - ENDS) continue;
     // At each length, the two classes are taken to hold as many wrong labels. So where benign rows far outnumber
     // vulnerable ones, each is doubted less.
     const share = mean(labels.subarray(Math.max(0, place - NEIGHBOURS), place + NEIGHBOURS + 1));
@@ -70,3 +67,20 @@ export function doubtsBeyondLength<One extends Example>(examples: readonly One[]
   }
   return doubts;
 }
+
+/** Each score less the `centre` of its neighbours', and how far apart that leaves the classes. */
+function lessNeighbours(scores: Float64Array, labels: Float64Array, centre: (values: Float64Array) => number) {
+  const remainders = scores.map((score, place) => {
+    const reach = Math.min(NEIGHBOURS, place, scores.length - 1 - place);
+    return score - centre(scores.subarray(place - reach, place + reach + 1));
+  });
+  const classes = [0, 1].map((label) => remainders.filter((_, place) => labels[place] === label));
+  const [means, sizes] = [classes.map(mean), classes.map(({ length }) => length)];
+  const variance = LEAST_VARIANCE + mean(remainders.map((r, place) => (r - means[labels[place]]) ** 2));
+  const gap = means[1] - means[0];
+  const isClear = gap > STANDARD_ERRORS * Math.sqrt(variance * (1 / sizes[0] + 1 / sizes[1]));
+  return { remainders, gap, middle: mean(means), variance, isClear };
+}
+
+/** Of an odd number of values. */
+const median = (values: Float64Array) => values.toSorted()[values.length >> 1];

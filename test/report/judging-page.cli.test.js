@@ -1,10 +1,12 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { judgingPage } from "../../src/report/render/judging-page.js";
 import { CHROMIUM, launchBrowser, measureContrast, openPage } from "../harness/browser.js";
+import { cliJson } from "../harness/cli.js";
 import { scratch } from "../harness/files.js";
+import { pairs, writeData } from "../review/reviews.js";
 import { HOSTILE, SHOWN } from "./hostile.js";
 
 const folder = scratch();
@@ -91,6 +93,29 @@ describe.skipIf(!CHROMIUM)("the page for judging", () => {
       expect(problems).toEqual([]);
     },
   );
+
+  it.each([1280, 390])("saves two judges' files that `review` merges and `clean` applies: %i px", async (width) => {
+    const [data, review] = [writeData({ test_paired: pairs(2) }), scratch()];
+    await cliJson(["review", "--data", data, "--out", review]);
+    const reviews = [];
+    for (const [name, last] of Object.entries({ "@Zoë": "r", Ben: "c" })) {
+      const { page, problems } = await openPage(browser, join(review, "review.html"), width);
+      await begin(page, name);
+      await answerWrong(page, '=only "tidied", really');
+      await page.reload();
+      await press(page, "r", "r", last);
+      reviews.push(join(review, `${name}.csv`));
+      copyFileSync(await saveFile(page), reviews.at(-1));
+      expect(problems).toEqual([]);
+    }
+    expect(await cliJson(["review", review, "--reviews", ...reviews])).toMatchObject({
+      noise: [{ judges: ["@Zoë", "Ben"], vulnerable: { estimate: 0.5 }, benign: { estimate: 0, upperBound: 0.5 } }],
+      agreements: [{ items: 4, same: 3 }],
+      differing: [{ item: "item-4" }],
+    });
+    const { repaired } = await cliJson(["clean", data, "--reviews", ...reviews, "--out", scratch()]);
+    expect(repaired.map(({ answers }) => answers[0].reason)).toEqual(Array(2).fill('=only "tidied", really'));
+  });
 
   it("takes answers by touch, and returns to an item that was skipped", async () => {
     const { page } = await openPage(browser, writePage("touch"), 390, { hasTouch: true });
