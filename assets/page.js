@@ -34,9 +34,21 @@ function sortBy(header) {
 
 function makeSortable(header) {
   const button = document.createElement("button");
-  button.append(...header.childNodes);
-  button.addEventListener("click", () => sortBy(header));
+  button.ariaLabel = `Sort by ${header.textContent}`;
   header.append(button);
+  header.addEventListener("click", ({ target }) => target.closest(".term") || sortBy(header));
+}
+
+/**
+ * A pattern for each word of a search. A whole number matches only itself, so `CWE-78` does not find CWE-787.
+ * `row 4` and `idx 4` count as one word, so they do not find a row that has a 4 elsewhere.
+ */
+function searchPatterns(query) {
+  return (query.match(/\b(?:row|idx) +\d+(?!\S)|\S+/g) ?? []).map((word) => {
+    const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/ +/, " ");
+    const endsInNumber = /(^|[ -])\d+$/.test(word);
+    return new RegExp(endsInNumber ? `(?<![\\da-z])${literal}(?!\\d)` : literal);
+  });
 }
 
 function makeFilterable(browser) {
@@ -49,10 +61,10 @@ function makeFilterable(browser) {
   let wantsAll = false;
 
   const filter = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const patterns = searchPatterns(search.value.toLowerCase());
     const matches = (item) =>
       menus.every(({ value, dataset }) => value === "" || value === item.dataset.facets.split("\t")[dataset.facet]) &&
-      words.every((word) => texts.get(item).includes(word));
+      patterns.every((pattern) => pattern.test(texts.get(item)));
     const found = items().filter(matches);
     const limit = wantsAll || found.length <= 2 * FIRST_ITEMS ? Infinity : FIRST_ITEMS;
     const shown = new Set(found.filter((item, place) => place < limit || item.matches("[aria-current]")));
@@ -80,16 +92,21 @@ function makeFilterable(browser) {
   filter();
 }
 
-/** Opens the entry that a link leads to, and clears a filter that hides it or its row. */
+/** Unfolds the section or entry that a link leads to or into, and clears a filter that hides it. */
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
-  if (!target?.matches("tr, details")) return;
+  if (!target) return;
   if (target.hidden) target.dispatchEvent(new Event("reveal", { bubbles: true }));
-  if (target.matches("details")) target.open = true;
+  const section = target.closest("section")?.querySelector(":scope > details");
+  for (const fold of [section, target.closest("details")]) if (fold) fold.open = true;
   target.scrollIntoView();
 }
 
 for (const header of document.querySelectorAll("th")) makeSortable(header);
 for (const browser of document.querySelectorAll(".browser")) makeFilterable(browser);
 for (const link of document.querySelectorAll('a[href^="#"]')) link.addEventListener("click", () => reveal(link.hash));
+for (const rows of document.querySelectorAll(".rows")) rows.open = !matchMedia("(max-width: 46rem)").matches;
+addEventListener("beforeprint", () => {
+  for (const fold of document.querySelectorAll("section > details, .rows")) fold.open = true;
+});
 reveal(location.hash);

@@ -10,7 +10,7 @@ import { lacksPairs } from "./checks/check.js";
 import { buildCorpus, type Corpus, splitFiles } from "./corpus.js";
 import { countChecks, countLeaks } from "./count-findings.js";
 import { combineEncodings, type EncodingOptions, type LoadedEncoding, loadTokenizers } from "./encodings.js";
-import { findingExamples, truncatedExamples } from "./examples.js";
+import { findingExamples, truncatedPairs } from "./examples.js";
 import { measureContext } from "./measure-context.js";
 import { measureFixes, measureSimilarity } from "./measure-pairs.js";
 import { runChecks, skippedLanguages, skippedScopes, withRowNames } from "./run-checks.js";
@@ -77,7 +77,7 @@ export async function auditAsEncoded(
     ...(context && { context }),
     findings: findings.map(withRowNames),
     examples: await findingExamples(findings, encodings),
-    truncatedExamples: await truncatedExamples(corpus.pairs, firstChanges, encodings),
+    ...(await truncatedPairs(corpus.pairs, firstChanges, encodings)),
   };
 }
 

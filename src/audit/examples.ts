@@ -8,7 +8,7 @@ import { excerptChanges, excerptOf, pairExcerpt } from "./pair-excerpt.js";
 import type { CheckedFinding } from "./run-checks.js";
 import { firstChangeOf } from "./truncation.js";
 
-const EXAMPLES_PER_KIND = 12;
+const EXAMPLES_PER_KIND = 20;
 const ROWS_PER_EXAMPLE = 3;
 const END_CHARACTERS = 1000;
 
@@ -67,22 +67,21 @@ function textOf(entry: Entry): Example["texts"][number] {
   return { row: nameRow(entry), other: entry.part === "other", excerpt, ...(end && { end }) };
 }
 
-/** Examples of pairs whose fix lies past the end of `longestHead`, from the last split that has any. */
-export async function truncatedExamples(
+/** Pairs whose fix lies past the end of `longestHead`, in the last split that has any: the rows of all, and the code of some. */
+export async function truncatedPairs(
   pairs: readonly Pair[],
   firstChanges: Audit["firstChanges"],
   encodings: readonly LoadedEncoding[],
-): Promise<Audit["truncatedExamples"]> {
+): Promise<Pick<Audit, "truncatedRows" | "truncatedExamples">> {
   const head = longestHead(encodings);
-  if (!head) return [];
+  if (!head) return { truncatedRows: [], truncatedExamples: [] };
   const changes = firstChangeOf({ firstChanges }, { ...head.encoding, commitContext: false });
   const positions = changes?.files.flatMap((file) => file.positions) ?? [];
   const unseen = pairs.filter((_, i) => (positions[i] ?? 0) >= tokensRead(head));
   const lastSplit = unseen.filter((pair) => pair.file === unseen.at(-1)?.file);
-  const examples: Audit["truncatedExamples"] = [];
-  for (const pair of evenSample(lastSplit, EXAMPLES_PER_KIND)) {
-    const rows = [pair.vulnerable, pair.fixed].map((half) => nameRow(half, "paired"));
-    examples.push({ rows, pair: await excerptOfPair(pair, encodings) });
-  }
-  return examples;
+  const rowsOf = ({ vulnerable, fixed }: Pair) => [vulnerable, fixed].map((half) => nameRow(half, "paired"));
+  const truncatedExamples: Audit["truncatedExamples"] = [];
+  for (const pair of evenSample(lastSplit, EXAMPLES_PER_KIND))
+    truncatedExamples.push({ rows: rowsOf(pair), pair: await excerptOfPair(pair, encodings) });
+  return { truncatedRows: lastSplit.map(rowsOf), truncatedExamples };
 }

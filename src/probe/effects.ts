@@ -1,4 +1,6 @@
+import { excerptChanges } from "../audit/pair-excerpt.js";
 import { partnersOf } from "../data/partners.js";
+import type { DataFile, Row } from "../data/row.js";
 import { difference } from "../judge/differences.js";
 import { outputsAt, testSet } from "../judge/test-set.js";
 import { bootstrap } from "../metrics/bootstrap.js";
@@ -6,12 +8,13 @@ import { corrected, directionOf, intervalOf, type Test, uncertain, uncertainMean
 import { type Outputs, resampleMetrics } from "../metrics/measure.js";
 import { type Resample, resampledSum } from "../metrics/resample.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
-import type { Coverage, Measured, PlaceboResult, RewriteName, RewriteResult } from "../records/probe.js";
+import type { Coverage, Flip, Measured, PlaceboResult, RewriteName, RewriteResult } from "../records/probe.js";
 import { LEAST_EFFECT } from "../records/probe.js";
 import { onlyRows, type ScoredRows } from "../records/scored-rows.js";
 
 /** A detector's answers for the data's rows, which come first, and for their rewrites. */
 export interface Answered {
+  data: DataFile<Row>;
   rows: ScoredRows;
   labelled: boolean;
   outputs: Outputs;
@@ -24,6 +27,7 @@ export interface Placed<Name> {
   name: Name;
   coverage: Coverage;
   places: Map<number, number>;
+  texts: Map<number, string>;
 }
 
 /** Σ top / Σ bottom over some rows, with its interval. Calls with the same units and seed share their resamples. */
@@ -67,6 +71,24 @@ function compare({ rows, labelled, outputs, isAnswered, resampling }: Answered, 
   };
 }
 
+const FLIPS_LISTED = 25;
+
+/** The flipped rows whose score moved most, with what the rewrite did to their code. */
+function largestFlips({ data, outputs, isAnswered }: Answered, { places, texts }: Placed<RewriteName>): Flip[] {
+  const { flags } = outputs;
+  const scores = outputs.probabilities ?? outputs.scores;
+  const move = ([position, place]: [number, number]) => (scores ? Math.abs(scores[place] - scores[position]) : 0);
+  const flipped = [...places].filter((both) => both.every(isAnswered) && flags[both[0]] !== flags[both[1]]);
+  flipped.sort((a, b) => move(b) - move(a));
+  return flipped.slice(0, FLIPS_LISTED).map(([position, place]) => ({
+    row: data.whole?.positions[position] ?? position,
+    idx: data.rows[position].idx,
+    raised: flags[place] === 1,
+    scores: scores && { before: scores[position], after: scores[place] },
+    changes: excerptChanges(data.rows[position].func, texts.get(position) as string),
+  }));
+}
+
 /** What each rewrite does to the answers. Holm's correction spans all their changes in metrics. */
 export function rewriteEffects(answered: Answered, versions: readonly Placed<RewriteName>[]): RewriteResult[] {
   const comparisons = versions.map(({ places }) => compare(answered, places));
@@ -75,9 +97,10 @@ export function rewriteEffects(answered: Answered, versions: readonly Placed<Rew
   return versions.map(({ name, coverage }, at) => {
     const { counts } = comparisons[at];
     const [rocAucChange, falsePositiveRateChange] = tests.slice(2 * at);
-    const flips = (counts.flippedShare?.interval[0] ?? 0) >= LEAST_EFFECT;
-    const sensitive = flips || moved(rocAucChange) || moved(falsePositiveRateChange);
-    return { name, ...coverage, ...counts, rocAucChange, falsePositiveRateChange, sensitive };
+    const flipsOften = (counts.flippedShare?.interval[0] ?? 0) >= LEAST_EFFECT;
+    const sensitive = flipsOften || moved(rocAucChange) || moved(falsePositiveRateChange);
+    const flips = largestFlips(answered, versions[at]);
+    return { name, ...coverage, ...counts, rocAucChange, falsePositiveRateChange, sensitive, flips };
   });
 }
 

@@ -120,7 +120,14 @@ export async function probe(options: ProbeOptions): Promise<Probe> {
   const rows = scoredRows({ ...data, rows: data.rows.map((row) => ({ ...row, label: row.label ?? 0 })) });
   const isAnswered = (place: number) => !Number.isNaN(predictions.scores[place]);
   const outputs = outputsOf(predictions, threshold);
-  const answered: Answered = { rows, labelled: about.labelled, outputs, isAnswered, resampling: { resamples, seed } };
+  const answered: Answered = {
+    data,
+    rows,
+    labelled: about.labelled,
+    outputs,
+    isAnswered,
+    resampling: { resamples, seed },
+  };
   const placed = versions.map((version, at) => ({ ...version, places: places[at] }));
   const rewrites = rewriteEffects(
     answered,

@@ -288,5 +288,7 @@ export const auditSchema = z.object({
   examples: z.array(exampleSchema),
   /** Some pairs whose halves are identical once cut to the longest length. The vulnerable row comes first. */
   truncatedExamples: z.array(z.object({ rows: z.array(rowNameSchema), pair: pairExcerptSchema })),
+  /** The rows of every such pair in the same split. An audit by an earlier release lacks them. */
+  truncatedRows: z.array(z.array(rowNameSchema)).optional(),
 });
 export type Audit = z.infer<typeof auditSchema>;

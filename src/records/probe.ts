@@ -1,4 +1,5 @@
 import type { Estimate, Test } from "../metrics/inference.js";
+import type { PairExcerpt } from "./excerpt.js";
 
 /** In the order of the report. Each names its file under `--write`. */
 export const REWRITE_NAMES = [
@@ -33,6 +34,19 @@ export interface Coverage {
   unsupported: number;
 }
 
+/** A function that is flagged before a rewrite or after it, but not both. */
+export interface Flip {
+  /** Its place among the file's rows, from 0. */
+  row: number;
+  idx: string | null;
+  /** Whether it is the rewritten function that is flagged. */
+  raised: boolean;
+  /** The probabilities, or else the scores. Null for a detector that gives only flags. */
+  scores: { before: number; after: number } | null;
+  /** As in a pair's excerpt, with the function as it was in `vulnerable` and the rewritten one in `fixed`. */
+  changes: Omit<PairExcerpt, "stops">;
+}
+
 export interface RewriteResult extends Coverage {
   name: RewriteName;
   /** The rewritten rows whose input to the detector changed. */
@@ -43,6 +57,8 @@ export interface RewriteResult extends Coverage {
   /** Of the flipped rows, those that only the rewritten text has flagged. */
   raised: number;
   flippedShare: Measured | null;
+  /** Up to 25 of the flipped rows, those whose score moved most first. */
+  flips: Flip[];
   /** After minus before. Null without labels of the classes that it needs, and ROC-AUC also without scores. */
   rocAucChange: Test | null;
   falsePositiveRateChange: Test | null;

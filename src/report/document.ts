@@ -18,6 +18,8 @@ export interface Entry {
   id?: string;
   title: Text;
   subtitle: Text;
+  /** Says so before it is opened. */
+  lacksCode?: boolean;
   body: Blocks;
 }
 
@@ -47,8 +49,8 @@ export type Blocks = Block | null | false | undefined | readonly Blocks[];
 export interface Document {
   /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
   summary: Blocks;
-  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. */
-  sections: { title: string; blocks: Blocks }[];
+  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. A page opens a `folded` one on request. */
+  sections: { title: string; blocks: Blocks; folded?: boolean }[];
 }
 
 /** A document that can also be written as a page, with files of its tables and figures. */

@@ -12,6 +12,12 @@ export function formatMetric(value: number | null | undefined, digits = 3): stri
   return value === null || value === undefined ? "–" : value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
 }
 
+/** Two scores, with enough digits to tell them apart. */
+export function formatApart(a: number, b: number): string[] {
+  const firstDifferent = Math.ceil(-Math.log10(Math.abs(a - b)));
+  return [a, b].map((score) => formatMetric(score, Math.min(Math.max(3, firstDifferent + 1), 9)));
+}
+
 export function formatSpread({ mean, sd }: Spread): string {
   return sd === null ? formatMetric(mean) : `${formatMetric(mean)} ± ${formatMetric(sd)}`;
 }
@@ -51,6 +57,11 @@ export function formatPercent(value: number | null | undefined): string {
 
 export function formatShare(share: number): string {
   return `${formatPercent(share)}%`;
+}
+
+/** A share that the user set, with all its digits: `20%` or `0.05%`. */
+export function formatGivenShare(share: number): string {
+  return `${Number((100 * share).toPrecision(6))}%`;
 }
 
 export { counted, listOf };

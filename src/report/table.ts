@@ -44,6 +44,8 @@ export interface Captioned {
 export interface Table extends Captioned {
   /** Where its files lie within `tables/`. */
   folder?: "slices";
+  /** The name of the folder or page that it is written to, for its LaTeX label. */
+  report?: string;
   headings: Heading[];
   rows: Cell[][];
   /** How many of the first columns name a row. By default one. */

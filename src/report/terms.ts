@@ -4,7 +4,7 @@ import type { Captioned, Table } from "./table.js";
 /** A name, the rest of the sentence that explains it, and the spellings that call for it where the name alone is not all. */
 type Term = readonly [name: string, meaning: string, spellings?: RegExp];
 
-/** Every term that a table or a figure explains, in the order in which it does. */
+/** Every term that a page or a table's file explains. Each explanation must make sense alone. */
 export const TERMS: readonly Term[] = [
   ["ROC-AUC", "is how often a vulnerable function scores above a benign one: 0.5 is chance and 1 is perfect."],
   ["Accuracy", "is the share of functions that are rightly flagged or rightly passed.", /^accuracy$/im],
@@ -39,12 +39,15 @@ export const TERMS: readonly Term[] = [
     /average precision/i,
   ],
   ["Brier", "is the mean squared error of the probabilities: lower is better."],
-  ["Brier skill", "is the share of that error saved over always giving the share of vulnerable functions."],
+  [
+    "Brier skill",
+    "is the share of the Brier error that is saved over always giving the share of vulnerable functions.",
+  ],
   [
     "ECE",
     "(expected calibration error) is the mean gap between predicted probability and observed frequency: lower is better.",
   ],
-  ["ECE, top label", "is the same gap for the probability of the predicted class."],
+  ["ECE, top label", "is the ECE of the probability of the predicted class."],
   [
     "VD-S",
     "(vulnerability detection score) is the share of vulnerable functions missed when very few false positives are allowed: lower is better.",
@@ -56,10 +59,21 @@ export const TERMS: readonly Term[] = [
     "rescales scores, on validation data, so that they can be read as probabilities.",
     /\bcalibrated\b|after calibration/i,
   ],
+  [
+    "Temperature scaling",
+    "calibrates by dividing every logit by one fitted number.",
+    /\btemperature scaling|by a temperature|by temperature/i,
+  ],
+  [
+    "Platt scaling",
+    "calibrates by dividing every logit by one fitted number, and adding another.",
+    /\bPlatt( scaling)?/,
+  ],
+  ["A logit", "is a raw score: the logarithm of the odds that a function is vulnerable.", /\blogits?\b/i],
   ["A pair", "is a vulnerable function and its fixed version.", /\bpairs?\b/i],
   ["P-C", "(correct) is a pair in which only the vulnerable function is flagged.", /\bP-C\b|pairs correct/i],
-  ["P-V", "(both vulnerable) has both flagged."],
-  ["P-B", "(both benign) has neither flagged."],
+  ["P-V", "(both vulnerable) is a pair in which both functions are flagged."],
+  ["P-B", "(both benign) is a pair in which neither function is flagged."],
   ["P-R", "(reversed) is a pair in which only the fix is flagged.", /\bP-R\b|− reversed/],
   [
     "Pair ranking",
@@ -79,15 +93,21 @@ export const TERMS: readonly Term[] = [
   ],
   ["CWE", "(Common Weakness Enumeration) numbers the kinds of flaw: CWE-787 is an out-of-bounds write."],
   ["A near-copy", "is a function that differs only slightly from another.", /near-cop(y|ies)/i],
-  ["Unseen", "functions have no copy or near-copy in the training data.", /\bunseen\b/i],
+  ["Unseen", "functions have no copy or near-copy in the training data.", /\bunseen\b(?! CWEs| projects)/i],
   ["Collapsed", "means that the detector gives every function the same answer.", /^Collapsed$|, collapsed$/m],
-  ["A 95% interval", "shows how far a figure could move with another sample of test functions.", /95% interval/],
+  ["A 95% interval", "shows how far a figure could move with another sample of test functions.", /95% intervals?/],
   [
     "p",
     "is how often luck alone would give so large a difference: below 0.05 counts as clear.",
-    /^p(,|$)|^Sign test p$|p-value/m,
+    /^p(?=,|$)|(?<=^Sign test )p$|p-values?|\bp(?= ?[=<] ?\d)/m,
   ],
-  ["Holm's correction", "raises p-values to allow for the number of tests."],
+  ["Holm's correction", "raises p-values to allow for the number of tests.", /\bHolm('s correction)?\b/],
+  [
+    "The bootstrap",
+    "draws the test functions again at random, many times, to see how far a figure moves.",
+    /\bbootstrap\b|\bresamples\b/i,
+  ],
+  ["TF-IDF", "weighs each token by how often a function has it, and by how few functions do."],
   ["No rebalancing", "trains on the data as it is.", /no rebalancing/i],
   ["class-weights", "gives the rarer class more weight in training."],
   ["undersample", "trains on at most three benign functions for each vulnerable one."],
@@ -102,10 +122,18 @@ export const TERMS: readonly Term[] = [
   ["Δ", "is the figure after the rewrite minus that before, with its 95% interval."],
   ["A placebo fix", "is a change of the real fix's size and shape that leaves the flaw in.", /placebo/i],
   ["A baseline", "is a simple rival that a useful detector should beat.", /\bbaselines?\b/i],
-  ["The length baseline", "sees only a function's length.", /\blength baseline/],
-  ["The metrics baseline", "sees length and simple counts, as of loops and calls.", /\bmetrics baseline/],
-  ["The tokens baseline", "sees length and which tokens occur, but not their order.", /\btokens? baseline/],
-  ["The size baseline", "sees only how many functions a group has.", /\bsize baseline/],
+  ["The length baseline", "sees only a function's length.", /\blength baseline|baseline \(length\)/],
+  [
+    "The metrics baseline",
+    "sees length and simple counts, as of loops and calls.",
+    /\bmetrics baseline|baseline \(metrics\)/,
+  ],
+  [
+    "The tokens baseline",
+    "sees length and which tokens occur, but not their order.",
+    /\btokens? baseline|baseline \(tokens\)/,
+  ],
+  ["The size baseline", "sees only how many functions a group has.", /\bsize baseline|baseline \(size\)/],
   ["The flag-everything baseline", "calls every function vulnerable.", /flag-everything baseline/],
   [
     "The prevalence baseline",
@@ -119,16 +147,19 @@ export function baselineMentions(names: readonly string[]): string[] {
   return names.map((name) => `${name} baseline`);
 }
 
+/** What finds a term's uses in a text. */
+export function patternOf([name, , spellings]: Term): RegExp {
+  return spellings ?? new RegExp(`(?<!\\w)${literalPattern(name)}(?!\\w)`);
+}
+
 /** The terms that a table or a figure uses. Cells of prose are left out, since they may quote a dataset. */
-export function termsIn(item: Captioned | Table): Term[] {
+function termsIn(item: Captioned | Table): Term[] {
   const { title, caption, mentions = [] } = item;
   const { headings = [], rows = [] } = "rows" in item ? item : {};
   const cells = rows.flatMap((row) => row.filter((_, column) => headings[column].kind === "word"));
   const texts = [title, caption, ...mentions, ...headings.map(({ header }) => header)];
   const all = [...new Set([...texts, ...cells.map(({ text }) => text)])].join("\n");
-  return TERMS.filter(([name, , spellings]) =>
-    (spellings ?? new RegExp(`(?<!\\w)${literalPattern(name)}(?!\\w)`)).test(all),
-  );
+  return TERMS.filter((term) => patternOf(term).test(all));
 }
 
 /** A sentence for each term that a table or a figure uses. */

@@ -27,7 +27,7 @@ const messy = await audit(
       ...pair(func("d"), `${func("d")}// why`),
       ...pair(func("a0")),
       ...pair(long, `${long} 1);\n}`),
-      ...many(14, (i) => pair(`int cut${i}(void) { if (${i}) {`, `int cut${i}(void) { if (${i}) {} }`)),
+      ...many(22, (i) => pair(`int cut${i}(void) { if (${i}) {`, `int cut${i}(void) { if (${i}) {} }`)),
     ],
     valid_paired: pair(func("a1"), undefined, { commit_id: "abc1234", commit_date: "2020-01-01" }),
     test_paired: many(12, (i) => [
@@ -183,7 +183,7 @@ describe("an audit's page", async () => {
 
   it("says how many a sample is of, and where all are", () => {
     expect(listAt("findings-broken-function")).toMatch(
-      /found 15 functions.*a sample of 12.*JSON names the rows of all/,
+      /found 23 functions.*all 23, beginning with a sample of 20.*JSON names the rows of all/,
     );
   });
 

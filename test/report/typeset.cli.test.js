@@ -68,9 +68,9 @@ describe("the files for a paper", () => {
     ["markdown", "md"],
     ["csv", "csv"],
   ])("hold the table that formatTable gives as %s", (format, extension) => {
-    expect(read("judged", "tables", `paper.${extension}`)).toBe(formatTable(judged, { format }));
+    expect(read("judged", "tables", `paper.${extension}`)).toBe(formatTable(judged, { format, name: "judged" }));
     expect(read("study", "tables", `paper.${extension}`)).toBe(
-      formatTable(JSON.parse(JSON.stringify(study)), { format }),
+      formatTable(JSON.parse(JSON.stringify(study)), { format, name: "study" }),
     );
   });
 
@@ -139,7 +139,7 @@ describe.skipIf(!has("pdflatex")).each(["[sigconf]{acmart}", "[conference]{IEEEt
     for (const text of quoted)
       expect(text).toMatch(/^% Needs \\usepackage\{booktabs\}\.\n\\begin\{table\}\n(?!.*box)/s);
     for (const text of others) expect(text).toMatch(/^% Needs (no package|\\usepackage\{booktabs(,graphicx)?\})\.\n/);
-    expect(others.join("")).toMatch(/tab:runs\}, continued/);
+    expect(others.join("")).toMatch(/tab:study:runs\}, continued/);
 
     const name = type.replace(/\W/g, "");
     const figures = readdirSync(join(folder, "judged", "figures")).filter((file) => file.endsWith(".pdf"));
@@ -159,3 +159,25 @@ describe.skipIf(!has("pdflatex")).each(["[sigconf]{acmart}", "[conference]{IEEEt
     expect(log.match(/QUOTED.*OTHERS/s)[0].match(/Overfull \\hbox.*\n.*/g)).toBeNull();
   });
 });
+
+it.skipIf(!has("pdflatex"))(
+  "labels each report's table by its folder, and the first also by its bare name",
+  async () => {
+    await writeEvaluation(join(folder, "second one"), judged);
+    const inputs = ["judged", "second one"].map((name) => `\\input{"${name}/tables/paper.tex"}`).join("");
+    writeFileSync(
+      join(folder, "two.tex"),
+      `\\documentclass{article}\\usepackage{booktabs}\\begin{document}${inputs}\\end{document}`,
+    );
+    await run("pdflatex", "-interaction=batchmode", "-draftmode", "two.tex");
+    const labels = Array.from(read("two.aux").matchAll(/newlabel\{(.*?)\}\{\{(\d)/g), ([, label, number]) => [
+      label,
+      number,
+    ]);
+    expect(labels).toEqual([
+      ["tab:judged:paper", "1"],
+      ["tab:paper", "1"],
+      ["tab:second-one:paper", "2"],
+    ]);
+  },
+);

@@ -5,7 +5,7 @@ import { version } from "../../support/version.js";
 import type { Figure } from "../charts/figure.js";
 import { type Block, type Blocks, blocksIn, type Page } from "../document.js";
 import type { Captioned, Cell, Heading, Table } from "../table.js";
-import { termsIn } from "../terms.js";
+import { patternOf, TERMS } from "../terms.js";
 import { diffHtml } from "./diff-html.js";
 import { type Content, Html, html, textHtml } from "./markup.js";
 import { offlinePage } from "./offline-page.js";
@@ -14,11 +14,11 @@ import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files
 
 /** A searchable table with more rows is left out of print. */
 const LONG = 45;
+/** On a phone, a table with more rows is folded, unless it is searchable or the table to quote. */
+const FOLDED_ON_PHONES = 10;
 /** A longer name, such as a model's path, may wrap. */
 const LONG_WORD = 32;
-/** How many terms the line that opens their explanations names. */
-const TERMS_NAMED = 5;
-const STYLES = ["theme", "page", "figures", "tables", "lists", "diff"];
+const STYLES = ["theme", "page", "figures", "tables", "lists", "diff", "terms"];
 const MORE = html`<button class="more" hidden></button>`;
 
 /** What a page has shown so far. */
@@ -29,8 +29,8 @@ interface Shown extends Pick<Page, "synthetic"> {
   index: { path: string; title: string }[];
   tables: string[];
   figures: string[];
-  /** The terms that it has explained. */
-  terms: Set<string>;
+  /** What tells its tables' LaTeX labels from those of other reports. */
+  report?: string;
 }
 
 /** Each file lies in its link, so a page that is sent alone still has it. */
@@ -68,19 +68,13 @@ function numbered<T extends Captioned>(block: T, earlier: string[], { synthetic 
   return { ...block, synthetic: block.synthetic ?? synthetic, name, number: earlier.push(name) };
 }
 
-/** A term is explained in full view where the page first uses it. Later on, its explanation opens on a tap. */
-function termsHtml(item: Captioned, { terms: explained }: Shown): Content {
-  const terms = termsIn(item);
-  const [known, fresh] = [true, false].map((isKnown) => terms.filter(([name]) => explained.has(name) === isKnown));
-  for (const [name] of fresh) explained.add(name);
-  const list = (some: typeof terms) =>
-    html`<ul class="terms">${some.map(([name, meaning]) => html`<li><dfn>${name}</dfn> ${meaning}</li>`)}</ul>`;
-  const named = known.slice(0, TERMS_NAMED).map(([name]) => name.replace(/^(A|The) /, ""));
-  const names = `${named.join(" · ")}${known.length > TERMS_NAMED ? ` and ${known.length - TERMS_NAMED} more` : ""}`;
-  return [
-    fresh.length > 0 && list(fresh),
-    known.length > 0 && html`<details class="terms"><summary>Explain ${names}</summary>${list(known)}</details>`,
-  ];
+/** The page's script finds each term's uses by its pattern, makes them open its explanation, and drops the unused terms. */
+function glossaryHtml(): Html {
+  const items = TERMS.map((term) => {
+    const [[name, meaning], { source, flags }] = [term, patternOf(term)];
+    return html`<li data-pattern="${source}" data-flags="${flags}"><dfn>${name}</dfn> ${meaning}</li>`;
+  });
+  return html`<ul class="glossary">${items}</ul>`;
 }
 
 function cellHtml({ text, rich = text, values, level, bold }: Cell, { kind, header }: Heading, isName: boolean): Html {
@@ -103,7 +97,7 @@ function withoutEmptyColumns<T extends Table>(table: T): T {
 }
 
 function tableHtml(block: Table, shown: Shown): Html {
-  const table = numbered(block, shown.tables, shown);
+  const table = numbered({ ...block, report: shown.report }, shown.tables, shown);
   const view = withoutEmptyColumns(table);
   const { name, number, title, caption, headings, rows, filters, muted, marked, ids, grouped } = view;
   const columns = (filters ?? []).map((header) => headings.findIndex((heading) => heading.header === header));
@@ -113,20 +107,21 @@ function tableHtml(block: Table, shown: Shown): Html {
       html`<tr ${ids?.[row] && html`id="${ids[row]}" `}${muted?.[row] && html`class="muted" `}${marked?.[row] && html`aria-current="true" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column], column < (grouped ? 2 : 1)))}</tr>`,
   );
   const long = filters && rows.length > LONG;
+  const scroller = html`<div class="scroller" tabindex="0"><table>
+    <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
+    <tbody>${body}</tbody>
+  </table></div>`;
+  const folds = !filters && !table.outline && rows.length > FOLDED_ON_PHONES;
   const path = sentences([table.folder, name]).join("/");
   shown.index.push({ path, title: `Table ${number}. ${title}` });
-  return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}">
+  return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}" data-mentions="${table.mentions?.join("\t")}">
     <figcaption><b>Table ${number}. ${title}.</b> ${caption} ${table.note} ${downloads(table, `tables/${path}`, TABLE_FORMATS, shown)}
       <span class="as-written">Downloads ignore the sorting and the filter: they hold all ${rows.length} rows.</span>
     </figcaption>
     ${filters && filterControls("rows", filters, facets)}
-    <div class="scroller" tabindex="0"><table>
-      <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
-      <tbody>${body}</tbody>
-    </table></div>
+    ${folds ? html`<details class="rows" open><summary>Its ${rows.length} rows</summary>${scroller}</details>` : scroller}
     ${filters && MORE}
     ${long && html`<p class="print-only">Its ${rows.length} rows are in the page itself.</p>`}
-    ${termsHtml(view, shown)}
   </figure>`;
 }
 
@@ -136,18 +131,18 @@ async function figureHtml(block: Figure, shown: Shown): Promise<Html> {
   const figure = numbered(block, shown.figures, shown);
   const { name, number, title, caption } = figure;
   const svg = await renderSvg(figure);
-  return html`<figure class="chart" id="figure-${name}">
-    <div role="img" aria-label="${title}">${new Html(themed(svg))}</div>
+  return html`<figure class="chart" id="figure-${name}" data-mentions="${figure.mentions?.join("\t")}">
+    <div role="group" aria-label="${title}">${new Html(themed(svg))}</div>
     <figcaption><b>Figure ${number}. ${title}.</b> ${caption} ${downloads(svg, `figures/${name}`, [SVG], shown)}</figcaption>
-    ${termsHtml(figure, shown)}
   </figure>`;
 }
 
 async function entriesHtml({ entries, id, noun, facets }: Extract<Block, { entries: unknown }>, shown: Shown) {
   const items: Html[] = [];
-  for (const { id, facets, title, subtitle, body } of entries) {
+  for (const { id, facets, title, subtitle, lacksCode, body } of entries) {
+    const mark = lacksCode && html` <span class="no-code">code not stored</span>`;
     items.push(html`<details ${id && html`id="${id}" `}data-facets="${facets.join("\t")}">
-      <summary><span class="title">${textHtml(title)}</span> <span class="subtitle">${textHtml(subtitle)}</span></summary>${await blocksHtml(body, shown)}
+      <summary><span class="title">${textHtml(title)}</span> <span class="subtitle">${textHtml(subtitle)}</span>${mark}</summary>${await blocksHtml(body, shown)}
     </details>`);
   }
   const values = entries.map((entry) => entry.facets);
@@ -192,21 +187,27 @@ async function blocksHtml(blocks: Blocks, shown: Shown): Promise<Content[]> {
   return parts.filter(Boolean);
 }
 
-/** One page that needs no other file, and what it shows as files. */
-export async function renderPage({ kind, title, subtitle, synthetic, sections }: Page) {
-  const shown: Shown = { files: new Map(), index: [], tables: [], figures: [], terms: new Set(), synthetic };
+function sectionHtml(id: string, title: string, content: Content, folded?: boolean): Html {
+  const heading = html`<h2>${title}</h2>`;
+  return html`<section id="${id}">${folded ? html`<details><summary>${heading}</summary>${content}</details>` : [heading, content]}</section>`;
+}
+
+/** One page that needs no other file, and what it shows as files. `report` is the name of its folder or file. */
+export async function renderPage({ kind, title, subtitle, synthetic, sections }: Page, report?: string) {
+  const shown: Shown = { files: new Map(), index: [], tables: [], figures: [], report, synthetic };
   const [links, body]: Html[][] = [[], []];
-  for (const { title, blocks } of sections) {
+  for (const { title, blocks, folded } of sections) {
     const [id, parts] = [title.toLowerCase().replaceAll(" ", "-"), await blocksHtml(blocks, shown)];
     if (parts.length === 0) continue;
     links.push(html`<a href="#${id}">${title}</a>`);
-    body.push(html`<section id="${id}"><h2>${title}</h2>${parts}</section>`);
+    body.push(sectionHtml(id, title, parts, folded));
   }
   const content = html`<header>
       <p class="kind">vulnassay ${kind}</p><h1>${title}</h1><p class="subtitle">${subtitle}</p>
-      <nav>${links}</nav>
     </header>
-    <main>${body}</main>
+    <nav>${links}</nav>
+    <main>${body}${sectionHtml("terms", "Terms", glossaryHtml(), true)}</main>
+    <div id="explanation" popover role="status"></div>
     <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>`;
-  return { page: offlinePage(title, content, STYLES, "page.js"), files: shown.files, index: shown.index };
+  return { page: offlinePage(title, content, STYLES, ["terms", "page"]), files: shown.files, index: shown.index };
 }

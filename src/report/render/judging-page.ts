@@ -1,5 +1,6 @@
 import { JUDGE_KINDS, REVIEW_COLUMNS, type ReviewItem, type ReviewItems } from "../../records/review-item.js";
 import { counted } from "../../support/text.js";
+import { withCweName } from "../cwe-names.js";
 import { diffHtml } from "./diff-html.js";
 import { type Html, html } from "./markup.js";
 import { offlinePage } from "./offline-page.js";
@@ -13,7 +14,13 @@ function changesHtml(before: string, after: string): Html {
 
 function itemHtml({ id, label, func, partner, project, commit, message, cves, cwe, advisory }: ReviewItem): Html {
   const [claim, version] = label === 1 ? ["vulnerable", "before"] : ["not vulnerable", "after"];
-  const facts = { Project: project, Commit: commit, CVE: cves.join(", "), CWE: cwe.join(", "), Advisory: advisory };
+  const facts = {
+    Project: project,
+    Commit: commit,
+    CVE: cves.join(", "),
+    CWE: cwe.map(withCweName).join(", "),
+    Advisory: advisory,
+  };
   const diff = partner !== null && (label === 1 ? changesHtml(func, partner) : changesHtml(partner, func));
   return html`<article data-item="${id}" hidden>
     <p class="headline">The dataset says that this function is <b>${claim}</b>. Is that right?</p>
@@ -73,5 +80,5 @@ export function judgingPage({ review, dataset, items }: ReviewItems): string {
       <p id="finished" class="callout" hidden>You have answered every item. Save the CSV file and send it back.</p>
       ${items.map(itemHtml)}${CONTROLS}
     </main>`;
-  return offlinePage(title, body, ["theme", "page", "diff", "judging"], "judging.js");
+  return offlinePage(title, body, ["theme", "page", "diff", "judging"], ["judging"]);
 }

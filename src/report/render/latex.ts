@@ -1,4 +1,4 @@
-import { printable, sentences } from "../../support/text.js";
+import { printable, sentences, slug } from "../../support/text.js";
 import { textWidth } from "../charts/figure.js";
 import { codePoint } from "../format.js";
 import { spelled, type Text } from "../inline.js";
@@ -171,11 +171,15 @@ export function latexTable(table: Table): string {
     pages[pages.length - 1].push(text);
     height += lines;
   }
-  const caption = `\\caption{${latexText(fullCaption(table))}}\\label{tab:${table.name}}`;
+  const short = `tab:${table.name}`;
+  const label = table.report ? `tab:${slug(table.report)}:${table.name}` : short;
+  // A paper may hold tables of one name from several reports. Only the first of them also takes the short label.
+  const alias = `\n\\ifcsname ${short}\\endcsname\\else\\global\\expandafter\\let\\csname ${short}\\endcsname\\empty\\label{${short}}\\fi`;
+  const caption = `\\caption{${latexText(fullCaption(table))}}\\label{${label}}${table.report ? alias : ""}`;
   const floats = pages.flatMap((body, page) => [
     ...(page > 0 && page % FLOATS_HELD === 0 ? ["\\clearpage"] : []),
     `\\begin{${environment}}`,
-    page === 0 ? caption : `\\centerline{Table~\\ref{tab:${table.name}}, continued}\\smallskip`,
+    page === 0 ? caption : `\\centerline{Table~\\ref{${label}}, continued}\\smallskip`,
     `\\centering${setUp}`,
     ...[begin, "\\toprule", line(headers.map(latexText)), "\\midrule", ...body, "\\bottomrule", end],
     ...(table.note ? [`\\par\\smallskip\\raggedright ${breakable(table.note, WIDTHS.table)}\\par`] : []),

@@ -13,9 +13,14 @@ function inlined(names: readonly string[]) {
 }
 
 /** A page that holds its own styles and script. Its policy lets it run no other script and fetch nothing. */
-export function offlinePage(title: string, body: Html, styleNames: readonly string[], scriptFile: string): string {
+export function offlinePage(
+  title: string,
+  body: Html,
+  styleNames: readonly string[],
+  scriptNames: readonly string[],
+): string {
   const style = inlined(styleNames.map((name) => `${name}.css`));
-  const script = inlined([scriptFile]);
+  const script = inlined(scriptNames.map((name) => `${name}.js`));
   const policy = `default-src 'none'; img-src data:; style-src ${style.source}; script-src ${script.source}`;
   const page = html`<head>
       <meta charset="utf-8">

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join, parse, resolve } from "node:path";
 import { z } from "zod";
 import { judgedRowsCsv } from "../../records/judged-rows.js";
 import type { Evaluated } from "../../records/judgement.js";
@@ -22,7 +22,7 @@ export function checkPagePath(path: string): Promise<void> {
 
 export async function writePage(path: string, document: Page): Promise<void> {
   await checkPagePath(path);
-  await atomicWrite(path, (await renderPage(document)).page);
+  await atomicWrite(path, (await renderPage(document, parse(path).name)).page);
 }
 
 const listSchema = z.object({
@@ -43,7 +43,7 @@ export function checkReportFolder(folder: string): void {
  * that files that the user keeps beside them stay.
  */
 export async function writeReport(folder: string, document: Page): Promise<void> {
-  const { page, files: texts, index } = await renderPage(document);
+  const { page, files: texts, index } = await renderPage(document, basename(resolve(folder)));
   const files = new Map<string, string | Buffer>(texts);
   const renderPdf = await pdfRenderer();
   for (const [path, svg] of texts)

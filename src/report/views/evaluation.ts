@@ -60,8 +60,8 @@ export function judgedSummary(sets: readonly ShownSet[], notes: readonly string[
   ];
 }
 
-/** The sections that `evaluate`, `compare` and `train` share. */
-export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Document["sections"] {
+/** The sections that `evaluate`, `compare` and `train` share. `opening` stands before the verdict. */
+export function judgedSections(sets: readonly ShownSet[], inputs: Blocks, opening?: Blocks): Document["sections"] {
   const [main, ...others] = sets;
   const warnings = sets.flatMap((set) =>
     warningsOn(set).map((text) => (sets.length > 1 ? `${set.name}: ${text}` : text)),
@@ -73,7 +73,7 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
   );
   const [headline, paragraph] = answerOn(sets);
   const each = main.detectors.length > 1 && main.detectors.map((result) => reasonOf(result));
-  const lead = [{ headline }, { paragraph }, each, elsewhere];
+  const lead = [opening, { headline }, { paragraph }, each, elsewhere];
   return [
     {
       title: "Verdict",
@@ -82,7 +82,7 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks): Docum
     { title: "Results", blocks: [datasetsTable(sets), bySet(sets, resultBlocks)] },
     { title: "Slices", blocks: sliceTables(main) },
     { title: "Inputs", blocks: inputs },
-    { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)] },
+    { title: "Details", blocks: [sets.map(detailBlocks), others.map(sliceTables)], folded: true },
     { title: "Figures", blocks: bySet(sets, figureBlocks) },
     ...pairSections(sets),
   ];
@@ -215,12 +215,13 @@ export function evaluationDocument(result: Evaluated, options: PageOptions & Col
     { paragraph: methods.join(" "), file: "methods" },
     { facts: [...hashes, ["Seed of the resampling", `${sets[0].data.seed}`]] },
   ];
-  const [verdict, ...rest] = judgedSections(sets, sets.map(inputFacts));
+  const files = result.command === "compare" && whichFiles(sets[0]);
+  const [verdict, ...rest] = judgedSections(sets, sets.map(inputFacts), files !== false && { paragraph: files });
   return {
     kind: result.command,
     title: names.length > 3 ? `Evaluation of ${names.length} detectors` : `Evaluation of ${listOf(names)}`,
     subtitle: sets.map(({ name, data }) => `On ${name} · ${describeRows(data)}`).join(" · "),
-    summary: evaluationSummary(sets, result.command === "compare" && whichFiles(sets[0])),
+    summary: evaluationSummary(sets, files),
     sections: [
       { ...verdict, blocks: [verdict.blocks, noiseEffects(sets)] },
       ...rest,

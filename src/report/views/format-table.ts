@@ -11,11 +11,13 @@ export interface FormatTableOptions extends ColumnOptions {
   format?: "latex" | "markdown" | "csv";
   /** The test set, by its key in the result, such as a study's `test-paired`. By default the first. */
   set?: string;
+  /** Makes the LaTeX label `tab:NAME:paper`, so that one paper can hold several such tables. */
+  name?: string;
 }
 
 /** The table to quote, as `tables/paper.tex`, `.md` or `.csv` has it, from what `evaluate`, `evaluateSets`, `compare` or a study returns. */
 export function formatTable(result: EvaluatedJson | JudgedStudy, options: FormatTableOptions = {}): string {
-  const { format = "latex", set: key } = options;
+  const { format = "latex", set: key, name } = options;
   const writer = TABLE_FORMATS.find(({ label }) => label.toLowerCase() === format);
   if (!writer) throw new InputError(`There is no format "${format}". Choose from latex, markdown, csv.`);
   const isWhole =
@@ -28,5 +30,5 @@ export function formatTable(result: EvaluatedJson | JudgedStudy, options: Format
   if (!set) throw new InputError(`There is no set "${key}". Choose from ${sets.map((one) => one.key).join(", ")}.`);
   const table = paperTable({ ...set, tableColumns: checkColumns(options) ?? set.tableColumns });
   if (!table) throw new InputError("No run has finished yet, so there is no table.");
-  return writer.write(table);
+  return writer.write({ ...table, report: name });
 }

@@ -8,6 +8,7 @@ import { counted, formatEstimate, formatShare, listOf } from "../format.js";
 import { writePage } from "../render/write-files.js";
 import { countColumn, estimateColumn, shareColumn, type Table, tableOf, textColumn } from "../table.js";
 import { columnsRead } from "./columns-read.js";
+import { flipBlocks, rewriteFacts } from "./probe-flips.js";
 
 const whole = (count: number) => count.toLocaleString("en");
 
@@ -140,7 +141,8 @@ export function probeDocument(probe: Probe, options: PageOptions = {}): Page {
     subtitle: `${basename(data.file)} · ${counted(data.rows, "row")} · seed ${seed}`,
     summary: blocks(effects && { ...effects, optional: 2 }),
     sections: [
-      { title: "Verdict", blocks: blocks(effects) },
+      { title: "Verdict", blocks: [blocks(effects), rewriteFacts(probe)] },
+      { title: "Flipped functions", blocks: flipBlocks(probe) },
       { title: "Details", blocks: [countsTable(probe), placebo && dropsTable(placebo)] },
       { title: "Reproduce", blocks: [commandBlocks(options), { facts: [[data.file, `SHA-256 ${data.sha256}`]] }] },
     ],

@@ -5,7 +5,7 @@ import type { Interval } from "../../metrics/inference.js";
 import type { Budget, MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { RankedFunction, Scan, ScanModel, SourceFault } from "../../records/scan.js";
 import { agreeing, type MaybeText, sentences } from "../../support/text.js";
-import { counted, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
+import { counted, formatGivenShare, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
 import { diffLines } from "../render/diff-html.js";
 import { contextAccount } from "./context.js";
 
@@ -28,7 +28,7 @@ export function modelSummary(model: ScanModel, scanned: readonly Language[]): st
 
 /** Where a trained model's threshold comes from, and how far its budget can be trusted. */
 function budgetStatements({ fprBudget, validation: { benign, flagged, paired } }: Budget): MaybeText[] {
-  const share = `${Number((100 * fprBudget).toPrecision(6))}%`;
+  const share = formatGivenShare(fprBudget);
   return [
     `Its threshold flags ${flagged.toLocaleString("en")} of its ${counted(benign, "benign validation function")}, within a budget of ${share}.`,
     benign * fprBudget < 1 && `Those are too few to show so low a rate: it may flag about 1 in ${benign + 1} others.`,

@@ -2,7 +2,7 @@ import { CHECKS } from "../../../audit/checks/checks.js";
 import type { Audit, CheckName, Example, Finding, RowName } from "../../../records/audit.js";
 import { type Excerpt, type PairExcerpt, wayOf } from "../../../records/excerpt.js";
 import { groupBy } from "../../../support/group-by.js";
-import { capitalised, sentences } from "../../../support/text.js";
+import { capitalised, type MaybeText, sentences } from "../../../support/text.js";
 import type { Block, Blocks, Entry } from "../../document.js";
 import { counted, listOf } from "../../format.js";
 import { ofSplit } from "./wording.js";
@@ -10,7 +10,7 @@ import { ofSplit } from "./wording.js";
 /** Of each kind, besides those with code. A large dataset has far more findings than a page can hold. */
 const LISTED = 100;
 const LISTED_IN_TERMINAL = 3;
-const ROWS_NAMED = 12;
+const ROWS_IN_TERMINAL = 12;
 const LAST_LINES = 12;
 
 /** The id of the list of a check's findings within a split. */
@@ -27,9 +27,9 @@ export function rowLabel({ file, row, idx, label }: RowName): string {
   return `${file} row ${row + 1} (${idx === null ? "" : `idx ${idx}, `}${label ? "vulnerable" : "benign"})`;
 }
 
-function rowList(rows: readonly RowName[], where = ""): string {
-  const more = rows.length > ROWS_NAMED ? `, and ${counted(rows.length - ROWS_NAMED, "other row")}` : "";
-  return `${where}${rows.slice(0, ROWS_NAMED).map(rowLabel).join(", ")}${more}`;
+function rowList(rows: readonly RowName[], where = "", most = Infinity): string {
+  const more = rows.length > most ? `, and ${counted(rows.length - most, "other row")}` : "";
+  return `${where}${rows.slice(0, most).map(rowLabel).join(", ")}${more}`;
 }
 
 /** Such as `Train row 4 and test row 9`. */
@@ -92,6 +92,7 @@ function findingEntry({ check, detail, rows, otherRows, fixRows }: Finding, exam
     facets: [example ? "shown" : "not stored"],
     title: titleOf(rows),
     subtitle: detail,
+    lacksCode: !example,
     body: [{ list: named, small: true }, example && exampleBlocks(example, check)],
   };
 }
@@ -139,41 +140,50 @@ function functionsIn(findings: readonly Finding[]): string {
 
 /** What a terminal shows of a list: the rows of its first few findings. */
 function firstRows(findings: readonly Pick<Finding, "rows" | "otherRows">[]): string[] {
-  const named = findings
-    .slice(0, LISTED_IN_TERMINAL)
-    .map(({ rows, otherRows }) => rowList(rows) + (otherRows ? rowList(otherRows, "; in the other dataset: ") : ""));
+  const named = findings.slice(0, LISTED_IN_TERMINAL).map(({ rows, otherRows }) => {
+    const others = otherRows ? rowList(otherRows, "; in the other dataset: ", ROWS_IN_TERMINAL) : "";
+    return rowList(rows, "", ROWS_IN_TERMINAL) + others;
+  });
   const more = findings.length - named.length;
   return more > 0 ? [...named, `and ${more.toLocaleString("en")} more, whose rows --json names`] : named;
 }
 
-/** Says how much of a kind's findings a list holds, and where all of them are. */
-function sampleNote(findings: readonly Finding[], listed: number, withCode: number): string {
-  const all = findings.length;
+/** Says how much of what was found a list holds, unless it holds all with their code. */
+function listingNote(all: number, listed: number, withCode: number): MaybeText {
+  const shown = listed < all ? `only ${listed} of the ${all.toLocaleString("en")}` : `all ${all}`;
+  const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
+  return withCode < all && `The HTML page lists ${shown}${code}. The audit's JSON names the rows of all.`;
+}
+
+function foundSentence(findings: readonly Finding[]): string {
   const kinds = findings.map(({ check }) => check);
   const noun = CHECKS[kinds[0]].unit;
   const checks = new Set(kinds).size > 1 ? "checks" : "check";
-  const found = `The ${listOf(kinds)} ${checks} found ${counted(all, noun)}${noun === "function" ? "" : `, with ${functionsIn(findings)}`}.`;
-  if (withCode === all) return found;
-  const shown = listed < all ? `only ${listed} of them` : "them all";
-  const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
-  return `${found} The HTML page lists ${shown}${code}. The audit's JSON names the rows of all.`;
+  const functions = noun === "function" ? "" : `, with ${functionsIn(findings)}`;
+  return `The ${listOf(kinds)} ${checks} found ${counted(findings.length, noun)}${functions}.`;
 }
 
-function unreadFixBlocks({ truncatedExamples }: Audit): Blocks {
-  const entries = truncatedExamples.map(({ rows, pair }) => ({
-    facets: [],
+function unreadFixBlocks({ truncatedExamples, truncatedRows = [] }: Audit): Blocks {
+  const withCode = new Set(truncatedExamples.map(({ rows }) => rows[0].row));
+  const others = truncatedRows.filter(([{ row }]) => !withCode.has(row)).map((rows) => ({ rows, pair: null }));
+  const all = [...truncatedExamples, ...others];
+  const entries = all.slice(0, withCode.size + LISTED).map(({ rows, pair }) => ({
+    facets: [pair ? "shown" : "not stored"],
     title: titleOf(rows),
     subtitle: "the model sees the same input twice",
-    body: [{ list: [rowList(rows)], small: true as const }, pairDiff(pair)],
+    lacksCode: !pair,
+    body: [{ list: [rowList(rows)], small: true as const }, pair && pairDiff(pair)],
   }));
-  const note =
-    `The HTML page shows a sample of ${entries.length}, from the last split that has any. The table "What a token limit cuts off" counts them all. ` +
-    "In the audit's JSON, firstChanges says where every pair's first change lies.";
+  const note = sentences([
+    "These are from the last split that has any.",
+    listingNote(all.length, entries.length, withCode.size),
+    'The table "What a token limit cuts off" counts those of all splits.',
+  ]);
   return (
     entries.length > 0 && [
       { heading: "Pairs whose fix lies past the token limit", id: UNREAD_FIXES_ID },
-      { paragraph: note },
-      { entries, id: `${UNREAD_FIXES_ID}-list`, noun: "pairs", facets: [], brief: firstRows(truncatedExamples) },
+      { paragraph: note.join(" ") },
+      { entries, id: `${UNREAD_FIXES_ID}-list`, noun: "pairs", facets: ["Code"], brief: firstRows(all) },
     ]
   );
 }
@@ -190,7 +200,7 @@ export function findingBlocks(audit: Audit): Blocks {
     const own = places.map((place) => findings[place]);
     return [
       { heading: listFor(findings[places[0]], against?.name).heading, id },
-      { paragraph: sampleNote(own, listed.length, withCode.length) },
+      { paragraph: sentences([foundSentence(own), listingNote(own.length, listed.length, withCode.length)]).join(" ") },
       { entries, id: `${id}-list`, noun: "findings", facets: ["Code"], brief: firstRows(own) },
     ];
   });

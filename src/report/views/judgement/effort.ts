@@ -3,6 +3,7 @@ import type { SetFacts } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
 import { type Figure, landmark } from "../../charts/figure.js";
 import { lineChart, type Series } from "../../charts/xy-charts.js";
+import { formatGivenShare } from "../../format.js";
 import { estimateColumn, type Table } from "../../table.js";
 import type { Drawn } from "./curve-figures.js";
 import {
@@ -15,8 +16,6 @@ import {
   type ShownSet,
 } from "./shown-set.js";
 
-const percent = (share: number) => `${Number((100 * share).toPrecision(6))}%`;
-
 /** What each detector saves a reviewer, and its precision at the prevalence that the user named. */
 export function effortTable(set: ShownSet): Table | null {
   const { effort, prevalence = 0 } = set.data;
@@ -27,11 +26,11 @@ export function effortTable(set: ShownSet): Table | null {
   const columns = [
     column("Recall at effort", "recallAtEffort"),
     column("Recall at effort, per line", "recallAtEffortPerLine"),
-    column(`Precision at ${percent(prevalence)} prevalence`, "precisionAtPrevalence"),
+    column(`Precision at ${formatGivenShare(prevalence)} prevalence`, "precisionAtPrevalence"),
   ];
   const caption = sentences([
     columns[0] &&
-      `The effort is ${percent(effort)} of the non-blank lines, in which a random order finds ${percent(effort)} of the vulnerable functions.`,
+      `The effort is ${formatGivenShare(effort)} of the non-blank lines, in which a random order finds ${formatGivenShare(effort)} of the vulnerable functions.`,
     set.data.resamples > 0 && "With 95% intervals.",
   ]).join(" ");
   const about = { name: "effort", title: `Effort ${onDecisive(set)}`, caption };

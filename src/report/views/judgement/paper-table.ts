@@ -3,7 +3,7 @@ import { directionOf } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
 import { type Result, type RunResult, spreadIn } from "../../../records/judgement.js";
 import { capitalised, type MaybeText, sentences } from "../../../support/text.js";
-import { counted, formatPercent, formatShare, listOf, sharedRemarks } from "../../format.js";
+import { counted, formatGivenShare, formatPercent, listOf, sharedRemarks } from "../../format.js";
 import { type Column, type Table, tableOf } from "../../table.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
 import {
@@ -160,7 +160,7 @@ export function paperTable(set: ShownSet): Table | null {
       "Against yes/no answers, a row with scores was tested flagging as many functions, and not at its threshold here.",
     ...undefinedSentences(rows, columns),
     columns.some((name) => METRICS[name].needs?.includes("lineCounts")) &&
-      `The effort is ${formatShare(effort)} of all lines.`,
+      `The effort is ${formatGivenShare(effort)} of all lines.`,
     columns.includes("precisionAtPrevalence") && prevalence && `The prevalence is ${prevalence}.`,
     ...set.messages.map(({ code, text }) => ROW_NOTES.includes(code) && text),
     unansweredRule(set),

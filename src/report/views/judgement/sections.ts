@@ -7,7 +7,7 @@ import { capitalised, sentences } from "../../../support/text.js";
 import type { Figure } from "../../charts/figure.js";
 import { intervalChart, pairChart } from "../../charts/row-charts.js";
 import type { Blocks } from "../../document.js";
-import { counted, describeRows, formatMetric } from "../../format.js";
+import { counted, describeRows, formatGivenShare, formatMetric } from "../../format.js";
 import { baselineMentions } from "../../terms.js";
 import { beyondLengthFinding } from "./answer.js";
 import { curveFigures, type Drawn, type DrawnSet, penOf, rocFigure } from "./curve-figures.js";
@@ -85,7 +85,7 @@ function smallPrint(set: ShownSet): string[] {
     data.resamples > 0 &&
       `The 95% intervals come from ${counted(data.resamples, "resample")} of ${counted(data.units, data.unit)}${detectors.some(({ runs }) => runs.length > 1) ? " and of the runs" : ""}.`,
     rowsWithRuns(set).some(({ metrics }) => metrics.vdScore !== null) &&
-      `VD-S allows a false-positive rate of ${Number((100 * data.fprBudget).toPrecision(6))}%. On this set that is ${allowed}.`,
+      `VD-S allows a false-positive rate of ${formatGivenShare(data.fprBudget)}. On this set that is ${allowed}.`,
     missRate !== undefined &&
       `With the threshold that keeps to that rate on validation data, the miss rate here is ${formatMetric(missRate)} ` +
         `and the false-positive rate ${formatMetric(falsePositiveRate, 4)}.`,

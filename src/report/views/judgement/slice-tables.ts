@@ -1,6 +1,8 @@
 import { METRICS, type MetricName, metricNames } from "../../../metrics/metric-table.js";
 import type { Result, Slice } from "../../../records/judgement.js";
 import { capitalised, sentences, slug } from "../../../support/text.js";
+import { withCweName } from "../../cwe-names.js";
+import type { Blocks } from "../../document.js";
 import type { Table } from "../../table.js";
 import { countColumn, estimateColumn, tableOf, textColumn } from "../../table.js";
 import type { ShownSet } from "./shown-set.js";
@@ -23,21 +25,27 @@ const SLICINGS = new Map([
 /** Some file systems take names for the same whatever their case. */
 const fileWord = (column: string) => slug(column).toLowerCase();
 
-export function sliceTables(set: ShownSet): (Table | null)[] {
+/** A table for each column that parts the rows, and for any other a sentence that says why it has none. */
+export function sliceTables(set: ShownSet): Blocks {
   const results = subjectsOf(set);
   const several = results.length > 1;
   const { withinLength: _, ...byColumn } = results[0]?.slices ?? {};
   return Object.entries<Slice[]>(byColumn).map(([key, { length: count }], place, all) => {
     const { header, caption } = SLICINGS.get(key) ?? { header: key, caption: `The test functions, grouped by ${key}.` };
+    const noun = key === "cwe" ? "CWE" : key;
+    if (count < 2) {
+      const why = count === 0 ? "the data gives none" : "every row has the same";
+      return { paragraph: `There is no table by ${noun} on ${set.name}, since ${why}.` };
+    }
     const slicesOf = ({ slices }: Result): Slice[] => slices?.[key] ?? [];
     const shown = several ? Math.min(count, SLICES_OF_SEVERAL) : count;
-    const rows = Array.from({ length: count > 1 ? shown : 0 }, (_, place) =>
+    const rows = Array.from({ length: shown }, (_, place) =>
       results.map((result) => ({ ...slicesOf(result)[place], detector: result.name })),
     ).flat();
     const about = {
       name: `by-${fileWord(key)}${all.slice(place + 1).some(([other]) => fileWord(other) === fileWord(key)) ? `-${place + 1}` : ""}`,
       folder: "slices" as const,
-      title: `By ${key === "cwe" ? "CWE" : key}, ${onDecisive(set)}`,
+      title: `By ${noun}, ${onDecisive(set)}`,
       caption: `${caption}${set.data.pairs > 0 ? " P-C and P-R count pairs." : ""}${set.data.resamples > 0 ? INTERVALS : ""}${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
       names: several ? 2 : 1,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,
@@ -46,7 +54,10 @@ export function sliceTables(set: ShownSet): (Table | null)[] {
     const figure = (header: string, metric: MetricName) =>
       estimateColumn<Row>(header, ({ metrics, intervals = {} }) => estimateOf({ metrics, intervals }, metric));
     const table = tableOf<Row>(about, rows, [
-      textColumn(header, ({ name }) => name),
+      {
+        ...textColumn(header, ({ name }) => name),
+        cell: ({ name }) => ({ text: withCweName(name), values: [name] }),
+      },
       several && textColumn("Detector", ({ detector }) => detector),
       countColumn("Rows", (slice) => slice.rows),
       countColumn("Vulnerable", ({ vulnerable }) => vulnerable),

@@ -2,21 +2,19 @@ import type { Pair } from "../../../metrics/pairs.js";
 import type { WrongPair } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
 import type { Blocks, Document, Entry } from "../../document.js";
-import { counted, formatMetric } from "../../format.js";
+import { counted, formatApart } from "../../format.js";
 import type { ShownSet } from "./shown-set.js";
 
 export type ShownPair = WrongPair & { detector: string; set: string; about?: string[] };
 
-/** With enough digits to tell the two apart. */
 function describeScores({ scores }: WrongPair): string {
   if (!scores) return "only the fix is flagged";
-  const firstDifferent = Math.ceil(-Math.log10(scores.fixed - scores.vulnerable));
-  const format = (score: number) => formatMetric(score, Math.min(Math.max(3, firstDifferent + 1), 9));
-  return `vulnerable ${format(scores.vulnerable)}, fix ${format(scores.fixed)}`;
+  const [vulnerable, fixed] = formatApart(scores.vulnerable, scores.fixed);
+  return `vulnerable ${vulnerable}, fix ${fixed}`;
 }
 
 function describePlace(set: string, { vulnerable, fixed }: Pair): string {
-  return `rows ${vulnerable + 1} and ${fixed + 1} of ${set}`;
+  return `row ${vulnerable + 1} and row ${fixed + 1} of ${set}`;
 }
 
 function entryOf(pair: ShownPair): Entry {
@@ -25,6 +23,7 @@ function entryOf(pair: ShownPair): Entry {
     facets: [detector, set],
     title: `${detector}: ${describeScores(pair)}`,
     subtitle: [describePlace(set, pair), ...about].join(" · "),
+    lacksCode: !excerpt,
     body: [
       excerpt
         ? { diff: excerpt, named }

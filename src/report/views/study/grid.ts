@@ -3,9 +3,11 @@ import type { EncoderSettings, RunSettings } from "../../../records/run-settings
 import { detectorName, recipeWords, strategyWords } from "../../../records/run-settings.js";
 import type { ChosenDetector, RunSummary, StudyResults } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
+import { capitalised, flagName } from "../../../support/text.js";
 import { type Figure, fileWord } from "../../charts/figure.js";
 import { type Strip, spreadChart, stripChart } from "../../charts/row-charts.js";
 import { lineChart } from "../../charts/xy-charts.js";
+import type { Blocks } from "../../document.js";
 import { formatDuration } from "../../format.js";
 import { type Column, countColumn, numberColumn, spreadColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { penOf } from "../judgement/curve-figures.js";
@@ -95,12 +97,14 @@ const SETTING_LABELS: Record<string, string> = {
   warmupSteps: "Warm-up steps",
   keepEpoch: "Kept epoch",
   commitContext: "Commit context",
+  precision: "Number format",
   seed: "Seed",
 } satisfies Partial<Record<keyof EncoderSettings, string>>;
 
 const NUMERIC_SETTINGS = ["lr", "maxLength", "batchSize", "epochs", "warmupSteps"] as const;
 
 export function formatSetting(setting: string, value: unknown): string {
+  if (typeof value === "object") return JSON.stringify(value);
   if (setting === "lr") return Number(value).toExponential();
   return setting === "strategy" ? strategyWords(String(value)) : String(value);
 }
@@ -134,18 +138,25 @@ export function chosenTable({ best }: StudyResults): Table | null {
   ]);
 }
 
-/** The id of the best run's row. */
+/** The id of the best run's settings. */
 export const BEST_RUN = "best-run";
 
-/** It marks the run of the `leader` that did best on validation. */
-export function runsTable({ runs }: StudyResults, leader?: ChosenDetector): Table | null {
+function bestRunBlocks({ run, settings: { kind: _, ...settings } }: RunSummary): Blocks {
+  const facts = Object.entries(settings).map(
+    ([name, value]) => [SETTING_LABELS[name] ?? capitalised(flagName(name)), formatSetting(name, value)] as const,
+  );
+  return [{ heading: "The settings of the best run", id: BEST_RUN }, { facts: [["Run", [{ code: run }]], ...facts] }];
+}
+
+/** The settings of the `leader`'s run that did best on validation, and a table of all runs in which it is marked. */
+export function runsBlocks({ runs }: StudyResults, leader?: ChosenDetector): Blocks {
   const mcc = ({ valid }: RunSummary) => valid?.mcc ?? -1;
   const ofLeader = runs.filter(({ run }) => leader?.runs.includes(run));
-  const best = ofLeader.sort((a, b) => mcc(b) - mcc(a)).at(0)?.run;
+  const best = ofLeader.sort((a, b) => mcc(b) - mcc(a)).at(0);
   const grid = fineTunings(runs.map(({ settings }) => settings));
   const varied = NUMERIC_SETTINGS.filter((setting) => grid.some((cell) => cell[setting] !== grid[0][setting]));
   const repeats = runs.some(({ repeat }) => repeat) ? " † marks the same run as an earlier row." : "";
-  const isBest = ({ run, repeat }: RunSummary) => run === best && !repeat;
+  const isBest = ({ run, repeat }: RunSummary) => run === best?.run && !repeat;
   const mark = best
     ? " The best run is marked: of the best detector's seeds, it has the highest validation MCC. Report the mean over seeds, not this run."
     : "";
@@ -157,9 +168,8 @@ export function runsTable({ runs }: StudyResults, leader?: ChosenDetector): Tabl
     caption: `With the settings that vary. The results are means over the chosen runs.${mark}${repeats}`,
     filters: ["Model", recipeHeader(runs), "State"],
     marked: runs.map(isBest),
-    ids: runs.map((run) => (isBest(run) ? BEST_RUN : null)),
   };
-  return tableOf<RunSummary>(about, runs, [
+  const table = tableOf<RunSummary>(about, runs, [
     textColumn("Model", ({ settings, role }) => (role === "baseline" ? BASELINES : settings.model)),
     textColumn(recipeHeader(runs), ({ settings, role, repeat }) =>
       role === "baseline" ? settings.model : recipeLabel(settings, repeat),
@@ -174,4 +184,5 @@ export function runsTable({ runs }: StudyResults, leader?: ChosenDetector): Tabl
     { ...numberColumn("Time", ({ seconds }) => seconds, formatDuration), fields: ["Seconds"] },
     runs.some(({ cause }) => cause) && textColumn("Cause", ({ cause }) => cause, "prose"),
   ]);
+  return [best && bestRunBlocks(best), table];
 }

@@ -10,6 +10,7 @@ import type { StudyResults } from "../../../records/summary.js";
 import { groupBy } from "../../../support/group-by.js";
 import { sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
+import { withCweName } from "../../cwe-names.js";
 import { type Blocks, commandBlocks, type Document, type Page } from "../../document.js";
 import { counted, formatDuration } from "../../format.js";
 import type { Table } from "../../table.js";
@@ -27,7 +28,7 @@ import { sliceTables } from "../judgement/slice-tables.js";
 import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
 import { contextTable } from "./context.js";
-import { chosenTable, effectFigures, lossFigures, mccFigure, runsTable } from "./grid.js";
+import { chosenTable, effectFigures, lossFigures, mccFigure, runsBlocks } from "./grid.js";
 import { PAPER, publishedTable } from "./published-table.js";
 import { remedyTables } from "./remedies.js";
 import { byValidation, rivalOf, shownName, shownSets, studySets, summaryBlocks, verdictBlocks } from "./verdict.js";
@@ -95,7 +96,7 @@ function wrongPairs({ curves, judgements, data, best }: StudyResults, { rows, pa
         const stored = pairs.find(
           (one) => one.run === run && one.sha256 === sha256 && one.vulnerable === pair.vulnerable,
         );
-        const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row]].flat()));
+        const metadata = new Set(halves.flatMap((row) => [project[row] ?? [], cwe[row].map(withCweName)].flat()));
         const about = sentences([ids.length > 0 && `idx ${ids.join(", ")}`, ...metadata]);
         const [detector, excerpt] = [shownName(best, name), stored?.excerpt];
         return { ...pair, detector, set: setName(set, data.inputs), about, excerpt };
@@ -165,7 +166,7 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Page {
   if (stored) {
     const noAudit = { paragraph: "The study's folder holds no audit. Running the study's command again makes one." };
     const details = sets.map((set) => [detailBlocks(set), fullThresholdTable(set)]);
-    sections.push(
+    const further: Document["sections"] = [
       { title: "Details", blocks: [ofSet(sets[0], publishedTable(summary)), details] },
       { title: "Figures", blocks: bySet(sets, (set) => studyFigures(summary, set)) },
       { title: "Slices", blocks: sets.map(sliceTables) },
@@ -174,12 +175,13 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Page {
         title: "Runs",
         blocks: [
           { columns: [mccFigure(summary), ...effectFigures(summary), ...lossFigures(summary)] },
-          runsTable(summary, byValidation(best).at(0)),
+          runsBlocks(summary, byValidation(best).at(0)),
         ],
       },
       { title: "Dataset", blocks: stored.audit ? auditBlocks(stored.audit) : noAudit },
       { title: "Reproduce", blocks: reproduceBlocks(summary, sets, stored) },
-    );
+    ];
+    sections.push(...further.map((section) => ({ ...section, folded: true })));
   }
   return {
     kind: "study",
