@@ -77,7 +77,15 @@ def test_a_pickled_result_is_written_with_its_rows(arrays):
     assert rows.label.tolist() == arrays[0].tolist()
     assert rows.score.tolist() == pytest.approx(arrays[1])
     stored = json.loads(Path("judged/evaluation.json").read_text())
-    assert vulnassay.format_table(stored) == Path("judged/tables/paper.tex").read_text()
+    assert vulnassay.format_table(stored, name="judged") == Path("judged/tables/paper.tex").read_text()
+
+
+def test_a_table_names_no_file_that_the_user_never_saw(splits):
+    frame = splits["test"]
+    result = vulnassay.evaluate(frame, frame.func.str.len().mod(2).to_frame("prediction"), resamples=0)
+    latex = result.to_latex(name="parity")
+    assert ".jsonl" not in latex
+    assert all(words in latex for words in ("on the data.", "your detector", r"\label{tab:parity:paper}"))
 
 
 def test_the_command_gives_the_same_json_with_no_node_on_the_path(example):

@@ -84,15 +84,18 @@ class Result(dict[str, object]):
             raise AttributeError("table")
         return tables.get("paper", next(iter(tables.values())))
 
-    def to_latex(self, columns: Sequence[str] | None = None, *, set: str | None = None) -> str:
-        """The paper's table. `columns` are metrics by their JSON names, and `set` is one of several test sets."""
-        return self._formatted("latex", columns, set)
+    def to_latex(self, columns: Sequence[str] | None = None, *, set: str | None = None, name: str | None = None) -> str:
+        """The paper's table. `columns` are metrics by their JSON names, and `set` is one of several test sets.
+
+        With a `name` its label is `tab:NAME:paper`, so that one paper can hold several such tables.
+        """
+        return self._formatted("latex", columns=columns, set=set, name=name)
 
     def to_markdown(self, columns: Sequence[str] | None = None, *, set: str | None = None) -> str:
         """The table that `to_latex` gives, as Markdown."""
-        return self._formatted("markdown", columns, set)
+        return self._formatted("markdown", columns=columns, set=set)
 
-    def _formatted(self, format: str, columns: Sequence[str] | None, set: str | None) -> str:
+    def _formatted(self, format: str, **options: object) -> str:
         from ._calls import call
 
-        return cast(str, call("formatTable", {"result": self, "format": format, "columns": columns, "set": set}))
+        return cast(str, call("formatTable", {"result": self, "format": format, **options}))

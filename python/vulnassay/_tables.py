@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Records: TypeAlias = Iterable[Mapping[str, object]]
 
+# Captions call a table by its file's name, so these files get the words that stand for arrays.
+_CAPTION_NAMES = {"data": "the data", "predictions": "your detector"}
+
 _FILE_NAME = re.compile(r"\S+\.[a-z]+(#.*)?")
 
 
@@ -129,7 +132,8 @@ class TableFiles:
         return own / (_file_name(name) + extension)
 
     def write_table(self, name: str, records: Records) -> str:
-        return _write(self._new_path(name, ".jsonl"), records)
+        path = self._new_path(name, ".jsonl")
+        return _write(path.with_name(_CAPTION_NAMES.get(name, path.name)), records)
 
     def write_splits(self, name: str, splits: Mapping[str, Records]) -> str:
         folder = self._new_path(name)
