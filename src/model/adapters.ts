@@ -4,7 +4,7 @@ import type { Parameter, Parameters } from "./architectures/parameters.js";
 export interface Adapters {
   rank: number;
   scale: number;
-  /** The linear layers that have one. */
+  /** The linear layers that have an adapter. */
   layers: string[];
 }
 
@@ -23,7 +23,7 @@ export function linearLayers(parameters: Parameters): string[] {
 /** peft's alpha over the rank, in the adapters that `--lora` trains. */
 export const TRAINED_SCALE = 2;
 
-/** Those that `--lora` trains: one on each linear layer of the blocks. */
+/** The adapters that `--lora` trains: one on each linear layer of the blocks. */
 export function newAdapters(parameters: Parameters, rank: number): Adapters {
   const layers = linearLayers(parameters).filter((layer) => !parameters.get(`${layer}.weight`)?.inClassifier);
   return { rank, scale: TRAINED_SCALE, layers };

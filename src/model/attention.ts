@@ -15,9 +15,9 @@ export interface AttentionLayer {
   scale: number;
   /** The rate of dropout on the weights. */
   dropout: number;
-  /** A token sees none after it. */
+  /** A token does not attend to later tokens. */
   causal?: boolean;
-  /** A token sees this many on each side. */
+  /** A token attends to this many tokens on each side. */
   window?: number;
   /** Rotary positions: the angle, for each step of position, of each pair (i, i + headSize / 2). */
   frequencies?: Tensor; // [headSize / 2]
@@ -116,7 +116,7 @@ const padded: AttentionKind = (batch, upload, precision) => {
   const [toSlots, toTokens] = [upload.add(tokenOfSlot), upload.add(slotOfToken)];
   const padding = upload.add(hidden, [lengths.length, 1, 1, longest]);
 
-  /** Padding stands after a segment's tokens, so under causality none of them sees it. */
+  /** Padding comes after a segment's tokens, so causal attention needs no mask. */
   function maskOf({ causal, bias }: AttentionLayer): Tensor | null {
     if (causal) return null;
     const [mask] = batch.once(padding, () => [ops.cast(padding(), precision)]);

@@ -32,7 +32,7 @@ export class DeviceBatch {
     return ops.takeRows(x, this.pooledTokens());
   }
 
-  /** [tokens, n] → [segments, n], in fp32. It is a product, since a GPU's scattered sums come in no fixed order. */
+  /** [tokens, n] → [segments, n], in fp32. It uses a matrix product, since a GPU's scatter-add is not deterministic. */
   mean(x: Tensor): Tensor {
     const segments = ops.reshape(ops.range(0, this.packed.lengths.length, this.device), [-1, 1]);
     const belongs = ops.cast(call("eq.Tensor", [segments, this.segmentOfToken()]), "fp32"); // [segments, tokens]

@@ -24,7 +24,7 @@ export interface EncoderOptions {
   precision: Precision;
   /** Any but `per-segment` runs on a CPU as it would on a GPU, with none of our own operators. */
   attention?: AttentionName;
-  /** Starts the parameters that the weights lack. */
+  /** The seed for initialising the parameters that the weights lack. */
   seed?: number;
   /** With adapters, only they and the classifier train. */
   adapters?: Adapters;
@@ -71,7 +71,7 @@ export class Encoder {
     this.trainable = new Map([...this.parameters.byName].filter(trains));
   }
 
-  /** Splits items, each some segments, into groups of about `maxTokens` tokens for one pass each. */
+  /** Splits items into groups of about `maxTokens` tokens, one group for each pass. */
   passesFor<Item>(items: readonly Item[], segmentsOf: (item: Item) => Segment[], maxTokens: number): Item[][] {
     const tokensOf = (item: Item) => tokensIn(segmentsOf(item));
     const groups = splitToFit(items, tokensOf, () => maxTokens);
@@ -170,7 +170,7 @@ export class Encoder {
     release(this.constants.values());
   }
 
-  /** The first also embeds, so that each has something that trains. */
+  /** The first block includes the embedding, so that every block has a parameter that trains. */
   private blocks(pass: Pass): Block[] {
     const { architecture, config } = this;
     return [...Array(config.layers).keys()].map(

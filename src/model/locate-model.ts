@@ -19,14 +19,14 @@ interface ModelFiles {
   name: string;
   /** Its own files. */
   folder: string;
-  /** These two differ from `folder` only where adapters leave the config or the tokenizer to their base model. */
+  /** This and `tokenizerFolder` equal `folder`, unless adapters take those files from their base model. */
   configFolder: string;
   tokenizerFolder: string;
   /** The hub's commit, or a hash of the folder's config, tokenizer and, when they were asked for, weights. */
   revision: string;
   /** The weights' one file, or the index of their shards. */
   weights: string | null;
-  /** With these, `weights` are their base model's. */
+  /** When this is set, `weights` are those of the adapters' base model. */
   adapters: SavedAdapters | null;
 }
 
@@ -49,9 +49,9 @@ const ALIASES = new Map([
   ["codet5", "Salesforce/codet5-base"],
 ]);
 
-/** The families that can be fine-tuned among the hub's first models, whose ids have no owner. */
+/** The hub's oldest models have ids with no owner. These are the families among them that can be fine-tuned. */
 const OWNERLESS_ID = /^(bert|roberta|distilroberta|t5)-/;
-/** A name this few removals and insertions from an alias is taken for a slip. */
+/** A name within this edit distance of an alias is taken for a typo. */
 const MAX_SLIP = 3;
 
 const WHOLE_WEIGHTS = ["model.safetensors", "pytorch_model.bin"];
@@ -186,7 +186,7 @@ async function collectFiles(name: string, source: Omit<Snapshot, "commit">, with
     throw missing("tokenizer (tokenizer.json, vocab.json with merges.txt, or vocab.txt)");
   }
   if (!withWeights) return { files, weights: null };
-  // Every form holds the same weights, so one that is at hand saves a download.
+  // Every format holds the same weights, so one that is already here is preferred to a download.
   const forms = isAdapter ? ADAPTER_WEIGHT_FILES : WEIGHT_FILES;
   const atHand = forms.filter((file) => existsSync(join(source.folder, file)));
   let weights: string | undefined;

@@ -44,7 +44,10 @@ export function tokensIn(segments: readonly Segment[]): number {
   return segments.reduce((total, { ids }) => total + ids.length, 0);
 }
 
-/** Splits items, in order, into groups whose room follows from their first item. One that is larger stands alone. */
+/**
+ * Splits items, in order, into groups. `roomOf` gives a group's capacity from its first item. An item that exceeds it
+ * gets a group of its own.
+ */
 export function splitToFit<Item>(
   items: readonly Item[],
   sizeOf: (item: Item) => number,
@@ -65,8 +68,8 @@ export function splitToFit<Item>(
 }
 
 /**
- * Splits items, each some segments, into groups that take at most `maxSlots` tokens once padded to their longest.
- * Without it, one long row would make every short one beside it as costly as itself.
+ * Splits items into groups that take at most `maxSlots` tokens once padded to their longest segment. Otherwise one long
+ * row would make every short row in its batch as costly as itself.
  */
 export function splitByPadding<Item>(
   items: readonly Item[],

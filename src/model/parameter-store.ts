@@ -5,7 +5,7 @@ import { fromBytes, leafOf, noGrad, release, scoped, type Tensor } from "../torc
 import type { Parameter, Parameters } from "./architectures/parameters.js";
 import { elementCount, type StoredTensor } from "./checkpoint/stored-tensor.js";
 
-/** Parameters that lie one below the other in one tensor. */
+/** Parameters that are concatenated, by rows, in one tensor. */
 export interface Stack {
   names: string[];
   /** The rows of each. */
@@ -15,7 +15,7 @@ export interface Stack {
   sparse: boolean;
   /** In fp32 if it trains. */
   values: Tensor;
-  /** What a pass reads and gradients gather on: `values`, or their standing copy in a lower precision. */
+  /** The tensor that a pass reads and that accumulates gradients: `values`, or their copy in a lower precision. */
   working: Tensor;
   isCopied: boolean;
 }
@@ -69,7 +69,7 @@ export class ParameterStore {
   }
 }
 
-/** A few megabytes at a time and in their stored type, so that loading takes little more memory than the model. */
+/** Copies a few megabytes at a time, in the stored type, so that loading takes little more memory than the model. */
 function fill(target: Tensor, { shape, read, asStored }: StoredTensor): void {
   if (!asStored) return void scoped(() => void ops.copyInto(target, fromBytes(read(), "fp32", shape)));
   const flat = ops.reshape(target, [elementCount(shape)]);

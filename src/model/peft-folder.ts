@@ -14,7 +14,7 @@ export const ADAPTER_WEIGHT_FILES = ["adapter_model.safetensors", "adapter_model
 /** What peft puts before the key that a parameter has in the model. */
 export const PEFT_PREFIX = "base_model.model.";
 
-/** The settings that are read, or that the saved tensors show. Any other must be unset. */
+/** The settings that are read here, or whose effect shows in the saved tensors. Any other must be unset. */
 const UNDERSTOOD = new Set([
   ...["peft_type", "base_model_name_or_path", "revision", "r", "lora_alpha", "use_rslora", "init_lora_weights"],
   ...["task_type", "target_modules", "exclude_modules", "modules_to_save", "layers_to_transform", "layers_pattern"],

@@ -69,10 +69,13 @@ export async function prepareEncoder(model: string, onProgress?: OnProgress): Pr
   return { ...files, trained, config, tokenizer };
 }
 
-/** Training leaves no such stretch of exact zeros in a matrix, but for whole rows that no input reaches. */
+/** A run of this many exact zeros in a trained matrix means damage, unless it fills whole rows of an embedding. */
 const ZEROS_OF_DAMAGE = 16;
 
-/** Refuses a model that vulnassay saved and that has changed. Without checksums, only a cut or zeros show. */
+/**
+ * Refuses a model that has changed since vulnassay saved it. For one saved without checksums, only truncation and
+ * zeroed weights can be detected.
+ */
 export async function verifyModel(folder: string): Promise<void> {
   const record = await verifiedModelRecord(folder);
   if (!record || Object.keys(record.checksums).length > 0) return;
@@ -98,7 +101,7 @@ export async function verifyModel(folder: string): Promise<void> {
 export const TINY = "tiny";
 
 const VOCABULARY_SIZE = 1000;
-/** A vocabulary this small is settled by this many rows. */
+/** More rows than this would barely change so small a vocabulary. */
 const VOCABULARY_ROWS = 5000;
 
 const TINY_CONFIG = {

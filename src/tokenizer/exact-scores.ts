@@ -1,4 +1,4 @@
-/** Past these, a power of ten is not a double, and digits do not fit the 64 bits that the core reads them into. */
+/** A larger power of ten is not an exact double, and a larger integer does not fit the tokenizer core's 64 bits. */
 const [MAX_POWER, MAX_DIGITS] = [22, 2 ** 64];
 
 /**

@@ -9,7 +9,7 @@ const MAX_PIECES = 1 << 19;
 /** Longer pieces seldom come again. */
 const MAX_PIECE_LENGTH = 128;
 
-/** The kinds of ASCII. A text is never cut beside any other character. */
+/** The three classes of ASCII characters. A text is never cut next to a character outside them. */
 const SPACE = String.raw`[ \t\n\r]`;
 const ALPHANUMERIC = "[a-zA-Z0-9]";
 const PUNCTUATION = "[!-/:-@[-`{-~]";
@@ -40,7 +40,10 @@ function byteLevelCuts(stages: Stage[]): RegExp | null {
   return splits && WORD_PATTERNS.includes(JSON.stringify(first.pattern)) ? END_OF_WORD : null;
 }
 
-/** Where to cut a text without added tokens, so that its ids are its pieces' and each cut-off piece gives one. */
+/**
+ * Matches the points where a text can be cut so that encoding the pieces gives the same ids as encoding the whole, and
+ * each piece gives at least one id. It is not valid for a text with added tokens. Null if none is known.
+ */
 function exactCuts({ pipeline, addedTokens }: TokenizerDefinition): RegExp | null {
   const { normalizer, pre_tokenizer, model } = pipeline;
   const normalized = addedTokens.filter((token) => token.normalized);

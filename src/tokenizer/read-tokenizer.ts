@@ -74,7 +74,7 @@ export async function readTokenizerDefinition(folder: string): Promise<Tokenizer
   );
 }
 
-/** `defaults` fill the roles that the config leaves open. */
+/** `defaults` name the special tokens that the config does not. */
 function define(build: Build, config: Config, declared: DeclaredToken[], defaults: Roles): TokenizerDefinition {
   const configured = ROLES.flatMap((role) => (config[role] ? [[role, textOf(config[role])]] : []));
   const specials: Roles = { ...defaults, ...Object.fromEntries(configured) };
@@ -151,10 +151,13 @@ async function fromVocabularyFiles(folder: string, config: Config): Promise<Buil
   );
 }
 
-/** Tokens put into a vocabulary by hand may happen to be two others joined. */
+/** A few tokens without a merge are normal: one that was added by hand may happen to equal two others joined. */
 const MAX_UNMERGED_TOKENS = 20;
 
-/** A merges.txt that is cut short still loads, and gives other ids. It leaves tokens that are two others joined unmade. */
+/**
+ * A truncated merges.txt still loads, and gives wrong ids. It shows in tokens that equal two others joined but have no
+ * merge.
+ */
 function refuseMissingMerges(path: string, vocab: Vocabulary, merges: string[]): void {
   const made = new Set(merges.map((merge) => merge.replace(" ", "")));
   const has = (text: string) => Object.hasOwn(vocab, text);
@@ -194,7 +197,7 @@ function olderToken(content: string, config: Config): DeclaredToken {
   return { ...specialToken(content, 0), normalized: !special, special };
 }
 
-/** BERT's or RoBERTa's special tokens, as far as the tokenizer has them. */
+/** BERT's or RoBERTa's special tokens, less any that the tokenizer lacks. */
 function usualRoles(pipeline: Pipeline, declared: DeclaredToken[]): Roles {
   const vocab = vocabularyOf(pipeline);
   const has = (text: string) => Object.hasOwn(vocab, text) || declared.some(({ content }) => content === text);

@@ -10,7 +10,7 @@ export interface TokenTable {
   offsets: Uint32Array;
 }
 
-/** A table in 16 bits an id, where the vocabulary allows. Its rows were cut at `limit`. */
+/** A cached token table, with 16-bit ids where the vocabulary allows. Its rows were truncated at `limit`. */
 interface TokenBlock {
   ids: Uint16Array | Int32Array;
   offsets: Uint32Array;

@@ -15,7 +15,7 @@ export interface ClassBuild {
   /** The special tokens that it has unless the config names others. */
   roles: Roles;
   extraTokens?: string[];
-  /** Whether it puts bos and eos around a text, if it overrules the files in that. */
+  /** Whether it puts bos and eos around a text. Left out, the files decide. */
   around?: { bos: boolean; eos: boolean };
   /** Whether it clears its special tokens' flags, such as `lstrip`. */
   plainSpecials?: boolean;

@@ -113,7 +113,7 @@ async function encodeWhole(core: Core, texts: readonly string[]): Promise<number
   return rows;
 }
 
-/** The core counts code points. */
+/** The core gives offsets in code points, which this converts to UTF-16 units. */
 async function tokenOffsets(core: Core, text: string): Promise<[number, number][]> {
   const units = [0];
   for (const character of text) units.push(units[units.length - 1] + character.length);

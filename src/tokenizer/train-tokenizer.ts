@@ -5,7 +5,7 @@ import { ROBERTA_SPECIALS, robertaPipeline, specialToken } from "./tokenizer-def
 const SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"];
 /** GPT-2's words, within which merges happen. */
 const WORD = /'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+/gu;
-/** More text than this barely changes a vocabulary, so evenly spaced texts stand for the rest. */
+/** More text than this barely changes a vocabulary, so a larger corpus is sampled evenly. */
 const SAMPLE_CHARACTERS = 20_000_000;
 /** A word of more characters, such as an encoded blob, teaches nothing. */
 const MAX_WORD_LENGTH = 128;

@@ -1,9 +1,9 @@
-/** What stands around the text of each window. */
+/** The special tokens around the text of each window. */
 export interface SpecialTokens {
   /** Such as `<s>` and a prefix. Either list may be empty. */
   opening: readonly number[];
   closing: readonly number[];
-  /** Where both are empty: what is read for a text of no tokens, since a model needs at least one. */
+  /** The token that stands for an empty text when both lists are empty, since a model needs at least one token. */
   blank?: number;
 }
 

@@ -66,7 +66,7 @@ export interface DeviceInfo {
   threads: number;
   /** Whether it has variable-length flash attention. */
   flashAttention: boolean;
-  /** Why it has none, unless that is just the GPU's age. */
+  /** Why it has no flash attention. It is unset for a GPU that is simply too old. */
   flashFault?: string;
   /** The fastest precision that it trains in. */
   precision: "fp32" | "bf16" | "fp16";

@@ -105,7 +105,7 @@ export function tensor(values: Float32Array | Int32Array, device: string, shape 
   });
 }
 
-/** A tensor that shares another's values, and on which gradients gather. */
+/** A tensor that shares another's values and accumulates gradients. */
 export function leafOf(values: Tensor): Tensor {
   const leaf = call("detach", [values]);
   bridge().requireGrad(leaf.handle);
@@ -124,7 +124,7 @@ export function takeGrads(leaves: readonly Tensor[]): Tensor[] {
     .map((handle) => new Tensor(handle));
 }
 
-/** Returns the function that puts a device's random numbers back to where they are now. It lasts as a tensor does. */
+/** Returns a function that restores a device's current random state. It is valid until the current scope ends. */
 export function randomBookmark(device: string): () => void {
   const state = new Tensor(bridge().randomState(device));
   return () => bridge().setRandomState(device, state.handle);

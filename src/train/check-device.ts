@@ -12,7 +12,7 @@ import { CROSS_ENTROPY, type LossOptions } from "./strategies.js";
 import { trainStep } from "./train-step.js";
 
 export interface DeviceCheck {
-  /** Its `model_type`. */
+  /** The `model_type` of the checked model. */
   architecture: string;
   precision: Precision;
   attention: AttentionName;
@@ -24,7 +24,7 @@ export interface DeviceCheck {
 
 const TOLERANCE: Record<Precision, number> = { fp32: 1e-4, fp16: 0.02, bf16: 0.1 };
 const VOCABULARY_SIZE = 100;
-/** So that adapters are checked too. It differs from Llama in its biases alone. */
+/** The architecture that is checked with LoRA adapters. Little is lost: it differs from Llama only in its biases. */
 const WITH_ADAPTERS = "qwen2";
 
 /**
@@ -37,7 +37,7 @@ export function checkDevice(device: DeviceInfo): DeviceCheck[] {
   return Object.keys(ARCHITECTURES).flatMap((architecture) => {
     const config = miniatureConfig(architecture, VOCABULARY_SIZE);
     const expected = trace(config, { device: { ...device, name: "cpu" }, precision: "fp32" });
-    // The CPU's usual way in fp32 is what the others are held to.
+    // Per-segment attention in fp32 is the reference, so it needs no check.
     const kindsIn = (precision: Precision) =>
       [...new Set([chooseAttention(device, precision, config), "padded" as const])].filter(
         (attention) => attention !== "per-segment" || precision !== "fp32",
@@ -68,7 +68,7 @@ function trace(config: EncoderConfig, options: EncoderOptions): number[] {
   const learner = { encoder, optimizer, labels, loss, microBatchTokens: 200 };
   const values = [...encoder.score(batch)];
   const rows = batch.map((segment) => [[segment]]);
-  // It is past the limit of tokens, so a block is computed again.
+  // This example is larger than `microBatchTokens`, so it checks activation recomputation.
   const pairOfWindows = [[batch.slice(0, 2), batch.slice(2)]];
   for (const examples of [rows, rows, rows, pairOfWindows]) {
     values.push(...scoped(() => trainStep(learner, examples, 2e-4).toFloats()));

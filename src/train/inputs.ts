@@ -39,12 +39,12 @@ export function tokenCount({ tokens }: Inputs, row: number): number {
   return tokens.offsets[row + 1] - tokens.offsets[row];
 }
 
-/** A row's head is its first window. */
+/** Under `--reading head`, only a row's first window is read. */
 function windowsIn(inputs: Inputs, row: number): number {
   return inputs.reading === "head" ? 1 : windowCount(tokenCount(inputs, row), windowSize(inputs.maxLength, inputs));
 }
 
-/** One window's part of values that lie as the table's ids do. */
+/** One window's slice of `values`, which has an entry for each id of the token table. */
 function windowOf(inputs: Inputs, values: Int32Array, row: number, window: number): Int32Array {
   const { offsets } = inputs.tokens;
   return windowAt(values.subarray(offsets[row], offsets[row + 1]), windowSize(inputs.maxLength, inputs), window);
@@ -77,7 +77,7 @@ export function windowsWithTruth(inputs: Inputs & { truth?: Truth }, row: number
   return [...Array(windowsIn(inputs, row)).keys()].filter(holdsTruth);
 }
 
-/** Whether each row is longer than the head that is read of it. */
+/** Whether each row is truncated. */
 export function cutRows(inputs: Inputs): boolean[] {
   const isCut = (row: number) => windowsIn(inputs, row) < windowsIn({ ...inputs, reading: "windows" }, row);
   return [...Array(rowCount(inputs)).keys()].map(isCut);
@@ -96,8 +96,8 @@ export function fingerprints(inputs: Inputs): string[] {
 }
 
 /**
- * Windows that the encoder reads alike are scored once. Rounding depends on a window's place in its batch, and would
- * otherwise rank the halves of a pair whose fix the encoder does not see, which must tie.
+ * Identical windows are scored once. Rounding depends on a window's place in its batch, so two halves of a pair that
+ * look the same to the encoder would otherwise get different scores, when they must tie.
  */
 export function distinctSegments(inputs: Inputs) {
   const segments: Segment[] = [];
@@ -134,7 +134,10 @@ export function* batchesOf(inputs: Inputs, rows: Int32Array, batching: Batching,
   }
 }
 
-/** Turns a draw from [0, 1) into a phase. Where a row has true lines, its sampled windows then hold one. */
+/**
+ * Turns a random number in [0, 1) into a phase for `sampleWindows`. If a row has true lines, the phase is chosen so
+ * that a sampled window holds one.
+ */
 function phaseFor(inputs: Inputs, rows: readonly number[], most: number, draw: number): number {
   for (const row of rows) {
     const wanted = windowsWithTruth(inputs, row);

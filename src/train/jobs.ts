@@ -22,9 +22,9 @@ export interface JobContext {
 
 export interface EncoderSource {
   config: EncoderConfig;
-  /** The checkpoint; null starts from nothing. */
+  /** The checkpoint's path, or null to train from scratch. */
   weights: string | null;
-  /** Starts the weights that the checkpoint lacks. */
+  /** The seed for initialising the weights that the checkpoint lacks. */
   seed: number;
   precision: Precision;
   /** The rank of new adapters to train in place of the weights; 0 trains the weights. */

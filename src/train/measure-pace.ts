@@ -15,7 +15,7 @@ export interface PaceProbe {
   microBatchTokens: number;
 }
 
-/** Seconds. A step takes `perStep` + `perTrainedToken` · its tokens. */
+/** All are in seconds. A training step takes `perStep` + `perTrainedToken` · its tokens. */
 export interface Pace {
   perRun: number;
   perStep: number;
@@ -51,7 +51,7 @@ export function measurePace(encoder: Encoder, probe: PaceProbe, startedAt: numbe
   return { perRun, perStep, perTrainedToken, perScoredToken: scoring.seconds / scoring.tokens };
 }
 
-/** Batches with one row from each quantile of length, so that a few stand for all. */
+/** Draws batches with one row from each quantile of length, so that a few batches are representative. */
 function typicalBatches({ train, trainWindows }: PaceProbe): (size: number) => Segment[] {
   const byLength = [...Array(rowCount(train)).keys()].sort((a, b) => tokenCount(train, a) - tokenCount(train, b));
   const random = new Random("pace");

@@ -15,14 +15,14 @@ interface Trained extends Stack {
 
 /** AdamW with no weight decay, global clipping and, for fp16, dynamic loss scaling. A step never waits for the device. */
 export class Optimizer {
-  /** All that it remembers between steps. */
+  /** The tensors that must be saved to resume training. */
   readonly state = new Map<string, Tensor>();
   private readonly owned: Tensor[] = [];
-  /** Those that a pass reads in a lower precision, with the fp32 buffers in which their gradients add up. */
+  /** Parameters that a pass reads in a lower precision, each with an fp32 buffer that accumulates its gradient. */
   private readonly copied: (Trained & { gradient: Tensor })[];
-  /** Those whose gradients add up in fp32 on the parameters themselves. */
+  /** Parameters that are read in fp32, and accumulate their own gradients. */
   private readonly direct: Trained[];
-  /** Tables, with a mark on each row that has moments. */
+  /** Embedding tables with sparse gradients. `live` marks the rows that have Adam moments. */
   private readonly sparse: (Trained & { live: Tensor })[];
   private readonly stepCount: Tensor;
   private readonly scaling: { scale: Tensor; cleanSteps: Tensor } | null;

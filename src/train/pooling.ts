@@ -4,12 +4,12 @@ import * as ops from "../torch/ops.js";
 import type { Tensor } from "../torch/tensor.js";
 import type { Upload } from "../torch/upload.js";
 
-/** A part of the loss, whose operands have joined the step's upload. */
+/** A function in the loss. It can be called once the step's upload, which holds its constants, has been sent. */
 export type OnDevice = (x: Tensor) => Tensor;
 
 /**
- * The log of the mean odds. One high margin dominates, as under a maximum, but each has a gradient, a sample of them
- * estimates the odds without bias, and their number alone moves nothing.
+ * The log of the mean odds. Like a maximum, it is dominated by one high margin. Unlike a maximum, it gives every margin
+ * a gradient, does not grow with their number, and a sample estimates its odds without bias.
  */
 export function logMeanExp(margins: readonly number[]): number {
   const top = margins.reduce((a, b) => Math.max(a, b));
@@ -35,7 +35,7 @@ export function asLogits(margins: Tensor): Tensor {
   return ops.transpose(ops.stack([ops.zerosLike(margins), margins]), 0, 1);
 }
 
-/** The places of lists' items once the lists lie end to end. */
+/** The index that each item of each list has once the lists are concatenated. */
 export function placesOf(lists: readonly ArrayLike<unknown>[]): number[][] {
   let next = 0;
   return lists.map(({ length }) => Array.from({ length }, () => next++));
@@ -43,13 +43,13 @@ export function placesOf(lists: readonly ArrayLike<unknown>[]): number[][] {
 
 /** One line as a model read it. Its score is the mean of its tokens' scores. */
 export interface ReadLine {
-  /** From 1. Where no code was read, all the tokens stand in as the line 0, so that the row still has a score. */
+  /** Counted from 1. If no code was read, all the tokens form a line 0, so that the row still has a score. */
   line: number;
-  /** Places among the tokens of the row's windows. A token that two windows hold counts twice. */
+  /** Indices into the tokens of the row's windows. A token that is in two windows counts twice. */
   tokens: number[];
 }
 
-/** In rising order. The first window's first token has the place `start`. */
+/** The lines that a row's windows hold, in rising order. `start` is the index of the first window's first token. */
 export function readLines(windows: readonly Segment[], start = 0): ReadLine[] {
   const lineOf = windows.flatMap(({ ids, lines }) => Array.from(ids, (_, at) => lines?.[at] ?? 0));
   const places = lineOf.map((_, at) => start + at);

@@ -17,7 +17,10 @@ export interface LossOptions {
 
 export const CROSS_ENTROPY: LossOptions = { classWeights: [1, 1], gamma: 0, q: 0 };
 
-/** A strategy on one training set: the rows of each class in an epoch, and the loss. Equal ones give the same run. */
+/**
+ * A strategy applied to one training set: the rows of each class in an epoch, and the loss. Two strategies with equal
+ * values give the same run.
+ */
 export type Strategy = ClassCounts & LossOptions;
 
 /** Both resamplings aim at 3 : 1, which is 25% vulnerable. */

@@ -14,7 +14,7 @@ interface Learner {
   labels: Uint8Array;
   truth?: Truth;
   loss: LossOptions;
-  /** A batch with more tokens is split between examples, and an example with more has activations computed twice. */
+  /** A batch with more tokens is split into micro-batches. A single example with more recomputes its activations. */
   microBatchTokens: number;
 }
 
@@ -52,10 +52,10 @@ export function trainStep(learner: Learner, batch: readonly Example[], lr: numbe
   });
 }
 
-/** What a model's outputs give: its rows' logits, [rows, 2], and their share of the loss that the objective adds, if any. */
+/** Turns a model's outputs into its rows' logits, [rows, 2], and any extra loss that the objective adds. */
 type Reading = (outputs: Tensor) => { logits: Tensor; added?: () => Tensor };
 
-/** Of a classifier's logits, [windows, 2]. A row's odds are the mean of its windows' odds. */
+/** Reads a classifier's logits, [windows, 2]. A row's odds are the mean of its windows' odds. */
 function readWindows({ labels }: Learner, examples: readonly Example[], batchSize: number, upload: Upload): Reading {
   const rows = examples.flat();
   const pool = rows.some((windows) => windows.length > 1) && poolOdds(placesOf(rows), "mean", upload);
@@ -68,8 +68,9 @@ function readWindows({ labels }: Learner, examples: readonly Example[], batchSiz
 }
 
 /**
- * Of a line scorer's scores, [tokens, 1]. A row's odds are the mean of its lines' odds. The pointing loss is
- * Σ −log(Σ_true exp(s) / Σ exp(s)) / batchPairs, over the lines read of both halves. A pair with no true line read adds 0.
+ * Reads a line scorer's scores, [tokens, 1]. A row's odds are the mean of its lines' odds. The pointing loss is Σ
+ * −log(Σ_true exp(s) / Σ exp(s)) / batchPairs, over the lines read of both halves. A pair adds 0 if none of its true
+ * lines was read.
  */
 function readTokens({ truth }: Learner, examples: readonly Example[], batchPairs: number, upload: Upload): Reading {
   let start = 0;

@@ -40,7 +40,8 @@ interface Subject {
 
 function verdictPath({ engine: { nvidia, torch, bridge }, device }: Subject): string {
   const { CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER } = process.env;
-  // These settle which GPU has the device's number. Where nothing names the driver, as on a Mac, the system stands for it.
+  // The two variables decide which GPU has the device's number. Where the driver is unknown, as on a Mac, the host and
+  // its system's version are used instead.
   const hardware = nvidia.gpus.length
     ? [nvidia.gpus, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER]
     : [hostname(), release(), CUDA_VISIBLE_DEVICES];
@@ -76,7 +77,7 @@ export async function vetDevice(
       warn(
         `Flash attention fails on ${device.name}, so padded attention is used, which is slower. ${messageOf(error)}`,
       );
-      // It is not remembered, since the cause may pass, as a lack of memory does.
+      // This verdict is not cached, since the cause may be temporary, such as a lack of memory.
       return { ...padded, flashFails: true };
     }
     await rememberVerdict(subject, verdict);

@@ -22,9 +22,9 @@ export type WorkerSettings = Pick<Settings, "device"> &
 export interface ReadyWorker {
   worker: Worker;
   device: DeviceInfo;
-  /** The most tokens of a model that it takes at once. */
+  /** The most tokens that it puts through a model in one pass. */
   batchTokens(config: EncoderConfig): number;
-  /** Of the device check. The CPU has none: it is what the others are held to. */
+  /** The result of the device check. It is null for the CPU, which is the reference. */
   verdict: DeviceVerdict | null;
 }
 
@@ -97,7 +97,7 @@ export class Workers {
   }
 }
 
-/** The activations of one token in roberta-large, the largest model that takes a device's whole share of tokens. */
+/** The activations of one token in roberta-large. A larger model gets proportionally fewer tokens in a batch. */
 const LARGE_MODEL = 400_000;
 
 function defaultBatchTokens({ name }: DeviceInfo, config: EncoderConfig): number {
@@ -159,7 +159,7 @@ export class Worker {
   private child: ChildProcess | null = null;
   /** The end of what it wrote to stderr since it opened its encoder. */
   log = "";
-  /** Makes its jobs take the device for one without flash attention. */
+  /** Makes its jobs treat the device as having no flash attention. */
   avoidFlash = false;
 
   constructor(
@@ -209,7 +209,7 @@ export class Worker {
   }
 
   private start(): ChildProcess {
-    // Left to itself, libtorch would pass over a GPU that it cannot open, and take the CPU.
+    // Under `auto`, libtorch would silently fall back to the CPU if it could not open the GPU.
     const device = this.device === "auto" && this.engine.nvidia.present ? "cuda" : this.device;
     const child = fork(new URL("./worker-main.js", import.meta.url), [device, String(this.threads ?? 0)], {
       env: { ...WORKER_ENV, ...process.env, ...this.engine.env },

@@ -34,7 +34,7 @@ export interface Pass extends Pick<Kernels, "gate"> {
   rate(p: number): number;
   /** Rows of a table, in fp32. The row `paddingIndex` gets no gradient. */
   lookUp(table: string, ids: Tensor, paddingIndex?: number): Tensor;
-  /** With its adapter, if it has one. x is in the model's precision, or in fp32 for a layer of the classifier. */
+  /** Applies a linear layer and its adapter, if any. x is in the model's precision, or in fp32 in the classifier. */
   linear(layer: string, x: Tensor): Tensor;
   /** Normalises x + dropout(update, p). Returns the fp32 residual stream, and the norm in the model's precision. */
   addNorm(layer: string, norm: Norm, x: Tensor, update?: Tensor, p?: number): Stream;
@@ -42,7 +42,7 @@ export interface Pass extends Pick<Kernels, "gate"> {
   finalNorm(layer: string, norm: Norm, x: Tensor, update?: Tensor, p?: number): Tensor;
   /** Values that are sent to the device once for the model. */
   constant(name: string, values: () => Float32Array | Int32Array): Tensor;
-  /** In the model's precision. */
+  /** Casts x to the model's precision. */
   lowered(x: Tensor): Tensor;
 }
 
@@ -60,7 +60,7 @@ export interface Architecture<Config extends EncoderConfig = EncoderConfig> {
   configSchema: z.ZodType<Omit<Config, "json">>;
   /** The config.json of a model of 2 layers and width 64, with no dropout, whose logits are of order 1. */
   miniature: Record<string, unknown>;
-  /** In tokens, special ones included. */
+  /** The longest input, counting special tokens. */
   maxInputLength(config: Config): number;
   /** The `--max-length` that it gets when none is given. */
   defaultInputLength(config: Config): number;

@@ -137,7 +137,7 @@ function block(config: BertConfig, pass: Pass, layer: number, [x, input]: Stream
     const update = pass.linear(`${name}.${part}.dense`, from);
     return pass.addNorm(`${name}.${part}.LayerNorm`, norm, residual, update, pass.rate(config.hiddenDropout));
   };
-  // The classifier reads first tokens alone, so the last block goes on with no others.
+  // The classifier reads only each segment's first token, so the last block drops the others.
   const pooledOnly = !config.scoresLines && layer === config.layers - 1;
   const dropout = pass.rate(config.attentionDropout);
   const shape = { heads, keyHeads: heads, headSize, scale: headSize ** -0.5, dropout, pooledOnly };

@@ -8,11 +8,11 @@ export interface Parameter {
   inClassifier: boolean;
   /** `product` is part of a linear layer, and `vocabulary` is the table of which a batch reads few rows. */
   role: "product" | "vocabulary" | "other";
-  /** The parameters of one stack lie one below the other in one tensor, so that one product serves them all. */
+  /** The parameters of one stack are concatenated in one tensor, so that one matrix product serves them all. */
   stack: string;
 }
 
-/** By the names that transformers gives them, less the prefix of the model's body. */
+/** The keys are transformers' names, without the prefix of the model's body. */
 export type Parameters = Map<string, Parameter>;
 
 /** Collects an architecture's parameters. The names that match `classifier` are the classifier's. */
@@ -34,7 +34,7 @@ export class ParameterList {
     if (bias) this.add(`${layer}.bias`, { shape: [size], start: 0, role: "other" });
   }
 
-  /** `outputs` is a size, or the sizes of several layers whose outputs stand side by side as this one's. */
+  /** `outputs` is a size, or the sizes of several layers that are fused into this one. */
   linear(
     layer: string,
     inputs: number,

@@ -23,7 +23,7 @@ const rotarySchema = z.discriminatedUnion(
   },
 );
 
-/** How far rotary positions turn. */
+/** The settings of rotary position embeddings. */
 export type Rotary = z.output<typeof rotarySchema>;
 
 /** `rope_parameters`, or `rope_scaling` as transformers 4 wrote it. */
@@ -37,7 +37,10 @@ export function readRotary(settings: RotarySettings, defaults: RotarySettings, c
   return data ?? z.NEVER;
 }
 
-/** θ^(−2i / headSize), scaled as `rope_type` says. Each step is rounded as torch's is: a long row multiplies any gap. */
+/**
+ * θ^(−2i / headSize), scaled as `rope_type` says. Each step rounds as torch does, since a long input magnifies any
+ * difference.
+ */
 export function frequenciesOf(rotary: Rotary, headSize: number): Float32Array {
   const { fround } = Math;
   return Float32Array.from({ length: headSize / 2 }, (_, pair) => {

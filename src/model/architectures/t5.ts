@@ -58,7 +58,7 @@ export const T5: Architecture<Config> = {
   supported: { feed_forward_proj: Object.keys(GATES), is_decoder: [false] },
   configSchema,
   miniature: { d_model: 64, d_kv: 32, d_ff: 128, num_layers: 2, num_heads: 2, dropout_rate: 0 },
-  // Relative positions have no last one.
+  // Relative positions set no limit on the length.
   maxInputLength: () => Number.POSITIVE_INFINITY,
   defaultInputLength: () => 512,
   pooling: () => "mean",

@@ -7,7 +7,7 @@ export interface StoredTensor {
   shape: number[];
   /** The values as contiguous float32, whatever their stored type and layout. */
   read(): Float32Array;
-  /** Where its values are contiguous floats: their type, and their bytes in pieces that overwrite one another. */
+  /** Set when its values are contiguous floats: their type, and their bytes in pieces that reuse one buffer. */
   asStored?: { type: Precision; pieces(): Iterable<Uint8Array> };
 }
 

@@ -11,7 +11,7 @@ export interface ChosenTorch {
   source: "VULNASSAY_TORCH" | "python3" | "cache";
 }
 
-/** The CUDA that a libtorch has to serve. */
+/** Why a libtorch has to support CUDA, and for which GPUs. */
 export interface CudaNeed {
   /** What asks for it, such as `--device cuda`. */
   reason: string;
@@ -21,11 +21,11 @@ export interface CudaNeed {
 
 export const WITHOUT_GPU = "To run without the GPU, pass --device cpu.";
 
-/** The first libtorch that serves: the one named, Python's, one in the cache, or one that it installs. */
+/** Takes the first suitable libtorch: the one in VULNASSAY_TORCH, Python's, one in the cache, or a new installation. */
 export async function chooseTorch(need: CudaNeed | null, onProgress?: OnProgress): Promise<ChosenTorch> {
   const named = process.env.VULNASSAY_TORCH;
   if (named) {
-    // It is not held to the table of builds: its user may know better, as with NVIDIA's forward compatibility.
+    // It is not checked against the table of builds. The user may know better, as with NVIDIA's forward compatibility.
     const torch = torchIn(named);
     const fault = torch ? plainFault(torch, need) : "is missing: name the folder that holds its include/ and lib/";
     if (torch && !fault) return { torch, source: "VULNASSAY_TORCH" };

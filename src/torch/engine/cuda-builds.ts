@@ -30,13 +30,13 @@ const BUILDS: Kernels[] = [
   { installer: "pip", cuda: "12.9", x64: [75, 80, 86, 90, 100, 120], arm64: [80, 90, 100, 120] },
 ];
 
-/** Those with the oldest driver and the most GPUs. */
+/** The builds that accept the oldest driver and support the most GPUs. */
 const WIDEST: Record<Installer, string> = { conda: "12.9", pip: "12.6" };
 /** By CUDA's major version, from NVIDIA's table of minor version compatibility. */
 const LEAST_DRIVER: Record<number, number> = { 12: 525, 13: 580 };
 /** Jetsons, which run only kernels that are compiled for exactly them. */
 const INTEGRATED = [53, 62, 72, 87, 101];
-/** Its kernels also come as PTX, which the driver compiles for any later GPU. */
+/** The kernels for this capability also come as PTX, which the driver can compile for any later GPU. */
 const WITH_PTX = 120;
 
 export const buildsOf = (installer: Installer): CudaBuild[] => BUILDS.filter((row) => row.installer === installer);
@@ -56,7 +56,7 @@ function runsOn(kernel: number, capability: number): boolean {
   return kernel <= capability && (kernel === WITH_PTX || Math.floor(kernel / 10) === Math.floor(capability / 10));
 }
 
-/** Why a build cannot run on a GPU, to follow "it". Null if it can, or if that cannot be told. */
+/** Why a build cannot run on a GPU, as a phrase that follows "it". Null if it can run, or if that is unknown. */
 export function misfit(build: CudaBuild, { name, driver, capability }: Gpu): string | null {
   const least = leastDriver(build);
   if (least && Number.parseInt(driver, 10) < least) {

@@ -10,7 +10,7 @@ export interface Gpu {
   capability: number | null;
 }
 
-/** What this machine has of NVIDIA's. */
+/** This machine's NVIDIA GPUs, and the state of their driver. */
 export interface GpuSurvey {
   /** Whether there is a GPU for this process. Without a working `nvidia-smi` there may be one, and no `gpus`. */
   present: boolean;
@@ -42,7 +42,7 @@ export async function findGpus(): Promise<GpuSurvey> {
     const said = `${stdout}\n${stderr}`.trim().replace(/\s+/g, " ");
     // A Slurm job that was given no GPU sees the control file all the same.
     if (said.includes("No devices were found")) return NO_GPUS;
-    // A crash is no word on the driver: under WSL2, some releases of nvidia-smi crash.
+    // A crash says nothing about the driver: some releases of nvidia-smi crash under WSL2.
     return { present, gpus: [], fault: typeof code === "number" && said ? said : null };
   }
 }
@@ -62,7 +62,7 @@ async function query(program: string, fields: string): Promise<Gpu[]> {
     }));
 }
 
-/** The GPUs' model, where they are all of one. CUDA and `nvidia-smi` number unlike GPUs in different orders. */
+/** The GPUs' model, if they are all alike. Mixed GPUs get none, since CUDA and `nvidia-smi` number them differently. */
 export function modelOf({ gpus }: GpuSurvey): string | undefined {
   return gpus.every(({ name }) => name === gpus[0].name) ? gpus[0]?.name : undefined;
 }

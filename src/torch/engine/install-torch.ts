@@ -20,7 +20,10 @@ const AFTER_FAILURE = `If its output names no other cause, check the network and
 const findConda = () => firstOnPath("micromamba", "mamba", "conda");
 export const findInstaller = (): Installer => (findConda() ? "conda" : "pip");
 
-/** Written last, with the path to libtorch inside the prefix. A prefix cannot be built elsewhere and renamed. */
+/**
+ * This file marks a finished installation, and holds the path to libtorch. It is needed because a prefix cannot be
+ * built elsewhere and renamed.
+ */
 const markerIn = (prefix: string) => join(prefix, "installed.txt");
 
 function installedIn(prefix: string): Torch | null {

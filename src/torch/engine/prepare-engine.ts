@@ -16,8 +16,8 @@ export interface Engine extends ChosenTorch {
 }
 
 /**
- * Where the engine will run. `anywhere` is here if this machine has a GPU, and otherwise as for a `cluster`, of whose
- * nodes a login node's own GPU says nothing.
+ * Where the engine will run. For a `cluster`, this machine's GPU is ignored, since it says nothing about the compute
+ * nodes. `anywhere` means `here` if this machine has a GPU, and `cluster` otherwise.
  */
 export type Destination = "here" | "anywhere" | "cluster";
 

@@ -10,7 +10,7 @@ export function firstOnPath(...names: string[]): string | undefined {
   return names.find((name) => folders.some((folder) => existsSync(join(folder, name))));
 }
 
-/** What a program prints, once it has ended well. Its input is closed, so that a question cannot hang it. */
+/** The output of a program that succeeds. Its input is closed, so that a prompt cannot hang it. */
 export function outputOf(program: string, args: readonly string[], options: ExecFileOptions = {}) {
   const running = promisify(execFile)(program, args, { ...options, encoding: "utf8", maxBuffer: Infinity });
   running.child.stdin?.end();
