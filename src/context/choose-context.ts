@@ -78,8 +78,9 @@ export function chooseContext(
     const uses = used.filter(({ kind }) => kind !== "macro").map((user) => relations.usesOf(user));
     const [named, implied] = [uses.flatMap(({ named }) => [...named]), uses.flatMap(({ implied }) => [...implied])];
     used = [...take(named, "callee"), ...take(implied, "callee")];
+    // Once something has not fitted, a caller that cannot fit need not be found.
     callers = take(
-      callers.flatMap((callee) => relations.callersOf(callee)),
+      callers.flatMap((callee) => relations.callersOf(callee, isCut ? room : Infinity)),
       "caller",
     );
   }

@@ -13,7 +13,6 @@ export interface Located {
   score: number;
 }
 
-const codeOf = (text: string) => withoutWhitespace(compact(text));
 const knownCode = new WeakMap<Definition, string>();
 
 /** A match in the stated file beats any other. */
@@ -24,11 +23,11 @@ const IN_STATED_FILE = 2 ** 30;
  * the name on. Of such matches, the one that also agrees furthest back is best.
  */
 export function locateFunction(index: SourceIndex, { func, file }: { func: string; file?: string }): Located {
-  const code = codeOf(func);
-  const signature = compact(func).split("{")[0];
+  const compacted = compact(func);
+  const [code, [signature]] = [withoutWhitespace(compacted), compacted.split("{", 1)];
   const names = new Set([callName(functionName(func) ?? ""), ...(signature.match(/[\p{L}\d_$]+/gu) ?? [])]);
   const scoreOf = (definition: Definition): number => {
-    const stored = remembered(knownCode, definition, () => codeOf(textOf(definition)));
+    const stored = remembered(knownCode, definition, () => withoutWhitespace(compact(textOf(definition))));
     const name = stored.lastIndexOf(definition.keys[0].replace(/\(.*/, ""), stored.indexOf("{"));
     let [at, storedAt] = [code.lastIndexOf(stored.slice(Math.max(0, name))), Math.max(0, name)];
     if (at < 0) return 0;

@@ -65,15 +65,19 @@ export class Relations {
     return uses;
   }
 
-  /** The functions that call it, by its name or through a macro. A test is a caller only of other tests. */
-  callersOf(callee: Definition): Definition[] {
+  /**
+   * The functions that call it, by its name or through a macro, and have at most `longest` characters. A test is a caller
+   * only of other tests.
+   */
+  callersOf(callee: Definition, longest = Infinity): Definition[] {
     const names = new Set(callee.keys);
     const candidates = new Set<Definition>();
     for (const name of names) {
-      for (const file of this.index.mentioning.get(name)) {
+      for (const file of this.index.mentioning(name)) {
         if (file.isTest && !callee.file.isTest) continue;
         for (const user of file.definitions) {
-          if (!/^(?:function|macro)$/.test(user.kind) || !textOf(user).includes(name)) continue;
+          const isSought = user.kind === "macro" || (user.kind === "function" && user.end - user.start <= longest);
+          if (!isSought || !textOf(user).includes(name)) continue;
           if (!referencesOf(user).some((reference) => reference.name === name)) continue;
           if (user.kind === "macro") names.add(user.name);
           else candidates.add(user);

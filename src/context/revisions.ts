@@ -35,20 +35,18 @@ export async function* revisionsOf(
   const kept = new Map<string, ParsedSource | null | "missing">();
   const lacking = new Set<string>();
   for (const step of steps) {
+    const ids = [...new Set(step?.flatMap(({ after }) => after ?? []))].filter((id) => !kept.has(id));
+    let next = 0;
+    for await (const blob of store.readAll(ids))
+      kept.set(ids[next++], typeof blob === "string" ? "missing" : await parseFile(sourceText(blob.bytes)));
     for (const file of step ?? []) {
       const { path, after: id } = file;
-      const source = id === undefined ? null : kept.has(id) ? (kept.get(id) ?? null) : await readBlob(store, id);
+      const source = id === undefined ? null : (kept.get(id) ?? null);
       if (id !== undefined && lastUse.get(id) === file) kept.delete(id);
-      else if (id !== undefined) kept.set(id, source);
       if (id !== undefined && source === null) onUnparsed(path);
       lacking[source === "missing" ? "add" : "delete"](path);
       index.set(path, source === "missing" ? null : source);
     }
     yield step && lacking.size === 0 ? new Relations(index) : null;
   }
-}
-
-async function readBlob(store: ObjectStore, id: string): Promise<ParsedSource | null | "missing"> {
-  const blob = await store.read(id);
-  return typeof blob === "string" ? "missing" : parseFile(sourceText(blob.bytes));
 }

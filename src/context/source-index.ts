@@ -29,7 +29,8 @@ class Lookup<Value> {
   add(key: string, value: Value): void {
     const values = this.sets.get(key);
     if (values) values.add(value);
-    else this.sets.set(key, new Set([value]));
+    // A key is a slice, which would keep its whole file in memory.
+    else this.sets.set(structuredClone(key), new Set([value]));
   }
 
   delete(key: string, value: Value): void {
@@ -45,7 +46,8 @@ class Lookup<Value> {
 export class SourceIndex {
   readonly files = new Map<string, IndexedFile>();
   readonly defining = new Lookup<Definition>();
-  readonly mentioning = new Lookup<IndexedFile>();
+  /** Paths, which outlast a version of a file, so that an edit costs only the words that it changes. */
+  private readonly mentions = new Lookup<string>();
   /** Both by the last part of a path. */
   readonly named = new Lookup<IndexedFile>();
   readonly including = new Lookup<IndexedFile>();
@@ -55,6 +57,8 @@ export class SourceIndex {
     const old = this.files.get(path);
     if (old) this.enter(old, "delete");
     this.files.delete(path);
+    for (const word of old?.words ?? []) if (!source?.words.has(word)) this.mentions.delete(word, path);
+    for (const word of source?.words ?? []) if (!old?.words.has(word)) this.mentions.add(word, path);
     if (!source) return;
     const file: IndexedFile = { ...source, path, isTest: isTestPath(path), definitions: [] };
     file.definitions = source.definitions.map((defined) => ({ ...defined, file }));
@@ -62,10 +66,13 @@ export class SourceIndex {
     this.enter(file, "add");
   }
 
+  mentioning(word: string): IndexedFile[] {
+    return this.mentions.get(word).map((path) => this.files.get(path) as IndexedFile);
+  }
+
   private enter(file: IndexedFile, action: "add" | "delete"): void {
     this.named[action](baseName(file.path), file);
     for (const include of file.includes) this.including[action](baseName(include), file);
-    for (const word of file.words) this.mentioning[action](word, file);
     for (const definition of file.definitions)
       for (const key of definition.keys) this.defining[action](key, definition);
   }

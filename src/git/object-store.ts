@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { RunError } from "../support/errors.js";
 import { type GitProcess, git, gitLine, startGit } from "./run-git.js";
 
+type Answer = { id: string; bytes: Buffer } | "missing" | "ambiguous";
+
 /**
  * A repository's objects, through one `git cat-file --batch`. That runs in an empty repository which borrows them, so it
  * sees no configuration and no replacement refs. In a partial clone it would otherwise end at the first missing object.
@@ -31,8 +33,18 @@ export class ObjectStore {
   }
 
   /** `name` is a hash or its start, with any suffix such as `^{commit}`. Await each call before the next. */
-  async read(name: string): Promise<{ id: string; bytes: Buffer } | "missing" | "ambiguous"> {
+  read(name: string): Promise<Answer> {
     this.batch.stdin.write(`${name}\n`);
+    return this.answer();
+  }
+
+  /** Asks for all at once, so that git unpacks the next while the caller works. Take all before any other read. */
+  async *readAll(names: readonly string[]): AsyncGenerator<Answer> {
+    this.batch.stdin.write(names.map((name) => `${name}\n`).join(""));
+    for (const _ of names) yield this.answer();
+  }
+
+  private async answer(): Promise<Answer> {
     while (!this.unread.includes("\n")) await this.fill(this.unread.length + 1);
     const [id, type, size] = String(await this.take(this.unread.indexOf("\n"))).split(" ");
     if (type === "missing" || type === "ambiguous") return type;
