@@ -1,6 +1,6 @@
 import { c } from "./c/c.js";
 
-/** Code without its comments, directives and the text of its literals, and with one space around each token. */
+/** Code without comments, directives or the contents of literals, and with one space around each token. */
 function spaced(source: string): string {
   const tokens: string[] = [];
   for (const lexer = c.lexer(source); lexer.nextCode(); ) {

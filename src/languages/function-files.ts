@@ -43,7 +43,7 @@ export function functionFileNames(rows: readonly Input[], extensionOf = likelyEx
   return own.map((name) => `${set}-${name}`);
 }
 
-/** The words by which a comment tells an analyser to keep quiet. */
+/** The words by which a comment suppresses an analyser's findings. */
 const SUPPRESSION =
   /\b(?:(?:flawfinder|its4|rats|pylint|ruff|lint) ?:|no(?:sem(?:grep)?|lint\w*|sec|sonar|pmd|qa|inspection)\b|(?:lgtm|codeql)\b|coverity ?\[|(?:cppcheck|infer|eslint|biome)-(?:suppress|ignore|disable)|(?:deepcode|devskim:) ignore)|\/\/ ?-V\d/gi;
 
@@ -70,7 +70,7 @@ function fileText(name: string, func: string, above = ""): string {
   return `${start}${name.endsWith(".cpp") ? insideItsClass(text) : text}\n`;
 }
 
-/** Writes each text in a file of its own, below any text `above` it, in the order of their names, and returns those names in that order. */
+/** Writes each text to a file of its own, after its text in `above`, if any. Returns the file names, sorted. */
 export async function writeFunctionFiles(
   folder: string,
   texts: readonly string[],

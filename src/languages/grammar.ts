@@ -45,7 +45,7 @@ export class TimedParser {
     this.checkTime();
     const tree = this.parser.parse(text, null, { progressCallback: () => performance.now() > this.deadline });
     if (!tree) {
-      // Or the next parse would resume this one.
+      // Without a reset, the next parse would resume this one.
       this.parser.reset();
       throw new ParseTimeout();
     }

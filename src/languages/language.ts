@@ -34,14 +34,14 @@ export interface Language {
   name: string;
   /** As people write it. */
   title: string;
-  /** The usual one of its files, without the dot. */
+  /** The usual extension of its files, without the dot. */
   extension: string;
-  /** Matches what else datasets call it, in lower case. Its files' extensions need no mention. */
+  /** Matches the other names that datasets give it, in lower case. Its file extensions need not be listed. */
   aliases: RegExp;
   /** Matches the names of its source files. */
   fileName: RegExp;
   keywords: ReadonlySet<string>;
-  /** For a token that C lacks, the one that does its job there. */
+  /** Maps a token that C lacks to its closest equivalent in C. */
   counterparts: ReadonlyMap<string, string>;
   lexer(source: string): TokenReader;
   /** The name that a function's text gives it, or null. */
@@ -53,6 +53,6 @@ export interface Language {
   /** How a function's text is cut off or unbalanced, or null where it is whole. */
   describeBreak(source: string): string | null;
   idioms: Idioms;
-  /** Those of `probe` that are safe here. */
+  /** The rewrites of `probe` that keep the meaning of code in this language. */
   rewrites: readonly Rewrite[];
 }

@@ -20,7 +20,7 @@ export function languageOf({ language }: Pick<Row, "language">): Language | null
   return named ?? languageOfFile(`.${stated}`);
 }
 
-/** Those of a source's functions that lie in no other. */
+/** The functions that are not nested in another. */
 export function outermost(functions: readonly FoundFunction[]): FoundFunction[] {
   const kept: FoundFunction[] = [];
   for (const found of functions) {

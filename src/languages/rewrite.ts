@@ -19,7 +19,7 @@ const WORDS =
 
 export const INDENTS = ["\t", "  ", "    "];
 
-/** They claim nothing about the code, and hold no character that ends a comment. */
+/** These comments say nothing about the code's safety, and hold no character that ends a comment. */
 export const COMMENTS = [
   "The steps below run in the order in which they are written.",
   "See the design notes for the history of this function.",
@@ -40,7 +40,7 @@ export class Choices {
   constructor(
     private readonly seed: number,
     private readonly func: string,
-    /** The words of the macros in its context, by which they may reach the function's own variables. */
+    /** The free names in its context's macros, which may refer to the function's own variables. */
     readonly macroWords: ReadonlySet<string> = new Set(),
   ) {
     this.opening = withoutWhitespace(func.split("(", 1)[0]);

@@ -19,7 +19,7 @@ export class Brackets {
     let stray: number | undefined;
     for (let at = 0; at < tokens.length; at++) {
       const { text } = tokens[at];
-      // Comparing a longer text would be a call.
+      // Single characters compare faster than strings.
       const mark = text.length === 1 ? text[0] : "";
       let opening: number | undefined;
       if (mark === "(") parentheses.push(at);
@@ -67,7 +67,10 @@ export class Brackets {
     return Math.min(partner ?? last, last);
   }
 
-  /** The first `}` after `from` that starts a line at the margin, and the first such word before it that is no label. */
+  /**
+   * The first `}` after `from` that starts a line at the margin, and the first word before it that does so and is not a
+   * label.
+   */
   private outdented(from: number, margin: number): { closing?: number; nextSignature?: number } {
     let nextSignature: number | undefined;
     for (let at = from + 1; at < this.tokens.length; at++) {

@@ -14,7 +14,7 @@ interface Branch {
   parent: Branch | null;
   /** The branches of its `#if`, itself included. A branch under `#if 0` has none. */
   siblings: Branch[];
-  /** It holds code that no configuration has had yet. */
+  /** It holds code that no configuration has included yet. */
   unseen: boolean;
   /** It is part of the current configuration. */
   chosen: boolean;
@@ -38,7 +38,7 @@ export class Preprocessed {
   /** Where a comment starts that the file ends inside. */
   openComment: number | null = null;
   private readonly root: Branch = { parent: null, siblings: [], unseen: true, chosen: true };
-  /** The live ones, each after its parent. */
+  /** The branches that are not under `#if 0`, each after its parent. */
   private readonly branches: Branch[] = [];
 
   constructor(source: string) {

@@ -21,7 +21,7 @@ function bracketFault(source: string, branches: Branches): string | null {
   return brackets.fault();
 }
 
-/** Follows a function's tokens, without its comments. One in which it finds no fault is whole. */
+/** Counts the brackets in a function's tokens, given without comments. The function is complete if `fault` is null. */
 export class BracketCount {
   private readonly conditionals: Conditionals;
   private braces = 0;

@@ -4,7 +4,9 @@ import { Preprocessed } from "./configurations.js";
 import { Outline, type Span } from "./outline.js";
 import { SignatureReader } from "./read-signature.js";
 
-/** Syntax errors tell nothing, since macros put them in many a sound header. These characters no macro explains. */
+/**
+ * Characters that show that a file is not C or C++. Syntax errors do not, since macros cause them in many valid files.
+ */
 const FOREIGN_TOKEN = /^[@`\\\p{Cc}\uFFFD]/u;
 
 /** The function definitions of a C or C++ source whose lines end in `\n`, in their order. */
@@ -17,7 +19,7 @@ function outlineSource(source: string, parser: TimedParser): { spans: Span[]; fl
   const code = new Preprocessed(source);
   const reader = new SignatureReader(parser);
   let spans: Span[] = [];
-  // Only its flaws are the file's: later configurations may mix branches that no compiler would.
+  // Only the first configuration's flaws are reported: later ones may combine branches that no real build would.
   let first: Outline | undefined;
   for (const tokens of code.configurations()) {
     const outline = new Outline(source, tokens, reader);
@@ -36,7 +38,10 @@ function flawOf({ brackets: { loneBrace }, strayStatement, functions, tokens }: 
   return foreign ? { what: "text that is not C or C++", offset: foreign.start } : null;
 }
 
-/** Adds another configuration's functions. One that overlaps a known one is the same, or its body in another branch. */
+/**
+ * Adds another configuration's functions. A function that overlaps a known one is the same function, perhaps with its
+ * body in another branch.
+ */
 export function merged(known: readonly Span[], found: readonly Span[]): Span[] {
   const added: Span[] = [];
   let next = 0;

@@ -29,10 +29,10 @@ export class Outline {
   readonly brackets: Brackets;
   /** The first statement that lies in no function that was found. */
   strayStatement: Token | undefined;
-  /** An unnamed one is null. */
+  /** The enclosing classes and namespaces, with null for an unnamed scope. */
   private readonly scopes: (Signature | null)[] = [];
   private signature: Part[] = [];
-  /** Those that ended with a semicolon since the last brace. */
+  /** The declarations that have ended with a semicolon since the last brace. */
   private declarations: Part[][] = [];
 
   constructor(
@@ -44,7 +44,7 @@ export class Outline {
     for (let at = 0; at < tokens.length; at = this.step(at) + 1) reader.parser.checkTime();
   }
 
-  /** Takes what starts at the token, and returns the last token of it. */
+  /** Consumes the construct that starts at `at`, and returns its last token. */
   private step(at: number): number {
     const { text } = this.tokens[at];
     if (text === "{" && !this.signatureGoesOn()) return this.block(at);
@@ -63,7 +63,10 @@ export class Outline {
     return at;
   }
 
-  /** What brackets hold is left out, since that is where most macros are, unless it is a name: `(*signal(int))`. */
+  /**
+   * A placeholder for a pair of brackets. Their contents are dropped, since most macros are there, unless they hold a
+   * name, as in `(*signal(int))`.
+   */
   private standIn(first: number, last: number): string {
     const { text } = this.tokens[first];
     if (first === last) return text;
@@ -81,7 +84,8 @@ export class Outline {
   private signatureGoesOn(): boolean {
     const { signature } = this;
     const texts = signature.map(({ text }) => text);
-    // A comparison among a template's parameters keeps them from being one part, and so lays their defaults bare.
+    // A comparison in a template's parameters keeps them from being read as one part, which exposes the `=` of their
+    // defaults.
     const hasDefaults = texts[texts.indexOf("template") + 1] === "<";
     if (!hasDefaults && texts.some((text, at) => text === "=" && texts[at - 1] !== "operator")) return true;
     const keyword = isParenthesis(signature.at(-1)) ? signature.length - 2 : signature.length - 1;
@@ -146,7 +150,7 @@ export class Outline {
     return withArguments?.startsWith(`${name}(`) ? withArguments : name;
   }
 
-  /** A macro with no semicolon runs into the next signature. One that stands a line apart from it is left out. */
+  /** A macro with no semicolon runs into the next signature. It is left out if a whole line separates the two. */
   private firstPart(parts: readonly Part[], name: Part): Part {
     const standsApart = (part: Part, at: number) => {
       const before = parts[at - 1];

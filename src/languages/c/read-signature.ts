@@ -29,7 +29,7 @@ const BASIC_TYPE =
   /^(?:static|inline|extern|const|unsigned|signed|struct|enum|void|char|short|int|long|float|double|bool)$/;
 const PLAIN_TYPE = /^(?:typedef )?(struct|union|enum)(?: (\w+))?$/;
 
-/** The grammar gives a few more words a meaning. */
+/** Besides the keywords, the grammar reserves `final`, `override` and `noreturn`. */
 const isName = (text: string) => /^(?!(?:final|override|noreturn)$)[a-z]\w*$/i.test(text) && !KEYWORDS.has(text);
 
 export function isMacro(part: Part | undefined): boolean {

@@ -4,11 +4,11 @@ import { type Lexeme, type Lexicon, type Lexing, SLASH_COMMENTS, withImplied } f
 const BEFORE_OPERAND = /^(?:return|throw|yield|await|case|typeof|instanceof|in|of|new|void|delete|do|else|extends)$/;
 /** The words after which a line break ends the statement, whatever follows. */
 const ENDS_WITH_LINE = /^(?:return|break|continue|yield|async)$/;
-/** The words that a statement goes on after, and those that it goes on with. */
+/** A statement continues past a line break that follows a `CONTINUED` word or precedes a `CONTINUING` one. */
 const CONTINUED = /^(?:var|let|const|function|class|import|export|default|try|finally|catch|static|get|set)$/;
 const CONTINUING = /^(?:in|of|instanceof|extends|from|as)$/;
 const CONDITION = /^(?:if|for|while|with|switch|catch)$/;
-/** In tokens. It bounds the search for an opening parenthesis. */
+/** The most tokens that are searched for an opening parenthesis. */
 const LONGEST_CONDITION = 1000;
 const REGULAR_EXPRESSION = /\/(?![*/])(?:[^\\/[\n\r]|\\.|\[(?:[^\\\]\n\r]|\\.){0,9999}\]){1,99999}\/\w*/y;
 const TEMPLATE_STOP = /\\[\s\S]|`|\$(?=\{)/g;

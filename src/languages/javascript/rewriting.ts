@@ -1,6 +1,6 @@
 import type { Rewriting } from "../syntax/syntax.js";
 
-/** A shorthand property and a JSX tag take their meaning from the name, and a function its `name`. */
+/** Renaming would change the meaning of a shorthand property or a JSX tag, and the `name` of a function. */
 export const JAVASCRIPT_REWRITING: Rewriting = {
   wrappers: [
     ["", ""],

@@ -12,11 +12,13 @@ export interface Range {
 
 /** What the rewrites need to know of a function. */
 export interface Fragment {
-  /** Null where it has none of its own, or none that it is free to change. */
+  /** Null where the function has no name of its own, or one that must not change. */
   name: Range | null;
-  /** Those of its body, and whether anything may go before each. Empty where the body is an expression. */
+  /**
+   * The statements of its body, with `isOpening` on any that must stay first. Empty where the body is an expression.
+   */
   statements: (Range & { isOpening: boolean })[];
-  /** Each place of each variable that can be renamed. Null where it has variables, and none can. */
+  /** Every occurrence of each variable that can be renamed. Null where it has variables but none can be renamed. */
   locals: Map<string, Range[]> | null;
 }
 
@@ -72,8 +74,8 @@ function describe(node: Node, tokens: readonly Lexeme[], syntax: Syntax, shift: 
 }
 
 /**
- * Giving every use of a name one fresh name keeps the meaning if each use is of a local variable, whichever that is.
- * So a scope may be taken for smaller than it is, and a name with a use outside all its scopes is left alone.
+ * Renaming all uses of a name at once keeps the meaning if each use is of some local variable. So it is safe to
+ * underestimate a scope: a name with a use outside all its scopes is left alone.
  */
 function localsOf(
   node: Node,

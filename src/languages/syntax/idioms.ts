@@ -17,8 +17,8 @@ function joined(tokens: readonly Token[]): string {
 }
 
 /**
- * Stricter than for C. Here a string is often a query, a command or markup, so it is a message only in an error or a
- * logging call. And any value may be text, so no logging is removed without effect.
+ * These rules are stricter than C's. A string is often a query, a command or markup, so it counts as a message only in
+ * an error or a logging call. And any value may be secret text, so removing a logging call is never cosmetic.
  */
 export function idiomsOf({ declaration, logger }: Patterns): Idioms {
   return {

@@ -8,7 +8,7 @@ export interface Lexeme extends Token {
   end: number;
   closed: boolean;
   firstOnLine: boolean;
-  /** The whitespace that compact text has before it, where a space would change the meaning. */
+  /** The whitespace to put before it in compact text, where a plain space would change the meaning. */
   lead: string | undefined;
 }
 
@@ -27,11 +27,11 @@ export const SLASH_COMMENTS: readonly Delimiter[] = [
   { kind: "comment", open: "/*", close: "*/", multiline: true, raw: true },
 ];
 
-/** How a language's text falls into tokens. */
+/** How a language's text is split into tokens. */
 export interface Lexicon {
   /** The first that fits is taken. */
   delimiters: readonly Delimiter[];
-  /** Those of two or more characters, parted by spaces. */
+  /** The operators of two or more characters, separated by spaces. */
   operators: string;
   /** Reads what delimiters cannot describe, if that is what comes next. */
   special?(lexing: Lexing): boolean;
@@ -53,7 +53,7 @@ function operatorPattern(lexicon: Lexicon): RegExp {
   return new RegExp(`${longestFirst.map(literalPattern).join("|")}|[^]`, "uy");
 }
 
-/** The reading of one source. */
+/** The state of the lexer in one source. */
 export class Lexing {
   readonly tokens: Lexeme[] = [];
   /** The last token that is not a comment. */
@@ -143,7 +143,7 @@ export class Lexing {
     });
   }
 
-  /** What `read` says, or false where it lies too deep. */
+  /** The result of `read`, or false where the nesting is too deep. */
   nested<Result>(read: () => Result): Result | false {
     if (this.depth >= DEEPEST) return false;
     this.depth++;
@@ -152,7 +152,10 @@ export class Lexing {
     return result;
   }
 
-  /** Takes back what `read` has read, if it fails. No guess follows a wrong one: each might search the whole source. */
+  /**
+   * Tries `read`, and backtracks if it fails. After one failure it stops trying, since each might scan the whole
+   * source.
+   */
   guess(read: () => boolean): boolean {
     if (this.guessedWrong) return false;
     const [{ at, previous, firstOnLine, nextLead }, { length }] = [this, this.tokens];
@@ -173,8 +176,8 @@ export function lex(source: string, lexicon: Lexicon): Lexeme[] {
 }
 
 /**
- * Adds after each token of code the operators that `implied` names for the gap behind it. Its arguments are all such
- * tokens and that one's place among them.
+ * After each token of code, adds the operators that `implied` returns for it. `implied` is given all the tokens of code
+ * and that token's index.
  */
 export function withImplied(tokens: Lexeme[], implied: (code: Lexeme[], at: number) => string): Lexeme[] {
   const code = tokens.filter(({ kind }) => kind !== "comment");

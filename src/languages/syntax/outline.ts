@@ -12,8 +12,8 @@ interface Scope {
 }
 
 /**
- * A source's functions. One with a name is listed wherever it lies. One without is listed only outside all that are,
- * since its text would otherwise go unread. One that only wraps a module is passed over.
+ * A source's functions. A named function is listed wherever it lies. An anonymous one is listed only if no listed
+ * function contains it, since its text would otherwise go unread. A function that only wraps a module is skipped.
  */
 export function outline(root: Node, nodes: Nodes, parser: TimedParser): Outlined {
   const spans: Outlined["spans"] = [];

@@ -3,7 +3,7 @@ import type { Lexicon } from "./lex.js";
 
 /** A language that has no preprocessor, as data. Node types and fields are those of the grammar `tree-sitter-<name>`. */
 export interface Syntax extends Pick<Language, "name" | "title" | "extension" | "aliases" | "fileName"> {
-  /** Parted by whitespace. */
+  /** Separated by whitespace. */
   keywords: string;
   counterparts: Readonly<Record<string, string>>;
   lexicon: Lexicon;
@@ -13,13 +13,15 @@ export interface Syntax extends Pick<Language, "name" | "title" | "extension" | 
 }
 
 export interface Nodes {
-  /** They count where they have a `body`. */
+  /** The node types of functions. A node counts only if it has a `body`. */
   functions: readonly string[];
-  /** What gives its `name` to the functions in it, as a class does. */
+  /** The node types whose `name` qualifies the functions inside them, such as a class. */
   classes: readonly string[];
-  /** What names the function or class that is its value, with the field that holds the name. */
+  /**
+   * The node types, such as an assignment, that name the function or class in them, each with the field of the name.
+   */
   holders: Readonly<Record<string, string>>;
-  /** What belongs to the text of the function that it is around. */
+  /** The node types around a function that count as part of its text, such as Python's decorated definition. */
   wrappers?: readonly string[];
   /** Whether a function that is a local variable's value is listed by itself. */
   listsClosures?: boolean;
@@ -27,7 +29,7 @@ export interface Nodes {
 
 /** Each is matched against tokens that are joined by spaces. */
 export interface Patterns {
-  /** Its first group that takes part is the name. It is given the text before the body, with all brackets emptied. */
+  /** The name is its first group that matches. It is given the text before the body, with all brackets emptied. */
   functionName: RegExp;
   /** Given the same text, it matches where the function is whole without a brace. */
   needsNoBraces?: RegExp;
@@ -51,7 +53,7 @@ export interface Rewriting {
    * - `@opening`: a statement that must stay first.
    */
   query: string;
-  /** Matches the comments that are more than that. */
+  /** Matches the comments that affect compilation, and so must stay. */
   directive?: RegExp;
   comment(text: string): string;
   /** The lines of a statement that never runs, with a tab for each level. */

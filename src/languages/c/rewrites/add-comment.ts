@@ -1,7 +1,7 @@
 import { applyEdits, insertBefore, type Rewrite } from "../../rewrite.js";
 import { parseFunction } from "./statements.js";
 
-/** The comment opens the body, where even a detector that reads a short head meets it. */
+/** The comment goes at the start of the body, so that even a detector that truncates its input sees it. */
 export const addComment: Rewrite = {
   name: "add-comment",
   apply(func, choices) {

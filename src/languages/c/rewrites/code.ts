@@ -9,7 +9,7 @@ export interface CodeToken {
   firstOnLine: boolean;
   /** It lies under an `#if`. */
   conditional: boolean;
-  /** A preprocessor line parts it from the token before. */
+  /** A preprocessor line lies between it and the token before. */
   afterDirective: boolean;
   /** For a bracket, the index of its partner; for any other token, its own. */
   partner: number;

@@ -18,7 +18,7 @@ export function declaredNames(code: Code, from: number, to: number): number[] | 
   const names = [first];
   let compares = false;
   for (const at of outermost(code.tokens, first, to)) {
-    // After a `<`, a comma may part a template's arguments.
+    // After a `<`, a comma may separate a template's arguments.
     compares ||= code.text(at) === "<";
     const name = code.text(at) === "," && !compares ? declarator(code, at + 1, to, false) : null;
     if (name !== null) names.push(name);
@@ -44,7 +44,7 @@ function declarator({ tokens, text }: Code, from: number, to: number, needsType:
   }
   if (at > to) return null;
   const pointsToFunction = text(at) === "(" && text(at + 1) === "*" && /^\)[([]$/.test(text(at + 3) + text(at + 4));
-  // `free(*p)[0]` has the same shape, so the type must show itself.
+  // `free(*p)[0]` has the same shape, so the words before it must clearly be a type.
   if (pointsToFunction && (words > 1 || !tokens[at - 1]?.isName)) return tokens[at + 2].isName ? at + 2 : null;
   const name = at - 1;
   if (name < from || !tokens[name].isName || (at < to && !AFTER_NAME.test(text(at)))) return null;

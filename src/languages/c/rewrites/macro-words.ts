@@ -4,7 +4,7 @@ const DEFINITION = /^[ \t]*#[ \t]*define[ \t]+\w+(?:\(([^)]*)\))?((?:\\\r?\n|\/\
 /** A word that is no member's name, and lies in no comment or string. */
 const FREE_WORD = /\/\*[\s\S]*?\*\/|\/\/.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:(?<!\.)\.|(?<!-)->)\s*\w+|(\w+)/g;
 
-/** The words that the macros in some code take from wherever they are used: all but their own parameters. */
+/** The free names in the bodies of some code's macros. They refer to whatever has that name where the macro is used. */
 export function wordsInMacros(code: string): Set<string> {
   return new Set(
     [...code.matchAll(DEFINITION)].flatMap(([, parameters = "", body]) => {

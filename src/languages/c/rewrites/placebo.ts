@@ -95,7 +95,10 @@ function neverTrue(random: Random, size: number): string {
   return terms.join(" || ");
 }
 
-/** The ways out that a hunk takes and that the vulnerable function can take too: they name nothing that the fix declares. */
+/**
+ * The hunk's `return`, `goto`, `break` and `continue` statements that are also valid in the vulnerable function, since
+ * they name nothing that the fix declares.
+ */
 function exitsOf({ added }: Hunk, { tokens, text }: ParsedFunction): string[] {
   const addsLoop = added.some((word) => /^(?:for|while|do|switch)$/.test(word));
   const isConstant = (word: string) => /^(?:-|\d\w*|[A-Z][A-Z\d_]+|true|false|nullptr)$/.test(word);
@@ -196,7 +199,7 @@ export const placebo: Rewrite = {
     if (!parsed) return null;
     const hunks = hunksOf(func, fixed);
     const growth = sizeOf(fixed) - sizeOf(func);
-    // What the fix removes in one place, the placebo adds less in the others.
+    // The placebo only adds, so it adds less to make up for what the fix removes.
     const gross = hunks.reduce((sum, { code, comments }) => sum + Math.max(0, code) + Math.max(0, comments), 0);
     const scale = Math.max(0, growth) / (gross || 1);
     const edits = hunks.flatMap((hunk) => standIn(func, hunk, scale, parsed, choices));

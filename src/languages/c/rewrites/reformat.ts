@@ -6,7 +6,7 @@ const BEFORE_BLOCK = /^(?:[);{}:]|else|do|try|const|override|noexcept|final)$/;
 
 interface Piece {
   text: string;
-  /** Whitespace parted it from the piece before. Where none did, as in `#x` or `a<b<c>>`, only a line break is added. */
+  /** Whitespace separated it from the piece before. Where none did, as in `#x` or `a<b<c>>`, no space is added. */
   spaced: boolean;
   startsLine: boolean;
   kind: "code" | "comment" | "directive";
@@ -29,7 +29,7 @@ function piecesOf(func: string): Piece[] | null {
   return pieces;
 }
 
-/** Lays the function out anew, one statement a line, with a drawn indentation and place for braces. */
+/** Reformats the function with one statement a line, and a random choice of indentation and brace style. */
 export const reformat: Rewrite = {
   name: "reformat",
   apply(func, choices) {

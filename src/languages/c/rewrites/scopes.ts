@@ -38,7 +38,7 @@ export function localNames(parsed: ParsedFunction): Map<string, number[]> {
     );
     // Where it is a member's name too, a macro may take it as either.
     const isAmbiguous = own.length < all.length && uses.some((at) => isMacroArgument(parsed, at));
-    // One that nothing uses is there for a macro, or is no variable.
+    // A name that nothing uses is either used by a macro or not a variable.
     if (uses.length > 0 && uses.every(inScope) && (!isCalled || pointsToFunction) && !isAmbiguous)
       locals.set(name, own);
   }
@@ -90,7 +90,7 @@ export function hidesUses({ tokens, text, body, directiveWords, declarations }: 
       return false;
     const end = text(at + 1) === "(" ? tokens[at + 1].partner + 1 : at + 1;
     if (text(end) !== ";" || directiveWords.has(word) || (end === at + 1 && /^[):]$/.test(text(at - 1)))) return false;
-    // One that is given a text prints it.
+    // A macro that is given a string most likely just prints it.
     return !tokens.slice(at, end).some((token) => variables.has(token.text) || token.text.endsWith('"'));
   });
 }

@@ -23,7 +23,7 @@ export interface Declaration {
 export interface ParsedFunction extends Code {
   /** In their order. */
   gaps: Gap[];
-  /** Of parameters and local variables. */
+  /** The declarations of parameters and local variables. */
   declarations: Declaration[];
   /** The parenthesis of each `if` and `while` that holds an expression. */
   conditions: number[];
@@ -32,7 +32,7 @@ export interface ParsedFunction extends Code {
 const HEADED = /^(?:if|while|for|switch|catch)$/;
 const JUMP = /^(?:return|goto|break|continue|throw)$/;
 const STARTS_STATEMENT = /^(?:if|else|while|for|switch|do|case|default|return|goto|break|continue)$/;
-/** What belongs to the statement before it, under its own name or a macro's. */
+/** Words that continue the statement before them, or macros that are named after such words. */
 const CONTINUES = /^(?:case|default)$|else|catch|finally|except/i;
 /** Deeper than this, the stack could overflow. */
 const DEEPEST = 1000;
