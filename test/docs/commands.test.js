@@ -44,6 +44,34 @@ it.each(withCommands)("$name has only commands and flags that exist", async (pag
   expect(refusals.filter(Boolean).join("\n")).toBe("");
 });
 
+/** The manual also names these flags of other programs. */
+const OTHERS_FLAGS = ["--sarif", "--enable", "--gres", "--update", "--scale"];
+
+it("names no flag by itself that every command lacks", async () => {
+  const { commands } = await createProgram();
+  const known = commands.flatMap(({ options }) => options.flatMap(({ flags }) => flags.match(/--[a-z-]+/g)));
+  const named = PAGES.filter(({ name }) => name !== "CHANGELOG.md").flatMap(({ prose }) =>
+    [...prose.matchAll(/`([^`]*)`/g)].flatMap(([, code]) => code.match(/^--[a-z-]+/) ?? []),
+  );
+  expect(named).toContain("--train-data");
+  expect(named.filter((flag) => ![...known, ...OTHERS_FLAGS, "--help"].includes(flag))).toEqual([]);
+});
+
+it("fits each command's -h in 40 lines of 80 columns", async () => {
+  const { commands } = await createProgram();
+  for (const name of commands.map((command) => command.name())) {
+    const program = await createProgram([name, "-h"]);
+    let help = "";
+    program.commands
+      .find((command) => command.name() === name)
+      .configureOutput({ writeOut: (text) => (help += text), getOutHelpWidth: () => 80 })
+      .outputHelp();
+    const lines = help.trimEnd().split("\n");
+    expect(lines.length, name).toBeLessThanOrEqual(40);
+    expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  }
+});
+
 it("notices a wrong command, a wrong flag and a missing one", async () => {
   expect(await refusal("vulnassay judge a.txt", { whole: false })).toMatch("unknown command");
   expect(await refusal("vulnassay split --bye time", { whole: false })).toMatch("unknown option");

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { PAGES } from "./pages.js";
+import { PAGES, ROOT } from "./pages.js";
 
 /** The anchors that GitHub gives a page's headings. A repeated one gets a number. */
 function anchorsOf({ prose }) {
@@ -32,6 +32,17 @@ function brokenLinks({ path, prose }) {
 
 it.each(PAGES)("$name links only to files and headings that exist", (page) => {
   expect(brokenLinks(page).join(" ")).toBe("");
+});
+
+it("the code's help and errors name only pages and headings that exist", () => {
+  const sources = readdirSync(join(ROOT, "src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const links = sources.flatMap(
+    (name) => readFileSync(join(ROOT, "src", name), "utf8").match(/\bdocs\/[\w/-]+\.md(#[\w-]+)?/g) ?? [],
+  );
+  expect(links).toContain("docs/tutorial.md");
+  expect(brokenLinks({ path: join(ROOT, "README.md"), prose: links.map((link) => `[](${link})`).join(" ") })).toEqual(
+    [],
+  );
 });
 
 it("tells a missing file or heading from one that is there", () => {
