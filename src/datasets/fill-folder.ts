@@ -7,7 +7,7 @@ import { codeOf, InputError } from "../support/errors.js";
 import { atomicWrite, explainWriteError, isPartial, partialPath } from "../support/files.js";
 
 const WORK = "clean";
-/** A file with a line for each finished one. It proves which files a killed run moved. */
+/** This file lists the marks of the finished files. It tells the files that a killed run moved from the user's own. */
 const FINISHED = ".finished";
 
 /**
@@ -41,7 +41,7 @@ export async function fillFolder(out: string, write: (folder: string) => Promise
   }
 }
 
-/** Moving a file keeps its mark. Editing or replacing it does not. */
+/** A file's name, size and time of change. Moving the file keeps them, and editing or replacing it does not. */
 function markOf(folder: string, name: string): string {
   const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
   return JSON.stringify([name, stats?.size, stats?.mtimeMs]);
@@ -61,7 +61,10 @@ function moveAll(names: readonly string[], from: string, to: string): void {
   }
 }
 
-/** Refuses a folder that holds anything but a killed run's leftovers, and lists those, with their proof last. */
+/**
+ * Refuses a folder that holds anything but a killed run's leftovers. Returns those in the order in which to delete
+ * them: the list of finished files goes last, in case this run is killed too.
+ */
 export async function requireFree(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch((error: unknown) => {
     if (codeOf(error) === "ENOENT") return [];

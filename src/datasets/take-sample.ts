@@ -9,8 +9,8 @@ export const SAMPLE_SETTINGS = ["sample", "sampleSeed"] as const;
 export type SampleOptions = Partial<Pick<Settings, (typeof SAMPLE_SETTINGS)[number]>>;
 
 /**
- * Whole commits, or else pairs or rows, in a seeded order until there are `sample` pairs, or rows of a file without
- * pairs. A larger sample holds every smaller one. The rows keep their order, and one without an id gets its position.
+ * Takes whole commits, or else pairs or rows, in a seeded order until it has `sample` pairs (or rows, in an unpaired
+ * file). A larger sample holds every smaller one. The rows keep their order, and one without an id gets its position.
  */
 export function takeSample<R extends Row>(file: DataFile<R>, { sample, sampleSeed = 1 }: SampleOptions): DataFile<R> {
   const { rows, paired } = file;

@@ -28,7 +28,7 @@ export function anchorsOf(signatures: readonly Signature[]): number[][] {
   return rareFirst.map((shapes) => shapes.slice(0, ANCHORS).filter((shape) => countOf(shape) <= MOST_FUNCTIONS));
 }
 
-/** Gives the function that finds, from a function's shapes, the few fixes that it may lack. */
+/** Builds a lookup from a function's shapes to the few fixes that the function may lack. */
 export function indexOf(anchors: readonly number[][]): (shapes: Int32Array) => number[] {
   const uses = anchors.flatMap((shapes, fix) => shapes.map((shape) => ({ shape, fix })));
   const byShape = groupBy(uses, ({ shape }) => shape);

@@ -7,8 +7,8 @@ export type KnownFix = Pick<Row, "func" | "language" | "cves" | "commit"> & { fi
 export const FIXES_FILE = "known-fixes_paired.jsonl";
 
 /**
- * Where `mine` keeps every fix that it labels. Its pairs lack those whose function is mended again later, since a fixed
- * half must be benign. In a subfolder, the file is no part of the dataset.
+ * Where `mine` keeps every fix that it labels. Its pairs leave out any function that is fixed again later, since a
+ * fixed half must be benign. The file is in a subfolder so that it is not read as part of the dataset.
  */
 export const MINED_FIXES = `known-fixes/${FIXES_FILE}`;
 

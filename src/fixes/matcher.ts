@@ -8,7 +8,7 @@ import { Suspect } from "./suspect.js";
 /** A signature that fits the fixed code of this many functions with other names describes an idiom, and no flaw. */
 const COMMON = 3;
 
-/** Why a pair teaches nothing, in words that follow a count. */
+/** Why a pair is not used, in words that follow a count of pairs. */
 export const DROP_REASONS = {
   cosmetic: "with a cosmetic fix",
   traceless: "with no trace to match",

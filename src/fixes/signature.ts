@@ -36,7 +36,10 @@ interface Place {
 /** What tells a flawed function from its fix. */
 export interface Signature {
   halves: [vulnerable: Code, fixed: Code];
-  /** Whether its commit changes other functions too. This one may then be a bystander, so a match must be closer. */
+  /**
+   * Whether its commit changes other functions too. This one may then not be the vulnerable one, so a match must be
+   * closer.
+   */
   isOneOfSeveral: boolean;
   /** What the fix takes away. Where it only adds code, these are the runs that it cuts in two. */
   lost: Place[];

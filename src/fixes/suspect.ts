@@ -27,8 +27,8 @@ export class Suspect {
   }
 
   /**
-   * Its tokens, with each local variable called what the halves of a pair call it. A name that it shares with them is
-   * never changed, so a fix that puts one variable for another still shows.
+   * Its tokens, with each local variable renamed to its name in the pair. A name that also occurs in the pair is never
+   * changed, so that a fix that replaces one variable with another still shows.
    */
   namedAsIn(halves: readonly Code[]): Reading {
     const { tokens } = this.code;
@@ -55,7 +55,7 @@ export class Suspect {
     return [...new Set(lines)].sort((a, b) => a - b);
   }
 
-  /** Where `other` has the same shape, each of its tokens that this function lacks, and what stands in its place. */
+  /** Where `other` has the same shape as this function, pairs each token that only `other` has with the token here. */
   private differingNames(other: Code): { own: number; theirs: number }[] {
     this.names ??= new Positions(this.code.tokens);
     const differences = [];
@@ -71,7 +71,7 @@ export class Suspect {
     return differences;
   }
 
-  /** Whether a name is declared, or assigned to, where it first stands. */
+  /** Whether a name is declared or assigned to where it first occurs. */
   private declares(name: number): boolean {
     const [lexemes, at] = [this.lex(), this.source.tokens.indexOf(name)];
     if (lexemes[at]?.kind !== "identifier") return false;

@@ -70,7 +70,7 @@ async function describeFile(target: RepoFile): Promise<RemoteFile | null> {
     stopAt: ({ headers }) => "x-linked-etag" in headers && "x-linked-size" in headers,
   });
   const code = header(response, "x-error-code");
-  // A mirror's bare 404 is not the hub's word, so it leaves no mark in a cache that others trust.
+  // Only the hub's own error code is cached, since other programs trust the cache. A mirror's plain 404 may be wrong.
   if (code === "EntryNotFound") await noteAbsent(target);
   if (response.statusCode === 404 && (code ?? "EntryNotFound") === "EntryNotFound") return null;
   if (response.statusCode >= 400) throw await refusal(response, target.repo, target.commit);
@@ -158,7 +158,7 @@ async function receive(file: FileHandle, remote: RemoteFile, from: number, repor
   if (position < remote.size) throw new TransientFault(`the transfer ended after ${position} of ${remote.size} bytes`);
 }
 
-/** Tells the network's failures from the disk's, which no retry mends. */
+/** Marks the network's failures as worth a retry, which tells them from the disk's. */
 async function* chunksOf(response: HubResponse): AsyncGenerator<Buffer> {
   try {
     yield* response.body;

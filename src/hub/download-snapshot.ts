@@ -10,9 +10,9 @@ import { isOffline } from "./hub-settings.js";
 export interface Snapshot {
   commit: string;
   folder: string;
-  /** Why the cache stands in for the hub, or null when the hub answers. */
+  /** Why only the cache is used, or null when the hub answers. */
   cacheOnly: string | null;
-  /** A file's path, or null when it is not to be had. */
+  /** A file's path, or null when it is not available. */
   fetch(file: string): Promise<string | null>;
 }
 

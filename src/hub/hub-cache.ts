@@ -49,7 +49,7 @@ export function blobPath(repo: Repo, etag: string): string {
   return repoPath(repo, "blobs", etag);
 }
 
-/** Our locks are folders and Python's are files, so they must not share a name. */
+/** Python's locks work differently from ours, so the two must not share a name. */
 export function lockPath(repo: Repo, etag: string): string {
   return join(hubCacheFolder(), ".locks", folderName(repo), `${etag}.vulnassay`);
 }
@@ -71,7 +71,7 @@ async function readRef(repo: Repo, revision: string): Promise<string> {
   return (await readFile(repoPath(repo, "refs", revision), "utf8").catch(() => "")).trim();
 }
 
-/** A note only saves a question to the hub later, so a read-only cache may do without it. */
+/** A note only saves a later request to the hub, so a failure to write it is ignored. */
 function note(path: string, contents: string): Promise<void> {
   return atomicWrite(path, contents).catch(() => {});
 }

@@ -74,7 +74,7 @@ interface RequestOptions {
   headers?: Record<string, string>;
   /** Takes a redirect as the answer, where its headers say enough. */
   stopAt?: (redirect: HubResponse) => boolean;
-  /** Hears when the request went through only without the token. */
+  /** Gets a warning when the request succeeds only without the token. */
   onProgress?: OnProgress;
 }
 
@@ -94,7 +94,7 @@ export async function hubRequest(path: string, options: RequestOptions): Promise
   return anonymous;
 }
 
-/** How long the hub asks to be left alone. Its `RateLimit` reads `"api";r=0;t=55`: requests left, and seconds to go. */
+/** How long the hub asks us to wait. Its `RateLimit` reads `"api";r=0;t=55`: requests left, and seconds to go. */
 function askedWaitMs(response: HubResponse): number | undefined {
   const limits = [response.headers.ratelimit ?? []].flat().join(",");
   const spent = response.statusCode === 429 && /;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d+)/.exec(limits);

@@ -10,7 +10,7 @@ type TestSet = Reported["data"];
 
 const swapped = ({ tp, fp, fn, tn }: Confusion): Confusion => ({ tp: tn, fp: fn, fn: fp, tn: tp });
 
-/** Each turns a figure of the vulnerable class into what a paper may mean by its name. The usual one comes first. */
+/** The ways in which a paper may average a figure over the two classes. The usual one comes first. */
 const AVERAGINGS: Record<Reading["averaging"], (formula: OfCounts, counts: Confusion) => number> = {
   vulnerable: (formula, counts) => formula(counts),
   benign: (formula, counts) => formula(swapped(counts)),
@@ -22,14 +22,16 @@ const AVERAGINGS: Record<Reading["averaging"], (formula: OfCounts, counts: Confu
   micro: (formula, { tp, fp, fn, tn }) => formula({ tp: tp + tn, fp: fp + fn, fn: fp + fn, tn: tp + tn }),
 };
 
-/** The values that are printed as this one. Both ends count, since programs round a half either way. */
+/**
+ * The range of values that would be printed as this figure. Both ends count, since programs round a half either way.
+ */
 const ROUNDINGS: Record<Reading["rounding"], (figure: Printed) => Interval> = {
   rounded: ({ value, step }) => [value - step / 2, value + step / 2],
   truncated: ({ value, step }) => [value > 0 ? value : value - step, value < 0 ? value : value + step],
   offByOne: ({ value, step }) => [value - 1.5 * step, value + 1.5 * step],
 };
 
-/** The error of floating point, which is far less than the gap between the figures of two matrices. */
+/** An allowance for floating-point error. It is far less than the gap between the figures of two matrices. */
 const SLACK = 1e-14;
 
 function valuesOf(figure: Printed, { rounding }: Reading): Interval {
@@ -39,7 +41,9 @@ function valuesOf(figure: Printed, { rounding }: Reading): Interval {
 
 const IMPOSSIBLE: Constraint = { formula: () => 0, within: [1, 1] };
 
-/** The outcomes must add up to all the pairs. Where the set is those pairs, they also tie down its matrix. */
+/**
+ * The pair outcomes must add up to all the pairs. If the test set is just those pairs, they also constrain its matrix.
+ */
 function pairConstraints(figures: readonly Printed[], reading: Reading, pairs: number): Constraint[] {
   if (!figures.some(({ name }) => PAIR_OUTCOMES.includes(name))) return [];
   const counts = PAIR_OUTCOMES.map((outcome): Interval => {

@@ -14,7 +14,7 @@ import { InputError } from "../support/errors.js";
 import { groupBy } from "../support/group-by.js";
 import { listOf } from "../support/text.js";
 
-/** A figure as a paper prints it. `value` is a share, and `step` the worth of its last digit. */
+/** A figure as a paper prints it. `value` is a share, and `step` is the place value of its last digit. */
 export interface Printed {
   name: FigureName;
   text: string;

@@ -70,7 +70,7 @@ function referencesOf(
   ];
 }
 
-/** Names the rows whose figure is, for all that its digits show, no higher than that of the best reference. */
+/** Names the rows whose figure, allowing for its rounding, may be no higher than the best reference's. */
 function noHigher(name: FigureName, rows: readonly PrintedRow[], references: readonly Reference[]) {
   const [best] = references.toSorted((a, b) => (b.figures[name] ?? 0) - (a.figures[name] ?? 0));
   const mark = best.figures[name] ?? 0;
@@ -97,7 +97,7 @@ export async function reported(options: ReportedOptions): Promise<Reported> {
   const results = rows.map((row) => checkFigures(row, size, flags));
   const references = referencesOf(size, set?.facts.shorterIsVulnerable ?? null, await given.measureBaselines());
   const verdicts = results.map(({ consistent }) => consistent);
-  // Under another reading, the references' figures would be others too.
+  // A row that fits no matrix may be from another set, on which the references would have other figures too.
   const comparable = rows.filter((_, row) => verdicts[row] !== false);
   const pairsBehind = noHigher("pairCorrect", comparable, references);
   const messages = [

@@ -4,7 +4,7 @@ import type { Fit, SetSize } from "../records/reported.js";
 import { FIGURES, type OfCounts } from "../records/reported-figures.js";
 import { mapValues } from "../support/group-by.js";
 
-/** A value of a matrix that must lie `within` two ends. It must be monotone in `tp`, and in `fp`. */
+/** A formula of the confusion matrix, and the interval that it must lie in. It must be monotone in `tp` and in `fp`. */
 export interface Constraint {
   formula: OfCounts;
   within: Interval;

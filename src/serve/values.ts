@@ -13,7 +13,10 @@ export interface Call {
   arguments: unknown[];
 }
 
-/** A part of a call's result. It is made again from the call, so that it outlives this process. */
+/**
+ * A handle on part of a call's result. The call is repeated when the part is needed, so the handle outlives this
+ * process.
+ */
 interface Made {
   /** The same for all parts of one result. Without it, the result is not kept. */
   id?: string;
@@ -74,7 +77,7 @@ export function toClient(value: unknown, path: string[] = []): unknown {
     return { [MARK]: "made", path, methods, name: value.name };
   }
   const data = mapValues(value, (field, key) => (isFields(field) ? toClient(field, [...path, key]) : field));
-  // A judgement's rows are not enumerable, and go unread to the client and back.
+  // A judgement's rows are not enumerable. They travel to the client and back as opaque bytes.
   return value.judgedRows ? { [MARK]: "judged", data, rows: new Uint8Array(serialize(value.judgedRows)) } : data;
 }
 

@@ -35,7 +35,7 @@ export function dealAtRandom(groups: readonly Group[], wanted: readonly number[]
     put(one, costs.indexOf(Math.min(...costs)));
   }
 
-  // With few groups the nearest sizes can leave a split without a class. It gets the smallest group that can be spared.
+  // With few groups, a split may end up without one class. It then gets the smallest group that another can spare.
   for (const split of wanted.keys()) {
     for (const label of LABELS.toReversed()) {
       if (held[split][label] > 0) continue;
@@ -52,7 +52,7 @@ export function dealAtRandom(groups: readonly Group[], wanted: readonly number[]
 
 /**
  * Deals groups by their latest date. The two borders lie between different dates, as near to the wanted shares of rows
- * as they can. A group with a date that is no later than the border before it `straddles` that, and is dealt to none.
+ * as possible. A group with dates on both sides of a border is `straddling`, and goes to no split.
  */
 export function dealByTime(groups: readonly Group[], wanted: readonly number[]): { dealt: Dealt; straddling: Group[] } {
   const dated = groups

@@ -29,15 +29,17 @@ export interface SplitRules {
   onProgress?: OnProgress;
 }
 
-/** Copies join groups up to this share of the smallest split, since their chains can join most of a dataset. */
+/**
+ * Copies stop merging groups at this share of the smallest split, since chains of copies can link most of a dataset.
+ */
 const LARGEST_GROUP = 0.25;
 
 /** The field that a row needs. A row without a commit needs none: it is a commit of its own. */
 const NEEDS: Record<SplitKey, "date" | "project" | undefined> = { time: "date", project: "project" };
 
 /**
- * Joins the entries that share a value of a column, and gives the vulnerable groups that have none. Benign groups without
- * one can go anywhere, since many datasets give only vulnerable rows a CWE.
+ * Joins the entries that share a value of a column, and returns the vulnerable groups that have no value. A benign
+ * group without one can go anywhere, since many datasets give only vulnerable rows a CWE.
  */
 function joinByColumn(groups: Groups, { entries }: Corpus, column: string): Group[] {
   const named = entries.flatMap((entry) =>
@@ -114,8 +116,8 @@ export function planSplit(corpus: Corpus, { by, wanted, seed, onProgress }: Spli
 }
 
 /**
- * Drops the earlier side of each leak that an audit would find, and with a row its pair's other half. A leak into rows
- * that have just been dropped themselves waits for the next round, in which it may be gone.
+ * For each leak that an audit would find, drops the rows in the earlier split, with the other halves of their pairs. A
+ * leak into rows that were just dropped waits for the next round, when it may be gone.
  */
 function dropLeaks(corpus: Corpus, dropped: Drops, onProgress?: OnProgress): void {
   const { findings } = runChecks(corpus, ["duplicate", "near-duplicate"], onProgress);

@@ -27,7 +27,7 @@ export interface SplitOptions extends ThreadOptions {
   out: string;
   /** The sizes of train, valid and test, as percentages or as shares of 1. */
   sizes?: readonly number[];
-  /** Splitting by time draws nothing. */
+  /** A split by time does not use it. */
   seed?: number;
   /** The options that the dataset was read with. */
   read?: ReadOptions;
@@ -138,7 +138,9 @@ function requireBothClasses(split: SplitName, { splits, dropped }: SplitPlan, by
   );
 }
 
-/** Writes the full files or the paired ones: rows stay in their kind. A file that would be empty is not written. */
+/**
+ * Writes the full files or the paired ones. A row goes to the kind of file that it came from. Empty files are skipped.
+ */
 async function writeSplits(
   files: readonly SplitFile[],
   plan: SplitPlan,
