@@ -32,6 +32,11 @@ export const dealingSchema = z.object({
   suspects: z.int().min(0).default(50).describe("how many of the top suspects to mix in, for repair"),
   /** The seed of the draw and of the items' order. By default 1. */
   seed: z.int().default(1).describe("of the draw and of the items' order"),
+  /** Suspects pairs of being reversed even where nothing but length tells which way the dataset's fixes run. */
+  doubtShorterFixes: z
+    .boolean()
+    .optional()
+    .describe("suspect reversed pairs even where only length tells a fix's direction"),
   /** Says that data with no splits will never be tested on, so that predictions may choose which of its rows to repair. */
   forTraining: z
     .boolean()

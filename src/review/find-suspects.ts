@@ -40,7 +40,7 @@ export interface Scored {
 export async function findReasons(
   corpus: Corpus,
   given: readonly Scored[],
-  options: ThreadOptions & { onProgress?: OnProgress },
+  options: ThreadOptions & { doubtShorterFixes?: boolean; onProgress?: OnProgress },
 ): Promise<{ reasons: Reason[]; notes: string[] }> {
   const { entries, pairs } = corpus;
   const { findings } = runChecks(corpus, Object.keys(CHECK_DOUBTS) as DoubtingCheck[], options.onProgress);
@@ -55,12 +55,15 @@ export async function findReasons(
   const threads = { threads: options.threads };
   const notes: string[] = [];
   const directions = await predictDirections(pairs, folds, threads);
-  if (seesMoreThanGrowth(pairs, directions)) {
+  if (options.doubtShorterFixes || seesMoreThanGrowth(pairs, directions)) {
     const text = "reversed-fix: the change looks like a fix that is undone";
     for (const [place, margin] of directions.entries())
       reasons.push({ entry: pairs[place].vulnerable, doubt: doubtFrom(-margin), text, isPredicted: true });
   } else if (pairs.length > 0)
-    notes.push("No pair is suspected of being reversed, since only their lengths tell which way these fixes run.");
+    notes.push(
+      "No pair is suspected of being reversed, since nothing but length tells which way these fixes run. " +
+        "Most fixes add code, so --doubt-shorter-fixes may still find some.",
+    );
   const baseline = async () => ({
     name: "the tokens baseline",
     entries,

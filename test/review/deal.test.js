@@ -162,12 +162,14 @@ describe("suspects", () => {
     ]);
   });
 
-  it("do not include a fix just for being the shorter half", async () => {
+  it("do not include a fix just for being the shorter half, unless that is asked for", async () => {
     const bodies = Array.from({ length: 300 }, () => {
       const both = ["", `  call${random.int(30)}(${random.int(30)});\n`.repeat(1 + random.int(3))];
       return random.int(10) ? both : both.reverse();
     });
     expect((await dealt(changed(bodies))).suspects).toEqual([]);
+    const shorter = bodies.flatMap(([before], pair) => (before ? `p${pair}` : []));
+    expect(idsOf((await dealt(changed(bodies), { doubtShorterFixes: true })).suspects)).toEqual(shorter.sort());
   });
 
   it("are predicted from folds that keep pairs, commits and copies together", async () => {
