@@ -43,6 +43,23 @@ it("names what shows only within pairs, and warns a study of it only if its dete
   expect(cautions({})).not.toContain("context");
 });
 
+it.each([
+  ["definitions out of name order", ["b", "a"], "a.c"],
+  ["longer file names in the context", ["a", "b"], "old/a.c"],
+  [null, ["a", "b"], "a.c"],
+])("where the halves of pairs differ by %s, names that alone", async (trait, names, file) => {
+  const beside = (names, file) => ({
+    context: names.map((name) => ({ relation: "callee", name, file, line: 1, text: name })),
+  });
+  const test_paired = times(30, (at) => [
+    vulnerable(short(at, 0), beside(names, file)),
+    benign(short(at, 1), beside(["a", "b"], "a.c")),
+  ]);
+  const { leans } = (await audited({ test_paired })).context;
+  const named = leans.filter(({ beyondChance }) => beyondChance).map(({ rule }) => rule);
+  expect(named).toEqual(trait ? [`${trait} means vulnerable`] : []);
+});
+
 it("finds a conflict only where the contexts are equal too, and copies whatever they are", async () => {
   const [a, b, c] = ["a", "b", "c"].map(func);
   const audit = await audited({

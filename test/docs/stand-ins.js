@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { dealReview } from "../../src/index.js";
 import { chatServer, completion, knowsGets, onCode } from "../harness/chat-server.js";
 import { scratch } from "../harness/files.js";
-import { fn, GUARD, history, source } from "../mine/history.js";
+import { fn, GUARD, history, mined, source } from "../mine/history.js";
 import { writeReview } from "../review/reviews.js";
 import { git } from "../scan/trees.js";
 import { addProgram, runShell } from "./shell.js";
@@ -31,6 +31,16 @@ function standInForPrimevul(folder) {
 export const STAND_INS = {
   "audit.md": (folder) => {
     cpSync(join(folder, "example", "test.jsonl"), join(folder, "other.jsonl"));
+  },
+  "context.md": async (folder) => {
+    const { repository, fixes } = fixedProject();
+    const { out } = await mined(
+      repository,
+      fixes.map(({ commit }) => commit),
+      { project: "curl" },
+    );
+    cpSync(join(out, "functions.jsonl"), join(folder, "functions.jsonl"));
+    cpSync(repository, join(folder, "clones", "curl.git"), { recursive: true });
   },
   "dataset.md": (folder) => {
     const { repository, fixes } = fixedProject();
