@@ -2,8 +2,8 @@
 
 /** @typedef {{ entry: HTMLElement, pattern: RegExp }} Term */
 
-/** Text that may quote a dataset, and text that already does something when it is pressed. */
-const UNEXPLAINED = "pre, code, .diff, .entries, td.prose, a, summary, .controls, button, .glossary";
+/** Section titles, text that may quote a dataset, and text that already does something when it is pressed. */
+const UNEXPLAINED = "h2, pre, code, .diff, .entries, td.prose, a, summary, .controls, button, .glossary";
 
 const explanation = /** @type {HTMLElement} */ (document.getElementById("explanation"));
 
@@ -25,8 +25,10 @@ function usesIn(text) {
       end: index + words.length,
     })),
   );
-  found.sort((a, b) => a.start - b.start || b.end - a.end);
-  return found.filter((use, place) => found.slice(0, place).every(({ end }) => end <= use.start));
+  // The end of a name, as in `primevul-pairs`, is no use.
+  const uses = found.filter(({ start }) => !/\w[-./]$/.test(text.slice(0, start)));
+  uses.sort((a, b) => a.start - b.start || b.end - a.end);
+  return uses.filter((use, place) => uses.slice(0, place).every(({ end }) => end <= use.start));
 }
 
 /** A baseline's bare name, such as `length`, is a term only in a figure that says that it has that baseline. @param {Text} node */

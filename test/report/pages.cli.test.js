@@ -314,7 +314,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
       await page.keyboard.press("Tab");
       expect(await explanation.isVisible()).toBe(false);
     }
-    expect(await page.locator("[aria-sort], .diff .term, figure dfn").count()).toBe(0);
+    expect(await page.locator("[aria-sort], .diff .term, h2 .term, figure dfn").count()).toBe(0);
     const glossary = await page.locator("#terms dfn").allTextContents();
     expect(["VD-S", "A placebo fix"].map((name) => glossary.includes(name))).toEqual([true, false]);
     expect(problems).toEqual([]);

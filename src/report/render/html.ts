@@ -14,7 +14,7 @@ import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files
 
 /** A searchable table with more rows is left out of print. */
 const LONG = 45;
-/** On a phone, a table with more rows is folded, unless it is searchable or the table to quote. */
+/** On a phone, a table with more rows is folded, unless it is searchable, the page's first, or the table to quote. */
 const FOLDED_ON_PHONES = 10;
 /** A longer name, such as a model's path, may wrap. */
 const LONG_WORD = 32;
@@ -111,7 +111,7 @@ function tableHtml(block: Table, shown: Shown): Html {
     <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
     <tbody>${body}</tbody>
   </table></div>`;
-  const folds = !filters && !table.outline && rows.length > FOLDED_ON_PHONES;
+  const folds = !filters && number > 1 && !table.outline && rows.length > FOLDED_ON_PHONES;
   const path = sentences([table.folder, name]).join("/");
   shown.index.push({ path, title: `Table ${number}. ${title}` });
   return html`<figure class="table${filters && " browser"}${long && " long"}" id="table-${name}" data-mentions="${table.mentions?.join("\t")}">
@@ -205,7 +205,7 @@ export async function renderPage({ kind, title, subtitle, synthetic, sections }:
   const content = html`<header>
       <p class="kind">vulnassay ${kind}</p><h1>${title}</h1><p class="subtitle">${subtitle}</p>
     </header>
-    <nav>${links}</nav>
+    ${links.length > 1 && html`<nav>${links}</nav>`}
     <main>${body}${sectionHtml("terms", "Terms", glossaryHtml(), true)}</main>
     <div id="explanation" popover role="status"></div>
     <footer>Made by vulnassay ${version}. This file works offline, and holds each of its tables and figures.</footer>`;
