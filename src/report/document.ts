@@ -18,7 +18,7 @@ export interface Entry {
   id?: string;
   title: Text;
   subtitle: Text;
-  /** Says so before it is opened. */
+  /** Marks it, before it is opened, as having no code to show. */
   lacksCode?: boolean;
   body: Blocks;
 }
@@ -49,7 +49,7 @@ export type Blocks = Block | null | false | undefined | readonly Blocks[];
 export interface Document {
   /** What a terminal shows: the answer, one table, and the cautions that change how to read it. */
   summary: Blocks;
-  /** Everything, for the page and for `--verbose`. Empty where the summary says it all. A page opens a `folded` one on request. */
+  /** Everything, for the page and for `--verbose`. Empty if the summary says it all. A `folded` section starts closed. */
   sections: { title: string; blocks: Blocks; folded?: boolean }[];
 }
 

@@ -12,6 +12,10 @@ export function formatMetric(value: number | null | undefined, digits = 3): stri
   return value === null || value === undefined ? "–" : value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
 }
 
+export function formatCount(count: number): string {
+  return count.toLocaleString("en");
+}
+
 /** Two scores, with enough digits to tell them apart. */
 export function formatApart(a: number, b: number): string[] {
   const firstDifferent = Math.ceil(-Math.log10(Math.abs(a - b)));
@@ -73,7 +77,7 @@ export function formatCalibration({ method, temperature, bias }: Calibration): s
 
 export function describeRows({ rows, vulnerable, pairs, groupBy }: SetFacts): string {
   const paired = pairs > 0 ? `, ${counted(pairs, "pair")}` : "";
-  return `${counted(rows, groupBy ? "group" : "row")}, ${vulnerable.toLocaleString("en")} vulnerable${paired}`;
+  return `${counted(rows, groupBy ? "group" : "row")}, ${formatCount(vulnerable)} vulnerable${paired}`;
 }
 
 /** A duration in its two largest units, such as `3 h 20 min`. */
@@ -100,7 +104,7 @@ export function describeInput({ reading, maxLength, text, prefix }: Encoding): s
   return `${reading === "windows" ? "in windows of" : "at"} ${maxLength} tokens${form && ` with ${form}`}`;
 }
 
-/** Each distinct remark once, with the names of those that it holds for. They are null where it holds for all `count`. */
+/** Each distinct remark once, with the names that it applies to. `names` is null if it applies to all `count` of them. */
 export function sharedRemarks(remarks: readonly { name: string; text: string }[], count: number) {
   return [...groupBy(remarks, ({ text }) => text)].map(([text, alike]) => {
     const names = new Set(alike.map(({ name }) => name));

@@ -69,7 +69,7 @@ export type Comparison = ReturnType<typeof comparisonJson>;
 /** What `evaluate`, `evaluateSets` and `compare` return. */
 export type EvaluatedJson = FileJudgementJson | ReturnType<typeof setsJson> | Pick<Comparison, "judgement">;
 
-/** The way back from the JSON, which has no rows if it was cloned or read from a file. */
+/** Turns the JSON back into the result that views read. JSON that was cloned or read from a file has no rows. */
 export function evaluatedFrom(json: EvaluatedJson): Evaluated {
   const lone = "judgement" in json ? json.judgement : json;
   const sets = "sets" in lone ? lone.sets : { [basename(lone.data.file)]: lone };

@@ -56,17 +56,17 @@ export interface Table extends Captioned {
   optional?: number;
   /** Makes it searchable on a page, with a menu for each column named here. */
   filters?: string[];
-  /** Whether each row stands back on a page, as a quoted one does. */
+  /** Whether each row is greyed on a page, as a published figure's is. */
   muted?: boolean[];
   /** Whether each row stands out on a page. A cell must say why, since the files have no marks. */
   marked?: boolean[];
   /** For each row, the id by which a link leads to it. */
   ids?: (string | null)[];
-  /** Makes it a table for a paper, whose LaTeX fits a column and names each row thus, under its group's heading. */
+  /** Only the table to quote has this: each row's label, marks and group heading, for LaTeX that fits a paper's column. */
   outline?: { heading?: string; label: string; marks: string }[];
   /** Further columns that only its CSV has. */
   csvOnly?: Pick<Table, "headings" | "rows"> | null;
-  /** What stands under it. */
+  /** The note under the table. */
   note?: string;
 }
 

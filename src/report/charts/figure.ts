@@ -6,7 +6,7 @@ export type Layer = Extract<TopLevelSpec, { layer: unknown }>["layer"][number];
 
 /** Users' text goes into a chart only as data, never into a field name or an expression. */
 export interface Chart {
-  /** Of the plot area, in pixels. Every figure is as wide as one column of a paper. */
+  /** The height of the plot area, in pixels. Every figure is as wide as one column of a paper. */
   height: number;
   layer: Layer[];
 }
@@ -45,13 +45,13 @@ const PENS: Pen[] = [
   { colour: COLOURS.ink, dash: [] },
 ];
 
-/** The pen of the detector at a place among all of a page's, so that it looks the same in every figure. */
+/** The pen for a detector's place among all of a page's detectors, so that it looks the same in every figure. */
 export function detectorPen(place: number): Pen {
   const round = Math.floor(place / PENS.length);
   return { colour: PENS[place % PENS.length].colour, dash: PENS[(place + round) % PENS.length].dash };
 }
 
-/** Solid for `tokens`, the baseline that is drawn most often. None is as short as the dots of chance. */
+/** The baselines' dashes. `tokens` is drawn most often, so it is solid. None can be taken for the dotted line of chance. */
 const BASELINE_DASHES = [[6, 3], [8, 2, 2, 2], []];
 
 export function baselinePen(place: number): Pen {
@@ -68,7 +68,7 @@ export function fitted(name: string, ems = 24): string {
   return text;
 }
 
-/** In pixels, near Helvetica's widths. */
+/** The approximate width of a text in Helvetica, in pixels. */
 export function textWidth(text: string, fontSize: number): number {
   const em = (character: string) => {
     if (/[ijlftr.,:;'/() -]/.test(character)) return 0.33;
@@ -106,7 +106,7 @@ export function fileWord(model: string): string {
     .slice(0, 40);
 }
 
-/** An axis for any field, over all `values` and a little to each side of a landmark, on which they may all lie. */
+/** An axis that covers all `values`, and a little on each side of a landmark such as chance, in case they all lie on it. */
 export function axisAround(x: number, values: readonly number[], title: string) {
   const domain = [Math.min(x - 0.01, ...values), Math.max(x + 0.01, ...values)];
   const scale = { domain, zero: false, padding: 10, nice: false };

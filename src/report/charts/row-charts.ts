@@ -17,7 +17,7 @@ const BOLD = 1.08;
 const WIDEST_GUTTER = 160;
 const INDENT = 8;
 const WIDEST_LABEL_EMS = 13;
-/** Of a row's height. */
+/** As a share of a row's height. */
 const LINE_HEIGHT = 0.67;
 
 /** A long label breaks before its marks, such as `+windows`, since they tell it from its neighbours. */
@@ -110,7 +110,7 @@ export function intervalChart(estimates: readonly Plotted[], title: string, chan
   ]);
 }
 
-/** These and the colours of runs are greys, since a hue beside a detector's name would pass for another detector's. */
+/** Sets and runs are drawn in greys, since a colour beside a detector's name would be taken for another detector's. */
 const SET_COLOURS = { validation: COLOURS.grey, test: COLOURS.ink };
 
 /** The MCC's mean ± sd on validation, and below it on test. */

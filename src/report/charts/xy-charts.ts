@@ -8,7 +8,7 @@ export interface Series {
   y: readonly number[];
   /** A baseline is thin, and a guide such as chance is also dotted. */
   role?: "baseline" | "guide";
-  /** A guide has none. */
+  /** A guide, such as the line of chance, has no pen. */
   pen?: Pen;
   /** Marks each point, with an area that grows with its weight. */
   weights?: readonly number[];

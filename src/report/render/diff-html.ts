@@ -7,14 +7,14 @@ import { type Content, type Html, html } from "./markup.js";
 
 type Stop = PairExcerpt["stops"][number];
 
-/** A reader's first unread character of one half, as a column of the line that holds it. */
+/** Where a model stops reading one half of a pair: the column of its first unread character. */
 interface Cut {
   stop: Stop;
   half: Half;
   column: number;
 }
 
-/** Unchanged lines are shown this near to a change, a cut or the start. */
+/** How many unchanged lines are shown around a change, a cut or the start. */
 const CONTEXT = 5;
 const SHORTEST_FOLD = 10;
 const SIGNS = { same: " ", removed: "−", added: "+" };
@@ -94,7 +94,7 @@ function stretchesOf(lines: readonly DiffLine[], stops: readonly Stop[]) {
   return stretches;
 }
 
-/** A pair as a diff from its vulnerable half to its fix, with the `named` lines and the place where each reader stops. */
+/** A pair as a diff from its vulnerable half to its fix, with the `named` lines and the place where each model stops reading. */
 export function diffHtml(
   pair: PairExcerpt,
   named: readonly number[] = [],
@@ -125,7 +125,7 @@ export function diffHtml(
 const HALVES = ["vulnerable", "fixed"] as const;
 type Half = (typeof HALVES)[number];
 
-/** Characters of a half's whole text. */
+/** A range of characters in the whole text of one half. */
 interface Place {
   start: number;
   end: number;

@@ -12,8 +12,8 @@ import { offlinePage } from "./offline-page.js";
 import { renderSvg, themed } from "./svg.js";
 import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files.js";
 
-/** A searchable table with more rows is left out of print. */
-const LONG = 45;
+/** A searchable table with more rows than this is left out of print. */
+const PRINTED_ROWS = 45;
 /** On a phone, a table with more rows is folded, unless it is searchable, the page's first, or the table to quote. */
 const FOLDED_ON_PHONES = 10;
 /** A longer name, such as a model's path, may wrap. */
@@ -29,7 +29,7 @@ interface Shown extends Pick<Page, "synthetic"> {
   index: { path: string; title: string }[];
   tables: string[];
   figures: string[];
-  /** What tells its tables' LaTeX labels from those of other reports. */
+  /** The report's name, which goes into its tables' LaTeX labels. */
   report?: string;
 }
 
@@ -61,7 +61,7 @@ function filterControls(noun: string, facets: readonly string[], items: readonly
   </div>`;
 }
 
-/** Two models may have one word for their files' names. */
+/** Numbers a table or figure, and makes its file name unique, since two models' names may shorten to the same word. */
 function numbered<T extends Captioned>(block: T, earlier: string[], { synthetic }: Shown): T & { number: number } {
   let { name } = block;
   for (let n = 2; earlier.includes(name); n++) name = `${block.name}-${n}`;
@@ -106,7 +106,7 @@ function tableHtml(block: Table, shown: Shown): Html {
     (cells, row) =>
       html`<tr ${ids?.[row] && html`id="${ids[row]}" `}${muted?.[row] && html`class="muted" `}${marked?.[row] && html`aria-current="true" `}data-facets="${facets[row].join("\t")}">${cells.map((cell, column) => cellHtml(cell, headings[column], column < (grouped ? 2 : 1)))}</tr>`,
   );
-  const long = filters && rows.length > LONG;
+  const long = filters && rows.length > PRINTED_ROWS;
   const scroller = html`<div class="scroller" tabindex="0"><table>
     <thead><tr>${headings.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`)}</tr></thead>
     <tbody>${body}</tbody>

@@ -83,7 +83,7 @@ function wideLayout({ headings, rows }: Table): Layout {
   };
 }
 
-/** In points: a column and the page of acmart's sigconf, which are narrower than IEEEtran's. */
+/** The widths in points of a column and a page of acmart's sigconf, which are narrower than IEEEtran's. */
 const WIDTHS = { table: 241, "table*": 506 };
 const GAP = 5;
 /** Names that are wider than this may wrap. The default columns always leave this much. */
@@ -101,7 +101,7 @@ function breakable(name: string, width: number): string {
   return words.map((parts) => parts.map(latexText).join("\\allowbreak{}")).join(" ");
 }
 
-/** At 8 pt, or null if that does not fit. A `tight` one has short headers, and each deviation under its mean. */
+/** Lays out the table to quote at 8 pt, or gives null if it does not fit. `tight` shortens headers and puts each sd under its mean. */
 function paperLayout(table: Table, environment: Layout["environment"], tight: boolean): Layout | null {
   const { headings, rows, outline = [] } = table;
   const headers = headings.map(({ header, short = header }) => (tight ? short : header));

@@ -24,7 +24,7 @@ export async function pdfRenderer(): Promise<(svg: string) => Promise<Buffer>> {
   const fontOf = (isBold: boolean) => (isBold ? bold : regular) as unknown as string;
 
   return (svg) => {
-    // Code points would not fit in the place of text that the font lacks, so a number there leads to them.
+    // Text that the font lacks is replaced by a footnote number, since its code points would not fit in its place.
     const lacking = [...new Set(svg)].filter((one) => !regular.hasGlyphForCodePoint(one.codePointAt(0) ?? 0));
     const runs = new RegExp(`[${lacking.join("")}]+`, "gu");
     const missing = [...new Set(svg.match(runs))];

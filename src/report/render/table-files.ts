@@ -23,7 +23,7 @@ export function markdownTable(table: Table): string {
   const { headings, rows, outline, note } = table;
   const line = (cells: string[]) => `| ${cells.join(" | ")} |\n`;
   const cell = ({ text, rich = text, bold }: Cell) => (bold ? text.replace(/\S+/, "**$&**") : markdownSpans(rich));
-  // A file leaves the page, so its caption explains every term. Those of the paper's table are in the methods text.
+  // A file is read without the page, so its caption explains every term. The methods text does that for the table to quote.
   const paragraphs = sentences([[fullCaption(table), ...(outline ? [] : explanations(table))].join(" "), note]);
   return [
     line(headings.map(({ header }) => markdownText(header))),

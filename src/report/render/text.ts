@@ -24,7 +24,7 @@ export interface TextOptions {
   paint?: (style: Style, text: string) => string;
 }
 
-/** `said` holds the small print and the sentences of captions so far, which a terminal gives once. */
+/** `said` holds the small print and the caption sentences that were already printed, so that none is printed twice. */
 type Screen = Required<TextOptions> & { said: Set<string> };
 
 const LEVEL_STYLES: Partial<Record<Verdict["level"], Style>> = {
@@ -49,12 +49,12 @@ export function bullets(items: readonly string[], width = WIDTH): string {
   return items.map((item) => wrapped(`- ${item}`, "  ", width)).join("\n");
 }
 
-/** Joins the parts that there are, each on its own line. */
+/** Joins the non-empty parts, each on its own line. */
 export function lines(...parts: MaybeText[]): string {
   return sentences(parts).join("\n");
 }
 
-/** Joins the parts that there are, with a blank line between them. */
+/** Joins the non-empty parts, with a blank line between them. */
 export function paragraphs(...parts: MaybeText[]): string {
   return sentences(parts).join("\n\n");
 }
@@ -67,7 +67,7 @@ function widest(texts: readonly string[]): number {
   return texts.reduce((width, text) => Math.max(width, stringWidth(oneLine(text))), 0);
 }
 
-/** Aligns cells in columns. `left` says which are set left, or how many of the first are. */
+/** Aligns cells in columns. `left` marks the left-aligned columns, or gives the number of leading columns that are. */
 export function textTable(
   header: readonly string[],
   rows: readonly (readonly string[])[],
@@ -89,8 +89,13 @@ export function textTable(
   return aligned.toSpliced(1, 0, widths.map((width) => "─".repeat(width)).join("  ")).join("\n");
 }
 
-/** Deals the columns into parts that each fit the terminal beside the `names` columns. */
-function folded(names: number[], others: number[], widthOf: (column: number) => number, room: number): number[][] {
+/** Splits a wide table's columns into parts that fit the terminal. Each part repeats the `names` columns. */
+function splitColumns(
+  names: number[],
+  others: number[],
+  widthOf: (column: number) => number,
+  room: number,
+): number[][] {
   const parts = [[...names]];
   for (const column of others) {
     const last = parts[parts.length - 1];
@@ -101,15 +106,15 @@ function folded(names: number[], others: number[], widthOf: (column: number) => 
   return parts;
 }
 
-/** That of `graphcodebert (no rebalancing)`, which every table has room for. */
+/** The width of `graphcodebert (no rebalancing)`, which every table has room for. */
 const LONGEST_NAME = 30;
 
-/** A column that wraps gets at least this. */
+/** The least width of a column that wraps. */
 const NARROWEST = 20;
 
 /**
- * The parts of a folded table are matched by their names. Where names repeat and the next column tells the rows apart,
- * that column becomes a name too, and wraps so that the table need seldom fold.
+ * A reader matches the parts of a split table by the rows' names. If names repeat and the next column tells the rows
+ * apart, that column is repeated too. It wraps, so that the table seldom needs splitting.
  */
 function withDistinctNames(table: Table, room: number): Table {
   const { headings, rows, names = 1, grouped, optional } = table;
@@ -129,7 +134,7 @@ function withDistinctNames(table: Table, room: number): Table {
   return { ...table, rows: broken, names: names + 1 };
 }
 
-/** A table without its empty columns and its prose. Where names are long, a group's stands on a line of its own, above its rows. */
+/** A table without its empty and prose columns. If names are long, each group's name gets its own line above its rows. */
 function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, { width, paint }: Screen): string {
   const named = rows.map(([first, second]) => (grouped && second.text ? `${first.text} (${second.text})` : first.text));
   const stacked = grouped && widest(named) > LONGEST_NAME;
@@ -146,7 +151,7 @@ function tableText({ headings, rows, names = 1, grouped, optional = 0 }: Table, 
   );
   const widthOf = (column: number) => widest([headings[column].header, ...texts.map((cells) => cells[column])]);
   const isNeeded = (column: number) => column < headings.length - optional;
-  const all = folded(grouped ? [0] : own, filled, widthOf, width);
+  const all = splitColumns(grouped ? [0] : own, filled, widthOf, width);
   // One wide table is easier to read than two that repeat the names.
   const kept = optional > 0 ? [[...new Set([...all[0], ...filled.filter(isNeeded)])]] : all;
   const parts = kept.map((part) => {

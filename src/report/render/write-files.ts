@@ -39,8 +39,8 @@ export function checkReportFolder(folder: string): void {
 }
 
 /**
- * Writes `report.html`, and each of its figures and tables as files. A list says which those were the last time, so
- * that files that the user keeps beside them stay.
+ * Writes `report.html`, and each of its figures and tables as files. A stored list names the files of the last report,
+ * so that only those are deleted and the user's own files stay.
  */
 export async function writeReport(folder: string, document: Page): Promise<void> {
   const { page, files: texts, index } = await renderPage(document, basename(resolve(folder)));

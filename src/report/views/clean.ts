@@ -4,7 +4,7 @@ import { type CleanManifest, MANIFEST_FILE, type Repair } from "../../records/cl
 import { groupBy } from "../../support/group-by.js";
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
-import { counted, listOf } from "../format.js";
+import { counted, formatCount, listOf } from "../format.js";
 import { countColumn, tableOf, textColumn } from "../table.js";
 import { describeSkipped } from "./audit/audit-document.js";
 import { columnsRead } from "./columns-read.js";
@@ -19,7 +19,7 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
   );
   const headline =
     gone > 0
-      ? `Copied ${name} to ${folder} without ${gone.toLocaleString("en")} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
+      ? `Copied ${name} to ${folder} without ${formatCount(gone)} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
       : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
   const reasons = [
     ...groupBy(removed, ({ because, check, scope }) =>
@@ -34,7 +34,7 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
     kinds.length > 0 &&
       `It looked for ${kinds.includes("all") ? "findings of any kind" : `findings of these kinds: ${kinds.join(", ")}`}.`,
     removed.length > 0 &&
-      `It removed ${listOf(reasons.map(([reason, { length }]) => `${length.toLocaleString("en")} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
+      `It removed ${listOf(reasons.map(([reason, { length }]) => `${formatCount(length)} for ${reason}`))}. ${join(folder, MANIFEST_FILE)} names each removed row.`,
     ...columnsRead(files),
   ]).join(" ");
   const table = tableOf({}, files, [

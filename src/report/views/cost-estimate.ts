@@ -1,12 +1,12 @@
 import type { CostEstimate } from "../../records/cost-estimate.js";
-import { counted } from "../format.js";
+import { counted, formatCount } from "../format.js";
 import { bullets, paragraphs, textTable } from "../render/text.js";
 
 /** What a dry run says of the requests to an LLM. */
 export function costEstimateText(estimates: readonly CostEstimate[]): string {
   const total = (key: Exclude<keyof CostEstimate, "name">) =>
     estimates.reduce((sum, estimate) => sum + (estimate[key] ?? 0), 0);
-  const count = (value: number) => value.toLocaleString("en");
+  const count = (value: number) => formatCount(value);
   const rows = estimates.map(({ name, requests, stored, inputTokens, mostOutputTokens }) => [
     name,
     ...[requests, stored, inputTokens, mostOutputTokens].map(count),

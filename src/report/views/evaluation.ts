@@ -24,7 +24,7 @@ import { counted, describeRows, formatCalibration, formatThreshold, listOf, shar
 import { type EvaluatedJson, evaluatedFrom } from "../json.js";
 import { checkReportFolder, writeJudgedRows, writePage, writeReport } from "../render/write-files.js";
 import { columnsRead } from "./columns-read.js";
-import { clearDifferences, finding, reasonOf, warningsOn } from "./judgement/answer.js";
+import { clearDifferences, reasonOf, verdictClause, warningsOn } from "./judgement/answer.js";
 import { judgingSentences } from "./judgement/methods.js";
 import { datasetsTable } from "./judgement/result-tables.js";
 import { bySet, detailBlocks, figureBlocks, resultBlocks, verdictFigure } from "./judgement/sections.js";
@@ -41,7 +41,7 @@ function answerOn([set, ...others]: readonly ShownSet[]): [headline: string, rea
   const ofTwo = detectors.length === 2 && set.differences.some(({ p }) => p !== null) && whichIsBetter(set);
   const tie = ofTwo && !ofTwo.better && `the data cannot tell whether ${a.name} or ${b.name} is better`;
   const isClose = set.differences.some((one) => one.decides && isCloseCall(one));
-  const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", and it is a close call" : ""}` : finding(detectors);
+  const clause = ofTwo ? tie || `${ofTwo.label}${isClose ? ", and it is a close call" : ""}` : verdictClause(detectors);
   const opensWithName = ofTwo ? !tie : !b;
   const headline = others.length > 0 ? `On ${name}, ${clause}.` : `${opensWithName ? clause : capitalised(clause)}.`;
   return [headline, ofTwo ? ofTwo.reason : b ? (clearDifferences(set) ?? "") : a.verdict.reason];
@@ -68,7 +68,7 @@ export function judgedSections(sets: readonly ShownSet[], inputs: Blocks, openin
   );
   const elsewhere = others.map((set) =>
     set.detectors.length > 1
-      ? { paragraph: `On ${set.name}, ${finding(set.detectors)}.` }
+      ? { paragraph: `On ${set.name}, ${verdictClause(set.detectors)}.` }
       : reasonOf(set.detectors[0], `On ${set.name}:`),
   );
   const [headline, paragraph] = answerOn(sets);

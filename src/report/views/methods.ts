@@ -7,7 +7,7 @@ import { isExtraSet } from "../../records/study-record.js";
 import type { StudyResults } from "../../records/summary.js";
 import { groupBy } from "../../support/group-by.js";
 import { type MaybeText, sentences } from "../../support/text.js";
-import { counted, listOf } from "../format.js";
+import { counted, formatCount, listOf } from "../format.js";
 import { judgingSentences } from "./judgement/methods.js";
 import { type ShownSet, setName } from "./judgement/shown-set.js";
 import { formatSetting } from "./study/grid.js";
@@ -28,7 +28,7 @@ function dataSentence({ data: { name, synthetic, note, inputs } }: StudyResults)
     const { rows, vulnerable, paired, sample } = inputs[set];
     const size = paired
       ? counted(rows / 2, "pair")
-      : `${counted(rows, "function")}, ${vulnerable.toLocaleString("en")} vulnerable`;
+      : `${counted(rows, "function")}, ${formatCount(vulnerable)} vulnerable`;
     return `${isExtraSet(set) ? setName(set, inputs) : set} (${sample ? `a sample, with seed ${sample.seed}, of ` : ""}${size})`;
   };
   const sets = Object.keys(inputs);
@@ -38,18 +38,18 @@ function dataSentence({ data: { name, synthetic, note, inputs } }: StudyResults)
   return `We used the ${synthetic ? "synthetic " : ""}dataset ${name}, with the sets ${own}.${note ? ` ${note}` : ""}${others}`;
 }
 
-type Owner = (cell: FineTuning) => string;
+type GroupOf = (cell: FineTuning) => string;
 
-/** Whether the runs of each owner, such as a model, have one value of a setting. */
-function isFixedBy(grid: readonly FineTuning[], setting: keyof FineTuning, owner: Owner): boolean {
-  return [...groupBy(grid, owner).values()].every((own) => own.every((cell) => cell[setting] === own[0][setting]));
+/** Whether a setting has one value within each group of runs, such as the runs of one model. */
+function isFixedBy(grid: readonly FineTuning[], setting: keyof FineTuning, groupOf: GroupOf): boolean {
+  return [...groupBy(grid, groupOf).values()].every((own) => own.every((cell) => cell[setting] === own[0][setting]));
 }
 
-/** Such as `512 (codebert) or 8192 (modernbert)`. Null unless the values differ, and follow from their owners. */
-function valuesByOwner(grid: readonly FineTuning[], setting: keyof FineTuning, owner: Owner): string | null {
+/** Such as `512 (codebert) or 8192 (modernbert)`. Null unless a setting differs between groups, and not within any. */
+function valuesByGroup(grid: readonly FineTuning[], setting: keyof FineTuning, groupOf: GroupOf): string | null {
   const byValue = [...groupBy(grid, (cell) => formatSetting(setting, cell[setting]))];
-  if (byValue.length < 2 || !isFixedBy(grid, setting, owner)) return null;
-  return anyOf(byValue.map(([value, cells]) => `${value} (${listOf(cells.map(owner))})`));
+  if (byValue.length < 2 || !isFixedBy(grid, setting, groupOf)) return null;
+  return anyOf(byValue.map(([value, cells]) => `${value} (${listOf(cells.map(groupOf))})`));
 }
 
 const POOLED: Record<Pooling, string> = {
@@ -59,7 +59,7 @@ const POOLED: Record<Pooling, string> = {
   last: "the last hidden state of the last token",
 };
 
-/** Nothing where every classifier reads the first token, as the paper's do. */
+/** Says what each classifier reads. Empty if all read the first token, as in the paper. */
 function poolingSentences(records: readonly RunRecord[]): string[] {
   const models = records.flatMap(({ settings: { model }, architecture }) =>
     architecture ? { model, ...architecture } : [],
@@ -76,7 +76,10 @@ function poolingSentences(records: readonly RunRecord[]): string[] {
   ]);
 }
 
-/** Several settings vary, and no run differs from its model's first in more than one. A rank may bring its own rate. */
+/**
+ * Whether several settings vary, while no run differs from its model's first run in more than one of them.
+ * A learning rate that the LoRA rank implies does not count as a second changed setting.
+ */
 function variesOneFactor(grid: readonly FineTuning[]): boolean {
   const rateIsFixed = isFixedBy(grid, "lr", variantName);
   const changes = grid.map((cell) => {
@@ -101,8 +104,8 @@ function trainingSentences(summary: StudyResults, records: readonly RunRecord[])
   const windowsLines = windowed.some(({ objective }) => objective === "lines");
   const remedied = grid.some((cell) => remediesIn(cell).length > 0);
   const ranks = grid.flatMap(({ lora }) => (lora > 0 ? `${lora}` : []));
-  const rates = valuesByOwner(grid, "lr", variantName) ?? values("lr");
-  const lengths = valuesByOwner(grid, "maxLength", ({ model }) => model) ?? values("maxLength");
+  const rates = valuesByGroup(grid, "lr", variantName) ?? values("lr");
+  const lengths = valuesByGroup(grid, "maxLength", ({ model }) => model) ?? values("maxLength");
   const remedies = remedied ? ["reading", "text", "prefix", "objective"] : [];
   const detector = sentences(["model", "strategy", ranks.length > 0 && "LoRA rank", ...remedies]);
   const warmUp = grid.some(({ warmupSteps }) => warmupSteps > 0)

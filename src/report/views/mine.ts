@@ -1,7 +1,7 @@
 import type { LabelRule, MineManifest, Omission, Outcome } from "../../records/mine.js";
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
-import { counted, listOf } from "../format.js";
+import { counted, formatCount, listOf } from "../format.js";
 import { countTable } from "../table.js";
 import { contextAccount } from "./context.js";
 
@@ -61,7 +61,7 @@ function advice({ counts, commits, grep }: MineManifest): string[] {
         "another fix mends the function again, or the fix deletes it.",
     outcomes["parent-missing"] + outcomes["objects-missing"] > 0 &&
       "Nothing was fetched. A full clone would give more.",
-    shared > 0 && `Of the ${listed.toLocaleString("en")} entries, ${shared.toLocaleString("en")} named a commit again.`,
+    shared > 0 && `Of the ${formatCount(listed)} entries, ${formatCount(shared)} named a commit again.`,
     outcomes.release + outcomes["range-end"] > 0 &&
       "If a release or a range's end is the fix itself, name it in a list.",
     outcomes["several-functions"] + outcomes["other-changes"] > 0 &&
@@ -77,8 +77,8 @@ export function mineDocument(manifest: MineManifest, folder: string): Document {
     vulnerable === 0
       ? `Mined no function from ${counted(commits.length, "commit")} of ${project}.`
       : `Mined ${counted(vulnerable + benign, "function")} of ${project} into ${folder}: ` +
-        `${vulnerable.toLocaleString("en")} vulnerable and ${benign.toLocaleString("en")} benign, with ` +
-        `${counted(pairs, "pair")}, from ${outcomes.mined.toLocaleString("en")} of ${counted(commits.length, "commit")}.`;
+        `${formatCount(vulnerable)} vulnerable and ${formatCount(benign)} benign, with ` +
+        `${counted(pairs, "pair")}, from ${formatCount(outcomes.mined)} of ${counted(commits.length, "commit")}.`;
   const context = manifest.context && contextAccount(manifest.context);
   const answer = [
     { headline: made },

@@ -5,14 +5,14 @@ import { counted, formatDuration, listOf } from "../format.js";
 import { bullets, paragraphs, textTable } from "../render/text.js";
 import { costEstimateText } from "./cost-estimate.js";
 
-/** An axis that only goes past the paper, and is left at the paper's value. */
+/** Whether an axis is one that the paper lacks, and has only the value that the paper implies. */
 function isUnused(axis: string, grid: StudyPlan["grid"]): boolean {
   if (axis === "lora") return grid.lora.join() === "0";
   const name = axis === "trainWindows" ? "reading" : axis;
   return Object.entries(REMEDIES).some(([remedy, [plain]]) => remedy === name && grid[name].join() === plain);
 }
 
-/** Defaults that differ between models are no axis of the product, so each is shown with its owner. */
+/** An axis's values. Default lengths that differ between models do not multiply the grid, so each is shown with its model. */
 function valuesText(axis: string, { grid, defaultLengths }: StudyPlan): string {
   if (axis !== "maxLength" || new Set(defaultLengths.map(({ maxLength }) => maxLength)).size < 2) {
     return grid[axis].join(", ") || "unknown";

@@ -3,7 +3,7 @@ import { textsAt } from "../../records/notes.js";
 import type { Power, PowerWithSeeds } from "../../records/power.js";
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
-import { counted, formatMetric, formatShare, listOf } from "../format.js";
+import { counted, formatCount, formatMetric, formatShare, listOf } from "../format.js";
 import { countColumn, numberColumn, shareColumn, tableOf, textColumn } from "../table.js";
 
 const twoDigits = (value: number) => formatMetric(value, Math.max(3, 1 - Math.floor(Math.log10(value || 1))));
@@ -42,7 +42,7 @@ function basis({ assumed, data, seedSd, messages }: Power): string[] {
 export function powerDocument(result: Power): Document {
   const { metric, gain, smallestGain, data, bySeeds } = result;
   const [wanted, label] = [`${Number((100 * result.wantedPower).toFixed(1))}%`, METRICS[metric].label];
-  const set = `${counted(data.rows, "row")}, of which ${data.vulnerable.toLocaleString("en")} are vulnerable,`;
+  const set = `${counted(data.rows, "row")}, of which ${formatCount(data.vulnerable)} are vulnerable,`;
   const headline = `${set} show ${smallestGain === null ? `no gain in ${label}` : `a gain in ${label} of ${twoDigits(smallestGain)}`} at least ${wanted} of the time.`;
   const table = tableOf<PowerWithSeeds>(
     { title: "By the number of seeds of each detector" },

@@ -4,13 +4,11 @@ import type { Measured, PlaceboResult, Probe, RewriteResult, WrittenRewrites } f
 import { LEAST_EFFECT } from "../../records/probe.js";
 import { sentences } from "../../support/text.js";
 import { commandBlocks, type Document, type Page, type PageOptions } from "../document.js";
-import { counted, formatEstimate, formatShare, listOf } from "../format.js";
+import { counted, formatCount, formatEstimate, formatShare, listOf } from "../format.js";
 import { writePage } from "../render/write-files.js";
 import { countColumn, estimateColumn, shareColumn, type Table, tableOf, textColumn } from "../table.js";
 import { columnsRead } from "./columns-read.js";
 import { flipBlocks, rewriteFacts } from "./probe-flips.js";
-
-const whole = (count: number) => count.toLocaleString("en");
 
 function withInterval({ estimate, interval: [low, high] }: Measured, format: (value: number) => string): string {
   return `${format(estimate)} (95% interval ${format(low)} to ${format(high)})`;
@@ -33,7 +31,7 @@ function headline({ detector, verdict, rewrites }: Probe): string {
     return `This data cannot show whether the answers of ${detector} survive rewrites: ${why}.`;
   }
   if (verdict === "stable") {
-    const flipped = whole(sum(rewrites.map((rewrite) => rewrite.flipped)));
+    const flipped = formatCount(sum(rewrites.map((rewrite) => rewrite.flipped)));
     return `No rewrite has a clear effect on the detector ${detector}: its flag flipped on ${flipped} of ${counted(compared, "rewritten function")}.`;
   }
   const sensitive = rewrites.filter((rewrite) => rewrite.sensitive);
@@ -75,13 +73,13 @@ function notes({ data, rewrites, placebo, flagged, unanswered, unit, resamples }
     silent && `${silent} without an answer`,
   ]);
   return sentences([
-    data.sample && `The rows are a sample of the ${whole(data.sample.of)} in the file.`,
-    `As they are, it flags ${whole(flagged)} of the ${counted(data.rows, "row")}${unanswered > 0 ? ` and leaves ${whole(unanswered)} unanswered` : ""}. ` +
+    data.sample && `The rows are a sample of the ${formatCount(data.sample.of)} in the file.`,
+    `As they are, it flags ${formatCount(flagged)} of the ${counted(data.rows, "row")}${unanswered > 0 ? ` and leaves ${formatCount(unanswered)} unanswered` : ""}. ` +
       `The 95% intervals are from ${counted(resamples, "resample")} of whole ${unit}s.`,
     leftOut.length > 0 && `A rewrite's figures also leave out ${listOf(leftOut)}.`,
     placebo &&
       placebo.rewritten - placebo.unanswered < placebo.rows &&
-      `Of ${counted(placebo.rows, "pair")}, ${whole(placebo.rows - placebo.rewritten)} got no placebo of the fix's size and shape${placebo.unsupported > 0 ? `, ${whole(placebo.unsupported)} of them since they are not in C or C++` : ""}${placebo.unanswered > 0 ? `, and ${whole(placebo.unanswered)} went unanswered` : ""}.`,
+      `Of ${counted(placebo.rows, "pair")}, ${formatCount(placebo.rows - placebo.rewritten)} got no placebo of the fix's size and shape${placebo.unsupported > 0 ? `, ${formatCount(placebo.unsupported)} of them since they are not in C or C++` : ""}${placebo.unanswered > 0 ? `, and ${formatCount(placebo.unanswered)} went unanswered` : ""}.`,
     !data.labelled && "Not every row has a label, so only flips are counted.",
     data.labelled && !data.paired && "The placebo fix needs paired data.",
   ]);

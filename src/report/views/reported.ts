@@ -4,7 +4,7 @@ import type { CheckedFigures, Fit, Reading, Reported } from "../../records/repor
 import { FIGURE_NAMES, FIGURES } from "../../records/reported-figures.js";
 import { capitalised, sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
-import { counted, formatMetric, formatShare, listOf } from "../format.js";
+import { counted, formatCount, formatMetric, formatShare, listOf } from "../format.js";
 import { tableOf, textColumn } from "../table.js";
 
 const CHANGES: Partial<Record<Reading["averaging" | "rounding"], string>> = {
@@ -16,7 +16,6 @@ const CHANGES: Partial<Record<Reading["averaging" | "rounding"], string>> = {
   offByOne: "last digits off by one",
 };
 
-const whole = (count: number) => count.toLocaleString("en");
 const span = (range: Interval, format: (value: number) => string = formatMetric) =>
   [...new Set(range.map((end) => format(end)))].join(" to ");
 
@@ -35,16 +34,16 @@ function fitTable(fits: readonly (Fit & { name: string })[]) {
   type Row = (typeof rows)[number];
   return tableOf<Row>({ title: "The matrices that fit" }, rows, [
     textColumn("Detector", ({ name }) => name),
-    textColumn("Matrices", ({ count }) => whole(count)),
+    textColumn("Matrices", ({ count }) => formatCount(count)),
     ...(["tp", "fp"] as const).map((cell) =>
-      textColumn<Row>(cell.toUpperCase(), ({ ranges }) => span(ranges[cell], whole)),
+      textColumn<Row>(cell.toUpperCase(), ({ ranges }) => span(ranges[cell], formatCount)),
     ),
     textColumn("MCC", ({ ranges }) => span(ranges.mcc)),
     textColumn("Balanced acc.", ({ ranges }) => span(ranges.balancedAccuracy)),
   ]);
 }
 
-/** The paper's figures as they were read, and those that follow from them, above the references' in the same form. */
+/** A table of the paper's figures and those that follow from them, with the reference detectors' figures below. */
 function figureTable({ results, references }: Reported) {
   const given = (name: string) => results.find(({ figures }) => name in figures)?.figures[name];
   const implied = results.some(({ ranges }) => ranges) ? ["mcc", "balancedAccuracy"] : [];
@@ -68,13 +67,13 @@ function figureTable({ results, references }: Reported) {
 }
 
 function headlineOf({ results, consistent, count = 0, data }: Reported): string {
-  const set = `on ${counted(data.rows, "row")}, of which ${whole(data.vulnerable)} are vulnerable`;
+  const set = `on ${counted(data.rows, "row")}, of which ${formatCount(data.vulnerable)} are vulnerable`;
   const fitting = results.filter((result) => result.consistent).length;
   if (results.length > 1)
     return `The figures of ${fitting} of ${results.length} detectors fit a confusion matrix ${set}.`;
   if (consistent === null) return `These means are those of no single run ${set}, and need not be.`;
   const matrices =
-    count > 1 ? `${whole(count)} confusion matrices give` : `${count ? "One" : "No"} confusion matrix gives`;
+    count > 1 ? `${formatCount(count)} confusion matrices give` : `${count ? "One" : "No"} confusion matrix gives`;
   return `${matrices} these figures ${set}.`;
 }
 

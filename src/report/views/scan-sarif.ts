@@ -6,7 +6,7 @@ import { version } from "../../support/version.js";
 import { formatMetric, listOf } from "../format.js";
 import { countStatements, describeFault, describeMatch, figuresInBrief, NO_PROOF } from "./scan-statements.js";
 
-/** GitHub code scanning shows no more results of a run than the first, and refuses a run with more than the second. */
+/** The most results of a run that GitHub code scanning shows, and the most that it accepts. */
 export const GITHUB_LIMITS = { shown: 5000, taken: 25_000 };
 
 const RULE_ID = "ranked-function";
@@ -62,7 +62,7 @@ export function scanSarif(scan: Scan): object {
   return { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
 }
 
-/** A result lies at its function's top line, where there is one, and then relates the function. */
+/** A result lies at its function's most suspect line, if there is one. The whole function is then a related location. */
 function resultOf(found: RankedFunction, { model, counts }: Scan) {
   const { rank, probability, score, flagged, file, name, line, column, endLine, endColumn, fingerprint, topLine } =
     found;
@@ -92,7 +92,7 @@ function resultOf(found: RankedFunction, { model, counts }: Scan) {
   };
 }
 
-/** Each known fix that a function lacks is an alert of its own. Under `since` it stays on a line that changed. */
+/** Each known fix that a function lacks is an alert of its own. With `--since`, the alert is put on a line that changed. */
 function matchResult(found: RankedFunction, match: FixMatch, scan: Scan) {
   const { cve, commit, lines } = match;
   const { sentence, diff } = describeMatch(found, match);

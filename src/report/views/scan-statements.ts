@@ -5,7 +5,15 @@ import type { Interval } from "../../metrics/inference.js";
 import type { Budget, MeasuredFigures, Rates } from "../../records/model-record.js";
 import type { RankedFunction, Scan, ScanModel, SourceFault } from "../../records/scan.js";
 import { agreeing, type MaybeText, sentences } from "../../support/text.js";
-import { counted, formatGivenShare, formatInterval, formatMetric, formatShare, listOf } from "../format.js";
+import {
+  counted,
+  formatCount,
+  formatGivenShare,
+  formatInterval,
+  formatMetric,
+  formatShare,
+  listOf,
+} from "../format.js";
 import { diffLines } from "../render/diff-html.js";
 import { contextAccount } from "./context.js";
 
@@ -30,7 +38,7 @@ export function modelSummary(model: ScanModel, scanned: readonly Language[]): st
 function budgetStatements({ fprBudget, validation: { benign, flagged, paired } }: Budget): MaybeText[] {
   const share = formatGivenShare(fprBudget);
   return [
-    `Its threshold flags ${flagged.toLocaleString("en")} of its ${counted(benign, "benign validation function")}, within a budget of ${share}.`,
+    `Its threshold flags ${formatCount(flagged)} of its ${counted(benign, "benign validation function")}, within a budget of ${share}.`,
     benign * fprBudget < 1 && `Those are too few to show so low a rate: it may flag about 1 in ${benign + 1} others.`,
     paired && "Those are all fixes of vulnerable functions, so its rate on ordinary code is unknown.",
   ];
@@ -111,24 +119,23 @@ export function countStatements({ counts, listing, functions, since, model, lang
   const byOwnFlags = model.flagsBy === "own-rule" && isUnflagged;
   const leftOut = [
     belowThreshold > 0 &&
-      `${belowThreshold.toLocaleString("en")} ${byOwnFlags ? "that it does not flag" : `below ${model.flagsBy !== "threshold" ? "the score" : "p ="} ${formatMetric(listing.threshold)}`}`,
-    beyondTop > 0 && `${beyondTop.toLocaleString("en")} beyond the top ${listing.top}`,
+      `${formatCount(belowThreshold)} ${byOwnFlags ? "that it does not flag" : `below ${model.flagsBy !== "threshold" ? "the score" : "p ="} ${formatMetric(listing.threshold)}`}`,
+    beyondTop > 0 && `${formatCount(beyondTop)} beyond the top ${listing.top}`,
   ].filter(Boolean);
   return sentences([
     `Scored ${counted(scored, "function")}${changed} in ${counted(files, titles.length > 1 ? "source file" : `${titles[0]} file`)}.`,
-    noWorse > 0 &&
-      `It left out ${noWorse.toLocaleString("en")} that the change made no worse, which --all-changed takes too.`,
+    noWorse > 0 && `It left out ${formatCount(noWorse)} that the change made no worse, which --all-changed takes too.`,
     context && contextAccount(context).headline,
     model.reading === "head" &&
       cut > 0 &&
-      `It reads only the start of a function${context ? " and its context" : ""}: ${cut.toLocaleString("en")} of them ${cut === 1 ? "was" : "were"} cut, and a flaw past the cut is not seen.`,
+      `It reads only the start of a function${context ? " and its context" : ""}: ${formatCount(cut)} of them ${cut === 1 ? "was" : "were"} cut, and a flaw past the cut is not seen.`,
     ignored > 0 && `Ignore files left out ${counted(ignored, "path")}, which --no-ignore takes too.`,
     excluded > 0 && `--exclude left out ${counted(excluded, "path")}.`,
     scored > 0 &&
       model.flagsBy &&
-      `The model flags ${flagged.toLocaleString("en")}${model.flagsBy === "own-rule" ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
+      `The model flags ${formatCount(flagged)}${model.flagsBy === "own-rule" ? "" : ` at p ≥ ${formatMetric(model.threshold)}`}.`,
     leftOut.length > 0 &&
-      `Listed ${functions.length.toLocaleString("en")}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
+      `Listed ${formatCount(functions.length)}, and left out ${leftOut.join(" and ")}. --top and --threshold set how many are listed.`,
   ]);
 }
 

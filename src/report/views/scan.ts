@@ -3,7 +3,7 @@ import type { Scan } from "../../records/scan.js";
 import { atomicWrite, checkOutputPath } from "../../support/files.js";
 import { printable, sentences } from "../../support/text.js";
 import type { Page } from "../document.js";
-import { counted } from "../format.js";
+import { counted, formatCount } from "../format.js";
 import { oneLine, paragraphs, renderText } from "../render/text.js";
 import { writePage } from "../render/write-files.js";
 import { type Column, countColumn, numberColumn, tableOf, textColumn } from "../table.js";
@@ -13,7 +13,7 @@ import { countStatements, describeFault, describeMatch } from "./scan-statements
 
 const LINES_SHOWN = 3;
 /** A terminal shows this many known fixes. */
-const SHOWN = 5;
+const FIXES_IN_TERMINAL = 5;
 
 const TEXT_OPENING = "vulnassay scan, with the model";
 
@@ -22,8 +22,8 @@ function answerOf({ counts: { scored, flagged, noWorse }, model, since, function
   const gap = unanswered.length > 0 ? `gave no full answer for ${counted(unanswered.length, "function")}` : "";
   if (scored === 0) return gap ? `${model.name} ${gap}, and scored none.` : "There was no function to score.";
   const answer = model.flagsBy
-    ? `${model.name} flags ${flagged.toLocaleString("en")} of ${all}.`
-    : `${model.name} ranked ${all}, and ${functions.length.toLocaleString("en")} are listed.`;
+    ? `${model.name} flags ${formatCount(flagged)} of ${all}.`
+    : `${model.name} ranked ${all}, and ${formatCount(functions.length)} are listed.`;
   return gap ? `${answer} It ${gap}.` : answer;
 }
 
@@ -67,7 +67,7 @@ export function scanDocument(scan: Scan, isPage = false): Page {
   const ofModel = model.summary.map((text) => reasons.reduce((rest, reason) => rest.replace(reason, ""), text).trim());
   const cautions = sentences([
     unparsed.length > 0 && `${counted(unparsed.length, "path")} could not be fully parsed, which --verbose lists.`,
-    matches.length > SHOWN && `It shows ${SHOWN} fixes at most. --verbose has all.`,
+    matches.length > FIXES_IN_TERMINAL && `It shows ${FIXES_IN_TERMINAL} fixes at most. --verbose has all.`,
   ]);
   const context = scan.context && contextAccount(scan.context);
   const faults = [
@@ -90,7 +90,7 @@ export function scanDocument(scan: Scan, isPage = false): Page {
     summary: [
       answer,
       ranking,
-      matches.slice(0, SHOWN),
+      matches.slice(0, FIXES_IN_TERMINAL),
       { paragraph: sentences(ofModel).join(" ") },
       notScored,
       { list: cautions, callout: "Keep in mind" },

@@ -5,7 +5,7 @@ import { MANIFEST_FILE } from "../../records/clean-manifest.js";
 import type { ClassCounts, DropReason, SplitManifest } from "../../records/split-manifest.js";
 import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
-import { counted, listOf } from "../format.js";
+import { counted, formatCount, listOf } from "../format.js";
 import { countColumn, shareColumn, tableOf, textColumn } from "../table.js";
 import { columnsRead } from "./columns-read.js";
 
@@ -38,7 +38,7 @@ export function splitDocument(manifest: SplitManifest, folder: string): Document
     textColumn("Dates", ({ dates }) => dates && `${dates.first.slice(0, 10)} to ${dates.last.slice(0, 10)}`),
   ]);
   const about = {
-    title: `Dropped: ${dropped.length.toLocaleString("en")} of ${counted(total.rows, "row")}`,
+    title: `Dropped: ${formatCount(dropped.length)} of ${counted(total.rows, "row")}`,
     caption: `${join(folder, MANIFEST_FILE)} names each.`,
   };
   const losses = tableOf(about, droppedCounts, [

@@ -36,7 +36,7 @@ export function auditAnswer(audit: Audit, statements: readonly Statement[]): str
   return `The dataset ${name} can tell whether a detector learned, as far as these checks can see: they found no sizeable ${sought}.`;
 }
 
-/** The answer to `--against` where it is no. */
+/** Says so if `--against` found no overlap. */
 export function noOverlap({ against, leaks }: Audit): Blocks {
   const overlaps = leaks.some(({ source, code }) => source === "other" && code.rows > 0);
   return against && !overlaps && { paragraph: `None of its functions is also in ${against.name}, exactly or nearly.` };
@@ -53,7 +53,7 @@ const MISSED: Record<string, string | undefined> = {
 const matters = ({ tier, weight }: Statement) => tier !== "informs" && weight >= NOTABLE_SHARE;
 
 const MOST = { cautions: MOST_CAUTIONS, briefs: 4 };
-/** With the lines that close a command's output, this makes at most 30. */
+/** The room for the summary. With the lines that close a command's output, it makes at most 30 lines. */
 const SCREEN = { lines: 27, width: 80 };
 
 /** What a terminal shows: the answer, the splits, and as many of the worst results as fit. */
@@ -92,8 +92,8 @@ export function auditSummary(audit: Audit, columnsRead: readonly string[]): Bloc
 
 /**
  * The audit's results that bear on a study's scores, worst first, from the files that it trained on or scored. Copies
- * of training functions are left out, since each judgement counts its own. So is metadata, which no detector sees, but for
- * the commit messages and the context that some of its `runs` read.
+ * of training functions are left out, since each judgement counts its own. Metadata is left out too, since no detector
+ * sees it, except for the commit messages and the context that some of the `runs` read.
  */
 export function auditCautions(
   audit: Audit,

@@ -4,11 +4,11 @@ import { type Excerpt, type PairExcerpt, wayOf } from "../../../records/excerpt.
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, type MaybeText, sentences } from "../../../support/text.js";
 import type { Block, Blocks, Entry } from "../../document.js";
-import { counted, listOf } from "../../format.js";
+import { counted, formatCount, listOf } from "../../format.js";
 import { ofSplit } from "./wording.js";
 
-/** Of each kind, besides those with code. A large dataset has far more findings than a page can hold. */
-const LISTED = 100;
+/** How many findings of a kind are listed without code. A large dataset has far more findings than a page can hold. */
+const LISTED_WITHOUT_CODE = 100;
 const LISTED_IN_TERMINAL = 3;
 const ROWS_IN_TERMINAL = 12;
 const LAST_LINES = 12;
@@ -37,10 +37,10 @@ function titleOf(rows: readonly RowName[]): string {
   const firsts = rows.length > 2 ? [...groupBy(rows, ({ split }) => split).values()].map(([first]) => first) : rows;
   const names = firsts.map(({ split, row }) => `${split === "all" ? "" : `${split} `}row ${row + 1}`);
   const more = rows.length - firsts.length;
-  return capitalised(listOf([...names, ...(more > 0 ? [`${more.toLocaleString("en")} more`] : [])]));
+  return capitalised(listOf([...names, ...(more > 0 ? [`${formatCount(more)} more`] : [])]));
 }
 
-/** Marks only the longest of like encodings: a mark for every tokenizer at every length would bury the diff. */
+/** Marks where reading stops only at the longest length of each way of reading: a mark for every tokenizer at every length would bury the diff. */
 function pairDiff(pair: PairExcerpt): Block {
   const stops = [...groupBy(pair.stops, wayOf).values()].flatMap((alike) => {
     const longest = Math.max(...alike.map(({ maxLength }) => maxLength));
@@ -64,9 +64,7 @@ function textBlocks(shown: Example["texts"][number], endFirst: boolean): Blocks 
   const { excerpt, end } = shown;
   const { text, totalLength } = excerpt;
   const isCut = text.length < totalLength;
-  const part = isCut
-    ? `, the first ${text.length.toLocaleString("en")} of its ${counted(totalLength, "character")}`
-    : "";
+  const part = isCut ? `, the first ${formatCount(text.length)} of its ${counted(totalLength, "character")}` : "";
   const ending = isCut ? end && endBlocks(end) : endFirst && endBlocks(excerpt);
   const start = [{ paragraph: `${textLabel(shown)}${part}:` }, codeOf(text)];
   return endFirst ? [ending, start] : [start, ending];
@@ -119,7 +117,7 @@ export function findingSums({ checks, findings, against }: Audit): string[] {
     const lists = [...groupBy(own, (finding) => listFor(finding, against?.name).place)];
     if (lists.length < 2) return [];
     const parts = lists.map(
-      ([place, some]) => `${some.length.toLocaleString("en")} ${place} (${counted(named(some), "function")})`,
+      ([place, some]) => `${formatCount(some.length)} ${place} (${counted(named(some), "function")})`,
     );
     const repeats =
       named(own) > rows
@@ -134,7 +132,7 @@ function functionsIn(findings: readonly Finding[]): string {
   const keyOf = (name: RowName) => [name, name.alsoIn ?? name].map(({ file, row }) => `${row} ${file}`).sort()[0];
   const rows = new Map(findings.flatMap(({ rows }) => rows).map((name) => [keyOf(name), name]));
   const splits = [...groupBy(rows.values(), ({ split }) => split)];
-  const parts = splits.map(([split, { length }]) => `${length.toLocaleString("en")} ${ofSplit(split, "")}`);
+  const parts = splits.map(([split, { length }]) => `${formatCount(length)} ${ofSplit(split, "")}`);
   return `${counted(rows.size, "function")}${parts.length > 1 ? ` (${listOf(parts)})` : ""}`;
 }
 
@@ -145,12 +143,12 @@ function firstRows(findings: readonly Pick<Finding, "rows" | "otherRows">[]): st
     return rowList(rows, "", ROWS_IN_TERMINAL) + others;
   });
   const more = findings.length - named.length;
-  return more > 0 ? [...named, `and ${more.toLocaleString("en")} more, whose rows --json names`] : named;
+  return more > 0 ? [...named, `and ${formatCount(more)} more, whose rows --json names`] : named;
 }
 
 /** Says how much of what was found a list holds, unless it holds all with their code. */
 function listingNote(all: number, listed: number, withCode: number): MaybeText {
-  const shown = listed < all ? `only ${listed} of the ${all.toLocaleString("en")}` : `all ${all}`;
+  const shown = listed < all ? `only ${listed} of the ${formatCount(all)}` : `all ${all}`;
   const code = withCode > 0 ? `, beginning with a sample of ${withCode} whose code it shows` : "";
   return withCode < all && `The HTML page lists ${shown}${code}. The audit's JSON names the rows of all.`;
 }
@@ -167,7 +165,7 @@ function unreadFixBlocks({ truncatedExamples, truncatedRows = [] }: Audit): Bloc
   const withCode = new Set(truncatedExamples.map(({ rows }) => rows[0].row));
   const others = truncatedRows.filter(([{ row }]) => !withCode.has(row)).map((rows) => ({ rows, pair: null }));
   const all = [...truncatedExamples, ...others];
-  const entries = all.slice(0, withCode.size + LISTED).map(({ rows, pair }) => ({
+  const entries = all.slice(0, withCode.size + LISTED_WITHOUT_CODE).map(({ rows, pair }) => ({
     facets: [pair ? "shown" : "not stored"],
     title: titleOf(rows),
     subtitle: "the model sees the same input twice",
@@ -195,7 +193,7 @@ export function findingBlocks(audit: Audit): Blocks {
   const leaksFirst = [...findings.keys()].sort((a, b) => Number(!findings[a].scope) - Number(!findings[b].scope));
   const lists = [...groupBy(leaksFirst, (place) => listFor(findings[place]).id)].map(([id, places]) => {
     const withCode = places.filter((place) => exampleOf.has(place));
-    const listed = [...withCode, ...places.filter((place) => !exampleOf.has(place)).slice(0, LISTED)];
+    const listed = [...withCode, ...places.filter((place) => !exampleOf.has(place)).slice(0, LISTED_WITHOUT_CODE)];
     const entries = listed.map((place) => findingEntry(findings[place], exampleOf.get(place)));
     const own = places.map((place) => findings[place]);
     return [

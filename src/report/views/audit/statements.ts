@@ -2,7 +2,7 @@ import { CHECKS } from "../../../audit/checks/checks.js";
 import type { Audit, Shortcut } from "../../../records/audit.js";
 import { groupBy } from "../../../support/group-by.js";
 import { agreeing } from "../../../support/text.js";
-import { counted, formatMetric, formatShare, listOf } from "../../format.js";
+import { counted, formatCount, formatMetric, formatShare, listOf } from "../../format.js";
 import { link } from "../../inline.js";
 import { contextStatements } from "./context.js";
 import { findingsId, sharedId } from "./findings.js";
@@ -19,7 +19,7 @@ const MANY_DOUBTS = 0.2;
 /** On 100 vulnerable functions, recall is known to about ±0.1, and on 30 to about ±0.2. */
 const FEW_VULNERABLE = { caution: 100, limit: 30 };
 
-/** Each of the audit's results, worst first. */
+/** A statement for each of the audit's results, worst first. */
 export function auditStatements(audit: Audit): Statement[] {
   return [
     leaks,
@@ -58,7 +58,7 @@ function copyWords(all: number, exact: number, where: string): { fact: string; n
   const have = agreeing(all, "has", "have");
   if (exact === 0) return { fact: `${have} a near-copy in ${where} (no exact copy)`, noun: "a near-copy" };
   if (exact === all) return { fact: `${have} an exact copy in ${where}`, noun: "an exact copy" };
-  const [exactly, nearly] = [exact, all - exact].map((count) => count.toLocaleString("en"));
+  const [exactly, nearly] = [exact, all - exact].map((count) => formatCount(count));
   return { fact: `are also in ${where} (${exactly} exactly, ${nearly} nearly)`, noun: "a copy or near-copy" };
 }
 
@@ -78,14 +78,12 @@ function leaks(audit: Audit): Statement[] {
       !isExtra && of.rows !== audit.splits[split as keyof Audit["splits"]]?.rows
         ? " (in the full and the paired file)"
         : "";
-    const subject = link(`${first.toLocaleString("en")} of the ${all}${both}`, idOf(code.rows ? "code" : "commit"));
+    const subject = link(`${formatCount(first)} of the ${all}${both}`, idOf(code.rows ? "code" : "commit"));
     const share = agreeing(commits, "shares a commit", "share a commit");
     const copies = copyWords(code.rows, exactCode.rows, where);
     const fact = sentence`${subject} ${code.rows ? copies.fact : `${share} with ${where}`}`;
     const also =
-      code.rows && commits
-        ? sentence`, and ${link(`${commits.toLocaleString("en")} ${share}`, idOf("commit"))} with it`
-        : [];
+      code.rows && commits ? sentence`, and ${link(`${formatCount(commits)} ${share}`, idOf("commit"))} with it` : [];
     const harm = code.rows
       ? harmOf(split, source)
       : "One commit's functions are often alike, which can flatter a model.";
@@ -131,7 +129,7 @@ function shortcuts(audit: Audit): Statement[] {
     const rule = link(sentence`"${quoting(best.rule)}"`, shortcutId(best));
     const where = ofSplit(best.split, best.paired ? "pairs" : "functions");
     const text = sentence`The rule ${rule} reaches a ROC-AUC of ${formatMetric(best.rocAuc)} on the ${where}, where chance is 0.5. ${meaning}`;
-    // One that the scored split lacks can mislead a model, but earns it nothing.
+    // A shortcut that the scored split lacks can mislead a model, but cannot raise its score.
     const isScored = best.split === Object.keys(audit.splits).at(-1);
     const brief = `a shortcut through ${cause}`;
     const weight = 2 * best.rocAuc - 1;
@@ -155,11 +153,11 @@ function testSize(audit: Audit): Statement[] {
   return [{ tier: "caps", weight: NOTABLE_SHARE, text, limit, brief: `few ${label} ${ofSplit(split, "functions")}` }];
 }
 
-/** Near-copies that are a function and its fix are what a dataset should hold, and no lack of variety. */
+/** A function and its fix are near-copies by design, so they do not count as a lack of variety. */
 function likelyPairWords(rows: number, pairs: number): { text: string; brief: string } {
   const others = rows - 2 * pairs;
   const halves = others > 0 ? `${(2 * pairs).toLocaleString("en")} of them` : "they";
-  const rest = others > 0 ? ` The other ${others.toLocaleString("en")} make the split less varied.` : "";
+  const rest = others > 0 ? ` The other ${formatCount(others)} make the split less varied.` : "";
   return {
     text: `have a near-copy in their own split, but ${halves} are probably ${counted(pairs, "pair")} of a function and its fix: they share a commit and have opposite labels.${rest}`,
     brief: `with a near-copy in their split (${counted(pairs, "probable pair")} among them)`,

@@ -44,7 +44,7 @@ function meaningOf(alike: readonly Telltale[]): string {
   return `A model can ${harm}.${alike.every(({ removedByCompact }) => removedByCompact) ? ` --text compact removes ${them}.` : ""}`;
 }
 
-/** One for the tell-tales that fare alike in test, with tokens apart from the rest. */
+/** One statement for each group of tell-tales that behave alike in the test split. Tokens get groups of their own. */
 export function telltaleStatements({ telltales }: Audit): Statement[] {
   return [...groupBy(telltales, (one) => `${one.inTest} ${mayBeTheFlaw(one)}`).values()].map((alike) => {
     const [first] = alike;

@@ -5,7 +5,7 @@ import { wayOf } from "../../../records/excerpt.js";
 import { remediesIn } from "../../../records/run-settings.js";
 import { groupBy } from "../../../support/group-by.js";
 import { agreeing } from "../../../support/text.js";
-import { counted, describeInput, formatShare, tokenizerLabel } from "../../format.js";
+import { counted, describeInput, formatCount, formatShare, tokenizerLabel } from "../../format.js";
 import { link } from "../../inline.js";
 import { UNREAD_FIXES_ID } from "./findings.js";
 import { ofSplit, type Statement, sentence } from "./wording.js";
@@ -19,7 +19,7 @@ export function encodingLabel(one: Truncation): string {
   return `${tokenizerLabel(one.tokenizer)}${changes && ` (${changes})`}${one.commitContext ? " +context" : ""}`;
 }
 
-/** One for each reading: its first tokenizer at its longest length, on the last split's pairs. */
+/** One statement for reading the head and one for windows, each on the last split's pairs and at the longest length. */
 export function truncationStatements(audit: Audit): Statement[] {
   const plain = audit.truncation.filter(({ commitContext }) => !commitContext);
   const longest = [...groupBy(plain, wayOf).values()].flatMap((alike) =>
@@ -38,7 +38,7 @@ function readerOf(one: Truncation): string {
 
 const TABLE_ID = "table-audit-truncation";
 
-/** Words the first of one reading's encodings that confuses any pair. */
+/** Describes the first encoding under which the halves of some pair are the same input. Null if there is none. */
 function samePairs(truncations: readonly Truncation[], audit: Audit): Statement | null {
   const shown = truncations.find(({ bySplit }) => bySplit.at(-1)?.identicalPairs);
   const last = shown?.bySplit.at(-1);
@@ -48,7 +48,7 @@ function samePairs(truncations: readonly Truncation[], audit: Audit): Statement 
     .filter((other) => other !== shown)
     .map((other) => `${other.bySplit.at(-1)?.identicalPairs.toLocaleString("en")} for ${readerOf(other)}`);
   const rest = others.length > 0 ? ` The count is ${others.join(", and ")}.` : "";
-  const some = `${count.toLocaleString("en")} of the ${counted(pairs, ofSplit(split, "pair"))}`;
+  const some = `${formatCount(count)} of the ${counted(pairs, ofSplit(split, "pair"))}`;
   const rows = link(some, shown.reading === "head" && audit.truncatedExamples.length > 0 ? UNREAD_FIXES_ID : TABLE_ID);
   const [correct, accuracy] = [last.pairCorrectCeiling, last.accuracyCeiling].map((best) => formatShare(best ?? 0));
   const text = sentence`In ${rows}, ${readerOf(shown)}${audit.context ? " without context" : ""} sees the function and its fix as the same input. At best it gets ${correct} of the pairs right, and ${accuracy} accuracy.${remedy(shown, last, audit)}${rest}`;
@@ -65,7 +65,7 @@ function remedy(shown: Truncation, { pairs, identicalPairs }: Truncation["bySpli
   const positions = firstChangeOf(audit, shown)?.files.at(-1)?.positions;
   const cutOff = positions ? identicalPairs - countOf(positions, (position) => position === null) : 0;
   if (cutOff < MANY_CUT_OFF * pairs) return "";
-  const which = cutOff === identicalPairs ? "their fixes" : `the fixes of ${cutOff.toLocaleString("en")} of them`;
+  const which = cutOff === identicalPairs ? "their fixes" : `the fixes of ${formatCount(cutOff)} of them`;
   return ` With --reading windows, a model reads ${which}.`;
 }
 

@@ -6,12 +6,12 @@ export const TIERS = ["inflates", "caps", "blurs", "informs"] as const;
 /** One of an audit's results, with what it means for a detector's scores. */
 export interface Statement {
   tier: (typeof TIERS)[number];
-  /** The share of the data or of the score's range at stake, which orders a tier. */
+  /** The share of the data, or of the score's range, that is at stake. It orders the statements within a tier. */
   weight: number;
   text: Text;
-  /** Where it lets a detector score without learning: by what, as in `function length`. */
+  /** If it lets a detector score without learning, what the score would come from, as in `function length`. */
   cause?: string | false;
-  /** Where it keeps the data from showing all that a detector learned: why, as a clause. */
+  /** If it keeps the data from showing all that a detector learned, a clause that says why. */
   limit?: string | false;
   /** A few words that can stand for it in a list. */
   brief?: string;
@@ -22,7 +22,7 @@ export function sentence(words: TemplateStringsArray, ...values: (Span | readonl
   return words.flatMap((word, place) => [word, values[place] ?? []].flat());
 }
 
-/** A feature or a rule of the audit's record. Its one piece of code may hold backticks of its own. */
+/** Turns the backticks in a shortcut's rule into a span of code. The code may hold backticks of its own. */
 export function quoting(phrase: string): Span[] {
   const [, before, code, after] = /^([^`]*)`(.+)`([^`]*)$/s.exec(phrase) ?? [];
   return code === undefined ? [phrase] : [before, { code }, after];

@@ -38,16 +38,16 @@ function whyNoVerdict({ verdict, intervals }: Result): string {
   return Object.keys(intervals).length > 0 ? "the judged rows lack a class" : "nothing was resampled";
 }
 
-function findingOfOne(result: Result): string {
+function clauseOnOne(result: Result): string {
   const { level } = result.verdict;
   const clause = `${result.name} ${VERDICTS[level].clause}`;
   if (level === "undetermined") return `${clause}, since ${whyNoVerdict(result)}`;
   return level === "not-better-than-baseline" ? `${clause}, ${shortfall([result])}` : clause;
 }
 
-/** What the best verdict among some detectors says of them all, as a clause. `noun` names one of them. */
-export function finding(results: readonly Result[], noun = "detector"): string {
-  if (results.length === 1) return findingOfOne(results[0]);
+/** Sums up the verdicts by the best of them, as in `2 of 5 detectors beat chance`. `noun` is the word for one detector. */
+export function verdictClause(results: readonly Result[], noun = "detector"): string {
+  if (results.length === 1) return clauseOnOne(results[0]);
   const at = (level: Verdict["level"]) => results.filter(({ verdict }) => verdict.level === level);
   const beat = (winners: Result[], what: string) => `${someOf(winners.length, results.length, noun, "beat")} ${what}`;
   if (at("better-than-baselines").length > 0) return beat(at("better-than-baselines"), "the baselines");
@@ -69,7 +69,7 @@ export function reasonOf({ name, verdict }: Result, lead: Text = `${name}:`): Bl
 }
 
 /** Which detectors got which verdict, where they differ. */
-export function tally(results: readonly Result[]): Block[] {
+export function verdictGroups(results: readonly Result[]): Block[] {
   const groups = [...groupBy(results, ({ verdict }) => verdict.level).values()];
   return groups.length > 1
     ? groups.map((group) => ({ verdict: group[0].verdict, paragraph: `That is ${namesOf(group)}.` }))
@@ -115,8 +115,8 @@ export function beyondLengthFinding(judgement: Judgement): string | null {
   return `Only ${namesOf(above)} clearly ${above.length === 1 ? "tells" : "tell"} ${tells}`;
 }
 
-/** What is said of each of a set's detectors, once for all that it holds for, and with their names. */
-export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string[]): string[] {
+/** Remarks on a set's detectors. One that several share is given once, after their names. */
+export function remarksOnDetectors(set: ShownSet, remarksOn: (result: Result) => string[]): string[] {
   const results = subjectsOf(set);
   const remarks = results.flatMap((result) => remarksOn(result).map((text) => ({ name: result.name, text })));
   return sharedRemarks(remarks, results.length).map(({ text, names }) =>
@@ -125,7 +125,7 @@ export function ofDetectors(set: ShownSet, remarksOn: (result: Result) => string
 }
 
 export function detectorWarnings(set: ShownSet, figuresOf = (result: Result): Figures => result): string[] {
-  return ofDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
+  return remarksOnDetectors(set, (result) => [...figuresOf(result).warnings, ...(result.lines?.warnings ?? [])]);
 }
 
 /** The set's own warnings, then those on each detector's figures. */

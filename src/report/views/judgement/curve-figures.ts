@@ -15,7 +15,7 @@ export interface Drawn extends Curves, Pick<Series, "role"> {
   meanRocAuc?: number | null;
 }
 
-/** `everyDetector` names those of all the page's sets, where they may differ from set to set. */
+/** `everyDetector` names the detectors of all the page's sets, so that each keeps its colour where the sets differ in them. */
 export type DrawnSet = Judgement & Pick<ShownSet, "drawnSeeds"> & { everyDetector?: readonly string[] };
 
 /** How a detector or a baseline looks in every figure. Baselines get colours only where there is no detector. */
@@ -160,7 +160,7 @@ function scoresFigure({ name, run, histogram, threshold, reliability }: Drawn): 
   };
 }
 
-/** The figures besides the ROC curves. Those of probabilities are of the first of `drawn`. */
+/** The figures besides the ROC curves. Those that show probabilities show only the first detector in `drawn`. */
 export function curveFigures(drawn: readonly Drawn[], facts: SetFacts): (Figure | null)[] {
   const [first] = drawn;
   return [

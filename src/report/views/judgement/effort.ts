@@ -10,7 +10,7 @@ import {
   decisive,
   detectorTable,
   estimateOf,
-  onDecisive,
+  onVerdictRows,
   type ResultRow,
   rowsWithRuns,
   type ShownSet,
@@ -33,7 +33,7 @@ export function effortTable(set: ShownSet): Table | null {
       `The effort is ${formatGivenShare(effort)} of the non-blank lines, in which a random order finds ${formatGivenShare(effort)} of the vulnerable functions.`,
     set.data.resamples > 0 && "With 95% intervals.",
   ]).join(" ");
-  const about = { name: "effort", title: `Effort ${onDecisive(set)}`, caption };
+  const about = { name: "effort", title: `Effort ${onVerdictRows(set)}`, caption };
   return columns.some(Boolean) ? detectorTable(set, about, rows, columns) : null;
 }
 

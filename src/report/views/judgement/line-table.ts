@@ -8,25 +8,26 @@ import { counted, type Estimated } from "../../format.js";
 import { type Captioned, estimateColumn, type Table, textColumn } from "../../table.js";
 import { BASELINES, detectorTable, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
-type Finder = Labelled & { lines: LineResult };
+type LineRow = Labelled & { lines: LineResult };
 
 /** The detectors that name lines. */
-function findersOf(set: ShownSet): Finder[] {
+function lineRowsOf(set: ShownSet): LineRow[] {
   return rowsWithRuns(set).flatMap(({ group, label, lines }) => (lines ? { group, label, lines } : []));
 }
 
 const decisive = (lines: LineResult): LineFiguresByFix => lines.unseen ?? lines;
-const hasUnseen = ({ lines }: Finder) => decisive(lines).functions < lines.functions;
-const onDecisive = (set: ShownSet, finder: Finder) => `on ${hasUnseen(finder) ? "the unseen rows of " : ""}${set.name}`;
+const hasUnseen = ({ lines }: LineRow) => decisive(lines).functions < lines.functions;
+const onVerdictRows = (set: ShownSet, lineRow: LineRow) =>
+  `on ${hasUnseen(lineRow) ? "the unseen rows of " : ""}${set.name}`;
 
 function formatIfa(ifa: Estimated | null): string {
   const lines = (count: number) => count.toLocaleString("en", { maximumFractionDigits: 1 });
   return ifa?.interval ? `${lines(ifa.estimate)} (${ifa.interval.map(lines).join(" to ")})` : "–";
 }
 
-/** The detectors and then the rivals, on the functions that `part` picks. */
+/** The detectors and then the line baselines, on the functions that `part` picks. */
 function figuresTable(set: ShownSet, about: Captioned, part: (lines: LineResult) => LineFigures | null): Table | null {
-  const own = findersOf(set).flatMap(({ lines, ...label }) => {
+  const own = lineRowsOf(set).flatMap(({ lines, ...label }) => {
     const figures = part(lines);
     return figures ? { ...figures, ...label } : [];
   });
@@ -48,11 +49,11 @@ function figuresTable(set: ShownSet, about: Captioned, part: (lines: LineResult)
 
 /** Each detector's verdict on its lines, and its figures on all the functions and on those whose fix only inserts. */
 export function lineBlocks(set: ShownSet): Blocks {
-  const finders = findersOf(set);
-  if (finders.length === 0) return null;
-  const [first] = finders;
+  const rows = lineRowsOf(set);
+  if (rows.length === 0) return null;
+  const [first] = rows;
   const { withoutTruth, functions } = first.lines;
-  const on = onDecisive(set, first);
+  const on = onVerdictRows(set, first);
   const caption =
     withoutTruth > 0 ? `Left out, since no flawed line is known: ${counted(withoutTruth, "function")}.` : "";
   const inserting = {
@@ -62,8 +63,8 @@ export function lineBlocks(set: ShownSet): Blocks {
   };
   return [
     figuresTable(set, { name: "lines", title: `Lines ${on}`, caption }, decisive),
-    finders.map(({ group, label, lines: { verdict, silent } }) => ({
-      lead: `${finders.length > 1 ? sentences([group, label]).join(" ") : "Lines"}:`,
+    rows.map(({ group, label, lines: { verdict, silent } }) => ({
+      lead: `${rows.length > 1 ? sentences([group, label]).join(" ") : "Lines"}:`,
       paragraph: sentences([
         verdict.reason,
         silent > 0 &&
@@ -74,15 +75,15 @@ export function lineBlocks(set: ShownSet): Blocks {
   ];
 }
 
-/** The other fixes, the paired differences, and where the verdict rests on unseen rows the figures with the copies. */
+/** Further tables on lines: the other kinds of fix, the paired differences, and the figures with training copies included. */
 export function lineDetails(set: ShownSet): Blocks {
-  const finders = findersOf(set);
-  if (finders.length === 0) return null;
-  const leads = finders.flatMap(({ lines, ...label }) =>
+  const rows = lineRowsOf(set);
+  if (rows.length === 0) return null;
+  const leads = rows.flatMap(({ lines, ...label }) =>
     LINE_RIVAL_NAMES.map((rival) => ({ ...label, rival, ...decisive(lines).differences[rival] })),
   );
   type Lead = (typeof leads)[number];
-  const on = onDecisive(set, finders[0]);
+  const on = onVerdictRows(set, rows[0]);
   const rest = { name: "lines-others", title: `Lines ${on}, without the fixes that only insert`, caption: "" };
   const about = {
     name: "line-differences",
@@ -96,11 +97,11 @@ export function lineDetails(set: ShownSet): Blocks {
     caption: "Functions that are also in the training data count here.",
   };
   return [
-    decisive(finders[0].lines).onlyInserts && figuresTable(set, rest, (lines) => decisive(lines).others),
+    decisive(rows[0].lines).onlyInserts && figuresTable(set, rest, (lines) => decisive(lines).others),
     detectorTable<Lead>(set, about, leads, [
       textColumn("Minus", ({ rival }) => LINE_RIVALS[rival]),
       ...TOP_NAMES.map((name) => estimateColumn<Lead>(`Top-${TOP_COUNTS[name]}`, (lead) => lead[name])),
     ]),
-    hasUnseen(finders[0]) && figuresTable(set, withCopies, (lines) => lines),
+    hasUnseen(rows[0]) && figuresTable(set, withCopies, (lines) => lines),
   ];
 }

@@ -3,7 +3,7 @@ import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
 import { missingWord, type Result } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
-import { counted, formatMetric, listOf, sharedRemarks } from "../../format.js";
+import { counted, formatCount, formatMetric, listOf, sharedRemarks } from "../../format.js";
 import { explanations } from "../../terms.js";
 import { paperColumns, paperLabel } from "./paper-table.js";
 import { decisive, fittedBaselines, hasYesNo, type ShownSet, unansweredRule } from "./shown-set.js";
@@ -19,14 +19,14 @@ const DETECTORS_NAMED = 6;
 function unseenSentence(set: ShownSet): MaybeText {
   const { name, data, detectors } = set;
   if (!data.copies) return data.copies === 0 && `No function of ${name} has a copy or near-copy in the training data.`;
-  const leak = `Of the ${counted(data.rows, "function")} of ${name}, ${data.copies.toLocaleString("en")} ${data.copies === 1 ? "has" : "have"} a copy or near-copy in the data used for training`;
+  const leak = `Of the ${counted(data.rows, "function")} of ${name}, ${formatCount(data.copies)} ${data.copies === 1 ? "has" : "have"} a copy or near-copy in the data used for training`;
   if (!data.unseen) return `${leak}, which leaves too few for a verdict.`;
   const figures = detectors.slice(0, DETECTORS_NAMED).map((result) => {
     const { metric } = result.verdict;
     const [unseen, whole] = [decisive(result), result].map(({ metrics }) => formatMetric(metrics[metric]));
     return `${result.name} has a ${METRICS[metric].label} of ${unseen} (${whole} on all)`;
   });
-  return `${leak}, so ${data.resamples > 0 ? "the verdicts rest on" : "we also measured"} the ${data.unseen.rows.toLocaleString("en")} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
+  return `${leak}, so ${data.resamples > 0 ? "the verdicts rest on" : "we also measured"} the ${formatCount(data.unseen.rows)} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
 }
 
 /** Where the flags came from, for the detectors that validation did not tune. */

@@ -4,10 +4,10 @@ import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../reco
 import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
-import { counted, type Estimated, formatMetric, formatP, formatShare } from "../../format.js";
+import { counted, type Estimated, formatCount, formatMetric, formatP, formatShare } from "../../format.js";
 import type { Captioned, Column, Table } from "../../table.js";
 import { countColumn, estimateColumn, numberColumn, shareColumn, spreadColumn, textColumn } from "../../table.js";
-import { decisive, detectorTable, onDecisive, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
+import { decisive, detectorTable, onVerdictRows, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 export const OUTCOME_HEADERS = { correct: "P-C", bothVulnerable: "P-V", bothBenign: "P-B", reversed: "P-R" } as const;
 
@@ -48,7 +48,7 @@ export function pairsTable(set: ShownSet): Table | null {
   ]);
   const signTests = ({ pairs }: ResultRow) =>
     `${pairs?.signTestP.filter((p) => p < ALPHA).length} of ${pairs?.signTestP.length}`;
-  const about = { name: "pairs", title: `Pair outcomes ${onDecisive(set)}`, caption: caption.join(" ") };
+  const about = { name: "pairs", title: `Pair outcomes ${onVerdictRows(set)}`, caption: caption.join(" ") };
   return detectorTable<ResultRow>(set, about, rows, [
     ...pairColumns<ResultRow>((row) => row.pairs),
     rows.some((row) => row.unansweredPairs > 0) && countColumn("Unanswered pairs", (row) => row.unansweredPairs),
@@ -68,18 +68,16 @@ function formatLead(lead: Estimated | null): string {
 
 /** How many pairs each figure rests on, or why it is missing. */
 function describeGroups({ all, fixShorter, balanced }: PairLeads): string {
-  const matched = balanced.atThreshold
-    ? `, and the balanced figure rests on ${balanced.pairs.toLocaleString("en")}`
-    : "";
+  const matched = balanced.atThreshold ? `, and the balanced figure rests on ${formatCount(balanced.pairs)}` : "";
   const reasons = new Set([fixShorter, balanced].flatMap(({ atThreshold, reason }) => (atThreshold ? [] : reason)));
   const missing = reasons.size > 0 ? ` A dash means that ${[...reasons].join(", or that ")}.` : "";
-  return `The fix is shorter in ${fixShorter.pairs.toLocaleString("en")} of ${counted(all.pairs, "pair")}${matched}.${missing}`;
+  return `The fix is shorter in ${formatCount(fixShorter.pairs)} of ${counted(all.pairs, "pair")}${matched}.${missing}`;
 }
 
-/** A row with its leads, or with those of the length rule. */
+/** A row with a detector's correct-minus-reversed figures, or with those of the length rule. */
 type LeadRow = Labelled & { leads?: PairLeads; rule?: BeyondLength["lengthRule"] };
 
-/** One table for each kind of lead, which is added to its name and title. */
+/** Tables of correct minus reversed pairs: one counted by flags, and one by scores. */
 export function leadTables(set: ShownSet, about: Captioned, rows: readonly LeadRow[]): (Table | null)[] {
   const all = rows.flatMap(({ leads }) => leads ?? []);
   return LEAD_KINDS.filter((kind) => all.some((leads) => leads.all[kind])).map((kind) => {
@@ -103,7 +101,7 @@ export function beyondLengthTables(set: ShownSet): (Table | null)[] {
   const rule = { group: "rule", label: "shorter is vulnerable", rule: rows[0]?.leads?.lengthRule };
   const about = {
     name: "beyond-length",
-    title: `Beyond length ${onDecisive(set)}`,
+    title: `Beyond length ${onVerdictRows(set)}`,
     caption:
       "A fix usually changes a function's length, so a detector can get pairs right by length alone, as the rule in " +
       "the last row does. Only the length-balanced figure shows whether it knows more.",

@@ -3,16 +3,16 @@ import { directionOf } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
 import { type Result, type RunResult, spreadIn } from "../../../records/judgement.js";
 import { capitalised, type MaybeText, sentences } from "../../../support/text.js";
-import { counted, formatGivenShare, formatPercent, listOf, sharedRemarks } from "../../format.js";
+import { counted, formatCount, formatGivenShare, formatPercent, listOf, sharedRemarks } from "../../format.js";
 import { type Column, type Table, tableOf } from "../../table.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
 import {
   BASELINES,
+  captionedForSet,
   decisive,
   hasVdScore,
   hasYesNo,
   joinedName,
-  ofSet,
   rowsWithRuns,
   subjectsOf,
   unansweredRule,
@@ -52,7 +52,7 @@ export function paperLabel(name: MetricName): string {
   return name === "pairCorrect" ? "P-C" : capitalised(METRICS[name].label);
 }
 
-/** The best value is chosen as it is shown, so figures that read the same are all bold, unless every figure does. */
+/** The best figure is bold. It is chosen after rounding, so ties are all bold, and none is if the whole column ties. */
 function metricColumn(name: MetricName, rows: readonly ResultRow[]): Column<ResultRow> {
   const label = paperLabel(name);
   const [arrow, bestOf] = METRICS[name].lowerIsBetter ? ["↓", Math.min] : ["", Math.max];
@@ -93,7 +93,7 @@ function rowsSentence({ data }: ShownSet): string {
   const judged =
     rows === 2 * pairs
       ? counted(pairs, data.groupBy ? "group pair" : "pair")
-      : `${counted(rows, data.groupBy ? "group" : "function")} (${vulnerable.toLocaleString("en")} vulnerable)`;
+      : `${counted(rows, data.groupBy ? "group" : "function")} (${formatCount(vulnerable)} vulnerable)`;
   return data.copies ? `${judged}, ${data.unseen ? "excluding" : "including"} training copies.` : `${judged}.`;
 }
 
@@ -113,7 +113,7 @@ function seedsSentence(results: readonly Result[]): MaybeText {
   return counts.length > 0 && `Mean ± sd over ${[...range].join("–")} seeds.`;
 }
 
-/** Why there are dashes. */
+/** Explains the dashes that stand for undefined metrics. */
 function undefinedSentences(rows: readonly ResultRow[], columns: readonly MetricName[]): string[] {
   const reasons = rows.flatMap((row) => sentences(columns.map((name) => decisive(row).undefinedMetrics[name])));
   return sentences([reasons.length > 0 && `A dash means that ${[...new Set(reasons)].join(", or that ")}.`]);
@@ -186,5 +186,5 @@ export function paperTable(set: ShownSet): Table | null {
   const muted = rows.map(({ isBaseline }) => isBaseline && set.detectors.length > 0);
   // The note already has the cautions, and says what a group is.
   const plain = { ...set, cautions: [], data: { ...set.data, groupBy: undefined } };
-  return ofSet(plain, tableOf({ ...about, muted }, rows, [names, ...figures]));
+  return captionedForSet(plain, tableOf({ ...about, muted }, rows, [names, ...figures]));
 }

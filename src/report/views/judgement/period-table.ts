@@ -1,14 +1,14 @@
 import { METRICS } from "../../../metrics/metric-table.js";
 import type { Shift, Slice } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
-import { counted } from "../../format.js";
+import { counted, formatCount } from "../../format.js";
 import { type Captioned, estimateColumn, type Table, textColumn } from "../../table.js";
-import { detectorTable, estimateOf, onDecisive, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
+import { detectorTable, estimateOf, onVerdictRows, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 const SUBJECTS = { project: "Projects", cwe: "CWEs", date: "Dates" };
 
 function sizeOf(side: Slice | null): string {
-  return side ? `${counted(side.rows, "row")} (${side.vulnerable.toLocaleString("en")} vulnerable)` : "no row";
+  return side ? `${counted(side.rows, "row")} (${formatCount(side.vulnerable)} vulnerable)` : "no row";
 }
 
 function describe(
@@ -60,11 +60,11 @@ function shiftTable(
   ]);
 }
 
-/** Each detector before and after `--cutoff`, and with training data on all that is seen against all that is new. */
+/** Each detector before and after `--cutoff`. With training data, also on what training has seen against what is new. */
 export function periodTable(set: ShownSet): (Table | null)[] {
   const cutoff = rowsWithRuns(set)[0]?.periods?.cutoff;
-  const ofCutoff = { name: "cutoff", title: `Before and after ${cutoff} ${onDecisive(set)}` };
-  const ofAll = { name: "generalisation", title: `Generalisation ${onDecisive(set)}` };
+  const ofCutoff = { name: "cutoff", title: `Before and after ${cutoff} ${onVerdictRows(set)}` };
+  const ofAll = { name: "generalisation", title: `Generalisation ${onVerdictRows(set)}` };
   return [
     shiftTable(set, ofCutoff, ["Before", "After"], ({ by }) => by === "date" && cutoff !== undefined),
     shiftTable(set, ofAll, ["Seen or earlier", "New or later"], () => set.data.copies !== null),

@@ -19,13 +19,13 @@ import {
 } from "../../table.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
 import {
+  captionedForSet,
   decisive,
   detectorTable,
   estimateOf,
   hasUnseen,
   hasYesNo,
-  ofSet,
-  onDecisive,
+  onVerdictRows,
   resultRows,
   rowsWithRuns,
   unansweredRule,
@@ -35,7 +35,7 @@ function metricColumn(name: MetricName, figuresOf: (row: ResultRow) => Figures, 
   return spreadColumn<ResultRow>(capitalised(header), (row) => spreadIn(figuresOf(row), name));
 }
 
-/** A metric on the verdict's rows, by default the verdict's own. A constant answer has no verdict to support. */
+/** A metric on the rows that the verdict rests on. Null for a constant baseline, which has no verdict. */
 function estimateIn(row: ResultRow, metric: MetricName = row.verdict.metric): Estimated | null {
   return row.runs.length > 0 ? estimateOf(decisive(row), metric) : null;
 }
@@ -69,7 +69,7 @@ export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"):
     unansweredRule(set),
   ]);
   const own = part === "unseen" ? { ...set, main: false, key: `${set.key}.unseen` } : set;
-  const title = `Results ${part === "unseen" ? onDecisive(set) : `on ${set.name}`}`;
+  const title = `Results ${part === "unseen" ? onVerdictRows(set) : `on ${set.name}`}`;
   const further = metricNames(({ columnIn }) => columnIn?.includes("results"));
   const others = metricNames().filter((name) => !["rocAuc", "f1", "mcc", ...further].includes(name));
   const csvOnly = tableOf({}, rows, [
@@ -100,7 +100,10 @@ export function resultsTable(set: ShownSet, part: "whole" | "unseen" = "whole"):
 /** A table with a row for each metric that any detector has. */
 function byMetric(set: ShownSet, about: Captioned, columns: (Column<MetricName> | false)[]): Table | null {
   const defined = metricNames().filter((name) => set.detectors.some(({ metrics }) => metrics[name] !== null));
-  return ofSet(set, tableOf(about, defined, [textColumn("Metric", (name) => METRICS[name].label), ...columns]));
+  return captionedForSet(
+    set,
+    tableOf(about, defined, [textColumn("Metric", (name) => METRICS[name].label), ...columns]),
+  );
 }
 
 /** Every metric of a lone detector. */
@@ -123,7 +126,7 @@ export function metricsTable(set: ShownSet): Table | null {
 /** Every metric of each of several detectors. */
 export function allMetricsTable(set: ShownSet): Table | null {
   const caption = "With 95% intervals, where a metric has one.";
-  const about = { name: "all-metrics", title: `Every metric ${onDecisive(set)}`, caption };
+  const about = { name: "all-metrics", title: `Every metric ${onVerdictRows(set)}`, caption };
   const rows = rowsWithRuns(set);
   const defined = metricNames().filter((name) => rows.some(({ metrics }) => metrics[name] !== null));
   const columnOf = (name: MetricName) =>
@@ -134,7 +137,7 @@ export function allMetricsTable(set: ShownSet): Table | null {
 /** For two detectors, every metric side by side. For more, each two of them in the metrics that papers quote. */
 export function differencesTable(set: ShownSet): Table | null {
   const { detectors, differences } = set;
-  const about = { name: "differences", title: `Paired differences ${onDecisive(set)}` };
+  const about = { name: "differences", title: `Paired differences ${onVerdictRows(set)}` };
   const deciding = differences.filter(({ decides }) => decides);
   const of = (name: MetricName, contrast = deciding[0]) =>
     differences.find(({ a, b, metric }) => a === contrast.a && b === contrast.b && metric === name);
@@ -174,7 +177,7 @@ export function differencesTable(set: ShownSet): Table | null {
       numberColumn<Difference>(`p, ${METRICS[name].label}`, (row) => of(name, row)?.adjustedP, formatP),
     ]),
   ]);
-  return ofSet(set, table);
+  return captionedForSet(set, table);
 }
 
 /** The tests behind each verdict, and each detector's lead over each baseline. */
@@ -189,13 +192,13 @@ export function testTables(set: ShownSet): (Table | null)[] {
   const leading = rows.filter(({ overBaselines }) => Object.keys(overBaselines).length > 0);
   const overEach = {
     name: "over-baselines",
-    title: `ROC-AUC minus each baseline's ${onDecisive(set)}`,
+    title: `ROC-AUC minus each baseline's ${onVerdictRows(set)}`,
     caption: "Above zero, the detector does better. The 95% intervals are not corrected for the number of comparisons.",
   };
   const minus = (baseline: string) =>
     estimateColumn<ResultRow>(`Minus ${baseline}`, (row) => decisive(row).overBaselines[baseline]);
   return [
-    detectorTable<ResultRow>(set, { name: "verdicts", title: `Verdicts ${onDecisive(set)}`, caption }, rows, [
+    detectorTable<ResultRow>(set, { name: "verdicts", title: `Verdicts ${onVerdictRows(set)}`, caption }, rows, [
       verdictColumn(({ verdict }) => verdict),
       hasYesNo(set) && textColumn("Metric", ({ verdict }) => METRICS[verdict.metric].label),
       estimateColumn(hasYesNo(set) ? "Estimate" : "ROC-AUC", estimateIn),

@@ -4,10 +4,10 @@ import type { Result, RuleFigures } from "../../../records/judgement.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import { fileWord } from "../../charts/figure.js";
 import type { Blocks } from "../../document.js";
-import { counted, formatShare } from "../../format.js";
+import { counted, formatCount, formatShare } from "../../format.js";
 import { countColumn, numberColumn, shareColumn, type Table, tableOf, textColumn } from "../../table.js";
 import { OUTCOME_HEADERS, pairColumns } from "./pair-tables.js";
-import { detectorTable, ofSet, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
+import { captionedForSet, detectorTable, type ResultRow, rowsWithRuns, type ShownSet } from "./shown-set.js";
 
 const ROWS_NAMED = 10;
 
@@ -21,9 +21,9 @@ export function ruleBlocks(set: ShownSet, { name, rules }: Result): Blocks {
   const more = unparsed.length > ROWS_NAMED ? ", and more that the JSON lists" : "";
   const named = unparsed.slice(0, ROWS_NAMED).map((row) => row + 1);
   const paragraph = sentences([
-    `${name} has ${counted(all.findings, "finding")}, in ${all.flagged.toLocaleString("en")} of ${counted(rows, "function")}.`,
+    `${name} has ${counted(all.findings, "finding")}, in ${formatCount(all.flagged)} of ${counted(rows, "function")}.`,
     all.beforeFix > 0 &&
-      `Of the ${all.beforeFix.toLocaleString("en")} in vulnerable functions, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
+      `Of the ${formatCount(all.beforeFix)} in vulnerable functions, ${formatShare(all.afterFix / all.beforeFix)} are still there after the fix.`,
     unparsed.length > 0 &&
       `It could not parse ${counted(unparsed.length, "function")}, which ${unparsed.length === 1 ? "counts" : "count"} with whatever it did find ` +
         `(rows ${named.join(", ")}${more}; rows count from 1).`,
@@ -45,10 +45,10 @@ export function ruleBlocks(set: ShownSet, { name, rules }: Result): Blocks {
     pairs > 0 && shareColumn("Still there", ({ beforeFix, afterFix }) => ratio(afterFix, beforeFix)),
     ...(pairs > 0 ? outcomes : []),
   ]);
-  return [{ paragraph }, ofSet(set, table)];
+  return [{ paragraph }, captionedForSet(set, table)];
 }
 
-/** The LLMs and analysers once more, without the threshold that the other tables give them. */
+/** Metrics of the LLMs' and analysers' own flags, before any threshold is tuned. */
 export function ownFlagsTable(set: ShownSet): Table | null {
   const about = {
     name: "own-flags",

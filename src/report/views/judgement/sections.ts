@@ -20,12 +20,12 @@ import { allMetricsTable, differencesTable, metricsTable, resultsTable, testTabl
 import { ownFlagsTable, ruleBlocks } from "./rule-tables.js";
 import type { ShownSet } from "./shown-set.js";
 import {
+  captionedForSet,
   decisive,
   fittedBaselines,
   hasUnseen,
   hasYesNo,
-  ofSet,
-  onDecisive,
+  onVerdictRows,
   rowsWithRuns,
   unansweredRule,
 } from "./shown-set.js";
@@ -48,9 +48,9 @@ export function verdictFigure(set: ShownSet): Figure | null {
     ...(set.labels ?? []).map(({ label }) => label),
     ...baselineMentions(fittedBaselines(set).map(({ name }) => name)),
   ];
-  const title = `${capitalised(METRICS[metric].label)} ${onDecisive(set)}`;
+  const title = `${capitalised(METRICS[metric].label)} ${onVerdictRows(set)}`;
   const name = metric === "rocAuc" ? "roc-auc" : "balanced-accuracy";
-  return ofSet(set, chart && { name, title, caption, mentions, chart });
+  return captionedForSet(set, chart && { name, title, caption, mentions, chart });
 }
 
 /** Null for data without pairs. */
@@ -63,10 +63,10 @@ function pairFigure(set: ShownSet): Figure | null {
   const caption =
     "A pair is correct when only its vulnerable function is flagged, and reversed when only its fix is. A detector " +
     "that tells flaws from their fixes gets more correct than reversed.";
-  return { name: "pair-outcomes", title: `Pair outcomes ${onDecisive(set)}`, caption, chart: pairChart(paired) };
+  return { name: "pair-outcomes", title: `Pair outcomes ${onVerdictRows(set)}`, caption, chart: pairChart(paired) };
 }
 
-/** One detector, outside a study, gets all its metrics. */
+/** Whether the set has one detector and is no study's. Such a detector gets a table of all its metrics. */
 const isLone = ({ detectors, labels }: ShownSet) => detectors.length === 1 && !labels;
 
 function smallPrint(set: ShownSet): string[] {
@@ -157,10 +157,10 @@ export function figureBlocks(
     pairFigure(set),
     ...ofCurves.map((one) => one && { ...one, topLines: [...(one.topLines ?? []), rows] }),
   ];
-  return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => ofSet(set, figure))] };
+  return { columns: [!set.main && verdictFigure(set), ...figures.map((figure) => captionedForSet(set, figure))] };
 }
 
-/** The rows that the curves are of. They are the verdicts', but all of the set's in JSON that an earlier release wrote. */
+/** The rows behind the curves: those that the verdicts rest on, or the whole set in JSON that an earlier release wrote. */
 function curveRows({ curves, data }: Judgement): SetFacts {
   const { benign = [], vulnerable = [] } = curves.at(0)?.histogram ?? {};
   return sum(benign) + sum(vulnerable) === data.rows ? data : (data.unseen ?? data);

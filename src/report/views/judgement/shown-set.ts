@@ -2,28 +2,29 @@ import type { MetricName } from "../../../metrics/metric-table.js";
 import type { Figures, Judgement, Result } from "../../../records/judgement.js";
 import { listOf, type MaybeText, sentences, slug } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
+import { formatCount } from "../../format.js";
 import { type Captioned, type Column, type Table, tableOf, textColumn } from "../../table.js";
 import { baselineMentions } from "../../terms.js";
 
-/** A judgement, with how a document names it and its detectors. */
+/** The judgement of one test set, with the names and captions that a document gives it. */
 export interface ShownSet extends Judgement {
-  /** As people say it, such as `the test pairs`. */
+  /** Its name in a sentence, such as `the test pairs`. */
   name: string;
-  /** As JSON has it, such as `test-paired`. The files of any set but the `main` one have it in their names. */
+  /** Its key in the JSON, such as `test-paired`. It is added to the file names of every set but the `main` one. */
   key: string;
   main: boolean;
-  /** What every table and figure must carry, since they leave the page. */
+  /** Sentences for every caption, since tables and figures are also read without the page. */
   cautions: string[];
-  /** What a table that is quoted alone must add: which rows or runs it lacks, or what they read. */
+  /** Sentences under the table to quote: which rows or runs it lacks, or what extra input the runs read. */
   limits: string[];
-  /** The metrics that the user chose for that table. */
+  /** The metrics that the user chose for the table to quote. */
   tableColumns?: MetricName[];
   synthetic?: boolean;
-  /** For a study: each detector's model and recipe, and the further rows that repeat its runs. */
+  /** For a study: each row's model and recipe. A row that `repeats` shows the same runs as an earlier one. */
   labels?: (Required<Labelled> & { name: string; repeats: boolean })[];
   /** For a study: the seed of each detector's curves. An evaluation draws the first run. */
   drawnSeeds?: Map<string, number>;
-  /** What heads the column of recipes. */
+  /** The header of the column of recipes. */
   recipeHeader?: string;
 }
 
@@ -51,7 +52,7 @@ export function joinedName(group: string | undefined, label: string): string {
   return group && label ? `${group} (${label})` : group || label;
 }
 
-/** The detectors, then the baselines. The constant answers have no runs. */
+/** The detectors, then the baselines. Baselines that give a constant answer have no runs. */
 export function resultRows({ detectors, baselines, labels }: ShownSet): ResultRow[] {
   const named = labels ?? detectors.map(({ name }) => ({ name, label: name }));
   return [
@@ -62,7 +63,7 @@ export function resultRows({ detectors, baselines, labels }: ShownSet): ResultRo
   ];
 }
 
-/** Without the constant answers, which have no verdict worth showing. */
+/** The rows without the constant baselines, which have no verdict worth showing. */
 export function rowsWithRuns(set: ShownSet): ResultRow[] {
   return resultRows(set).filter(({ runs }) => runs.length > 0);
 }
@@ -80,7 +81,7 @@ export function hasYesNo({ detectors }: Judgement): boolean {
   return detectors.some(({ verdict }) => verdict.metric !== "rocAuc");
 }
 
-/** With fewer false positives to spend, VD-S is noise. */
+/** Whether the budget allows at least 10 false positives. With fewer, VD-S is noise. */
 export function hasVdScore({ data }: Judgement): boolean {
   return (data.unseen ?? data).allowedFalsePositives >= 10;
 }
@@ -105,11 +106,11 @@ export function estimateOf({ metrics, intervals }: Pick<Figures, "metrics" | "in
 export function unansweredRule({ invalid, detectors }: Judgement): MaybeText {
   const also = detectors.some(({ unread }) => unread > 0) ? " or unread" : "";
   if (invalid?.rule !== "omit") return invalid && `Unanswered${also} rows count as ${invalid.rule}.`;
-  return `Rows that any run left unanswered${also} are left out for all, with their partners in a pair: ${invalid.omitted.toLocaleString("en")} in all.`;
+  return `Rows that any run left unanswered${also} are left out for all, with their partners in a pair: ${formatCount(invalid.omitted)} in all.`;
 }
 
-/** Names a table or figure for its set. */
-export function ofSet<Item extends Captioned>(set: ShownSet, item: Item | null): Item | null {
+/** Adds the set's key to a table's or figure's file name, and the set's cautions to its caption. */
+export function captionedForSet<Item extends Captioned>(set: ShownSet, item: Item | null): Item | null {
   if (!item) return null;
   const { key, main, cautions, synthetic } = set;
   const name = main ? item.name : `${item.name}.${slug(key, 100)}`;
@@ -130,10 +131,10 @@ export function detectorTable<Row extends Labelled>(
     : [label("Detector")];
   const shown = set.baselines.map(({ name }) => name).filter((name) => rows.some((row) => row.label === name));
   const layout = { mentions: baselineMentions(shown), names: names.length, grouped: names.length > 1 };
-  return ofSet(set, tableOf({ ...layout, ...about }, rows, [...names, ...columns]));
+  return captionedForSet(set, tableOf({ ...layout, ...about }, rows, [...names, ...columns]));
 }
 
-/** Such as `on the test set`, or `on the unseen rows of the test set` for what rests on those. */
-export function onDecisive(set: ShownSet): string {
+/** Names the rows that the verdicts rest on: `on the test set`, or `on the unseen rows of the test set`. */
+export function onVerdictRows(set: ShownSet): string {
   return hasUnseen(set) ? `on the unseen rows of ${set.name}` : `on ${set.name}`;
 }

@@ -6,7 +6,7 @@ import type { Blocks } from "../../document.js";
 import type { Table } from "../../table.js";
 import { countColumn, estimateColumn, tableOf, textColumn } from "../../table.js";
 import type { ShownSet } from "./shown-set.js";
-import { estimateOf, hasYesNo, ofSet, onDecisive, subjectsOf } from "./shown-set.js";
+import { captionedForSet, estimateOf, hasYesNo, onVerdictRows, subjectsOf } from "./shown-set.js";
 
 /** A table of slices with more rows can be searched. */
 const SEARCHABLE = 12;
@@ -45,7 +45,7 @@ export function sliceTables(set: ShownSet): Blocks {
     const about = {
       name: `by-${fileWord(key)}${all.slice(place + 1).some(([other]) => fileWord(other) === fileWord(key)) ? `-${place + 1}` : ""}`,
       folder: "slices" as const,
-      title: `By ${noun}, ${onDecisive(set)}`,
+      title: `By ${noun}, ${onVerdictRows(set)}`,
       caption: `${caption}${set.data.pairs > 0 ? " P-C and P-R count pairs." : ""}${set.data.resamples > 0 ? INTERVALS : ""}${shown < count ? ` The first ${shown} of the ${count} groups are shown, and the JSON has all.` : ""}`,
       names: several ? 2 : 1,
       filters: rows.length > SEARCHABLE ? sentences([several && "Detector"]) : undefined,
@@ -69,7 +69,7 @@ export function sliceTables(set: ShownSet): Blocks {
       set.data.pairs > 0 && countColumn("P-R", ({ pairs }) => pairs?.reversed),
       rows.some(({ gap }) => gap?.isWorse) && textColumn("Worse", ({ gap }) => (gap?.isWorse ? "yes" : null)),
     ]);
-    return ofSet(set, table);
+    return captionedForSet(set, table);
   });
 }
 
@@ -92,7 +92,7 @@ export function askedSlices(set: ShownSet): (Table | null)[] {
     );
     const caption = all.length > SLICES_IN_BRIEF ? `Of ${all.length} slices, these have the most vulnerable rows.` : "";
     type Row = (typeof rows)[number];
-    return tableOf<Row>({ title: `By ${column}, ${onDecisive(set)}`, caption }, rows, [
+    return tableOf<Row>({ title: `By ${column}, ${onVerdictRows(set)}`, caption }, rows, [
       textColumn(column, ({ name }) => name),
       results.length > 1 && textColumn("Detector", ({ detector }) => detector),
       countColumn("Rows", (slice) => slice.rows),

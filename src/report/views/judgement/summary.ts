@@ -5,7 +5,7 @@ import { textsAt } from "../../../records/notes.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import { counted, describeRows, formatEstimate, formatMetric, formatShare, sharedRemarks } from "../../format.js";
 import { type Column, estimateColumn, numberColumn, type Table, tableOf, textColumn } from "../../table.js";
-import { beyondLengthFinding, detectorWarnings, isBehind, ofDetectors } from "./answer.js";
+import { beyondLengthFinding, detectorWarnings, isBehind, remarksOnDetectors } from "./answer.js";
 import { effortTable } from "./effort.js";
 import { pairColumns } from "./pair-tables.js";
 import type { ResultRow, ShownSet } from "./shown-set.js";
@@ -42,8 +42,8 @@ function loneTable(set: ShownSet, row: ResultRow): Table | null {
 }
 
 /**
- * The one table of a terminal, of the rows that the verdicts rest on. It has every detector on the first set, on the
- * others those that are `followed`, and the baselines on each.
+ * The terminal's one table, on the rows that the verdicts rest on. The first set lists every detector, and the other
+ * sets only those that are `followed`. Every set lists the baselines.
  */
 export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow) => true): Table | null {
   const rows = sets.flatMap((set, place) =>
@@ -61,7 +61,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow
   );
   const metric = (name: MetricName) => numberColumn<Row>(METRICS[name].label, (row) => decisive(row).metrics[name]);
   const onPairs = pairColumns<Row>((row) => decisive(row).pairs).filter(({ header }) => /P-C|P-R/.test(header));
-  // A lone detector's are in a sentence.
+  // A lone detector's pair outcomes are given in a sentence instead.
   const showsPairs = sets[0].data.pairs > 0 && sets[0].detectors.length !== 1;
   const optional: Column<Row>[] = [
     numberColumn("With leak", (row) => (hasUnseen(row.set) && !mixed ? row.metrics[metrics[0]] : null)),
@@ -70,7 +70,7 @@ export function summaryTable(sets: readonly ShownSet[], followed = (_: ResultRow
     metric("mcc"),
     numberColumn("VD-S", (row) => (hasVdScore(row.set) ? decisive(row).metrics.vdScore : null)),
   ];
-  // The baselines' own rows do not show length in its better direction, nor any rival at a detector's share of flags.
+  // The figure to beat may be in no baseline's row: length in its better direction, or a baseline that flags as many rows.
   const hiddenRival = ({ verdict }: Row) =>
     verdict.metric !== "rocAuc" || (directionOf(verdict.baseline) > 0 && directionOf(verdict.length) <= 0)
       ? strongestRival(verdict)
@@ -104,7 +104,7 @@ export function askedTables([main]: readonly ShownSet[]): (Table | null)[] {
   return [...askedSlices(main), main.data.asked?.effort || main.data.prevalence ? effortTable(main) : null];
 }
 
-/** What the first set shows besides its verdicts, and where it has no pairs what the first one with pairs does. */
+/** Findings on the first set besides its verdicts. If it has no pairs, those on the first paired set follow. */
 export function furtherFindings(sets: readonly ShownSet[]): string[] {
   const [main] = sets;
   const paired = sets.find(({ data }) => data.pairs > 0) ?? main;
@@ -112,21 +112,21 @@ export function furtherFindings(sets: readonly ShownSet[]): string[] {
   return sentences([...findingsOn(main), onPairs.length > 0 && `On ${paired.name}:`, ...onPairs]);
 }
 
-/** On pairs, on lines, and before and after `--cutoff`. */
+/** Sentences on a set's pairs, on flawed lines, and on the periods before and after `--cutoff`. */
 function findingsOn(set: ShownSet): string[] {
   const pairs = set.detectors.length === 1 && decisive(set.detectors[0]).pairs;
   return sentences([
     pairs &&
       `Of ${counted(pairs.count, "pair")} it gets ${formatShare(pairs.correct / pairs.count)} right and ${formatShare(pairs.reversed / pairs.count)} reversed.`,
     beyondLengthFinding(set),
-    ...ofDetectors(set, ({ lines }) => sentences([lines?.verdict.reason])),
-    ...ofDetectors(set, ({ rules: { all } = {} }) =>
+    ...remarksOnDetectors(set, ({ lines }) => sentences([lines?.verdict.reason])),
+    ...remarksOnDetectors(set, ({ rules: { all } = {} }) =>
       sentences([
         all?.beforeFix &&
           `${formatShare(all.afterFix / all.beforeFix)} of its findings in vulnerable halves are still there after the fix.`,
       ]),
     ),
-    ...ofDetectors(set, ({ periods }) => {
+    ...remarksOnDetectors(set, ({ periods }) => {
       if (!periods) return [];
       const { cutoff, metric, before, after, change } = periods;
       const [from, to] = [before, after].map((period) => formatMetric(period?.metrics[metric]));
@@ -140,7 +140,7 @@ function findingsOn(set: ShownSet): string[] {
   ]);
 }
 
-/** Why a verdict is not the one that the table's figures suggest. A lone detector's whole reason is given instead. */
+/** Why a verdict is not the one that the table's figures suggest. A lone detector needs none, since its whole reason is printed. */
 function surpriseIn(verdict: Verdict): MaybeText {
   const { level, chance, baseline, length, onAnswered, ifUnread } = verdict;
   if (ifUnread) return "Its unread answers could change the verdict.";
@@ -160,7 +160,7 @@ function cautionsOnRows(set: ShownSet): string[] {
   const { invalid, messages } = set;
   const rows = (count: number) => counted(Math.ceil(count), "row");
   const countedAs = invalid?.rule === "omit" ? "" : `, and counted as ${invalid?.rule ?? "benign"}`;
-  const missing = ofDetectors(set, ({ unanswered, unread, rules }) =>
+  const missing = remarksOnDetectors(set, ({ unanswered, unread, rules }) =>
     sentences([
       unanswered > 0 && `${rows(unanswered)} went unanswered${countedAs}.`,
       unread > 0 && `${rows(unread)} went unread${countedAs}.`,
@@ -172,7 +172,9 @@ function cautionsOnRows(set: ShownSet): string[] {
 
 /** What is surprising in each verdict, and on the main set what is weak in each detector's figures. */
 function cautionsOnDetectors(set: ShownSet, place: number): string[] {
-  const surprises = ofDetectors(set, ({ verdict }) => sentences([set.detectors.length > 1 && surpriseIn(verdict)]));
+  const surprises = remarksOnDetectors(set, ({ verdict }) =>
+    sentences([set.detectors.length > 1 && surpriseIn(verdict)]),
+  );
   return [...(place === 0 ? detectorWarnings(set, decisive) : []), ...surprises];
 }
 

@@ -2,7 +2,7 @@ import type { Pair } from "../../../metrics/pairs.js";
 import type { WrongPair } from "../../../records/judgement.js";
 import { sentences } from "../../../support/text.js";
 import type { Blocks, Document, Entry } from "../../document.js";
-import { counted, formatApart } from "../../format.js";
+import { counted, formatApart, formatCount } from "../../format.js";
 import type { ShownSet } from "./shown-set.js";
 
 export type ShownPair = WrongPair & { detector: string; set: string; about?: string[] };
@@ -40,7 +40,7 @@ function entryOf(pair: ShownPair): Entry {
   };
 }
 
-/** `counts` say how many pairs there are beside those listed. */
+/** The pairs whose fix a detector suspects more. `counts` are sentences on how many there are in all. */
 export function wrongPairBlocks(pairs: readonly ShownPair[], counts: readonly string[] = []): Blocks {
   const paragraph = sentences([
     "A pair is a vulnerable function and its fix. In these, the detector suspects the fix more than the flaw.",
@@ -64,7 +64,7 @@ function reversedCounts(set: ShownSet): string[] {
     if (!pairs || wrongPairs[0]?.scores !== null) return [];
     const listed = wrongPairs.length === pairs.reversed ? "All are" : `Of those, ${wrongPairs.length} are`;
     const who = runs.length > 1 ? `the first run of ${name}` : name;
-    return `On ${set.name}, ${who} flags only the fix in ${pairs.reversed.toLocaleString("en")} of ${counted(pairs.count, "pair")}. ${listed} listed here.`;
+    return `On ${set.name}, ${who} flags only the fix in ${formatCount(pairs.reversed)} of ${counted(pairs.count, "pair")}. ${listed} listed here.`;
   });
 }
 
@@ -78,11 +78,10 @@ function differingPairBlocks({ name: set, detectors, differingPairs, data }: Sho
   const { counts, pairs } = differingPairs;
   const [a, b] = detectors.map(({ name }) => name);
   const total = counts.a + counts.b + counts.neither;
-  const whole = (count: number) => count.toLocaleString("en");
   const paragraph = sentences([
-    `On ${set}, ${a} and ${b} flag ${whole(total)} of the ${counted(data.pairs, "pair")} differently.`,
+    `On ${set}, ${a} and ${b} flag ${formatCount(total)} of the ${counted(data.pairs, "pair")} differently.`,
     total > 0 &&
-      `Of those, ${a} has ${whole(counts.a)} correct, ${b} has ${whole(counts.b)} correct, and both get the other ${whole(counts.neither)} wrong. ` +
+      `Of those, ${a} has ${formatCount(counts.a)} correct, ${b} has ${formatCount(counts.b)} correct, and both get the other ${formatCount(counts.neither)} wrong. ` +
         "A pair is correct when only its vulnerable function is flagged.",
     pairs.length < total && `The list has ${pairs.length} of them, the first of each kind.`,
     detectors.some(({ runs }) => runs.length > 1) && "These are the flags of each detector's first run.",

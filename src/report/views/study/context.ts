@@ -6,7 +6,7 @@ import { detectorWords, recipeWords } from "../../../records/run-settings.js";
 import { CONTROLS, type ContextChange, type StudyResults } from "../../../records/summary.js";
 import { listOf } from "../../format.js";
 import { estimateColumn, type Table, textColumn } from "../../table.js";
-import { detectorTable, onDecisive, type ShownSet } from "../judgement/shown-set.js";
+import { detectorTable, onVerdictRows, type ShownSet } from "../judgement/shown-set.js";
 
 const CONTROL_WORDS = { none: "no context", shuffled: "shuffled context" };
 
@@ -55,7 +55,7 @@ export function contextTable(summary: StudyResults, set: ShownSet): Table | null
   const rows = contextRows(summary, set.key);
   const about = {
     name: "context",
-    title: `What real context changed ${onDecisive(set)}`,
+    title: `What real context changed ${onVerdictRows(set)}`,
     caption:
       "ROC-AUC with real context minus that without, in one configuration; balanced accuracy for yes-or-no answers. The 95% intervals are paired.",
   };

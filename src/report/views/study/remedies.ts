@@ -5,7 +5,7 @@ import { sentences } from "../../../support/text.js";
 import { formatP, listOf } from "../../format.js";
 import { estimateColumn, numberColumn, type Table, textColumn } from "../../table.js";
 import { KIND_LABELS, leadTables } from "../judgement/pair-tables.js";
-import { detectorTable, onDecisive, type ShownSet } from "../judgement/shown-set.js";
+import { detectorTable, onVerdictRows, type ShownSet } from "../judgement/shown-set.js";
 
 const FIGURE_LABELS: Record<RemedyChange["raised"][number], string> = {
   rocAuc: "ROC-AUC",
@@ -48,7 +48,7 @@ const DIFFERENCE = "Each figure is the row with the remedy minus the row without
 /** What each remedy changed on one set: in ROC-AUC, then on pairs. */
 export function remedyTables(summary: StudyResults, set: ShownSet): (Table | null)[] {
   const rows = remedyRows(summary, set.key);
-  const title = `What each remedy changed ${onDecisive(set)}`;
+  const title = `What each remedy changed ${onVerdictRows(set)}`;
   const caption = `${DIFFERENCE} The 95% intervals are paired, and the p-values two-sided, after Holm's correction.`;
   const onPairs = rows.flatMap(({ pairs, ...row }) => (pairs ? [{ ...row, leads: pairs }] : []));
   return [
@@ -75,7 +75,7 @@ export function recipeLabel(settings: RunSettings, repeats: boolean): string {
   return `${recipeWords(settings)}${repeats ? " †" : ""}`;
 }
 
-/** What heads the column that tells a model's detectors apart: an LLM's differ by their prompts. */
+/** The header of the column that tells a model's detectors apart. An LLM's differ by prompt, which is no strategy. */
 export function recipeHeader(detectors: readonly { settings: RunSettings }[]): string {
   return detectors.some(({ settings }) => settings.prompt) ? "Variant" : "Strategy";
 }

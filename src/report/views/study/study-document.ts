@@ -23,7 +23,14 @@ import { pairColumns } from "../judgement/pair-tables.js";
 import { datasetsTable } from "../judgement/result-tables.js";
 import { bySet, detailBlocks, drawnCurves, figureBlocks, resultBlocks } from "../judgement/sections.js";
 import type { ResultRow, ShownSet } from "../judgement/shown-set.js";
-import { decisive, detectorTable, ofSet, onDecisive, rowsWithRuns, setName } from "../judgement/shown-set.js";
+import {
+  captionedForSet,
+  decisive,
+  detectorTable,
+  onVerdictRows,
+  rowsWithRuns,
+  setName,
+} from "../judgement/shown-set.js";
 import { sliceTables } from "../judgement/slice-tables.js";
 import { type ShownPair, wrongPairBlocks } from "../judgement/wrong-pairs.js";
 import { methodsText } from "../methods.js";
@@ -55,7 +62,7 @@ function fullThresholdTable(set: ShownSet): Table | null {
   const pairsOf = (row: ResultRow) => decisive(row).pairsAtFullThreshold ?? null;
   const about = {
     name: "pairs-at-full-threshold",
-    title: `Pair outcomes ${onDecisive(set)}, at the full set's threshold`,
+    title: `Pair outcomes ${onVerdictRows(set)}, at the full set's threshold`,
     caption: "The same pairs, calibrated and flagged as the full validation set says.",
   };
   return detectorTable(set, about, rowsWithRuns(set).filter(pairsOf), pairColumns(pairsOf));
@@ -150,7 +157,7 @@ function subtitleOf({ plan, preset, data, ...summary }: StudyResults): string {
   ]).join(" · ");
 }
 
-/** Without what is `stored` in its folder, it has only its summary, verdict and results. */
+/** A study's page. Without the records `stored` in its folder, it has only the summary, the verdict and the results. */
 export function studyDocument(summary: StudyResults, stored?: Stored): Page {
   const { data, best } = summary;
   const sets = studySets(summary);
@@ -167,7 +174,7 @@ export function studyDocument(summary: StudyResults, stored?: Stored): Page {
     const noAudit = { paragraph: "The study's folder holds no audit. Running the study's command again makes one." };
     const details = sets.map((set) => [detailBlocks(set), fullThresholdTable(set)]);
     const further: Document["sections"] = [
-      { title: "Details", blocks: [ofSet(sets[0], publishedTable(summary)), details] },
+      { title: "Details", blocks: [captionedForSet(sets[0], publishedTable(summary)), details] },
       { title: "Figures", blocks: bySet(sets, (set) => studyFigures(summary, set)) },
       { title: "Slices", blocks: sets.map(sliceTables) },
       { title: "Wrong pairs", blocks: wrongPairBlocks(wrongPairs(summary, stored)) },

@@ -4,8 +4,9 @@ import { isExtraSet, type StudyRecord } from "../../../records/study-record.js";
 import type { ChosenDetector, StudyResults } from "../../../records/summary.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Blocks } from "../../document.js";
+import { formatCount } from "../../format.js";
 import { link, plainText, type Text } from "../../inline.js";
-import { finding, reasonOf, tally, warningsOn } from "../judgement/answer.js";
+import { reasonOf, verdictClause, verdictGroups, warningsOn } from "../judgement/answer.js";
 import { verdictFigure } from "../judgement/sections.js";
 import { type ShownSet, setName } from "../judgement/shown-set.js";
 import { askedTables, furtherFindings, summaryCautions, summaryTable } from "../judgement/summary.js";
@@ -46,7 +47,7 @@ export function shownSets(
     synthetic: data.synthetic && !isExtraSet(key),
     cautions: sentences([keyNote(detectors), !isExtraSet(key) && data.note]),
     limits: sentences([
-      data.inputs[key].sample && `These rows are a sample of ${data.inputs[key].sample.of.toLocaleString("en")}.`,
+      data.inputs[key].sample && `These rows are a sample of ${formatCount(data.inputs[key].sample.of)}.`,
       detectors.some(({ settings }) => settings.commitContext) &&
         "+context reads the fix's commit message, which does not exist at detection time.",
     ]),
@@ -73,13 +74,13 @@ export function studySets({ data, best, judgements, plan, curves, tableColumns }
   }));
 }
 
-/** The detectors that are runs of their own, from the highest validation MCC down. Test labels choose nothing. */
+/** The detectors by validation MCC, highest first, without those that repeat another's runs. Test labels play no part. */
 export function byValidation(detectors: readonly ChosenDetector[]): ChosenDetector[] {
   const mcc = (detector: ChosenDetector) => detector.valid.mcc.mean ?? -1;
   return detectors.filter((detector) => !detector.sameAs).sort((a, b) => mcc(b) - mcc(a));
 }
 
-/** The baseline that verdicts compare with, or without any the first in validation ROC-AUC. */
+/** The baseline that the verdicts compare with. If no verdict names one, it is the best in validation ROC-AUC. */
 export function rivalOf({ runs }: StudyResults, { detectors }: Judgement): string | undefined {
   const fitted = runs.filter(({ role, valid }) => role === "baseline" && valid);
   const [best] = fitted.sort((a, b) => (b.valid?.rocAuc ?? 0) - (a.valid?.rocAuc ?? 0));
@@ -95,7 +96,7 @@ function answerOf(summary: StudyResults, [main]: readonly ShownSet[]) {
   const { best, plan, runs } = summary;
   const noun = best.every(({ strategy }) => strategy) ? "fine-tuned detector" : "detector";
   const ranked = byValidation(best).flatMap(({ settings }) => resultsNamed(main, detectorWords(settings)));
-  const clause = finding(ranked, noun);
+  const clause = verdictClause(ranked, noun);
   const found = plan.done < plan.distinct ? `So far, ${clause}` : ranked.length === 1 ? clause : capitalised(clause);
   const nothing = plan.runs === 0 ? "Only the baselines were run" : "No run of the grid has finished";
   const headline = `${ranked.length > 0 ? found : nothing}.`;
@@ -115,10 +116,10 @@ export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], 
   const reasons =
     ranked.length > 0
       ? [
-          tally(ranked),
+          verdictGroups(ranked),
           reasonOf(ranked[0], ["The best detector on validation is ", link(ranked[0].name, BEST_RUN), "."]),
           winner && winner !== ranked[0] && reasonOf(winner, `One that beats the baselines is ${winner.name}.`),
-          others.map((set) => ({ paragraph: `On ${set.name}, ${finding(set.detectors, noun)}.` })),
+          others.map((set) => ({ paragraph: `On ${set.name}, ${verdictClause(set.detectors, noun)}.` })),
         ]
       : sets.map((set) =>
           resultsNamed(set, rivalOf(summary, set)).map((rival) =>
@@ -141,17 +142,17 @@ export function verdictBlocks(summary: StudyResults, sets: readonly ShownSet[], 
   ];
 }
 
-/** For a terminal. On the further sets, its table follows the detector that was best on validation. */
+/** The summary for a terminal. On every set but the first, its table has only the detector that was best on validation. */
 export function summaryBlocks(summary: StudyResults, sets: readonly ShownSet[], limits: readonly Text[]): Blocks {
   const [main, ...others] = sets;
   const { noun, ranked, headline, failures } = answerOf(summary, sets);
   const [best] = ranked.length > 0 ? ranked : resultsNamed(main, rivalOf(summary, main));
   const own = sets.filter(({ key }) => !isExtraSet(key));
-  const differing = others.filter(({ detectors }) => finding(detectors, noun) !== finding(ranked, noun));
+  const differing = others.filter(({ detectors }) => verdictClause(detectors, noun) !== verdictClause(ranked, noun));
   const paragraph = sentences([
     best && ranked.length !== 1 && `The best on validation is ${best.name}.`,
     best?.verdict.reason,
-    ...differing.map(({ name, detectors }) => ranked.length > 1 && `On ${name}, ${finding(detectors, noun)}.`),
+    ...differing.map(({ name, detectors }) => ranked.length > 1 && `On ${name}, ${verdictClause(detectors, noun)}.`),
     contextFinding(summary, main.key),
     ...furtherFindings(own),
     ...own.map(({ name, key }) => summary.remedies.length > 0 && `On ${name}: ${remediesFinding(summary, key)}`),
