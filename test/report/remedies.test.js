@@ -140,8 +140,17 @@ it("fits a terminal of 100 columns, and says how rows read", () => {
 it("appends the new settings to runs.csv, after every other column", () => {
   const [header, , , , fourth] = parse(read("runs.csv"));
   expect(header.slice(0, 6)).toEqual(["run", "kind", "model", "strategy", "lr", "maxLength"]);
-  expect(header.slice(-7)).toEqual(["reading", "text", "objective", "prefix", "trainWindows", "lora", "prompt"]);
-  expect(fourth.slice(-7)).toEqual(["windows", "raw", "pointwise", "none", "2", "0", ""]);
+  expect(header.slice(-8)).toEqual([
+    "reading",
+    "text",
+    "objective",
+    "prefix",
+    "trainWindows",
+    "lora",
+    "prompt",
+    "context",
+  ]);
+  expect(fourth.slice(-8, -1)).toEqual(["windows", "raw", "pointwise", "none", "2", "0", ""]);
 });
 
 it("sets no row with a remedy beside a published one", () => {
