@@ -92,13 +92,14 @@ function makeFilterable(browser) {
   filter();
 }
 
-/** Unfolds the section or entry that a link leads to or into, and clears a filter that hides it. */
+/** Unfolds the section, table or entry that a link leads to or into, and clears a filter that hides it. */
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target) return;
   if (target.hidden) target.dispatchEvent(new Event("reveal", { bubbles: true }));
   const section = target.closest("section")?.querySelector(":scope > details");
-  for (const fold of [section, target.closest("details")]) if (fold) fold.open = true;
+  const rows = target.querySelector(":scope > .rows");
+  for (const fold of [section, target.closest("details"), rows]) if (fold) fold.open = true;
   target.scrollIntoView();
 }
 

@@ -15,7 +15,7 @@ import { type FileFormat, PARAGRAPH_FORMATS, TABLE_FORMATS } from "./table-files
 /** A searchable table with more rows than this is left out of print. */
 const PRINTED_ROWS = 45;
 /** On a phone, a table with more rows is folded, unless it is searchable, the page's first, or the table to quote. */
-const FOLDED_ON_PHONES = 10;
+const FOLDED_ON_PHONES = 6;
 /** A longer name, such as a model's path, may wrap. */
 const LONG_WORD = 32;
 const STYLES = ["theme", "page", "figures", "tables", "lists", "diff", "terms"];
