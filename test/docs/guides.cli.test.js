@@ -9,6 +9,7 @@ import { runShell } from "./shell.js";
 import { STAND_INS } from "./stand-ins.js";
 
 const MISSING_TOOLS = ["flawfinder", "cppcheck"].filter((tool) => spawnSync(tool, ["--version"]).error);
+const SET_ASIDE = /<!-- (not run: .*|needs the engine) -->\n$/;
 
 /** A guide's `sh` blocks that are to be run, and the files that it gives, each after a sentence that ends in its name. */
 function stepsIn(text) {
@@ -17,7 +18,7 @@ function stepsIn(text) {
     code,
     before: text.slice(0, index),
   }));
-  const scripts = blocks.filter(({ language, before }) => language === "sh" && !/<!-- not run: .* -->\n$/.test(before));
+  const scripts = blocks.filter(({ language, before }) => language === "sh" && !SET_ASIDE.test(before));
   const files = blocks.flatMap(({ language, code, before }) => {
     const [, name] = before.match(/ (?:as|in) `([\w.-]+)`:\n\n$/) ?? [];
     return name && language !== "sh" ? { name, code } : [];

@@ -16,13 +16,15 @@ addProgram("vulnassay", `exec "${process.execPath}" "${CLI}" "$@"`);
 const env = {
   PATH: bin + delimiter + process.env.PATH,
   NODE_OPTIONS: `--import=${new URL("no-network.js", import.meta.url)}`,
+};
+const NO_ENGINE = {
   VULNASSAY_CACHE: cache,
   HF_HUB_CACHE: cache,
   // A folder without libtorch stops any command that asks for the engine.
   VULNASSAY_TORCH: bin,
 };
 
-/** Runs commands as a reader would, with no engine and no network. It rejects at the first that fails. */
-export function runShell(script, cwd) {
-  return promisify(execFile)("sh", ["-ec", script], { cwd, env });
+/** Runs commands as a reader would, with no network and by default no engine. It rejects at the first that fails. */
+export function runShell(script, cwd, { hasEngine = false } = {}) {
+  return promisify(execFile)("sh", ["-ec", script], { cwd, env: { ...(hasEngine ? process.env : NO_ENGINE), ...env } });
 }
