@@ -7,6 +7,7 @@
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const start = /** @type {HTMLFormElement} */ (byId("start"));
 const reasonField = /** @type {HTMLInputElement} */ (byId("reason"));
+const placeField = /** @type {HTMLInputElement} */ (byId("place"));
 const { review = "", columns = "" } = byId("judging").dataset;
 const items = [...document.querySelectorAll("article")];
 
@@ -48,6 +49,9 @@ const answerTo = (item) => /** @type {Answer | null} */ (read("localStorage", ke
 /** Text on one line, without control characters. @param {string} text */
 const tidied = (text) => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ").trim();
 
+/** The answer that the item had when it came on screen, which Escape restores. @type {Answer | null} */
+let earlier = null;
+
 function showProgress() {
   const given = answerTo(items[judge.place])?.answer;
   for (const id of ["right", "wrong", "cannot-tell"]) byId(id).ariaPressed = String(id === given);
@@ -65,7 +69,8 @@ function show(place) {
   byId("judge").textContent = `Judging as ${judge.name}, a ${judge.kind}.`;
   for (const item of items) item.hidden = item !== items[judge.place];
   reasonField.blur();
-  reasonField.value = answerTo(items[judge.place])?.reason ?? "";
+  earlier = answerTo(items[judge.place]);
+  reasonField.value = earlier?.reason ?? "";
   byId("why").hidden = reasonField.value === "";
   showProgress();
   if (judge.name === "") byId("name").focus();
@@ -138,12 +143,21 @@ byId("why").addEventListener("submit", (event) => {
 });
 byId("back").addEventListener("click", () => show(judge.place - 1));
 byId("next").addEventListener("click", () => show(judge.place + 1));
+placeField.addEventListener("change", () => {
+  const place = Math.round(placeField.valueAsNumber) - 1;
+  placeField.value = "";
+  placeField.blur();
+  if (!Number.isNaN(place)) show(place);
+});
 byId("save").addEventListener("click", save);
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") reasonField.blur();
+  if (event.key === "Escape" && event.target === reasonField) {
+    record(earlier);
+    show(judge.place);
+  }
   const id = KEYS[event.key.toLowerCase()];
-  const isTyping = judge.name === "" || event.target === reasonField;
+  const isTyping = judge.name === "" || event.target === reasonField || event.target === placeField;
   // A key that is held down would answer items that nobody has read.
   if (!id || isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();

@@ -25,6 +25,12 @@ export interface ReviewItems {
   items: ReviewItem[];
 }
 
+/** People and models are told the same, so that their answers mean the same. */
+export const WHAT_IS_VULNERABLE =
+  "A function is vulnerable if it holds a flaw, or lacks a check, that an attacker could use to do harm, if only a crash. " +
+  "Any such flaw counts, and not only the one that the commit is about. " +
+  "Trust the commit message and the advisory about code that is not shown.";
+
 export const REVIEW_ANSWERS = ["right", "wrong", "cannot-tell"] as const;
 export const JUDGE_KINDS = ["person", "model"] as const;
 

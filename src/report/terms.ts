@@ -95,7 +95,7 @@ export const TERMS: readonly Term[] = [
   ["A near-copy", "is a function that differs only slightly from another.", /near-cop(y|ies)/i],
   ["Unseen", "functions have no copy or near-copy in the training data.", /\bunseen\b(?! CWEs| projects)/i],
   ["Collapsed", "means that the detector gives every function the same answer.", /^Collapsed$|, collapsed$/m],
-  ["A 95% interval", "shows how far a figure could move with another sample of test functions.", /95% intervals?/],
+  ["A 95% interval", "shows how far a figure could move with another sample of functions.", /95% intervals?/],
   [
     "p",
     "is how often luck alone would give so large a difference: below 0.05 counts as clear.",

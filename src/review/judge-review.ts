@@ -11,7 +11,7 @@ import { PREFIX, plan } from "../detectors/llm/llm-settings.js";
 import { reviewFiles } from "../records/review.js";
 import { readDeal } from "../records/review-answers.js";
 import type { ModelReview } from "../records/review-estimate.js";
-import { REVIEW_ANSWERS, REVIEW_COLUMNS, type ReviewItem } from "../records/review-item.js";
+import { REVIEW_ANSWERS, REVIEW_COLUMNS, type ReviewItem, WHAT_IS_VULNERABLE } from "../records/review-item.js";
 import { readStored } from "../records/stored-json.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
 import type { GivenSettings } from "../settings/settings.js";
@@ -38,7 +38,7 @@ const templateFor = (
 
 {code}
 
-The dataset says that the function to judge ${label ? "has a" : "has no"} security vulnerability. Is that label right? A commit may change functions that had no flaw, and a fix may leave the flaw in. End with two lines. The first starts with "REASON:" and has one sentence. The last reads "ANSWER: RIGHT", "ANSWER: WRONG", or "ANSWER: CANNOT TELL" if it depends on code that is not shown.`;
+The dataset says that the function to judge ${label ? "has a" : "has no"} security vulnerability. Is that label right? ${WHAT_IS_VULNERABLE} A commit may change functions that had no flaw, and a fix may leave the flaw in. End with two lines. The first starts with "REASON:" and has one sentence. The last reads "ANSWER: RIGHT", "ANSWER: WRONG", or "ANSWER: CANNOT TELL" if what is shown does not decide it.`;
 
 /** What the page shows of an item, as text. The function comes before the rest, which is cut first. */
 function recordText({ label, func, partner, project, message, cves, cwe, advisory }: ReviewItem): string {

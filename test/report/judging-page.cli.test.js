@@ -142,6 +142,22 @@ describe.skipIf(!CHROMIUM)("the page for judging", () => {
     expect(await savedAnswers(page)).toEqual([["a", "right", ""]]);
   });
 
+  it("drops a reason on Escape, goes to an item by its number, and keeps the rules in reach", async () => {
+    const windows = { ...ITEMS[2], id: "d", func: "int one(void)\r\n{ return 1; }" };
+    const { page } = await openPage(browser, writePage("moving", [...ITEMS, windows]));
+    await begin(page, "Ada");
+    await press(page, "c", "ArrowLeft", "w");
+    await page.keyboard.type("a draft");
+    await press(page, "Escape");
+    expect(await savedAnswers(page)).toEqual([["a", "cannot-tell", ""]]);
+    await page.getByLabel("Go to item").fill("4");
+    await press(page, "Enter");
+    expect(await progress(page)).toBe("Item 4 of 4 · 1 answered");
+    expect(await page.locator("article:visible pre").textContent()).toBe("int one(void)\n{ return 1; }");
+    await page.getByText("How to judge").click();
+    expect(await page.locator("main").innerText()).toContain("Any such flaw counts");
+  });
+
   it("keeps apart two judges, and two reviews, in one browser", async () => {
     const { page } = await openPage(browser, writePage("first"));
     await begin(page, "Ada");

@@ -1,4 +1,10 @@
-import { JUDGE_KINDS, REVIEW_COLUMNS, type ReviewItem, type ReviewItems } from "../../records/review-item.js";
+import {
+  JUDGE_KINDS,
+  REVIEW_COLUMNS,
+  type ReviewItem,
+  type ReviewItems,
+  WHAT_IS_VULNERABLE,
+} from "../../records/review-item.js";
 import { counted } from "../../support/text.js";
 import { withCweName } from "../cwe-names.js";
 import { diffHtml } from "./diff-html.js";
@@ -11,6 +17,9 @@ function changesHtml(before: string, after: string): Html {
   const hunks = [{ vulnerable: whole(before), fixed: whole(after) }];
   return diffHtml({ hunks, allChanges: true, stops: [] }, [], ["version before the commit", "version after it"]);
 }
+
+/** Each line with its end, and without the carriage return of a Windows file. */
+const linesOf = (text: string) => text.replaceAll("\r\n", "\n").split(/(?<=\n)/);
 
 function itemHtml({ id, label, func, partner, project, commit, message, cves, cwe, advisory }: ReviewItem): Html {
   const [claim, version] = label === 1 ? ["vulnerable", "before"] : ["not vulnerable", "after"];
@@ -26,20 +35,24 @@ function itemHtml({ id, label, func, partner, project, commit, message, cves, cw
     <p class="headline">The dataset says that this function is <b>${claim}</b>. Is that right?</p>
     <p>${diff ? html`You are judging the version <b>${version}</b> the commit.` : "The dataset has no other version of it."}</p>
     <dl>${Object.entries(facts).map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>
-    ${message && html`<h3>Commit message</h3><pre>${message}</pre>`}
+    <h3>Commit message</h3>${message ? html`<pre>${linesOf(message)}</pre>` : html`<p>The dataset has none.</p>`}
     ${diff && html`<h3>What the commit changes</h3>${diff}`}
-    <h3>The function${diff && `, ${version} the commit`}</h3><pre>${func}</pre>
+    <h3>The function${diff && `, ${version} the commit`}</h3>
+    <pre class="numbered">${linesOf(func).map((line) => html`<span>${line}</span>`)}</pre>
   </article>`;
 }
 
-const START = html`<form id="start">
-  <p>You will see one function at a time, with the label that the dataset gives it. Answer:</p>
+const RULES = html`<p>${WHAT_IS_VULNERABLE} Answer:</p>
   <ul>
     <li><b>Right</b> if the label is true of this function.</li>
     <li><b>Wrong</b> if it is not, and say why. For example, a function that is called vulnerable may only have been
-      tidied by a commit that fixed another, or one that is called not vulnerable may still have the flaw.</li>
-    <li><b>Cannot tell</b> if the answer depends on code that is not shown.</li>
-  </ul>
+      tidied by a commit that fixed another, or one that is called not vulnerable may still have a flaw.</li>
+    <li><b>Cannot tell</b> if what is shown does not decide it.</li>
+  </ul>`;
+
+const START = html`<form id="start">
+  <p>You will see one function at a time, with the label that the dataset gives it.</p>
+  ${RULES}
   <p><label>Your name <input id="name" name="name" required pattern=".*\\S.*" autocomplete="off"></label></p>
   <p>Who is judging?
     ${JUDGE_KINDS.map((kind) => html`<label><input type="radio" name="kind" value="${kind}" required> A ${kind}</label> `)}
@@ -76,7 +89,9 @@ export function judgingPage({ review, dataset, items }: ReviewItems): string {
       Save the CSV file before you reload or close the page, or they will be lost.</p>
     ${START}
     <main id="judging" data-review="${review}" data-columns="${REVIEW_COLUMNS.join(",")}" hidden>
-      <p class="subtitle"><span id="judge"></span> <button id="leave">Change judge</button></p>
+      <p class="subtitle"><span id="judge"></span> <button id="leave">Change judge</button>
+        <label class="whole">Go to item <input id="place" type="number" min="1" max="${items.length}"></label></p>
+      <details><summary>How to judge</summary>${RULES}</details>
       <p id="finished" class="callout" hidden>You have answered every item. Save the CSV file and send it back.</p>
       ${items.map(itemHtml)}${CONTROLS}
     </main>`;

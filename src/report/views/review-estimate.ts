@@ -59,6 +59,14 @@ function sharesTable(name: string, parts: (ByClass<WrongShare | null> & { name: 
   ]);
 }
 
+function describeDifference({ item, split, row, label, answers }: ReviewEstimate["differing"][number]): string {
+  const said = answers.map(
+    ({ judge, answer, reason }) =>
+      `${marked(judge.name, judge.kind === "model")}: ${answer}${reason && `, "${reason}"`}`,
+  );
+  return `${item}, ${split} row ${row}, labelled ${CLASSES[1 - label]}. ${said.join("; ")}.`;
+}
+
 export function estimateDocument({ dataset, items, judges, noise, agreements, differing }: ReviewEstimate): Document {
   const panels = noise.map((one) => ({ ...one, name: one.modelLabelled ? "model-labelled" : "people" }));
   const files = panels.flatMap(({ files, modelLabelled }) =>
@@ -70,13 +78,6 @@ export function estimateDocument({ dataset, items, judges, noise, agreements, di
     shareColumn("Same answer", ({ same, items }) => same / items),
     numberColumn("Kappa", ({ kappa }) => kappa),
     textColumn("By", ({ method }) => (method === "cohen" ? "Cohen" : "Fleiss")),
-  ]);
-  const answers = differing.flatMap(({ answers, ...item }) => answers.map((answer) => ({ ...item, ...answer })));
-  const differences = tableOf({ name: "differing", grouped: true }, answers, [
-    textColumn("Item", ({ item, label }) => `${item}, ${CLASSES[1 - label]}`),
-    textColumn("Judge", ({ judge }) => marked(judge.name, judge.kind === "model"), "prose"),
-    textColumn("Answer", ({ answer }) => answer),
-    textColumn("Reason", ({ reason }) => reason, "prose"),
   ]);
   const list = sentences([
     'The shares are of the random sample alone. An upper bound is the top of the interval if every label is wrong that was skipped, disputed or answered with "cannot tell".',
@@ -95,7 +96,10 @@ export function estimateDocument({ dataset, items, judges, noise, agreements, di
   const sections = [
     { title: "Estimate", blocks: summary },
     { title: "Each file", blocks: sharesTable("files", files, "File") },
-    { title: "Where the judges differ", blocks: differences ?? { paragraph: "On no item." } },
+    {
+      title: "Where the judges differ",
+      blocks: differing.length > 0 ? { list: differing.map(describeDifference) } : { paragraph: "On no item." },
+    },
   ];
   return { summary, sections };
 }
