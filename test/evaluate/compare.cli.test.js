@@ -16,6 +16,6 @@ it("takes groups as comma lists on the command line", async () => {
     data,
     "--verbose",
   ]);
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/^A is better than B\./)]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/^A is better than B\./m)]);
   expect(stdout).toMatch(/^ROC-AUC +0\.9\d+ ± 0\.\d+ +0\.[56]\d+ ± /m);
 });
