@@ -109,7 +109,10 @@ export async function measureKeptModels(saved: SavedStudy): Promise<void> {
     if (!model) continue;
     const tunings = [model, record.tunings.valid].map((tuning) => fittedTuningSchema.parse(tuning));
     const sameNote = [undefined, model.measured?.note].includes(study.data.note);
-    if (isDeepStrictEqual(tunings[0], tunings[1]) && sameNote && model.budgets) continue;
+    // A model that answers only yes or no has an empty list of budgets.
+    const hasBudget =
+      model.budgets?.length === 0 || model.budgets?.some(({ fprBudget }) => fprBudget === record.scoring.fprBudget);
+    if (isDeepStrictEqual(tunings[0], tunings[1]) && sameNote && hasBudget) continue;
     if (ready) baselines ??= await readEntrants(saved, finishedBaselines(saved));
     if (baselines) await measureModel(folder, record, sets, { data: study.data, rows, baselines });
     else await writeModelRecord(folder, record);

@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
-import { predict, scan, trainDetector } from "../../src/index.js";
+import { predict, runStudy, scan, trainDetector } from "../../src/index.js";
 import { cli, cliJson } from "../harness/cli.js";
 import { fixture, scratch, writeJsonl } from "../harness/files.js";
 import { toyData } from "../harness/toy-data.js";
@@ -50,6 +51,14 @@ it.each([
   expect(result.model.measured).toMatchObject({ precision: hits / expected.length, recall: hits / 50 });
   expect(summaryOf(result)).toContain(`recall ${(hits / 50).toFixed(3)}`);
   expect(summaryOf(result).includes("too few")).toBe(k === 0);
+});
+
+it("a study's kept model gains the budget that the study is run again with", async () => {
+  const out = scratch();
+  for (const fprBudget of [0.005, 0.03]) await runStudy({ model: "length", data, keepModels: "all", fprBudget, out });
+  const kept = readdirSync(out, { recursive: true }).find((file) => /length.*vulnassay\.json$/.test(file));
+  const result = await scan({ path: treeOf("valid"), model: join(out, dirname(kept)), fprBudget: 0.03 });
+  expect(result.model.budget).toMatchObject({ fprBudget: 0.03, validation: { flagged: 6 } });
 });
 
 it("predict still flags at the best MCC", async () => {
