@@ -1,5 +1,7 @@
 import { contextText } from "../data/context.js";
-import { quantile } from "../metrics/statistics.js";
+import { ALPHA } from "../metrics/inference.js";
+import { signTest } from "../metrics/pairs.js";
+import { holm, quantile } from "../metrics/statistics.js";
 import type { Audit, ContextLean } from "../records/audit.js";
 import { withoutWhitespace } from "../support/text.js";
 import { sameCode } from "./checks/check.js";
@@ -7,7 +9,6 @@ import { type Corpus, type Entry, nameRow, ownEntries, type Pair } from "./corpu
 import { countOf } from "./distribution.js";
 import { byContext, contextOf, differsInContext, hasBothLabels } from "./same-context.js";
 import { CONTEXT_TRAITS } from "./shortcuts/context-traits.js";
-import { STANDARD_ERRORS } from "./shortcuts/measure-shortcuts.js";
 
 /** A function from its name on, since datasets often lack the return type. */
 const fromName = (code: string) => withoutWhitespace(code.slice(Math.max(0, code.search(/\b\w+\s*\(/))));
@@ -24,16 +25,18 @@ function inTrainingContext(entries: readonly Entry[]) {
 }
 
 /**
- * A sign test for each trait, over the pairs whose halves differ in it. It finds small gaps that ROC-AUC would miss.
+ * A sign test for each trait, over the pairs whose halves differ in it, with Holm's correction. It finds small gaps that
+ * ROC-AUC would miss.
  */
 function leansOf(pairs: readonly Pair[]): ContextLean[] {
-  return CONTEXT_TRAITS.map(({ high, low, isGiven, of }) => {
+  const leans = CONTEXT_TRAITS.map(({ high, low, isGiven, of }) => {
     const gaps = pairs.map(({ vulnerable, fixed }) => of(contextOf(vulnerable)) - of(contextOf(fixed)));
     const [higher, lower] = [countOf(gaps, (gap) => gap > 0), countOf(gaps, (gap) => gap < 0)];
     const [right, wrong] = [Math.max(higher, lower), Math.min(higher, lower)];
-    const beyondChance = right - wrong > STANDARD_ERRORS * Math.sqrt(right + wrong);
-    return { rule: `${higher >= lower ? high : low} means vulnerable`, isGiven, right, wrong, beyondChance };
+    return { rule: `${higher >= lower ? high : low} means vulnerable`, isGiven, right, wrong };
   });
+  const adjusted = holm(leans.map(({ right, wrong }) => signTest(right, wrong)));
+  return leans.map((lean, place) => ({ ...lean, beyondChance: adjusted[place] < ALPHA }));
 }
 
 /** Undefined for a dataset without context. */

@@ -36,6 +36,7 @@ it("names what shows only within pairs, and warns a study of it only if its dete
   expect(audit.context.leans.filter(({ beyondChance }) => beyondChance)).toMatchObject([
     { rule: "a shorter context means vulnerable", right: 12, wrong: 0 },
     { rule: "lower line numbers in the context means vulnerable", right: 30, wrong: 0 },
+    { rule: "a lower sum of line numbers in the context means vulnerable", right: 30, wrong: 0 },
   ]);
   const cautions = (settings) => auditCautions(audit, { test: audit.files[0] }, [{ settings }]).map(plainText).join();
   expect(cautions({ context: "real" })).toContain("a shorter context");

@@ -1,5 +1,5 @@
 import { contextText, type Definition } from "../../data/context.js";
-import { mean } from "../../metrics/statistics.js";
+import { mean, sum } from "../../metrics/statistics.js";
 import type { Example, Rule } from "./rules.js";
 
 /** Something about a context that takes no understanding of its code. */
@@ -27,6 +27,13 @@ export const CONTEXT_TRAITS: readonly ContextTrait[] = [
     low: "lower line numbers in the context",
     isGiven: false,
     of: (context) => meanOrZero(context.map(({ line = 0 }) => line)),
+  },
+  // A fix both adds definitions and moves others down their file. The added ones blur the mean, but raise the sum.
+  {
+    high: "a higher sum of line numbers in the context",
+    low: "a lower sum of line numbers in the context",
+    isGiven: false,
+    of: (context) => sum(context.map(({ line = 0 }) => line)),
   },
   {
     high: "longer file names in the context",

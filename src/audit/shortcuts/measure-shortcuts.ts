@@ -22,7 +22,7 @@ const LEARNT = [
   ["token", learnTokenRule],
 ] as const;
 
-export const STANDARD_ERRORS = 3;
+const STANDARD_ERRORS = 3;
 const NO_TOKENS = new Int32Array(0);
 
 type Scored = Pick<Shortcut, "rule" | "rocAuc" | "beyondChance">;
