@@ -37,7 +37,7 @@ export type { ContextResult } from "./records/context.js";
 export type { CostEstimate, CostEstimate as Quote } from "./records/cost-estimate.js";
 export type { Failure, FindingKind, GateKind } from "./records/finding-kinds.js";
 export { failingFindings } from "./records/finding-kinds.js";
-export type { Difference, Result, Verdict } from "./records/judgement.js";
+export type { Difference, Result } from "./records/judgement.js";
 export type { LineResult } from "./records/lines.js";
 export type { MinedRow, MineManifest } from "./records/mine.js";
 export type { Note } from "./records/notes.js";
@@ -49,6 +49,7 @@ export type { ModelReview, ReviewEstimate } from "./records/review-estimate.js";
 export type { RankedFunction, Scan } from "./records/scan.js";
 export type { SplitManifest } from "./records/split-manifest.js";
 export type { StudyPlan } from "./records/study-record.js";
+export type { Verdict } from "./records/verdict.js";
 export type { PageOptions } from "./report/document.js";
 export type {
   Comparison,

@@ -8,8 +8,9 @@ import {
   type Uncertain,
 } from "../metrics/inference.js";
 import { METRICS, metricNames } from "../metrics/metric-table.js";
-import type { Difference, Judgement, Result, Verdict, WhichIsBetter } from "../records/judgement.js";
-import { beatsChance } from "../records/judgement.js";
+import type { Difference, Judgement, Result } from "../records/judgement.js";
+import type { Verdict, WhichIsBetter } from "../records/verdict.js";
+import { beatsChance } from "../records/verdict.js";
 import { groupBy } from "../support/group-by.js";
 import { percent, sentences } from "../support/text.js";
 import type { PairJudge } from "./beyond-length.js";

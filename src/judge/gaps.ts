@@ -2,7 +2,7 @@ import { flagsAtShare } from "../metrics/confusion.js";
 import { ALPHA, combined, minus, testOf, type Uncertain } from "../metrics/inference.js";
 import { rocAuc } from "../metrics/ranking.js";
 import { holm, mean, sum } from "../metrics/statistics.js";
-import type { Gap } from "../records/judgement.js";
+import type { Gap } from "../records/slices.js";
 import { FEWEST_UNITS } from "./parts.js";
 import { answersOf, outputsAt, type Runs, type TestSet } from "./test-set.js";
 

@@ -1,9 +1,11 @@
 import { isConstant } from "../metrics/calibration.js";
 import { mean } from "../metrics/statistics.js";
+import type { Figures, Measurement } from "../records/figures.js";
 import type { JudgedRows } from "../records/judged-rows.js";
-import type { Figures, Judgement, Measurement, Origin, Result, RunResult, Verdict } from "../records/judgement.js";
+import type { Judgement, Origin, Result, RunResult } from "../records/judgement.js";
 import { missingWord } from "../records/judgement.js";
 import { rowsWithout, type ScoredRows } from "../records/scored-rows.js";
+import type { Verdict } from "../records/verdict.js";
 import { InputError } from "../support/errors.js";
 import { capitalised, type MaybeText, percent, sentences } from "../support/text.js";
 import { atValidationBudget, compareOn, type Entrants } from "./comparisons.js";

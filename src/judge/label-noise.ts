@@ -1,7 +1,8 @@
 import type { Estimate, Interval } from "../metrics/inference.js";
 import { type ByClass, largestFalseLead, perfectScores, shrinkage } from "../metrics/label-noise.js";
-import { beatsChance, type Judgement, type Verdict } from "../records/judgement.js";
+import type { Judgement } from "../records/judgement.js";
 import type { NoiseEffect, WrongShare } from "../records/review-estimate.js";
+import { beatsChance, type Verdict } from "../records/verdict.js";
 import { recordOf } from "../support/group-by.js";
 
 const byClass = (shares: ByClass<WrongShare>, pick: (share: WrongShare) => number): ByClass => ({

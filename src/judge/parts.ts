@@ -2,8 +2,8 @@
 import { valuesIn } from "../data/named-columns.js";
 import type { DataFile } from "../data/row.js";
 import { mean } from "../metrics/statistics.js";
-import type { Shift } from "../records/judgement.js";
 import { dateOf, projectKey, type ScoredRows } from "../records/scored-rows.js";
+import type { Shift } from "../records/slices.js";
 import { InputError } from "../support/errors.js";
 import { groupBy, mapValues } from "../support/group-by.js";
 

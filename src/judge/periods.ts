@@ -1,5 +1,5 @@
-import type { Periods, Shift } from "../records/judgement.js";
 import type { ScoredRows } from "../records/scored-rows.js";
+import type { Periods, Shift } from "../records/slices.js";
 import { compareOn, type Entrants } from "./comparisons.js";
 import { sidesOf } from "./parts.js";
 import type { TestSet } from "./test-set.js";

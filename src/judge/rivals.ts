@@ -2,7 +2,7 @@ import { flagsAt, flagsAtShare } from "../metrics/confusion.js";
 import type { Uncertain } from "../metrics/inference.js";
 import { type Outputs, resampleMetrics } from "../metrics/measure.js";
 import { mean } from "../metrics/statistics.js";
-import type { Verdict } from "../records/judgement.js";
+import type { Verdict } from "../records/verdict.js";
 import type { Runs, TestSet } from "./test-set.js";
 
 /** The metric that a verdict rests on: ROC-AUC, or balanced accuracy if any detector only answers yes or no. */

@@ -3,7 +3,7 @@ import { combined, intervalOf, type Uncertain } from "../metrics/inference.js";
 import { type MetricName, metricNames } from "../metrics/metric-table.js";
 import { rocAuc } from "../metrics/ranking.js";
 import { unitsOf } from "../metrics/units.js";
-import type { Shift, Slice, Slices } from "../records/judgement.js";
+import type { Shift, Slice, Slices } from "../records/slices.js";
 import { mapValues } from "../support/group-by.js";
 import type { Entrants } from "./comparisons.js";
 import { correctGaps, gapOf, type LengthRule, lengthRule } from "./gaps.js";

@@ -14,7 +14,8 @@ import { type PairOutcomes, pairOutcomes, pairRanking, pairsOf } from "../metric
 import { allowedFalsePositives } from "../metrics/ranking.js";
 import { mean, type Spread, spreadOf } from "../metrics/statistics.js";
 import { resamplingUnits, type Units } from "../metrics/units.js";
-import type { MeanPairs, Measurement, SetFacts } from "../records/judgement.js";
+import type { MeanPairs, Measurement } from "../records/figures.js";
+import type { SetFacts } from "../records/judgement.js";
 import { onlyRows, type ScoredRows } from "../records/scored-rows.js";
 import { recordOf } from "../support/group-by.js";
 

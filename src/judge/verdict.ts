@@ -2,7 +2,7 @@ import { chanceP } from "../metrics/chance.js";
 import type { Estimate, Test } from "../metrics/inference.js";
 import { ALPHA, allowingForSeeds, corrected, directionOf, intervalOf, isCloseCall } from "../metrics/inference.js";
 import { METRICS } from "../metrics/metric-table.js";
-import { VERDICTS, type Verdict } from "../records/judgement.js";
+import { VERDICTS, type Verdict } from "../records/verdict.js";
 import { percent } from "../support/text.js";
 import { difference, withInterval } from "./differences.js";
 import { type Rival, type SimpleRivals, verdictMetric } from "./rivals.js";

@@ -1,15 +1,9 @@
 import { isConstant } from "../metrics/calibration.js";
 import { METRICS, type Metrics } from "../metrics/metric-table.js";
 import { rocAuc } from "../metrics/ranking.js";
-import {
-  beatsChance,
-  type Gap,
-  type SetFacts,
-  type Shift,
-  type Slice,
-  type Slices,
-  type Verdict,
-} from "../records/judgement.js";
+import type { SetFacts } from "../records/judgement.js";
+import type { Gap, Shift, Slice, Slices } from "../records/slices.js";
+import { beatsChance, type Verdict } from "../records/verdict.js";
 import { counted, listOf, sentences } from "../support/text.js";
 import { difference } from "./differences.js";
 import { answersOf, hasCollapsed, type Sampled, type TestSet } from "./test-set.js";

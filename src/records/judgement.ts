@@ -1,104 +1,21 @@
-import { z } from "zod";
 import type { PredictionOptions, Predictions } from "../data/predictions/options.js";
 import type { PredictionsFile } from "../data/read-predictions.js";
 import type { ReliabilityBin } from "../metrics/calibration.js";
-import type { Confusion } from "../metrics/confusion.js";
-import type { Estimate, Interval } from "../metrics/inference.js";
+import type { Estimate } from "../metrics/inference.js";
 import type { MetricName, Metrics } from "../metrics/metric-table.js";
 import type { Pair, PairOutcomes } from "../metrics/pairs.js";
-import type { Spread } from "../metrics/statistics.js";
 import type { Units } from "../metrics/units.js";
 import type { PairExcerpt } from "./excerpt.js";
+import type { Figures, MeanPairs, Measurement, OperatingPoint } from "./figures.js";
 import type { FindingKind } from "./finding-kinds.js";
 import type { JudgedRows } from "./judged-rows.js";
 import type { LineResult } from "./lines.js";
 import type { Note } from "./notes.js";
 import type { NoiseEffect } from "./review-estimate.js";
-import type { BeyondLength, PairLeads, ScoringOptions } from "./scores.js";
+import type { PairLeads, ScoringOptions } from "./scores.js";
+import type { Periods, Shift, Slices } from "./slices.js";
 import type { Tuning } from "./tuning.js";
-
-/** Each level of verdict: as a label, in a narrow column, and as what is said of a detector. */
-export const VERDICTS = {
-  undetermined: { label: "No verdict", short: "no verdict", clause: "gets no verdict" },
-  collapsed: { label: "Collapsed", short: "collapsed", clause: "has collapsed: it tells no function from another" },
-  inverted: {
-    label: "Inverted: worse than chance",
-    short: "inverted",
-    clause: "is inverted: it does worse than chance",
-  },
-  chance: {
-    label: "Not distinguishable from chance",
-    short: "could be chance",
-    clause: "is not distinguishable from chance",
-  },
-  "not-better-than-baseline": {
-    label: "Not better than a baseline",
-    short: "not above baseline",
-    clause: "beats chance",
-  },
-  "better-than-chance": { label: "Better than chance", short: "beats chance", clause: "beats chance" },
-  "better-than-baselines": {
-    label: "Better than the baselines",
-    short: "beats baselines",
-    clause: "beats chance and the baselines",
-  },
-} as const;
-
-const levelSchema = z.enum(Object.keys(VERDICTS) as (keyof typeof VERDICTS)[]);
-
-export const intervalSchema = z.tuple([z.number(), z.number()]);
-
-const testSchema = z.object({ estimate: z.number(), interval: intervalSchema, p: z.number(), adjustedP: z.number() });
-
-/** The metric minus a rival's `value`, against 0. Against yes-or-no answers, the rival flags the same `share` of the rows. */
-const rivalTestSchema = testSchema.extend({ value: z.number().optional(), share: z.number().optional() });
-
-export const verdictSchema = z.object({
-  level: levelSchema,
-  /** The level in words, and why, in sentences. */
-  label: z.string(),
-  reason: z.string(),
-  metric: z.enum(["rocAuc", "balancedAccuracy"]),
-  /** The metric against 0.5. */
-  chance: testSchema.nullable(),
-  /** Against the baseline that is best on validation. */
-  baseline: rivalTestSchema.extend({ name: z.string() }).nullable(),
-  /** Against length alone, in the direction that suits the judged rows better. */
-  length: rivalTestSchema.extend({ vulnerable: z.enum(["longer", "shorter"]) }).nullable(),
-  /** Where the rule for unanswered rows decides the level, the level on the answered rows alone. */
-  onAnswered: levelSchema.optional(),
-  /** Where unread answers could change the level, what it is if they are all right, and all wrong. */
-  ifUnread: z.object({ right: levelSchema, wrong: levelSchema }).optional(),
-});
-export type Verdict = z.infer<typeof verdictSchema>;
-
-export function beatsChance({ level }: Verdict): boolean {
-  return level === "not-better-than-baseline" || level === "better-than-chance" || level === "better-than-baselines";
-}
-
-/** The simple rival with the higher figure. A detector must beat both, so this one usually decides. */
-export function strongestRival({ baseline, length }: Verdict): { name: string; value?: number } | null {
-  if (baseline && length && length.estimate < baseline.estimate)
-    return { ...length, name: `${length.vulnerable} first` };
-  return baseline;
-}
-
-/** Which of two detectors is better. `better` is null when the data cannot tell them apart. */
-export interface WhichIsBetter extends Pick<Verdict, "label" | "reason" | "metric"> {
-  better: "a" | "b" | null;
-}
-
-/** One run's figures on some rows. The pair metrics are shares of the pairs. */
-export interface Measurement {
-  metrics: Metrics;
-  /** Why each null metric is undefined. */
-  undefinedMetrics: Partial<Record<MetricName, string>>;
-  confusion: Confusion;
-  pairs: PairOutcomes | null;
-}
-
-/** The rates at the threshold that meets the false-positive budget on validation. */
-export type OperatingPoint = Record<"missRate" | "falsePositiveRate", number | null>;
+import type { Verdict } from "./verdict.js";
 
 /** What some labelled rows can support, whatever the detector. */
 export interface SetFacts {
@@ -123,31 +40,6 @@ export interface SetFacts {
   shorterIsVulnerable: { right: number; pairRanking: number } | null;
 }
 
-/** Counts of pairs, as means over runs, and each run's sign test. */
-export type MeanPairs = Omit<PairOutcomes, "signTestP"> & { signTestP: number[] };
-
-/** A detector's figures on some rows, as means over its runs. */
-export interface Figures extends Omit<Measurement, "pairs"> {
-  rows: number;
-  /** The sample standard deviation of each metric over the runs. */
-  sd: Metrics;
-  /** A metric that is undefined, ECE and the official VD-S have none. */
-  intervals: Partial<Record<MetricName, Interval>>;
-  /** These two are null without pairs. */
-  pairs: MeanPairs | null;
-  beyondLength: BeyondLength | null;
-  /** With the full validation set's calibration and threshold, where the set's own come from paired validation. */
-  pairsAtFullThreshold?: MeanPairs | null;
-  atValidationBudget: (OperatingPoint & { sd?: OperatingPoint }) | null;
-  warnings: string[];
-  /** Its ROC-AUC minus that of each baseline, by its name. */
-  overBaselines: Record<string, Estimate>;
-}
-
-export function spreadIn({ metrics, sd }: Figures, name: MetricName): Spread {
-  return { mean: metrics[name], sd: sd[name] };
-}
-
 /** Where a run's predictions came from, and how they were read. */
 export interface Origin {
   file: string;
@@ -168,55 +60,6 @@ export interface RunResult extends Tuning, Measurement {
   uncalibrated: Metrics | null;
   predictions?: Origin;
 }
-
-/** Some of the rows, with a detector's metrics there as means over its runs. */
-export interface Slice {
-  name: string;
-  rows: number;
-  vulnerable: number;
-  metrics: Metrics;
-  /** Of ROC-AUC and the metrics of flags. */
-  intervals: Figures["intervals"];
-  pairs: MeanPairs | null;
-  /** Where this slice and another of its column are large enough to test. */
-  gap?: Gap;
-}
-
-/** A figure on some rows minus that on `others`. Its interval and `p` are not corrected for the number of slices. */
-export interface Gap extends Estimate {
-  metric: Verdict["metric"] | "recall";
-  others: number;
-  /** That it falls by more than length explains, after Holm's correction. It is 1 if that is not clear even before. Null if untested. */
-  pWorse: number | null;
-  isWorse: boolean;
-}
-
-/** A detector on the rows that are like its training data, `before`, and on the new ones. A side without rows is null. */
-export interface Shift {
-  by: "project" | "cwe" | "date";
-  /** By date: the last year, month or day of the earlier side, and how many rows have only their CVE's year. */
-  border?: string;
-  datedByCve?: number;
-  /** The last date of the training data, where it has dates. */
-  endOfTraining?: string;
-  metric: Gap["metric"];
-  before: Slice | null;
-  after: Slice | null;
-  change: Gap | null;
-  /** How many rows are on neither side. */
-  leftOut: number;
-}
-
-/**
- * By `cwe`, `project` and any other column, on the rows that the verdict rests on. Those with the most vulnerable rows
- * come first. A row with several CWEs is in each, and one with none in "no CWE".
- */
-export type Slices = Record<string, Slice[]> & {
-  /** Up to five bands of about equal size, from the shortest, with what length alone still reaches inside each. */
-  length: (Slice & { lengthRocAuc: number | null })[];
-  /** ROC-AUC over the comparisons of two rows of one band, for the detector and for length alone. */
-  withinLength: { rocAuc: number | null; lengthRocAuc: number | null };
-};
 
 /** What one rule of an analyser finds, or all its rules together. */
 export interface RuleFigures {
@@ -243,14 +86,6 @@ export interface RulesResult {
 export interface OwnFlags {
   metrics: Metrics;
   pairs: MeanPairs | null;
-}
-
-/** The shift at a training cutoff, with a verdict for each period. */
-export interface Periods
-  extends Pick<Shift, "metric" | "change">,
-    Record<"before" | "after", (Slice & { verdict: Verdict }) | null> {
-  cutoff: string;
-  undated: number;
 }
 
 /** One detector or baseline. Its figures are of the whole set, and its verdict is of the unseen rows. */

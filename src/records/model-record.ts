@@ -4,12 +4,12 @@ import { z } from "zod";
 import { DamageError } from "../support/errors.js";
 import { atomicWriteJson } from "../support/files.js";
 import { hashOf } from "../support/hash.js";
-import { intervalSchema, verdictSchema } from "./judgement.js";
 import { migratedModel } from "./migrate.js";
 import { inputFileSchema } from "./run-record.js";
 import { runSettingsSchema } from "./run-settings.js";
 import { checksumsSchema, formatVersion, readStored, verifyFile } from "./stored-json.js";
 import { fittedTuningSchema } from "./tuning.js";
+import { intervalSchema, verdictSchema } from "./verdict.js";
 
 const ratesSchema = z.object({
   rows: z.int(),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { MetricName } from "../metrics/metric-table.js";
 import type { PairExcerpt } from "../records/excerpt.js";
-import type { Verdict } from "../records/judgement.js";
 import { columnsSchema } from "../records/table-columns.js";
+import type { Verdict } from "../records/verdict.js";
 import { parseFlags } from "../settings/setting.js";
 import { cutPathsNote, publicCommand } from "../support/paths.js";
 import type { Figure } from "./charts/figure.js";

@@ -1,6 +1,6 @@
 import type { Interval } from "../metrics/inference.js";
 import type { Spread } from "../metrics/statistics.js";
-import type { Verdict } from "../records/judgement.js";
+import type { Verdict } from "../records/verdict.js";
 import { type Estimated, formatEstimate, formatInterval, formatMetric, formatShare, formatSpread } from "./format.js";
 import { plainText, type Text } from "./inline.js";
 

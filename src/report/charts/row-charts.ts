@@ -1,6 +1,6 @@
 import type { Interval } from "../../metrics/inference.js";
 import type { Spread } from "../../metrics/statistics.js";
-import type { MeanPairs } from "../../records/judgement.js";
+import type { MeanPairs } from "../../records/figures.js";
 import { groupBy } from "../../support/group-by.js";
 import { formatMetric } from "../format.js";
 import { axisAround, type Chart, COLOURS, fitted, type Layer, landmark, seriesColour, textWidth } from "./figure.js";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Verdict } from "../../records/judgement.js";
+import type { Verdict } from "../../records/verdict.js";
 import { sentences } from "../../support/text.js";
 import { version } from "../../support/version.js";
 import type { Figure } from "../charts/figure.js";

@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import type { Verdict } from "../../records/judgement.js";
+import type { Verdict } from "../../records/verdict.js";
 import { type MaybeText, printable, sentences } from "../../support/text.js";
 import { type Block, type Blocks, blocksIn, type Document } from "../document.js";
 import { plainText, type Text } from "../inline.js";

@@ -1,8 +1,11 @@
 import { unlessNeitherBeatsChance } from "../../../judge/differences.js";
 import { directionOf, isCloseCall } from "../../../metrics/inference.js";
-import type { Figures, Judgement, Result, Verdict } from "../../../records/judgement.js";
-import { resultNamed, VERDICTS } from "../../../records/judgement.js";
+import type { Figures } from "../../../records/figures.js";
+import type { Judgement, Result } from "../../../records/judgement.js";
+import { resultNamed } from "../../../records/judgement.js";
 import { textsAt } from "../../../records/notes.js";
+import type { Verdict } from "../../../records/verdict.js";
+import { VERDICTS } from "../../../records/verdict.js";
 import { groupBy } from "../../../support/group-by.js";
 import { capitalised, sentences } from "../../../support/text.js";
 import type { Block } from "../../document.js";

@@ -1,5 +1,5 @@
 import { ALPHA } from "../../../metrics/inference.js";
-import { type MeanPairs, spreadIn } from "../../../records/judgement.js";
+import { type MeanPairs, spreadIn } from "../../../records/figures.js";
 import type { BeyondLength, LeadKind, PairGroup, PairLeads } from "../../../records/scores.js";
 import { LEAD_KINDS, PAIR_GROUPS } from "../../../records/scores.js";
 import { sentences } from "../../../support/text.js";

@@ -1,7 +1,8 @@
 import { SIZE_BASELINE } from "../../../judge/groups.js";
 import { directionOf } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
-import { type Result, type RunResult, spreadIn } from "../../../records/judgement.js";
+import { spreadIn } from "../../../records/figures.js";
+import type { Result, RunResult } from "../../../records/judgement.js";
 import { capitalised, type MaybeText, sentences } from "../../../support/text.js";
 import { counted, formatCount, formatGivenShare, formatPercent, listOf, sharedRemarks } from "../../format.js";
 import { type Column, type Table, tableOf } from "../../table.js";

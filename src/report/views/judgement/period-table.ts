@@ -1,5 +1,5 @@
 import { METRICS } from "../../../metrics/metric-table.js";
-import type { Shift, Slice } from "../../../records/judgement.js";
+import type { Shift, Slice } from "../../../records/slices.js";
 import { sentences } from "../../../support/text.js";
 import { counted, formatCount } from "../../format.js";
 import { type Captioned, estimateColumn, type Table, textColumn } from "../../table.js";

@@ -1,5 +1,6 @@
 import type { MetricName } from "../../../metrics/metric-table.js";
-import type { Figures, Judgement, Result } from "../../../records/judgement.js";
+import type { Figures } from "../../../records/figures.js";
+import type { Judgement, Result } from "../../../records/judgement.js";
 import { listOf, type MaybeText, sentences, slug } from "../../../support/text.js";
 import type { Labelled } from "../../charts/row-charts.js";
 import { formatCount } from "../../format.js";

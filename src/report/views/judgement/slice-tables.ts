@@ -1,5 +1,6 @@
 import { METRICS, type MetricName, metricNames } from "../../../metrics/metric-table.js";
-import type { Result, Slice } from "../../../records/judgement.js";
+import type { Result } from "../../../records/judgement.js";
+import type { Slice } from "../../../records/slices.js";
 import { capitalised, sentences, slug } from "../../../support/text.js";
 import { withCweName } from "../../cwe-names.js";
 import type { Blocks } from "../../document.js";

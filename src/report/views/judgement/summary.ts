@@ -1,7 +1,7 @@
 import { directionOf, isCloseCall } from "../../../metrics/inference.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
-import { strongestRival, VERDICTS, type Verdict } from "../../../records/judgement.js";
 import { textsAt } from "../../../records/notes.js";
+import { strongestRival, VERDICTS, type Verdict } from "../../../records/verdict.js";
 import { type MaybeText, sentences } from "../../../support/text.js";
 import { counted, describeRows, formatEstimate, formatMetric, formatShare, sharedRemarks } from "../../format.js";
 import { type Column, estimateColumn, numberColumn, type Table, tableOf, textColumn } from "../../table.js";

@@ -1,9 +1,10 @@
 import { withInterval } from "../../../judge/differences.js";
 import { directionOf } from "../../../metrics/inference.js";
 import { METRICS } from "../../../metrics/metric-table.js";
-import { beatsChance, resultNamed } from "../../../records/judgement.js";
+import { resultNamed } from "../../../records/judgement.js";
 import { detectorWords, recipeWords } from "../../../records/run-settings.js";
 import { CONTROLS, type ContextChange, type StudyResults } from "../../../records/summary.js";
+import { beatsChance } from "../../../records/verdict.js";
 import { listOf } from "../../format.js";
 import { estimateColumn, type Table, textColumn } from "../../table.js";
 import { detectorTable, onVerdictRows, type ShownSet } from "../judgement/shown-set.js";
