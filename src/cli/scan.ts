@@ -1,4 +1,5 @@
 import { type Command, Option, type OptionValues } from "commander";
+import { ASKING_SETTINGS } from "../detectors/load-model.js";
 import { languageOfFile } from "../languages/languages.js";
 import { REMEDIES } from "../records/run-settings.js";
 import { isComplete, SCAN_FAILURES, type Scan, unreadFiles } from "../records/scan.js";
@@ -13,7 +14,7 @@ import {
   writeScanPage,
 } from "../report/views/scan.js";
 import { GITHUB_LIMITS } from "../report/views/scan-sarif.js";
-import { DEFAULT_TOP, quoteScan, SCAN_SETTINGS, scan } from "../scan/scan.js";
+import { DEFAULT_TOP, quoteScan, scan } from "../scan/scan.js";
 import { InputError, RunError } from "../support/errors.js";
 import { addLimitFlags } from "./context.js";
 import { addHtmlFlag, printResult, printText, showProgress } from "./print.js";
@@ -59,7 +60,7 @@ export function addScanCommand(program: Command): void {
     )
     .option("--out <file>", "write the output there, and print the table; it replaces only an earlier scan")
     .option("--json", "print one JSON document");
-  addSettingFlags(addHtmlFlag(addLimitFlags(command)), SCAN_SETTINGS, { readsData: false }).action(runScan);
+  addSettingFlags(addHtmlFlag(addLimitFlags(command)), ASKING_SETTINGS, { readsData: false }).action(runScan);
 }
 
 type Failure = keyof typeof SCAN_FAILURES;

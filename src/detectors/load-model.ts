@@ -22,18 +22,22 @@ import { ask, askInputs, type Detector, isLoaded, type Predicted, type SavedMode
 import type { Environment, LoadOptions, SingleUse, TrainingFreeKind } from "./kind.js";
 import { checkFlags, isTrainingFree, KINDS, kindOf, planRuns } from "./kinds.js";
 
-export const PREDICT_SETTINGS = [
-  "reading",
-  "text",
-  "prefix",
-  "maxLength",
-  "commitContext",
+/** What every command that asks a model takes. */
+export const ASKING_SETTINGS = [
   "context",
   "precision",
   "device",
   "threads",
   "microBatchTokens",
   ...TRAINING_FREE_NAMES,
+] as const;
+export const PREDICT_SETTINGS = [
+  "reading",
+  "text",
+  "prefix",
+  "maxLength",
+  "commitContext",
+  ...ASKING_SETTINGS,
 ] as const;
 
 export type ModelOptions = Pick<GivenSettings, (typeof PREDICT_SETTINGS)[number]> & {

@@ -4,7 +4,7 @@ import { type ContextLimits, checkLimits } from "../context/choose-context.js";
 import { analyser } from "../detectors/analysers/analyser.js";
 import type { Detector, SavedModel } from "../detectors/detector.js";
 import { isTrainingFree, kindOf } from "../detectors/kinds.js";
-import { askModel, estimateCost, loadModel, type ModelOptions } from "../detectors/load-model.js";
+import { type ASKING_SETTINGS, askModel, estimateCost, loadModel, type ModelOptions } from "../detectors/load-model.js";
 import type { Language } from "../languages/language.js";
 import { LANGUAGES, languageOf } from "../languages/languages.js";
 import { sigmoid } from "../metrics/calibration.js";
@@ -14,7 +14,6 @@ import type { Scan, ScanModel } from "../records/scan.js";
 import { FORMAT_VERSION } from "../records/stored-json.js";
 import { modelSummary } from "../report/views/scan-statements.js";
 import { resolveSettings } from "../settings/resolve-settings.js";
-import { TRAINING_FREE_NAMES } from "../settings/training-free-settings.js";
 import { InputError } from "../support/errors.js";
 import { withoutPaths } from "../support/paths.js";
 import { analyseInFiles } from "./analyse-in-files.js";
@@ -25,20 +24,12 @@ import type { SourceFunction } from "./parse-all.js";
 import { listSources, locate, type SourceTree } from "./source-tree.js";
 import { contextsInTree } from "./tree-context.js";
 
-export const SCAN_SETTINGS = [
-  "context",
-  "precision",
-  "device",
-  "threads",
-  "microBatchTokens",
-  ...TRAINING_FREE_NAMES,
-] as const;
 /** How many functions are listed when neither `threshold` nor `top` is given. */
 export const DEFAULT_TOP = 50;
 
 export interface ScanOptions
   extends ContextLimits,
-    Pick<ModelOptions, (typeof SCAN_SETTINGS)[number] | "trainData" | "onProgress"> {
+    Pick<ModelOptions, (typeof ASKING_SETTINGS)[number] | "trainData" | "onProgress"> {
   /** A folder or a file. */
   path: string;
   /** Whatever `predict` takes. */
