@@ -56,10 +56,12 @@ function droppedNotes({ dropped }: Matcher): string[] {
 }
 
 /** One match for each CVE of each fix. If a commit fixed several functions, only the closest is reported. */
-function matchesOf(lacks: readonly Lack[], fixes: readonly KnownFix[]): FixMatch[] {
+function matchesOf(row: Input, lacks: readonly Lack[], fixes: readonly KnownFix[]): FixMatch[] {
   return [...groupBy(lacks, ({ pair }) => fixes[pair].commit ?? pair).values()].flatMap(([{ pair, lines }]) => {
     const { func, fix, cves = [null], commit } = fixes[pair];
-    return cves.map((cve) => ({ cve, commit, lines, fix: excerptChanges(func, fix) }));
+    const [own, madeIn] = [row.func, func].map((code) => languageOf(row)?.functionName(code));
+    const elsewhere = madeIn && madeIn !== own && { madeIn };
+    return cves.map((cve) => ({ cve, commit, lines, ...elsewhere, fix: excerptChanges(func, fix) }));
   });
 }
 
@@ -73,7 +75,7 @@ function detectorOf(fixes: readonly KnownFix[], options: ThreadOptions, unfair =
       if (rows.some(({ func }) => unfair.has(func))) throw new InputError(LEAK);
       matcher ??= await learn(fixes, options);
       const [{ lackedBy }, notes] = [matcher, droppedNotes(matcher)];
-      const matches = (await lexed(rows, options)).map((row) => matchesOf(lackedBy(row), fixes));
+      const matches = (await lexed(rows, options)).map((row) => matchesOf(row, lackedBy(row), fixes));
       const scores = Float64Array.from(rows, (row, at) => (languageOf(row) ? Math.sign(matches[at].length) : NaN));
       const lines = matches.map((own) => [...new Set(own.flatMap(({ lines }) => lines))]);
       return { kind: "hard", scores, flags: null, lines, matches, notes };

@@ -247,3 +247,16 @@ it("claims pair figures by score where only a later test set has pairs and score
   await writeEvaluation(out, await evaluateSets({ sets, resamples: 100 }));
   expect(readFileSync(join(out, "tables", "methods.md"), "utf8")).toContain("both by flags and by scores.");
 });
+
+it("accounts in the methods text for a pair's half that leaves with a copy", async () => {
+  const rowsOf = (name) =>
+    Array.from({ length: 40 }, (_, at) => ({ func: `int ${name}${at}(void);`, label: 1 - (at % 2), pair: at >> 1 }));
+  const [data, trainData] = [rowsOf("judged"), rowsOf("learnt")];
+  trainData[0].func = data[0].func;
+  const out = join(scratch(), "out");
+  const predictions = data.map((_, at) => at / 40);
+  await writeEvaluation(out, await evaluate({ data, trainData, predictions, resamples: 100 }));
+  const methods = readFileSync(join(out, "tables", "methods.md"), "utf8");
+  expect(methods).toMatch(/1 has a copy.*, and 1 more is paired with those, so the verdicts rest on the 38 unseen/);
+  expect(methods).toMatch(/20 pairs of .* \(19 for the unseen rows\)/);
+});

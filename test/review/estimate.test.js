@@ -44,7 +44,7 @@ describe("the estimate", () => {
 
   it("does not present labels that nobody could judge as right", async () => {
     const { summary } = estimateDocument(await estimate(review.judged("Unsure", () => "cannot-tell")));
-    expect(summary[0].headline).toContain("40 undecided labels, up to 100.0% of the vulnerable");
+    expect(summary[0].headline).toContain("40 undecided labels of the random sample, up to 100.0% of the vulnerable");
   });
 
   it("counts a skipped item towards the upper bound, and not one that was never reached", async () => {

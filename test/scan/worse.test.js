@@ -126,6 +126,14 @@ describe("by known fixes", () => {
     expect(cvesOf(await since(path, "known-fixes", { fixedPairs }))).toEqual(["CVE-2020-0001"]);
   });
 
+  it("says where a fix was made in a function of another name", async () => {
+    const [{ file, name, matches }] = (await scan({ path, model: "known-fixes", fixedPairs })).functions;
+    expect(matches[0].madeIn).toBeUndefined();
+    const copy = tree({ "copy.c": readFileSync(join(path, file), "utf8").replace(name, "vendored") });
+    const result = await scan({ path: copy, model: "known-fixes", fixedPairs });
+    expect(formatScan(result, "table").replace(/\s+/g, " ")).toContain(`made in another function, ${name}.`);
+  });
+
   it("each match names its CVE and commit, its lines and its fix, in every format", async () => {
     const result = await scan({ path, model: "known-fixes", fixedPairs });
     const second = result.functions[0].matches.find(({ cve }) => cve === "CVE-2020-0002");

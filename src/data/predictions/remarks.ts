@@ -11,6 +11,8 @@ const fixMatchSchema = z.object({
   commit: z.string().nullable(),
   /** The function's lines that the fix would change, from 1 and in rising order. */
   lines: z.array(z.int()),
+  /** The name of the function that was fixed, where that is not this one's. */
+  madeIn: z.string().optional(),
   /** The fix, as it was made in its own function. */
   fix: changesSchema,
 });

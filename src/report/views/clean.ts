@@ -64,5 +64,8 @@ function describeRepairs(repairs: readonly Repair[], manifest: string): string {
     return `${change} ${cause}${modelLabelled ? " (model-labelled)" : ""}`;
   });
   const counts = Array.from(kinds, ([kind, { length }]) => `${counted(length, "row")} ${kind}`);
-  return `The review led to ${listOf(counts)}. ${manifest} names each, with its judges.`;
+  const pairs = repairs.some(({ because }) => because === "pair")
+    ? " A pair with one wrong label is dropped, even under --wrong-labels relabel."
+    : "";
+  return `The review led to ${listOf(counts)}.${pairs} ${manifest} names each, with its judges.`;
 }

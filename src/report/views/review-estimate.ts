@@ -26,7 +26,7 @@ function describeUndecided(shares: ByClass<WrongShare | null>): string {
   const open = sum(known.map(({ cannotTell, disputed, skipped }) => cannotTell + disputed + skipped));
   if (open === 0) return "";
   const bounds = known.map(({ upperBound, name }) => `${formatShare(upperBound)} of the ${name}`);
-  return ` With the ${counted(open, "undecided label")}, up to ${listOf(bounds)} ones could be wrong.`;
+  return ` With the ${counted(open, "undecided label")} of the random sample, up to ${listOf(bounds)} ones could be wrong.`;
 }
 
 const describePerfect = ({ f1, rocAuc }: NoiseEffect["perfect"]) =>
@@ -36,7 +36,10 @@ function meaningOf(noise: Noise): string {
   const { perfect, suspects } = noise;
   return sentences([
     perfect &&
-      `By ${judgesOf(noise)}, ${describePerfect(perfect)}. At the upper bounds, those are ${formatMetric(perfect.f1.lowerBound)} and ${formatMetric(perfect.rocAuc.lowerBound)}.`,
+      `By ${judgesOf(noise)}, ${describePerfect(perfect)}. ` +
+        (perfect.rocAuc.lowerBound > 0.5
+          ? `At the upper bounds, those are ${formatMetric(perfect.f1.lowerBound)} and ${formatMetric(perfect.rocAuc.lowerBound)}.`
+          : "At the upper bounds, the labels would say nothing: judge more items."),
     suspects.judged > 0 &&
       `${marked(`Of ${counted(suspects.judged, "suspect")}, ${suspects.wrong} had a wrong label`, noise.modelLabelled)}, and ${suspects.cannotTell + suspects.disputed} stayed undecided.`,
   ]).join(" ");

@@ -140,14 +140,15 @@ export function countStatements({ counts, listing, functions, since, model, lang
 }
 
 /** A match as a sentence, and its fix as the lines of a diff that lie near a change. */
-export function describeMatch({ name }: RankedFunction, { cve, commit, lines, fix }: FixMatch) {
+export function describeMatch({ name }: RankedFunction, { cve, commit, lines, madeIn, fix }: FixMatch) {
   const known = `${cve ? `the fix of ${cve}` : "a known fix"}${commit ? ` (commit ${commit.slice(0, 12)})` : ""}`;
   const all = diffLines({ ...fix, stops: [] });
   const isNear = (at: number) =>
     all.slice(Math.max(0, at - 2), at + 3).some(({ kind }) => kind === "added" || kind === "removed");
   const diff = all.flatMap(({ kind, text }, at) => (isNear(at) ? SIGNS[kind] + text : isNear(at - 1) && at ? "…" : []));
   const sentence = `${name} lacks ${known}, at ${agreeing(lines.length, "line", "lines")} ${lines.join(", ")}.`;
-  return { sentence, diff: diff.join("\n") };
+  const elsewhere = madeIn ? ` That fix was made in another function, ${madeIn}.` : "";
+  return { sentence: sentence + elsewhere, diff: diff.join("\n") };
 }
 
 const FAULT_LABELS: Record<SourceFault["cause"], string> = {

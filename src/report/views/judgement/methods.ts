@@ -2,7 +2,7 @@ import { SIZE_BASELINE } from "../../../judge/groups.js";
 import { METRICS, type MetricName } from "../../../metrics/metric-table.js";
 import { missingWord, type Result } from "../../../records/judgement.js";
 import { groupBy } from "../../../support/group-by.js";
-import { type MaybeText, sentences } from "../../../support/text.js";
+import { agreeing, type MaybeText, sentences } from "../../../support/text.js";
 import { counted, formatCount, formatMetric, listOf, sharedRemarks } from "../../format.js";
 import { explanations } from "../../terms.js";
 import { paperColumns, paperLabel } from "./paper-table.js";
@@ -26,7 +26,10 @@ function unseenSentence(set: ShownSet): MaybeText {
     const [unseen, whole] = [decisive(result), result].map(({ metrics }) => formatMetric(metrics[metric]));
     return `${result.name} has a ${METRICS[metric].label} of ${unseen} (${whole} on all)`;
   });
-  return `${leak}, so ${data.resamples > 0 ? "the verdicts rest on" : "we also measured"} the ${formatCount(data.unseen.rows)} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
+  const partners = data.rows - data.copies - data.unseen.rows;
+  const whole =
+    partners > 0 ? `, and ${formatCount(partners)} more ${agreeing(partners, "is", "are")} paired with those` : "";
+  return `${leak}${whole}, so ${data.resamples > 0 ? "the verdicts rest on" : "we also measured"} the ${formatCount(data.unseen.rows)} unseen ones${figures.length > 0 ? `, on which ${listOf(figures)}` : ""}.`;
 }
 
 /** Where the flags came from, for the detectors that validation did not tune. */
@@ -74,7 +77,11 @@ function tuningSentences(sets: readonly ShownSet[]): string[] {
 
 function testingSentences(sets: readonly ShownSet[]): MaybeText[] {
   const [{ data }] = sets;
-  const units = sets.map(({ name, data }) => `the ${counted(data.units, data.unit)} of ${name}`);
+  const units = sets.map(({ name, data }) => {
+    const unseen =
+      data.unseen && data.unseen.units < data.units ? ` (${formatCount(data.unseen.units)} for the unseen rows)` : "";
+    return `the ${counted(data.units, data.unit)} of ${name}${unseen}`;
+  });
   const hasRivals = sets.some((set) => fittedBaselines(set).length > 0 && set.detectors.length > 0);
   return [
     `The 95% intervals come from ${counted(data.resamples, "bootstrap resample")} of ${listOf(units)}, each with one pseudo-observation` +
