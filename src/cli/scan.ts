@@ -32,7 +32,11 @@ export function addScanCommand(program: Command): void {
       "list the functions with this probability or more; for an analyser, this severity",
       numberFlag,
     )
-    .option("--top <n>", `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags)`, numberFlag)
+    .option(
+      "--top <n>",
+      `list at most this many (with neither: up to ${DEFAULT_TOP} that the model flags, or all known fixes)`,
+      numberFlag,
+    )
     .option("--since <ref>", "take only the functions that are new or worse since this git revision")
     .option("--all-changed", "with --since, take every function that changed, worse or not")
     .option("--fpr-budget <rate>", "a trained model's false-positive rate on validation (default: 0.005)", numberFlag)

@@ -145,8 +145,9 @@ export async function scan(options: ScanOptions): Promise<Scan> {
   const before = ({ before }: SourceFunction) => before && answers?.get(before);
   const ranked = rank(changes ? answered.flatMap((now) => ifWorse(now, before(now.found), threshold) ?? []) : answered);
   const unasked = threshold === undefined && top === undefined;
+  // Known fixes have no ranking whose tail could be spared.
   const listing = unasked
-    ? { threshold: model.threshold, top: DEFAULT_TOP }
+    ? { threshold: model.threshold, top: scored?.matches ? null : DEFAULT_TOP }
     : { threshold: threshold ?? 0, top: top ?? null };
   const reaching = ranked.filter(({ score, flagged }) =>
     unasked ? flagged || !model.flagsBy : !threshold || score >= threshold,

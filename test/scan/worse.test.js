@@ -126,6 +126,13 @@ describe("by known fixes", () => {
     expect(cvesOf(await since(path, "known-fixes", { fixedPairs }))).toEqual(["CVE-2020-0001"]);
   });
 
+  it("lists every match by default, however many", async () => {
+    const [{ file }] = (await scan({ path, model: "known-fixes", fixedPairs })).functions;
+    const copies = Array.from({ length: 60 }, (_, at) => [`${at}.c`, readFileSync(join(path, file), "utf8")]);
+    const result = await scan({ path: tree(Object.fromEntries(copies)), model: "known-fixes", fixedPairs });
+    expect(result.functions).toHaveLength(60);
+  });
+
   it("says where a fix was made in a function of another name", async () => {
     const [{ file, name, matches }] = (await scan({ path, model: "known-fixes", fixedPairs })).functions;
     expect(matches[0].madeIn).toBeUndefined();

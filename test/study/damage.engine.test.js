@@ -23,8 +23,9 @@ const QUICK = {
 const reference = join(scratch(), "study");
 const read = (...path) => readFileSync(join(...path), "latin1");
 
+/** It keeps the folder's name, which the LaTeX labels hold. */
 function copyOf(folder) {
-  const copy = join(scratch(), "copy");
+  const copy = join(scratch(), basename(folder));
   cpSync(folder, copy, { recursive: true });
   return copy;
 }

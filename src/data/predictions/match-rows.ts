@@ -91,7 +91,7 @@ function byPosition({ path, places }: PredictionTable, { path: dataPath, rows }:
   const counts = `${path} has ${places.length} predictions, and ${dataPath} has ${rows.length} rows`;
   const [missing, extra] = [firstFew(rows.slice(places.length).map(describe)), firstFew(places.slice(rows.length))];
   throw new InputError(
-    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. Check that the data is the split that was predicted, with the same --sample or --where if it had one. ${IN_ORDER}.`,
+    `${counts}. By position, these ${extra ? "are extra" : "have none"}: ${extra || missing}. But the difference may lie at any row, so cut none off the end. Check that the data is the split that was predicted, with the same --sample or --where if it had one. ${IN_ORDER}.`,
   );
 }
 

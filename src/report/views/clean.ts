@@ -20,7 +20,7 @@ export function cleanDocument(manifest: CleanManifest, folder: string): Document
   const headline =
     gone > 0
       ? `Copied ${name} to ${folder} without ${formatCount(gone)} of its ${rows}${byFile.length > 1 ? `: ${listOf(byFile)}` : ""}.`
-      : `Nothing had to be removed: copied all ${rows} of ${name} to ${folder}.`;
+      : `${withheld > 0 ? "No row was removed, since only models judged them" : "Nothing had to be removed"}: copied all ${rows} of ${name} to ${folder}.`;
   const reasons = [
     ...groupBy(removed, ({ because, check, scope }) =>
       because === "pair" ? "the other half of their pair" : (scope ?? check),

@@ -13,7 +13,7 @@ export function dealDocument({ dataset, items, suspects, withheld, notes }: Revi
     "files tell why a label was dealt. With the files that they save, run:";
   const list = sentences([
     withheld > 0 &&
-      `Predictions alone doubt ${counted(withheld, "label")} outside the training split. None is dealt as a suspect: ` +
+      `Out-of-fold predictions alone doubt ${counted(withheld, "label")} outside the training split. None is dealt as a suspect: ` +
         "repairing just those would bend a test set towards the predictions.",
     withheld > 0 &&
       items.some(({ split }) => split === "all") &&

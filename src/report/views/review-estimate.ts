@@ -129,7 +129,7 @@ function describeEffect(effect: NoiseEffect): string[] {
     `${marked("By the review", effect.modelLabelled)}, ${describeShares(effect)}, so ${describePerfect(effect.perfect)}.` +
       describeUndecided(effect) +
       (effect.assumed
-        ? " This assumes that the judged rows are as noisy as those that the review drew from, which are not the same."
+        ? " The verdicts rest on only some of the rows that the review drew from, or on others. This assumes that they are as noisy."
         : ""),
     corrected.length > 0 &&
       `If the wrong labels are unrelated to the scores, they narrow each lead and reverse none. Against true labels, the figure behind the verdict would be ${listOf(corrected)}.`,

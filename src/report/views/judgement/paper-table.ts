@@ -85,7 +85,7 @@ function marksSentence(set: ShownSet, marks: string): MaybeText {
     ? `* Beats ${rivals}`
     : `None is shown to beat ${baseline ? "the baselines" : rivals}`;
   const labels = decidingMetrics(set).map((name) => METRICS[name].label);
-  const lead = marks.includes("‡") ? "; ‡ beats every other detector" : "";
+  const lead = marks.includes("‡") ? `; ‡ beats every other detector${baseline ? ", baselines apart" : ""}` : "";
   return `${claim}${lead} (${listOf(labels, "disjunction")}, Holm-corrected p<0.05).`;
 }
 
