@@ -18,7 +18,7 @@ const LACK_WORDS: Record<Lack, string> = {
   "other-half": "the other half of its pair has none",
 };
 
-const shown = (count: number | null) => count?.toLocaleString("en");
+const shown = (count: number | null) => count?.toLocaleString("en", { maximumFractionDigits: 0 });
 
 /** What `context` and `mine --context` both say. */
 export function contextAccount(counts: ContextCounts) {
