@@ -15,12 +15,13 @@ import type { Runs } from "./read-runs.js";
 
 /** What a reader should know of how the inputs were taken. */
 export function notesOnInputs(
-  { sample, leftOut, rows }: DataFile,
+  file: DataFile,
   { training, valid }: LoadedData,
   entrants: readonly (Entrant & Runs)[],
   { matchCwe }: Judging,
 ) {
-  const withoutCwe = matchCwe ? rowsWithoutCwe(rows).length : 0;
+  const { sample, leftOut } = file;
+  const withoutCwe = matchCwe ? rowsWithoutCwe(file).length : 0;
   const repeated = entrants.filter(({ repeats }) => repeats).map(({ name }) => name);
   const untuned = entrants
     .filter(({ runs }) => !answersYesOrNo(runs) && runs.some((run) => !run.valid))

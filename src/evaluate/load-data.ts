@@ -180,10 +180,7 @@ export async function loadData(sets: readonly Data[], options: Judging): Promise
   for (const [set, file] of files.entries()) {
     const { without, checks } = options;
     const flagged = without ? await flaggedRows(file, without, checks) : { leftOut: [], without: null };
-    const withoutCwe = options.matchCwe ? rowsWithoutCwe(file.rows) : [];
-    if (withoutCwe.length === file.rows.length) {
-      throw new InputError(`--match-cwe needs the CWEs of ${file.path}. Name their column with --cwe-column.`);
-    }
+    const withoutCwe = options.matchCwe ? rowsWithoutCwe(file) : [];
     tests.push({
       file,
       rows: withGroups(rows[set], options),

@@ -3,6 +3,7 @@ import { KIND_WORDS } from "../data/predictions/options.js";
 import { splitSource } from "../data/predictions/sources.js";
 import type { DataFile } from "../data/row.js";
 import { readSarif } from "../detectors/analysers/sarif.js";
+import { rowsWithoutCwe } from "../detectors/analysers/sarif-cwes.js";
 import type { Detector, Predicted } from "../detectors/detector.js";
 import { fitAndAsk, isDetector, predictionsAt, withDetector } from "../detectors/detector.js";
 import type { RunSource } from "../detectors/saved-predictions.js";
@@ -95,6 +96,9 @@ export async function runsOf(
     const test = asked.get(source)?.[set] ?? (await read(run, data.tests[set].file));
     const valid =
       validSources[place] && data.valid ? await read(validSources[place], data.valid) : asked.get(source)?.valid;
+    // No finding can match such a row, so as a miss it would bend the calibration and the threshold.
+    if (options.matchCwe && validSources[place]?.logs && valid && data.valid)
+      for (const row of rowsWithoutCwe(data.valid)) valid.scores[row] = Number.NaN;
     const key = sameRunKey(source, test);
     if (!runs.has(key)) runs.set(key, { test, valid, origin: describedOrigin(name, test, valid, options) });
   }

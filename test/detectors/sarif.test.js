@@ -143,7 +143,7 @@ describe("matching CWEs", () => {
     const tool = log(functionFileNames(pairs.rows).map((name) => found(name, { properties: { cwe: 89 } })));
     const { flags, findings } = await read({ tool }, pairs, options);
     expect([[...flags], findings[1]]).toEqual([[1, 1, 0, 0, 0], [{ rule: "copy", line: 2, severity: 2 }]]);
-    expect(rowsWithoutCwe(pairs.rows)).toEqual([2, 3, 4]);
+    expect(rowsWithoutCwe(pairs)).toEqual([2, 3, 4]);
   });
 
   it("refuses a log that has none", () =>
@@ -159,4 +159,19 @@ it("is judged from a list as one run, without the rows that have no CWE", async 
   expect([metrics.recall, metrics.precision]).toEqual([0.5, 1]);
   expect(JSON.stringify(messages)).toMatch(/1 row with no CWE/);
   await expect(evaluate({ data, predictions: [1, 0, 1, 1], matchCwe: true })).rejects.toThrow(/findings in SARIF/);
+});
+
+it("is tuned as if the validation rows without a CWE were not there", async () => {
+  const rows = [1, 1, 0, 0, 1, 0].map((label, i) => ({ file: `${i}.c`, label, cwe: ["CWE-89"] }));
+  const hits = ["error", "note", "note"].map((level, i) => found(`${i}.c`, { level, properties: { cwe: 89 } }));
+  const [predictions] = written({ tool: log(hits) }).list;
+  const given = { data: rows, predictions, validPredictions: predictions, matchCwe: true, resamples: 0 };
+  const unknown = [6, 7, 8].map((i) => ({ file: `${i}.c`, label: 1, cwe: [] }));
+  const [known, all] = await Promise.all(
+    [rows, [...rows, ...unknown]].map((validData) => evaluate({ ...given, validData })),
+  );
+  expect(known.calibration).toBeTruthy();
+  expect([all.calibration, all.threshold]).toEqual([known.calibration, known.threshold]);
+  const bare = rows.map((row) => ({ ...row, cwe: [] }));
+  await expect(evaluate({ ...given, validData: bare })).rejects.toThrow(/needs the CWEs of the validation data/);
 });

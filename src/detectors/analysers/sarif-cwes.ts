@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { cwesOf } from "../../data/field-values.js";
-import type { Row } from "../../data/row.js";
+import type { DataFile, Row } from "../../data/row.js";
 import { InputError } from "../../support/errors.js";
 import { groupKnown } from "../../support/group-by.js";
 import type { Analysis } from "./findings.js";
@@ -31,8 +31,10 @@ function rowCwes(rows: readonly Row[]): (readonly string[])[] {
 }
 
 /** The positions of the rows that `--match-cwe` cannot judge. */
-export function rowsWithoutCwe(rows: readonly Row[]): number[] {
-  return rowCwes(rows).flatMap((cwes, row) => (cwes.length === 0 ? row : []));
+export function rowsWithoutCwe({ path, rows }: DataFile<Row>): number[] {
+  const without = rowCwes(rows).flatMap((cwes, row) => (cwes.length === 0 ? row : []));
+  if (without.length < rows.length) return without;
+  throw new InputError(`--match-cwe needs the CWEs of ${path}. Name their column with --cwe-column.`);
 }
 
 /** Each row's analysis, with only the findings that have one of its CWEs. */
