@@ -187,8 +187,10 @@ export function isLoaded(detector: Detector): detector is SavedModel {
   return "asTrained" in detector;
 }
 
-/** A loaded model knows whether it reads context. */
-const usualBeside = (detector: Detector): Beside => (isLoaded(detector) ? { context: detector.context } : {});
+/** A loaded model knows whether it reads context and commit messages. */
+function usualBeside(detector: Detector): Beside {
+  return isLoaded(detector) ? { context: detector.context, commitContext: detector.input?.commitContext } : {};
+}
 
 /**
  * An open detector's predictions for each row of a file. Every question goes through here or `askInputs`, so that no

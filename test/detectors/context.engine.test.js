@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { tokenLines } from "../../src/detectors/network/token-lines.js";
-import { predict, scan, trainDetector } from "../../src/index.js";
+import { evaluate, loadModel, predict, scan, trainDetector } from "../../src/index.js";
 import { textsAs } from "../../src/languages/row-texts.js";
 import { tokenize } from "../../src/tokenizer/tokenize.js";
 import { loadTokenizer } from "../../src/tokenizer/tokenizer.js";
@@ -51,4 +51,18 @@ it("a network learns from context, and its saved model is given it or refuses", 
   const byFile = functions.toSorted((a, b) => a.file.localeCompare(b.file));
   expect(byFile.map(({ score }) => Math.round(score))).toEqual(rows.map(({ target }) => target));
   expect((await scan({ ...options, context: "none" })).model.summary[0]).toContain("with --context none are unknown");
+});
+
+it("a saved model that reads commit messages is given them when it is judged", async () => {
+  const told = ({ func, target }) => ({
+    func: func.replace(/[gp][eu]ts/, "read"),
+    target,
+    commit_message: target ? "gets" : "puts",
+  });
+  const data = toyData((rows) => rows.map(told), 2);
+  const recipe = { model: "tiny", epochs: 4, batchSize: 8, maxLength: 64, threads: 1 };
+  const { model } = await trainDetector({ data, ...recipe, commitContext: true, out: scratch() });
+  const predictions = await loadModel(model);
+  const { metrics } = await evaluate({ data: join(data, "test.jsonl"), predictions, resamples: 0 });
+  expect(metrics.rocAuc).toBe(1);
 });
