@@ -148,6 +148,7 @@ describe("by known fixes", () => {
     const log = JSON.parse(formatScan(result, "sarif"));
     const { results } = log.runs[0];
     expect(sarifErrors(log)).toEqual([]);
+    expect(log.runs[0].tool.driver.rules[0].shortDescription.text).toMatch(/lacks a known fix/);
     expect(new Set(results.map(({ partialFingerprints }) => JSON.stringify(partialFingerprints))).size).toBe(2);
     const alert = results.find(({ properties }) => properties.cve === "CVE-2020-0002");
     expect(alert.locations[0].physicalLocation.region).toEqual({ startLine: second.lines[0] });

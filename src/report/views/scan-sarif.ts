@@ -25,12 +25,15 @@ function location(file: string, region?: object) {
 /** A scan as a SARIF 2.1.0 log. The rule, which comes first, and every result give the model's figures. */
 export function scanSarif(scan: Scan): object {
   const { model, since, listing, counts, functions, unanswered, unparsed, unscored } = scan;
+  const [title, description] = functions.some(({ matches }) => matches?.length)
+    ? ["Function that lacks a known fix", "It has the code that a known fix removed, and no sign of that fix."]
+    : ["Function ranked by a vulnerability detector", `${figuresInBrief(model)} ${NO_PROOF}`];
   const rule = {
     id: RULE_ID,
     name: "RankedFunction",
     help: message(model.summary.join("\n\n")),
-    shortDescription: message("Function ranked by a vulnerability detector"),
-    fullDescription: message(`${figuresInBrief(model)} ${NO_PROOF}`),
+    shortDescription: message(title),
+    fullDescription: message(description),
     defaultConfiguration: { level: "note" },
     properties: { tags: ["security"] },
   };
