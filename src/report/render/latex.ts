@@ -139,11 +139,14 @@ function paperLayout(table: Table, environment: Layout["environment"], tight: bo
     const wrapped = Math.floor(widthOf(opens ? heading + label : label) / nameWidth);
     return { text: parts.join("\n"), lines: parts.length + wrapped };
   });
+  // In a class with narrower columns, the names give up the difference.
+  const taken = WIDTHS[environment] - room;
+  const nameColumn = `p{\\ifdim\\linewidth<${taken + nameWidth}pt\\dimexpr\\linewidth-${taken}pt\\relax\\else${nameWidth}pt\\fi}`;
   const stacked = "\\def\\stacked#1#2{\\begin{tabular}[t]{@{}r@{}}#1\\\\[-1pt]#2\\end{tabular}}";
   return {
     environment,
     setUp: `\\fontsize{8}{9.5}\\selectfont\\setlength{\\tabcolsep}{1pt}${tight ? stacked : ""}`,
-    begin: `\\begin{tabular*}{\\linewidth}{@{\\extracolsep{\\fill}}p{${nameWidth}pt}${"r".repeat(widths.length)}@{}}`,
+    begin: `\\begin{tabular*}{\\linewidth}{@{\\extracolsep{\\fill}}${nameColumn}${"r".repeat(widths.length)}@{}}`,
     end: "\\end{tabular*}",
     headers,
     rows: body,

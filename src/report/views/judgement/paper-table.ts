@@ -157,6 +157,7 @@ export function paperTable(set: ShownSet): Table | null {
     set.differences.some(({ matched }) => matched) || rows.some(({ verdict }) => verdict.baseline?.share !== undefined);
   const note = sentences([
     sources.length > 1 && `Thresholds: ${thresholds.map(({ text, names }) => `${text} for ${names}`).join("; ")}.`,
+    seedsSentence(rows) && subjectsOf(set).some(({ runs }) => runs.length === 1) && "A row without ± is of one run.",
     isMatched &&
       "Against yes/no answers, a row with scores was tested flagging as many functions, and not at its threshold here.",
     ...undefinedSentences(rows, columns),
