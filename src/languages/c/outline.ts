@@ -75,7 +75,10 @@ export class Outline {
     if (text === "{") return "{}";
     const inside = this.tokens.slice(first + 1, last).map((token) => token.text);
     if (inside.length === 0) return "()";
-    if (!/^[([]$/.test(this.tokens[last + 1]?.text ?? "")) return "(x)";
+    const after = this.tokens[last + 1]?.text;
+    if (after !== "(" && after !== "[") return "(x)";
+    // A calling convention stands before the name, as in `(WINAPI name)(int n)`.
+    if (after === "(" && isMacro(this.tokens[first + 1]) && /^[\w*]/.test(inside[1] ?? "")) inside.shift();
     const call = inside.indexOf("(");
     return call < 0 ? `( ${inside.join(" ")} )` : `( ${inside.slice(0, call).join(" ")} (x) )`;
   }

@@ -32,7 +32,7 @@ const PLAIN_TYPE = /^(?:typedef )?(struct|union|enum)(?: (\w+))?$/;
 /** Besides the keywords, the grammar reserves `final`, `override` and `noreturn`. */
 const isName = (text: string) => /^(?!(?:final|override|noreturn)$)[a-z]\w*$/i.test(text) && !KEYWORDS.has(text);
 
-export function isMacro(part: Part | undefined): boolean {
+export function isMacro(part: Pick<Part, "text"> | undefined): boolean {
   return MACRO.test(part?.text ?? "");
 }
 
