@@ -289,7 +289,7 @@ describe("with copies of training rows, and two test sets", () => {
     ]);
     const text = oneLine(evaluationText(result));
     expect(text).toMatch(/Pair outcomes on the unseen rows of leaky.*?How the 40 pairs came out.*? memory 2\.5% /);
-    expect(text).toContain("of the 60 pairs of leaky and the 50 rows of other");
+    expect(text).toContain("of the 60 pairs of leaky (40 for the unseen rows) and the 50 rows of other");
     expect(text).toContain("For other: We flagged with memory at a threshold of 0.5.");
     expect(summaryOf(result).match(/baseline \(tokens\)/g)).toHaveLength(2);
   });

@@ -9,7 +9,17 @@ describe("a network that commit f611dc4 stored", () => {
   it.each(MODELS.filter(({ isNetwork }) => isNetwork))("gives the same flags and scores: $run", async ({ run }) => {
     const cwd = copy();
     await cliJson(predictCommand(run), { cwd });
-    expect(cellsIn(cwd, "p")).toEqual(near(cellsIn(stored("predicted", `${run}.txt`)), 4));
+    const { calibration, threshold } = readJson(stored(run, "model", "vulnassay.json"));
+    // Another CPU rounds a logit differently, and a low temperature magnifies that.
+    const rounding = Math.max(5e-5, 1e-7 / calibration.temperature);
+    const [now, then] = [cellsIn(cwd, "p"), cellsIn(stored("predicted", `${run}.txt`))];
+    expect(now).toHaveLength(then.length);
+    for (let at = 0; at < then.length; at += 3) {
+      const [id, flag, score] = now.slice(at);
+      const isOnThreshold = Math.abs(then[at + 2] - threshold) < rounding;
+      expect([id, flag]).toEqual([then[at], isOnThreshold ? Number(score >= threshold) : then[at + 1]]);
+      expect(Math.abs(score - then[at + 2])).toBeLessThan(rounding);
+    }
   });
 
   // Unlike a study, `train` starts the engine before it looks for a finished run.
