@@ -56,7 +56,7 @@ export async function planRepairs(
   const panels = panelsOf(await readAnswers(deal, reviews));
   const change = wrongLabels === "drop" ? "dropped" : "relabelled";
   let withheld = 0;
-  for (const { id, split, places } of deal.items) {
+  for (const { id, split, places } of deal.dealtItems) {
     const answers = panels.find((panel) => panel.has(id))?.get(id) ?? [];
     if (consensusOf(answers) !== "wrong") continue;
     const why = {

@@ -33,7 +33,7 @@ export async function readDeal(
 
 /** The answers in some review files. One that is given twice counts once, and a judge who gives two is refused. */
 export async function readAnswers(deal: ReviewDeal, files: readonly string[]): Promise<Answer[]> {
-  const ids = deal.items.map(({ id }) => id);
+  const ids = deal.dealtItems.map(({ id }) => id);
   const judges = new Map<string, Judge>();
   const answers = new Map<string, Answer & { place: string }>();
   for (const file of files) {

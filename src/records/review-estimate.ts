@@ -67,7 +67,7 @@ export interface ReviewEstimate {
   review: string;
   dataset: string;
   /** How many items were dealt. */
-  items: number;
+  itemCount: number;
   judges: (Judge & { answered: number })[];
   /** The people's, and then the models'. */
   noise: Noise[];
@@ -105,7 +105,7 @@ export interface ModelReview {
   /** The review file that was written. */
   file: string;
   /** How many items there are, how many got an answer that could be read, and how many were too long to show whole. */
-  items: number;
+  itemCount: number;
   answered: number;
   cut: number;
 }

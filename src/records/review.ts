@@ -42,7 +42,7 @@ export const dealSchema = z.object({
   withheld: z.int(),
   /** What was inferred about the predictions, and which of them raised no suspect. */
   notes: z.array(z.string()),
-  items: z.array(dealtItem),
+  dealtItems: z.array(dealtItem),
 });
 
 /** Which rows a review dealt, and why. Judges must not see it. */

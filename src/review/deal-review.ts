@@ -90,7 +90,7 @@ export async function dealReview(options: DealOptions): Promise<ReviewDeal> {
     suspects: suspects.size,
     withheld: suspects.size - dealable.size,
     notes: [...given.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)), ...notes],
-    items: dealt.map(([{ row, places }, why], place) => ({
+    dealtItems: dealt.map(([{ row, places }, why], place) => ({
       id: items[place].id,
       dealt: why,
       label: row.label,

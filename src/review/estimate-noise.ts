@@ -31,11 +31,11 @@ export async function estimateNoise({ folder, reviews }: EstimateOptions): Promi
     formatVersion: FORMAT_VERSION,
     review: deal.review,
     dataset: deal.dataset,
-    items: deal.items.length,
+    itemCount: deal.dealtItems.length,
     judges: Array.from(byJudge, ([judge, own]) => ({ ...judge, answered: own.length })),
     noise: panelsOf(answers).map((panel) => noiseOf(deal, panel)),
     agreements: agreementsOf([...byJudge.keys()], byItem),
-    differing: deal.items.flatMap(({ id, split, places, idx, label }) => {
+    differing: deal.dealtItems.flatMap(({ id, split, places, idx, label }) => {
       const own = byItem.get(id)?.map(({ item: _, ...answer }) => answer) ?? [];
       const differ = own.some(({ answer }) => answer !== own[0].answer);
       return differ ? [{ item: id, split, row: places[0].row, idx, label, answers: own }] : [];
@@ -45,10 +45,10 @@ export async function estimateNoise({ folder, reviews }: EstimateOptions): Promi
   return estimate;
 }
 
-function noiseOf({ items, files, population }: ReviewDeal, panel: ByItem): Noise {
+function noiseOf({ dealtItems, files, population }: ReviewDeal, panel: ByItem): Noise {
   const judges = [...new Set([...panel.values()].flat().map(({ judge }) => judge))];
   // The items' order is random, so those up to the last answer are a random sample too.
-  const reached = items.slice(0, items.findLastIndex(({ id }) => panel.has(id)) + 1);
+  const reached = dealtItems.slice(0, dealtItems.findLastIndex(({ id }) => panel.has(id)) + 1);
   const random = reached.filter(({ dealt }) => dealt === "random");
   const sharesOf = (sample: DealtItem[], rows: ByClass) => ({
     vulnerable: wrongShare(
@@ -71,7 +71,7 @@ function noiseOf({ items, files, population }: ReviewDeal, panel: ByItem): Noise
     benign,
     perfect: vulnerable && benign && perfectDetector({ vulnerable, benign }, population),
     suspects: tallyOf(
-      items.filter(({ dealt }) => dealt === "suspect"),
+      dealtItems.filter(({ dealt }) => dealt === "suspect"),
       panel,
     ),
     files: files.map(({ file, hash, ...rows }) => ({ file, hash, ...sharesOf(inFile(file), rows) })),

@@ -92,5 +92,5 @@ export async function judgeReview(options: JudgeOptions): Promise<ModelReview> {
     file,
     stringify([REVIEW_COLUMNS, ...records], { escape_formulas: true, cast: { string: printable } }),
   );
-  return { file, items: items.length, answered: records.length, cut };
+  return { file, itemCount: items.length, answered: records.length, cut };
 }

@@ -9,7 +9,7 @@ import { Random } from "../../src/support/random.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 import { dealt, func, pairs, singles, writeData } from "./reviews.js";
 
-const dealtAs = ({ items }, why) => items.filter(({ dealt }) => dealt === why);
+const dealtAs = ({ dealtItems }, why) => dealtItems.filter(({ dealt }) => dealt === why);
 const idsOf = (rows) => rows.map(({ idx }) => idx).sort();
 
 function writeScores(scores) {
@@ -29,17 +29,17 @@ describe("dealing", () => {
         .join(""),
     ).toBe("0000000011111111");
     expect(again.deal).toEqual(first.deal);
-    expect(idsOf(other.deal.items)).not.toEqual(idsOf(first.deal.items));
+    expect(idsOf(other.deal.dealtItems)).not.toEqual(idsOf(first.deal.dealtItems));
     expect(other.deal.review).not.toBe(first.deal.review);
   });
 
   it("deals whole pairs, and a function of both the full and the paired file once", async () => {
     const { deal } = await dealt(writeData({ test: pairs(6), test_paired: pairs(6) }), { random: 50 });
     expect(deal.population).toEqual({ vulnerable: 6, benign: 6 });
-    expect(idsOf(deal.items)).toEqual(idsOf(pairs(6)));
-    for (const [place, { idx, label, places }] of deal.items.entries()) {
+    expect(idsOf(deal.dealtItems)).toEqual(idsOf(pairs(6)));
+    for (const [place, { idx, label, places }] of deal.dealtItems.entries()) {
       expect(places.map(({ file }) => file)).toEqual(["test.jsonl", "test_paired.jsonl"]);
-      if (label) expect(deal.items[place + 1].idx).toBe(`${idx}-fixed`);
+      if (label) expect(deal.dealtItems[place + 1].idx).toBe(`${idx}-fixed`);
     }
   });
 
@@ -57,7 +57,7 @@ describe("dealing", () => {
     const rows = pairs(3).map((row) => (row.target ? row : { ...row, commit_message: `Mend ${row.idx}` }));
     rows[1].func = `${rows[0].func} // tidied`;
     const { folder, deal } = await dealt(writeData({ test_paired: rows }), { random: 0 });
-    expect(deal.items.map(({ idx, dealt }) => [idx, dealt])).toContainEqual(["p0", "suspect"]);
+    expect(deal.dealtItems.map(({ idx, dealt }) => [idx, dealt])).toContainEqual(["p0", "suspect"]);
     const [page, items] = ["review.html", "items.json"].map((name) => readFileSync(join(folder, name), "utf8"));
     expect(JSON.parse(items).items[0]).toMatchObject({ partner: rows[1].func, message: "Mend p0-fixed" });
     for (const text of [page.match(/<main.*<\/main>/s)[0], items])
@@ -102,15 +102,18 @@ describe("suspects", () => {
     const predictions = Object.keys(rows).map((split) => `${split}=${scores}`);
     const { suspects, deal } = await dealt(writeData(rows), { random: 0, predictions });
     expect(idsOf(suspects)).toEqual(["f0", "f1", "t0", "t1", "v0", "v1"]);
-    expect(idsOf(deal.items)).toEqual(["f0", "f1"]);
+    expect(idsOf(deal.dealtItems)).toEqual(["f0", "f1"]);
     expect(deal.withheld).toBe(4);
     await expect(dealt(writeData(rows), { predictions: scores })).rejects.toThrow("Say which split");
   });
 
   it("of predictions are dealt from data with no splits only if it is for training", async () => {
     const data = writeJsonl(join(scratch(), "rows.jsonl"), marked("f"));
-    expect((await dealt(data, { random: 0 })).deal.items).toEqual([]);
-    expect(idsOf((await dealt(data, { random: 0, suspects: 2, forTraining: true })).deal.items)).toEqual(["f0", "f1"]);
+    expect((await dealt(data, { random: 0 })).deal.dealtItems).toEqual([]);
+    expect(idsOf((await dealt(data, { random: 0, suspects: 2, forTraining: true })).deal.dealtItems)).toEqual([
+      "f0",
+      "f1",
+    ]);
     await expect(dealt(writeData({ test: marked("t") }), { forTraining: true })).rejects.toThrow("no splits");
   });
 
@@ -127,7 +130,7 @@ describe("suspects", () => {
     });
     const { suspects, deal } = await dealt(data, { random: 0 });
     expect(suspects).toMatchObject([{ idx: "lacks", reasons: expect.stringContaining("missing-fix") }]);
-    expect(deal.items).toEqual([]);
+    expect(deal.dealtItems).toEqual([]);
   });
 
   it.each([

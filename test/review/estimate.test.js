@@ -48,7 +48,7 @@ describe("the estimate", () => {
   });
 
   it("counts a skipped item towards the upper bound, and not one that was never reached", async () => {
-    const vulnerable = review.deal.items.filter(({ label }) => label);
+    const vulnerable = review.deal.dealtItems.filter(({ label }) => label);
     const { noise } = await estimate(
       review.judged("Hasty", (item) => vulnerable.slice(1, 6).includes(item) && "right"),
     );
@@ -155,7 +155,7 @@ describe("an LLM as judge", () => {
     };
     const { server, folder, judge } = await judging((code) => replies[code.match(/f\d/)] ?? "ANSWER: RIGHT");
     const { file, ...counts } = await judge();
-    expect(counts).toEqual({ items: 6, answered: 5, cut: 0 });
+    expect(counts).toEqual({ itemCount: 6, answered: 5, cut: 0 });
     expect(readFileSync(file, "utf8")).toContain("llm:m,model,wrong,'=only tidied\n");
     expect((await estimateNoise({ folder, reviews: file })).noise).toMatchObject([
       { modelLabelled: true, vulnerable: { judged: 2, wrong: 1, cannotTell: 1 }, benign: { judged: 3, wrong: 0 } },

@@ -6,8 +6,8 @@ import { dealReview } from "../../src/index.js";
 import { scratch, writeJsonl } from "../harness/files.js";
 
 /** A judge's file. `answerTo(item, place)` gives an answer, or nothing to leave the item out. */
-export function writeReview(path, { review, items }, judge, answerTo, kind = "person") {
-  const rows = items.flatMap((item, place) => {
+export function writeReview(path, { review, dealtItems }, judge, answerTo, kind = "person") {
+  const rows = dealtItems.flatMap((item, place) => {
     const answer = answerTo(item, place);
     return answer ? [[review, item.id, judge, kind, answer, answer === "wrong" ? `No flaw, says ${judge}` : ""]] : [];
   });

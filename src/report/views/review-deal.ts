@@ -3,11 +3,11 @@ import { sentences } from "../../support/text.js";
 import type { Document } from "../document.js";
 import { counted, shellCommand } from "../format.js";
 
-export function dealDocument({ dataset, items, suspects, withheld, notes }: ReviewDeal, folder: string): Document {
+export function dealDocument({ dataset, dealtItems, suspects, withheld, notes }: ReviewDeal, folder: string): Document {
   const files = reviewFiles(folder);
-  const count = (why: string) => items.filter(({ dealt }) => dealt === why).length;
+  const count = (why: string) => dealtItems.filter(({ dealt }) => dealt === why).length;
   const others = count("partner") > 0 ? `, and ${count("partner")} as the other half of a pair` : "";
-  const headline = `Dealt ${counted(items.length, "label")} of ${dataset}: ${count("random")} at random, ${count("suspect")} as suspects${others}.`;
+  const headline = `Dealt ${counted(dealtItems.length, "label")} of ${dataset}: ${count("random")} at random, ${count("suspect")} as suspects${others}.`;
   const paragraph =
     `${files.suspects} ranks ${counted(suspects, "suspect")}. Send each judge ${files.page} alone, since the other ` +
     "files tell why a label was dealt. With the files that they save, run:";
@@ -16,7 +16,7 @@ export function dealDocument({ dataset, items, suspects, withheld, notes }: Revi
       `Out-of-fold predictions alone doubt ${counted(withheld, "label")} outside the training split. None is dealt as a suspect: ` +
         "repairing just those would bend a test set towards the predictions.",
     withheld > 0 &&
-      items.some(({ split }) => split === "all") &&
+      dealtItems.some(({ split }) => split === "all") &&
       "If no detector will be tested on this data, add --for-training.",
     ...notes,
   ]);

@@ -70,7 +70,14 @@ function describeDifference({ item, split, row, label, answers }: ReviewEstimate
   return `${item}, ${split} row ${row}, labelled ${CLASSES[1 - label]}. ${said.join("; ")}.`;
 }
 
-export function estimateDocument({ dataset, items, judges, noise, agreements, differing }: ReviewEstimate): Document {
+export function estimateDocument({
+  dataset,
+  itemCount,
+  judges,
+  noise,
+  agreements,
+  differing,
+}: ReviewEstimate): Document {
   const panels = noise.map((one) => ({ ...one, name: one.modelLabelled ? "model-labelled" : "people" }));
   const files = panels.flatMap(({ files, modelLabelled }) =>
     files.map((one) => ({ ...one, name: marked(one.file, modelLabelled) })),
@@ -84,7 +91,9 @@ export function estimateDocument({ dataset, items, judges, noise, agreements, di
   ]);
   const list = sentences([
     'The shares are of the random sample alone. An upper bound is the top of the interval if every label is wrong that was skipped, disputed or answered with "cannot tell".',
-    ...judges.map(({ name, answered }) => answered < items && `${name} answered ${answered} of the ${items} items.`),
+    ...judges.map(
+      ({ name, answered }) => answered < itemCount && `${name} answered ${answered} of the ${itemCount} items.`,
+    ),
     differing.length > 0 && `The judges differ on ${counted(differing.length, "item")}, which --verbose lists.`,
     agreements.length === 0 && "No item has two judges, so nothing shows how reliable the answers are.",
     noise[0].modelLabelled && "No person has checked these answers.",
@@ -138,7 +147,7 @@ function describeEffect(effect: NoiseEffect): string[] {
   ]);
 }
 
-export function describeModelReview({ file, items, answered, cut }: ModelReview): string {
+export function describeModelReview({ file, itemCount, answered, cut }: ModelReview): string {
   const shortened = cut > 0 ? ` The model saw only the start of ${counted(cut, "item")}.` : "";
-  return `${file} holds model-labelled answers to ${answered} of the ${items} items.${shortened}`;
+  return `${file} holds model-labelled answers to ${answered} of the ${itemCount} items.${shortened}`;
 }
