@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { codeOf, InputError, messageOf, RunError } from "../support/errors.js";
-import { ensureCleanUp } from "./clean-up.js";
+import { makeTemporary } from "./clean-up.js";
 
 interface ChildOptions {
   /** What errors call it. */
@@ -23,23 +23,18 @@ interface ChildOptions {
 
 const ERROR_TAIL_CHARS = 2000;
 
-/** Returns a function that ends a child and all that it started. A signal, or this process's exit, calls it too. */
-function stopperOf(child: ChildProcess, grace: number): () => void {
-  if (child.pid === undefined) return () => {};
-  const group = -child.pid;
-  const exited = new Promise((resolve) => child.on("exit", resolve));
-  const end = () => {
-    try {
-      process.kill(group, "SIGTERM");
-      // This blocks, since it may be the last thing that this process does.
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, grace);
-      process.kill(group, "SIGKILL");
-    } catch {
-      // None of the group is left.
-    }
-    return exited;
-  };
-  return ensureCleanUp(end, ["kill", "-s", "KILL", "--", String(group)]);
+/** Ends a child and all that it started. If it is still running, the result resolves once it has exited. */
+function endGroup(child: ChildProcess, grace: number): Promise<unknown> | undefined {
+  if (child.pid === undefined) return;
+  try {
+    process.kill(-child.pid, "SIGTERM");
+    // This blocks, since it may be the last thing that this process does.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, grace);
+    process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // None of the group is left.
+  }
+  if (child.exitCode === null && child.signalCode === null) return new Promise((resolve) => child.on("exit", resolve));
 }
 
 /** Runs a program to its end, without a shell, and hands over each line that it writes. A crash or a hang is an error. */
@@ -48,9 +43,12 @@ export function runChild([program, ...args]: readonly string[], options: ChildOp
   // VULNASSAY_API_KEY is for the endpoint alone. Python would otherwise hold its lines back, and decode by the locale.
   const env = { ...process.env, VULNASSAY_API_KEY: undefined, PYTHONUNBUFFERED: "1", PYTHONUTF8: "1" };
   return new Promise((resolve, reject) => {
-    // It leads a group of its own, so that whatever it starts can be ended with it.
-    const child = spawn(program, args, { cwd, env, detached: true });
-    const end = stopperOf(child, grace);
+    const [child, end] = makeTemporary({
+      // It leads a group of its own, so that whatever it starts can be ended with it.
+      make: () => spawn(program, args, { cwd, env, detached: true }),
+      cleanUp: (started) => endGroup(started, grace),
+      lastResort: ({ pid }) => (pid === undefined ? ["true"] : ["kill", "-s", "KILL", "--", String(-pid)]),
+    });
     let errors = "";
     let hasFailed = false;
     const withErrors = (message: string) =>

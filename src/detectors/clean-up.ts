@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 
 const SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
 
-/** It must do its work synchronously. It may return a promise that resolves once a killed child has exited. */
 type CleanUp = () => unknown;
 
 const pending = new Set<CleanUp>();
@@ -21,11 +20,28 @@ function onSignal(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) === 0) void finished.then(() => process.kill(process.pid, signal));
 }
 
-/**
- * Makes sure that `cleanUp` runs once: when the returned function is called, on a signal, or at exit. After SIGKILL or
- * a crash none of our code can run, so a waiting shell runs the command `lastResort` instead.
- */
-export function ensureCleanUp(cleanUp: CleanUp, lastResort: readonly string[]): () => void {
+/** A thing that must not outlive this process, such as a child or a temporary folder. */
+interface Temporary<Made> {
+  make(): Made;
+  /** It must do its work synchronously. It may return a promise that resolves once a killed child has exited. */
+  cleanUp(made: Made): unknown;
+  /** The command that a waiting shell runs after SIGKILL or a crash, when none of our code can. */
+  lastResort(made: Made): readonly string[];
+}
+
+/** Makes a thing, and cleans it up once: when the returned function is called, on a signal, or at exit. */
+export function makeTemporary<Made>({ make, cleanUp, lastResort }: Temporary<Made>): [Made, () => void] {
+  // Listening comes first, so that a signal that arrives during `make` waits for the clean-up to be known.
+  if (pending.size === 0) listen();
+  try {
+    const made = make();
+    return [made, register(() => cleanUp(made), lastResort(made))];
+  } finally {
+    if (pending.size === 0) stopListening();
+  }
+}
+
+function register(cleanUp: CleanUp, lastResort: readonly string[]): () => void {
   const words = ["-c", 'read -r _; command -p "$@"', "sh", ...lastResort];
   const shell = spawn("/bin/sh", words, { detached: true, stdio: ["pipe", "ignore", "ignore"] });
   shell.on("error", () => {});
@@ -38,7 +54,6 @@ export function ensureCleanUp(cleanUp: CleanUp, lastResort: readonly string[]): 
       if (pending.size === 0) stopListening();
     }
   };
-  if (pending.size === 0) listen();
   pending.add(finish);
   return finish;
 }

@@ -10,12 +10,23 @@ import { scratch, writeJsonl } from "../harness/files.js";
 const data = writeJsonl(join(scratch(), "rows.jsonl"), [{ idx: 1, func: "void f(void) {}" }]);
 const PATIENCE = { timeout: 60_000 };
 
-/** A stand-in for Cppcheck that ignores SIGTERM, starts a process of its own, notes both ids and hangs. */
-function hangingTool() {
+/**
+ * A stand-in for Cppcheck that ignores SIGTERM, runs the command `first`, starts a process of its own, notes both ids and
+ * hangs. By default it first waits for its input to begin or end, by when the last resort against SIGKILL is in place.
+ */
+function hangingTool(first = "read -r _") {
   const [bin, tmp] = [scratch(), scratch()];
-  const script = `[ "$1" = --version ] && exec echo 1.0\ntrap "" TERM\nsleep 100 &\necho $$ $! > ${bin}/pids\nwait\n`;
-  writeFileSync(join(bin, "cppcheck"), `#!/bin/sh\n${script}`, { mode: 0o755 });
-  const pids = () => /(\d+) (\d+)\n/.exec(readFileSync(join(bin, "pids"), "utf8")).slice(1);
+  const script = [
+    "#!/bin/sh",
+    '[ "$1" = --version ] && exec echo 1.0',
+    'trap "" TERM',
+    first,
+    "sleep 100 &",
+    'echo $$ $! > "$0.pids"',
+    "wait",
+  ];
+  writeFileSync(join(bin, "cppcheck"), script.join("\n"), { mode: 0o755 });
+  const pids = () => /(\d+) (\d+)\n/.exec(readFileSync(join(bin, "cppcheck.pids"), "utf8")).slice(1);
   const running = () => spawnSync("ps", ["-o", "stat=", "-p", pids().join()], { encoding: "utf8" }).stdout;
   return {
     env: { PATH: `${bin}:${process.env.PATH}`, TMPDIR: tmp },
@@ -42,6 +53,13 @@ describe("a command that is ended", () => {
     child.kill(signal);
     expect(await finished).toMatchObject({ signal, stderr: expect.not.stringContaining("error") });
     if (signal !== "SIGKILL") expect(tool.files()).toEqual([]);
+    await tool.gone();
+  });
+
+  it("just as it starts a program leaves nothing of it", async () => {
+    const tool = hangingTool('echo $$ $$ > "$0.pids"; kill $PPID');
+    const args = ["predict", "--model", "run:cppcheck", "--data", data, "--out", join(scratch(), "p")];
+    expect(await startCli(args, tool).finished).toMatchObject({ signal: "SIGTERM" });
     await tool.gone();
   });
 });

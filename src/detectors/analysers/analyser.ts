@@ -14,7 +14,7 @@ import { InputError } from "../../support/errors.js";
 import { hashFile, hashOf } from "../../support/hash.js";
 import type { OnProgress } from "../../support/progress.js";
 import { runChild } from "../child.js";
-import { ensureCleanUp } from "../clean-up.js";
+import { makeTemporary } from "../clean-up.js";
 import type { Predicted } from "../detector.js";
 import type { TrainingFreeKind } from "../kind.js";
 import { belowDeclarations, declarationsOf } from "./declarations.js";
@@ -44,8 +44,11 @@ async function runOnFiles(
   above: readonly string[],
 ): Promise<Analysis[]> {
   const tool = TOOLS[options.name];
-  const folder = mkdtempSync(join(tmpdir(), "vulnassay-"));
-  const remove = ensureCleanUp(() => rmSync(folder, { recursive: true, force: true }), ["rm", "-rf", "--", folder]);
+  const [folder, remove] = makeTemporary({
+    make: () => mkdtempSync(join(tmpdir(), "vulnassay-")),
+    cleanUp: (made) => rmSync(made, { recursive: true, force: true }),
+    lastResort: (made) => ["rm", "-rf", "--", made],
+  });
   try {
     const files = await writeFunctionFiles(folder, texts, names, above);
     const batches = Array.from({ length: Math.ceil(files.length / tool.batch) }, (_, at) =>
