@@ -185,3 +185,13 @@ it.skipIf(!has("pdflatex"))(
     ]);
   },
 );
+
+it.skipIf(!has("pdflatex"))("leaves the bare label to an earlier table that has no other", async () => {
+  const tables = formatTable(judged) + formatTable(judged, { name: "b" });
+  writeFileSync(
+    join(folder, "mixed.tex"),
+    `\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n${tables}\\end{document}`,
+  );
+  await run("pdflatex", "-interaction=batchmode", "-draftmode", "mixed.tex");
+  expect(read("mixed.aux").match(/(?<=newlabel\{).*?\}\{\{\d/g)).toEqual(["tab:paper}{{1", "tab:b:paper}{{2"]);
+});

@@ -176,9 +176,10 @@ export function latexTable(table: Table): string {
   }
   const short = `tab:${table.name}`;
   const label = table.report ? `tab:${slug(table.report)}:${table.name}` : short;
-  // A paper may hold tables of one name from several reports. Only the first of them also takes the short label.
-  const alias = `\n\\ifcsname ${short}\\endcsname\\else\\global\\expandafter\\let\\csname ${short}\\endcsname\\empty\\label{${short}}\\fi`;
-  const caption = `\\caption{${latexText(fullCaption(table))}}\\label{${label}}${table.report ? alias : ""}`;
+  // A paper may hold tables of one name from several reports. One of them also takes the short label, if it is still free.
+  const take = `\\global\\expandafter\\let\\csname ${short}\\endcsname\\empty`;
+  const alias = table.report ? `\\ifcsname ${short}\\endcsname\\else${take}\\label{${short}}\\fi` : take;
+  const caption = `\\caption{${latexText(fullCaption(table))}}\\label{${label}}\n${alias}`;
   const floats = pages.flatMap((body, page) => [
     ...(page > 0 && page % FLOATS_HELD === 0 ? ["\\clearpage"] : []),
     `\\begin{${environment}}`,
