@@ -45,6 +45,10 @@ describe("the estimate", () => {
   it("does not present labels that nobody could judge as right", async () => {
     const { summary } = estimateDocument(await estimate(review.judged("Unsure", () => "cannot-tell")));
     expect(summary[0].headline).toContain("40 undecided labels of the random sample, up to 100.0% of the vulnerable");
+    expect(summary[0].headline).toContain("at least 0.0% of the vulnerable labels");
+    expect(JSON.stringify(summary)).toContain("would score at most an F1 of 1.000");
+    const decided = estimateDocument(await estimate(review.judged("Sure", () => "right")));
+    expect(JSON.stringify(decided.summary)).not.toMatch(/at least|at most/);
   });
 
   it("counts a skipped item towards the upper bound, and not one that was never reached", async () => {

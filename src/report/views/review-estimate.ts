@@ -12,12 +12,17 @@ const judgesOf = ({ judges, modelLabelled }: Pick<Noise, "judges" | "modelLabell
   marked(listOf(judges), modelLabelled);
 const range = ({ interval }: WrongShare) => interval.map(formatShare).join(" to ");
 
+/** An estimate counts no label as wrong that its judges left open, so with any of those it is only a floor. */
+const isFloor = (shares: ByClass<WrongShare | null>) =>
+  CLASSES.flatMap((name) => shares[name] ?? []).some(({ cannotTell, disputed }) => cannotTell + disputed > 0);
+
 function describeShares(shares: ByClass<WrongShare | null>): string {
   const parts = CLASSES.flatMap((name) => {
     const share = shares[name];
     return share ? `${formatShare(share.estimate)} of the ${name} labels (${range(share)})` : [];
   });
-  return parts.length > 0 ? `${listOf(parts)} are wrong` : "no random item was judged, so there is no estimate";
+  if (parts.length === 0) return "no random item was judged, so there is no estimate";
+  return `${isFloor(shares) ? "at least " : ""}${listOf(parts)} are wrong`;
 }
 
 /** A low estimate says little where many items stayed open. */
@@ -29,14 +34,14 @@ function describeUndecided(shares: ByClass<WrongShare | null>): string {
   return ` With the ${counted(open, "undecided label")} of the random sample, up to ${listOf(bounds)} ones could be wrong.`;
 }
 
-const describePerfect = ({ f1, rocAuc }: NoiseEffect["perfect"]) =>
-  `a perfect detector would score an F1 of ${formatEstimate(f1)} and a ROC-AUC of ${formatEstimate(rocAuc)} against these labels`;
+const describePerfect = ({ f1, rocAuc }: NoiseEffect["perfect"], shares: ByClass<WrongShare | null>) =>
+  `a perfect detector would score ${isFloor(shares) ? "at most " : ""}an F1 of ${formatEstimate(f1)} and a ROC-AUC of ${formatEstimate(rocAuc)} against these labels`;
 
 function meaningOf(noise: Noise): string {
   const { perfect, suspects } = noise;
   return sentences([
     perfect &&
-      `By ${judgesOf(noise)}, ${describePerfect(perfect)}. ` +
+      `By ${judgesOf(noise)}, ${describePerfect(perfect, noise)}. ` +
         (perfect.rocAuc.lowerBound > 0.5
           ? `At the upper bounds, those are ${formatMetric(perfect.f1.lowerBound)} and ${formatMetric(perfect.rocAuc.lowerBound)}.`
           : "At the upper bounds, the labels would say nothing: judge more items."),
@@ -135,7 +140,7 @@ function describeEffect(effect: NoiseEffect): string[] {
     ...rankings.filter(({ couldChange }) => couldChange).map(({ a, b }) => `the ranking of ${a} and ${b}`),
   ];
   return sentences([
-    `${marked("By the review", effect.modelLabelled)}, ${describeShares(effect)}, so ${describePerfect(effect.perfect)}.` +
+    `${marked("By the review", effect.modelLabelled)}, ${describeShares(effect)}, so ${describePerfect(effect.perfect, effect)}.` +
       describeUndecided(effect) +
       (effect.assumed
         ? " The verdicts rest on only some of the rows that the review drew from, or on others. This assumes that they are as noisy."
