@@ -71,7 +71,8 @@ function headlineOf({ results, consistent, count = 0, data }: Reported): string 
   const fitting = results.filter((result) => result.consistent).length;
   if (results.length > 1)
     return `The figures of ${fitting} of ${results.length} detectors fit a confusion matrix ${set}.`;
-  if (consistent === null) return `These means are those of no single run ${set}, and need not be.`;
+  if (consistent === null)
+    return `These means are those of no single run ${set}, and need not be. Whether several runs can give them is not checked.`;
   const matrices =
     count > 1 ? `${formatCount(count)} confusion matrices give` : `${count ? "One" : "No"} confusion matrix gives`;
   return `${matrices} these figures ${set}.`;
